@@ -1,0 +1,46 @@
+//! Conversions to and from JSON.
+
+use serde_json::Value as Json;
+
+use super::{Entry, Kind, Node, Number, Origin, Scalar, Style, Value};
+
+/// Keys keep their order. Infinities and NaN, which JSON lacks, become strings.
+pub fn to_json(node: &Node) -> Json {
+    match &node.value {
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(entries) => entries.iter().map(|entry| (entry.key.to_string(), to_json(&entry.value))).collect(),
+        Value::Scalar(scalar) if scalar.kind == Kind::Null => Json::Null,
+        Value::Scalar(scalar) => {
+            let number = scalar.number().and_then(|number| match number {
+                Number::Int(int) => serde_json::Number::from_i128(int),
+                Number::Float(float) => serde_json::Number::from_f64(float),
+            });
+            let typed = number.map(Json::Number).or(scalar.boolean().map(Json::Bool));
+            typed.unwrap_or_else(|| Json::String(scalar.printed().into()))
+        }
+    }
+}
+
+pub fn from_json(json: &Json, origin: Origin) -> Node {
+    match json {
+        Json::String(text) => Node::scalar(Scalar::string(text).in_style(Style::DoubleQuoted), origin),
+        Json::Array(items) => Node::list(items.iter().map(|item| from_json(item, origin)).collect(), origin),
+        Json::Object(map) => Node::map(map.iter().map(|(k, v)| Entry::new(k, from_json(v, origin))).collect(), origin),
+        other => Node::plain(other.to_string(), origin),
+    }
+}
+
+/// The text that Go's JSON encoder gives: sorted keys, and HTML's special characters escaped.
+pub fn go_json(node: &Node, indented: bool) -> String {
+    let mut json = to_json(node);
+    json.sort_all_objects();
+    let text = if indented { format!("{json:#}") } else { json.to_string() };
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => escaped.push_str(&format!("\\u{:04x}", c as u32)),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

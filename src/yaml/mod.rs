@@ -1,0 +1,23 @@
+//! YAML trees whose nodes know where they were written.
+
+mod emit;
+mod emit_scalar;
+mod json;
+mod node;
+mod origin;
+mod parse;
+mod path;
+mod scalar;
+
+pub use emit::{emit, emit_documents};
+pub use json::{from_json, go_json, to_json};
+pub use node::{Entry, Node, Text, Value};
+pub use origin::{FileId, Origin};
+pub use parse::{Document, MAX_NESTING, ParseError, parse, parse_embedded};
+pub use path::{Item, Path, Step};
+pub use scalar::{Kind, Number, Scalar, Style};
+
+#[cfg(test)]
+pub fn node(text: &str) -> Node {
+    parse(text, FileId(0)).unwrap().remove(0).root
+}

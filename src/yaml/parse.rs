@@ -1,0 +1,350 @@
+//! Builds trees from the parser's events: expands aliases and merge keys, and enforces the limits.
+
+use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Entry, FileId, Kind, Node, Origin, Scalar, Style, Text, Value};
+
+pub const MAX_NESTING: usize = 200;
+const MAX_ALIAS_MIB: usize = 32;
+/// What a node counts for, beside its text, when aliases are weighed.
+const NODE_WEIGHT: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    /// It holds a repeated key, a key that is no string, or a number that JSON lacks.
+    pub irregular: bool,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{problem}")]
+pub struct ParseError {
+    pub at: Origin,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("invalid YAML: {0}")]
+    Syntax(String),
+    #[error("the file is not UTF-8 or UTF-16 text")]
+    Encoding,
+    #[error("a key must be a scalar (is this an unquoted {{{{ template }}}}?)")]
+    ComplexKey,
+    #[error("`<<` merges a map or a list of maps")]
+    BadMerge,
+    #[error("an alias refers to a value that contains it, or that is in another document")]
+    UnusableAlias,
+    #[error("the value does not fit its !!{0} tag")]
+    WrongTag(String),
+    #[error("nesting limit: the document is more than {MAX_NESTING} levels deep")]
+    TooDeep,
+    #[error("alias expansion limit: the aliases of this file stand for more than {MAX_ALIAS_MIB} MiB")]
+    TooManyAliases,
+}
+
+impl ParseError {
+    pub fn encoding(at: Origin) -> Self {
+        Self { at, problem: Problem::Encoding }
+    }
+}
+
+/// Every document of `text` that is not empty.
+pub fn parse(text: &str, file: FileId) -> Result<Vec<Document>, ParseError> {
+    Builder::new(|start, end| Origin::new(file, start..end)).run(text)
+}
+
+/// Parses YAML held in a string, such as an inline patch. `outer` is the text of the file that holds the
+/// string, and origins point into it: exactly where the string's lines stand there as they are.
+pub fn parse_embedded(holder: &Node, outer: &str) -> Result<Vec<Document>, ParseError> {
+    let (text, whole) = (holder.text(), holder.origin);
+    let mut cursor = whole.start as usize;
+    let mut offset = 0;
+    let mut lines: Vec<(usize, Option<usize>, usize)> = Vec::new();
+    for line in text.split_inclusive('\n') {
+        let content = line.trim();
+        if !content.is_empty() {
+            let found = outer.get(cursor..whole.end as usize).and_then(|rest| rest.find(content)).map(|at| cursor + at);
+            lines.push((offset + line.len() - line.trim_start().len(), found, content.len()));
+            // One miss ends the search, which keeps it linear.
+            cursor = found.map_or(usize::MAX, |at| at + content.len());
+        }
+        offset += line.len();
+    }
+    let place = |offset: usize| {
+        let (start, found, length) = *lines.get(lines.partition_point(|line| line.0 <= offset).saturating_sub(1))?;
+        Some(found? + offset.saturating_sub(start).min(length))
+    };
+    Builder::new(|start, end| match place(start) {
+        Some(start) => Origin::new(whole.file, start..place(end).unwrap_or(start)),
+        // Distinct origins keep values apart in the write log, even where their line is a guess.
+        None => Origin { start: (whole.start + start as u32).min(whole.end), ..whole },
+    })
+    .run(text)
+}
+
+struct Open {
+    is_map: bool,
+    first_child: usize,
+    origin: Origin,
+    anchor: usize,
+    weight_before: usize,
+    key: Option<(Scalar, Origin)>,
+    merges: Vec<Node>,
+}
+
+struct Anchored {
+    node: Node,
+    weight: usize,
+    height: usize,
+}
+
+struct Builder<F> {
+    locate: F,
+    open: Vec<Open>,
+    entries: Vec<Entry>,
+    items: Vec<Node>,
+    anchors: FxHashMap<usize, Anchored>,
+    weight: usize,
+    alias_weight: usize,
+    irregular: bool,
+    documents: Vec<Document>,
+}
+
+impl<F: Fn(usize, usize) -> Origin> Builder<F> {
+    fn new(locate: F) -> Self {
+        Self {
+            locate,
+            open: Vec::new(),
+            entries: Vec::new(),
+            items: Vec::new(),
+            anchors: FxHashMap::default(),
+            weight: 0,
+            alias_weight: 0,
+            irregular: false,
+            documents: Vec::new(),
+        }
+    }
+
+    fn run(mut self, text: &str) -> Result<Vec<Document>, ParseError> {
+        let mut options = Options::default();
+        options.block_scalar_eof_without_line_feed = true;
+        options.block_scalar_indent_at_least_one = true;
+        options.bom_inside_document_as_content = true;
+        let mut parser = Parser::new_from_str_with_options(text, options);
+        while let Some(next) = parser.next_event() {
+            let (event, span) = next.map_err(|error| {
+                let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
+                ParseError {
+                    at: (self.locate)(offset, offset),
+                    problem: Problem::Syntax(without_quotations(&error.info())),
+                }
+            })?;
+            let at = self.origin(&span);
+            self.accept(event, at).map_err(|problem| ParseError { at, problem })?;
+        }
+        Ok(self.documents)
+    }
+
+    fn origin(&self, span: &Span) -> Origin {
+        let range = span.byte_range().unwrap_or(0..0);
+        (self.locate)(range.start, range.end)
+    }
+
+    fn accept(&mut self, event: Event<'_>, at: Origin) -> Result<(), Problem> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let omitted = at.start == at.end
+                    && matches!(style, ScalarStyle::Plain { .. })
+                    && (value == "~" || value.is_empty());
+                let scalar = scalar(if omitted { "" } else { &value }, style, tag.as_deref())?;
+                self.irregular |= scalar.kind == Kind::Float && scalar.text.contains(['n', 'N']);
+                let weight = NODE_WEIGHT + scalar.text.len();
+                self.weight += weight;
+                let node = Node::scalar(scalar, at);
+                self.remember(anchor_id, &node, weight);
+                self.add(node)
+            }
+            Event::MappingStart { anchor_id, .. } => self.start(true, anchor_id, at),
+            Event::SequenceStart { anchor_id, .. } => self.start(false, anchor_id, at),
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.end(),
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, at),
+            Event::DocumentStart { .. } => {
+                self.anchors.clear();
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn start(&mut self, is_map: bool, anchor: usize, origin: Origin) -> Result<(), Problem> {
+        if self.open.len() >= MAX_NESTING {
+            return Err(Problem::TooDeep);
+        }
+        let first_child = if is_map { self.entries.len() } else { self.items.len() };
+        let weight_before = self.weight;
+        self.weight += NODE_WEIGHT;
+        self.open.push(Open { is_map, first_child, origin, anchor, weight_before, key: None, merges: Vec::new() });
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<(), Problem> {
+        let Some(open) = self.open.pop() else { return Ok(()) };
+        let node = if open.is_map {
+            let mut entries: Vec<Entry> = self.entries.drain(open.first_child..).collect();
+            self.irregular |= has_repeated_key(&entries);
+            merge_into(&mut entries, &open.merges)?;
+            Node::map(entries, open.origin)
+        } else {
+            Node::list(self.items.drain(open.first_child..).collect(), open.origin)
+        };
+        self.remember(open.anchor, &node, self.weight - open.weight_before);
+        self.add(node)
+    }
+
+    fn remember(&mut self, anchor: usize, node: &Node, weight: usize) {
+        if anchor != 0 {
+            self.anchors.insert(anchor, Anchored { node: node.clone(), weight, height: height(node) });
+        }
+    }
+
+    fn alias(&mut self, anchor: usize, at: Origin) -> Result<(), Problem> {
+        let anchored = self.anchors.get(&anchor).ok_or(Problem::UnusableAlias)?;
+        self.weight += anchored.weight;
+        self.alias_weight += anchored.weight;
+        if self.alias_weight > MAX_ALIAS_MIB << 20 {
+            return Err(Problem::TooManyAliases);
+        }
+        if self.open.len() + anchored.height > MAX_NESTING {
+            return Err(Problem::TooDeep);
+        }
+        let mut node = anchored.node.clone();
+        // A scalar is edited at its anchor; a collection needs an identity of its own.
+        if !node.is_scalar() {
+            node.origin = at;
+        }
+        self.add(node)
+    }
+
+    fn add(&mut self, mut node: Node) -> Result<(), Problem> {
+        let Some(open) = self.open.last_mut() else {
+            if !node.is_null() {
+                self.documents.push(Document { root: node, irregular: std::mem::take(&mut self.irregular) });
+            }
+            return Ok(());
+        };
+        if !open.is_map {
+            self.items.push(node);
+            return Ok(());
+        }
+        let Some((key, key_origin)) = open.key.take() else {
+            let Value::Scalar(key) = node.value else { return Err(Problem::ComplexKey) };
+            if open.origin.start == open.origin.end {
+                open.origin = node.origin;
+            }
+            open.key = Some((key, node.origin));
+            return Ok(());
+        };
+        if key.text == "<<" && key.style == Style::Plain {
+            open.merges.push(node);
+            return Ok(());
+        }
+        if node.as_scalar().is_none_or(|scalar| scalar.kind == Kind::Null && scalar.text.is_empty()) {
+            node.origin = key_origin;
+        }
+        let typed_key = key.kind != Kind::String;
+        self.irregular |= typed_key;
+        self.entries.push(Entry { key: key.text, typed_key, value: node });
+        Ok(())
+    }
+}
+
+/// The parser quotes the character or name that it stumbled on, which may be part of a secret.
+fn without_quotations(message: &str) -> String {
+    let quotes_input = ["unexpected character", "unknown anchor", "unknown escape"];
+    let cut = quotes_input.iter().find_map(|start| Some(message.find(start)? + start.len()));
+    message[..cut.unwrap_or(message.len())].to_owned()
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, Problem> {
+    let style = match style {
+        ScalarStyle::Plain { .. } => Style::Plain,
+        ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+        ScalarStyle::Literal { .. } => Style::Literal,
+        ScalarStyle::Folded { .. } => Style::Folded,
+        _ => Style::DoubleQuoted,
+    };
+    let Some(tag) = tag else {
+        return Ok(if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) });
+    };
+    let typed = Scalar::plain(text);
+    match (tag.core_suffix(), typed.kind) {
+        (Some("int"), Kind::Int)
+        | (Some("float"), Kind::Int | Kind::Float)
+        | (Some("bool"), Kind::Bool)
+        | (Some("null"), Kind::Null) => Ok(typed),
+        (Some(name @ ("int" | "float" | "bool" | "null")), _) => Err(Problem::WrongTag(name.to_owned())),
+        _ => Ok(Scalar::string(text).in_style(Style::DoubleQuoted)),
+    }
+}
+
+fn height(node: &Node) -> usize {
+    node.children().map(|child| 1 + height(child)).max().unwrap_or(0)
+}
+
+fn has_repeated_key(entries: &[Entry]) -> bool {
+    if entries.len() <= 12 {
+        return entries.iter().enumerate().any(|(i, entry)| entries[..i].iter().any(|other| other.key == entry.key));
+    }
+    let mut seen = FxHashSet::default();
+    !entries.iter().all(|entry| seen.insert(entry.key.as_str()))
+}
+
+/// A map's own keys win, then those of the maps merged in, in their order.
+fn merge_into(entries: &mut Vec<Entry>, merges: &[Node]) -> Result<(), Problem> {
+    if merges.is_empty() {
+        return Ok(());
+    }
+    let mut seen: FxHashSet<Text> = entries.iter().map(|entry| entry.key.clone()).collect();
+    for source in merges.iter().flat_map(|m| if m.is_list() { m.items() } else { std::slice::from_ref(m) }) {
+        if !source.is_map() {
+            return Err(Problem::BadMerge);
+        }
+        entries.extend(source.entries().iter().filter(|entry| seen.insert(entry.key.clone())).cloned());
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node;
+
+    fn source<'a>(text: &'a str, node: &Node) -> &'a str {
+        &text[node.origin.start as usize..node.origin.end as usize]
+    }
+
+    #[test]
+    fn values_keep_their_origin_through_merge_keys() {
+        let text = "a: &x {p: 1, q: 2}\nb:\n  <<: *x\n  q: 3\n";
+        let root = node(text);
+        assert_eq!(root.get("b"), Some(&node("{p: 1, q: 3}")));
+        assert_eq!(source(text, root.at(&["b", "p"]).unwrap()), "1");
+        assert_eq!(source(text, root.get("b").unwrap()), "b");
+    }
+
+    #[test]
+    fn embedded_documents_point_into_the_outer_file() {
+        let text = "patch: |-\n  spec:\n\n    replicas: 25\nother: 1\n";
+        let inner = parse_embedded(node(text).get("patch").unwrap(), text).unwrap();
+        assert_eq!(source(text, inner[0].root.at(&["spec", "replicas"]).unwrap()), "25");
+    }
+
+    #[test]
+    fn an_omitted_value_differs_from_a_spelt_null() {
+        let root = node("a:\nb: ~\n");
+        let spelling = |key| root.get(key).unwrap().as_scalar().unwrap().text.clone();
+        assert_eq!((spelling("a"), spelling("b")), ("".into(), "~".into()));
+    }
+}
