@@ -1,0 +1,8 @@
+//! Finds kustomize patches that overwrite each other, and predicts what an apply will change.
+
+pub mod plan;
+pub mod render;
+pub mod report;
+pub mod rules;
+pub mod source;
+pub mod yaml;

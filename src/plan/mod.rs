@@ -1,0 +1,5 @@
+//! What an apply would do.
+
+mod action;
+
+pub use action::Action;

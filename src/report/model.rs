@@ -1,0 +1,132 @@
+//! What a run found. Every format is made from this alone, so a saved report can be published later.
+//! It holds no secret value: masking is done before it is built.
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::plan::Action;
+pub use crate::rules::Severity;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub version: u32,
+    pub targets: Vec<Target>,
+    /// New before existing, errors before warnings, then by place.
+    pub findings: Vec<Finding>,
+    pub changes: Vec<Change>,
+    /// What the changes are measured against, in words; absent if nothing was compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<String>,
+    /// How many findings `# patchlint: allow` comments silenced.
+    #[serde(default)]
+    pub allowed: usize,
+    /// What could not be compared or judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// Whether the run ends with exit status 1.
+    #[serde(default)]
+    pub failed: bool,
+    /// With a base ref, whether any file that a target reads differs from the base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs_changed: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub path: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub resources: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Rendered,
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    /// The base commit has it too.
+    pub existing: bool,
+    pub message: String,
+    pub help: String,
+    pub targets: Vec<String>,
+    /// The first is the primary one.
+    pub locations: Vec<Location>,
+    /// Stays the same when the finding's lines move.
+    #[serde(default)]
+    pub fingerprint: String,
+}
+
+/// Lines and columns start at 1. Columns count characters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// Just past the labelled text, on the same line.
+    #[serde(default)]
+    pub end_column: usize,
+    pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
+}
+
+/// The labelled line among its neighbours. Masking and clipping may leave a line shorter than the columns say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Excerpt {
+    pub first_line: usize,
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    pub target: String,
+    pub api_version: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    pub name: String,
+    pub action: Action,
+    /// Why the action is `recreate`, `invalid` or `conflict`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub fields: Vec<FieldChange>,
+    /// Where the resource is declared; absent for a deleted one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+    /// The hunks of a unified diff, from the first `@@` on.
+    #[serde(default)]
+    pub diff: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldChange {
+    pub path: String,
+    /// Absent for an added field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<serde_json::Value>,
+    /// Absent for a removed field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: usize,
+}

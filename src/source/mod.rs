@@ -1,0 +1,245 @@
+//! The files of a repository, on disk or at a commit. Nothing is read from outside it, and nothing twice.
+//!
+//! Paths are relative to the root and use `/`; the root itself is the empty path.
+
+mod commit;
+mod disk;
+mod file;
+mod git;
+mod once;
+pub mod paths;
+pub mod process;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use disk::repository_root;
+pub use file::{File, Files, Position};
+pub use git::{Git, GitError};
+pub use once::OnceMap;
+
+use commit::Commit;
+use disk::Disk;
+
+pub const MAX_FILE_MIB: u64 = 64;
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("{0} does not exist")]
+    Missing(String),
+    #[error("{0} is outside the repository")]
+    Outside(String),
+    #[error("{0} is one of git's own files, which are never read")]
+    GitInternals(String),
+    #[error("{0} is not a regular file")]
+    NotAFile(String),
+    #[error("{0} is a loop of symbolic links")]
+    LinkLoop(String),
+    #[error("file size limit: {0} is larger than {MAX_FILE_MIB} MiB")]
+    TooLarge(String),
+    #[error("cannot read {path}: {cause}")]
+    Unreadable { path: String, cause: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Probe {
+    Missing,
+    File,
+    Folder,
+    Link(String),
+    /// A device, pipe or socket, where a read might never end.
+    Special,
+}
+
+/// A path that exists, with no symbolic link left in it.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub path: String,
+    pub is_folder: bool,
+    /// The links that led here.
+    pub links: Vec<String>,
+}
+
+enum Tree {
+    Disk(Disk),
+    Commit(Commit),
+}
+
+pub struct Source {
+    tree: Tree,
+    files: Arc<Files>,
+    probes: OnceMap<String, Result<Probe, SourceError>>,
+    contents: OnceMap<String, Result<Arc<File>, SourceError>>,
+}
+
+impl Source {
+    /// The files below `root`, which must be canonical. Reports name them `label` + their path.
+    pub fn on_disk(root: PathBuf, label: &str, files: Arc<Files>) -> Self {
+        Self::new(Tree::Disk(Disk::confined(root, label)), files)
+    }
+
+    /// The whole file system that holds `working_folder`, as kustomize sees it. Reports name files from there.
+    pub fn unconfined(working_folder: PathBuf, files: Arc<Files>) -> Self {
+        Self::new(Tree::Disk(Disk::unconfined(working_folder)), files)
+    }
+
+    /// The repository of `work` as it was at `commit`. Files that are the same on both sides are shared.
+    pub fn at_commit(work: &Arc<Source>, commit: &str) -> Result<Self, GitError> {
+        Ok(Self::new(Tree::Commit(Commit::open(work.clone(), commit)?), work.files.clone()))
+    }
+
+    fn new(tree: Tree, files: Arc<Files>) -> Self {
+        Self { tree, files, probes: OnceMap::default(), contents: OnceMap::default() }
+    }
+
+    pub fn files(&self) -> &Arc<Files> {
+        &self.files
+    }
+
+    fn disk(&self) -> &Disk {
+        match &self.tree {
+            Tree::Disk(disk) => disk,
+            Tree::Commit(commit) => commit.work.disk(),
+        }
+    }
+
+    /// The root of the work tree.
+    pub fn root(&self) -> &std::path::Path {
+        self.disk().root()
+    }
+
+    /// A path as reports show it.
+    pub fn display(&self, path: &str) -> String {
+        self.disk().display(path)
+    }
+
+    /// The paths at which this commit differs from the work tree; none for the work tree itself.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &str> {
+        let commit = match &self.tree {
+            Tree::Commit(commit) => Some(commit),
+            Tree::Disk(_) => None,
+        };
+        commit.into_iter().flat_map(Commit::changed_paths)
+    }
+
+    /// The path in this source of a path that the user gave, which need not exist.
+    pub fn locate(&self, given: &std::path::Path) -> Result<String, SourceError> {
+        self.disk().locate(given)
+    }
+
+    /// Joins a path written in a file to its folder.
+    pub fn join(&self, folder: &str, written: &str) -> Result<String, SourceError> {
+        let joined = if written.starts_with('/') {
+            self.disk().relative(written.as_ref())
+        } else {
+            paths::join(folder, written)
+        };
+        joined.ok_or_else(|| SourceError::Outside(written.to_owned()))
+    }
+
+    fn probe(&self, path: &str) -> Result<Probe, SourceError> {
+        self.probes.get_or_init(path, || match &self.tree {
+            Tree::Disk(disk) => disk.probe(path),
+            Tree::Commit(commit) => commit.probe(path),
+        })
+    }
+
+    /// Follows symbolic links one name at a time, so that none can lead out of the root.
+    pub fn resolve(&self, path: &str) -> Result<Resolved, SourceError> {
+        let mut resolved = Resolved { path: String::with_capacity(path.len()), is_folder: true, links: Vec::new() };
+        self.descend(path, &mut resolved, &|| self.display(path))?;
+        Ok(resolved)
+    }
+
+    fn descend(&self, path: &str, at: &mut Resolved, asked: &dyn Fn() -> String) -> Result<(), SourceError> {
+        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            if !at.is_folder {
+                return Err(SourceError::Missing(asked()));
+            }
+            let parent = at.path.len();
+            match name {
+                ".." if parent == 0 => return Err(SourceError::Outside(asked())),
+                ".." => {
+                    at.path.truncate(paths::parent(&at.path).len());
+                    continue;
+                }
+                // On Windows these would leave the folder, or name a drive.
+                _ if cfg!(windows) && name.contains(['\\', ':']) => return Err(SourceError::Outside(asked())),
+                // A checkout keeps its token there.
+                _ if name.eq_ignore_ascii_case(".git") => return Err(SourceError::GitInternals(asked())),
+                _ => at.path.extend([if parent == 0 { "" } else { "/" }, name]),
+            }
+            match self.probe(&at.path)? {
+                Probe::Folder => {}
+                Probe::File => at.is_folder = false,
+                Probe::Missing => return Err(SourceError::Missing(asked())),
+                Probe::Special => return Err(SourceError::NotAFile(asked())),
+                Probe::Link(_) if at.links.len() >= MAX_LINKS => return Err(SourceError::LinkLoop(asked())),
+                Probe::Link(mut target) => {
+                    at.links.push(at.path.clone());
+                    at.path.truncate(parent);
+                    if std::path::Path::new(&target).has_root() {
+                        target = self.disk().relative(target.as_ref()).ok_or_else(|| SourceError::Outside(asked()))?;
+                        at.path.clear();
+                    }
+                    self.descend(&target, at, asked)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        self.resolve(path).is_ok_and(|found| !found.is_folder)
+    }
+
+    pub fn is_folder(&self, path: &str) -> bool {
+        self.resolve(path).is_ok_and(|found| found.is_folder)
+    }
+
+    pub fn read(&self, path: &str) -> Result<Arc<File>, SourceError> {
+        self.read_resolved(&self.resolve(path)?)
+    }
+
+    pub fn read_resolved(&self, found: &Resolved) -> Result<Arc<File>, SourceError> {
+        let path = found.path.as_str();
+        if found.is_folder {
+            return Err(SourceError::NotAFile(self.display(path)));
+        }
+        self.contents.get_or_init(path, || {
+            let bytes = match &self.tree {
+                Tree::Disk(disk) => disk.read(path)?,
+                Tree::Commit(commit) => match commit.read(path)? {
+                    Some(bytes) => bytes,
+                    None => return commit.work.read_resolved(found),
+                },
+            };
+            Ok(self.files.add(self.display(path), bytes))
+        })
+    }
+
+    /// Every file below `folder`, sorted, without those that `.gitignore` hides if `honour_ignores` is set.
+    /// Links to folders are not followed.
+    pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
+        match &self.tree {
+            Tree::Disk(disk) => disk.list(folder, honour_ignores),
+            Tree::Commit(commit) => commit.list(folder, honour_ignores),
+        }
+    }
+}
+
+/// Reads to the end, or refuses at the size limit.
+pub fn read_limited(reader: impl std::io::Read, name: &str, size_hint: u64) -> Result<Vec<u8>, SourceError> {
+    use std::io::Read;
+    let limit = MAX_FILE_MIB << 20;
+    if size_hint > limit {
+        return Err(SourceError::TooLarge(name.to_owned()));
+    }
+    let mut bytes = Vec::with_capacity(size_hint as usize + 1);
+    match reader.take(limit + 1).read_to_end(&mut bytes) {
+        Ok(size) if size as u64 > limit => Err(SourceError::TooLarge(name.to_owned())),
+        Ok(_) => Ok(bytes),
+        Err(cause) => Err(SourceError::Unreadable { path: name.to_owned(), cause: cause.to_string() }),
+    }
+}
