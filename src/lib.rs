@@ -1,5 +1,6 @@
 //! Finds kustomize patches that overwrite each other, and predicts what an apply will change.
 
+pub mod mask;
 pub mod plan;
 pub mod render;
 pub mod report;

@@ -1,0 +1,158 @@
+//! Patterns of field paths, as the configuration writes them.
+
+use serde::Deserialize;
+
+use crate::yaml::{Node, Path, Step};
+
+/// A field of one kind, or of every kind.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FieldRule {
+    pub kind: Option<String>,
+    pub field: Pattern,
+}
+
+impl FieldRule {
+    pub fn applies_to(&self, kind: &str) -> bool {
+        self.kind.as_deref().is_none_or(|own| own == kind)
+    }
+}
+
+/// A path as reports print it, where `*` stands for any text in a key and `[*]` for any element.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(Vec<Part>);
+
+#[derive(Clone, Debug)]
+enum Part {
+    Key(String),
+    AnyItem,
+    Index(usize),
+    Item(Vec<(String, String)>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(r#"`{0}` is no field path; write one like spec.containers[name=app].env[*] or metadata.labels["a.io/*"]"#)]
+pub struct PatternError(String);
+
+impl TryFrom<String> for Pattern {
+    type Error = PatternError;
+
+    fn try_from(text: String) -> Result<Self, PatternError> {
+        parts(&text).filter(|parts| !parts.is_empty()).map(Self).ok_or(PatternError(text))
+    }
+}
+
+fn parts(mut rest: &str) -> Option<Vec<Part>> {
+    let mut parts = Vec::new();
+    while !rest.is_empty() {
+        let (part, after) = if let Some(quoted) = rest.strip_prefix("[\"") {
+            quoted.split_once("\"]").map(|(key, after)| (Part::Key(key.to_owned()), after))?
+        } else if let Some(bracketed) = rest.strip_prefix('[') {
+            let (inside, after) = bracketed.split_once(']')?;
+            (element(inside)?, after)
+        } else {
+            let word = if parts.is_empty() { rest } else { rest.strip_prefix('.')? };
+            let (key, after) = word.split_at(word.find(['.', '[']).unwrap_or(word.len()));
+            (!key.is_empty()).then(|| (Part::Key(key.to_owned()), after))?
+        };
+        parts.push(part);
+        rest = after;
+    }
+    Some(parts)
+}
+
+fn element(inside: &str) -> Option<Part> {
+    if inside == "*" {
+        return Some(Part::AnyItem);
+    }
+    let pair = |pair: &str| pair.split_once('=').map(|(field, value)| (field.to_owned(), value.to_owned()));
+    inside.parse().ok().map(Part::Index).or_else(|| inside.split(',').map(pair).collect::<Option<_>>().map(Part::Item))
+}
+
+fn glob_matches(glob: &str, text: &str) -> bool {
+    let Some((start, rest)) = glob.split_once('*') else { return glob == text };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    between.is_some_and(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some())
+}
+
+impl Part {
+    /// `element` tells what a step cannot: the fields that are not its keys.
+    fn matches(&self, step: &Step, element: Option<&Node>) -> bool {
+        match (self, step) {
+            (Self::Key(glob), Step::Key(key)) => glob_matches(glob, key),
+            (Self::AnyItem, Step::Item(_)) => true,
+            (Self::Index(index), Step::Item(item)) => *index == item.index,
+            (Self::Item(wanted), Step::Item(item)) => wanted.iter().all(|(field, glob)| {
+                let key = || item.keys.iter().find(|(key, _)| key == field).map(|(_, value)| value.as_str());
+                // A field that nobody can see counts as a match, so that a mask errs on the side of hiding.
+                element
+                    .map(|element| element.text_at(&[field]))
+                    .or_else(key)
+                    .is_none_or(|text| glob_matches(glob, text))
+            }),
+            _ => false,
+        }
+    }
+}
+
+impl Pattern {
+    /// Whether `steps` lead to a field that the pattern names, or below one.
+    pub fn covers(&self, steps: &[Step]) -> bool {
+        steps.len() >= self.0.len() && self.overlaps(steps)
+    }
+
+    /// Whether `steps` lead to, above or below a field that the pattern names.
+    pub(super) fn overlaps(&self, steps: &[Step]) -> bool {
+        self.0.iter().zip(steps).all(|(part, step)| part.matches(step, None))
+    }
+
+    /// Every place in `root` that the pattern names.
+    pub fn find<'a>(&self, root: &'a Node) -> Vec<(Path, &'a Node)> {
+        self.0.iter().fold(vec![(Path::default(), root)], |places, part| {
+            let below = |(path, node): (Path, &'a Node)| {
+                let matching = steps(node).filter(|(step, child)| part.matches(step, Some(child)));
+                matching.map(move |(step, child)| (path.join(step), child))
+            };
+            places.into_iter().flat_map(below).collect()
+        })
+    }
+
+    /// The last key that the pattern spells out, without wildcards.
+    pub(super) fn last_word(&self) -> &str {
+        let keys = self.0.iter().rev().filter_map(|part| match part {
+            Part::Key(glob) => glob.split('*').find(|word| !word.is_empty()),
+            _ => None,
+        });
+        keys.into_iter().next().unwrap_or_default()
+    }
+}
+
+/// The children of a collection, each with the step that leads to it.
+pub(super) fn steps(node: &Node) -> impl Iterator<Item = (Step, &Node)> {
+    let keys = node.entries().iter().map(|entry| (Step::Key(entry.key.clone()), &entry.value));
+    keys.chain(node.items().iter().enumerate().map(|(index, item)| (Step::item(item, index, &[]), item)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node;
+
+    #[test]
+    fn finds_fields_by_key_element_and_wildcard() {
+        let tree = node("{m: {a.io/x: 1, b.io/x: 2}, env: [{name: DB_PASS, value: p}, {name: HOST, value: h}]}");
+        let found = |text: &str| {
+            let pattern = Pattern::try_from(text.to_owned()).unwrap();
+            pattern.find(&tree).iter().map(|(_, node)| node.text()).collect::<String>()
+        };
+        assert_eq!(found(r#"m["a.io/*"]"#), "1");
+        assert_eq!(found("env[name=*PASS].value"), "p");
+        assert_eq!(found("env[*].value"), "ph");
+        assert_eq!(found("env[1].value"), "h");
+        for bad in ["", "a..b", "a[", "a[b]"] {
+            assert!(Pattern::try_from(bad.to_owned()).is_err(), "{bad}");
+        }
+    }
+}

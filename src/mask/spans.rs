@@ -1,0 +1,203 @@
+//! Finds the secret values in a file's text, without knowing what uses the file.
+
+use std::ops::Range;
+
+use super::{FieldRule, embeds_secret, is_last_applied};
+use crate::source::{File, paths};
+use crate::yaml::{self, Node, Step, Style};
+
+/// Patches hold manifests that hold patches, but not without end.
+const MAX_EMBEDDING: usize = 4;
+
+pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>> {
+    let mut finder = Finder { text: file.text(), rules, spans: Vec::new(), depth: 0 };
+    match file.documents() {
+        Ok(documents) if documents.iter().all(|document| !document.root.is_scalar()) => {
+            documents.iter().for_each(|document| finder.document(&document.root, None));
+        }
+        _ => {
+            let name = paths::file_name(&file.path);
+            finder.unparsed(paths::has_manifest_extension(name) || name == "Kustomization");
+        }
+    }
+    finder.spans
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    rules: &'a [FieldRule],
+    spans: Vec<Range<usize>>,
+    depth: usize,
+}
+
+fn span(node: &Node) -> Range<usize> {
+    node.origin.start as usize..node.origin.end as usize
+}
+
+impl Finder<'_> {
+    /// `target` is the kind that the document patches, where its entry says so.
+    fn document(&mut self, root: &Node, target: Option<&str>) {
+        let own_kind = root.text_at(&["kind"]);
+        // A patch may name any kind, or none, and still be aimed at a Secret.
+        if (target.unwrap_or(own_kind) != "ConfigMap" || own_kind == "Secret")
+            && let Some(data) = root.get("data")
+        {
+            self.block(data);
+        }
+        root.items().iter().for_each(|operation| self.operation(operation, target));
+        if let Some(kind) = target {
+            self.configured(root, kind);
+        }
+        self.search(root);
+    }
+
+    fn operation(&mut self, operation: &Node, target: Option<&str>) {
+        let (Some(pointer), Some(value)) = (operation.get("path"), operation.get("value")) else { return };
+        let pointer = pointer.text();
+        let may_be_secret = target.is_none_or(|kind| kind.contains("Secret") || !kind.chars().all(char::is_alphabetic));
+        let in_data = matches!(pointer.trim_start_matches('/').split('/').next(), Some("" | "data" | "stringData"));
+        let step = |name: &str| match name.parse().ok().or((name == "-").then_some(0)) {
+            Some(index) => Step::item(&Node::map(Vec::new(), value.origin), index, &[]),
+            None => Step::key(name.replace("~1", "/").replace("~0", "~")),
+        };
+        let steps: Vec<Step> = pointer.split('/').skip(1).map(step).collect();
+        let is_masked =
+            |rule: &FieldRule| target.is_none_or(|kind| rule.applies_to(kind)) && rule.field.overlaps(&steps);
+        if (may_be_secret && in_data) || is_last_applied(pointer) || self.rules.iter().any(is_masked) {
+            self.values(value);
+        }
+    }
+
+    fn configured(&mut self, root: &Node, kind: &str) {
+        for rule in self.rules.iter().filter(|rule| rule.applies_to(kind)) {
+            rule.field.find(root).into_iter().for_each(|(_, found)| self.values(found));
+        }
+    }
+
+    fn search(&mut self, node: &Node) {
+        let kind = node.text_at(&["kind"]);
+        if !kind.is_empty() {
+            self.configured(node, kind);
+        }
+        for entry in node.entries() {
+            let value = &entry.value;
+            match entry.key.as_str() {
+                "stringData" => self.block(value),
+                "data" if kind == "Secret" => self.block(value),
+                "literals" if kind == "SecretGenerator" => self.literals(value),
+                "secretGenerator" => value.walk(&mut |generator| {
+                    let literals = generator.entries().iter().filter(|entry| entry.key.starts_with("literal"));
+                    literals.for_each(|entry| self.literals(&entry.value));
+                }),
+                "patch" | "jsonOp" if value.is_scalar() => {
+                    self.embedded(value, node.at(&["target", "kind"]).map(Node::text));
+                }
+                "patchesStrategicMerge" | "transformers" | "generators" | "paths" => {
+                    let inline = value.items().iter().filter(|item| item.text().contains(':'));
+                    inline.for_each(|item| self.embedded(item, None));
+                }
+                key if is_last_applied(key) || embeds_secret(value.text()) => self.values(value),
+                _ => {}
+            }
+        }
+        node.children().for_each(|child| self.search(child));
+    }
+
+    fn embedded(&mut self, holder: &Node, target: Option<&str>) {
+        let found_before = self.spans.len();
+        let is_verbatim = holder.as_scalar().is_some_and(|scalar| scalar.style == Style::Literal);
+        match yaml::parse_embedded(holder, self.text) {
+            Ok(documents) if self.depth < MAX_EMBEDDING && documents.iter().all(|d| !d.root.is_scalar()) => {
+                self.depth += 1;
+                documents.iter().for_each(|document| self.document(&document.root, target));
+                self.depth -= 1;
+                // Escapes and folding make the places inside the string guesses.
+                if !is_verbatim && self.spans.len() > found_before {
+                    self.spans.push(span(holder));
+                }
+            }
+            _ if target == Some("Secret") || self.is_suspect(holder.text()) => self.spans.push(span(holder)),
+            _ => {}
+        }
+    }
+
+    fn values(&mut self, node: &Node) {
+        node.walk(&mut |value| {
+            if value.is_scalar() && !value.is_null() {
+                self.spans.push(span(value));
+            }
+        });
+    }
+
+    /// The values, and the comments among and after them, where old values tend to linger.
+    fn block(&mut self, node: &Node) {
+        self.values(node);
+        self.comments_within(node);
+    }
+
+    fn comments_within(&mut self, node: &Node) {
+        let (mut offset, mut last) = (node.origin.start as usize, 0);
+        node.walk(&mut |child| last = last.max(child.origin.end as usize));
+        for line in self.text.get(offset..).unwrap_or_default().split_inclusive('\n') {
+            let content = line.trim_start();
+            if offset > last && !content.starts_with('#') && !content.is_empty() {
+                break;
+            }
+            if let Some(comment) = content.strip_prefix('#') {
+                self.spans.push(offset + line.len() - comment.trim_start().len()..offset + line.trim_end().len());
+            }
+            offset += line.len();
+        }
+    }
+
+    fn literals(&mut self, literals: &Node) {
+        literals.walk(&mut |literal| {
+            if literal.is_scalar() && !literal.is_null() {
+                let whole = span(literal);
+                let key = self.text.get(whole.clone()).and_then(|text| text.trim_end_matches('=').find('='));
+                self.spans.push(whole.start + key.map_or(0, |length| length + 1)..whole.end);
+            }
+        });
+        self.comments_within(literals);
+    }
+
+    fn is_suspect(&self, text: &str) -> bool {
+        let signs = ["Secret", "secretGenerator", "stringData", "last-applied-config", "/data"];
+        signs.iter().any(|sign| text.contains(sign))
+            || (text.contains("data") && text.lines().any(is_data_key) && !text.contains("ConfigMap"))
+            || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
+    }
+
+    /// Without a tree, a file that may hold a secret keeps only its keys and the lines that name a resource.
+    fn unparsed(&mut self, is_manifest: bool) {
+        if is_manifest && !self.is_suspect(self.text) {
+            return;
+        }
+        let (mut offset, mut block_indent) = (0, None);
+        for line in self.text.split_inclusive('\n') {
+            let content = line.trim_start_matches([' ', '\t', '-']);
+            let indent = line.len() - content.len();
+            block_indent = block_indent.filter(|block| indent > *block || content.trim().is_empty());
+            let is_word = |key: &str| key.chars().all(|c| c.is_alphanumeric() || "-_./\"".contains(c));
+            let pair =
+                content.split_once(':').filter(|(key, value)| is_word(key) && value.starts_with([' ', '\r', '\n']));
+            let kept = match pair {
+                _ if block_indent.is_some() || !is_manifest => 0,
+                Some(("apiVersion" | "kind", _)) if indent == 0 => content.len(),
+                Some((_, value)) => {
+                    let value = value.trim_start();
+                    let is_open_quote = value.starts_with(['"', '\'']) && value.matches(['"', '\'']).count() == 1;
+                    block_indent = (value.starts_with(['|', '>']) || is_open_quote).then_some(indent);
+                    content.len() - value.len()
+                }
+                None => 0,
+            };
+            self.spans.push(offset + indent + kept..offset + line.trim_end().len());
+            offset += line.len();
+        }
+    }
+}
+
+fn is_data_key(line: &str) -> bool {
+    line.trim_start_matches([' ', '\t', '"']).starts_with("data")
+}
