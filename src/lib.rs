@@ -1,5 +1,7 @@
 //! Finds kustomize patches that overwrite each other, and predicts what an apply will change.
 
+pub mod cli;
+pub mod github;
 pub mod mask;
 pub mod plan;
 pub mod render;

@@ -130,3 +130,10 @@ pub struct SourceLine {
     pub file: String,
     pub line: usize,
 }
+
+impl Excerpt {
+    /// The text of the file's line `number`, if it is among these.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        self.lines.get(number.checked_sub(self.first_line)?).map(String::as_str)
+    }
+}

@@ -1,0 +1,4 @@
+//! The command line: configuration, and a file for each command.
+
+pub mod deliver;
+pub mod publish;

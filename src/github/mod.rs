@@ -1,0 +1,14 @@
+//! GitHub Actions' context, and the one comment kept on a pull request.
+
+mod base;
+mod client;
+mod comment;
+mod context;
+mod marker;
+mod runner;
+
+pub use base::{BaseError, base_commit};
+pub use client::{ApiError, Client};
+pub use comment::{Comment, CommentError, Outcome};
+pub use context::{Context, ContextError, PullRequest};
+pub use runner::{log_safe, say, warn};

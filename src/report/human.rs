@@ -1,0 +1,217 @@
+//! The report for a terminal: changes, then findings, so that what needs action is nearest the prompt.
+
+use std::fmt::{self, Display, Write};
+
+use anstyle::{AnsiColor, Style};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
+
+use super::grouping::{self, Group};
+use super::snippets::Snippets;
+use super::{Action, Finding, Report, Severity, Status, Tally, text};
+
+const LISTED: usize = 8;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+pub fn render(report: &Report, colour: bool) -> String {
+    Page { report, colour }.to_string()
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    colour: bool,
+}
+
+impl Display for Page<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(baseline) = &self.report.baseline {
+            let heading = if self.report.changes.is_empty() { "No changes" } else { "Changes" };
+            writeln!(out, "{}\n", self.paint(BOLD, &format!("{heading} against {baseline}")))?;
+        }
+        for group in grouping::groups(&self.report.changes) {
+            self.change(out, &group)?;
+        }
+        let theme = if self.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        // Unwrapped, a message can be searched for and a path copied whole.
+        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
+        for finding in &self.report.findings {
+            self.finding(out, &handler, finding)?;
+        }
+        self.caveats(out)?;
+        let tally = Tally::of(self.report);
+        let style = match () {
+            () if self.report.failed || tally.errors > 0 => RED,
+            () if tally.warnings > 0 => YELLOW,
+            () => GREEN,
+        };
+        writeln!(out, "{}", self.paint(style.bold(), &tally.summary()))
+    }
+}
+
+impl Page<'_> {
+    fn paint(&self, style: Style, words: &str) -> String {
+        let words = text::line(words);
+        if self.colour { format!("{style}{words}{style:#}") } else { words.into_owned() }
+    }
+
+    fn change(&self, out: &mut impl Write, group: &Group) -> fmt::Result {
+        let change = group.first;
+        let style = match change.action {
+            Action::Create => GREEN,
+            Action::Update => YELLOW,
+            Action::Delete | Action::Recreate | Action::Invalid | Action::Conflict => RED,
+        };
+        let (subject, others) = group.subject();
+        let namespace = match &change.namespace {
+            Some(name) if group.members.iter().all(|it| it.namespace == change.namespace) => {
+                format!(" (namespace {})", text::line(name))
+            }
+            _ => String::new(),
+        };
+        let (verb, subject) = (self.paint(style.bold(), grouping::verb(change.action)), self.paint(BOLD, &subject));
+        writeln!(out, "{verb} {subject}{others}{namespace} in {}", listed(&group.targets(), usize::MAX))?;
+        if !others.is_empty() {
+            writeln!(out, "  names: {}", listed(&group.names(), usize::MAX))?;
+        }
+        if let Some(reason) = &change.reason {
+            writeln!(out, "  {}", self.paint(style, reason))?;
+        }
+        for line in change.diff.lines() {
+            let style = match line.as_bytes().first() {
+                Some(b'+') => GREEN,
+                Some(b'-') => RED,
+                Some(b'@') => DIM,
+                _ => Style::new(),
+            };
+            writeln!(out, "  {}", self.paint(style, line))?;
+        }
+        for (source, fields) in group.sources() {
+            let place = self.paint(CYAN, &format!("{}:{}", source.file, source.line));
+            writeln!(out, "  from {place}{}{}", if fields.is_empty() { "" } else { "  " }, listed(&fields, LISTED))?;
+        }
+        writeln!(out)
+    }
+
+    fn finding(&self, out: &mut impl Write, handler: &GraphicalReportHandler, finding: &Finding) -> fmt::Result {
+        let (word, style) = match finding.severity {
+            Severity::Error => ("error", RED),
+            Severity::Warning => ("warning", YELLOW),
+        };
+        let age = if finding.existing { "existing " } else { "" };
+        write!(out, "{}", self.paint(style.bold(), &format!("{age}{word}[{}]", finding.rule)))?;
+        if !finding.targets.is_empty() {
+            write!(out, " in {}", listed(&finding.targets, LISTED))?;
+        }
+        writeln!(out)?;
+        let (snippets, unquoted) = Snippets::of(&finding.locations);
+        let mut message = text::lines(&finding.message);
+        for place in unquoted {
+            let line = format!("at {}:{}:{}  {}", place.file, place.line, place.column, place.label);
+            write!(message, "\n{}", text::line(line.trim_end()))?;
+        }
+        handler.render_report(out, &Labelled { finding, message, snippets })?;
+        writeln!(out)
+    }
+
+    /// What was not checked or not compared.
+    fn caveats(&self, out: &mut impl Write) -> fmt::Result {
+        for target in &self.report.targets {
+            let word = match target.status {
+                Status::Rendered => continue,
+                Status::Failed => self.paint(RED, "failed"),
+                Status::Skipped => self.paint(YELLOW, "skipped"),
+            };
+            let reason = target.reason.as_deref().unwrap_or("no reason given");
+            writeln!(out, "{word} {}: {}", text::line(&target.path), text::line(reason))?;
+        }
+        for note in &self.report.notes {
+            writeln!(out, "{} {}", self.paint(CYAN, "note:"), text::line(note))?;
+        }
+        Ok(())
+    }
+}
+
+fn listed(items: &[impl AsRef<str>], limit: usize) -> String {
+    text::list(items.iter().map(|item| text::line(item.as_ref()).into_owned()), limit)
+}
+
+/// A finding as miette wants it.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Labelled<'a> {
+    finding: &'a Finding,
+    message: String,
+    snippets: Snippets,
+}
+
+impl miette::Diagnostic for Labelled<'_> {
+    fn severity(&self) -> Option<miette::Severity> {
+        Some(match self.finding.severity {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+        })
+    }
+
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        (!self.finding.help.is_empty()).then(|| Box::new(text::lines(&self.finding.help)) as _)
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.snippets)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.snippets.labels()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::report::{Excerpt, Location, samples};
+
+    #[test]
+    fn every_part_of_a_report_is_shown() {
+        insta::assert_snapshot!(render(&samples::full(), false));
+    }
+
+    #[test]
+    fn neighbouring_labels_share_a_snippet() {
+        let mut finding = samples::conflict(0);
+        finding.locations = vec![samples::place("a.yaml", 7, "second"), samples::place("a.yaml", 6, "first")];
+        let page = render(&Report { findings: vec![finding], ..Report::default() }, false);
+        assert_eq!(page.matches("[a.yaml:").count(), 1, "{page}");
+        assert!(page.contains("first") && page.contains("second"), "{page}");
+    }
+
+    #[test]
+    fn escapes_come_from_colour_alone() {
+        let report = samples::saying("\u{1b}[2J\u{7}\r");
+        assert!(!render(&report, false).contains(['\u{1b}', '\u{7}', '\r']));
+        let coloured = render(&report, true);
+        assert!(coloured.contains("\u{1b}[31m") && !coloured.contains("\u{1b}[2J"));
+    }
+
+    proptest! {
+        #[test]
+        fn a_label_is_shown_whatever_its_columns(
+            places in prop::collection::vec(("[ a\té漢\u{301}\u{1b}]{0,6}", 1..4usize, 0..9usize, 0..9usize), 1..4),
+        ) {
+            let locations = places.iter().map(|(text, line, column, end_column)| Location {
+                column: *column,
+                end_column: *end_column,
+                excerpt: Some(Excerpt { first_line: *line, lines: vec![text.clone()] }),
+                ..samples::place("a.yaml", *line, "LABEL")
+            });
+            let finding = Finding { locations: locations.collect(), ..samples::conflict(0) };
+            let page = render(&Report { findings: vec![finding], ..Report::default() }, false);
+            prop_assert_eq!(page.matches("LABEL").count(), places.len(), "{}", page);
+        }
+    }
+}

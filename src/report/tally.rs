@@ -1,0 +1,53 @@
+//! The counts that every format states.
+
+use super::text::count;
+use super::{Report, Severity, Status};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub targets: usize,
+    pub failed_targets: usize,
+    pub skipped_targets: usize,
+    /// New errors.
+    pub errors: usize,
+    /// New warnings.
+    pub warnings: usize,
+    pub existing: usize,
+    pub allowed: usize,
+    /// `None` if nothing was compared.
+    pub changes: Option<usize>,
+}
+
+impl Tally {
+    pub fn of(report: &Report) -> Self {
+        let targets = |status| report.targets.iter().filter(|target| target.status == status).count();
+        let new = |severity| report.findings.iter().filter(|it| !it.existing && it.severity == severity).count();
+        Self {
+            targets: report.targets.len(),
+            failed_targets: targets(Status::Failed),
+            skipped_targets: targets(Status::Skipped),
+            errors: new(Severity::Error),
+            warnings: new(Severity::Warning),
+            existing: report.findings.iter().filter(|finding| finding.existing).count(),
+            allowed: report.allowed,
+            changes: (report.baseline.is_some() || !report.changes.is_empty()).then_some(report.changes.len()),
+        }
+    }
+
+    pub fn new_findings(&self) -> usize {
+        self.errors + self.warnings
+    }
+
+    /// As in "3 targets (1 skipped): 1 error, 0 warnings, 2 existing, 4 changes".
+    pub fn summary(&self) -> String {
+        let those_present = |counts: [(usize, &str); 2]| -> Vec<String> {
+            counts.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).collect()
+        };
+        let unchecked = those_present([(self.failed_targets, "failed"), (self.skipped_targets, "skipped")]);
+        let unchecked = if unchecked.is_empty() { String::new() } else { format!(" ({})", unchecked.join(", ")) };
+        let mut results = vec![count(self.errors, "error"), count(self.warnings, "warning")];
+        results.extend(those_present([(self.existing, "existing"), (self.allowed, "allowed")]));
+        results.extend(self.changes.map(|changes| count(changes, "change")));
+        format!("{}{unchecked}: {}", count(self.targets, "target"), results.join(", "))
+    }
+}
