@@ -1,0 +1,125 @@
+//! Kubernetes' own kinds, from the data that `.ci/generate-schema.py` writes.
+//!
+//! A line of `kinds.txt` is `apiVersion kind scope struct`. A line of `types.txt` is a struct's name, then
+//! `|field type attribute…` for each field, where a type may start with `[]` (list) or `{}` (map).
+//! A struct is parsed when it is first needed.
+
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::model::Fields;
+use super::{ListType, Schema, Shape, group_of};
+use crate::yaml::{Node, Origin, Text};
+
+pub(super) struct Served {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    cluster_scoped: bool,
+    root: &'static str,
+}
+
+pub(super) static SERVED: LazyLock<Vec<Served>> = LazyLock::new(|| {
+    let parse = |line: &'static str| {
+        let mut words = line.split(' ');
+        let (api_version, kind, scope, root) = (words.next()?, words.next()?, words.next()?, words.next()?);
+        Some(Served { api_version, kind, cluster_scoped: scope == "cluster", root })
+    };
+    include_str!("kinds.txt").lines().skip(1).filter_map(parse).collect()
+});
+
+static STRUCTS: LazyLock<FxHashMap<&str, (&str, OnceLock<Fields>)>> = LazyLock::new(|| {
+    let lines = include_str!("types.txt").lines().filter_map(|line| line.split_once('|'));
+    lines.map(|(name, fields)| (name, (fields, OnceLock::new()))).collect()
+});
+
+/// The schema of a kind that Kubernetes serves in this version.
+pub fn builtin(api_version: &str, kind: &str) -> Option<Schema> {
+    let served = SERVED.iter().find(|served| served.kind == kind && served.api_version == api_version)?;
+    Some(Schema::of(Shape::Builtin(served.root)))
+}
+
+/// `None` for a kind that is not built in.
+pub fn is_cluster_scoped(group: &str, kind: &str) -> Option<bool> {
+    let served = SERVED.iter().find(|served| served.kind == kind && group_of(served.api_version) == group)?;
+    Some(served.cluster_scoped)
+}
+
+pub(super) fn fields(name: &str) -> Option<&'static Fields> {
+    let (text, parsed) = STRUCTS.get(name)?;
+    Some(parsed.get_or_init(|| text.split('|').filter_map(field).collect()))
+}
+
+fn field(text: &'static str) -> Option<(Text, Schema)> {
+    let mut words = text.split(' ');
+    let (name, mut schema) = (words.next()?, Schema::of(shape(words.next()?)));
+    for word in words {
+        let (attribute, value) = word.split_once('=').unwrap_or((word, ""));
+        match attribute {
+            "merge" => schema.merges = true,
+            "retainKeys" => schema.retains_keys = true,
+            "replace" => schema.replaces = true,
+            "atomic" => schema.atomic = true,
+            "omitsZero" => schema.omits_zero = true,
+            "set" => schema.list_type = ListType::Set,
+            "keys" => schema.list_type = ListType::Map(value.split(',').map(Text::from).collect()),
+            "mergeKey" => schema.merge_key = Some(value.into()),
+            "default" => schema.default = Some(Node::string(value, Origin::NONE)),
+            "enum" => {
+                let allowed = value.split(',').map(|value| Node::string(value, Origin::NONE)).collect();
+                match &mut schema.shape {
+                    Shape::List(items) => items.allowed = allowed,
+                    _ => schema.allowed = allowed,
+                }
+            }
+            _ => return None,
+        }
+    }
+    Some((name.into(), schema))
+}
+
+fn shape(text: &'static str) -> Shape {
+    match (text, text.split_at_checked(2)) {
+        (_, Some(("[]", inner))) => Shape::List(Box::new(Schema::of(shape(inner)))),
+        (_, Some(("{}", inner))) => Shape::Map(Box::new(Schema::of(shape(inner)))),
+        ("any", _) => Shape::Any,
+        ("string", _) => Shape::String,
+        ("bytes", _) => Shape::Bytes,
+        ("int32", _) => Shape::Int32,
+        ("integer", _) => Shape::Integer,
+        ("number", _) => Shape::Number,
+        ("boolean", _) => Shape::Boolean,
+        ("int-or-string", _) => Shape::IntOrString,
+        ("quantity", _) => Shape::Quantity,
+        (name, _) => Shape::Builtin(name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Version;
+
+    #[test]
+    fn the_generated_data_is_whole() {
+        assert!(include_str!("types.txt").starts_with(&format!("# Kubernetes {},", Version::OF_SCHEMA)));
+        for (name, (text, _)) in STRUCTS.iter() {
+            let parsed = fields(name).unwrap();
+            assert_eq!(parsed.len(), text.split('|').count(), "{name}");
+            for inner in parsed.values().flat_map(|field| [field, field.item()]).filter(|inner| inner.is_builtin()) {
+                assert!(inner.fields().is_some(), "{name} refers to {}", inner.name());
+            }
+        }
+    }
+
+    #[test]
+    fn knows_keys_scopes_and_zeros() {
+        let pod = builtin("v1", "Pod").unwrap();
+        let container = pod.child("spec").child("containers").item();
+        assert_eq!(container.child("ports").merge_key.as_deref(), Some("containerPort"));
+        assert!(container.child("stdin").omits_zero);
+        assert!(!container.child("securityContext").child("privileged").omits_zero);
+        let scopes = [("", "Namespace"), ("apps", "Deployment"), ("a.io", "Namespace")];
+        assert_eq!(scopes.map(|(group, kind)| is_cluster_scoped(group, kind)), [Some(true), Some(false), None]);
+    }
+}

@@ -1,0 +1,110 @@
+//! Schemas from CustomResourceDefinitions.
+
+use std::sync::{Arc, OnceLock};
+
+use super::model::{Fields, resource_fields};
+use super::{ListType, Schema, Shape};
+use crate::yaml::{Node, Text};
+
+/// One CRD. A version's schema is built when it is first needed.
+pub struct Definition {
+    pub node: Node,
+    schemas: Vec<OnceLock<Option<Arc<Schema>>>>,
+}
+
+/// The validation keywords of one place in a CRD's schema.
+#[derive(Debug)]
+pub struct Constraints(Node);
+
+impl Constraints {
+    pub fn get(&self, keyword: &str) -> Option<&Node> {
+        self.0.get(keyword)
+    }
+
+    pub fn is_set(&self, keyword: &str) -> bool {
+        is_set(&self.0, keyword)
+    }
+
+    pub fn list(&self, keyword: &str) -> &[Node] {
+        list(&self.0, &[keyword])
+    }
+}
+
+fn is_set(node: &Node, keyword: &str) -> bool {
+    node.get(keyword).and_then(Node::as_bool) == Some(true)
+}
+
+fn list<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
+    node.at(keys).map_or(&[], Node::items)
+}
+
+impl Definition {
+    pub fn new(node: &Node) -> Self {
+        Self {
+            node: node.clone(),
+            schemas: list(node, &["spec", "versions"]).iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    pub fn is_cluster_scoped(&self) -> bool {
+        self.node.text_at(&["spec", "scope"]) == "Cluster"
+    }
+
+    pub fn served_versions(&self) -> impl Iterator<Item = &str> {
+        let versions = list(&self.node, &["spec", "versions"]).iter();
+        versions.filter(|version| is_set(version, "served")).map(|version| version.text_at(&["name"]))
+    }
+
+    pub fn schema(&self, version: &str) -> Option<Arc<Schema>> {
+        let mut versions = list(&self.node, &["spec", "versions"]).iter().zip(&self.schemas);
+        let (entry, built) = versions.find(|(entry, _)| entry.text_at(&["name"]) == version)?;
+        built.get_or_init(|| Some(Arc::new(schema(entry.at(&["schema", "openAPIV3Schema"])?, true)))).clone()
+    }
+}
+
+fn schema(node: &Node, is_resource: bool) -> Schema {
+    let list_type = match node.text_at(&["x-kubernetes-list-type"]) {
+        "set" => ListType::Set,
+        "map" => {
+            ListType::Map(list(node, &["x-kubernetes-list-map-keys"]).iter().map(|key| key.text().into()).collect())
+        }
+        _ => ListType::Atomic,
+    };
+    Schema {
+        list_type,
+        atomic: node.text_at(&["x-kubernetes-map-type"]) == "atomic",
+        default: node
+            .get("default")
+            .filter(|value| !value.is_null())
+            .map(|value| value.attributed_to(Default::default())),
+        allowed: list(node, &["enum"]).to_vec(),
+        constraints: Some(Box::new(Constraints(node.clone()))),
+        ..Schema::of(shape(node, is_resource || is_set(node, "x-kubernetes-embedded-resource")))
+    }
+}
+
+fn shape(node: &Node, is_resource: bool) -> Shape {
+    let inner = |keyword| node.get(keyword).map_or_else(Schema::default, |inner| schema(inner, false));
+    let has_free_keys = node.get("additionalProperties").is_some_and(|values| values.as_bool() != Some(false));
+    match node.text_at(&["type"]) {
+        _ if is_set(node, "x-kubernetes-int-or-string") => Shape::IntOrString,
+        "string" => Shape::String,
+        "integer" => Shape::Integer,
+        "number" => Shape::Number,
+        "boolean" => Shape::Boolean,
+        "array" => Shape::List(Box::new(inner("items"))),
+        "object" if has_free_keys && !is_resource && node.get("properties").is_none_or(Node::is_blank) => {
+            Shape::Map(Box::new(inner("additionalProperties")))
+        }
+        declared if declared == "object" || is_resource => {
+            let properties = node.get("properties").map_or(&[][..], Node::entries);
+            let mut fields: Fields =
+                properties.iter().map(|entry| (Text::clone(&entry.key), schema(&entry.value, false))).collect();
+            if is_resource {
+                fields.extend(resource_fields());
+            }
+            Shape::Custom { fields, open: has_free_keys || is_set(node, "x-kubernetes-preserve-unknown-fields") }
+        }
+        _ => Shape::Any,
+    }
+}
