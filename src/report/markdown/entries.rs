@@ -57,7 +57,8 @@ pub fn new_finding(finding: &Finding, links: Option<&Links>) -> Vec<String> {
 /// The place, its label, and its line under the one above it.
 fn quotation(place: &Location, links: Option<&Links>) -> String {
     let separator = if place.label.is_empty() { "" } else { ": " };
-    let mut quotation = format!("{}{separator}{}\n\n", link(links, &place.file, place.line), prose(&place.label));
+    // A line that started with the link's bracket could be read as a link definition.
+    let mut quotation = format!("**{}**{separator}{}\n\n", link(links, &place.file, place.line), prose(&place.label));
     if let Some(excerpt) = &place.excerpt
         && let Some(line) = excerpt.line(place.line)
     {
