@@ -146,7 +146,7 @@ class Api:
         if self.omits_zero(name, key, field):
             words.append("omitsZero")
         if values := field.get("enum") or field.get("items", {}).get("enum"):
-            words.append("enum=" + ",".join(values))
+            words.append("enum=" + ",".join(values).replace(" ", "+"))
         if isinstance(field.get("default"), str) and field["default"]:
             words.append(f"default={field['default']}")
         return " ".join(words)

@@ -2,7 +2,7 @@
 //!
 //! A line of `kinds.txt` is `apiVersion kind scope struct`. A line of `types.txt` is a struct's name, then
 //! `|field type attribute…` for each field, where a type may start with `[]` (list) or `{}` (map).
-//! A struct is parsed when it is first needed.
+//! In an `enum`, `+` stands for a space. A struct is parsed when it is first needed.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -66,7 +66,8 @@ fn field(text: &'static str) -> Option<(Text, Schema)> {
             "mergeKey" => schema.merge_key = Some(value.into()),
             "default" => schema.default = Some(Node::string(value, Origin::NONE)),
             "enum" => {
-                let allowed = value.split(',').map(|value| Node::string(value, Origin::NONE)).collect();
+                let allowed =
+                    value.split(',').map(|value| Node::string(value.replace('+', " "), Origin::NONE)).collect();
                 match &mut schema.shape {
                     Shape::List(items) => items.allowed = allowed,
                     _ => schema.allowed = allowed,
