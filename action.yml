@@ -1,0 +1,140 @@
+name: patchlint
+description: Finds kustomize patches that overwrite each other, and shows what a pull request will change
+branding:
+  icon: layers
+  color: blue
+
+inputs:
+  paths:
+    description: Kustomizations, manifests or folders to search, one on each line. By default, the working directory.
+  working-directory:
+    description: The folder that `paths` and `baseline` start from.
+    default: .
+  baseline:
+    description: A recorded baseline, manifests, or a `kubectl get -o yaml` dump to compare with.
+  base-ref:
+    description: The commit to compare with. By default, the base of the pull request, merge group or push.
+  fail-on:
+    description: The least severity that fails the step, of `error` (the default), `warning` and `never`.
+  fail-on-diff:
+    description: Fail if any resource changes.
+    default: "false"
+  fail-on-existing:
+    description: Fail on findings that the base already has, too.
+    default: "false"
+  changed-only:
+    description: Check only the targets that read a changed file.
+    default: "false"
+  enable-helm:
+    description: Run `helm` for kustomizations that have `helmCharts`.
+    default: "false"
+  allow-remote:
+    description: Fetch remote bases.
+    default: "false"
+  load-restrictor:
+    description: "`LoadRestrictionsNone` if the repository is built with that setting."
+  comment:
+    description: "Keep one comment up to date on the pull request. Needs `pull-requests: write`."
+    default: "true"
+  comment-key:
+    description: Keeps a separate comment, and SARIF category, for each job of a matrix.
+  comment-author:
+    description: The login that `token` writes as, if it is a GitHub App's, such as `my-app[bot]`.
+  sarif:
+    description: "Upload the findings to code scanning. Needs `security-events: write`."
+    default: "false"
+  publish:
+    description: Check nothing, and post this saved report. For a `workflow_run` job.
+  token:
+    description: The token for the comment, and for fetching the base commit if the checkout kept no credentials.
+    default: ${{ github.token }}
+  binary:
+    description: A patchlint binary to run instead of a release or a build.
+
+outputs:
+  errors:
+    description: The number of new errors.
+    value: ${{ steps.run.outputs.errors }}
+  warnings:
+    description: The number of new warnings.
+    value: ${{ steps.run.outputs.warnings }}
+  existing:
+    description: The number of findings that the base already has.
+    value: ${{ steps.run.outputs.existing }}
+  changes:
+    description: The number of resources that change.
+    value: ${{ steps.run.outputs.changes }}
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.run.outputs.report }}
+  sarif:
+    description: The path of the SARIF file.
+    value: ${{ steps.run.outputs.sarif }}
+
+runs:
+  using: composite
+  steps:
+    - id: locate
+      name: Find patchlint
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/locate.sh"
+      env:
+        INPUT_BINARY: ${{ inputs.binary }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+
+    # Restored and saved in separate steps, since actions/cache saves nothing from a job that findings fail.
+    - id: cache
+      name: Restore an earlier build
+      if: steps.locate.outputs.cache-key != ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.locate.outputs.binary }}
+        key: ${{ steps.locate.outputs.cache-key }}
+
+    - name: Build patchlint
+      if: steps.locate.outputs.cache-key != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh"
+      env:
+        BINARY: ${{ steps.locate.outputs.binary }}
+
+    - name: Save the build
+      if: steps.locate.outputs.cache-key != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.locate.outputs.binary }}
+        key: ${{ steps.locate.outputs.cache-key }}
+
+    - id: run
+      name: Run patchlint
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
+      env:
+        BINARY: ${{ steps.locate.outputs.binary }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_BASE_REF: ${{ inputs.base-ref }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
+        INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
+        INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
+        INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        INPUT_ALLOW_REMOTE: ${{ inputs.allow-remote }}
+        INPUT_LOAD_RESTRICTOR: ${{ inputs.load-restrictor }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+
+    - name: Upload to code scanning
+      if: always() && inputs.sarif == 'true' && steps.run.outputs.sarif != ''
+      # As with the comment, a refused upload leaves the result to the findings.
+      continue-on-error: true
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.run.outputs.sarif }}
+        category: patchlint/${{ inputs.comment-key }}
+        token: ${{ inputs.token }}
