@@ -11,7 +11,7 @@ const read = (...names) => JSON.parse(fs.readFileSync(path.join(...names), "utf8
 const recorded = (suffix) =>
   fs.readdirSync(records).filter((name) => name.endsWith(suffix)).map((name) => read(records, name));
 const bodies = new Ajv({ strict: false });
-const parameters = new Ajv({ strict: false, coerceTypes: true });
+const parameters = addFormats(new Ajv({ strict: false, coerceTypes: true }));
 
 /** The operation for a request, with its parameters. Of two templates, the one with fewer variables wins. */
 function findOperation(description, method, url) {
