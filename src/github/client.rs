@@ -155,10 +155,12 @@ fn refusal(status: StatusCode, headers: &HeaderMap, body: &str) -> ApiError {
     // Both kinds of rate limit answer 403 or 429, and so does a token that may not write.
     let is_limited = status == StatusCode::TOO_MANY_REQUESTS
         || (status == StatusCode::FORBIDDEN && (stated_wait.is_some() || message.contains("rate limit")));
-    match () {
-        () if is_limited => ApiError::RateLimited(stated_wait.unwrap_or(DEFAULT_RATE_LIMIT_WAIT)),
-        () if status.is_server_error() => ApiError::Unavailable(status.to_string()),
-        () => ApiError::Refused { status, message },
+    if is_limited {
+        ApiError::RateLimited(stated_wait.unwrap_or(DEFAULT_RATE_LIMIT_WAIT))
+    } else if status.is_server_error() {
+        ApiError::Unavailable(status.to_string())
+    } else {
+        ApiError::Refused { status, message }
     }
 }
 

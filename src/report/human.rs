@@ -43,10 +43,12 @@ impl Display for Page<'_> {
         }
         self.caveats(out)?;
         let tally = Tally::of(self.report);
-        let style = match () {
-            () if self.report.failed || tally.errors > 0 => RED,
-            () if tally.warnings > 0 => YELLOW,
-            () => GREEN,
+        let style = if self.report.failed || tally.errors > 0 {
+            RED
+        } else if tally.warnings > 0 {
+            YELLOW
+        } else {
+            GREEN
         };
         writeln!(out, "{}", self.paint(style.bold(), &tally.summary()))
     }

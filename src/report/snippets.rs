@@ -9,6 +9,9 @@ use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpa
 
 use super::{Excerpt, Location, text};
 
+/// miette's time grows with the square of the labels.
+const MAX_QUOTED: usize = 20;
+
 #[derive(Debug)]
 pub struct Snippets {
     snippets: Vec<Snippet>,
@@ -27,11 +30,12 @@ struct Snippet {
 }
 
 impl Snippets {
-    /// The snippets, and the locations that have no line to show.
+    /// The snippets, and the locations that they do not show.
     pub fn of(locations: &[Location]) -> (Self, Vec<&Location>) {
         let mut neighbourhoods: Vec<Vec<(&Location, &Excerpt)>> = Vec::new();
         let mut unquoted = Vec::new();
-        for location in locations {
+        let (first, rest) = locations.split_at(locations.len().min(MAX_QUOTED));
+        for location in first {
             let Some(excerpt) = location.excerpt.as_ref().filter(|excerpt| excerpt.line(location.line).is_some())
             else {
                 unquoted.push(location);
@@ -47,6 +51,7 @@ impl Snippets {
                 None => neighbourhoods.push(vec![(location, excerpt)]),
             }
         }
+        unquoted.extend(rest);
         let mut snippets: Vec<Snippet> = Vec::new();
         for neighbours in neighbourhoods {
             let offset = snippets.last().map_or(0, |last| last.offset + last.text.len() + 1);

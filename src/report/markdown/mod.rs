@@ -12,6 +12,8 @@ use layout::Section;
 
 /// A list longer than this is folded.
 const UNFOLDED_ENTRIES: usize = 12;
+/// Parts what the pull request does from the small print.
+const RULE: &str = "---\n\n";
 
 /// Where the checked files can be seen.
 #[derive(Clone, Debug)]
@@ -65,7 +67,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(report, &tally, links);
     let frames = [&new, &risks, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
-    let fixed = page.len() + shortened.len() + footer.len() + frames.iter().sum::<usize>();
+    let fixed = page.len() + shortened.len() + RULE.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
     // What matters most gets its room first, and nothing gets any after the first step that falls short.
@@ -80,7 +82,11 @@ pub fn render(report: &Report, options: &Options) -> String {
     if !is_whole {
         page += &shortened;
     }
-    for section in [new, risks, table, diffs, existing, unchecked, notes] {
+    for section in [new, risks, table, diffs] {
+        section.write_to(&mut page);
+    }
+    page += RULE;
+    for section in [existing, unchecked, notes] {
         section.write_to(&mut page);
     }
     page + &footer
@@ -88,10 +94,12 @@ pub fn render(report: &Report, options: &Options) -> String {
 
 fn verdict(report: &Report, tally: &Tally, options: &Options) -> String {
     let unchecked = tally.failed_targets + tally.skipped_targets;
-    let icon = match () {
-        () if report.failed || tally.errors > 0 => "❌",
-        () if tally.warnings > 0 || unchecked > 0 => "⚠️",
-        () => "✅",
+    let icon = if report.failed || tally.errors > 0 {
+        "❌"
+    } else if tally.warnings > 0 || unchecked > 0 {
+        "⚠️"
+    } else {
+        "✅"
     };
     let mut parts: Vec<String> = [(tally.errors, "error"), (tally.warnings, "warning")]
         .into_iter()
