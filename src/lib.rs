@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod github;
 pub mod mask;
+pub mod patch;
 pub mod plan;
 pub mod render;
 pub mod report;

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod custom;
+pub mod kustomize;
 mod model;
 mod versions;
 

@@ -81,7 +81,8 @@ impl Disk {
         read_limited(file, &self.display(path), size)
     }
 
-    pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
+    /// Each path comes with whether it is a regular file.
+    pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<(String, bool)>, SourceError> {
         let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
         // Only the repository's own ignore files count, so that every machine finds the same targets.
         walk.standard_filters(false)
@@ -94,7 +95,7 @@ impl Disk {
             let entry = entry.map_err(|cause| self.unreadable(folder, &cause))?;
             if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
                 match self.relative(entry.path()) {
-                    Some(path) => files.push(path),
+                    Some(path) => files.push((path, entry.file_type().is_some_and(|kind| kind.is_file()))),
                     None if paths::has_manifest_extension(&entry.path().to_string_lossy()) => {
                         return Err(
                             self.unreadable(folder, &format!("the name of {:?} is not UTF-8", entry.file_name()))

@@ -121,6 +121,10 @@ impl Files {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
     }
 
+    pub fn all(&self) -> Vec<Arc<File>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// The file and position at which an origin starts.
     pub fn locate(&self, origin: Origin) -> Option<(Arc<File>, Position)> {
         let file = self.get(origin.file)?;

@@ -2,6 +2,7 @@
 //!
 //! Paths are relative to the root and use `/`; the root itself is the empty path.
 
+mod assembled;
 mod commit;
 mod disk;
 mod file;
@@ -18,6 +19,7 @@ pub use file::{File, Files, Position};
 pub use git::{Git, GitError};
 pub use once::OnceMap;
 
+use assembled::Assembled;
 use commit::Commit;
 use disk::Disk;
 
@@ -64,12 +66,14 @@ pub struct Resolved {
 enum Tree {
     Disk(Disk),
     Commit(Commit),
+    Assembled(Assembled),
 }
 
 pub struct Source {
     tree: Tree,
     files: Arc<Files>,
     probes: OnceMap<String, Result<Probe, SourceError>>,
+    listings: OnceMap<String, Result<Vec<String>, SourceError>>,
     contents: OnceMap<String, Result<Arc<File>, SourceError>>,
 }
 
@@ -89,8 +93,13 @@ impl Source {
         Ok(Self::new(Tree::Commit(Commit::open(work.clone(), commit)?), work.files.clone()))
     }
 
+    /// A tree made of other files: each is given by its new path and its path in `from`.
+    pub fn assembled(from: &Arc<Source>, files: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self::new(Tree::Assembled(Assembled::new(from.clone(), files)), from.files.clone())
+    }
+
     fn new(tree: Tree, files: Arc<Files>) -> Self {
-        Self { tree, files, probes: OnceMap::default(), contents: OnceMap::default() }
+        Self { tree, files, probes: OnceMap::default(), listings: OnceMap::default(), contents: OnceMap::default() }
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -101,6 +110,7 @@ impl Source {
         match &self.tree {
             Tree::Disk(disk) => disk,
             Tree::Commit(commit) => commit.work.disk(),
+            Tree::Assembled(assembled) => assembled.from.disk(),
         }
     }
 
@@ -111,14 +121,22 @@ impl Source {
 
     /// A path as reports show it.
     pub fn display(&self, path: &str) -> String {
-        self.disk().display(path)
+        self.disk().display(&self.original(path))
+    }
+
+    /// The repository's path for a path of an assembled tree; for any other tree, the same path.
+    pub fn original(&self, path: &str) -> String {
+        match &self.tree {
+            Tree::Assembled(assembled) => assembled.original(path),
+            _ => path.to_owned(),
+        }
     }
 
     /// The paths at which this commit differs from the work tree; none for the work tree itself.
     pub fn changed_paths(&self) -> impl Iterator<Item = &str> {
         let commit = match &self.tree {
             Tree::Commit(commit) => Some(commit),
-            Tree::Disk(_) => None,
+            _ => None,
         };
         commit.into_iter().flat_map(Commit::changed_paths)
     }
@@ -142,6 +160,7 @@ impl Source {
         self.probes.get_or_init(path, || match &self.tree {
             Tree::Disk(disk) => disk.probe(path),
             Tree::Commit(commit) => commit.probe(path),
+            Tree::Assembled(assembled) => Ok(assembled.probe(path)),
         })
     }
 
@@ -210,6 +229,7 @@ impl Source {
         self.contents.get_or_init(path, || {
             let bytes = match &self.tree {
                 Tree::Disk(disk) => disk.read(path)?,
+                Tree::Assembled(assembled) => return assembled.from.read(&assembled.original(path)),
                 Tree::Commit(commit) => match commit.read(path)? {
                     Some(bytes) => bytes,
                     None => return commit.work.read_resolved(found),
@@ -223,9 +243,21 @@ impl Source {
     /// Links to folders are not followed.
     pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
         match &self.tree {
-            Tree::Disk(disk) => disk.list(folder, honour_ignores),
+            Tree::Disk(disk) if honour_ignores => self.listings.get_or_init(folder, || self.list_disk(disk, folder)),
+            Tree::Disk(disk) => Ok(disk.list(folder, false)?.into_iter().map(|(path, _)| path).collect()),
+            Tree::Assembled(assembled) => Ok(assembled.list(folder)),
             Tree::Commit(commit) => commit.list(folder, honour_ignores),
         }
+    }
+
+    /// The walk has seen what each file is, which spares asking again.
+    fn list_disk(&self, disk: &Disk, folder: &str) -> Result<Vec<String>, SourceError> {
+        let listed = disk.list(folder, true)?;
+        for (path, _) in listed.iter().filter(|(_, is_regular)| *is_regular) {
+            self.probes.get_or_init(path, || Ok(Probe::File))?;
+            self.probes.get_or_init(paths::parent(path), || Ok(Probe::Folder))?;
+        }
+        Ok(listed.into_iter().map(|(path, _)| path).collect())
     }
 }
 

@@ -15,6 +15,15 @@ pub struct Document {
     pub root: Node,
     /// It holds a repeated key, a key that is no string, or a number that JSON lacks.
     pub irregular: bool,
+    /// About how many bytes it prints as.
+    pub size: usize,
+}
+
+impl Document {
+    /// One of the `count` items that this document lists.
+    pub fn part(&self, root: Node, count: usize) -> Self {
+        Self { root, irregular: self.irregular, size: self.size / count.max(1) }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -230,7 +239,8 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
     fn add(&mut self, mut node: Node) -> Result<(), Problem> {
         let Some(open) = self.open.last_mut() else {
             if !node.is_null() {
-                self.documents.push(Document { root: node, irregular: std::mem::take(&mut self.irregular) });
+                let (irregular, size) = (std::mem::take(&mut self.irregular), std::mem::take(&mut self.weight));
+                self.documents.push(Document { root: node, irregular, size });
             }
             return Ok(());
         };

@@ -32,6 +32,8 @@ pub struct Scalar {
     pub text: Text,
     pub kind: Kind,
     pub style: Style,
+    /// A replacement made it, so kustomize holds it to no type when another overwrites it.
+    pub untyped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,11 +46,11 @@ impl Scalar {
     /// Text typed as if it had been written without quotes.
     pub fn plain(text: impl Into<Text>) -> Self {
         let text = text.into();
-        Self { kind: Kind::of_plain(&text), text, style: Style::Plain }
+        Self { kind: Kind::of_plain(&text), text, style: Style::Plain, untyped: false }
     }
 
     pub fn string(text: impl Into<Text>) -> Self {
-        Self { text: text.into(), kind: Kind::String, style: Style::Plain }
+        Self { text: text.into(), kind: Kind::String, style: Style::Plain, untyped: false }
     }
 
     /// This value spelt in `style`; any quoting makes a string of it.

@@ -1,0 +1,71 @@
+//! The write log: what one patch or transformer did to one resource.
+
+use crate::yaml::{Node, Origin, Path, Text};
+
+#[derive(Clone, Debug, Default)]
+pub struct Journal {
+    pub writes: Vec<Write>,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    /// Empty for the whole resource.
+    pub path: Path,
+    pub kind: WriteKind,
+    /// The line that asks for the write.
+    pub origin: Origin,
+    pub before: Option<Node>,
+    pub after: Option<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteKind {
+    /// A scalar, a list without a merge key, or something new.
+    Set,
+    /// A whole map or list, by `$patch: replace` or a JSON operation.
+    Replace,
+    /// A new element of a list.
+    Insert,
+    Delete,
+    /// Either end of a JSON `move`, which loses nothing at its source.
+    Move,
+    /// A JSON operation that failed at this place.
+    Blocked,
+}
+
+/// Something that a patch did, or failed to do, which its writes do not show.
+#[derive(Clone, Debug)]
+pub enum Remark {
+    /// `$patch: replace` on a resource or an existing element, where kustomize keeps the old content.
+    IgnoredReplace { path: Path, origin: Origin },
+    /// An element of the patch lacks the key of its list, and `lost` went with that.
+    MissingKey { list: Path, key: Text, origin: Origin, lost: Vec<Node> },
+    /// kustomize dropped an element of the patch whose second key, such as a protocol, only one side states.
+    IgnoredElement { path: Path, origin: Origin },
+    /// The elements of a list may now have other indices.
+    Reordered { list: Path, origin: Origin },
+    /// A JSON operation addressed an element by the index it had when the patch began.
+    Indexed { list: Path, index: usize, hit: Option<Node>, origin: Origin },
+    /// A JSON `test` held at this place.
+    Guarded { path: Path },
+}
+
+impl Write {
+    pub fn changes_value(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+impl Journal {
+    pub fn record(&mut self, path: &Path, kind: WriteKind, origin: Origin, before: Option<Node>, after: Option<&Node>) {
+        self.writes.push(Write { path: path.clone(), kind, origin, before, after: after.cloned() });
+    }
+}
+
+/// About how many bytes a tree prints as, and how deep it is.
+pub fn weigh(node: &Node) -> (usize, usize) {
+    let keys: usize = node.entries().iter().map(|entry| entry.key.len()).sum();
+    let own = (16 + keys + node.text().len(), 0);
+    node.children().map(weigh).fold(own, |(size, height), child| (size + child.0, height.max(child.1 + 1)))
+}
