@@ -1,5 +1,6 @@
 //! Which values are secret, in trees and in source excerpts.
 
+mod concealer;
 mod excerpt;
 mod pattern;
 mod spans;
@@ -10,6 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Deserialize;
 
+pub use concealer::Concealer;
 pub use pattern::FieldRule;
 
 use crate::source::OnceMap;

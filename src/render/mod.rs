@@ -1,5 +1,39 @@
-//! Finds targets and renders them as kustomize does.
+//! Finds targets and renders them as kustomize does, logging every write.
 
+mod build;
+pub mod discover;
+mod error;
+mod field_spec;
+mod field_tables;
+mod fields;
+mod finish;
+mod folder;
+mod generate;
+mod kustomization;
+mod label_selector;
+mod log;
+mod manifests;
 mod output;
+mod plugins;
+mod provenance;
+mod remote;
+mod renderer;
+mod resource;
+mod resources;
+mod selector;
+mod target;
+mod transform;
 
+pub use error::{Cause, RenderError};
+pub use fields::nearest;
+pub use generate::HelmOptions;
+pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
+pub use label_selector::LabelSelector;
+pub use log::{Act, Author, Edit, Layer, Role, Scope, Selection, Skip, Touch};
 pub use output::{Delivery, Object, Output};
+pub use renderer::{Options, Rendered, Renderer};
+pub use resource::{Id, Resource};
+pub use selector::Selector;
+pub use target::{Recipe, Target};
+pub use transform::images::split as split_image;
+pub use transform::patches::load_merge_patches;

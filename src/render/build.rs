@@ -1,0 +1,376 @@
+//! The kustomize pipeline for one kustomization and its components.
+
+use std::sync::Arc;
+
+use super::error::{Cause, RenderError, Result};
+use super::field_tables::FieldTables;
+use super::fields::Word;
+use super::folder::{Folder, Inherited};
+use super::kustomization::Kustomization;
+use super::log::{Layer, Scope, Skip};
+use super::provenance::Provenance;
+use super::renderer::Renderer;
+use super::resource::{Id, Resource};
+use super::resources::Resources;
+use super::transform::vars::Var;
+use super::{manifests, plugins, remote};
+use crate::schema::kustomize::PatchSchema;
+use crate::source::{File, paths};
+use crate::yaml::{self, Document, Node, Origin};
+
+pub const MAX_INCLUDE_DEPTH: usize = 100;
+const MAX_COMPONENTS: usize = 10_000;
+
+/// What a kustomization hands to those that include it.
+pub struct Built {
+    pub resources: Vec<Arc<Resource>>,
+    pub tables: FieldTables,
+    pub vars: Vec<Arc<Var>>,
+    pub schema: Option<CustomSchema>,
+    pub layer: Arc<Layer>,
+    pub failure: Option<RenderError>,
+}
+
+#[derive(Clone)]
+pub struct CustomSchema {
+    document: Node,
+    schema: Arc<PatchSchema>,
+}
+
+pub struct Build<'r> {
+    pub renderer: &'r Renderer,
+    pub resources: Resources,
+    pub tables: FieldTables,
+    pub vars: Vec<Arc<Var>>,
+    pub layer: Layer,
+    pub inherited: Inherited,
+    /// The first failure, where the build could go on to find more.
+    pub failure: Option<RenderError>,
+    /// Resources made up for the patches of a partial layer, with what selects each.
+    pub stand_ins: Vec<(Arc<super::Selector>, usize)>,
+    /// The identities that were last offered to a patch that selected nothing.
+    pub candidates: Arc<[Id]>,
+    schema: Option<CustomSchema>,
+    depth: usize,
+    components: usize,
+}
+
+/// The kustomization whose entries are being carried out.
+#[derive(Clone)]
+pub struct Site {
+    pub folder: Folder,
+    pub scope: Arc<Scope>,
+    pub file_name: &'static str,
+}
+
+impl Site {
+    /// Entries that a Flux or Argo CD object adds to a kustomization belong to that object.
+    pub fn for_entry(&self, entry: Origin) -> Self {
+        let deployer = self.scope.lister.as_ref().filter(|lister| lister.is_deployer && self.scope.component.is_none());
+        let scope = deployer.filter(|_| entry.file != self.scope.origin.file).unwrap_or(&self.scope);
+        Self { scope: scope.clone(), ..self.clone() }
+    }
+}
+
+impl<'r> Build<'r> {
+    pub fn new(renderer: &'r Renderer) -> Self {
+        Self {
+            renderer,
+            resources: Resources::default(),
+            tables: FieldTables::default(),
+            vars: Vec::new(),
+            layer: Layer::default(),
+            inherited: Inherited::default(),
+            failure: None,
+            stand_ins: Vec::new(),
+            candidates: Arc::default(),
+            schema: None,
+            depth: 0,
+            components: 0,
+        }
+    }
+
+    /// An empty build in the same surroundings.
+    pub fn nested(&self) -> Self {
+        let mut nested = Self { inherited: self.inherited.clone(), depth: self.depth + 1, ..Self::new(self.renderer) };
+        nested.use_schema(self.schema.clone());
+        nested
+    }
+
+    pub fn end(mut self, result: Result<()>) -> Built {
+        // An error that follows a failure or a skip may be no more than its consequence.
+        if let Some(error) = result.err().filter(|error| self.failure.is_none() && !self.may_stem_from_skip(error)) {
+            self.layer.failure = Some(error.clone());
+            self.failure = Some(error);
+        }
+        self.stand_ins.iter().for_each(|(_, slot)| self.resources.remove(*slot));
+        self.layer.acts = std::mem::take(&mut self.resources.acts);
+        self.layer.retired = self.resources.deleted.drain(..).map(|(_, resource)| resource).collect();
+        let Self { tables, vars, schema, failure, .. } = self;
+        Built { resources: self.resources.take(), tables, vars, schema, layer: Arc::new(self.layer), failure }
+    }
+
+    pub fn may_stem_from_skip(&self, error: &RenderError) -> bool {
+        self.layer.partial && matches!(*error.cause, Cause::NoMatch(_) | Cause::Patch(_))
+    }
+
+    pub fn skip(&mut self, at: Origin, reason: String, remedy: &'static str) {
+        self.layer.partial = true;
+        self.layer.skips.push(Skip { at, reason, remedy });
+    }
+
+    pub fn kustomize(
+        &mut self,
+        folder: &Folder,
+        kustomization: &Kustomization,
+        lister: Option<Arc<Scope>>,
+    ) -> Result<()> {
+        let component =
+            (kustomization.is_component && lister.is_some()).then(|| folder.source().original(&folder.path));
+        let scope = Arc::new(Scope { origin: kustomization.origin, lister, component, is_deployer: false });
+        let site = Site { folder: folder.clone(), scope, file_name: kustomization.file_name };
+        if folder.repository.remote.is_none() {
+            self.layer.folders.push(folder.path.clone());
+        }
+        let outer_namespace = self.inherited.helm_namespace.clone();
+        if self.renderer.options.helm.is_some() && !kustomization.namespace.is_empty() {
+            self.inherited.helm_namespace = kustomization.namespace.text.clone();
+        }
+        let result = self.stages(&site, kustomization).map_err(|error| error.or_at(kustomization.origin));
+        self.inherited.helm_namespace = outer_namespace;
+        result
+    }
+
+    fn stages(&mut self, site: &Site, kustomization: &Kustomization) -> Result<()> {
+        if let Some(path) = kustomization.openapi_path.as_ref().filter(|_| self.schema.is_none())
+            && let Some(document) = self.read_settings(site, path)?
+        {
+            let schema = Arc::new(PatchSchema::from_openapi(&document, false));
+            self.adopt_schema(&CustomSchema { document, schema });
+        }
+        self.add_resources(site, &kustomization.resources)?;
+        for path in &kustomization.configurations {
+            self.read_settings(site, path)?.map(|document| self.tables.configure(&document)).transpose()?;
+        }
+        for path in &kustomization.crds {
+            self.read_settings(site, path)?.map(|document| self.tables.learn_definitions(&document)).transpose()?;
+        }
+        for generator in &kustomization.generated {
+            let provenance = self.builtin_provenance(site, generator.plugin());
+            generator.run(self, site, provenance)?;
+        }
+        plugins::generate(self, site, &kustomization.generators)?;
+        for entry in &kustomization.components {
+            self.add_component(&site.for_entry(entry.origin), entry).map_err(|error| error.or_at(entry.origin))?;
+        }
+        for step in kustomization.steps() {
+            let provenance = self.builtin_provenance(site, step.plugin);
+            step.transformer.run(self, &site.for_entry(step.at), provenance).map_err(|error| error.or_at(step.at))?;
+        }
+        plugins::transform(self, site, &kustomization.transformers)?;
+        plugins::validate(self, site, &kustomization.validators)?;
+        kustomization.vars.iter().try_for_each(|var| var.bind(self))
+    }
+
+    fn builtin_provenance(&self, site: &Site, kind: &str) -> Option<Arc<Provenance>> {
+        let plugin = || Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() };
+        self.inherited
+            .tracks_provenance
+            .then(|| Arc::new(Provenance::file(&site.folder, site.file_name).configuring(plugin())))
+    }
+
+    fn use_schema(&mut self, custom: Option<CustomSchema>) {
+        self.resources.schema = custom.as_ref().map(|custom| custom.schema.clone());
+        self.inherited.schema = custom.as_ref().map_or(0, |custom| self.renderer.keep_alive(&custom.schema));
+        self.schema = custom;
+    }
+
+    /// The first custom schema holds for the rest of the build. It supplants the built-in one only if
+    /// kustomize had no cause to load that before.
+    fn adopt_schema(&mut self, custom: &CustomSchema) {
+        let is_unknown = |id: &Id| PatchSchema::builtin().is_cluster_scoped(&id.api_version, &id.kind).is_none();
+        let was_merged =
+            |resource: &Resource| resource.history.iter().any(|edit| edit.author.role == super::Role::MergePatch);
+        let mut custom = custom.clone();
+        if self.resources.iter().any(|(_, resource)| is_unknown(&resource.id) || was_merged(resource)) {
+            custom.schema = Arc::new(PatchSchema::from_openapi(&custom.document, true));
+        }
+        self.use_schema(Some(custom));
+    }
+
+    /// Reads a file that an entry names. `None` if it is a URL that may not be fetched.
+    pub fn read(&mut self, site: &Site, written: &Word) -> Result<Option<Arc<File>>> {
+        if remote::is_http(written) {
+            return remote::fetch_file(self, written);
+        }
+        let source = site.folder.source();
+        let found = source.join(&site.folder.path, written).and_then(|path| source.resolve(&path));
+        let found = found.map_err(|error| Cause::Source(error).at(written.origin))?;
+        if !paths::is_within(&found.path, &site.folder.path) {
+            if self.renderer.options.restrict_loading || site.folder.repository.remote.is_some() {
+                return Err(Cause::Restricted(source.display(&found.path)).at(written.origin));
+            }
+            self.layer.foreign_reads.push(written.origin);
+        }
+        source.read_resolved(&found).map(Some).map_err(|error| Cause::Source(error).at(written.origin))
+    }
+
+    /// The first document of a file of settings, which kustomize reads as YAML 1.1.
+    pub fn read_settings(&mut self, site: &Site, written: &Word) -> Result<Option<Node>> {
+        let Some(file) = self.read(site, written)? else { return Ok(None) };
+        Ok(Some(file.documents()?.first().map_or(Node::null(file.origin()), |document| document.root.as_yaml_1_1())))
+    }
+
+    pub fn resources_of(&mut self, file: &File) -> Result<Vec<Document>> {
+        let (documents, dropped) = manifests::documents_of(file)?;
+        self.layer.dropped_documents.extend(dropped);
+        manifests::resources_in(documents)
+    }
+
+    /// The documents in a string, such as an inline patch.
+    pub fn embedded(&self, text: &Word) -> Result<Vec<Document>> {
+        let file = self.renderer.files().get(text.origin.file);
+        Ok(yaml::parse_embedded(&text.node(), file.as_ref().map_or("", |file| file.text()))?)
+    }
+
+    pub fn new_resource(&self, document: Document, provenance: Option<Arc<Provenance>>) -> Resource {
+        let mut resource = Resource::new(document.root, self.resources.schema());
+        (resource.irregular, resource.size) = (document.irregular, document.size);
+        resource.memory.provenance = provenance;
+        resource
+    }
+
+    pub fn add_documents(&mut self, site: &Site, documents: Vec<Document>, file: &Word) -> Result<()> {
+        let provenance = self.inherited.tracks_provenance.then(|| Arc::new(Provenance::file(&site.folder, file)));
+        for document in documents {
+            let resource = self.new_resource(document, provenance.clone());
+            self.resources.add(Arc::new(resource), file.origin)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_resources(&mut self, site: &Site, entries: &[Word]) -> Result<()> {
+        for entry in entries {
+            self.add_resource(site, entry).map_err(|error| error.or_at(entry.origin))?;
+        }
+        Ok(())
+    }
+
+    fn add_resource(&mut self, site: &Site, entry: &Word) -> Result<()> {
+        let source = site.folder.source();
+        let local = source.join(&site.folder.path, entry).and_then(|path| source.resolve(&path));
+        let is_file = match &local {
+            _ if remote::is_http(entry) => remote::is_file(self, entry),
+            Ok(found) => !found.is_folder,
+            Err(_) => remote::GitUrl::parse(entry).is_none(),
+        };
+        if !is_file {
+            return self.open_folder(site, entry)?.map_or(Ok(()), |folder| self.add_base(site, &folder, entry));
+        }
+        let Some(file) = self.read(site, entry)? else { return Ok(()) };
+        let documents = self.resources_of(&file)?;
+        self.add_documents(site, documents, entry)
+    }
+
+    /// `None` for a remote base that may not be fetched.
+    fn open_folder(&mut self, site: &Site, entry: &Word) -> Result<Option<Folder>> {
+        if self.depth >= MAX_INCLUDE_DEPTH {
+            return Err(too_deep(entry.origin));
+        }
+        if let Some(url) = remote::GitUrl::parse(entry) {
+            return remote::fetch_folder(self, &url, entry.origin);
+        }
+        if entry.is_empty() || entry.starts_with('/') {
+            return Err(RenderError::invalid(
+                entry.origin,
+                "the path of a base or component must be relative, and not empty",
+            ));
+        }
+        let source = site.folder.source();
+        let found = source.resolve(&source.join(&site.folder.path, entry)?)?;
+        if !found.is_folder {
+            return Err(RenderError::invalid(entry.origin, "a component must be a folder"));
+        }
+        site.folder.repository.graph.ensure_finite(&found.path)?;
+        Ok(Some(Folder { repository: site.folder.repository.clone(), path: found.path }))
+    }
+
+    fn add_base(&mut self, site: &Site, folder: &Folder, entry: &Word) -> Result<()> {
+        let kustomization = folder.kustomization()?;
+        if kustomization.is_component {
+            return Err(RenderError::invalid(entry.origin, "this is a Component: list it under `components`"));
+        }
+        let render = || {
+            let mut base = self.nested();
+            let result = base.kustomize(folder, &kustomization, None);
+            Arc::new(base.end(result))
+        };
+        // Remote bases can form cycles that the graph does not see, on which a shared cache would deadlock.
+        let built = match folder.repository.remote {
+            None => folder.repository.built.get_or_init(&(folder.path.clone(), self.inherited.clone()), render),
+            Some(_) => render(),
+        };
+        self.absorb_log(&built)?;
+        ensure_no_parent(site, built.layer.all().iter().flat_map(|layer| &layer.folders), entry)?;
+        if let Some(custom) = built.schema.as_ref().filter(|_| self.schema.is_none()) {
+            self.adopt_schema(custom);
+        }
+        for resource in &built.resources {
+            self.resources.add(resource.clone(), entry.origin)?;
+        }
+        self.tables.merge(&built.tables, entry.origin)?;
+        built.vars.iter().try_for_each(|var| var.declare(&mut self.vars))
+    }
+
+    /// Links another build's log into this one, and stops if that build failed.
+    pub fn absorb_log(&mut self, built: &Built) -> Result<()> {
+        self.layer.bases.push(built.layer.clone());
+        self.layer.partial |= built.layer.partial;
+        self.failure = self.failure.take().or(built.failure.clone());
+        built.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn add_component(&mut self, site: &Site, entry: &Word) -> Result<()> {
+        let Some(folder) = self.open_folder(site, entry)? else { return Ok(()) };
+        let component = folder.kustomization()?;
+        if !component.is_component {
+            return Err(RenderError::invalid(
+                entry.origin,
+                "this is no Component: list it under `resources`, or give it `kind: Component`",
+            ));
+        }
+        self.components += 1;
+        if self.components > MAX_COMPONENTS {
+            let detail = format!("components are applied more than {MAX_COMPONENTS} times");
+            return Err(Cause::Limit { name: "component", detail }.at(entry.origin));
+        }
+        let (folders, bases) = (self.layer.folders.len(), self.layer.bases.len());
+        self.depth += 1;
+        self.kustomize(&folder, &component, Some(site.scope.clone()))?;
+        self.depth -= 1;
+        let below = self.layer.bases[bases..].iter().flat_map(Layer::all).flat_map(|layer| &layer.folders);
+        ensure_no_parent(site, self.layer.folders[folders..].iter().chain(below), entry)?;
+        self.resources.ensure_distinct(entry.origin)
+    }
+}
+
+pub fn too_deep(at: Origin) -> RenderError {
+    Cause::Limit {
+        name: "include depth",
+        detail: format!("kustomizations include each other more than {MAX_INCLUDE_DEPTH} deep"),
+    }
+    .at(at)
+}
+
+/// kustomize takes any folder above the including one for a cycle.
+fn ensure_no_parent<'a>(site: &Site, mut included: impl Iterator<Item = &'a String>, entry: &Word) -> Result<()> {
+    let Folder { repository, path } = &site.folder;
+    match included.find(|above| repository.remote.is_none() && paths::is_within(path, above)) {
+        Some(above) => Err(Cause::IncludesParent {
+            above: repository.source.display(above),
+            below: repository.source.display(path),
+        }
+        .at(entry.origin)),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,222 @@
+//! Decides whether the source of a Flux or Argo CD object is this repository.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use globset::{GlobBuilder, GlobSet};
+
+use super::deployer::{documents_mentioning, place_of};
+use super::search::Inventory;
+use crate::render::folder::Repository;
+use crate::render::renderer::Renderer;
+use crate::source::{Git, OnceMap, Source, paths};
+use crate::yaml::{Node, Origin};
+
+const BOOTSTRAP: &str = "flux-system";
+
+pub(super) struct Ownership<'a> {
+    renderer: &'a Renderer,
+    excludes: &'a GlobSet,
+    /// This repository's git remotes.
+    remotes: OnceLock<Vec<String>>,
+    /// Every Flux source object, with its file.
+    sources: OnceLock<Vec<(String, Node)>>,
+    artifacts: OnceMap<Origin, Option<Tree>>,
+    doubtful: Mutex<BTreeSet<String>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Tree {
+    pub repository: Arc<Repository>,
+    /// What an artifact is made from.
+    pub watched: Vec<String>,
+}
+
+/// `host/owner/name`, however the URL spells it.
+fn normalised(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let rest = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest);
+    let rest = rest.split_once('@').map_or(rest, |(_, rest)| rest).trim_end_matches('/').trim_end_matches(".git");
+    let (host, path) = rest.split_once([':', '/']).unwrap_or((rest, ""));
+    let path = path.split_once('/').filter(|(port, _)| port.parse::<u16>().is_ok()).map_or(path, |(_, path)| path);
+    format!("{host}/{}", path.trim_start_matches('/'))
+}
+
+impl<'a> Ownership<'a> {
+    pub fn new(renderer: &'a Renderer, excludes: &'a GlobSet) -> Self {
+        Self {
+            renderer,
+            excludes,
+            remotes: OnceLock::new(),
+            sources: OnceLock::new(),
+            artifacts: OnceMap::default(),
+            doubtful: Mutex::default(),
+        }
+    }
+
+    /// The objects that were passed over although their path exists here.
+    pub fn doubtful(&self) -> Vec<String> {
+        self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    /// `None` if the repository has no remote to compare with.
+    fn is_remote(&self, url: &str, same: fn(&str, &str) -> bool) -> Option<bool> {
+        let remotes = self.remotes.get_or_init(|| {
+            let root = self.renderer.source().root();
+            let listed = root
+                .join(".git")
+                .exists()
+                .then(|| Git::new(root).text(&["config", "--get-regexp", r"^remote\..*\.url$"]).ok())
+                .flatten();
+            let urls = listed.iter().flat_map(|listed| listed.lines()).filter_map(|line| Some(line.split_once(' ')?.1));
+            // A clone of a folder on this machine says nothing of where it is hosted.
+            urls.filter(|url| url.contains(':') && !url.starts_with("file:")).map(normalised).collect()
+        });
+        (!remotes.is_empty()).then(|| remotes.iter().any(|remote| same(remote, &normalised(url))))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        paths::join("", path).is_some_and(|path| !path.is_empty() && self.renderer.source().is_folder(&path))
+    }
+
+    fn verdict(&self, is_local: bool, object: &Node, path: &str) -> Option<Arc<Repository>> {
+        if !is_local && self.exists(path) {
+            let name = format!("{}/{}", object.text_at(&["kind"]), object.text_at(&["metadata", "name"]));
+            self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+        }
+        is_local.then(|| self.renderer.repository.clone())
+    }
+
+    /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
+    pub fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>> {
+        let is_local =
+            !path.contains(['$', '{']) && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
+        self.verdict(is_local, object, path)
+    }
+
+    pub fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
+        let reference = object.at(&["spec", "sourceRef"]).filter(|_| !path.contains(['$', '{']))?;
+        if reference.text_at(&["kind"]) == "ExternalArtifact" {
+            return self.artifact(object, reference.text_at(&["name"]));
+        }
+        Some(Tree { repository: self.verdict(self.is_local(object, reference), object, path)?, watched: Vec::new() })
+    }
+
+    fn sources(&self) -> &[(String, Node)] {
+        self.sources.get_or_init(|| {
+            let files = Inventory::take(self.renderer, &[String::new()], self.excludes)
+                .map(|inventory| inventory.files)
+                .unwrap_or_default();
+            let in_file = |path: &String| {
+                documents_mentioning(
+                    self.renderer.source(),
+                    path,
+                    &["source.toolkit.fluxcd.io/", "source.extensions.fluxcd.io/"],
+                )
+            };
+            let all = files.iter().flat_map(|path| in_file(path).into_iter().map(|object| (path.clone(), object)));
+            all.filter(|(_, object)| object.text_at(&["apiVersion"]).starts_with("source.")).collect()
+        })
+    }
+
+    /// Each cluster may define the same name, so the definition nearest to `user` counts.
+    fn nearest(&self, user: &Node, is_it: impl Fn(&Node) -> bool) -> Option<&(String, Node)> {
+        let file = self.renderer.files().get(place_of(user).file).map(|file| file.path.clone()).unwrap_or_default();
+        let shared = |path: &str| path.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
+        self.sources().iter().rev().filter(|(_, object)| is_it(object)).max_by_key(|(path, _)| shared(path))
+    }
+
+    fn is_local(&self, user: &Node, reference: &Node) -> bool {
+        let (kind, name) = (reference.text_at(&["kind"]), reference.text_at(&["name"]));
+        let namespace = reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text);
+        let defined = |name: &str, namespace: &str| {
+            let found = self.nearest(user, |object| {
+                let own = object.text_at(&["metadata", "namespace"]);
+                object.text_at(&["kind"]) == kind
+                    && object.text_at(&["metadata", "name"]) == name
+                    && (own == namespace || own.is_empty() || namespace.is_empty())
+            });
+            found.map(|(_, object)| object.text_at(&["spec", "url"]))
+        };
+        match defined(name, namespace) {
+            None => name == BOOTSTRAP,
+            Some(_) if kind != "GitRepository" => false,
+            // A fork keeps the bootstrap source of the repository that it came from.
+            Some(url) if name == BOOTSTRAP => {
+                self.is_remote(url, |a, b| paths::file_name(a) == paths::file_name(b)).unwrap_or(true)
+            }
+            Some(url) => self
+                .is_remote(url, |a, b| a == b)
+                .unwrap_or_else(|| defined(BOOTSTRAP, "").map(normalised) == Some(normalised(url))),
+        }
+    }
+
+    fn artifact(&self, user: &Node, name: &str) -> Option<Tree> {
+        fn listed<'n>(generator: &'n Node, name: &str) -> Option<&'n Node> {
+            generator.at(&["spec", "artifacts"])?.items().iter().find(|artifact| artifact.text_at(&["name"]) == name)
+        }
+        let (file, generator) = self.nearest(user, |object| listed(object, name).is_some())?;
+        let artifact = listed(generator, name)?;
+        self.artifacts.get_or_init(&artifact.origin, || {
+            let source = self.renderer.source();
+            let (mut files, mut watched) = (Vec::new(), vec![file.clone()]);
+            for copy in artifact.get("copy")?.items() {
+                let (alias, from) = copy.text_at(&["from"]).strip_prefix('@')?.split_once('/')?;
+                let reference = generator
+                    .at(&["spec", "sources"])?
+                    .items()
+                    .iter()
+                    .find(|other| other.text_at(&["alias"]) == alias)?;
+                if !self.is_local(generator, reference) || copy.text_at(&["strategy"]) == "Merge" {
+                    self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).insert(format!("the artifact {name}"));
+                    return None;
+                }
+                let (folder, copied) = copied(source, from, copy)?;
+                files.extend(copied);
+                watched.push(folder);
+            }
+            Some(Tree { repository: Repository::new(Arc::new(Source::assembled(source, files)), None), watched })
+        })
+    }
+}
+
+/// Where one `copy` entry reads from, and each file's new and old path. It works as `cp` does.
+fn copied(source: &Source, from: &str, copy: &Node) -> Option<(String, Vec<(String, String)>)> {
+    let to = copy.text_at(&["to"]).strip_prefix("@artifact")?;
+    let glob = |pattern: &str| Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher());
+    let is_pattern = |path: &str| path.contains(['*', '?', '[', '{']);
+    let fixed = paths::join("", paths::ancestors(from).find(|above| !is_pattern(above))?)?;
+    if source.is_file(&fixed) {
+        let name = if to.ends_with('/') || to.is_empty() { paths::file_name(&fixed) } else { "" };
+        return Some((fixed.clone(), vec![(paths::join("", &format!("{to}/{name}"))?, fixed)]));
+    }
+    let (wanted, base) =
+        if is_pattern(from) { (Some(glob(from)?), fixed.as_str()) } else { (None, paths::parent(&fixed)) };
+    let excluded: Vec<_> =
+        copy.get("exclude").map_or(&[][..], Node::items).iter().filter_map(|pattern| glob(pattern.text())).collect();
+    let listed = source.list(&source.resolve(&fixed).ok()?.path, true).ok()?;
+    let files =
+        listed.into_iter().filter(|path| wanted.as_ref().is_none_or(|glob| glob.is_match(path))).filter_map(|path| {
+            let inner = paths::relative(&path, base);
+            let is_excluded = excluded
+                .iter()
+                .any(|glob| [&*path, &inner, paths::file_name(&path)].iter().any(|form| glob.is_match(form)));
+            Some((paths::join("", &format!("{to}/{inner}")).filter(|_| !is_excluded)?, path))
+        });
+    let files = files.collect();
+    Some((fixed, files))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn spellings_of_one_url_compare_equal() {
+        for url in [
+            "git@git.example:Team/infra.git",
+            "ssh://git@git.example:2222/team/infra",
+            "https://git.example/team/infra.git/",
+        ] {
+            assert_eq!(super::normalised(url), "git.example/team/infra");
+        }
+    }
+}

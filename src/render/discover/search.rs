@@ -1,0 +1,194 @@
+//! The search of a folder for kustomizations and plain manifests.
+
+use std::collections::BTreeMap;
+
+use globset::GlobSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::graph::Reach;
+use super::sniff::{Sniffed, sniff};
+use crate::render::kustomization::FILE_NAMES;
+use crate::render::renderer::Renderer;
+use crate::render::target::{Recipe, Target};
+use crate::source::{SourceError, paths};
+
+#[derive(Clone, Default)]
+pub struct Request {
+    /// Targets that were named outright.
+    pub named: Vec<Target>,
+    /// Folders to search.
+    pub folders: Vec<String>,
+    /// Paths that a search passes over, with all that is below them.
+    pub excludes: GlobSet,
+}
+
+/// The files of a search, sorted by what they may be.
+#[derive(Default)]
+pub(super) struct Inventory {
+    pub kustomizations: Vec<String>,
+    /// YAML and JSON files outside Helm charts.
+    pub files: Vec<String>,
+}
+
+impl Inventory {
+    pub fn take(renderer: &Renderer, folders: &[String], excludes: &GlobSet) -> Result<Self, SourceError> {
+        let source = renderer.source();
+        let mut listed = Vec::new();
+        for folder in folders.iter().filter(|folder| source.is_folder(folder)) {
+            listed.extend(source.list(folder, true)?);
+        }
+        let is_excluded = |path: &str| {
+            path.split('/').any(|name| name == ".patchlint")
+                || !excludes.is_empty() && paths::ancestors(path).any(|above| excludes.is_match(above))
+        };
+        listed.retain(|path| {
+            (paths::has_manifest_extension(path) || path.ends_with("Kustomization")) && !is_excluded(path)
+        });
+        let charts: FxHashSet<String> = listed
+            .iter()
+            .filter(|path| paths::file_name(path) == "Chart.yaml")
+            .map(|path| paths::parent(path).to_owned())
+            .collect();
+        let is_template = |path: &str| {
+            paths::ancestors(path).any(|above| {
+                matches!(paths::file_name(above), "templates" | "crds" | "ci" | "tests")
+                    && charts.contains(paths::parent(above))
+            })
+        };
+        let mut inventory = Self::default();
+        for path in listed.into_iter().filter(|path| charts.is_empty() || !is_template(path)) {
+            if FILE_NAMES.contains(&paths::file_name(&path)) {
+                inventory.kustomizations.push(paths::parent(&path).to_owned());
+            } else if paths::has_manifest_extension(&path) {
+                inventory.files.push(path);
+            }
+        }
+        for list in [&mut inventory.kustomizations, &mut inventory.files] {
+            list.sort();
+            list.dedup();
+        }
+        Ok(inventory)
+    }
+}
+
+/// What the kustomizations of a search refer to.
+#[derive(Default)]
+pub(super) struct Claims {
+    pub included: FxHashSet<String>,
+    pub manifests: FxHashSet<String>,
+    pub others: FxHashSet<String>,
+}
+
+impl Claims {
+    pub fn of(renderer: &Renderer, inventory: &Inventory) -> Self {
+        let graph = &renderer.repository.graph;
+        let all: Vec<_> = inventory.kustomizations.par_iter().map(|folder| graph.links(folder)).collect();
+        let mut claims = Self::default();
+        let add = |set: &mut FxHashSet<String>, path: &String| {
+            if !set.contains(path) {
+                set.insert(path.clone());
+            }
+        };
+        for links in all {
+            links.includes.iter().for_each(|(folder, _)| add(&mut claims.included, folder));
+            links.manifests.iter().for_each(|path| add(&mut claims.manifests, path));
+            links.others.iter().for_each(|path| add(&mut claims.others, path));
+        }
+        claims
+    }
+
+    pub fn reads(&self, file: &str) -> bool {
+        self.others.contains(file) || self.manifests.contains(file)
+    }
+}
+
+/// The targets that are neither named nor deployed by Flux or Argo CD, and notes on what was passed over.
+/// `taken` is what those others read.
+pub(super) fn find_roots(
+    renderer: &Renderer,
+    inventory: &Inventory,
+    claims: &Claims,
+    taken: &Reach,
+) -> (Vec<Target>, Vec<String>) {
+    let (source, graph) = (renderer.source(), &renderer.repository.graph);
+    let target = |folder: &String, recipe| Target { name: source.display(folder), recipe };
+    let (mut roots, others): (Vec<&String>, Vec<&String>) = inventory.kustomizations.iter().partition(|folder| {
+        !claims.included.contains(*folder) && !taken.folders.contains(*folder) && !graph.links(folder).is_component
+    });
+    let mut reached: FxHashSet<String> = taken.folders.clone();
+    let mut pending: Vec<String> = Vec::new();
+    let mut mark_from = |folder: &str, reached: &mut FxHashSet<String>| {
+        pending.push(folder.to_owned());
+        while let Some(folder) = pending.pop() {
+            pending.extend(
+                graph
+                    .links(&folder)
+                    .includes
+                    .iter()
+                    .filter(|(below, _)| !reached.contains(below) && reached.insert(below.clone()))
+                    .map(|(below, _)| below.clone()),
+            );
+        }
+    };
+    roots.iter().for_each(|root| mark_from(root, &mut reached));
+    // Each folder of a cycle is included by another, so none would be a target and the cycle would go unseen.
+    let mut unreached = Vec::new();
+    for folder in others {
+        if !reached.contains(folder) && graph.ensure_finite(folder).is_err() {
+            mark_from(folder, &mut reached);
+            roots.push(folder);
+        } else if !reached.contains(folder) && graph.links(folder).is_component {
+            unreached.push(source.display(folder));
+        }
+    }
+    let mut targets: Vec<Target> =
+        roots.into_iter().map(|folder| target(folder, Recipe::Kustomization(folder.clone()))).collect();
+
+    let mut kustomized: FxHashSet<&str> = inventory.kustomizations.iter().map(String::as_str).collect();
+    kustomized.extend(claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file)));
+    let loose =
+        inventory.files.par_iter().filter(|file| !kustomized.contains(paths::parent(file)) && !taken.contains(file));
+    // A file that cannot be read may be a manifest, and its target then says why it failed.
+    let sniffed: Vec<_> =
+        loose.map(|path| (path, source.read(path).map_or(Sniffed::Manifests, |file| sniff(&file)))).collect();
+    let mut folders: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut templates = Vec::new();
+    for (path, kind) in sniffed {
+        match kind {
+            Sniffed::Manifests if source.resolve(path).is_ok_and(|found| claims.reads(&found.path)) => {}
+            Sniffed::Manifests => folders.entry(paths::parent(path).to_owned()).or_default().push(path.clone()),
+            Sniffed::Template => templates.push(source.display(path)),
+            Sniffed::Other => {}
+        }
+    }
+    targets.extend(
+        folders.into_iter().map(|(folder, files)| target(&folder, Recipe::Manifests { files, searched: true })),
+    );
+    let notes = [
+        ("components that no target lists", unreached),
+        ("templates that are no YAML until a tool fills them in", templates),
+    ];
+    (targets, notes.into_iter().filter_map(|(what, paths)| passed_over(what, &paths)).collect())
+}
+
+pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
+    let more = names.len().checked_sub(4).map(|more| format!(" and {} more", more + 1)).unwrap_or_default();
+    (!names.is_empty()).then(|| format!("Not checked, as {what}: {}{more}", names[..names.len().min(3)].join(", ")))
+}
+
+/// The manifests and patches that nothing reads, though they lie beside a kustomization or its files.
+pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<String>, SourceError> {
+    let inventory = Inventory::take(renderer, &[String::new()], excludes)?;
+    let claims = Claims::of(renderer, &inventory);
+    let read = claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file));
+    let folders: FxHashSet<&str> = inventory.kustomizations.iter().map(String::as_str).chain(read).collect();
+    let is_manifest_or_patch = |path: &String| {
+        renderer.source().read(path).is_ok_and(|file| {
+            let first = file.documents().ok().and_then(|documents| documents.first()?.root.items().first());
+            sniff(&file) == Sniffed::Manifests || first.is_some_and(|operation| operation.get("op").is_some())
+        })
+    };
+    let unread = inventory.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));
+    Ok(unread.filter(|file| is_manifest_or_patch(file)).cloned().collect())
+}

@@ -1,0 +1,233 @@
+//! Finds the targets of a request and renders them in parallel.
+//!
+//! Flux and Argo CD objects are often patched by the target that holds them, so they are taken from its
+//! output, wave after wave. Those that no target gives are taken as they are written.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::deployer::{self, Deployer};
+use super::graph::{Changes, Reach};
+use super::ownership::Ownership;
+use super::search::{Claims, Inventory, Request, find_roots, passed_over};
+use crate::render::renderer::{Rendered, Renderer};
+use crate::render::target::{Recipe, Target};
+use crate::source::{SourceError, paths};
+use crate::yaml::{Node, Origin};
+
+const MAX_WAVES: usize = 20;
+
+/// What to do with each target.
+pub trait Visit: Sync {
+    type Outcome: Send;
+
+    /// More targets have been found.
+    fn expect(&self, _count: usize) {}
+    /// `changed` says that the target reads one of the survey's changes.
+    fn wants(&self, changed: bool) -> bool;
+    fn visit(&self, target: &Target, rendered: Rendered, changed: bool) -> Self::Outcome;
+}
+
+pub struct Visited<T> {
+    pub target: Target,
+    pub changed: bool,
+    /// `None` for a target that was not wanted.
+    pub outcome: Option<T>,
+}
+
+pub struct Survey<T> {
+    /// Sorted by name.
+    pub targets: Vec<Visited<T>>,
+    pub notes: Vec<String>,
+}
+
+impl Renderer {
+    pub fn extend_reach(&self, recipe: &Recipe, reach: &mut Reach) {
+        let mut add_files = |files: &[String]| {
+            for path in files {
+                let found = self.source().resolve(path).map(|found| found.links.into_iter().chain([found.path]));
+                reach.files.extend(found.into_iter().flatten().chain([path.clone()]));
+            }
+        };
+        match recipe {
+            Recipe::Kustomization(folder) => self.repository.graph.extend_reach(folder, reach),
+            Recipe::Manifests { files, .. } => add_files(files),
+            Recipe::StandardInput(_) => {}
+            Recipe::PatchSet { bases, patches } => {
+                add_files(patches);
+                bases.iter().for_each(|base| self.extend_reach(base, reach));
+            }
+            Recipe::Deployer(deployer) => deployer.extend_reach(reach),
+        }
+    }
+
+    pub fn is_affected(&self, recipe: &Recipe, changes: &Changes) -> bool {
+        match recipe {
+            Recipe::StandardInput(_) => true,
+            _ if changes.is_empty() => false,
+            Recipe::Kustomization(folder) => self.repository.graph.is_affected(folder, changes),
+            Recipe::PatchSet { bases, .. } if bases.iter().any(|base| self.is_affected(base, changes)) => true,
+            // A file may be one that only the other commit has.
+            Recipe::Manifests { files, searched: true }
+                if files.first().is_some_and(|file| changes.any_directly_in(paths::parent(file))) =>
+            {
+                true
+            }
+            _ => {
+                let mut reach = Reach::default();
+                self.extend_reach(recipe, &mut reach);
+                changes.touch_reach(&reach)
+            }
+        }
+    }
+}
+
+struct Waves<'a, V: Visit> {
+    renderer: &'a Renderer,
+    changes: &'a Changes,
+    visitor: &'a V,
+    ownership: Ownership<'a>,
+    /// The files that hold Flux or Argo CD objects.
+    carriers: Changes,
+    /// The objects that have been met, by the place of their `kind`.
+    met: FxHashSet<Origin>,
+    by_folder: FxHashMap<String, Vec<Arc<Deployer>>>,
+    done: Vec<Visited<V::Outcome>>,
+}
+
+pub fn survey<V: Visit>(
+    renderer: &Renderer,
+    request: &Request,
+    changes: &Changes,
+    visitor: &V,
+) -> Result<Survey<V::Outcome>, SourceError> {
+    let source = renderer.source();
+    let inventory = Inventory::take(renderer, &request.folders, &request.excludes)?;
+    let claims = Claims::of(renderer, &inventory);
+    let may_hold_resources = |path: &&String| !claims.others.contains(*path) || claims.manifests.contains(*path);
+    let written: Vec<(&String, Node)> = inventory
+        .files
+        .par_iter()
+        .filter(may_hold_resources)
+        .flat_map_iter(|path| deployer::objects_in(source, path).into_iter().map(move |object| (path, object)))
+        .collect();
+    let ownership = Ownership::new(renderer, &request.excludes);
+
+    let mut taken = Reach::default();
+    request.named.iter().for_each(|target| renderer.extend_reach(&target.recipe, &mut taken));
+    let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
+    for (path, object) in &written {
+        for deployer in Deployer::all_of(object, &ownership) {
+            let mut reach = Reach::default();
+            deployer.extend_reach(&mut reach);
+            // Flux's own object deploys the folder that holds it, which must not keep it waiting.
+            bootstraps.extend(reach.files.contains(*path).then_some(*path));
+            held.extend(reach.files.iter().cloned());
+            taken.files.extend(reach.files);
+            taken.folders.extend(reach.folders);
+        }
+    }
+    let (roots, mut notes) = find_roots(renderer, &inventory, &claims, &taken);
+
+    let carriers = Changes::new(written.iter().map(|(path, _)| path.as_str()));
+    let mut waves = Waves {
+        renderer,
+        changes,
+        visitor,
+        ownership,
+        carriers,
+        met: FxHashSet::default(),
+        by_folder: FxHashMap::default(),
+        done: Vec::new(),
+    };
+    let mut names = FxHashSet::default();
+    let first = request.named.iter().cloned().chain(roots).filter(|target| names.insert(target.name.clone()));
+    waves.run(first.map(|target| (target, false)).collect());
+    // Bootstrap objects first, then those that no other deploys, then whatever is left.
+    let tiers: [&dyn Fn(&String) -> bool; 3] =
+        [&|path| bootstraps.contains(path), &|path| !held.contains(path), &|_| true];
+    for tier in tiers {
+        let unmet =
+            written.iter().filter(|(path, object)| tier(path) && !waves.met.contains(&deployer::place_of(object)));
+        let objects = unmet.map(|(path, object)| (object.clone(), changes.contains(path))).collect();
+        let next = waves.targets_for(objects);
+        waves.run(next);
+    }
+
+    notes.extend(passed_over(
+        "their source is another repository, though their path exists here",
+        &waves.ownership.doubtful(),
+    ));
+    let Waves { mut done, by_folder, .. } = waves;
+    for visited in &mut done {
+        if let Recipe::Deployer(deployer) = &visited.target.recipe {
+            let rivals = by_folder.get(&visited.target.name).map_or(&[][..], Vec::as_slice);
+            let is_alone = rivals.len() == 1
+                || !deployer.customises && rivals.iter().filter(|rival| !rival.customises).count() == 1;
+            if !is_alone || names.contains(&visited.target.name) {
+                visited.target.name = format!("{}#{}", visited.target.name, deployer.label);
+            }
+        }
+    }
+    done.sort_by(|a, b| a.target.name.cmp(&b.target.name));
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    for visited in done.iter_mut().filter(|visited| visited.target.name.contains('#')) {
+        let count = uses.entry(visited.target.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        visited.target.name.extend((*count > 1).then(|| format!("~{count}")));
+    }
+    Ok(Survey { targets: done, notes })
+}
+
+impl<V: Visit> Waves<'_, V> {
+    /// Each target comes with whether the object that describes it may have changed.
+    fn run(&mut self, mut wave: Vec<(Target, bool)>) {
+        for _ in 0..MAX_WAVES {
+            if wave.is_empty() {
+                return;
+            }
+            self.visitor.expect(wave.len());
+            let (renderer, changes, visitor, carriers) = (self.renderer, self.changes, self.visitor, &self.carriers);
+            let results: Vec<_> = wave
+                .into_par_iter()
+                .map(|(target, inherits_change)| {
+                    let changed = inherits_change || renderer.is_affected(&target.recipe, changes);
+                    let carries = !carriers.is_empty() && renderer.is_affected(&target.recipe, carriers);
+                    let rendered = (visitor.wants(changed) || carries).then(|| renderer.render(&target.recipe));
+                    let resources = rendered
+                        .iter()
+                        .filter(|rendered| carries && rendered.failure.is_none())
+                        .flat_map(|rendered| &rendered.resources);
+                    let objects: Vec<_> = resources
+                        .filter(|resource| deployer::deploys(&resource.node))
+                        .map(|resource| (resource.node.clone(), changed))
+                        .collect();
+                    let outcome = rendered
+                        .filter(|_| visitor.wants(changed))
+                        .map(|rendered| visitor.visit(&target, rendered, changed));
+                    (Visited { target, changed, outcome }, objects)
+                })
+                .collect();
+            let (visited, objects): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+            self.done.extend(visited);
+            wave = self.targets_for(objects.into_iter().flatten().collect());
+        }
+    }
+
+    /// Objects that deploy the same folder in the same way are one target.
+    fn targets_for(&mut self, objects: Vec<(Node, bool)>) -> Vec<(Target, bool)> {
+        let mut targets = Vec::new();
+        for (object, changed) in objects {
+            self.met.insert(deployer::place_of(&object));
+            for deployer in Deployer::all_of(&object, &self.ownership).into_iter().map(Arc::new) {
+                let known = self.by_folder.entry(deployer.name()).or_default();
+                if !known.iter().any(|other| other.is_like(&deployer)) {
+                    known.push(deployer.clone());
+                    targets.push((Target { name: deployer.name(), recipe: Recipe::Deployer(deployer) }, changed));
+                }
+            }
+        }
+        targets
+    }
+}

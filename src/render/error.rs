@@ -1,0 +1,101 @@
+//! Why a target does not build. No message holds a resource's values, which may be secret.
+
+use crate::patch::{self, PatchError};
+use crate::source::SourceError;
+use crate::yaml::{Origin, ParseError, Text};
+
+pub type Result<T, E = RenderError> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct RenderError {
+    pub at: Origin,
+    /// A second place, with what it is.
+    pub related: Option<(Origin, &'static str)>,
+    pub cause: Box<Cause>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Cause {
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Yaml(ParseError),
+    #[error(transparent)]
+    Patch(patch::Problem),
+    #[error("{0} has no kustomization.yaml")]
+    NoKustomization(String),
+    #[error("{0} has more than one kustomization file")]
+    SeveralKustomizations(String),
+    #[error(
+        "{0} is not in or below the kustomization's folder, so kustomize refuses it without --load-restrictor LoadRestrictionsNone"
+    )]
+    Restricted(String),
+    #[error("include cycle: {}", .0.join(" -> "))]
+    Cycle(Vec<String>),
+    #[error("kustomize refuses to include {above}, since it holds the including folder {below}")]
+    IncludesParent { above: String, below: String },
+    #[error("{name} limit: {detail}")]
+    Limit { name: &'static str, detail: String },
+    #[error("unknown field `{name}`{}", .nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    UnknownField { name: Text, nearest: Option<&'static str> },
+    #[error("{what} must be {wanted}, but is {found}")]
+    WrongType { what: String, wanted: &'static str, found: &'static str },
+    /// A setting that kustomize refuses, in words.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0} is defined twice")]
+    Duplicate(String),
+    #[error("{0} matches no resource")]
+    NoMatch(String),
+    #[error("{0} matches more than one resource")]
+    SeveralMatches(String),
+    #[error("the key `{0}` is repeated")]
+    RepeatedKey(Text),
+    #[error("the key `{0}` is no string, which kustomize cannot print: put it in quotes")]
+    TypedKey(Text),
+    #[error("{0}")]
+    Program(String),
+}
+
+impl Cause {
+    pub fn at(self, at: Origin) -> RenderError {
+        RenderError { at, related: None, cause: Box::new(self) }
+    }
+}
+
+impl RenderError {
+    pub fn invalid(at: Origin, problem: impl Into<String>) -> Self {
+        Cause::Invalid(problem.into()).at(at)
+    }
+
+    pub fn see(mut self, origin: Origin, what: &'static str) -> Self {
+        self.related = Some((origin, what));
+        self
+    }
+
+    /// Gives a place to an error that has none.
+    pub fn or_at(mut self, fallback: Origin) -> Self {
+        self.at = self.at.or(fallback);
+        self
+    }
+}
+
+impl From<ParseError> for RenderError {
+    fn from(error: ParseError) -> Self {
+        let at = error.at;
+        Cause::Yaml(error).at(at)
+    }
+}
+
+impl From<PatchError> for RenderError {
+    fn from(error: PatchError) -> Self {
+        Cause::Patch(error.problem).at(error.at)
+    }
+}
+
+impl From<SourceError> for RenderError {
+    fn from(error: SourceError) -> Self {
+        Cause::Source(error).at(Origin::NONE)
+    }
+}

@@ -1,0 +1,74 @@
+//! A folder of a repository, as the place that a kustomization's paths start from.
+
+use std::sync::Arc;
+
+use super::build::Built;
+use super::discover::Graph;
+use super::error::{Cause, RenderError, Result};
+use super::kustomization::{FILE_NAMES, Kustomization};
+use crate::source::{File, OnceMap, Source, paths};
+use crate::yaml::Text;
+
+/// A tree of files, with what has been made of it so far.
+pub struct Repository {
+    pub source: Arc<Source>,
+    /// The URL and ref of a remote base.
+    pub remote: Option<(String, String)>,
+    pub graph: Graph,
+    kustomizations: OnceMap<String, Result<Arc<Kustomization>>>,
+    pub(super) built: OnceMap<(String, Inherited), Arc<Built>>,
+}
+
+/// What reaches a base from the kustomizations that include it, and so may change its result.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Inherited {
+    /// The default namespace of Helm charts.
+    pub helm_namespace: Text,
+    /// The address of a custom OpenAPI schema.
+    pub schema: usize,
+    pub tracks_provenance: bool,
+}
+
+impl Repository {
+    pub fn new(source: Arc<Source>, remote: Option<(String, String)>) -> Arc<Self> {
+        let graph = Graph::new(source.clone());
+        Arc::new(Self { source, remote, graph, kustomizations: OnceMap::default(), built: OnceMap::default() })
+    }
+}
+
+#[derive(Clone)]
+pub struct Folder {
+    pub repository: Arc<Repository>,
+    /// Free of symbolic links.
+    pub path: String,
+}
+
+/// The kustomization file of a folder, with its name.
+pub fn kustomization_file(source: &Source, folder: &str) -> Result<(Arc<File>, &'static str)> {
+    let exists = |name: &&str| {
+        !matches!(source.resolve(&paths::child(folder, name)), Err(crate::source::SourceError::Missing(_)))
+    };
+    let mut names = FILE_NAMES.into_iter().filter(exists);
+    let name = names.next().ok_or_else(|| Cause::NoKustomization(source.display(folder)).at(Default::default()))?;
+    let file = source.read(&paths::child(folder, name))?;
+    match names.next() {
+        Some(_) => Err(Cause::SeveralKustomizations(source.display(folder)).at(file.origin())),
+        None => Ok((file, name)),
+    }
+}
+
+impl Folder {
+    pub fn source(&self) -> &Source {
+        &self.repository.source
+    }
+
+    pub fn kustomization(&self) -> Result<Arc<Kustomization>> {
+        self.repository.kustomizations.get_or_init(&self.path, || self.read_kustomization().map(Arc::new))
+    }
+
+    /// For a target, which has no use for the cache.
+    pub fn read_kustomization(&self) -> Result<Kustomization, RenderError> {
+        let (file, name) = kustomization_file(self.source(), &self.path)?;
+        Kustomization::read(&file, name)
+    }
+}

@@ -1,0 +1,152 @@
+//! The write log of a kustomization: who did what to which resource. Rules and `blame` read only this.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Id, RenderError, Resource, Selector};
+use crate::patch::Journal;
+use crate::yaml::{Node, Origin};
+
+/// One kustomization with its components. A base is a layer of its own, shared by all that include it.
+#[derive(Debug, Default)]
+pub struct Layer {
+    pub bases: Vec<Arc<Layer>>,
+    /// Every patch, and each transformer that touched a patched resource, in the order they ran.
+    pub acts: Vec<Act>,
+    /// What stopped the build in this layer, if that was no patch.
+    pub failure: Option<RenderError>,
+    pub skips: Vec<Skip>,
+    /// Some resources are unknown, because this layer or a base has a skip.
+    pub partial: bool,
+    /// Entries that name a file outside their kustomization's folder.
+    pub foreign_reads: Vec<Origin>,
+    /// Documents that kustomize drops from a UTF-16 file.
+    pub dropped_documents: Vec<Origin>,
+    /// Resources that were deleted, or left out as local configuration.
+    pub retired: Vec<Arc<Resource>>,
+    /// The folders of this layer and its components.
+    pub(super) folders: Vec<String>,
+}
+
+/// The kustomization, component or deploying object that lists a patch.
+#[derive(Debug)]
+pub struct Scope {
+    pub origin: Origin,
+    /// Who lists this one, and so may override it.
+    pub lister: Option<Arc<Scope>>,
+    /// The folder of a component.
+    pub component: Option<String>,
+    /// A Flux or Argo CD object, whose patches are often stamped on many of them.
+    pub is_deployer: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    MergePatch,
+    JsonPatch,
+    /// By the name of its kustomization field.
+    Transformer(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Author {
+    pub role: Role,
+    /// The kustomization's entry.
+    pub entry: Origin,
+    /// The patch itself; for a transformer, the entry again.
+    pub body: Origin,
+    /// The patch is a file from outside the kustomization's folder.
+    pub shared: bool,
+}
+
+#[derive(Debug)]
+pub struct Edit {
+    pub author: Arc<Author>,
+    pub journal: Journal,
+}
+
+#[derive(Debug)]
+pub struct Act {
+    pub author: Arc<Author>,
+    pub scope: Arc<Scope>,
+    /// Present for a patch.
+    pub selection: Option<Selection>,
+    pub touches: Vec<Touch>,
+    pub failure: Option<RenderError>,
+}
+
+#[derive(Debug)]
+pub struct Selection {
+    /// The entry's `target`, or else the identity that the patch states.
+    pub selector: Arc<Selector>,
+    /// Ascending.
+    pub slots: Vec<usize>,
+    /// It may also select resources that a skip left unknown.
+    pub open: bool,
+    /// If it selects nothing: the deleted resources that it would have selected.
+    pub deleted: Vec<usize>,
+    /// If it selects nothing: the resources there were.
+    pub candidates: Arc<[Id]>,
+    /// The values in the patch.
+    pub values: Vec<Node>,
+}
+
+#[derive(Debug)]
+pub struct Touch {
+    /// The resource's number in this layer, which no rename changes.
+    pub slot: usize,
+    pub id: Id,
+    /// The resource before the first patch of this act's scope.
+    pub start: Node,
+    pub edit: Arc<Edit>,
+}
+
+/// Something that was left out, because it needs a flag or a plugin.
+#[derive(Clone, Debug)]
+pub struct Skip {
+    pub at: Origin,
+    pub reason: String,
+    pub remedy: &'static str,
+}
+
+impl Role {
+    pub fn is_patch(self) -> bool {
+        !matches!(self, Self::Transformer(_))
+    }
+}
+
+impl Author {
+    pub(super) fn transformer(field: &'static str, entry: Origin) -> Arc<Self> {
+        Arc::new(Self { role: Role::Transformer(field), entry, body: entry, shared: false })
+    }
+}
+
+impl Act {
+    /// Whether a plugin's configuration holds it, which several kustomizations may share.
+    pub fn is_from_plugin(&self) -> bool {
+        self.scope.origin.is_known() && self.author.entry.file != self.scope.origin.file
+    }
+}
+
+impl Scope {
+    /// Whether this is `other`, or lists it through any number of components.
+    pub fn encloses(&self, other: &Scope) -> bool {
+        std::iter::successors(Some(other), |scope| scope.lister.as_deref()).any(|scope| std::ptr::eq(scope, self))
+    }
+}
+
+impl Layer {
+    /// This layer and all below it, each once, bases first.
+    pub fn all(self: &Arc<Self>) -> Vec<&Arc<Self>> {
+        fn visit<'a>(layer: &'a Arc<Layer>, seen: &mut FxHashSet<*const Layer>, all: &mut Vec<&'a Arc<Layer>>) {
+            if seen.insert(Arc::as_ptr(layer)) {
+                layer.bases.iter().for_each(|base| visit(base, seen, all));
+                all.push(layer);
+            }
+        }
+        let mut all = Vec::new();
+        visit(self, &mut FxHashSet::default(), &mut all);
+        all
+    }
+}

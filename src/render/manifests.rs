@@ -1,0 +1,99 @@
+//! Turns documents into resources: checks their identity and opens lists.
+
+use std::collections::VecDeque;
+
+use super::error::{Cause, RenderError, Result};
+use crate::patch::as_after_json;
+use crate::source::File;
+use crate::yaml::{Document, Kind, Node, Origin};
+
+/// The documents that kustomize reads from a file, and the places of those that it silently drops.
+pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {
+    let documents = file.documents()?;
+    if file.is_utf16() {
+        // It looks for `---` among the undecoded bytes, finds none, and decodes one document.
+        let (first, rest) = documents.split_at(documents.len().min(1));
+        return Ok((first, rest.iter().map(|document| document.root.origin).collect()));
+    }
+    let text = file.text();
+    for at in memchr::memmem::find_iter(text.as_bytes(), "\n---") {
+        let rest = text[at + 4..].split_once('\n').map_or("", |(rest, _)| rest.trim());
+        if !rest.is_empty() && !rest.starts_with('#') {
+            return Err(RenderError::invalid(
+                Origin::new(file.id, at + 1..at + 4),
+                "kustomize allows only a comment after `---`",
+            ));
+        }
+    }
+    Ok((documents, Vec::new()))
+}
+
+fn check_identity(node: &Node) -> Result<()> {
+    if !node.is_map() {
+        return Err(
+            Cause::WrongType { what: "a resource".to_owned(), wanted: "a map", found: node.shape() }.at(node.origin)
+        );
+    }
+    match node.text_at(&["kind"]) {
+        "" => Err(RenderError::invalid(node.origin, "this document has no `kind`")),
+        kind if !kind.ends_with("List") && node.at(&["metadata", "name"]).is_none_or(Node::is_blank) => {
+            Err(RenderError::invalid(node.origin, format!("this {kind} has no `metadata.name`")))
+        }
+        kind if !kind.ends_with("List") && node.text_at(&["metadata", "name"]).is_empty() => {
+            Err(RenderError::invalid(node.origin, format!("the `metadata.name` of this {kind} is no name")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The resources in some documents. The items of a list follow the other documents, unless it is alone.
+pub fn resources_in(documents: &[Document]) -> Result<Vec<Document>> {
+    let items_of = |list: &Document, respell: fn(&Node) -> Node| -> Vec<Document> {
+        let items = list.root.get("items").map_or(&[][..], Node::items);
+        items.iter().map(|item| list.part(respell(item), items.len())).collect()
+    };
+    let mut queue: VecDeque<Document> = match documents {
+        [only]
+            if matches!(only.root.text_at(&["kind"]), "List" | "ResourceList") && only.root.get("items").is_some() =>
+        {
+            items_of(only, Node::clone).into()
+        }
+        _ => documents.iter().cloned().collect(),
+    };
+    let mut resources = Vec::with_capacity(queue.len());
+    while let Some(document) = queue.pop_front() {
+        if document.root.is_blank() {
+            continue;
+        }
+        check_identity(&document.root)?;
+        match document.root.get("items").filter(|_| document.root.text_at(&["kind"]).ends_with("List")) {
+            Some(items) if items.is_list() || items.is_null() => queue.extend(items_of(&document, as_after_json)),
+            Some(items) => {
+                return Err(Cause::WrongType { what: "`items`".to_owned(), wanted: "a list", found: items.shape() }
+                    .at(items.origin));
+            }
+            None => resources.push(document),
+        }
+    }
+    Ok(resources)
+}
+
+/// Fails on what kustomize cannot turn into JSON.
+pub fn ensure_printable(node: &Node) -> Result<()> {
+    fn check(node: &Node, is_root: bool) -> Result<()> {
+        let mut seen = rustc_hash::FxHashMap::default();
+        for entry in node.entries() {
+            if let Some(first) = seen.insert(&entry.key, entry.value.origin) {
+                return Err(Cause::RepeatedKey(entry.key.clone()).at(entry.value.origin).see(first, "first set here"));
+            }
+            if entry.typed_key && !is_root {
+                return Err(Cause::TypedKey(entry.key.clone()).at(entry.value.origin));
+            }
+        }
+        if node.as_scalar().is_some_and(|scalar| scalar.kind == Kind::Float && scalar.text.contains(['n', 'N'])) {
+            return Err(RenderError::invalid(node.origin, "JSON has no infinity or NaN"));
+        }
+        node.children().try_for_each(|child| check(child, false))
+    }
+    check(node, true)
+}

@@ -1,0 +1,255 @@
+//! Renders targets, sharing the work on their bases.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::build::{Build, Site};
+use super::discover::is_manifest;
+use super::error::{RenderError, Result};
+use super::fields::Word;
+use super::finish::finish;
+use super::folder::{Folder, Repository};
+use super::generate::HelmOptions;
+use super::kustomization::Kustomization;
+use super::log::{Layer, Scope, Skip};
+use super::output::{Delivery, Object, Output};
+use super::remote::Remotes;
+use super::resource::Resource;
+use super::target::{Recipe, Target};
+use super::transform::patches;
+use crate::schema::kustomize::PatchSchema;
+use crate::source::{File, Files, Source};
+use crate::yaml::{Document, Node, Origin};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Refuse a file outside its kustomization's folder, as `kustomize build` does by default.
+    pub restrict_loading: bool,
+    pub helm: Option<HelmOptions>,
+    pub allow_remote: bool,
+    /// Fetch again what the cache already holds.
+    pub refresh_remote: bool,
+    /// Where fetched bases, files and charts are kept.
+    pub cache: Option<PathBuf>,
+    /// For each run of helm or git, and each download.
+    pub timeout: Duration,
+}
+
+pub struct Renderer {
+    pub(super) options: Options,
+    pub(super) repository: Arc<Repository>,
+    pub(super) remotes: Remotes,
+    schemas: Mutex<Vec<Arc<PatchSchema>>>,
+}
+
+pub struct Rendered {
+    /// In output order. Of a failed or skipped target, only those that were reached.
+    pub resources: Vec<Arc<Resource>>,
+    pub layer: Arc<Layer>,
+    pub failure: Option<RenderError>,
+    /// What was left out of plain manifests, each with its place.
+    pub notes: Vec<(Origin, String)>,
+}
+
+impl Rendered {
+    pub fn skips(&self) -> impl Iterator<Item = &Skip> {
+        let layers = if self.layer.partial { self.layer.all() } else { Vec::new() };
+        layers.into_iter().flat_map(|layer| &layer.skips)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.failure.is_none() && !self.layer.partial
+    }
+
+    pub fn output(&self, target: &Target) -> Output {
+        let objects = self
+            .resources
+            .iter()
+            .map(|resource| Object { node: resource.node.clone(), unhashed_name: resource.unhashed_name.clone() });
+        Output { target: target.name.clone(), delivery: delivery(&target.recipe), objects: objects.collect() }
+    }
+}
+
+fn delivery(recipe: &Recipe) -> Delivery {
+    match recipe {
+        Recipe::StandardInput(_) => Delivery::StandardInput,
+        Recipe::Deployer(deployer) => deployer.delivery.clone(),
+        Recipe::PatchSet { bases, .. } => {
+            bases.iter().map(delivery).find(|base| *base == Delivery::StandardInput).unwrap_or_default()
+        }
+        Recipe::Kustomization(_) | Recipe::Manifests { .. } => Delivery::Kubectl,
+    }
+}
+
+impl Renderer {
+    pub fn new(source: Arc<Source>, options: Options) -> Self {
+        Self {
+            options,
+            repository: Repository::new(source, None),
+            remotes: Remotes::default(),
+            schemas: Mutex::default(),
+        }
+    }
+
+    /// A renderer for `source`, an earlier commit, that reuses what this one knows of unchanged folders.
+    pub fn at_commit(&self, source: Arc<Source>) -> Self {
+        let earlier = Self::new(source, self.options.clone());
+        earlier.repository.graph.inherit_from(&self.repository.graph);
+        earlier
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.repository.source
+    }
+
+    pub fn files(&self) -> &Arc<Files> {
+        self.source().files()
+    }
+
+    /// The address of a schema, which stays its own for the whole run and so can key a cache.
+    pub(super) fn keep_alive(&self, schema: &Arc<PatchSchema>) -> usize {
+        let mut schemas = self.schemas.lock().unwrap_or_else(PoisonError::into_inner);
+        if !schemas.iter().any(|kept| Arc::ptr_eq(kept, schema)) {
+            schemas.push(schema.clone());
+        }
+        Arc::as_ptr(schema).addr()
+    }
+
+    pub fn render(&self, recipe: &Recipe) -> Rendered {
+        let mut build = Build::new(self);
+        let mut notes = Vec::new();
+        let outcome = self.carry_out(&mut build, recipe, &mut notes);
+        let built = build.end(outcome.as_ref().map(drop).map_err(Clone::clone));
+        let mut resources = built.resources;
+        if let Ok(Some(kustomization)) = outcome {
+            kustomization.order.and_then(Result::ok).unwrap_or_default().sort(&mut resources);
+        }
+        Rendered { resources, layer: built.layer, failure: built.failure, notes }
+    }
+
+    /// Renders a git URL, as `kustomize build URL` does.
+    pub fn render_url(&self, url: &str) -> Option<Rendered> {
+        let url = super::remote::GitUrl::parse(url)?;
+        let mut build = Build::new(self);
+        Some(match super::remote::fetch_folder(&mut build, &url, Origin::NONE) {
+            Ok(Some(folder)) => {
+                let remote =
+                    Self { repository: folder.repository, ..Self::new(self.source().clone(), self.options.clone()) };
+                remote.render(&Recipe::Kustomization(folder.path))
+            }
+            other => {
+                let built = build.end(other.map(drop));
+                Rendered { resources: Vec::new(), layer: built.layer, failure: built.failure, notes: Vec::new() }
+            }
+        })
+    }
+
+    /// Returns the outermost kustomization, if there is one.
+    fn carry_out(
+        &self,
+        build: &mut Build<'_>,
+        recipe: &Recipe,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<Option<Kustomization>> {
+        match recipe {
+            Recipe::Kustomization(path) => {
+                let folder = Folder { repository: self.repository.clone(), path: path.clone() };
+                let kustomization = folder.read_kustomization()?;
+                build.outermost(&folder, &kustomization, None)?;
+                return Ok(Some(kustomization));
+            }
+            Recipe::Deployer(deployer) => return deployer.render(build, notes),
+            Recipe::Manifests { files, searched } => {
+                for path in files {
+                    build.add_plain(&*self.source().read(path)?, *searched, notes)?;
+                }
+            }
+            Recipe::StandardInput(file) => build.add_plain(file, false, notes)?,
+            Recipe::PatchSet { bases, patches } => {
+                for base in bases {
+                    let rendered = self.render(base);
+                    build.layer.partial |= rendered.layer.partial;
+                    build.layer.bases.push(rendered.layer);
+                    notes.extend(rendered.notes);
+                    build.failure = rendered.failure;
+                    build.failure.clone().map_or(Ok(()), Err)?;
+                    rendered
+                        .resources
+                        .into_iter()
+                        .try_for_each(|resource| build.resources.add(resource, Origin::NONE).map(drop))?;
+                }
+                let scope = Arc::new(Scope { origin: Origin::NONE, lister: None, component: None, is_deployer: false });
+                let site = Site {
+                    folder: Folder { repository: self.repository.clone(), path: String::new() },
+                    scope,
+                    file_name: "",
+                };
+                for path in patches {
+                    let origin = self.source().read(path)?.origin();
+                    patches::apply_loose(build, &site, Word::new(path, origin))?;
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Build<'_> {
+    pub(super) fn outermost(
+        &mut self,
+        folder: &Folder,
+        kustomization: &Kustomization,
+        deployer: Option<Arc<Scope>>,
+    ) -> Result<()> {
+        folder.repository.graph.ensure_finite(&folder.path)?;
+        self.inherited.tracks_provenance = kustomization.build_metadata.any;
+        self.kustomize(folder, kustomization, deployer)?;
+        finish(self, kustomization, &folder.path)
+    }
+
+    /// Adds manifests as `kubectl apply -f` reads them.
+    pub(super) fn add_plain(&mut self, file: &File, searched: bool, notes: &mut Vec<(Origin, String)>) -> Result<()> {
+        let mut queue: Vec<Document> = file.documents()?.iter().rev().cloned().collect();
+        while let Some(document) = queue.pop() {
+            let root = &document.root;
+            if let Some(items) = root.get("items").filter(|_| root.text_at(&["kind"]).ends_with("List")) {
+                queue.extend(items.items().iter().rev().map(|item| document.part(item.clone(), items.items().len())));
+                continue;
+            }
+            if root.is_blank() || searched && !is_manifest(root) {
+                continue;
+            }
+            if root.at(&["metadata", "name"]).is_none() && root.at(&["metadata", "generateName"]).is_some() {
+                notes.push((
+                    root.origin,
+                    "a resource with `generateName` has no identity, so it is not compared".to_owned(),
+                ));
+                continue;
+            }
+            if let Some(field) =
+                ["apiVersion", "kind", "metadata.name"].iter().find(|field| text_of(root, field).is_empty())
+            {
+                return Err(RenderError::invalid(
+                    root.origin,
+                    format!("this document has no `{field}`, so it is no manifest"),
+                ));
+            }
+            let resource = self.new_resource(Document { root: root.as_yaml_1_1(), ..document.clone() }, None);
+            for slot in self.resources.known_as(&resource.id) {
+                let earlier = self.resources.get(slot).map_or(Origin::NONE, |earlier| earlier.declared_at());
+                notes.push((
+                    earlier,
+                    format!("{} is defined again later in this target, and only the last is compared", resource.id),
+                ));
+                self.resources.remove(slot);
+            }
+            self.resources.add_unchecked(Arc::new(resource), root.origin)?;
+        }
+        Ok(())
+    }
+}
+
+fn text_of<'a>(node: &'a Node, dotted: &str) -> &'a str {
+    dotted.split('.').try_fold(node, Node::get).map_or("", Node::text)
+}

@@ -1,0 +1,172 @@
+//! A resource under construction, with what kustomize remembers of its past.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::log::Edit;
+use super::provenance::Provenance;
+use crate::patch::Route;
+use crate::schema::kustomize::PatchSchema;
+use crate::yaml::{Node, Origin, Text};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Id {
+    pub api_version: Text,
+    pub kind: Text,
+    pub name: Text,
+    pub namespace: Text,
+    pub cluster_scoped: bool,
+}
+
+/// The namespace that kustomize counts cluster-scoped resources in. Target patterns are matched against it.
+pub(super) const NO_NAMESPACE: &str = "_non_namespaceable_";
+
+impl Id {
+    pub fn of(node: &Node, schema: &PatchSchema) -> Self {
+        let mut id = Self::unscoped(node);
+        id.cluster_scoped = schema.is_cluster_scoped(&id.api_version, &id.kind) == Some(true);
+        id
+    }
+
+    fn unscoped(node: &Node) -> Self {
+        let text = |keys: &[&str]| {
+            node.at(keys).and_then(Node::as_scalar).filter(|_| !node.text_at(keys).is_empty()).map(|s| s.text.clone())
+        };
+        Self {
+            api_version: text(&["apiVersion"]).unwrap_or_default(),
+            kind: text(&["kind"]).unwrap_or_default(),
+            name: text(&["metadata", "name"]).unwrap_or_default(),
+            namespace: text(&["metadata", "namespace"]).unwrap_or_default(),
+            cluster_scoped: false,
+        }
+    }
+
+    pub(super) fn describes(&self, node: &Node) -> bool {
+        self.name == node.text_at(&["metadata", "name"])
+            && self.namespace == node.text_at(&["metadata", "namespace"])
+            && self.kind == node.text_at(&["kind"])
+            && self.api_version == node.text_at(&["apiVersion"])
+    }
+
+    pub fn group(&self) -> &str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn version(&self) -> &str {
+        self.api_version.split_once('/').map_or(&self.api_version, |(_, version)| version)
+    }
+
+    pub fn effective_namespace(&self) -> &str {
+        match self.namespace.as_str() {
+            _ if self.cluster_scoped => NO_NAMESPACE,
+            "" => "default",
+            namespace => namespace,
+        }
+    }
+
+    /// Whether kustomize takes both for one resource.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.kind == other.kind
+            && self.api_version == other.api_version
+            && self.effective_namespace() == other.effective_namespace()
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}/{}",
+            if self.kind.is_empty() { "*" } else { &self.kind },
+            if self.name.is_empty() { "*" } else { &self.name }
+        )
+    }
+}
+
+/// Which whole-tree rewrite would be a no-op, because it was the last thing to happen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Form {
+    #[default]
+    AsWritten,
+    Merged,
+    Json,
+}
+
+/// What kustomize keeps in hidden annotations, and so loses when a patch replaces the annotations.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Memory {
+    /// Oldest first.
+    pub former_ids: Vec<Id>,
+    pub prefixes: Vec<Text>,
+    pub suffixes: Vec<Text>,
+    pub generated: bool,
+    pub needs_hash: bool,
+    pub from_helm: bool,
+    pub provenance: Option<Arc<Provenance>>,
+    pub transformations: Vec<Arc<Provenance>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub node: Node,
+    pub id: Id,
+    /// Every change since it was read, oldest first.
+    pub history: Vec<Arc<Edit>>,
+    /// Its name before the content hash was added.
+    pub unhashed_name: Option<Text>,
+    pub(super) memory: Memory,
+    pub(super) form: Form,
+    /// The `vars` that read from it.
+    pub(super) vars: Vec<Text>,
+    /// Places that kustomize filled with one shared value, so that overwriting one overwrites them all.
+    pub(super) twins: Vec<Arc<[Route]>>,
+    /// It may hold something that kustomize cannot print.
+    pub(super) irregular: bool,
+    /// About how many bytes it has gained since it was read.
+    pub(super) growth: usize,
+    /// About how many bytes it had when it was read.
+    pub(super) size: usize,
+}
+
+impl Resource {
+    pub(super) fn new(node: Node, schema: &PatchSchema) -> Self {
+        Self {
+            id: Id::of(&node, schema),
+            node,
+            history: Vec::new(),
+            unhashed_name: None,
+            memory: Memory::default(),
+            form: Form::default(),
+            vars: Vec::new(),
+            twins: Vec::new(),
+            irregular: false,
+            growth: 0,
+            size: 0,
+        }
+    }
+
+    /// The line that names it.
+    pub fn declared_at(&self) -> Origin {
+        self.node.get("kind").map_or(self.node.origin, |kind| kind.origin)
+    }
+
+    pub(super) fn remember_id(&mut self) {
+        let namespace = self.id.effective_namespace().into();
+        self.memory.former_ids.push(Id { namespace, cluster_scoped: false, ..self.id.clone() });
+    }
+
+    pub fn original_id(&self) -> &Id {
+        self.memory.former_ids.first().unwrap_or(&self.id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &Id> + Clone {
+        self.memory.former_ids.iter().chain([&self.id])
+    }
+
+    /// Whether kustomize's copy has annotations of its own, which a JSON patch can then add to.
+    pub(super) fn has_hidden_annotations(&self) -> bool {
+        let memory = &self.memory;
+        !memory.former_ids.is_empty() || memory.generated || memory.from_helm || memory.provenance.is_some()
+    }
+}

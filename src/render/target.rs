@@ -1,0 +1,31 @@
+//! A thing to render.
+
+use std::sync::Arc;
+
+use super::discover::Deployer;
+use crate::source::File;
+
+#[derive(Clone)]
+pub struct Target {
+    /// As reports name it.
+    pub name: String,
+    pub recipe: Recipe,
+}
+
+#[derive(Clone)]
+pub enum Recipe {
+    /// A folder with a kustomization file.
+    Kustomization(String),
+    /// Plain manifests. If they were found by a search, documents that are no manifests are passed over.
+    Manifests {
+        files: Vec<String>,
+        searched: bool,
+    },
+    StandardInput(Arc<File>),
+    /// Patches that are applied in order to what the recipes give.
+    PatchSet {
+        bases: Vec<Recipe>,
+        patches: Vec<String>,
+    },
+    Deployer(Arc<Deployer>),
+}

@@ -1,0 +1,202 @@
+//! The dotted paths of `replacements` and `vars`, as in `spec.containers.[name=app].args.0`.
+
+use crate::patch::{Hop, Route};
+use crate::render::error::{RenderError, Result};
+use crate::render::field_spec::split_escaped;
+use crate::render::selector::{after_simple, is_simple, regex};
+use crate::yaml::{self, Node, Origin, Style, Text};
+
+#[derive(Clone, Debug)]
+pub enum Part {
+    Key(Text),
+    Index(i64),
+    /// `[field=value]`, or `[=value]` for a scalar element.
+    Element {
+        field: Text,
+        value: Text,
+    },
+    Every,
+    Malformed,
+}
+
+#[derive(Clone)]
+pub struct FieldPath {
+    pub parts: Vec<Part>,
+    pub text: Text,
+    pub origin: Origin,
+}
+
+impl Part {
+    pub fn new(text: &str) -> Self {
+        match (text.parse(), text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))) {
+            (Ok(index), _) => Self::Index(index),
+            (_, Some(test)) => test
+                .split_once('=')
+                .map_or(Self::Malformed, |(field, value)| Self::Element { field: field.into(), value: value.into() }),
+            _ if text == "*" => Self::Every,
+            _ => Self::Key(text.into()),
+        }
+    }
+}
+
+/// Splits at dots, except inside brackets. Brackets around a name with dots in it are only quotes.
+pub fn split(path: &str) -> Vec<Text> {
+    let mut parts = Vec::new();
+    let mut pieces = split_escaped(path, '.').into_iter();
+    while let Some(first) = pieces.next() {
+        if !first.starts_with('[') || first.ends_with(']') {
+            parts.push(first);
+            continue;
+        }
+        let mut part = first.to_string();
+        while let Some(next) = (!part.ends_with(']')).then(|| pieces.next()).flatten() {
+            part.extend([".", &next]);
+        }
+        parts.push(if part.contains('=') { &part } else { part.trim_matches(['[', ']']) }.into());
+    }
+    parts
+}
+
+/// A place that a path leads to. `rest` is not empty where the path goes on inside a string.
+pub struct Match<'p> {
+    pub route: Route,
+    pub found: Option<Node>,
+    pub rest: &'p [Part],
+}
+
+/// What a search found, and the elements to add first where a path that creates matched none.
+#[derive(Default)]
+pub struct Matches<'p> {
+    pub additions: Vec<(Route, Node)>,
+    pub places: Vec<Match<'p>>,
+}
+
+impl FieldPath {
+    pub fn new(text: &str, origin: Origin) -> Self {
+        Self { parts: split(text).iter().map(|part| Part::new(part)).collect(), text: text.into(), origin }
+    }
+
+    pub fn error(&self, problem: &str) -> RenderError {
+        RenderError::invalid(self.origin, format!("the field path {} {problem}", self.text))
+    }
+
+    /// The one value that the path names when it is read from: `[field=value]` is then an exact test.
+    pub fn lookup<'a>(&self, root: &'a Node) -> Result<Option<&'a Node>> {
+        let mut node = root;
+        for part in &self.parts {
+            let next = match part {
+                Part::Key(key) if key.trim().is_empty() => Some(node),
+                _ if node.is_null() => None,
+                Part::Key(key) if key == "-" && node.is_list() => node.items().last(),
+                Part::Key(key) if node.is_map() => node.get(key.trim()),
+                Part::Index(index @ 0..) if node.is_list() => node.items().get(*index as usize),
+                Part::Element { field, value } if node.is_list() => node.items().iter().find(|item| {
+                    if field.is_empty() { Some(*item) } else { item.get(field) }
+                        .is_some_and(|found| found.text() == value)
+                }),
+                _ => return Err(self.error(&format!("does not fit {} on its way", node.shape()))),
+            };
+            let Some(next) = next else { return Ok(None) };
+            node = next;
+        }
+        Ok(Some(node))
+    }
+
+    /// Every place that `parts` name when they are written to: `[field=value]` is then a search for a pattern.
+    pub fn find<'p>(&self, root: &Node, parts: &'p [Part], create: bool) -> Result<Matches<'p>> {
+        let mut search = Search { path: self, create, route: Vec::new(), matches: Matches::default() };
+        search.descend(Some(root), parts)?;
+        Ok(search.matches)
+    }
+}
+
+struct Search<'a, 'p> {
+    path: &'a FieldPath,
+    create: bool,
+    route: Route,
+    matches: Matches<'p>,
+}
+
+impl<'p> Search<'_, 'p> {
+    fn step(&mut self, hop: Hop, node: Option<&Node>, parts: &'p [Part]) -> Result<()> {
+        self.route.push(hop);
+        self.descend(node, parts)?;
+        self.route.pop();
+        Ok(())
+    }
+
+    /// `node` is `None` where it is still to be made.
+    fn descend(&mut self, node: Option<&Node>, parts: &'p [Part]) -> Result<()> {
+        let in_string = node.is_some_and(|node| node.is_scalar() && !node.is_null()) && !self.route.is_empty();
+        let Some((part, rest)) = parts.split_first().filter(|_| !in_string) else {
+            self.matches.places.push(Match { route: self.route.clone(), found: node.cloned(), rest: parts });
+            return Ok(());
+        };
+        let items = node.map_or(&[][..], Node::items);
+        let wants_map = matches!(part, Part::Key(_) | Part::Index(..0));
+        match (part, node) {
+            (_, Some(node)) if node.is_null() && self.create => {
+                Err(self.path.error("leads through a null, where kustomize creates nothing"))
+            }
+            (_, Some(node)) if !node.is_null() && node.is_map() != wants_map => {
+                Err(self.path.error(&format!("does not fit {} on its way", node.shape())))
+            }
+            (Part::Key(key), _) => match node.and_then(|node| node.get(key)) {
+                None if !self.create => Ok(()),
+                child => self.step(Hop::Key(key.clone()), child, rest),
+            },
+            (Part::Index(index @ 0..), _) if (*index as usize) < items.len() + usize::from(self.create) => {
+                self.step(Hop::Index(*index as usize), items.get(*index as usize), rest)
+            }
+            (Part::Index(_), _) => Err(self.path.error(&format!("has an index that a list of {} lacks", items.len()))),
+            (Part::Every, _) => {
+                items.iter().enumerate().try_for_each(|(index, item)| self.step(Hop::Index(index), Some(item), rest))
+            }
+            (Part::Element { field, value }, _) => self.elements(items, field, value, rest),
+            (Part::Malformed, _) => Err(self.path.error("needs `field=value` between its brackets")),
+        }
+    }
+
+    fn elements(&mut self, items: &[Node], field: &str, pattern: &Text, rest: &'p [Part]) -> Result<()> {
+        let rest = if field.is_empty() { &[] } else { rest };
+        let known = self.matches.places.len();
+        for (index, item) in items.iter().enumerate() {
+            if let Some(value) = if field.is_empty() { Some(item) } else { item.get(field) }
+                && self.occurs(pattern, &as_spelt(value))?
+            {
+                self.step(Hop::Index(index), Some(item), rest)?;
+            }
+        }
+        if self.matches.places.len() > known || !self.create {
+            return Ok(());
+        }
+        if !self.occurs(pattern, pattern)? {
+            return Err(self.path.error("would create an element that its own pattern does not match"));
+        }
+        let mut element = Node::plain(pattern.clone(), self.path.origin);
+        if !field.is_empty() {
+            element = Node::map(vec![yaml::Entry::new(field, element)], self.path.origin);
+        }
+        self.matches.additions.push(([self.route.as_slice(), &[Hop::Index(items.len())]].concat(), element.clone()));
+        self.step(Hop::Index(items.len()), Some(&element), rest)
+    }
+
+    fn occurs(&self, pattern: &str, text: &str) -> Result<bool> {
+        if is_simple(pattern) {
+            return Ok(
+                pattern.is_empty() || text.char_indices().any(|(at, _)| after_simple(pattern, &text[at..]).is_some())
+            );
+        }
+        Ok(regex(pattern, self.path.origin)?.is_match(text))
+    }
+}
+
+/// The pattern is matched against YAML text, quotes included.
+fn as_spelt(node: &Node) -> String {
+    match node.as_scalar() {
+        Some(scalar) if scalar.style == Style::DoubleQuoted => format!("\"{}\"", scalar.text),
+        Some(scalar) if scalar.style == Style::SingleQuoted => format!("'{}'", scalar.text),
+        Some(scalar) => scalar.text.to_string(),
+        None => yaml::emit(node),
+    }
+}

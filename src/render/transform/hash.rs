@@ -1,0 +1,54 @@
+//! The content hash in the name of a generated ConfigMap or Secret.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::render::error::Result;
+use crate::render::log::{Author, Scope};
+use crate::render::resources::{Resources, route};
+use crate::yaml::{Node, Origin, go_json};
+
+fn suffix(resource: &Node) -> String {
+    let kind = resource.text_at(&["kind"]);
+    let (always, if_a_map): (&[&str], _) =
+        if kind == "Secret" { (&["data", "type"], "stringData") } else { (&["data"], "binaryData") };
+    let mut content = Node::map(Vec::new(), Origin::NONE);
+    content.set("kind", Node::string(kind, Origin::NONE));
+    content.set("name", Node::string("", Origin::NONE));
+    for field in always {
+        let spelling = resource.get(field).and_then(Node::as_scalar).map_or("", |scalar| &scalar.text);
+        content.set(
+            field,
+            resource.get(field).filter(|value| value.is_map()).cloned().unwrap_or(Node::string(spelling, Origin::NONE)),
+        );
+    }
+    if let Some(map) = resource.get(if_a_map).filter(|value| value.is_map()) {
+        content.set(if_a_map, map.clone());
+    }
+    // Hexadecimal, without the vowels and the digits that look like them, so that it spells no word.
+    const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
+    let digest = Sha256::digest(go_json(&content, false));
+    digest[..5]
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .map(|digit| char::from(DIGITS[usize::from(digit)]))
+        .collect()
+}
+
+pub fn add_suffixes(resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+    let slots: Vec<usize> =
+        resources.iter().filter(|(_, resource)| resource.memory.needs_hash).map(|(slot, _)| slot).collect();
+    resources.begin(Author::transformer("name hash", scope.origin), scope);
+    resources.expect_renames();
+    for slot in slots {
+        resources.edit(slot, |editor| {
+            let resource = &mut *editor.resource;
+            resource.remember_id();
+            resource.unhashed_name = Some(resource.id.name.clone());
+            let name = Node::string(format!("{}-{}", resource.id.name, suffix(&resource.node)), resource.declared_at());
+            editor.put(&route(&["metadata", "name"]), name)
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! `images`.
+
+use std::sync::Arc;
+
+use super::overwriting;
+use crate::patch::{Hop, Route};
+use crate::render::error::{RenderError, Result};
+use crate::render::field_spec::FieldSpec;
+use crate::render::fields::{Fields, Word};
+use crate::render::log::{Author, Scope};
+use crate::render::resources::Resources;
+use crate::render::selector::{after_simple, is_simple, regex};
+use crate::yaml::{Node, Origin, Scalar};
+
+#[derive(Clone, Default)]
+pub struct Image {
+    pub origin: Origin,
+    pub name: Word,
+    pub new_name: Word,
+    pub new_tag: Word,
+    pub digest: Word,
+    pub tag_suffix: Word,
+}
+
+/// The name, tag and digest of an image. A colon before the first slash belongs to the registry's port.
+pub fn split(image: &str) -> (&str, &str, &str) {
+    let host = image.find('/').unwrap_or(0);
+    let (rest, digest) =
+        image[host..].find('@').map_or((image, ""), |at| (&image[..host + at], &image[host + at + 1..]));
+    rest[host..].find(':').map_or((rest, "", digest), |at| (&rest[..host + at], &rest[host + at + 1..], digest))
+}
+
+impl Image {
+    pub fn read(fields: Fields<'_>) -> Result<Self> {
+        let fields = fields.only("name newName newTag digest tagSuffix")?;
+        Ok(Self {
+            origin: fields.origin,
+            name: fields.word("name")?,
+            new_name: fields.word("newName")?,
+            new_tag: fields.word("newTag")?,
+            digest: fields.word("digest")?,
+            tag_suffix: fields.word("tagSuffix")?,
+        })
+    }
+
+    /// The name is a regular expression.
+    fn matches(&self, image: &str) -> Result<bool> {
+        if !is_simple(&self.name) {
+            let pattern = format!(r"^{}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$", self.name.text);
+            return Ok(regex(&pattern, self.name.origin)?.is_match(image));
+        }
+        let is_part = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "_.{}-".contains(c));
+        Ok(after_simple(&self.name, image).is_some_and(|rest| {
+            let (tag, digest) = rest.split_once("@sha256:").unwrap_or((rest, ""));
+            is_part(digest) && (tag.is_empty() || tag.strip_prefix(':').is_some_and(is_part))
+        }))
+    }
+
+    fn rewrite(&self, image: &str) -> String {
+        let (name, tag, digest) = split(image);
+        let (tag, digest) = if !self.new_tag.is_empty() || !self.digest.is_empty() {
+            (self.new_tag.to_string(), &*self.digest)
+        } else if !self.tag_suffix.is_empty() {
+            (format!("{tag}{}", self.tag_suffix.text), "")
+        } else {
+            (tag.to_owned(), digest)
+        };
+        let name = if self.new_name.is_empty() { name } else { &self.new_name };
+        [name, if tag.is_empty() { "" } else { ":" }, &tag, if digest.is_empty() { "" } else { "@" }, digest].concat()
+    }
+
+    /// The line that a reader would edit to change the image.
+    fn deciding_line(&self) -> Origin {
+        [&self.new_tag, &self.digest, &self.new_name, &self.tag_suffix]
+            .iter()
+            .find(|word| !word.is_empty())
+            .map_or(self.origin, |word| word.origin)
+    }
+}
+
+/// Finds the image of each element of every list called `containers` or `initContainers`, at any depth.
+fn container_images(node: &Node, route: &mut Route, found: &mut Vec<(Route, Node)>) -> Result<()> {
+    for (index, item) in node.items().iter().enumerate().filter(|(_, item)| !item.is_scalar()) {
+        route.push(Hop::Index(index));
+        container_images(item, route, found)?;
+        route.pop();
+    }
+    for entry in node.entries().iter().filter(|entry| !entry.value.is_scalar()) {
+        route.push(Hop::Key(entry.key.clone()));
+        container_images(&entry.value, route, found)?;
+        if matches!(entry.key.as_str(), "containers" | "initContainers") {
+            for (index, container) in entry.value.items().iter().enumerate() {
+                if !container.is_map() && !container.is_null() {
+                    return Err(RenderError::invalid(container.origin, "`images` needs every container to be a map"));
+                }
+                let to_image = || [route.as_slice(), &[Hop::Index(index), Hop::Key("image".into())]].concat();
+                found.extend(container.get("image").map(|image| (to_image(), image.clone())));
+            }
+        }
+        route.pop();
+    }
+    Ok(())
+}
+
+pub fn apply(entries: &[Image], specs: &[FieldSpec], resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+    let at = entries.first().map_or(Origin::NONE, |first| first.origin);
+    resources.begin(Author::transformer("images", at), scope);
+    for slot in resources.slots() {
+        let Some(resource) = resources.get(slot).filter(|resource| resource.id.kind != "CustomResourceDefinition")
+        else {
+            continue;
+        };
+        let (mut images, mut writes) = (Vec::new(), Vec::new());
+        container_images(&resource.node, &mut Vec::new(), &mut images)?;
+        // kustomize visits an image twice if a field spec leads to it as well, which doubles a `tagSuffix`.
+        let mut visits = vec![1; images.len()];
+        for spec in specs.iter().filter(|spec| spec.kinds.include(&resource.id)) {
+            let sites = spec.sites(&resource.node, false, at)?;
+            writes.extend(sites.litter);
+            for site in sites.leaves {
+                match images.iter().position(|(route, _)| *route == site.route) {
+                    Some(known) => visits[known] += 1,
+                    None => {
+                        images.extend(site.found.map(|image| (site.route, image)));
+                        visits.resize(images.len(), 1);
+                    }
+                }
+            }
+        }
+        for ((route, old), visits) in images.into_iter().zip(visits) {
+            let mut current = overwriting(Some(&old), Scalar::string(old.text()), old.origin, "an image")?;
+            let mut matched = false;
+            for entry in entries.iter().flat_map(|entry| std::iter::repeat_n(entry, visits)) {
+                if entry.matches(current.text())? {
+                    current = overwriting(
+                        Some(&old),
+                        Scalar::plain(entry.rewrite(current.text())),
+                        entry.deciding_line(),
+                        "an image",
+                    )?;
+                    matched = true;
+                }
+            }
+            writes.extend(matched.then_some((route, current)));
+        }
+        resources.put_all(slot, writes)?;
+    }
+    Ok(())
+}

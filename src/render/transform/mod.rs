@@ -1,0 +1,101 @@
+//! The transformers, a file for each.
+
+pub mod affix;
+mod field_path;
+pub mod hash;
+pub mod images;
+pub mod labels;
+pub mod name_references;
+pub mod namespace;
+pub mod patches;
+pub mod replacements;
+pub mod replicas;
+pub mod sort;
+mod stand_ins;
+mod structured;
+pub mod value_add;
+pub mod vars;
+
+use std::sync::Arc;
+
+use super::build::{Build, Site};
+use super::error::{Cause, Result};
+use super::field_spec::FieldSpec;
+use super::fields::Word;
+use super::provenance::Provenance;
+use crate::yaml::{Node, Origin, Scalar};
+
+/// A plugin's own field specs; `None` stands for the kustomization's tables.
+type OwnSpecs = Option<Vec<FieldSpec>>;
+
+pub enum Transformer<'a> {
+    LegacyMergePatches(&'a [Word]),
+    Patch(&'a patches::Entry),
+    LegacyJsonPatch(&'a patches::Entry),
+    Namespace(namespace::Move),
+    Prefix(Word, OwnSpecs),
+    Suffix(Word, OwnSpecs),
+    Stamp(&'a labels::Stamp),
+    Replicas(&'a replicas::Count, OwnSpecs),
+    Images(&'a [images::Image], OwnSpecs),
+    Replacements(&'a [replacements::Entry]),
+    ValueAdd(value_add::ValueAdd),
+    Hash,
+    /// Changes nothing, but shows in build metadata.
+    Nothing,
+}
+
+pub struct Step<'a> {
+    /// The kind of the built-in plugin that kustomize runs for it.
+    pub plugin: &'static str,
+    pub at: Origin,
+    pub transformer: Transformer<'a>,
+}
+
+impl Transformer<'_> {
+    pub fn run(self, build: &mut Build<'_>, site: &Site, provenance: Option<Arc<Provenance>>) -> Result<()> {
+        let specs = |own: OwnSpecs, table| own.unwrap_or_else(|| build.tables.named(table));
+        let result = match self {
+            Self::LegacyMergePatches(entries) => patches::apply_legacy_merges(build, site, entries),
+            Self::Patch(entry) => patches::apply(build, site, entry),
+            Self::LegacyJsonPatch(entry) => patches::apply_legacy_json(build, site, entry),
+            Self::Namespace(namespace) => namespace.apply_to_all(build, &site.scope),
+            Self::Prefix(text, own) => {
+                affix::apply(affix::End::Front, &text, &specs(own, "namePrefix"), &mut build.resources, &site.scope)
+            }
+            Self::Suffix(text, own) => {
+                affix::apply(affix::End::Back, &text, &specs(own, "nameSuffix"), &mut build.resources, &site.scope)
+            }
+            Self::Stamp(stamp) => stamp.apply(&mut build.resources, &build.tables, &site.scope),
+            Self::Replicas(count, own) => count.apply(&specs(own, "replicas"), &mut build.resources, &site.scope),
+            Self::Images(entries, own) => {
+                images::apply(entries, &specs(own, "images"), &mut build.resources, &site.scope)
+            }
+            Self::Replacements(entries) => replacements::apply(build, site, entries),
+            Self::ValueAdd(value) => value.apply(build, site),
+            Self::Hash => hash::add_suffixes(&mut build.resources, &site.scope),
+            Self::Nothing => Ok(()),
+        };
+        result.or_else(|error| if build.may_stem_from_skip(&error) { Ok(()) } else { Err(error) })?;
+        if let Some(provenance) = provenance {
+            for slot in build.resources.slots() {
+                match build.resources.memory_of(slot).map(|resource| &mut resource.memory) {
+                    Some(memory) if memory.provenance.is_none() => memory.provenance = Some(provenance.clone()),
+                    Some(memory) => memory.transformations.push(provenance.clone()),
+                    None => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The node that overwrites `old` with a scalar, which inherits its quoting.
+fn overwriting(old: Option<&Node>, new: Scalar, origin: Origin, field: &str) -> Result<Node> {
+    match old.map(|old| (old, old.as_scalar())) {
+        None => Ok(Node::scalar(new, origin)),
+        Some((_, Some(old))) => Ok(Node::scalar(new.in_style(old.style), origin)),
+        Some((old, None)) => Err(Cause::WrongType { what: field.to_owned(), wanted: "a scalar", found: old.shape() }
+            .at(old.origin.or(origin))),
+    }
+}

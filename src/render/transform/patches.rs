@@ -1,0 +1,338 @@
+//! The three patch fields: loads each patch, finds its resources, and logs the attempt.
+
+use std::sync::Arc;
+
+use super::stand_ins;
+use crate::patch::{self, Hop, JsonPatch, Merged, WriteKind};
+use crate::render::build::{Build, Site};
+use crate::render::error::{Cause, RenderError, Result};
+use crate::render::fields::{Fields, Word};
+use crate::render::finish::{as_strings, set_or_drop};
+use crate::render::log::{Author, Role, Selection};
+use crate::render::manifests::{documents_of, ensure_printable, resources_in};
+use crate::render::resource::{Form, Id, Memory};
+use crate::render::resources::Editor;
+use crate::render::selector::Selector;
+use crate::source::File;
+use crate::yaml::{Document, Node, Origin, Step};
+
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub origin: Origin,
+    pub path: Word,
+    pub inline: Word,
+    pub target: Option<Arc<Selector>>,
+    pub allow_name_change: bool,
+    pub allow_kind_change: bool,
+}
+
+impl Entry {
+    pub fn read(fields: Fields<'_>) -> Result<Self> {
+        let fields = fields.only("path patch target options")?;
+        let options = fields.section_or_empty("options")?.only("allowNameChange allowKindChange")?;
+        Ok(Self {
+            origin: fields.origin,
+            path: fields.word("path")?,
+            inline: fields.word("patch")?,
+            target: fields.section("target")?.map(Selector::read).transpose()?.map(Arc::new),
+            allow_name_change: options.flag("allowNameChange")?,
+            allow_kind_change: options.flag("allowKindChange")?,
+        })
+    }
+}
+
+/// A patch's text, parsed.
+struct Body {
+    documents: Vec<Document>,
+    file: Option<Arc<File>>,
+    shared: bool,
+}
+
+enum Patch<'a> {
+    /// With `as_strings`, its labels and annotations are turned into strings first.
+    Merge { document: &'a Document, as_strings: bool },
+    /// Under `patches`, kustomize notes the resource's identity before it applies one.
+    Json { patch: &'a JsonPatch, origin: Origin, remembers_id: bool },
+}
+
+/// The merge patches in a file.
+pub fn load_merge_patches(file: &File) -> Result<Vec<Node>> {
+    Ok(resources_in(documents_of(file)?.0)?.into_iter().map(|document| document.root).collect())
+}
+
+/// `None` if it is at a URL that may not be fetched.
+fn load(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<Option<Body>> {
+    if entry.path.is_empty() == entry.inline.trim().is_empty() {
+        return Err(RenderError::invalid(entry.origin, "a patch needs either a `path` or its text"));
+    }
+    if entry.path.is_empty() {
+        return Ok(Some(Body { documents: build.embedded(&entry.inline)?, file: None, shared: false }));
+    }
+    let foreign_reads = build.layer.foreign_reads.len();
+    let Some(file) = build.read(site, &entry.path)? else { return Ok(None) };
+    let (documents, dropped) = documents_of(&file)?;
+    build.layer.dropped_documents.extend(dropped);
+    Ok(Some(Body {
+        documents: documents.to_vec(),
+        shared: build.layer.foreign_reads.len() > foreign_reads,
+        file: Some(file),
+    }))
+}
+
+impl Body {
+    fn as_json(&self, entry: &Entry) -> Result<Option<(JsonPatch, Origin)>> {
+        let Some(first) = self.documents.first().filter(|first| first.root.is_list()) else { return Ok(None) };
+        let text = self.file.as_ref().map_or(entry.inline.trim(), |file| file.text());
+        let origin = first.root.items().first().unwrap_or(&first.root).origin;
+        Ok(Some((JsonPatch::new(&first.root, text)?, origin)))
+    }
+}
+
+pub fn apply(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
+    let Some(body) = load(build, site, entry)? else { return Ok(()) };
+    if let Some((patch, origin)) = body.as_json(entry)?.filter(|(patch, _)| !patch.is_empty()) {
+        if entry.target.is_none() {
+            return Err(RenderError::invalid(entry.origin, "a JSON patch needs a `target`"));
+        }
+        return run(build, site, entry, body.shared, &Patch::Json { patch: &patch, origin, remembers_id: true });
+    }
+    let documents = resources_in(&body.documents)?;
+    if documents.len() > 1 && entry.target.is_some() {
+        return Err(RenderError::invalid(entry.origin, "an entry with a `target` may hold only one merge patch"));
+    }
+    let as_strings = entry.target.is_some();
+    documents
+        .iter()
+        .try_for_each(|document| run(build, site, entry, body.shared, &Patch::Merge { document, as_strings }))
+}
+
+/// A patch file of a patch set that has no kustomization.
+pub fn apply_loose(build: &mut Build<'_>, site: &Site, path: Word) -> Result<()> {
+    apply(build, site, &Entry { origin: path.origin, path, ..Entry::default() })
+}
+
+pub fn apply_legacy_json(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
+    if entry.target.as_ref().is_none_or(|target| target.name.word.is_empty()) {
+        return Err(RenderError::invalid(
+            entry.origin,
+            "under `patchesJson6902`, a patch needs a `target` with a `name`",
+        ));
+    }
+    let Some(body) = load(build, site, entry)? else { return Ok(()) };
+    let (patch, origin) = body
+        .as_json(entry)?
+        .filter(|(patch, _)| !patch.is_empty())
+        .ok_or(patch::Problem::NotOperations.at(entry.origin))?;
+    run(build, site, entry, body.shared, &Patch::Json { patch: &patch, origin, remembers_id: false })
+}
+
+/// Each entry is a patch, or else the path of one.
+pub fn apply_legacy_merges(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Result<()> {
+    let mut any = false;
+    for word in entries {
+        let mut entry = Entry { origin: word.origin, ..Entry::default() };
+        let is_inline = word.contains('\n') || word.starts_with('{') || word.trim().is_empty();
+        *(if is_inline { &mut entry.inline } else { &mut entry.path }) = word.clone();
+        let body = if word.trim().is_empty() { None } else { load(build, site, &entry)? };
+        let Some(body) = body else { continue };
+        for document in &resources_in(&body.documents)? {
+            any = true;
+            run(build, site, &entry, body.shared, &Patch::Merge { document, as_strings: true })?;
+        }
+    }
+    let at = entries.first().map_or(Origin::NONE, |first| first.origin);
+    if any || build.layer.partial { Ok(()) } else { Err(RenderError::invalid(at, "these entries hold no patch")) }
+}
+
+fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &Patch<'_>) -> Result<()> {
+    let (role, body, values) = match patch {
+        Patch::Merge { document, .. } => (Role::MergePatch, document.root.origin, vec![document.root.clone()]),
+        Patch::Json { patch, origin, .. } => (Role::JsonPatch, *origin, patch.values().cloned().collect()),
+    };
+    let (mut selection, mut outcome) = select(build, entry, values)?;
+    if build.layer.partial {
+        stand_ins::extend(build, &mut selection)?;
+        outcome = Ok(());
+    }
+    let slots = selection.slots.clone();
+    build.resources.begin(Arc::new(Author { role, entry: entry.origin, body, shared }), &site.scope);
+    build
+        .resources
+        .acts
+        .last_mut()
+        .into_iter()
+        .zip([selection])
+        .for_each(|(act, selection)| act.selection = Some(selection));
+    for slot in slots {
+        if outcome.is_err() {
+            break;
+        }
+        let is_stand_in = build.stand_ins.iter().any(|(_, other)| *other == slot);
+        let kept = build.resources.edit(slot, |editor| match patch {
+            Patch::Merge { document, as_strings } => merge(editor, document, *as_strings, entry),
+            Patch::Json { patch, .. } if is_stand_in => {
+                let shape = editor.shape();
+                patch.sketch(&mut editor.resource.node, shape, &mut editor.journal);
+                Ok(true)
+            }
+            Patch::Json { patch, remembers_id, .. } => json(editor, patch, *remembers_id).map(|()| true),
+        });
+        match kept {
+            Ok(false) if !is_stand_in => build.resources.remove(slot),
+            Err(error) if !build.may_stem_from_skip(&error) => outcome = Err(error),
+            _ => {}
+        }
+    }
+    if outcome.is_ok() && entry.target.is_some() && (entry.allow_name_change || entry.allow_kind_change) {
+        outcome = build.resources.ensure_distinct(entry.origin);
+    }
+    let Err(error) = outcome else { return Ok(()) };
+    build.resources.acts.last_mut().into_iter().for_each(|act| act.failure = Some(error.clone()));
+    build.failure.get_or_insert_with(|| error.clone());
+    // A patch that found no resource has spoilt none, so the others can still be judged.
+    if matches!(*error.cause, Cause::NoMatch(_)) { Ok(()) } else { Err(error) }
+}
+
+/// Also says whether kustomize accepts the result: a patch without a target must find exactly one resource.
+fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Selection, Result<()>)> {
+    let resources = &mut build.resources;
+    let (selector, slots, stated) = match (&entry.target, values.first()) {
+        (None, Some(patch)) => {
+            let id = Id::of(patch, resources.schema());
+            (Arc::new(Selector::stated_by(patch, &id)), resources.known_as(&id), Some(id))
+        }
+        (target, _) => {
+            let selector = target.clone().unwrap_or_default();
+            let slots = selector.select(resources)?;
+            (selector, slots, None)
+        }
+    };
+    let outcome = match (&stated, slots.len()) {
+        (Some(id), 0) => Err(Cause::NoMatch(format!("the patch for {id}")).at(selector.origin)),
+        (Some(id), 2..) => Err(Cause::SeveralMatches(format!("the patch for {id}")).at(selector.origin)),
+        _ => Ok(()),
+    };
+    let (mut deleted, mut candidates) = (Vec::new(), Arc::default());
+    if slots.is_empty() {
+        let labels = selector.label_test();
+        let missed = resources.deleted.iter().filter(|(_, resource)| match &stated {
+            Some(stated) => resource.ids().any(|id| id.is_same(stated)),
+            None => selector.matches_identity(resource) && labels(resource).unwrap_or(false),
+        });
+        deleted = missed.map(|(slot, _)| *slot).collect();
+        let ids = || resources.iter().map(|(_, resource)| &resource.id);
+        if !ids().eq(build.candidates.iter()) {
+            build.candidates = ids().cloned().collect();
+        }
+        candidates = build.candidates.clone();
+    }
+    Ok((Selection { selector, slots, open: false, deleted, candidates, values }, outcome))
+}
+
+/// Returns whether the resource is still there.
+fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &Entry) -> Result<bool> {
+    let shape = editor.shape();
+    let resource = &mut *editor.resource;
+    let renames = entry.allow_name_change || entry.allow_kind_change;
+    let mut patch = document.root.clone();
+    for field in ["labels", "annotations"].into_iter().filter(|field| stringify || renames && *field == "annotations") {
+        if let Some(strings) = patch.at(&["metadata", field]).map(as_strings) {
+            set_or_drop(&mut patch, field, strings);
+        }
+    }
+    // The patch's own identity only served to find the resource.
+    patch.remove("apiVersion");
+    if !entry.allow_kind_change {
+        patch.remove("kind");
+    }
+    let kept = [("namespace", true), ("name", !entry.allow_name_change)].into_iter().filter(|(_, kept)| *kept);
+    for (field, _) in kept {
+        let own = resource.node.at(&["metadata", field]).cloned();
+        if let Some(metadata) = patch.get_mut("metadata") {
+            match own {
+                Some(own) if field == "namespace" && own.text().is_empty() => {
+                    metadata.set(field, Node::null(Origin::NONE))
+                }
+                Some(own) => metadata.set(field, own),
+                None => metadata.remove(field),
+            };
+        }
+    }
+    if renames {
+        resource.remember_id();
+    }
+    resource.irregular |= document.irregular;
+    let merged = patch::merge(&mut resource.node, &patch, shape, resource.form == Form::Merged, &mut editor.journal)?;
+    let Merged::Kept { settled } = merged else { return Ok(false) };
+    resource.form = if settled { Form::Merged } else { Form::AsWritten };
+
+    let wipes = |write: &patch::Write| {
+        matches!(write.kind, WriteKind::Replace | WriteKind::Delete)
+            && write.path.starts_with_keys(&["metadata", "annotations"][..write.path.0.len().clamp(1, 2)])
+            && write.path.0.len() <= 2
+    };
+    if editor.journal.writes.iter().any(wipes) {
+        resource.memory = Memory::default();
+    }
+    if !resource.twins.is_empty() {
+        update_twins(editor);
+    }
+    Ok(true)
+}
+
+/// kustomize merges keys in alphabetical order, so of two writes to twins the later one there sets them all.
+fn update_twins(editor: &mut Editor<'_>) {
+    let to_hop = |step: &Step| match step {
+        Step::Key(key) => Hop::Key(key.clone()),
+        Step::Item(item) => Hop::Index(item.index),
+    };
+    let mut writes: Vec<_> = editor
+        .journal
+        .writes
+        .iter()
+        .filter(|write| write.kind == WriteKind::Set && write.before.is_some())
+        .cloned()
+        .collect();
+    writes.sort_by_cached_key(|write| write.path.to_string());
+    for (position, write) in writes.iter().enumerate() {
+        let route: Vec<Hop> = write.path.0.iter().map(to_hop).collect();
+        let old = write.before.as_ref().map(|before| before.origin);
+        let earlier_twins =
+            writes[..position].iter().filter(|other| other.before.as_ref().map(|before| before.origin) == old);
+        let origins: Vec<_> = earlier_twins.map(|other| Some(other.origin)).chain([old]).collect();
+        if let Some((slot, value)) =
+            write.after.as_ref().filter(|_| origins.len() > 1).map(|value| (route.clone(), value.clone()))
+        {
+            let shape = editor.shape();
+            patch::put(&mut editor.resource.node, &slot, value, shape, &mut patch::Journal::default());
+        }
+        origins.into_iter().for_each(|origin| editor.update_twins(&route, origin));
+    }
+}
+
+fn json(editor: &mut Editor<'_>, patch: &JsonPatch, remembers_id: bool) -> Result<()> {
+    let shape = editor.shape();
+    let resource = &mut *editor.resource;
+    if remembers_id {
+        resource.remember_id();
+    }
+    if std::mem::take(&mut resource.irregular) {
+        ensure_printable(&resource.node)?;
+    }
+    if resource.has_hidden_annotations() && resource.node.at(&["metadata", "annotations"]).is_none_or(Node::is_null) {
+        resource
+            .node
+            .get_mut("metadata")
+            .map(|metadata| metadata.set("annotations", Node::map(Vec::new(), Origin::NONE)));
+    }
+    if resource.form != Form::Json {
+        resource.node = patch::as_after_json(&resource.node);
+    }
+    resource.twins.clear();
+    resource.form = Form::Json;
+    patch.apply(&mut resource.node, shape, &mut editor.journal)?;
+    if let Some(strings) = resource.node.at(&["metadata", "annotations"]).map(as_strings) {
+        set_or_drop(&mut resource.node, "annotations", patch::as_after_json(&strings));
+    }
+    Ok(())
+}

@@ -1,0 +1,285 @@
+//! `replacements`: copies a value from one resource into others.
+
+use std::sync::Arc;
+
+use super::field_path::FieldPath;
+use super::structured;
+use crate::render::build::{Build, Site};
+use crate::render::error::{Cause, RenderError, Result};
+use crate::render::field_spec::Kinds;
+use crate::render::fields::{Fields, Strictness, Word};
+use crate::render::log::Author;
+use crate::render::resource::{Id, Resource};
+use crate::render::resources::{Editor, Resources};
+use crate::render::selector::Selector;
+use crate::yaml::{Kind, Node, Origin, Scalar, Style, Text};
+
+#[derive(Clone)]
+pub struct Entry {
+    pub origin: Origin,
+    /// A file that holds the replacements instead.
+    path: Word,
+    source: Option<Source>,
+    source_value: Option<Word>,
+    targets: Vec<Target>,
+}
+
+#[derive(Clone)]
+struct Source {
+    origin: Origin,
+    kinds: Kinds,
+    name: Text,
+    namespace: Text,
+    path: FieldPath,
+    options: Options,
+}
+
+#[derive(Clone)]
+struct Target {
+    origin: Origin,
+    select: Option<Selector>,
+    reject: Vec<Selector>,
+    paths: Vec<FieldPath>,
+    options: Options,
+}
+
+#[derive(Clone)]
+struct Options {
+    delimiter: Text,
+    index: i64,
+    create: bool,
+}
+
+impl Options {
+    fn read(holder: Fields<'_>) -> Result<Self> {
+        let fields = holder.section_or_empty("options")?.only("delimiter index encoding create")?;
+        Ok(Self {
+            delimiter: fields.text("delimiter")?,
+            index: fields.integer("index")?,
+            create: fields.flag("create")?,
+        })
+    }
+}
+
+fn path_or_name(path: &Word) -> FieldPath {
+    FieldPath::new(if path.is_empty() { "metadata.name" } else { path }, path.origin)
+}
+
+impl Entry {
+    pub fn read(fields: Fields<'_>) -> Result<Self> {
+        let fields = fields.only("path source sourceValue targets")?;
+        Ok(Self {
+            origin: fields.origin,
+            path: fields.word("path")?,
+            source: fields.section("source")?.map(Source::read).transpose()?,
+            source_value: fields.get("sourceValue").map(|_| fields.word("sourceValue")).transpose()?,
+            targets: fields.each("targets", Target::read)?,
+        })
+    }
+
+    fn run(&self, resources: &mut Resources) -> Result<()> {
+        let value = match (&self.source, &self.source_value) {
+            (Some(source), None) if !self.targets.is_empty() => source.value(resources)?,
+            (None, Some(value)) if !self.targets.is_empty() => Node::plain(value.text.clone(), value.origin),
+            _ => {
+                return Err(RenderError::invalid(
+                    self.origin,
+                    "a replacement needs `targets`, and either `source` or `sourceValue`",
+                ));
+            }
+        };
+        self.targets.iter().try_for_each(|target| target.write(&value, resources))
+    }
+}
+
+pub fn apply(build: &mut Build<'_>, site: &Site, entries: &[Entry]) -> Result<()> {
+    for entry in entries {
+        let mut from_file = Vec::new();
+        if !entry.path.is_empty() {
+            if entry.source.is_some() || !entry.targets.is_empty() {
+                return Err(RenderError::invalid(
+                    entry.origin,
+                    "a replacement takes a `path` or its own fields, not both",
+                ));
+            }
+            let Some(document) = build.read_settings(site, &entry.path)? else { continue };
+            for item in if document.is_list() { document.items() } else { std::slice::from_ref(&document) } {
+                from_file.push(Entry::read(Fields::of(item, "a replacement", Strictness::Lenient)?)?);
+            }
+        }
+        for replacement in if entry.path.is_empty() { std::slice::from_ref(entry) } else { &from_file } {
+            build.resources.begin(Author::transformer("replacements", replacement.origin), &site.scope);
+            // In a partial layer, the source or the field may be among what was skipped.
+            replacement
+                .run(&mut build.resources)
+                .or_else(|error| if build.layer.partial { Ok(()) } else { Err(error) })?;
+        }
+    }
+    Ok(())
+}
+
+impl Source {
+    fn read(fields: Fields<'_>) -> Result<Self> {
+        let fields = fields.only("group version kind name namespace fieldPath options")?;
+        Ok(Self {
+            origin: fields.origin,
+            kinds: Kinds::read(fields)?,
+            name: fields.text("name")?,
+            namespace: fields.text("namespace")?,
+            path: path_or_name(&fields.word("fieldPath")?),
+            options: Options::read(fields)?,
+        })
+    }
+
+    fn selects(&self, id: &Id) -> bool {
+        let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
+        (self.name.is_empty() || self.name == id.name)
+            && (self.namespace.is_empty() || self.namespace == namespace)
+            && self.kinds.include(id)
+    }
+
+    fn value(&self, resources: &mut Resources) -> Result<Node> {
+        let selected = |(_, resource): (usize, &Arc<Resource>)| {
+            resource.ids().any(|id| self.selects(id)).then(|| resource.node.clone())
+        };
+        let found: Vec<Node> = match self.name.as_str() {
+            "" => resources.iter().filter_map(selected).take(2).collect(),
+            name => resources.named(name).filter_map(selected).take(2).collect(),
+        };
+        let what =
+            || format!("the source {}", Id { kind: self.kinds.kind.clone(), name: self.name.clone(), ..Id::default() });
+        let node = match found.as_slice() {
+            [] => return Err(Cause::NoMatch(what()).at(self.origin)),
+            [node] => node,
+            _ => return Err(Cause::SeveralMatches(what()).at(self.origin)),
+        };
+        let value = self
+            .path
+            .lookup(node)?
+            .filter(|value| !value.is_blank())
+            .ok_or_else(|| self.path.error("finds nothing in the source"))?;
+        if self.options.delimiter.is_empty() {
+            return Ok(value.clone());
+        }
+        let scalar =
+            value.as_scalar().ok_or_else(|| self.path.error("must lead to a scalar, since there is a `delimiter`"))?;
+        let piece = usize::try_from(self.options.index)
+            .ok()
+            .and_then(|index| scalar.text.split(&*self.options.delimiter).nth(index));
+        let piece = piece
+            .ok_or_else(|| self.path.error(&format!("leads to a value that has no part {}", self.options.index)))?;
+        Ok(Node::scalar(Scalar { text: piece.into(), ..scalar.clone() }, value.origin))
+    }
+}
+
+impl Target {
+    fn read(fields: Fields<'_>) -> Result<Self> {
+        let fields = fields.only("select reject fieldPaths options")?;
+        let mut paths: Vec<FieldPath> =
+            fields.words("fieldPaths")?.iter().map(|path| FieldPath::new(path, path.origin)).collect();
+        if paths.is_empty() {
+            paths.push(path_or_name(&Word::new("", fields.origin)));
+        }
+        Ok(Self {
+            origin: fields.origin,
+            select: fields.section("select")?.map(Selector::read).transpose()?,
+            reject: fields.each("reject", Selector::read)?,
+            paths,
+            options: Options::read(fields)?,
+        })
+    }
+
+    fn slots(&self, resources: &mut Resources) -> Result<Vec<usize>> {
+        let select = self
+            .select
+            .as_ref()
+            .ok_or_else(|| RenderError::invalid(self.origin, "a replacement's target needs `select`"))?;
+        self.reject.iter().try_for_each(Selector::check_patterns)?;
+        let named_by = |selector: &Selector, resource: &Resource| {
+            resource.ids().any(|id| {
+                selector.name.matches(&id.name)
+                    && selector.matches_type(id)
+                    && selector.namespace.matches(&id.namespace)
+            })
+        };
+        let labels = select.label_test();
+        let rejected_labels: Vec<_> =
+            self.reject.iter().filter(|reject| reject.has_label_tests()).map(Selector::label_test).collect();
+        select.filter(resources, |resource| {
+            let mut wanted = labels(resource)? && named_by(select, resource);
+            for test in &rejected_labels {
+                wanted = wanted && !test(resource)?;
+            }
+            Ok(wanted && !self.reject.iter().any(|reject| reject.has_patterns() && named_by(reject, resource)))
+        })
+    }
+
+    fn write(&self, value: &Node, resources: &mut Resources) -> Result<()> {
+        for slot in self.slots(resources)? {
+            resources
+                .edit(slot, |editor| self.paths.iter().try_for_each(|path| self.write_path(editor, path, value)))?;
+        }
+        Ok(())
+    }
+
+    fn write_path(&self, editor: &mut Editor<'_>, path: &FieldPath, value: &Node) -> Result<()> {
+        let matches = path.find(&editor.resource.node, &path.parts, self.options.create)?;
+        if matches.places.is_empty() {
+            let hint = if self.options.create { "" } else { "; to add it, set `options.create`" };
+            return Err(path.error(&format!("finds nothing in {}{hint}", editor.resource.id)));
+        }
+        matches.additions.into_iter().try_for_each(|(route, element)| editor.put(&route, element))?;
+        for place in matches.places {
+            let new = match &place.found {
+                Some(holder) if !place.rest.is_empty() => {
+                    structured::write(holder, path, place.rest, value, self.options.create)?
+                }
+                old => assign(old.as_ref(), &self.spliced(old.as_ref(), value, path)?, path)?,
+            };
+            editor.put(&place.route, new)?;
+        }
+        Ok(())
+    }
+
+    /// With a delimiter, the value takes the place of one part of the old text.
+    fn spliced(&self, old: Option<&Node>, value: &Node, path: &FieldPath) -> Result<Node> {
+        let delimiter = &*self.options.delimiter;
+        if delimiter.is_empty() {
+            return Ok(value.clone());
+        }
+        if !old.unwrap_or(value).is_scalar() {
+            return Err(path.error("must lead to a scalar, since there is a `delimiter`"));
+        }
+        let mut pieces: Vec<&str> =
+            old.and_then(Node::as_scalar).map_or("", |old| &old.text).split(delimiter).collect();
+        match usize::try_from(self.options.index) {
+            Err(_) => pieces.insert(0, value.text()),
+            Ok(index) if index >= pieces.len() => pieces.push(value.text()),
+            Ok(index) => pieces[index] = value.text(),
+        }
+        Ok(Node::string(pieces.join(delimiter), value.origin))
+    }
+}
+
+/// A scalar takes the value's text but keeps its own type. A new field is typed by how the text reads.
+pub(super) fn assign(old: Option<&Node>, value: &Node, path: &FieldPath) -> Result<Node> {
+    let text = value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default();
+    let typed = Scalar::plain(text.clone());
+    let new = match old.map(Node::as_scalar) {
+        None if value.is_scalar() => typed,
+        None | Some(None) if value.is_scalar() => return Ok(value.clone()),
+        None | Some(None) => return Ok(Node { origin: path.origin, ..value.clone() }),
+        Some(Some(old)) => match (old.kind, typed.kind) {
+            (Kind::String, _) if old.style != Style::Plain || !old.untyped => Scalar { text, ..old.clone() },
+            (Kind::Float, Kind::Int) => typed,
+            (was, is) if was == is || old.untyped => Scalar { untyped: old.untyped, ..typed },
+            _ => {
+                let old = Node::scalar(old.clone(), Origin::NONE).shape();
+                return Err(
+                    path.error(&format!("leads to {old}, and kustomize refuses to put a value of another type there"))
+                );
+            }
+        },
+    };
+    Ok(Node::scalar(Scalar { untyped: new.untyped || old.is_none(), ..new }, value.origin))
+}
