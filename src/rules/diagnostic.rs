@@ -1,6 +1,7 @@
 //! What a rule returns. The command line turns it into a report's finding.
 
 use super::{Rule, Severity};
+use crate::render::Author;
 use crate::yaml::Origin;
 
 #[derive(Clone, Debug)]
@@ -17,6 +18,14 @@ pub struct Diagnostic {
     /// What tells this cause from others of its rule in the same files. It holds no line number, so a
     /// finding stays the same when its lines move.
     pub identity: String,
+    /// The kustomization entries of the patches involved, where an allow comment may also stand.
+    pub entries: Vec<Origin>,
+    /// It is dropped if another finding says why the patch at this place went wrong.
+    pub symptom_of: Option<Origin>,
+    /// It stands only if what is written here does its work in no target at all.
+    pub unless_useful: Option<Origin>,
+    /// All findings of its rule in a run have one remedy, and so are reported as one.
+    pub once_per_run: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +46,10 @@ impl Diagnostic {
             message,
             help: String::new(),
             labels: Vec::new(),
+            entries: Vec::new(),
+            symptom_of: None,
+            unless_useful: None,
+            once_per_run: false,
         }
     }
 
@@ -46,6 +59,18 @@ impl Diagnostic {
             self.labels.push(Label { origin, text: text.into() });
         }
         self
+    }
+
+    /// Names a patch that is involved.
+    pub fn by(mut self, author: &Author) -> Self {
+        self.entries.push(author.entry);
+        self
+    }
+
+    /// Names the patch at fault, and gives way to any finding that explains that patch.
+    pub fn symptom_of(mut self, author: &Author) -> Self {
+        self.symptom_of = Some(author.body);
+        self.by(author)
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::linter::{Findings, LayerView};
+use crate::render::Resource;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -16,6 +19,18 @@ pub struct Rule {
     pub default: Option<Severity>,
     /// Markdown without a title. Its first line is a summary.
     pub documentation: &'static str,
+    pub check: Check,
+}
+
+/// When a rule runs.
+#[derive(Debug)]
+pub enum Check {
+    /// Once for each kustomization, on its write log.
+    Layer(fn(&LayerView<'_>, &mut Findings<'_>)),
+    /// On each patched resource of a finished target.
+    Resource(fn(&Resource, &mut Findings<'_>)),
+    /// It needs more than one target, or a baseline, so the command line calls it.
+    Run,
 }
 
 impl Rule {

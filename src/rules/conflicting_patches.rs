@@ -1,0 +1,44 @@
+use super::clashes::Kind;
+use super::linter::{Findings, LayerView};
+use super::{Check, Rule, Severity};
+use crate::yaml::Node;
+
+pub const RULE: Rule = Rule {
+    name: "conflicting-patches",
+    default: Some(Severity::Error),
+    documentation: include_str!("conflicting_patches.md"),
+    check: Check::Layer(check),
+};
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Conflict) {
+        let (first, second) = (&clash.first, &clash.second);
+        let [lost, winning] = [first, second].map(|party| {
+            party
+                .value
+                .as_ref()
+                .map(|value| findings.show(&clash.resource.kind, &party.path, value))
+                .unwrap_or_default()
+        });
+        let message = match first.path == second.path {
+            true if lost == winning => format!("{} is set to two different values", first.path),
+            true => format!("{} is set to {lost}, then to {winning}", first.path),
+            false => format!("{} is set to {lost}, then {} is set to {winning}", first.path, second.path),
+        };
+        let (loser, winner) = (findings.file_of(first.origin), findings.file_of(second.origin));
+        let help = match second.value.as_ref().is_some_and(Node::is_list) {
+            true => format!(
+                "this list has no merge key, so the one in {winner} replaces it whole: put all its elements in one patch, or append with a JSON patch (`op: add`, a `path` that ends in `/-`)"
+            ),
+            false if loser == winner => {
+                "the later patch wins: keep the value that you mean and remove the other".to_owned()
+            }
+            false => format!(
+                "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
+            ),
+        };
+        findings.add(
+            clash.diagnostic(&RULE, message).at(second.origin, "this wins").at(first.origin, "this is lost").help(help),
+        );
+    }
+}

@@ -1,0 +1,44 @@
+use super::clashes::{Kind, place};
+use super::linter::{Findings, LayerView};
+use super::{Check, Rule, Severity};
+
+pub const RULE: Rule = Rule {
+    name: "delete-clash",
+    default: Some(Severity::Error),
+    documentation: include_str!("delete_clash.md"),
+    check: Check::Layer(check),
+};
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for clash in &view.clashes {
+        let (first, second) = (&clash.first, &clash.second);
+        let (message, labels, edit, delete) = match clash.kind {
+            Kind::EditThenDelete => {
+                let value = first
+                    .value
+                    .as_ref()
+                    .map(|value| findings.show(&clash.resource.kind, &first.path, value))
+                    .unwrap_or_default();
+                let message = format!("{} is set to {value}, then {} is deleted", first.path, place(&second.path));
+                (message, ["this delete wins", "this is lost"], first, second)
+            }
+            Kind::DeleteThenEdit => {
+                findings.explain(second.act);
+                let (outcome, labels) = match &second.value {
+                    Some(_) => ("brings it back", ["this wins, with only its own fields", "this delete is undone"]),
+                    None if second.act.failure.is_some() => {
+                        ("needs it, so the build fails", ["this finds nothing", "this deletes it first"])
+                    }
+                    None => ("is meant for it, and does nothing", ["this finds nothing", "this deletes it first"]),
+                };
+                (format!("{} is deleted, then a later patch {outcome}", place(&first.path)), labels, second, first)
+            }
+            _ => continue,
+        };
+        let (edit, delete) = (findings.file_of(edit.origin), findings.file_of(delete.origin));
+        let help =
+            format!("if it should go, remove the edit from {edit}; if it should stay, remove the delete from {delete}");
+        findings
+            .add(clash.diagnostic(&RULE, message).at(second.origin, labels[0]).at(first.origin, labels[1]).help(help));
+    }
+}

@@ -1,0 +1,29 @@
+use super::clashes::{Kind, place};
+use super::linter::{Findings, LayerView};
+use super::{Check, Rule, Severity};
+
+pub const RULE: Rule = Rule {
+    name: "double-delete",
+    default: Some(Severity::Error),
+    documentation: include_str!("double_delete.md"),
+    check: Check::Layer(check),
+};
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::DoubleDelete) {
+        let (first, second) = (&clash.first, &clash.second);
+        findings.explain(second.act);
+        let outcome = if second.act.failure.is_some() { ", and the second delete fails the build" } else { "" };
+        let diagnostic = clash.diagnostic(&RULE, format!("{} is deleted twice{outcome}", place(&first.path)));
+        let help = format!(
+            "remove the delete from {}, or correct it if it was meant for something else",
+            findings.file_of(second.origin)
+        );
+        findings.add(
+            diagnostic
+                .at(second.origin, "this finds nothing left")
+                .at(first.origin, "this deletes it first")
+                .help(help),
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! Runs the rules on a target. A base is judged once, however many targets share it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::clashes::{self, Clash};
+use super::{
+    ALL, Check, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key, null_as_string,
+    unscoped_delete,
+};
+use crate::mask::Mask;
+use crate::render::{Act, Delivery, Layer, Recipe, Rendered, Selection, Target, Touch};
+use crate::source::{Files, OnceMap};
+use crate::yaml::{Node, Origin, Path, to_json};
+
+/// What the rules made of a layer or a target.
+#[derive(Clone, Default)]
+pub struct Verdicts {
+    pub diagnostics: Vec<Diagnostic>,
+    /// The reusable patches, and deletes in them, that did some work here.
+    pub useful: Vec<Origin>,
+    /// The patches whose misfortune a diagnostic explains.
+    explained: Vec<Origin>,
+}
+
+/// A layer's log, with the analyses that several rules share.
+pub struct LayerView<'a> {
+    pub layer: &'a Layer,
+    pub clashes: Vec<Clash<'a>>,
+    pub shifts: Vec<index_shift::Shift<'a>>,
+}
+
+/// Where rules put what they find.
+pub struct Findings<'a> {
+    mask: &'a Mask,
+    files: &'a Files,
+    verdicts: Verdicts,
+}
+
+pub struct Linter<'a> {
+    mask: &'a Mask,
+    files: &'a Files,
+    restricts_loading: bool,
+    /// By the layer's address, which the entry keeps from being reused.
+    bases: OnceMap<usize, Arc<(Arc<Layer>, Verdicts)>>,
+}
+
+impl<'a> LayerView<'a> {
+    pub fn patches(&self) -> impl Iterator<Item = (&'a Act, &'a Selection)> + use<'a> {
+        self.layer.acts.iter().filter_map(|act| Some((act, act.selection.as_ref()?)))
+    }
+
+    /// Each resource that each patch was applied to. In a partial layer some are stand-ins.
+    pub fn touches(&self) -> impl Iterator<Item = (&'a Act, &'a Touch)> + use<'a> {
+        self.patches().flat_map(|(act, _)| act.touches.iter().map(move |touch| (act, touch)))
+    }
+}
+
+/// The places where a patch did something else than it says, for a cause that a rule names.
+/// What follows from that is no finding of its own.
+pub(super) fn spoilt_places(act: &Act, touch: &Touch) -> Vec<Path> {
+    let mut places = missing_merge_key::lists(touch).cloned().collect::<Vec<_>>();
+    places.extend(ignored_directive::leaks(touch).into_iter().map(|leak| leak.write.path.clone()));
+    places.extend(null_as_string::stringified(act, touch).into_iter().map(|(path, _)| path));
+    places.extend(unscoped_delete::is_unscoped(act).then(Path::default));
+    places
+}
+
+impl Findings<'_> {
+    pub fn add(&mut self, diagnostic: Diagnostic) {
+        self.verdicts.diagnostics.push(diagnostic);
+    }
+
+    /// Says that a finding accounts for whatever else is wrong with this patch.
+    pub fn explain(&mut self, act: &Act) {
+        self.verdicts.explained.push(act.author.body);
+    }
+
+    pub fn mark_useful(&mut self, origin: Origin) {
+        self.verdicts.useful.push(origin);
+    }
+
+    /// A value for a message: short, and masked if it is secret.
+    pub fn show(&self, kind: &str, path: &Path, value: &Node) -> String {
+        const LONGEST: usize = 60;
+        let shown = self.mask.shown(kind, path, value);
+        let text =
+            if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() };
+        if text.chars().count() <= LONGEST { text } else { text.chars().take(LONGEST).chain(['…']).collect() }
+    }
+
+    /// The file's name, for help that says which patch to edit.
+    pub fn file_of(&self, origin: Origin) -> String {
+        self.files
+            .get(origin.file)
+            .map(|file| crate::source::paths::file_name(&file.path).to_owned())
+            .unwrap_or_default()
+    }
+
+    pub fn place_of(&self, origin: Origin) -> Option<String> {
+        self.files.describe(origin)
+    }
+}
+
+impl<'a> Linter<'a> {
+    pub fn new(mask: &'a Mask, files: &'a Files, restricts_loading: bool) -> Self {
+        Self { mask, files, restricts_loading, bases: OnceMap::default() }
+    }
+
+    fn findings(&self) -> Findings<'a> {
+        Findings { mask: self.mask, files: self.files, verdicts: Verdicts::default() }
+    }
+
+    fn check_layer(&self, layer: &Layer) -> Verdicts {
+        let shifts = index_shift::find(layer);
+        let view = LayerView { layer, clashes: clashes::find(layer, &shifts), shifts };
+        let mut findings = self.findings();
+        for rule in ALL {
+            if let Check::Layer(check) = rule.check {
+                check(&view, &mut findings);
+            }
+        }
+        findings.verdicts
+    }
+
+    pub fn check(&self, target: &Target, rendered: &Rendered) -> Verdicts {
+        let mut findings = self.findings();
+        findings.verdicts = self.check_layer(&rendered.layer);
+        for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
+            let judged =
+                self.bases.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.check_layer(base))));
+            let Verdicts { diagnostics, useful, explained } = &judged.1;
+            findings.verdicts.diagnostics.extend(diagnostics.iter().cloned());
+            findings.verdicts.useful.extend(useful);
+            findings.verdicts.explained.extend(explained);
+        }
+        let patched = rendered
+            .resources
+            .iter()
+            .filter(|resource| resource.history.iter().any(|edit| edit.author.role.is_patch()));
+        for resource in patched.filter(|_| rendered.is_complete()) {
+            for rule in ALL {
+                if let Check::Resource(check) = rule.check {
+                    check(resource, &mut findings);
+                }
+            }
+        }
+        let mut verdicts = findings.verdicts;
+        let explained: FxHashSet<Origin> = verdicts.explained.drain(..).collect();
+        let is_flux = matches!(&target.recipe, Recipe::Deployer(deployer) if deployer.delivery == Delivery::Flux);
+        verdicts.diagnostics.retain(|diagnostic| {
+            !diagnostic.symptom_of.is_some_and(|patch| explained.contains(&patch))
+                && (diagnostic.rule.name != load_restriction::RULE.name || self.restricts_loading && !is_flux)
+        });
+        verdicts
+    }
+}

@@ -1,0 +1,60 @@
+use super::linter::{Findings, LayerView, spoilt_places};
+use super::losses::{Fate, compare};
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::patch::WriteKind;
+use crate::render::Role;
+use crate::yaml::{Node, Path, Step};
+
+pub const RULE: Rule = Rule {
+    name: "list-replaced",
+    default: Some(Severity::Warning),
+    documentation: include_str!("list_replaced.md"),
+    check: Check::Layer(check),
+};
+
+fn holds_named_objects(list: &Node) -> bool {
+    !list.items().is_empty() && list.items().iter().all(|element| !element.text_at(&["name"]).is_empty())
+}
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch && !view.layer.partial) {
+        for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Set) {
+            let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { continue };
+            // An empty list is a plain order to clear it.
+            if !holds_named_objects(before) || after.is_blank() || spoilt_places(act, touch).contains(&write.path) {
+                continue;
+            }
+            let is_clash = view
+                .clashes
+                .iter()
+                .any(|clash| std::ptr::eq(clash.second.act, act) && clash.second.path.0.starts_with(&write.path.0));
+            let mut lost: Vec<(Path, &Node)> = Vec::new();
+            compare(before, Some(after), &mut Vec::new(), &mut |below, fate| {
+                // Inside an element, a list of scalars that the patch spells differently is just a new value.
+                let is_new_value = below.len() > 1 && matches!(below.last(), Some(Step::Item(_)));
+                if let Fate::Lost { was, now: None } = fate
+                    && !(is_new_value && was.get("name").is_none())
+                {
+                    lost.push((Path(below.to_vec()), was));
+                }
+            });
+            let Some((_, first)) = lost.first().filter(|_| !is_clash) else { continue };
+            let names: Vec<String> = lost.iter().take(4).map(|(path, _)| path.to_string()).collect();
+            let more = if lost.len() > names.len() {
+                format!(" and {} more", lost.len() - names.len())
+            } else {
+                String::new()
+            };
+            let source = findings
+                .place_of(first.origin)
+                .map(|_| format!(", which {} had added", findings.file_of(first.origin)))
+                .unwrap_or_default();
+            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {}{more}", write.path, names.join(", ")))
+                .identified_by(write.path.to_string())
+                .at(write.origin, "this list has no merge key, so it is not merged")
+                .at(first.origin, "this is lost")
+                .help(format!("restate what is lost{source}; or change one element with a JSON patch; or give the list a merge key with `openapi`"));
+            findings.add(diagnostic.by(&act.author));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+use super::clashes::{Clash, Kind};
+use super::linter::{Findings, LayerView};
+use super::{Check, Rule, Severity};
+use crate::render::{Role, split_image};
+
+pub const RULE: Rule = Rule {
+    name: "masked-patch",
+    default: Some(Severity::Warning),
+    documentation: include_str!("masked_patch.md"),
+    check: Check::Layer(check),
+};
+
+/// A value that is only there to be overwritten.
+fn is_placeholder(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    text.is_empty()
+        || text.contains(['$', '<', '{', '%'])
+        || text.len() > 3 && text.chars().all(|c| c.is_ascii_uppercase() || "_-./".contains(c))
+        || [
+            "placeholder",
+            "replace",
+            "change",
+            "override",
+            "overwrit",
+            "dummy",
+            "unset",
+            "todo",
+            "tbd",
+            "xxx",
+            "kustomize",
+        ]
+        .iter()
+        .any(|word| lower.contains(word))
+}
+
+fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
+    let [patched, result] =
+        [&clash.first, &clash.second].map(|party| party.value.as_ref().map_or("", |value| value.text()));
+    match field {
+        // The patch picks the image; only a tag or digest of its own can be lost.
+        "images" => {
+            let ((_, tag, digest), (_, new_tag, new_digest)) = (split_image(patched), split_image(result));
+            is_placeholder(tag) && digest.is_empty()
+                || tag == "latest" && clash.first_created
+                || new_tag.starts_with(tag) && new_digest.starts_with(digest)
+        }
+        // A replacement needs its field to exist, so a patch that adds the field must put something in it.
+        "replacements" => {
+            is_placeholder(patched)
+                || clash.first_created
+                || result.contains(patched) && !patched.chars().all(|c| c.is_ascii_digit())
+        }
+        "replicas" | "labels" | "commonLabels" | "commonAnnotations" | "annotations" | "namespace" => {
+            is_placeholder(patched)
+        }
+        _ => true,
+    }
+}
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Masked) {
+        let (first, second) = (&clash.first, &clash.second);
+        let Role::Transformer(field) = second.act.author.role else { continue };
+        if is_deliberate(clash, field) {
+            continue;
+        }
+        let [lost, winning] = [first, second].map(|party| {
+            party
+                .value
+                .as_ref()
+                .map(|value| findings.show(&clash.resource.kind, &party.path, value))
+                .unwrap_or_default()
+        });
+        // A replacement's value is written somewhere else than the entry that copies it.
+        let overwriter = if field == "replacements" { second.act.author.entry } else { second.origin };
+        let diagnostic = clash
+            .diagnostic(&RULE, format!("a patch sets {} to {lost}, then `{field}` sets it to {winning}", first.path));
+        let help =
+            format!("`{field}` runs after the patches: make the change there, and remove the field from the patch");
+        findings.add(
+            diagnostic
+                .severity(Severity::Warning)
+                .at(first.origin, "this is lost")
+                .at(overwriter, "this wins")
+                .help(help),
+        );
+    }
+}

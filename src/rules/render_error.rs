@@ -1,0 +1,48 @@
+use super::linter::{Findings, LayerView};
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::patch::Problem;
+use crate::render::{Cause, RenderError};
+use crate::source::SourceError;
+
+pub const RULE: Rule = Rule {
+    name: "render-error",
+    default: Some(Severity::Error),
+    documentation: include_str!("render_error.md"),
+    check: Check::Layer(check),
+};
+
+fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
+    let help = match &*error.cause {
+        Cause::Source(SourceError::Missing(_)) => {
+            "correct the path, or add the file; if it is made at deploy time, exclude this target in .patchlint.yaml"
+        }
+        Cause::Source(SourceError::Outside(_)) => {
+            "patchlint reads nothing outside the repository, or outside the working folder where there is no repository"
+        }
+        Cause::Patch(Problem::NoSuchPlace { .. }) => {
+            "correct the path, or add its parent first; in a key, write `/` as `~1`"
+        }
+        Cause::Duplicate(_) => "list each resource once; to change one that a base has, list the file under `patches`",
+        Cause::Limit { .. } | Cause::Patch(Problem::TooLarge) => {
+            "this is far beyond ordinary use: look for something that includes or copies itself"
+        }
+        _ => "the target does not build until this is corrected",
+    };
+    let mut diagnostic =
+        Diagnostic::new(&RULE, subject, error.to_string()).at(error.at, "the build stops here").help(help);
+    if let Some((origin, what)) = error.related {
+        diagnostic = diagnostic.at(origin, what);
+    }
+    diagnostic
+}
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    view.layer.failure.iter().for_each(|error| findings.add(diagnostic(error, String::new())));
+    for (act, _) in view.patches() {
+        // A patch that selects nothing has a rule of its own.
+        if let Some(error) = act.failure.as_ref().filter(|error| !matches!(*error.cause, Cause::NoMatch(_))) {
+            let subject = act.touches.last().map(|touch| touch.id.to_string()).unwrap_or_default();
+            findings.add(diagnostic(error, subject).symptom_of(&act.author));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+use super::clashes::{Kind, place};
+use super::linter::{Findings, LayerView};
+use super::{Check, Rule, Severity};
+use crate::render::Role;
+
+pub const RULE: Rule = Rule {
+    name: "replace-clash",
+    default: Some(Severity::Error),
+    documentation: include_str!("replace_clash.md"),
+    check: Check::Layer(check),
+};
+
+fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Replace) {
+        let (first, second) = (&clash.first, &clash.second);
+        let value = first
+            .value
+            .as_ref()
+            .map(|value| findings.show(&clash.resource.kind, &first.path, value))
+            .unwrap_or_default();
+        let message =
+            format!("{} is set to {value}, then {} is replaced whole without it", first.path, place(&second.path));
+        let gentler = match second.act.author.role {
+            Role::JsonPatch => "write only the entries that change (to append to a list, end the `path` in `/-`)",
+            _ => "drop `$patch: replace` so that the patches merge",
+        };
+        let help = format!(
+            "in {}, {gentler}, or restate the lost value there; or list that patch first",
+            findings.file_of(second.origin)
+        );
+        findings.add(
+            clash
+                .diagnostic(&RULE, message)
+                .at(second.origin, "this replacement wins")
+                .at(first.origin, "this is lost")
+                .help(help),
+        );
+    }
+}
