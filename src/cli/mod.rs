@@ -1,4 +1,99 @@
 //! The command line: configuration, and a file for each command.
 
-pub mod deliver;
-pub mod publish;
+mod allow;
+mod build;
+mod check;
+mod config;
+mod coverage;
+mod deliver;
+mod error;
+mod explain;
+mod findings;
+mod publish;
+mod render_args;
+mod run;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use error::CliError;
+
+/// Room for the deepest trees and includes that the limits let through, even in a debug build.
+const STACK_BYTES: usize = 64 << 20;
+
+const EXAMPLES: &str = "\
+Examples:
+  patchlint check                         Check every target below this folder
+  patchlint check --base-ref origin/main  Show what this branch changes; fail only on new findings
+  helm template chart | patchlint check - Check manifests from another tool
+  patchlint record                        Store the rendered resources as the baseline
+  patchlint blame overlays/prod Deployment/api spec.replicas
+
+Exit status: 0 clean, 1 findings or differences, 2 could not do the job.";
+
+/// Finds kustomize patches that overwrite each other, and predicts what an apply will change.
+#[derive(Debug, Parser)]
+#[command(name = "patchlint", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Render, lint, compare with the baseline if there is one, and report
+    #[command(
+        after_help = "Examples:\n  patchlint check overlays/prod\n  patchlint check deploy.yaml --patch scale.yaml limits.yaml\n  patchlint check --base-ref origin/main --format markdown"
+    )]
+    Check(check::CheckArgs),
+    /// Print what `kustomize build` prints
+    #[command(after_help = "Example:\n  diff <(patchlint build overlays/prod) <(kustomize build overlays/prod)")]
+    Build(build::BuildArgs),
+    /// Print a rule's documentation, or list the rules
+    #[command(after_help = "Example:\n  patchlint explain index-shift")]
+    Explain(explain::ExplainArgs),
+    /// Post a saved JSON report to its pull request
+    Publish(publish::PublishArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(patchlint completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Returns whether the command found something to fail on.
+fn dispatch(command: &Command) -> Result<bool, CliError> {
+    match command {
+        Command::Check(args) => return check::run(args),
+        Command::Build(args) => build::run(args)?,
+        Command::Explain(args) => explain::run(args)?,
+        Command::Publish(args) => publish::run(args)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "patchlint", &mut script);
+            deliver::print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(false)
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    let work = move || {
+        if !matches!(command, Command::Build(_)) {
+            // If it fails, the default pool serves.
+            let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+        }
+        dispatch(&command)
+    };
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {
+        Ok(Ok(Ok(failed))) => return ExitCode::from(u8::from(failed)),
+        Ok(Ok(Err(error))) => error.to_string().lines().enumerate().for_each(|(number, line)| {
+            crate::github::say(&format!("{}{line}", if number == 0 { "error: " } else { "" }));
+        }),
+        Ok(Err(_)) => crate::github::say("error: this is a fault in patchlint; please report it with the lines above"),
+        Err(cause) => crate::github::say(&format!("error: cannot start a thread: {cause}")),
+    }
+    ExitCode::from(2)
+}

@@ -1,0 +1,82 @@
+//! `patchlint check`: renders, lints, compares and reports.
+
+use super::deliver::{DeliveryArgs, deliver};
+use super::error::CliError;
+use super::findings;
+use super::run::{Keep, Plan};
+use super::workspace::{TargetArgs, Workspace};
+use crate::report::{self, Report, Severity};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+    Never,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct CheckArgs {
+    /// The least severity that gives exit status 1
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: FailOn,
+    /// Also fail on any change from the baseline
+    #[arg(long)]
+    fail_on_diff: bool,
+    /// Also fail on findings that the base commit already has
+    #[arg(long)]
+    fail_on_existing: bool,
+    /// The other side of a pull request [default: found by itself in GitHub Actions]
+    #[arg(long, value_name = "REF")]
+    base_ref: Option<String>,
+    /// Render only the targets whose inputs differ from the base commit
+    #[arg(long)]
+    changed_only: bool,
+    #[command(flatten)]
+    targets: TargetArgs,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
+}
+
+/// Returns whether the run fails.
+pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
+    let workspace = Workspace::open(&args.targets)?;
+    let base = workspace.base_commit(args.base_ref.as_deref())?;
+    if args.changed_only && base.is_none() {
+        return Err(CliError::Usage("--changed-only needs a base commit: pass --base-ref".to_owned()));
+    }
+    let plan = Plan {
+        base: base.as_ref().map(|(_, source)| source),
+        changed_only: args.changed_only,
+        keep: Keep::None,
+        lint: true,
+    };
+    let run = workspace.run(plan)?;
+    let (findings, allowed) = findings::gather(&workspace, &run, plan, Vec::new())?;
+    let mut report = Report {
+        version: report::VERSION,
+        targets: run.head.statuses(&workspace),
+        findings,
+        allowed,
+        notes: run.head.all_notes(&workspace),
+        inputs_changed: run
+            .base
+            .as_ref()
+            .map(|base| run.head.targets.iter().chain(&base.targets).any(|target| target.changed)),
+        ..Report::default()
+    };
+    report.failed = args.fails(&report);
+    deliver(&report, &args.delivery, workspace.source.root())?;
+    let failed = report.failed;
+    // The process is about to end, which frees the trees faster than dropping them does.
+    std::mem::forget((run, workspace, report));
+    Ok(failed)
+}
+
+impl CheckArgs {
+    fn fails(&self, report: &Report) -> bool {
+        let reaches =
+            |severity| self.fail_on == FailOn::Warning || self.fail_on == FailOn::Error && severity == Severity::Error;
+        report.findings.iter().any(|finding| reaches(finding.severity) && (self.fail_on_existing || !finding.existing))
+            || self.fail_on_diff && !report.changes.is_empty()
+    }
+}

@@ -1,0 +1,163 @@
+//! `.patchlint.yaml`.
+
+use std::collections::BTreeMap;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+
+use super::render_args::LoadRestrictor;
+use crate::mask::MaskConfig;
+use crate::render::nearest;
+use crate::rules::{self, Rule, Severity};
+use crate::source::{File, paths};
+
+pub const FILE_NAMES: [&str; 2] = [".patchlint.yaml", ".patchlint.yml"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{path}:{line}: {problem}")]
+pub struct ConfigError {
+    path: String,
+    line: usize,
+    problem: String,
+}
+
+/// Paths and patterns are relative to `folder`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Config {
+    #[serde(skip)]
+    pub folder: String,
+    pub targets: Vec<String>,
+    pub exclude: Vec<Pattern>,
+    pub patch_sets: Vec<PatchSet>,
+    rules: Levels,
+    overrides: Vec<Override>,
+    pub load_restrictor: Option<LoadRestrictor>,
+    pub mask: MaskConfig,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PatchSet {
+    pub name: Option<String>,
+    pub manifests: Vec<String>,
+    pub patches: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Override {
+    paths: Vec<Pattern>,
+    rules: Levels,
+}
+
+type Levels = BTreeMap<RuleName, Level>;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Error,
+    Warning,
+    Off,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct RuleName(String);
+
+/// Says that there is no such rule, and which one may be meant.
+pub fn unknown_rule(name: &str) -> String {
+    let suggestion =
+        nearest(name, rules::ALL.iter().map(|rule| rule.name)).map(|rule| format!("did you mean `{rule}`?"));
+    format!("there is no rule `{name}`; {}", suggestion.as_deref().unwrap_or("`patchlint explain` lists them"))
+}
+
+impl std::borrow::Borrow<str> for RuleName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for RuleName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        rules::named(&name).map(|rule| Self(rule.name.to_owned())).ok_or_else(|| unknown_rule(&name))
+    }
+}
+
+/// A glob for a path and all that is below it. `*` stays within one folder and `**` does not.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(globset::GlobMatcher);
+
+impl TryFrom<String> for Pattern {
+    type Error = globset::Error;
+
+    fn try_from(text: String) -> Result<Self, globset::Error> {
+        let text = text.trim_start_matches("./").trim_matches('/');
+        Ok(Self(GlobBuilder::new(text).literal_separator(true).build()?.compile_matcher()))
+    }
+}
+
+/// Adds the likeliest key to serde's "unknown field `x`, expected one of `a`, `b`".
+fn with_suggestion(message: &str) -> String {
+    let Some((place, rest)) = message.split_once("unknown field `").or(message.split_once("unknown variant `")) else {
+        return message.to_owned();
+    };
+    let mut quoted = rest.split('`').step_by(2);
+    let name = quoted.next().unwrap_or_default();
+    nearest(name, quoted)
+        .map_or_else(|| message.to_owned(), |known| format!("{place}`{name}` is unknown; did you mean `{known}`?"))
+}
+
+impl Config {
+    pub fn read(file: &File, folder: &str) -> Result<Self, ConfigError> {
+        let error = |line, problem| ConfigError { path: file.path.clone(), line, problem };
+        // Our own parser goes first for its limits on nesting and aliases.
+        if file.documents().map_err(|fault| error(file.position(fault.at.start).line, fault.to_string()))?.is_empty() {
+            return Ok(Self { folder: folder.to_owned(), ..Self::default() });
+        }
+        let config = serde_yaml::from_str(file.text()).map_err(|fault: serde_yaml::Error| {
+            let message = fault.to_string();
+            let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(start, _)| start);
+            error(fault.location().map_or(1, |at| at.line()), with_suggestion(message))
+        })?;
+        Ok(Self { folder: folder.to_owned(), ..config })
+    }
+
+    /// `exclude`, and `also` as a plain path, as patterns from the repository's root.
+    pub fn excludes(&self, also: Option<&str>) -> GlobSet {
+        let own =
+            self.exclude.iter().map(|pattern| paths::child(&globset::escape(&self.folder), pattern.0.glob().glob()));
+        let mut set = GlobSetBuilder::new();
+        for glob in own
+            .chain(also.map(globset::escape))
+            .filter_map(|text| GlobBuilder::new(&text).literal_separator(true).build().ok())
+        {
+            set.add(glob);
+        }
+        set.build().unwrap_or_default()
+    }
+
+    /// The severity of a finding in `file` that its rule gave `proposed`; `None` if the rule is off there.
+    pub fn severity(&self, rule: &Rule, proposed: Severity, file: &str) -> Option<Severity> {
+        let file = paths::relative(file, &self.folder);
+        let covers = |entry: &&Override| {
+            entry.paths.iter().any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
+        };
+        let mut levels = self.overrides.iter().rev().filter(covers).map(|entry| &entry.rules).chain([&self.rules]);
+        match levels.find_map(|levels| levels.get(rule.name)) {
+            Some(Level::Error) => Some(Severity::Error),
+            Some(Level::Warning) => Some(Severity::Warning),
+            Some(Level::Off) => None,
+            None => rule.default.map(|_| proposed),
+        }
+    }
+
+    pub fn may_enable(&self, rule: &Rule) -> bool {
+        let mut levels = self.overrides.iter().map(|entry| &entry.rules).chain([&self.rules]);
+        rule.default.is_some()
+            || levels.any(|levels| matches!(levels.get(rule.name), Some(Level::Error | Level::Warning)))
+    }
+}
