@@ -1,6 +1,6 @@
-//! Which files a run has seen every user of. A verdict about "every target" holds only for those.
+//! What a run did not render. A verdict about "every target" holds only for a file whose users it saw all of.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -9,12 +9,21 @@ use super::workspace::Workspace;
 use crate::render::discover::{Changes, Reach, Visit, survey};
 use crate::render::{Rendered, Target};
 use crate::report::Status;
+use crate::rules::{Linter, Verdicts};
+use crate::source::OnceMap;
+
+/// How many other users of a file are rendered for a second opinion.
+const MAX_WITNESSES: usize = 16;
 
 pub struct Coverage<'a> {
     workspace: &'a Workspace,
     head: &'a Side,
-    /// What the whole targets of this run read, and what all others do; `None` if that cannot be told.
+    /// The repository's targets that this run left out; `None` if it cannot be searched.
+    others: OnceLock<Option<Vec<Target>>>,
+    /// What the whole targets of this run read, and what all others do.
     reaches: OnceLock<Option<(Reach, Reach)>>,
+    users: OnceMap<String, Arc<[Arc<Verdicts>]>>,
+    verdicts: OnceMap<String, Arc<Verdicts>>,
 }
 
 /// Finds targets and renders none.
@@ -32,34 +41,75 @@ impl Visit for Census {
 
 impl<'a> Coverage<'a> {
     pub fn new(workspace: &'a Workspace, head: &'a Side) -> Self {
-        Self { workspace, head, reaches: OnceLock::new() }
+        Self {
+            workspace,
+            head,
+            others: OnceLock::new(),
+            reaches: OnceLock::new(),
+            users: OnceMap::default(),
+            verdicts: OnceMap::default(),
+        }
+    }
+
+    fn others(&self) -> Option<&[Target]> {
+        let find = || {
+            let Self { workspace, head, .. } = self;
+            if workspace.is_whole_repository() {
+                return Some(
+                    head.targets
+                        .iter()
+                        .filter(|visited| visited.outcome.is_none())
+                        .map(|visited| visited.target.clone())
+                        .collect(),
+                );
+            }
+            let rendered: FxHashSet<&str> = head.examined().map(|(visited, _)| visited.target.name.as_str()).collect();
+            let all =
+                survey(&workspace.renderer, &workspace.whole_repository().ok()?, &Changes::default(), &Census).ok()?;
+            Some(
+                all.targets
+                    .into_iter()
+                    .map(|visited| visited.target)
+                    .filter(|target| !rendered.contains(target.name.as_str()))
+                    .collect(),
+            )
+        };
+        self.others.get_or_init(find).as_deref()
     }
 
     /// Whether this run rendered a target that reads `file`, and every other one that does.
     pub fn is_whole(&self, file: &str) -> bool {
+        let measure = || {
+            let renderer = &self.workspace.renderer;
+            let (mut seen, mut unseen) = (Reach::default(), Reach::default());
+            for (visited, examined) in self.head.examined() {
+                renderer.extend_reach(
+                    &visited.target.recipe,
+                    if examined.status == Status::Rendered { &mut seen } else { &mut unseen },
+                );
+            }
+            self.others()?.iter().for_each(|other| renderer.extend_reach(&other.recipe, &mut unseen));
+            // A folder that is only watched, such as one that Flux lists, does not make its every file an input.
+            seen.watched.clear();
+            Some((seen, unseen))
+        };
         self.reaches
-            .get_or_init(|| self.measure())
+            .get_or_init(measure)
             .as_ref()
             .is_some_and(|(seen, unseen)| seen.contains(file) && !unseen.contains(file))
     }
 
-    fn measure(&self) -> Option<(Reach, Reach)> {
-        let renderer = &self.workspace.renderer;
-        let (mut seen, mut unseen) = (Reach::default(), Reach::default());
-        let mut names = FxHashSet::default();
-        for visited in &self.head.targets {
-            let is_whole = visited.outcome.as_ref().is_some_and(|examined| examined.status == Status::Rendered);
-            renderer.extend_reach(&visited.target.recipe, if is_whole { &mut seen } else { &mut unseen });
-            names.insert(visited.target.name.as_str());
-        }
-        if !self.workspace.is_whole_repository() {
-            let all = survey(renderer, &self.workspace.whole_repository().ok()?, &Changes::default(), &Census).ok()?;
-            for other in all.targets.iter().filter(|other| !names.contains(other.target.name.as_str())) {
-                renderer.extend_reach(&other.target.recipe, &mut unseen);
-            }
-        }
-        // A folder that is only watched, such as one that Flux lists, does not make its every file an input.
-        seen.watched.clear();
-        Some((seen, unseen))
+    /// What the rules make of some targets that read `file` and were left out of this run.
+    pub fn witnesses(&self, file: &str) -> Arc<[Arc<Verdicts>]> {
+        self.users.get_or_init(file, || {
+            let (renderer, place) = (&self.workspace.renderer, Changes::new([file].into_iter()));
+            let linter = Linter::new(&self.workspace.mask, self.workspace.files(), true);
+            let users =
+                self.others().unwrap_or_default().iter().filter(|other| renderer.is_affected(&other.recipe, &place));
+            let judge = |user: &Target| {
+                self.verdicts.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
+            };
+            users.take(MAX_WITNESSES).map(judge).collect()
+        })
     }
 }

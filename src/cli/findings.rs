@@ -10,9 +10,9 @@ use super::allow::Allows;
 use super::config::unknown_rule;
 use super::coverage::Coverage;
 use super::error::CliError;
-use super::run::{Examiner, Keep, Plan, Run, Side};
+use super::run::{Plan, Run, Side};
 use super::workspace::Workspace;
-use crate::render::discover::{Changes, Visit, unused_files};
+use crate::render::discover::unused_files;
 use crate::report::{Excerpt, Finding, Location};
 use crate::rules::{self, Check, Diagnostic, Label, unused_allow, unused_file};
 use crate::source::paths;
@@ -65,7 +65,12 @@ pub fn gather(
 
     let useful = useful_in(&run.head);
     let is_proven = |diagnostic: &Diagnostic| {
+        let is_varied = |value: &Origin| {
+            useful.contains(value)
+                || coverage.witnesses(&gatherer.file_of(*value)).iter().any(|other| other.useful.contains(value))
+        };
         diagnostic.unless_useful.is_none_or(|place| coverage.is_whole(&gatherer.file_of(place)))
+            && (diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_varied))
     };
     let proven: Vec<Sighting<'_>> =
         sightings(&run.head).filter(|(diagnostic, ..)| stands(diagnostic, &useful) && is_proven(diagnostic)).collect();
@@ -85,7 +90,7 @@ pub fn gather(
         let existing = run.base.is_some()
             && (cause.subjects.values().any(|fingerprint| known.contains(fingerprint))
                 || cause.in_unchanged_target && stands(cause.diagnostic, &was_useful)
-                || plan.changed_only && gatherer.is_in_skipped_target(&cause, run, plan));
+                || plan.changed_only && gatherer.is_in_skipped_target(cause.diagnostic, run, &coverage));
         findings.extend(gatherer.finding(&cause, existing));
     }
     let compared = comparison.iter().map(|(target, diagnostic)| (diagnostic, target.as_str(), false));
@@ -167,26 +172,15 @@ impl Gatherer<'_> {
     }
 
     /// With `--changed-only`, a new overlay can meet an old fault in a base whose other users were not rendered.
-    fn is_in_skipped_target(&self, cause: &Cause<'_>, run: &Run, plan: Plan<'_>) -> bool {
-        let files: Vec<String> = cause.diagnostic.labels.iter().map(|label| self.file_of(label.origin)).collect();
-        if !cause.diagnostic.once_per_run && files.iter().any(|file| run.changes.contains(file)) {
+    fn is_in_skipped_target(&self, diagnostic: &Diagnostic, run: &Run, coverage: &Coverage<'_>) -> bool {
+        let places = |diagnostic: &Diagnostic| diagnostic.labels.iter().map(|label| label.origin).collect::<Vec<_>>();
+        let files: Vec<String> = places(diagnostic).into_iter().map(|place| self.file_of(place)).collect();
+        let Some(file) = files.first().filter(|_| !files.iter().any(|file| run.changes.contains(file))) else {
             return false;
-        }
-        let (renderer, place) = (&self.workspace.renderer, Changes::new(files.iter().take(1).map(String::as_str)));
-        let examiner = Examiner::new(self.workspace, Plan { keep: Keep::None, ..plan });
-        let skipped =
-            run.head.targets.iter().filter(|visited| visited.outcome.is_none()).map(|visited| &visited.target);
-        skipped.filter(|target| cause.diagnostic.once_per_run || renderer.is_affected(&target.recipe, &place)).any(
-            |target| {
-                let diagnostics = examiner.visit(target, renderer.render(&target.recipe), false).verdicts.diagnostics;
-                diagnostics.iter().any(|other| {
-                    other.rule.name == cause.diagnostic.rule.name
-                        && (other.once_per_run
-                            || other.labels.first().map(|label| label.origin)
-                                == cause.diagnostic.labels.first().map(|label| label.origin))
-                })
-            },
-        )
+        };
+        let is_same =
+            |other: &Diagnostic| other.rule.name == diagnostic.rule.name && places(other) == places(diagnostic);
+        coverage.witnesses(file).iter().any(|witness| witness.diagnostics.iter().any(is_same))
     }
 
     fn unused_files(&self, run: &Run, plan: Plan<'_>) -> Result<Vec<Diagnostic>, CliError> {

@@ -65,7 +65,7 @@ pub struct Run {
     pub changes: Changes,
 }
 
-pub(super) struct Examiner<'a> {
+struct Examiner<'a> {
     linter: Option<Linter<'a>>,
     secrets: Concealer<'a>,
     plan: Plan<'a>,
@@ -75,7 +75,7 @@ pub(super) struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub(super) fn new(workspace: &'a Workspace, plan: Plan<'a>) -> Self {
+    fn new(workspace: &'a Workspace, plan: Plan<'a>) -> Self {
         let style = ProgressStyle::with_template("Rendering {bar:30} {pos}/{len} targets")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         Self {

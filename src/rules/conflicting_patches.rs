@@ -1,4 +1,4 @@
-use super::clashes::Kind;
+use super::clashes::{Clash, Kind};
 use super::linter::{Findings, LayerView};
 use super::{Check, Rule, Severity};
 use crate::yaml::Node;
@@ -10,16 +10,20 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
+/// A local patch that restates a shared patch's comma-separated settings, and adds its own, loses none of them.
+fn extends_shared_value(clash: &Clash<'_>) -> bool {
+    let [shared, local] =
+        [&clash.first, &clash.second].map(|party| party.value.as_ref().map_or("", Node::text).split([',', '"', '}']));
+    let is_override = clash.first.act.author.shared && !clash.second.act.author.shared;
+    is_override
+        && shared.clone().any(|part| !part.is_empty())
+        && shared.filter(|part| !part.is_empty()).all(|part| local.clone().any(|own| own == part))
+}
+
 fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
-    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Conflict) {
+    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Conflict && !extends_shared_value(clash)) {
         let (first, second) = (&clash.first, &clash.second);
-        let [lost, winning] = [first, second].map(|party| {
-            party
-                .value
-                .as_ref()
-                .map(|value| findings.show(&clash.resource.kind, &party.path, value))
-                .unwrap_or_default()
-        });
+        let [lost, winning] = findings.show_both(clash);
         let message = match first.path == second.path {
             true if lost == winning => format!("{} is set to two different values", first.path),
             true => format!("{} is set to {lost}, then to {winning}", first.path),

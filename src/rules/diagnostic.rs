@@ -24,6 +24,8 @@ pub struct Diagnostic {
     pub symptom_of: Option<Origin>,
     /// It stands only if what is written here does its work in no target at all.
     pub unless_useful: Option<Origin>,
+    /// It is dropped if patches elsewhere change each of these values, so that restating them is a choice.
+    pub unless_varied: Vec<Origin>,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
     pub once_per_run: bool,
 }
@@ -49,6 +51,7 @@ impl Diagnostic {
             entries: Vec::new(),
             symptom_of: None,
             unless_useful: None,
+            unless_varied: Vec::new(),
             once_per_run: false,
         }
     }

@@ -14,11 +14,13 @@ use crate::render::{Act, Delivery, Layer, Recipe, Rendered, Selection, Target, T
 use crate::source::{Files, OnceMap};
 use crate::yaml::{Node, Origin, Path, to_json};
 
+const LONGEST_VALUE: usize = 60;
+
 /// What the rules made of a layer or a target.
 #[derive(Clone, Default)]
 pub struct Verdicts {
     pub diagnostics: Vec<Diagnostic>,
-    /// The reusable patches, and deletes in them, that did some work here.
+    /// The reusable patches and deletes that did some work here, and the values that a patch changed.
     pub useful: Vec<Origin>,
     /// The patches whose misfortune a diagnostic explains.
     explained: Vec<Origin>,
@@ -81,13 +83,23 @@ impl Findings<'_> {
         self.verdicts.useful.push(origin);
     }
 
+    fn spell(&self, kind: &str, path: &Path, value: &Node) -> String {
+        let shown = self.mask.shown(kind, path, value);
+        if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() }
+    }
+
     /// A value for a message: short, and masked if it is secret.
     pub fn show(&self, kind: &str, path: &Path, value: &Node) -> String {
-        const LONGEST: usize = 60;
-        let shown = self.mask.shown(kind, path, value);
-        let text =
-            if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() };
-        if text.chars().count() <= LONGEST { text } else { text.chars().take(LONGEST).chain(['…']).collect() }
+        clipped(&self.spell(kind, path, value), 0)
+    }
+
+    /// The values of both parties. Long ones are shown from near where they begin to differ.
+    pub fn show_both(&self, clash: &Clash<'_>) -> [String; 2] {
+        let texts = [&clash.first, &clash.second].map(|party| {
+            party.value.as_ref().map(|value| self.spell(&clash.resource.kind, &party.path, value)).unwrap_or_default()
+        });
+        let common = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+        texts.map(|text| clipped(&text, if common + 10 > LONGEST_VALUE { common - 20 } else { 0 }))
     }
 
     /// The file's name, for help that says which patch to edit.
@@ -101,6 +113,12 @@ impl Findings<'_> {
     pub fn place_of(&self, origin: Origin) -> Option<String> {
         self.files.describe(origin)
     }
+}
+
+fn clipped(text: &str, from: usize) -> String {
+    let part: String = text.chars().skip(from).take(LONGEST_VALUE).collect();
+    [if from > 0 { "…" } else { "" }, &part, if text.chars().count() > from + LONGEST_VALUE { "…" } else { "" }]
+        .concat()
 }
 
 impl<'a> Linter<'a> {

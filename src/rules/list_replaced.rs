@@ -1,5 +1,5 @@
 use super::linter::{Findings, LayerView, spoilt_places};
-use super::losses::{Fate, compare};
+use super::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::Role;
@@ -16,12 +16,27 @@ fn holds_named_objects(list: &Node) -> bool {
     !list.items().is_empty() && list.items().iter().all(|element| !element.text_at(&["name"]).is_empty())
 }
 
+/// Several elements, each restated in its place under another name.
+fn only_renames(before: &Node, after: &Node) -> bool {
+    let is_renamed = |(old, new): (&Node, &Node)| {
+        let mut fields = old.clone();
+        fields.remove("name").is_some() && !fields.is_blank() && restates(new, &fields)
+    };
+    before.items().len() > 1
+        && before.items().len() == after.items().len()
+        && before.items().iter().zip(after.items()).all(is_renamed)
+}
+
 fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch && !view.layer.partial) {
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Set) {
             let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { continue };
             // An empty list is a plain order to clear it.
-            if !holds_named_objects(before) || after.is_blank() || spoilt_places(act, touch).contains(&write.path) {
+            if !holds_named_objects(before)
+                || after.is_blank()
+                || only_renames(before, after)
+                || spoilt_places(act, touch).contains(&write.path)
+            {
                 continue;
             }
             let is_clash = view

@@ -64,13 +64,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         if is_deliberate(clash, field) {
             continue;
         }
-        let [lost, winning] = [first, second].map(|party| {
-            party
-                .value
-                .as_ref()
-                .map(|value| findings.show(&clash.resource.kind, &party.path, value))
-                .unwrap_or_default()
-        });
+        let [lost, winning] = findings.show_both(clash);
         // A replacement's value is written somewhere else than the entry that copies it.
         let overwriter = if field == "replacements" { second.act.author.entry } else { second.origin };
         let diagnostic = clash

@@ -4,6 +4,7 @@ use super::linter::{Findings, LayerView};
 use super::{Check, Diagnostic, Rule, Severity, exclusive_fields};
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Touch, nearest};
+use crate::source::paths;
 use crate::yaml::{Origin, Step};
 
 pub const RULE: Rule = Rule {
@@ -22,6 +23,12 @@ fn is_precaution(write: &Write, act: &Act) -> bool {
     is_omitted
         || matches!(key.as_str(), "creationTimestamp" | "status")
         || beside.is_some_and(|map| exclusive_fields::rival(parent, map, key).is_some())
+}
+
+/// An overlay called `stable-0-12` that sets `stable-0.12` is there to pin the value, whatever its base has today.
+fn is_named_for(folder: &str, write: &Write) -> bool {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    write.after.as_ref().is_some_and(|value| !value.text().is_empty() && letters(value.text()) == letters(folder))
 }
 
 fn add(findings: &mut Findings<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
@@ -47,6 +54,8 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             *missed = missed.filter(|_| write.before.is_none() && !view.layer.partial);
         }
         let has_effect = view.layer.partial || writes().any(|(_, write)| write.changes_value());
+        let changed = writes().filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
+        changed.filter_map(|(_, write)| write.before.as_ref()).for_each(|old| findings.mark_useful(old.origin));
         if is_reusable(act) {
             deletes.iter().filter(|(_, missed)| missed.is_none()).for_each(|(origin, _)| findings.mark_useful(*origin));
             has_effect.then(|| findings.mark_useful(act.author.body));
@@ -71,11 +80,20 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         }
         let only_tests =
             writes().next().is_none() && remarks().any(|(_, remark)| matches!(remark, Remark::Guarded { .. }));
-        if !has_effect && !told && !only_tests {
+        let folder = || {
+            findings
+                .place_of(act.scope.origin)
+                .map(|place| paths::file_name(paths::parent(&place)).to_owned())
+                .unwrap_or_default()
+        };
+        let is_namesake = || writes().next().is_some() && writes().all(|(_, write)| is_named_for(&folder(), write));
+        if !has_effect && !told && !only_tests && !is_namesake() {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .at(act.author.body, "no effect");
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
+                diagnostic.unless_varied =
+                    writes().filter_map(|(_, write)| Some(write.before.as_ref()?.origin)).collect();
             }
             add(
                 findings,

@@ -35,6 +35,7 @@ fn nearest<'a>(selector: &Selector, candidates: &'a [Id]) -> Option<(&'a Id, Vec
         let wanted = if *field == "name" { &selector.name.word } else { &selector.kind.word };
         let unlike = 1.0 - strsim::normalized_damerau_levenshtein(&wanted.to_lowercase(), &actual.to_lowercase());
         match *field {
+            "name" if !selector.name.is_name() && selector.is_target => 2.0,
             "name" if wanted.contains(actual) || actual.contains(&**wanted) => 0.3 + unlike / 4.0,
             "name" => 0.3 + unlike,
             "kind" if unlike < 0.3 => 0.3,
@@ -73,7 +74,7 @@ fn advice(selector: &Selector, id: &Id, misses: &[Miss<'_>]) -> String {
         .collect();
     lines.dedup();
     let is_later_name = |(field, actual, _): &Miss<'_>| {
-        *field == "name" && selector.name.word.contains(actual) || *field == "namespace"
+        *field == "name" && selector.name.word.contains(actual) || *field == "namespace" && id.namespace.is_empty()
     };
     let order = if misses.iter().any(is_later_name) {
         ". Patches run before their own kustomization's `namePrefix`, `nameSuffix` and `namespace`"
@@ -92,7 +93,9 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             continue;
         }
         let names_one = !selector.is_target || selector.name.is_name();
-        if view.layer.partial || act.scope.component.is_some() && !names_one {
+        // Files that a tool has yet to fill, as before `flux bootstrap`, leave a pattern nothing to select.
+        let is_waiting = selection.candidates.is_empty() && selection.deleted.is_empty();
+        if view.layer.partial || (act.scope.component.is_some() || is_waiting) && !names_one {
             continue;
         }
         let near = nearest(selector, &selection.candidates).filter(|_| selection.deleted.is_empty());
