@@ -1,6 +1,7 @@
 //! The command line: configuration, and a file for each command.
 
 mod allow;
+mod blame;
 mod build;
 mod check;
 mod config;
@@ -9,6 +10,7 @@ mod deliver;
 mod error;
 mod explain;
 mod findings;
+mod merge;
 mod publish;
 mod render_args;
 mod run;
@@ -51,6 +53,12 @@ enum Command {
     /// Print what `kustomize build` prints
     #[command(after_help = "Example:\n  diff <(patchlint build overlays/prod) <(kustomize build overlays/prod)")]
     Build(build::BuildArgs),
+    /// Show a rendered resource with the line behind each field, or who overrode whom in one field
+    #[command(after_help = "Example:\n  patchlint blame overlays/prod Deployment/api spec.replicas")]
+    Blame(blame::BlameArgs),
+    /// Combine merge patches into one for each resource, unless they clash
+    #[command(after_help = "Example:\n  patchlint merge scale.yaml limits.yaml > combined.yaml")]
+    Merge(merge::MergeArgs),
     /// Print a rule's documentation, or list the rules
     #[command(after_help = "Example:\n  patchlint explain index-shift")]
     Explain(explain::ExplainArgs),
@@ -65,6 +73,8 @@ enum Command {
 fn dispatch(command: &Command) -> Result<bool, CliError> {
     match command {
         Command::Check(args) => return check::run(args),
+        Command::Merge(args) => return merge::run(args),
+        Command::Blame(args) => blame::run(args)?,
         Command::Build(args) => build::run(args)?,
         Command::Explain(args) => explain::run(args)?,
         Command::Publish(args) => publish::run(args)?,

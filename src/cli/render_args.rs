@@ -17,7 +17,7 @@ pub enum LoadRestrictor {
     None,
 }
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Rendering")]
 pub struct RenderArgs {
     /// Whether files outside a kustomization's folder are allowed, as in kustomize

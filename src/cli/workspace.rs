@@ -11,7 +11,7 @@ use crate::render::discover::Request;
 use crate::render::{KUSTOMIZATION_FILES, Recipe, Renderer, Target};
 use crate::source::{self, Files, Source, SourceError, paths};
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct TargetArgs {
     /// Kustomizations, manifest files, folders to search, or - for standard input [default: .]
     #[arg(value_name = "PATH")]
@@ -121,6 +121,27 @@ impl Workspace {
         if self.given.is_empty() { self.source.display(&self.here) } else { names.collect::<Vec<_>>().join(", ") }
     }
 
+    pub fn given_files(&self) -> Result<Vec<Arc<source::File>>, SourceError> {
+        let read = |given: &Given| match given {
+            Given::Path(path) => self.source.read(path),
+            Given::StandardInput(file) => Ok(file.clone()),
+        };
+        self.given.iter().map(read).collect()
+    }
+
+    /// All that the command line names as one target, with its `--patch` files.
+    pub fn single_recipe(&self) -> Result<Recipe, SourceError> {
+        self.patch_set(&self.source)
+    }
+
+    fn patch_set(&self, source: &Source) -> Result<Recipe, SourceError> {
+        let bases = self.given.iter().map(|given| match given {
+            Given::Path(path) => patch_base(source, path, &self.patches),
+            Given::StandardInput(file) => Ok(Recipe::StandardInput(file.clone())),
+        });
+        Ok(Recipe::PatchSet { bases: bases.collect::<Result<_, _>>()?, patches: present(source, &self.patches) })
+    }
+
     pub fn is_whole_repository(&self) -> bool {
         self.given.is_empty() && self.here.is_empty()
     }
@@ -143,12 +164,7 @@ impl Workspace {
                         .to_owned(),
                 ));
             }
-            let bases = self.given.iter().map(|given| match given {
-                Given::Path(path) => patch_base(source, path, &self.patches),
-                Given::StandardInput(file) => Ok(Recipe::StandardInput(file.clone())),
-            });
-            let recipe =
-                Recipe::PatchSet { bases: bases.collect::<Result<_, _>>()?, patches: present(source, &self.patches) };
+            let recipe = self.patch_set(source)?;
             let name =
                 if let Some(Given::Path(path)) = self.given.first() { source.display(path) } else { "-".to_owned() };
             request.named.push(Target { name, recipe });
@@ -228,7 +244,7 @@ fn present(source: &Source, paths: &[String]) -> Vec<String> {
 }
 
 /// The recipe for one path of a patch set.
-pub fn patch_base(source: &Source, path: &str, patches: &[String]) -> Result<Recipe, SourceError> {
+fn patch_base(source: &Source, path: &str, patches: &[String]) -> Result<Recipe, SourceError> {
     if !source.is_folder(path) {
         return Ok(Recipe::Manifests { files: present(source, &[path.to_owned()]), searched: false });
     }

@@ -11,7 +11,7 @@ pub use combine::combine;
 pub use json::{JsonPatch, as_after_json};
 pub use log::{Journal, Remark, Write, WriteKind, weigh};
 pub use route::{Hop, Route, put};
-pub use strategic::{DIRECTIVE, Merged, merge};
+pub use strategic::{Base, DIRECTIVE, Merged, merge};
 
 use crate::yaml::{MAX_NESTING, Origin, Path, Text};
 

@@ -13,6 +13,11 @@ pub enum Hop {
 pub type Route = Vec<Hop>;
 
 impl Hop {
+    /// A map's values or a list's items, each with the hop to it.
+    pub fn below(node: &Node) -> impl Iterator<Item = (Hop, &Node)> {
+        node.entries().iter().map(|entry| Hop::Key(entry.key.clone())).chain((0..).map(Hop::Index)).zip(node.children())
+    }
+
     pub fn follow<'a>(root: &'a Node, route: &[Hop]) -> Option<&'a Node> {
         route.iter().try_fold(root, |node, hop| match hop {
             Hop::Key(key) => node.get(key),

@@ -22,25 +22,38 @@ pub enum Merged {
     },
 }
 
+/// What is known of the resource that is merged into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    AsWritten,
+    /// The last merge left it settled, and nothing has touched it since.
+    Settled,
+    /// It is a stand-in, so a list that it lacks is taken to be there.
+    Unknown,
+}
+
 pub(super) struct Merger<'a> {
     pub journal: &'a mut Journal,
     pub path: Path,
     /// What the patch does not name needs no visit.
     pub was_settled: bool,
     pub is_settled: bool,
+    base: Base,
     /// Inside a value that the patch brings along, which is logged as a whole.
     pub adopting: bool,
 }
 
-/// Merges `patch` into `resource`. `settled` is what the previous merge into it returned, else false.
+/// Merges `patch` into `resource`.
 pub fn merge(
     resource: &mut Node,
     patch: &Node,
     shape: Shape<'_>,
-    settled: bool,
+    base: Base,
     journal: &mut Journal,
 ) -> Result<Merged, PatchError> {
-    let mut merger = Merger { journal, path: Path::default(), was_settled: settled, is_settled: true, adopting: false };
+    let settled = base == Base::Settled;
+    let mut merger =
+        Merger { journal, base, path: Path::default(), was_settled: settled, is_settled: true, adopting: false };
     match map_directive(patch)? {
         (Directive::Delete, origin) => {
             merger.delete(origin, Some(resource.clone()));
@@ -159,7 +172,7 @@ impl Merger<'_> {
                     }
                 }
                 None => {
-                    let adopted = merger.adopt(&entry.value, shape, false)?;
+                    let adopted = merger.adopt(&entry.value, shape, merger.base == Base::Unknown)?;
                     if let Some(value) = adopted {
                         merger.log(WriteKind::Set, value.origin, None, &value);
                         entries.push(Entry { value, ..entry.clone() });

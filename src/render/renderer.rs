@@ -7,7 +7,6 @@ use std::time::Duration;
 use super::build::{Build, Site};
 use super::discover::is_manifest;
 use super::error::{RenderError, Result};
-use super::fields::Word;
 use super::finish::finish;
 use super::folder::{Folder, Repository};
 use super::generate::HelmOptions;
@@ -78,7 +77,7 @@ fn delivery(recipe: &Recipe) -> Delivery {
         Recipe::PatchSet { bases, .. } => {
             bases.iter().map(delivery).find(|base| *base == Delivery::StandardInput).unwrap_or_default()
         }
-        Recipe::Kustomization(_) | Recipe::Manifests { .. } => Delivery::Kubectl,
+        Recipe::Kustomization(_) | Recipe::Manifests { .. } | Recipe::PatchesAlone(_) => Delivery::Kubectl,
     }
 }
 
@@ -145,6 +144,12 @@ impl Renderer {
         })
     }
 
+    /// Stands for the kustomization that a patch set lacks.
+    fn top(&self) -> Site {
+        let scope = Arc::new(Scope { origin: Origin::NONE, lister: None, component: None, is_deployer: false });
+        Site { folder: Folder { repository: self.repository.clone(), path: String::new() }, scope, file_name: "" }
+    }
+
     /// Returns the outermost kustomization, if there is one.
     fn carry_out(
         &self,
@@ -179,16 +184,12 @@ impl Renderer {
                         .into_iter()
                         .try_for_each(|resource| build.resources.add(resource, Origin::NONE).map(drop))?;
                 }
-                let scope = Arc::new(Scope { origin: Origin::NONE, lister: None, component: None, is_deployer: false });
-                let site = Site {
-                    folder: Folder { repository: self.repository.clone(), path: String::new() },
-                    scope,
-                    file_name: "",
-                };
-                for path in patches {
-                    let origin = self.source().read(path)?.origin();
-                    patches::apply_loose(build, &site, Word::new(path, origin))?;
-                }
+                let files: Result<Vec<_>, _> = patches.iter().map(|path| self.source().read(path)).collect();
+                patches::apply_loose(build, &self.top(), &files?)?;
+            }
+            Recipe::PatchesAlone(files) => {
+                build.layer.partial = true;
+                patches::apply_loose(build, &self.top(), files)?;
             }
         }
         Ok(None)

@@ -27,5 +27,7 @@ pub enum Recipe {
         bases: Vec<Recipe>,
         patches: Vec<String>,
     },
+    /// Merge patches with no base, of which only the clashes can be judged.
+    PatchesAlone(Vec<Arc<File>>),
     Deployer(Arc<Deployer>),
 }

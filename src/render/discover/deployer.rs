@@ -15,7 +15,7 @@ use crate::render::log::Scope;
 use crate::render::output::Delivery;
 use crate::render::transform::labels::Stamp;
 use crate::schema::group_of;
-use crate::source::Source;
+use crate::source::{Source, paths};
 use crate::yaml::{Node, Origin};
 
 pub struct Deployer {
@@ -138,7 +138,10 @@ impl Deployer {
     }
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        self.delivery == other.delivery && self.settings == other.settings && self.watched == other.watched
+        let gathered = |it: &Self| {
+            it.watched.iter().filter(|path| !paths::has_manifest_extension(path)).cloned().collect::<Vec<_>>()
+        };
+        self.delivery == other.delivery && self.settings == other.settings && gathered(self) == gathered(other)
     }
 
     pub(super) fn extend_reach(&self, reach: &mut Reach) {

@@ -54,7 +54,7 @@ impl Renderer {
         match recipe {
             Recipe::Kustomization(folder) => self.repository.graph.extend_reach(folder, reach),
             Recipe::Manifests { files, .. } => add_files(files),
-            Recipe::StandardInput(_) => {}
+            Recipe::StandardInput(_) | Recipe::PatchesAlone(_) => {}
             Recipe::PatchSet { bases, patches } => {
                 add_files(patches);
                 bases.iter().for_each(|base| self.extend_reach(base, reach));

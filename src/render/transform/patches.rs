@@ -70,16 +70,17 @@ fn load(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<Option<Body
     }
     let foreign_reads = build.layer.foreign_reads.len();
     let Some(file) = build.read(site, &entry.path)? else { return Ok(None) };
-    let (documents, dropped) = documents_of(&file)?;
-    build.layer.dropped_documents.extend(dropped);
-    Ok(Some(Body {
-        documents: documents.to_vec(),
-        shared: build.layer.foreign_reads.len() > foreign_reads,
-        file: Some(file),
-    }))
+    let shared = build.layer.foreign_reads.len() > foreign_reads;
+    Body::of(build, file, shared).map(Some)
 }
 
 impl Body {
+    fn of(build: &mut Build<'_>, file: Arc<File>, shared: bool) -> Result<Self> {
+        let (documents, dropped) = documents_of(&file)?;
+        build.layer.dropped_documents.extend(dropped);
+        Ok(Self { documents: documents.to_vec(), shared, file: Some(file) })
+    }
+
     fn as_json(&self, entry: &Entry) -> Result<Option<(JsonPatch, Origin)>> {
         let Some(first) = self.documents.first().filter(|first| first.root.is_list()) else { return Ok(None) };
         let text = self.file.as_ref().map_or(entry.inline.trim(), |file| file.text());
@@ -89,7 +90,10 @@ impl Body {
 }
 
 pub fn apply(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
-    let Some(body) = load(build, site, entry)? else { return Ok(()) };
+    load(build, site, entry)?.map_or(Ok(()), |body| apply_body(build, site, entry, &body))
+}
+
+fn apply_body(build: &mut Build<'_>, site: &Site, entry: &Entry, body: &Body) -> Result<()> {
     if let Some((patch, origin)) = body.as_json(entry)?.filter(|(patch, _)| !patch.is_empty()) {
         if entry.target.is_none() {
             return Err(RenderError::invalid(entry.origin, "a JSON patch needs a `target`"));
@@ -106,9 +110,18 @@ pub fn apply(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
         .try_for_each(|document| run(build, site, entry, body.shared, &Patch::Merge { document, as_strings }))
 }
 
-/// A patch file of a patch set that has no kustomization.
-pub fn apply_loose(build: &mut Build<'_>, site: &Site, path: Word) -> Result<()> {
-    apply(build, site, &Entry { origin: path.origin, path, ..Entry::default() })
+/// The files of a patch set that has no kustomization. A JSON patch names no resource, so it is taken only
+/// where there is just one.
+pub fn apply_loose(build: &mut Build<'_>, site: &Site, files: &[Arc<File>]) -> Result<()> {
+    for file in files {
+        let mut entry = Entry { origin: file.origin(), ..Entry::default() };
+        let body = Body::of(build, file.clone(), false)?;
+        if body.as_json(&entry)?.is_some() && build.resources.iter().count() == 1 {
+            entry.target = Some(Arc::new(Selector { is_target: true, ..Selector::default() }));
+        }
+        apply_body(build, site, &entry, &body)?;
+    }
+    Ok(())
 }
 
 pub fn apply_legacy_json(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
@@ -169,7 +182,7 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         }
         let is_stand_in = build.stand_ins.iter().any(|(_, other)| *other == slot);
         let kept = build.resources.edit(slot, |editor| match patch {
-            Patch::Merge { document, as_strings } => merge(editor, document, *as_strings, entry),
+            Patch::Merge { document, as_strings } => merge(editor, document, *as_strings, entry, is_stand_in),
             Patch::Json { patch, .. } if is_stand_in => {
                 let shape = editor.shape();
                 patch.sketch(&mut editor.resource.node, shape, &mut editor.journal);
@@ -230,7 +243,13 @@ fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Se
 }
 
 /// Returns whether the resource is still there.
-fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &Entry) -> Result<bool> {
+fn merge(
+    editor: &mut Editor<'_>,
+    document: &Document,
+    stringify: bool,
+    entry: &Entry,
+    is_stand_in: bool,
+) -> Result<bool> {
     let shape = editor.shape();
     let resource = &mut *editor.resource;
     let renames = entry.allow_name_change || entry.allow_kind_change;
@@ -262,7 +281,12 @@ fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &
         resource.remember_id();
     }
     resource.irregular |= document.irregular;
-    let merged = patch::merge(&mut resource.node, &patch, shape, resource.form == Form::Merged, &mut editor.journal)?;
+    let base = match resource.form {
+        _ if is_stand_in => patch::Base::Unknown,
+        Form::Merged => patch::Base::Settled,
+        _ => patch::Base::AsWritten,
+    };
+    let merged = patch::merge(&mut resource.node, &patch, shape, base, &mut editor.journal)?;
     let Merged::Kept { settled } = merged else { return Ok(false) };
     resource.form = if settled { Form::Merged } else { Form::AsWritten };
 
