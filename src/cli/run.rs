@@ -12,7 +12,7 @@ use super::error::CliError;
 use super::workspace::Workspace;
 use crate::mask::Concealer;
 use crate::render::discover::{Changes, Survey, Visit, Visited, survey};
-use crate::render::{Output, Rendered, Renderer, Target};
+use crate::render::{Output, Recipe, Rendered, Renderer, Target};
 use crate::report::{self, Status};
 use crate::rules::{Linter, Verdicts};
 use crate::source::Source;
@@ -221,7 +221,15 @@ impl Workspace {
         }
         examiner.progress.finish_and_clear();
         head.name_outputs();
-        if head.targets.is_empty() && base.as_ref().is_none_or(|base| base.targets.is_empty()) {
+        // An empty pipe most often means that the program before it failed.
+        let is_empty_input = |visited: &Visited<Examined>| {
+            matches!(visited.target.recipe, Recipe::StandardInput(_) | Recipe::Manifests { .. })
+                && visited
+                    .outcome
+                    .as_ref()
+                    .is_some_and(|it| it.status == Status::Rendered && it.resources == 0 && it.notes.is_empty())
+        };
+        if head.targets.iter().all(is_empty_input) && base.as_ref().is_none_or(|base| base.targets.is_empty()) {
             return Err(CliError::NothingToCheck(self.description()));
         }
         Ok(Run { head, base, changes })

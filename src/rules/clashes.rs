@@ -169,6 +169,21 @@ fn honours(later: &Node, earlier: &Write) -> bool {
         && !old.iter().any(|element| !wanted.contains(element) && later.items().contains(element))
 }
 
+/// What a patch brings into a stand-in only to reach something else: the keys of elements, and maps that held
+/// nothing but deletes. The real resource may well have had them.
+fn scaffolding(write: &Write) -> FxHashSet<Origin> {
+    const KEYS: [&str; 6] = ["mountPath", "containerPort", "port", "devicePath", "ip", "name"];
+    let key_of = |element: &Node| KEYS.iter().find_map(|key| element.get(key)).map(|key| key.origin);
+    let mut origins: FxHashSet<Origin> =
+        write.after.iter().filter(|_| write.kind == WriteKind::Insert).filter_map(key_of).collect();
+    write.after.iter().filter(|_| write.before.is_none()).for_each(|after| {
+        after.walk(&mut |node| {
+            origins.extend(node.items().iter().filter_map(key_of).chain(node.is_blank().then_some(node.origin)))
+        });
+    });
+    origins
+}
+
 impl<'a> Analysis<'a> {
     fn meet(&mut self, slot: usize, claim: Claim<'a>) {
         let number = self.claims.len();
@@ -331,8 +346,9 @@ impl<'a> Analysis<'a> {
         if after.is_list() && write.before.is_some() {
             self.lists.insert((slot, write.path.clone()), number);
         }
+        let scaffolding = if self.partial { scaffolding(&write) } else { FxHashSet::default() };
         after.walk(&mut |node| match kept.get(&node.origin) {
-            _ if !node.is_scalar() && !node.is_blank() => {}
+            _ if !node.is_scalar() && !node.is_blank() || scaffolding.contains(&node.origin) => {}
             // A value that only comes along with the rest of a list or map is nobody's wish but its first author's.
             Some(earlier) if !after.is_scalar() => self.owners.extend(earlier.map(|link| ((slot, node.origin), link))),
             earlier => {

@@ -145,10 +145,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         while let Some(next) = parser.next_event() {
             let (event, span) = next.map_err(|error| {
                 let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
-                ParseError {
-                    at: (self.locate)(offset, offset),
-                    problem: Problem::Syntax(without_quotations(&error.info())),
-                }
+                ParseError { at: (self.locate)(offset, offset), problem: syntax_problem(&error.info()) }
             })?;
             let at = self.origin(&span);
             self.accept(event, at).map_err(|problem| ParseError { at, problem })?;
@@ -268,6 +265,11 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.entries.push(Entry { key: key.text, typed_key, value: node });
         Ok(())
     }
+}
+
+/// The parser looks ahead, and so can meet its own limit on nesting before ours.
+fn syntax_problem(message: &str) -> Problem {
+    if message.contains("recursion limit") { Problem::TooDeep } else { Problem::Syntax(without_quotations(message)) }
 }
 
 /// The parser quotes the character or name that it stumbled on, which may be part of a secret.

@@ -1,0 +1,102 @@
+use serde_json::json;
+
+use crate::fixtures::conflict;
+use crate::support::Repo;
+
+#[test]
+fn a_field_shows_who_overrode_whom() {
+    let repo = conflict();
+    repo.edit("prod/kustomization.yaml", "patches:", "namePrefix: prod-\npatches:");
+    let expected = "\
+Deployment/prod-api spec.replicas
+  base/api.yaml:6  manifest     1  (overridden)
+  prod/0.yaml:6    merge patch  5  (overridden)
+  prod/1.yaml:6    merge patch  2  (wins)
+";
+    assert_eq!(repo.run("blame prod Deployment/api spec.replicas").stdout, expected);
+    let listing = repo.run("blame prod deployment/prod-api").stdout;
+    assert!(listing.contains("prod/1.yaml:6                replicas: 2  # overrides prod/0.yaml:6\n"), "{listing}");
+}
+
+#[test]
+fn an_element_is_followed_through_indices_and_transformers() {
+    let repo = conflict();
+    repo.add(
+        "=== top/kustomization.yaml
+resources: [../prod]
+images: [{name: api, newTag: '3'}]
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: replace
+        path: /spec/template/spec/containers/0/image
+        value: api:2
+      - op: add
+        path: /spec/template/spec/containers/0
+        value: {name: proxy, image: proxy:1}",
+    );
+    for field in ["spec.template.spec.containers[name=app].image", "/spec/template/spec/containers/1/image"] {
+        let report = repo.run(&format!("blame top Deployment/api {field} --format json")).json();
+        let chain = report["fields"][0]["chain"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| json!([it["by"], it["value"], it["source"]["line"]]));
+        assert_eq!(
+            chain.collect::<Vec<_>>(),
+            [json!(["manifest", "api:1", 17]), json!(["JSON patch", "api:2", 8]), json!(["images", "api:3", 2])]
+        );
+    }
+}
+
+#[test]
+fn a_wrong_name_or_field_is_a_usage_error() {
+    for (arguments, cause) in
+        [("Deployment/apii", "did you mean Deployment/api?"), ("Deployment/api spec.nope", "no field spec.nope")]
+    {
+        let outcome = conflict().run(&format!("blame prod {arguments}"));
+        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+    }
+}
+
+#[test]
+fn secret_values_show_nowhere() {
+    let repo = Repo::new(
+        "=== kustomization.yaml
+resources: [pod.yaml]
+secretGenerator:
+  - name: db
+    literals: [password=first-hunter]
+patches:
+  - target: {kind: Secret}
+    path: a.yaml
+  - target: {kind: Secret}
+    path: b.yaml
+replacements:
+  - source: {kind: Secret, fieldPath: data.password}
+    targets: [{select: {kind: Pod}, fieldPaths: [spec.hostname]}]
+=== pod.yaml
+{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {hostname: x}}
+=== a.yaml
+- {op: replace, path: /data/password, value: second-hunter}
+=== b.yaml
+- {op: replace, path: /data/password, value: third-hunter}",
+    );
+    assert_eq!(repo.check("").findings(), ["conflicting-patches b.yaml:1"]);
+    for command in [
+        "check",
+        "check --format json",
+        "check --format markdown",
+        "blame . Secret/db",
+        "blame . Secret/db data.password",
+        "blame . Secret/db --format json",
+        "blame . Pod/app",
+    ] {
+        let outcome = repo.run(command);
+        assert!(
+            !outcome.stdout.is_empty()
+                && !["hunter", "Zmlyc3Q"].iter().any(|secret| format!("{outcome:?}").contains(secret)),
+            "{outcome:?}"
+        );
+    }
+}
