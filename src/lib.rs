@@ -1,5 +1,6 @@
 //! Finds kustomize patches that overwrite each other, and predicts what an apply will change.
 
+pub mod baseline;
 pub mod cli;
 pub mod github;
 pub mod mask;

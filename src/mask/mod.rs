@@ -105,7 +105,7 @@ fn is_identity(path: &Path) -> bool {
         .any(|keys| path.starts_with_keys(keys))
 }
 
-fn is_last_applied(annotation: &str) -> bool {
+pub fn is_last_applied(annotation: &str) -> bool {
     annotation.contains("last-applied-config")
 }
 

@@ -1,0 +1,21 @@
+//! What a render is compared with: a recording, manifests, a dump or a cluster.
+
+mod format;
+mod identity;
+mod kubectl;
+mod layout;
+mod load;
+mod refusal;
+mod seal;
+mod stored;
+mod write;
+
+pub use identity::Id;
+pub use kubectl::{ApplyOptions, Kubectl, KubectlError};
+pub use load::{Baseline, BaselineError};
+pub use refusal::Refusal;
+pub use seal::{Sealer, secret_bytes};
+pub use stored::{KUBECTL_ANNOTATION, State, Stored, means_none};
+pub use write::{Edit, Recording, WriteError};
+
+pub const DEFAULT_PATH: &str = ".patchlint/baseline";

@@ -1,0 +1,171 @@
+//! Stores secret values as digests, and recognises them again.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::{Digest, Sha256};
+
+use super::{Id, Stored};
+use crate::mask::{Mask, replace_scalars};
+use crate::yaml::{self, Node, Path, Step};
+
+const SALTED: &str = "patchlint:sha256:";
+const KEYED: &str = "patchlint:hmac-sha256:";
+const OMITTED: &str = "patchlint:omitted";
+
+pub struct Sealer {
+    key: Option<Hmac<Sha256>>,
+}
+
+pub(super) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|half| char::from_digit(half.into(), 16)).collect()
+}
+
+/// Base64 as the server reads it: line breaks are skipped, and stray bits at the end forgiven.
+pub fn secret_bytes(encoded: &str) -> Option<Vec<u8>> {
+    let lenient = base64::engine::general_purpose::PAD.with_decode_allow_trailing_bits(true);
+    base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, lenient)
+        .decode(encoded.replace(['\r', '\n'], ""))
+        .ok()
+}
+
+/// The section and key, if `path` names one of a Secret's values.
+fn secret_key<'a>(id: &Id, path: &'a Path) -> Option<(&'a str, &'a str)> {
+    let [Step::Key(section), Step::Key(key)] = &path.0[..] else { return None };
+    (id.kind == "Secret" && matches!(section.as_str(), "data" | "stringData")).then_some((section, key))
+}
+
+/// The bytes that a digest covers: a Secret's value is decoded, so `data` and `stringData` agree.
+fn content(id: &Id, path: &Path, value: &Node) -> Vec<u8> {
+    match secret_key(id, path) {
+        Some(("data", _)) => secret_bytes(value.text()).unwrap_or_else(|| value.text().into()),
+        Some(_) => value.text().into(),
+        None => yaml::go_json(value, false).into(),
+    }
+}
+
+fn salt(id: &Id, path: &Path) -> String {
+    let place = secret_key(id, path).map_or_else(|| path.to_string(), |(_, key)| key.to_owned());
+    format!("{}\0{}\0{}\0{place}\0", id.kind, id.namespace, id.name)
+}
+
+impl Sealer {
+    pub const KEY_VARIABLE: &str = "PATCHLINT_SECRET_KEY";
+
+    pub fn new(key: &[u8]) -> Self {
+        Self { key: Hmac::new_from_slice(key).ok().filter(|_| !key.is_empty()) }
+    }
+
+    fn salted(salt: &str, content: &[u8]) -> String {
+        format!("{SALTED}{}", hex(&Sha256::new().chain_update(salt).chain_update(content).finalize()))
+    }
+
+    /// It starts with a fingerprint of the key, which tells another key from another value.
+    fn keyed(&self, salt: &str, content: &[u8]) -> Option<String> {
+        let key = self.key.as_ref()?;
+        let digest = key.clone().chain_update(salt).chain_update(content).finalize().into_bytes();
+        Some(format!("{KEYED}{}:{}", hex(&key.clone().finalize().into_bytes()[..4]), hex(&digest)))
+    }
+
+    /// Replaces each secret value, and returns how many had to be left out for want of a key.
+    /// A plain digest would let anyone test guesses, so it serves only values that are `in_repository` anyway.
+    pub fn seal(&self, stored: &mut Stored, mask: &Mask, in_repository: bool) -> usize {
+        let id = Id::of(&stored.node);
+        let mut omitted = 0;
+        for (position, node) in [&mut stored.node].into_iter().chain(&mut stored.applied).enumerate() {
+            *node = mask.replace_secrets(&id.kind, &Path::default(), node, &mut |path, value| {
+                let (salt, content) = (salt(&id, path), content(&id, path, value));
+                let digest =
+                    if in_repository { Some(Self::salted(&salt, &content)) } else { self.keyed(&salt, &content) };
+                omitted += usize::from(digest.is_none() && position == 0);
+                Node::string(digest.as_deref().unwrap_or(OMITTED), value.origin)
+            });
+        }
+        stored.sealed = true;
+        omitted
+    }
+
+    /// Puts the value from `desired` in place of each digest that it matches, so that only changed values differ.
+    /// A value that cannot be compared counts as the same; the flag says whether there was one.
+    pub fn unseal(&self, stored: &Stored, desired: &Node) -> (Stored, bool) {
+        let (mut stored, mut uncompared) = (stored.clone(), false);
+        let id = Id::of(&stored.node);
+        let mut reveal = |path: &Path, digest: &Node| {
+            let digest = digest.text();
+            if ![SALTED, KEYED, OMITTED].iter().any(|start| digest.starts_with(start)) {
+                return None;
+            }
+            let (value, content) = counterpart(&id, path, desired)?;
+            let salt = salt(&id, path);
+            let own = if digest.starts_with(SALTED) {
+                Some(Self::salted(&salt, &content))
+            } else {
+                self.keyed(&salt, &content)
+            };
+            let method = |digest: &str| digest.rsplit_once(':').map(|(method, _)| method.to_owned());
+            let comparable = own.filter(|own| method(own) == method(digest));
+            uncompared |= comparable.is_none();
+            comparable.is_none_or(|own| own == digest).then_some(value)
+        };
+        for node in [&mut stored.node].into_iter().chain(&mut stored.applied) {
+            if let Some(revealed) = replace_scalars(node, &mut Path::default(), &mut reveal) {
+                *node = revealed;
+            }
+        }
+        (stored, uncompared)
+    }
+}
+
+/// What `desired` has for `path`, spelt for that place, and its content.
+fn counterpart(id: &Id, path: &Path, desired: &Node) -> Option<(Node, Vec<u8>)> {
+    let Some((section, key)) = secret_key(id, path) else {
+        let value = path.0.iter().try_fold(desired, |node, step| match step {
+            Step::Key(key) => node.get(key),
+            Step::Item(item) => item.find(node).or_else(|| node.items().get(item.index)),
+        })?;
+        return Some((value.clone(), content(id, path, value)));
+    };
+    let (source, value) =
+        ["stringData", "data"].into_iter().find_map(|source| Some((source, desired.at(&[source, key])?)))?;
+    let content = content(id, &Path::of_keys(&[source, key]), value);
+    let spelt = match section {
+        _ if section == source => value.clone(),
+        "data" => Node::string(BASE64_STANDARD.encode(&content), value.origin),
+        _ => Node::string(String::from_utf8_lossy(&content), value.origin),
+    };
+    Some((spelt, content))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node;
+
+    fn sealed(name: &str, key: &str, in_repository: bool) -> Stored {
+        let mut stored = Stored::manifest(node(&format!(
+            "{{kind: Secret, metadata: {{name: {name}}}, data: {{a: eA==, b: eA==}}}}"
+        )));
+        Sealer::new(key.as_bytes()).seal(&mut stored, &Mask::default(), in_repository);
+        stored
+    }
+
+    #[test]
+    fn equal_values_have_unrelated_digests() {
+        let (one, other) = (sealed("one", "", true).node, sealed("other", "", true).node);
+        assert_ne!(one.at(&["data", "a"]), one.at(&["data", "b"]));
+        assert_ne!(one.at(&["data", "a"]), other.at(&["data", "a"]));
+    }
+
+    #[test]
+    fn only_the_same_key_compares_values_from_outside_the_repository() {
+        let desired = node("stringData: {a: x, b: changed}");
+        let outcome = |recorded_with, read_with: &str| {
+            let (stored, uncompared) =
+                Sealer::new(read_with.as_bytes()).unseal(&sealed("s", recorded_with, false), &desired);
+            assert_eq!(stored.node.text_at(&["data", "a"]), "eA==");
+            (stored.node.text_at(&["data", "b"]).starts_with(KEYED), uncompared)
+        };
+        assert_eq!(outcome("k", "k"), (true, false));
+        assert_eq!([outcome("k", "other"), outcome("k", ""), outcome("", "k")], [(false, true); 3]);
+    }
+}
