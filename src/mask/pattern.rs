@@ -119,6 +119,11 @@ impl Pattern {
         })
     }
 
+    /// Removes the fields that the pattern names, and the collections that held nothing else.
+    pub fn remove(&self, root: &mut Node) {
+        remove(&self.0, root);
+    }
+
     /// The last key that the pattern spells out, without wildcards.
     pub(super) fn last_word(&self) -> &str {
         let keys = self.0.iter().rev().filter_map(|part| match part {
@@ -127,6 +132,20 @@ impl Pattern {
         });
         keys.into_iter().next().unwrap_or_default()
     }
+}
+
+/// Returns whether `node` is to go.
+fn remove(parts: &[Part], node: &mut Node) -> bool {
+    let Some((part, rest)) = parts.split_first() else { return true };
+    let matching = steps(node).enumerate().filter(|(_, (step, child))| part.matches(step, Some(child)));
+    let positions: Vec<usize> = matching.map(|(position, _)| position).collect();
+    for &position in positions.iter().rev() {
+        if node.child_mut(position).is_some_and(|child| remove(rest, child)) {
+            node.entries_mut().into_iter().for_each(|entries| drop(entries.remove(position)));
+            node.items_mut().into_iter().for_each(|items| drop(items.remove(position)));
+        }
+    }
+    !positions.is_empty() && node.is_blank()
 }
 
 /// The children of a collection, each with the step that leads to it.

@@ -1,5 +1,31 @@
-//! What an apply would do.
+//! What an apply would do, and in which fields.
 
 mod action;
+mod catalog;
+mod difference;
+mod generated;
+mod index;
+mod merge;
+mod patch;
+mod planned;
+mod planner;
+mod platform;
+mod predict;
+mod problem;
+mod quantity;
+mod settings;
+mod store;
+mod tree;
+mod validate;
+mod verdict;
+mod view;
 
 pub use action::Action;
+pub use catalog::Catalog;
+pub use planned::{Plan, Planned};
+pub use planner::Planner;
+pub use predict::is_awaiting_values;
+pub use problem::Problem;
+pub use settings::{ApplyRule, DiffConfig, PruneSelector};
+
+pub use view::View;

@@ -1,0 +1,47 @@
+//! ConfigMaps and Secrets whose names end in a hash of their content.
+
+use rustc_hash::FxHashMap;
+
+use super::{Action, Planned};
+use crate::baseline::Id;
+use crate::yaml::{Node, Text};
+
+/// kustomize's hashes are ten of these, which spell no word.
+const HASH_LETTERS: &str = "2456789bcdfghkmt";
+
+/// `id` without its hash. The name alone tells, since dumps and piped output say nothing of generators.
+pub(super) fn stem(id: &Id) -> Option<Id> {
+    let (stem, hash) = id.name.rsplit_once('-').filter(|_| id.is("", "ConfigMap") || id.is("", "Secret"))?;
+    (hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c))).then(|| Id { name: stem.into(), ..id.clone() })
+}
+
+/// Moves the changes that only follow a new hash to the object that has it.
+pub(super) fn fold_references(resources: &mut [Planned]) {
+    let renamed = resources.iter().enumerate().filter_map(|(position, planned)| {
+        Some(((planned.namespace.clone(), planned.former_name.clone()?), (planned.id.name.clone(), position)))
+    });
+    let renamed: FxHashMap<(Text, Text), (Text, usize)> = renamed.collect();
+    if renamed.is_empty() {
+        return;
+    }
+    let mut references = Vec::new();
+    for planned in
+        resources.iter_mut().filter(|planned| planned.action == Some(Action::Update) && planned.former_name.is_none())
+    {
+        let (Some(before), Some(after)) = (&planned.before, &planned.after) else { continue };
+        let followed = before.with_scalars(&mut |scalar, origin| {
+            let (name, position) = renamed.get(&(planned.namespace.clone(), scalar.text.clone()))?;
+            let mut is_followed = false;
+            after.walk(&mut |node| is_followed |= node.text() == name);
+            references.extend(is_followed.then(|| (*position, planned.id.clone())));
+            is_followed.then(|| Node::string(name.clone(), origin))
+        });
+        if followed.is_some() {
+            planned.is_folded = followed.as_ref() == Some(after);
+            planned.before = followed;
+        }
+    }
+    references.sort();
+    references.dedup();
+    references.into_iter().for_each(|(position, referrer)| resources[position].referrers.push(referrer));
+}

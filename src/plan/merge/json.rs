@@ -1,0 +1,38 @@
+//! JSON merge patches (RFC 7386), on trees that keep their origins.
+
+use crate::plan::tree::Lookup;
+use crate::yaml::{Entry, Node, Origin};
+
+pub(super) fn three_way(original: &Node, live: &Node, desired: &Node) -> Node {
+    let (was, is, wanted) = (Lookup::of(original), Lookup::of(live), Lookup::of(desired));
+    let mut patch = Vec::new();
+    for Entry { key, value, .. } in desired.entries() {
+        let part = match (was.get(key), is.get(key)) {
+            (before, _) if value.is_null() => before.is_none_or(|before| !before.is_null()).then(|| value.clone()),
+            (before, Some(current)) if value.is_map() && current.is_map() => {
+                Some(three_way(before.unwrap_or(&super::empty_map()), current, value)).filter(|part| !part.is_blank())
+            }
+            (_, current) => (current != Some(value)).then(|| value.clone()),
+        };
+        patch.extend(part.map(|part| Entry::new(key.clone(), part)));
+    }
+    let dropped = original.entries().iter().filter(|entry| wanted.get(&entry.key).is_none());
+    patch.extend(dropped.map(|entry| Entry::new(entry.key.clone(), Node::null(Origin::NONE))));
+    Node::map(patch, desired.origin)
+}
+
+pub(super) fn apply(target: Option<&Node>, patch: &Node) -> Node {
+    if !patch.is_map() {
+        return patch.clone();
+    }
+    let mut result =
+        target.filter(|target| target.is_map()).cloned().unwrap_or_else(|| Node::map(Vec::new(), patch.origin));
+    for Entry { key, value, .. } in patch.entries() {
+        if value.is_null() {
+            result.remove(key);
+        } else {
+            result.set(key, apply(result.get(key), value));
+        }
+    }
+    result
+}

@@ -1,0 +1,145 @@
+//! The outcome of planning.
+
+use std::sync::Arc;
+
+use super::settings::has_sync_option;
+use super::tree::origin_at;
+use super::{Action, Problem};
+use crate::baseline::{ApplyOptions, Id};
+use crate::schema::Schema;
+use crate::yaml::{Node, Origin, Path, Text};
+
+#[derive(Default)]
+pub struct Plan {
+    /// By target, in the order of the render, with deletions last.
+    pub resources: Vec<Planned>,
+    /// What could not be compared or judged.
+    pub notes: Vec<String>,
+}
+
+/// A resource about which there is something to say.
+pub struct Planned {
+    pub target: String,
+    pub id: Id,
+    /// `None` if nothing changes.
+    pub action: Option<Action>,
+    /// As rendered; for a deleted resource, as the baseline has it.
+    pub manifest: Node,
+    /// Why the action is `Invalid`, `Recreate` or `Conflict`.
+    pub problems: Vec<Problem>,
+    /// The edits that the apply would not carry out.
+    pub ineffective: Vec<Ineffective>,
+    /// For a generated object whose hash changed, the resources that follow it to its new name.
+    pub referrers: Vec<Id>,
+    /// Its whole change is to follow a generated object, so it is reported with that object.
+    pub is_folded: bool,
+    /// It is deleted here, and created by another target.
+    pub has_moved: bool,
+    /// `None` for a deleted resource.
+    pub options: Option<ApplyOptions>,
+    pub(super) former_name: Option<Text>,
+    pub(super) before: Option<Node>,
+    pub(super) after: Option<Node>,
+    /// What client-side apply sends, apart from its annotation.
+    pub(super) patch: Option<Node>,
+    /// The namespace that the object ends up in; empty if it is cluster-scoped.
+    pub namespace: Text,
+    pub(super) schema: Arc<Schema>,
+    pub(super) caveats: Vec<Caveat>,
+}
+
+pub struct Ineffective {
+    pub path: Path,
+    pub is_removal: bool,
+}
+
+/// A limit of one prediction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Caveat {
+    NoSchema,
+    SkippedRules,
+    Templated,
+    UncomparedSecret,
+    UnknownOwners,
+    UnknownOriginal,
+}
+
+impl Caveat {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::NoSchema => "Not validated, since no schema or CRD describes the kind",
+            Self::SkippedRules => "Some CEL rules of the CRD were not evaluated",
+            Self::Templated => "Templated or encrypted values were not validated",
+            Self::UncomparedSecret => {
+                "Secret values were not compared, since PATCHLINT_SECRET_KEY was not the same for recording and comparing"
+            }
+            Self::UnknownOwners => "Conflicts are unknown, since the dump was made without --show-managed-fields",
+            Self::UnknownOriginal => {
+                "Fields dropped from the manifest will stay, since there is no last-applied annotation"
+            }
+        }
+    }
+}
+
+impl Planned {
+    pub(super) fn new(target: &str, id: Id, manifest: &Node, schema: Arc<Schema>) -> Self {
+        Self {
+            target: target.to_owned(),
+            namespace: id.namespace.clone(),
+            id,
+            action: None,
+            manifest: manifest.clone(),
+            problems: Vec::new(),
+            ineffective: Vec::new(),
+            referrers: Vec::new(),
+            is_folded: false,
+            has_moved: false,
+            options: None,
+            former_name: None,
+            before: None,
+            after: None,
+            patch: None,
+            schema,
+            caveats: Vec::new(),
+        }
+    }
+
+    /// Where the field is written, or else the nearest thing around it. The empty path gives the line of its kind.
+    pub fn origin(&self, path: &Path) -> Origin {
+        let kind = Path::of_keys(&["kind"]);
+        origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path })
+    }
+
+    /// Puts the server's own verdict in place of the predicted one.
+    pub fn overrule(&mut self, refusal: Option<Problem>) {
+        let accepted = if self.before.is_none() { Action::Create } else { Action::Update };
+        let action = refusal.as_ref().map_or(accepted, |refusal| refusal.action);
+        self.problems.retain(|problem| problem.action == action);
+        self.problems.iter_mut().for_each(|problem| problem.doubt = None);
+        if self.problems.is_empty() {
+            self.problems.extend(refusal);
+        }
+        self.is_folded &= action == Action::Update;
+        self.action =
+            Some(action).filter(|action| *action != Action::Update || self.is_folded || self.before != self.after);
+    }
+
+    fn flux_setting(&self, name: &str) -> &str {
+        let key = format!("kustomize.toolkit.fluxcd.io/{name}");
+        let setting =
+            ["annotations", "labels"].iter().find_map(|section| self.manifest.at(&["metadata", section, &key]));
+        setting.map_or("", Node::text)
+    }
+
+    /// Whether it tells its deployer to delete and create it where an update would fail.
+    pub fn asks_to_be_recreated(&self) -> bool {
+        let is_hook = |key: &&str| self.manifest.at(&["metadata", "annotations", key]).is_some();
+        self.flux_setting("force").eq_ignore_ascii_case("enabled")
+            || has_sync_option(&self.manifest, "Force=true")
+            || ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(is_hook)
+    }
+
+    pub fn asks_not_to_be_pruned(&self) -> bool {
+        self.flux_setting("prune").eq_ignore_ascii_case("disabled") || has_sync_option(&self.manifest, "Prune=false")
+    }
+}

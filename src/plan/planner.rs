@@ -1,0 +1,162 @@
+//! Plans whole targets: pairs their objects with a baseline's, and finds what has left.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::generated::fold_references;
+use super::index::{DEFAULT_NAMESPACE, Index};
+use super::planned::Caveat;
+use super::store::{decode, without_server_fields};
+use super::tree::items;
+use super::{Action, Catalog, DiffConfig, Plan, Planned};
+use crate::baseline::{Id, Sealer, State, Stored};
+use crate::render::Output;
+use crate::yaml::{Node, Text};
+
+const MAX_NAMED: usize = 5;
+
+pub struct Planner<'a> {
+    pub config: &'a DiffConfig,
+    pub catalog: &'a Catalog,
+    pub sealer: &'a Sealer,
+}
+
+/// One target's resources, and the positions in the baseline that they account for.
+struct Paired {
+    resources: Vec<Planned>,
+    seen: FxHashSet<usize>,
+}
+
+impl Planner<'_> {
+    /// Each target against its own earlier objects. A target that is gone has an output without objects.
+    pub fn by_target(&self, targets: &[(&Output, &[Stored])]) -> Plan {
+        let plan = |(output, earlier): &(&Output, &[Stored])| {
+            let index = Index::new(earlier, self.catalog);
+            let Paired { mut resources, seen } = self.pair(output, &index);
+            resources.extend(unseen(&index, &seen).map(|(id, stored)| self.deletion(&output.target, id, stored)));
+            resources
+        };
+        finish(targets.par_iter().flat_map_iter(plan).collect())
+    }
+
+    /// All targets against one set of objects. Deletions are reported under `deletions_in`, if it is given.
+    pub fn against_pool(&self, outputs: &[&Output], pool: &[Stored], deletions_in: Option<&str>) -> Plan {
+        let index = Index::new(pool, self.catalog);
+        let (mut resources, mut seen) = (Vec::new(), FxHashSet::default());
+        for paired in outputs.par_iter().map(|output| self.pair(output, &index)).collect::<Vec<_>>() {
+            resources.extend(paired.resources);
+            seen.extend(paired.seen);
+        }
+        let Some(target) = deletions_in else { return finish(resources) };
+
+        // kubectl prunes only in the namespaces that it applies to.
+        let matched = seen.iter().map(|position| Id::of(&pool[*position].node).namespace);
+        let visited: FxHashSet<Text> =
+            matched.chain(resources.iter().map(|planned| planned.namespace.clone())).collect();
+        let managers =
+            outputs.iter().filter_map(|output| Some(self.config.apply_options(output, &output.objects.first()?.node)));
+        let managers: FxHashSet<String> =
+            managers.filter(|options| options.server_side).map(|options| options.field_manager).collect();
+        let kinds = self.config.prunable_kinds();
+        let mut spared = Vec::new();
+        for (id, stored) in unseen(&index, &seen) {
+            let is_prunable = || {
+                kinds.iter().any(|kind| kind.kind == id.kind && (kind.group.is_empty() || kind.group == id.group))
+                    && (id.namespace.is_empty() || visited.contains(&id.namespace))
+                    && was_applied(stored, &managers)
+            };
+            let is_deleted = match &self.config.prune_selector {
+                _ if stored.state == State::Manifest => true,
+                Some(selector) => is_prunable() && selector.labels.matches(stored.node.at(&["metadata", "labels"])),
+                None => {
+                    spared.extend(is_prunable().then(|| id.to_string()));
+                    false
+                }
+            };
+            resources.extend(is_deleted.then(|| self.deletion(target, id, stored)));
+        }
+        let mut plan = finish(resources);
+        plan.notes.extend(note("In the cluster and in no target, but not pruned without --prune-selector", spared));
+        plan
+    }
+
+    fn pair(&self, output: &Output, index: &Index) -> Paired {
+        let namespace = self.config.namespace(output);
+        let ids: Vec<Id> = output.objects.iter().map(|object| self.id(&object.node)).collect();
+        // Of two manifests of one object, the later is applied last.
+        let last: FxHashMap<&Id, usize> = ids.iter().zip(0..).collect();
+        let mut pairs: Vec<(&Id, &Node, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
+            .filter(|(position, (id, _))| last.get(id) == Some(position))
+            .map(|(_, (id, object))| (id, &object.node, index.find(id, namespace)))
+            .collect();
+        let mut seen: FxHashSet<usize> = pairs.iter().filter_map(|(_, _, prior)| *prior).collect();
+        for (id, _, prior) in pairs.iter_mut().filter(|(_, _, prior)| prior.is_none()) {
+            *prior = index.find_predecessor(id, namespace).filter(|position| seen.insert(*position));
+        }
+        let predict = |(id, manifest, prior): (&Id, &Node, Option<usize>)| {
+            self.predict(output, id.clone(), manifest, prior.map(|position| &index.objects[position]))
+        };
+        let mut resources: Vec<Planned> = pairs.into_par_iter().filter_map(predict).collect();
+        fold_references(&mut resources);
+        Paired { resources, seen }
+    }
+
+    fn id(&self, resource: &Node) -> Id {
+        let id = Id::of(resource);
+        if self.catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id }
+    }
+
+    pub(super) fn namespace(&self, output: &Output, id: &Id, prior: Option<&Stored>) -> Text {
+        match prior.filter(|prior| prior.state == State::Live) {
+            Some(live) => Id::of(&live.node).namespace,
+            None if !id.namespace.is_empty() || self.catalog.is_cluster_scoped(id) => id.namespace.clone(),
+            None => self.config.namespace(output).unwrap_or(DEFAULT_NAMESPACE).into(),
+        }
+    }
+
+    fn deletion(&self, target: &str, id: &Id, stored: &Stored) -> Planned {
+        let mut planned = Planned::new(target, id.clone(), &stored.node, self.catalog.schema(target, &stored.node));
+        planned.before = Some(decode(&without_server_fields(&stored.node), &planned.schema));
+        planned.action = Some(Action::Delete);
+        planned
+    }
+}
+
+fn unseen<'a>(index: &'a Index, seen: &FxHashSet<usize>) -> impl Iterator<Item = (&'a Id, &'a Stored)> {
+    let mut unseen: Vec<(&Id, &usize)> = index.by_id.iter().filter(|(_, position)| !seen.contains(position)).collect();
+    unseen.sort_unstable();
+    unseen.into_iter().map(|(id, position)| (id, &index.objects[*position]))
+}
+
+/// Client-side, or server-side by one of `managers`.
+fn was_applied(stored: &Stored, managers: &FxHashSet<String>) -> bool {
+    let is_own =
+        |entry: &Node| entry.text_at(&["operation"]) == "Apply" && managers.contains(entry.text_at(&["manager"]));
+    stored.applied.is_some() || items(&stored.node, &["metadata", "managedFields"]).iter().any(is_own)
+}
+
+fn finish(mut resources: Vec<Planned>) -> Plan {
+    let has = |planned: &Planned, action| planned.action == Some(action);
+    let created: FxHashSet<Id> =
+        resources.iter().filter(|planned| has(planned, Action::Create)).map(|planned| planned.id.clone()).collect();
+    let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
+    for planned in &mut resources {
+        planned.has_moved = has(planned, Action::Delete) && created.contains(&planned.id);
+        for caveat in &planned.caveats {
+            let subject =
+                if *caveat == Caveat::NoSchema { planned.id.kind.to_string() } else { planned.id.to_string() };
+            caveats.entry(*caveat).or_default().push(subject);
+        }
+    }
+    let notes = caveats.into_iter().filter_map(|(caveat, subjects)| note(caveat.words(), subjects)).collect();
+    Plan { resources, notes }
+}
+
+fn note(words: &str, subjects: Vec<String>) -> Option<String> {
+    let subjects = Vec::from_iter(BTreeSet::from_iter(subjects));
+    let (named, others) = subjects.split_at(subjects.len().min(MAX_NAMED));
+    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    (!named.is_empty()).then(|| format!("{words}: {}{more}.", named.join(", ")))
+}

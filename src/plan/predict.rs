@@ -1,0 +1,215 @@
+//! Plays one apply through: merge, decode, default, compare.
+
+use rustc_hash::FxHashMap;
+
+use super::difference::{Difference, differences};
+use super::merge::{self, ServerSide, without_nulls};
+use super::planned::{Caveat, Ineffective};
+use super::store::{self, stored};
+use super::tree::{self, is_default, items};
+use super::verdict::Evidence;
+use super::{Action, Planned, Planner, Problem, platform};
+use crate::baseline::{ApplyOptions, Id, State, Stored, means_none};
+use crate::mask::is_last_applied;
+use crate::render::{Delivery, Output};
+use crate::schema::Schema;
+use crate::yaml::{Node, Step};
+
+/// One manifest on its way to the server.
+pub(super) struct Apply<'a> {
+    pub planner: &'a Planner<'a>,
+    pub output: &'a Output,
+    pub manifest: &'a Node,
+    pub schema: &'a Schema,
+    pub options: &'a ApplyOptions,
+}
+
+struct Merged {
+    new: Node,
+    patch: Option<Node>,
+    conflicts: Vec<Problem>,
+}
+
+impl Planner<'_> {
+    /// `prior` is the same object in the baseline, or for a generated one perhaps its predecessor.
+    pub(super) fn predict(&self, output: &Output, id: Id, manifest: &Node, prior: Option<&Stored>) -> Option<Planned> {
+        let is_identical = |prior: &Stored| prior.state == State::Manifest && prior.node == *manifest;
+        if prior.is_some_and(is_identical) {
+            return None;
+        }
+        let unsealed = prior.filter(|prior| prior.sealed).map(|prior| self.sealer.unseal(prior, manifest));
+        let prior = unsealed.as_ref().map(|(prior, _)| prior).or(prior);
+        let (schema, options) =
+            (self.catalog.schema(&output.target, manifest), self.config.apply_options(output, manifest));
+        let mut planned = Planned::new(&output.target, id, manifest, schema.clone());
+        planned
+            .caveats
+            .extend(unsealed.as_ref().filter(|(_, uncompared)| *uncompared).map(|_| Caveat::UncomparedSecret));
+        planned.namespace = self.namespace(output, &planned.id, prior);
+
+        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
+        match prior {
+            Some(prior) if is_identical(prior) => {}
+            Some(prior) if Id::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
+            predecessor => apply.create(predecessor, &mut planned),
+        }
+        if planned.action.is_some() {
+            planned.caveats.extend((!apply.has_schema()).then_some(Caveat::NoSchema));
+            planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
+        }
+        planned.options = Some(options);
+        (planned.action.is_some() || !planned.ineffective.is_empty() || !planned.caveats.is_empty()).then_some(planned)
+    }
+}
+
+/// Scripts and configuration files are full of `${…}`, so only a value that is nothing else counts.
+pub fn is_awaiting_values(manifest: &Node) -> bool {
+    let mut found = false;
+    manifest.walk(&mut |node| {
+        let text = node.text();
+        found |= (text.starts_with("${") && text.ends_with('}') && !text.contains('\n')) || text.starts_with("ENC[");
+    });
+    found
+}
+
+impl Apply<'_> {
+    fn has_schema(&self) -> bool {
+        self.schema.is_builtin() || self.schema.constraints.is_some()
+    }
+
+    /// Only what an apply can write, in the manifest's own namespace so that its spelling makes no difference.
+    fn writable(&self, object: &Node) -> Node {
+        let mut object = store::without_server_fields(object);
+        if let Some(metadata) = object.get_mut("metadata") {
+            match self.manifest.at(&["metadata", "namespace"]) {
+                Some(namespace) => metadata.set("namespace", namespace.clone()),
+                None => metadata.remove("namespace"),
+            };
+            if let Some(annotations) = metadata.get_mut("annotations").and_then(Node::entries_mut) {
+                annotations.retain(|entry| !is_last_applied(&entry.key) || means_none(entry.value.text()));
+            }
+        }
+        // Flux encodes `stringData` itself, so that a key can be removed from it.
+        let is_encoded = self.output.delivery == Delivery::Flux && self.schema.name() == "Secret";
+        if is_encoded { store::with_string_data_encoded(&object) } else { object }
+    }
+
+    fn created(&self, manifest: &Node) -> Node {
+        stored(&if self.options.server_side { manifest.clone() } else { without_nulls(manifest) }, None, self.schema)
+    }
+
+    fn old(&self, prior: &Stored) -> Node {
+        let view = store::as_version_of(&self.writable(&prior.node), self.manifest);
+        if prior.state == State::Manifest { self.created(&view) } else { stored(&view, None, self.schema) }
+    }
+
+    fn merge(&self, old: &Node, managed_fields: &[Node], original: Option<&Node>, desired: &Node) -> Merged {
+        let (merged, patch, conflicts) = if self.options.server_side {
+            let (merged, conflicts) =
+                ServerSide::new(old, managed_fields, original, self.schema, self.options).apply(desired);
+            (merged, None, conflicts)
+        } else {
+            let patch = merge::three_way(original, old, desired, self.schema);
+            (merge::apply_patch(old, &patch, self.schema), Some(patch), Vec::new())
+        };
+        Merged { new: stored(&merged, Some(old), self.schema), patch, conflicts }
+    }
+
+    fn create(&self, predecessor: Option<&Stored>, planned: &mut Planned) {
+        let desired = self.writable(self.manifest);
+        let new = self.created(&desired);
+        planned.former_name = predecessor.map(|prior| Id::of(&prior.node).name);
+        planned.before = predecessor.map(|prior| self.comparable(self.old(prior)));
+        planned.action = Some(if predecessor.is_some() { Action::Update } else { Action::Create });
+        self.judge(
+            Evidence { desired: &desired, fresh: &new, new: &new, old: None, prior: None, conflicts: Vec::new() },
+            planned,
+        );
+        planned.after = Some(self.comparable(new));
+    }
+
+    fn update(&self, prior: &Stored, planned: &mut Planned) {
+        let (desired, old) = (self.writable(self.manifest), self.old(prior));
+        let original = prior.original().map(|original| self.writable(original));
+        let live = Some(&prior.node).filter(|_| prior.state == State::Live);
+        let managed_fields = live.map_or(&[][..], |live| items(live, &["metadata", "managedFields"]));
+        let Merged { mut new, patch, conflicts } = self.merge(&old, managed_fields, original.as_ref(), &desired);
+        if live.is_some() {
+            platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
+            if let Some(original) = original.as_ref().filter(|_| !self.has_schema()) {
+                platform::keep_unknown_defaults(&mut new, &old, original);
+            }
+        }
+        let is_edited = original.as_ref() != Some(&desired);
+        if !is_edited && new == old && conflicts.is_empty() {
+            return;
+        }
+
+        let (before, after) = (self.comparable(old.clone()), self.comparable(new.clone()));
+        planned.action = (before != after).then_some(Action::Update);
+        (planned.before, planned.after, planned.patch) = (Some(before), Some(after), patch);
+        let fresh = self.created(&desired);
+        self.judge(
+            Evidence { desired: &desired, fresh: &fresh, new: &new, old: Some(&old), prior: Some(prior), conflicts },
+            planned,
+        );
+        if let Some(original) = original.as_ref().filter(|_| is_edited && planned.problems.is_empty()) {
+            planned.ineffective = self.ineffective(original, &desired, &fresh);
+        }
+        if let Some(live) = live.filter(|_| planned.action.is_some()) {
+            let caveat = match self.options.server_side {
+                true => (!merge::is_ownership_known(live)).then_some(Caveat::UnknownOwners),
+                false => original.is_none().then_some(Caveat::UnknownOriginal),
+            };
+            planned.caveats.extend(caveat);
+        }
+    }
+
+    /// Without the ignored fields, and without the copies that the server keeps of others.
+    fn comparable(&self, mut object: Node) -> Node {
+        let kind = self.manifest.text_at(&["kind"]);
+        if self.schema.is_builtin() {
+            tree::edit_structs(&mut object, self.schema, &mut |schema, node| match schema.name() {
+                "PodSpec" => drop(node.remove("serviceAccount")),
+                "ServiceSpec" if items(node, &["clusterIPs"]).len() == 1 => drop(node.remove("clusterIPs")),
+                _ => {}
+            });
+        }
+        self.planner
+            .config
+            .ignore
+            .iter()
+            .filter(|rule| rule.applies_to(kind))
+            .for_each(|rule| rule.field.remove(&mut object));
+        object
+    }
+
+    /// The edits that a new object would show and an updated one would not. Drift is left out of it: a field that
+    /// stays because somebody else owns it has been handed over, not lost.
+    fn ineffective(&self, original: &Node, desired: &Node, fresh: &Node) -> Vec<Ineffective> {
+        let old = self.created(&store::as_version_of(original, self.manifest));
+        let updated = self.merge(&old, &[], Some(original), desired).new;
+        let [old, updated, fresh] = [old, updated, fresh.clone()].map(|object| self.comparable(object));
+        let missed: FxHashMap<String, Option<Node>> = differences(&updated, &fresh, self.schema)
+            .into_iter()
+            .map(|missed| (missed.path.to_string(), missed.before))
+            .collect();
+        let is_ineffective = |edit: &Difference| {
+            missed.get(&edit.path.to_string()) == Some(&edit.before)
+                && edit.before.iter().chain(&edit.after).any(|value| !is_default(value))
+                && !self.leaves_choice_to_server(edit)
+        };
+        let edits = differences(&old, &fresh, self.schema).into_iter().filter(is_ineffective);
+        edits
+            .map(|edit| Ineffective { is_removal: edit.after.as_ref().is_none_or(is_default), path: edit.path })
+            .collect()
+    }
+
+    /// To drop a Service's address or node port is to accept any, and so the old one too.
+    fn leaves_choice_to_server(&self, edit: &Difference) -> bool {
+        let key = edit.path.0.last().and_then(Step::as_key).unwrap_or_default();
+        self.schema.name() == "Service"
+            && matches!(key, "clusterIP" | "clusterIPs" | "nodePort" | "healthCheckNodePort" | "ipFamilies")
+            && edit.before.as_ref().is_some_and(|before| before.text() != "None")
+    }
+}

@@ -1,0 +1,41 @@
+//! A reason why an apply would fail.
+
+use super::Action;
+use crate::yaml::Path;
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// `Invalid`, `Recreate` or `Conflict`.
+    pub action: Action,
+    /// Empty if it is about the whole resource.
+    pub path: Path,
+    /// It follows the path, as in "is required". It quotes no value that could be secret.
+    pub message: String,
+    pub help: Option<String>,
+    /// Why the apply might succeed after all.
+    pub doubt: Option<String>,
+}
+
+impl Problem {
+    pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
+        Self { action, path, message: message.into(), help: None, doubt: None }
+    }
+
+    pub fn invalid(path: Path, message: impl Into<String>) -> Self {
+        Self::new(Action::Invalid, path, message)
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn doubted(self, doubt: Option<impl Into<String>>) -> Self {
+        Self { doubt: self.doubt.or(doubt.map(Into::into)), ..self }
+    }
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}{}", self.path, if self.path.0.is_empty() { "" } else { " " }, self.message)
+    }
+}

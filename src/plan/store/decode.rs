@@ -1,0 +1,66 @@
+//! One spelling for each value, as decoding into the kind's types gives.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::baseline::secret_bytes;
+use crate::plan::quantity::Quantity;
+use crate::plan::tree::put;
+use crate::schema::{Schema, Shape};
+use crate::yaml::{Entry, Node};
+
+/// Values of the wrong type and unknown fields are left as they are, for validation to name.
+pub fn decode(resource: &Node, schema: &Schema) -> Node {
+    if schema.name() == "Secret" { value(&with_string_data_encoded(resource), schema) } else { value(resource, schema) }
+}
+
+pub fn with_string_data_encoded(secret: &Node) -> Node {
+    let mut secret = secret.clone();
+    for Entry { key, value, .. } in secret.remove("stringData").iter().flat_map(Node::entries) {
+        put(&mut secret, &["data", key], Node::string(BASE64_STANDARD.encode(value.text()), value.origin));
+    }
+    secret
+}
+
+fn value(node: &Node, schema: &Schema) -> Node {
+    let is_typed = schema.constraints.is_none();
+    match &schema.shape {
+        Shape::String | Shape::Bytes if node.is_null() && is_typed => Node::string("", node.origin),
+        Shape::Builtin(_) if node.is_null() => Node::map(Vec::new(), node.origin),
+        Shape::Bytes => match node.as_str().and_then(secret_bytes) {
+            Some(bytes) => Node::string(BASE64_STANDARD.encode(bytes), node.origin),
+            None => node.clone(),
+        },
+        Shape::Quantity => match Quantity::of(node) {
+            Some(quantity) => Node::string(quantity.rounded_up_to_thousandths().to_string(), node.origin),
+            None => node.clone(),
+        },
+        Shape::List(items) if node.is_list() => {
+            Node::list(node.items().iter().map(|item| value(item, items)).collect(), node.origin)
+        }
+        Shape::Map(_) | Shape::Builtin(_) | Shape::Custom { .. } if node.is_map() => {
+            Node::map(node.entries().iter().filter_map(|entry| field(entry, schema)).collect(), node.origin)
+        }
+        _ => node.clone(),
+    }
+}
+
+fn field(Entry { key, value: written, .. }: &Entry, parent: &Schema) -> Option<Entry> {
+    let schema = parent.child(key);
+    let is_absent = match (&parent.shape, &schema.constraints) {
+        (Shape::Builtin(_), _) => written.is_null() || key == "status" && matches!(schema.shape, Shape::Any),
+        (_, Some(constraints)) => written.is_null() && !constraints.is_set("nullable"),
+        _ => false,
+    };
+    if is_absent {
+        return None;
+    }
+    let decoded = value(written, schema);
+    let is_empty = decoded.is_blank() && matches!(schema.shape, Shape::List(_) | Shape::Map(_)) && parent.is_builtin();
+    let vanishes = is_empty || (schema.omits_zero && is_zero(&decoded));
+    (!vanishes).then(|| Entry::new(key.clone(), decoded))
+}
+
+fn is_zero(node: &Node) -> bool {
+    node.is_blank() || node.as_str() == Some("") || node.as_bool() == Some(false) || node.as_i64() == Some(0)
+}

@@ -1,0 +1,114 @@
+//! Unknown fields and wrong types in a manifest as it is written.
+
+use super::place::Place;
+use crate::baseline::secret_bytes;
+use crate::plan::Problem;
+use crate::plan::quantity::Quantity;
+use crate::plan::tree::is_templated;
+use crate::schema::{Schema, Shape, Version};
+use crate::yaml::{Kind, Node, Style};
+
+/// A field that `live` has is known to its cluster. `version` is that of the cluster, if it was stated.
+pub fn check_structure(
+    manifest: &Node,
+    live: Option<&Node>,
+    schema: &Schema,
+    version: Option<Version>,
+) -> Vec<Problem> {
+    let mut walk = Walk { live, version, problems: Vec::new() };
+    walk.check(&Place::root(manifest, schema), schema);
+    walk.problems
+}
+
+struct Walk<'a> {
+    live: Option<&'a Node>,
+    version: Option<Version>,
+    problems: Vec<Problem>,
+}
+
+impl Walk<'_> {
+    /// `outer` is the nearest struct around `place`.
+    fn check(&mut self, place: &Place, outer: &Schema) {
+        if place.node.is_null() || matches!(place.schema.shape, Shape::Any) || is_templated(place.text()) {
+            return;
+        }
+        if let Some(expected) = expectation(place.node, &place.schema.shape) {
+            return self.problems.push(wrong_type(place, expected));
+        }
+        for child in place.children() {
+            if place.node.is_list() || place.schema.field(child.name()).is_some() {
+                self.check(&child, if place.node.is_map() { place.schema } else { outer });
+            } else if !child.node.is_null()
+                && !is_templated(child.name())
+                && self.live.and_then(|live| live.follow(&child.path.0)).is_none()
+            {
+                self.problems.push(self.unknown(&child, place.schema, outer));
+            }
+        }
+    }
+
+    fn unknown(&self, field: &Place, parent: &Schema, outer: &Schema) -> Problem {
+        let name = field.name();
+        let has_it = |schema: &Schema| schema.fields().is_some_and(|fields| fields.contains_key(name));
+        let known = || parent.fields().into_iter().flatten();
+        let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
+        let nearest =
+            known().map(|(key, _)| (distance(key), key)).filter(|(distance, _)| *distance <= 1 + name.len() / 8).min();
+        let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
+        let hint = match (nearest, home) {
+            (Some((_, nearest)), _) => Some(format!("Did you mean `{nearest}`?")),
+            (_, Some(home)) => Some(format!("It belongs under `{home}`.")),
+            _ => has_it(outer).then(|| "It belongs one level up.".to_owned()),
+        };
+        // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
+        let doubt = match self.version {
+            _ if !parent.is_builtin() => None,
+            Some(stated) if stated > Version::OF_SCHEMA => {
+                Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
+            }
+            None if hint.is_none() => Some(format!(
+                "a release after {} may have it, and no --kubernetes-version is stated",
+                Version::OF_SCHEMA
+            )),
+            _ => None,
+        };
+        Problem { help: hint, ..Problem::invalid(field.path.clone(), "is an unknown field").doubted(doubt) }
+    }
+}
+
+/// What the value should have been, if it is not.
+fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
+    let is_number = node.as_scalar().is_some_and(|scalar| matches!(scalar.kind, Kind::Int | Kind::Float));
+    let (fits, expected) = match shape {
+        Shape::Any => return None,
+        Shape::String => (node.as_str().is_some(), "a string"),
+        Shape::Bytes => (node.as_str().and_then(secret_bytes).is_some(), "base64 text"),
+        Shape::Int32 => (node.as_i64().is_some_and(|number| i32::try_from(number).is_ok()), "a 32-bit integer"),
+        Shape::Integer => (node.as_i64().is_some(), "an integer"),
+        Shape::Number => (is_number, "a number"),
+        Shape::Boolean => (node.as_bool().is_some(), "true or false"),
+        Shape::IntOrString => (node.as_i64().is_some() || node.as_str().is_some(), "an integer or a string"),
+        Shape::Quantity => (Quantity::of(node).is_some(), "a quantity such as 500m or 1Gi"),
+        Shape::List(_) => (node.is_list(), "a list"),
+        Shape::Map(_) | Shape::Builtin(_) | Shape::Custom { .. } => (node.is_map(), "a map"),
+    };
+    (!fits).then_some(expected)
+}
+
+fn wrong_type(place: &Place, expected: &str) -> Problem {
+    let scalar = place.node.as_scalar();
+    let unquoted = scalar
+        .filter(|scalar| scalar.style != Style::Plain)
+        .map(|scalar| Node::plain(scalar.text.clone(), place.node.origin));
+    let (found, help) = match place.schema.shape {
+        Shape::Bytes | Shape::Quantity if place.node.as_str().is_some() => (String::new(), None),
+        Shape::String if scalar.is_some() => {
+            (format!(", not {}", place.node.shape()), Some("Put the value in quotes."))
+        }
+        ref shape => {
+            let fits_unquoted = unquoted.is_some_and(|value| expectation(&value, shape).is_none());
+            (format!(", not {}", place.node.shape()), fits_unquoted.then_some("Remove the quotes."))
+        }
+    };
+    Problem { help: help.map(Into::into), ..Problem::invalid(place.path.clone(), format!("must be {expected}{found}")) }
+}

@@ -1,0 +1,186 @@
+//! Decides whether the server would refuse an apply, and why.
+
+use rustc_hash::FxHashSet;
+
+use super::difference::differences;
+use super::planned::Caveat;
+use super::predict::Apply;
+use super::store::without_server_fields;
+use super::tree::is_templated;
+use super::validate::{TOGETHER, Update, check_object, check_structure};
+use super::{Action, Planned, Problem, merge};
+use crate::baseline::{Id, State, Stored, means_none};
+use crate::schema::{Availability, Version, availability};
+use crate::yaml::{self, Node, Path, Step};
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+const ALREADY_THERE: &str = "the baseline has the same fault, and is taken to have been applied";
+
+/// All but `desired` and `prior` are in their stored form.
+pub(super) struct Evidence<'a> {
+    pub desired: &'a Node,
+    /// The manifest, created from nothing.
+    pub fresh: &'a Node,
+    pub new: &'a Node,
+    pub old: Option<&'a Node>,
+    pub prior: Option<&'a Stored>,
+    pub conflicts: Vec<Problem>,
+}
+
+impl Evidence<'_> {
+    fn live(&self) -> Option<&Node> {
+        self.prior.filter(|prior| prior.state == State::Live).map(|prior| &prior.node)
+    }
+}
+
+fn texts(problems: &[Problem]) -> FxHashSet<String> {
+    problems.iter().map(Problem::to_string).collect()
+}
+
+/// `known` is called only if there is something to look up.
+fn doubt_known(problems: Vec<Problem>, known: impl FnOnce() -> Vec<Problem>) -> Vec<Problem> {
+    let known = if problems.is_empty() { FxHashSet::default() } else { texts(&known()) };
+    let doubt = |problem: Problem| {
+        let is_known = known.contains(&problem.to_string());
+        problem.doubted(is_known.then_some(ALREADY_THERE))
+    };
+    problems.into_iter().map(doubt).collect()
+}
+
+impl Apply<'_> {
+    pub fn judge(&self, mut evidence: Evidence, planned: &mut Planned) {
+        let mut problems = Vec::from_iter(self.unserved(&planned.id, evidence.live()));
+        let original = evidence.prior.and_then(Stored::original).map(without_server_fields);
+        let as_written = |manifest: &Node| self.as_written(manifest, evidence.live());
+        problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
+        problems.append(&mut evidence.conflicts);
+        // What the server cannot read, it does not validate.
+        if problems.iter().all(|problem| problem.doubt.is_some()) && evidence.old != Some(evidence.new) {
+            problems.extend(self.as_stored(&evidence, planned));
+        }
+        let decisive = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first());
+        if let Some(action) = decisive.map(|problem| problem.action) {
+            problems.retain(|problem| problem.action == action);
+            (planned.action, planned.problems) = (Some(action), problems);
+        }
+    }
+
+    fn unserved(&self, id: &Id, live: Option<&Node>) -> Option<Problem> {
+        let (api_version, stated) = (self.manifest.text_at(&["apiVersion"]), self.planner.config.kubernetes_version);
+        if is_templated(api_version) || live.is_some_and(|live| live.text_at(&["apiVersion"]) == api_version) {
+            return None;
+        }
+        let problem =
+            |message: String| Problem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"));
+        if let Some(definition) = self.planner.catalog.definition(&self.output.target, id) {
+            let served: Vec<&str> = definition.served_versions().collect();
+            let is_served =
+                served.is_empty() || served.iter().any(|version| api_version.rsplit('/').next() == Some(version));
+            return (!is_served).then(|| problem(format!("is not served by the CRD, which has {}", served.join(", "))));
+        }
+        let unstated = stated.is_none().then_some("no --kubernetes-version is stated");
+        Some(match availability(api_version, &id.kind, stated.unwrap_or(Version::OF_SCHEMA)) {
+            Availability::Possible => return None,
+            Availability::Later { since } => problem(format!("has no {} before Kubernetes {since}", id.kind)),
+            Availability::Removed { since, successor } => {
+                problem(format!("has no {} since Kubernetes {since}", id.kind))
+                    .help(successor.map_or("The kind has no successor; remove the resource.".into(), |next| {
+                        format!("Move it to {next}.")
+                    }))
+                    .doubted(unstated)
+            }
+            Availability::Unknown { nearest } => {
+                // A release may add a kind or a version, but it does not move a known kind into an old one.
+                let is_slip = nearest.is_some() && api_version.ends_with("v1");
+                let is_newer = stated.is_some_and(|stated| stated > Version::OF_SCHEMA);
+                let unknown = problem(format!("has no {} in Kubernetes {}", id.kind, Version::OF_SCHEMA));
+                Problem {
+                    help: nearest.map(|(api_version, kind)| format!("Did you mean {kind} of {api_version}?")),
+                    ..unknown
+                }
+                .doubted(unstated.filter(|_| !is_slip))
+                .doubted(is_newer.then_some("a later release may have it"))
+            }
+        })
+    }
+
+    fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<Problem> {
+        let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
+        if self.options.server_side {
+            merge::repeated_keys(manifest, self.schema, &mut Path::default(), &mut problems);
+        }
+        let annotations = manifest.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
+        let own: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().len()).sum();
+        let copy = || self.planner.config.annotation().len() + yaml::go_json(manifest, false).len();
+        if own > MAX_ANNOTATION_BYTES {
+            problems.push(Problem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"));
+        } else if !self.options.server_side
+            && keeps_last_applied(manifest, self.planner.config.annotation())
+            && own + copy() > MAX_ANNOTATION_BYTES
+        {
+            let message = "it is too large for client-side apply, which copies it into annotations of at most 256 KiB";
+            let help =
+                "Apply it server-side, and tell patchlint so with --server-side or `diff.apply` in .patchlint.yaml.";
+            problems.push(Problem::invalid(Path::default(), message).help(help));
+        }
+        problems
+    }
+
+    fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<Problem> {
+        let outcome = check_object(evidence.new, evidence.old, self.schema);
+        planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
+        let Some(old) = evidence.old else { return once_per_rivalry(outcome.problems) };
+
+        let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
+        // A cluster that holds the fault has accepted it.
+        problems.retain(|problem| evidence.live().is_none() || problem.doubt.as_deref() != Some(ALREADY_THERE));
+        let (mut immutable, invalid): (Vec<_>, Vec<_>) =
+            problems.into_iter().partition(|problem| problem.action == Action::Recreate);
+        let on_creation =
+            if invalid.is_empty() { Vec::new() } else { check_object(evidence.fresh, None, self.schema).problems };
+        let on_creation = texts(&on_creation);
+        let (own, inherited): (Vec<_>, Vec<_>) =
+            invalid.into_iter().partition(|problem| on_creation.contains(&problem.to_string()));
+
+        let differences = differences(old, evidence.new, self.schema);
+        let (schema, catalog) = (self.schema, self.planner.catalog);
+        immutable.extend(
+            Update { old, new: evidence.new, schema, differences: &differences, live: evidence.live(), catalog }
+                .refusals(),
+        );
+        [once_per_rivalry(own), immutable, self.leftovers(inherited, evidence)].concat()
+    }
+
+    /// Problems that a valid manifest meets only because of what the object already holds.
+    fn leftovers(&self, problems: Vec<Problem>, evidence: &Evidence) -> Vec<Problem> {
+        let is_leftover = |problem: &Problem| {
+            evidence.new.follow(&problem.path.0).is_some() && evidence.fresh.follow(&problem.path.0).is_none()
+        };
+        let (leftovers, others): (Vec<_>, Vec<_>) = problems.into_iter().partition(is_leftover);
+        if leftovers.is_empty() {
+            let help = "The manifest is valid alone, but not merged with the live object. Edit the live object to agree with it.";
+            return others.into_iter().map(|problem| problem.help(help)).collect();
+        }
+        let explain = |problem: Problem| {
+            let key = problem.path.0.last().and_then(Step::as_key).unwrap_or_default();
+            let how = if self.options.server_side { ", and apply it once client-side" } else { "" };
+            let help =
+                format!("The object keeps `{key}` from before. To clear it, write `{key}: null` in the manifest{how}.");
+            problem.help(help)
+        };
+        leftovers.into_iter().map(explain).collect()
+    }
+}
+
+pub(super) fn keeps_last_applied(manifest: &Node, annotation: &str) -> bool {
+    !means_none(annotation) && !means_none(manifest.text_at(&["metadata", "annotations", annotation]))
+}
+
+/// Fields that exclude each other each have a problem, but they are one cause.
+fn once_per_rivalry(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems.dedup_by(|later, earlier| {
+        let parents = [&later.path, &earlier.path].map(|path| path.0.split_last().map(|(_, parent)| parent));
+        later.message.contains(TOGETHER) && earlier.message.contains(TOGETHER) && parents[0] == parents[1]
+    });
+    problems
+}
