@@ -4,17 +4,22 @@ mod clashes;
 mod diagnostic;
 mod linter;
 mod losses;
+mod refusal;
 mod rule;
 
 mod conflicting_patches;
 mod delete_clash;
+mod destructive_delete;
 mod double_delete;
 mod dropped_documents;
 mod env_order;
 mod exclusive_fields;
 mod ignored_directive;
+mod immutable_change;
 mod incomplete_element;
 mod index_shift;
+mod ineffective_change;
+mod invalid_resource;
 mod list_replaced;
 mod load_restriction;
 mod masked_patch;
@@ -22,6 +27,7 @@ mod missing_merge_key;
 mod multiple_deletes;
 mod no_effect;
 mod null_as_string;
+mod ownership_conflict;
 mod render_error;
 mod replace_clash;
 mod skipped_target;
@@ -59,8 +65,20 @@ pub const ALL: &[&Rule] = &[
     &multiple_deletes::RULE,
     &unused_file::RULE,
     &unused_allow::RULE,
+    &immutable_change::RULE,
+    &invalid_resource::RULE,
+    &ownership_conflict::RULE,
+    &destructive_delete::RULE,
+    &ineffective_change::RULE,
 ];
 
 pub fn named(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)
+}
+
+/// The findings of the rules that need a baseline.
+pub fn check_change(planned: &crate::plan::Planned) -> Vec<Diagnostic> {
+    let refusals = [immutable_change::check, invalid_resource::check, ownership_conflict::check];
+    let refused = refusals.into_iter().flat_map(|check| check(planned));
+    refused.chain(destructive_delete::check(planned)).chain(ineffective_change::check(planned)).collect()
 }

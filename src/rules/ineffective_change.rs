@@ -1,0 +1,35 @@
+//! An edit that the apply would not carry out.
+
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::plan::Planned;
+use crate::yaml::Step;
+
+pub const RULE: Rule = Rule {
+    name: "ineffective-change",
+    default: Some(Severity::Warning),
+    documentation: include_str!("ineffective_change.md"),
+    check: Check::Run,
+};
+
+pub fn check(planned: &Planned) -> impl Iterator<Item = Diagnostic> {
+    planned.ineffective.iter().map(|edit| {
+        let path = &edit.path;
+        let help = match path.0.last() {
+            _ if planned.id.kind == "Secret" => "Write the Secret's values under `data`, with this key set to null.",
+            Some(Step::Key(key)) if key == "serviceAccountName" => "Write `serviceAccountName: default`.",
+            Some(Step::Key(key)) if key == "clusterIP" => "A Service stays headless for life; give it a new name.",
+            Some(Step::Item(_)) => {
+                "Client-side apply takes elements with one merge key for the same. Apply server-side."
+            }
+            _ => "Write the value that you want in place of leaving it out.",
+        };
+        let outcome = if edit.is_removal {
+            "is removed, but the object will keep it"
+        } else {
+            "is changed, but the object will not be"
+        };
+        Diagnostic::new(&RULE, planned.id.to_string(), format!("{path} {outcome}"))
+            .at(planned.origin(path), if edit.is_removal { "removed from here" } else { "this has no effect" })
+            .help(help)
+    })
+}

@@ -1,0 +1,19 @@
+//! A server-side apply changes a field of another manager.
+
+use super::{Check, Diagnostic, Rule, Severity, refusal};
+use crate::plan::{Action, Planned};
+
+pub const RULE: Rule = Rule {
+    name: "ownership-conflict",
+    default: Some(Severity::Error),
+    documentation: include_str!("ownership_conflict.md"),
+    check: Check::Run,
+};
+
+pub fn check(planned: &Planned) -> Vec<Diagnostic> {
+    if planned.action != Some(Action::Conflict) {
+        return Vec::new();
+    }
+    let help = "Leave the field to its owner by removing it from the manifest, or take it with --force-conflicts.";
+    refusal::diagnostics(&RULE, planned, "this differs from the owner's value", help)
+}

@@ -1,0 +1,23 @@
+//! What the three rules about a refused apply have in common.
+
+use super::{Diagnostic, Rule, Severity};
+use crate::plan::{Action, Planned, Problem};
+
+/// A finding for each problem. Immutable fields have one remedy between them, so they are one finding.
+pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &str) -> Vec<Diagnostic> {
+    let diagnostic = |problems: &[Problem]| {
+        let first = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first())?;
+        let others = match problems.len() - 1 {
+            0 => String::new(),
+            1 => ", nor can 1 other changed field".to_owned(),
+            count => format!(", nor can {count} other changed fields"),
+        };
+        let doubt = first.doubt.as_ref().map(|doubt| format!(" (not certain: {doubt})")).unwrap_or_default();
+        let diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
+            .at(planned.origin(&first.path), label)
+            .help(first.help.as_deref().unwrap_or(help))
+            .identified_by(first.to_string());
+        Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
+    };
+    planned.problems.chunk_by(|problem, _| problem.action == Action::Recreate).filter_map(diagnostic).collect()
+}
