@@ -22,6 +22,11 @@ pub(super) fn file(id: &Id) -> String {
     name(&parts, '_', &format!("{}\0{}\0{}\0{}", id.group, id.kind, id.namespace, id.name)) + ".yaml"
 }
 
+/// One name for a target's resource, for a folder that holds those of all targets.
+pub fn flat_name(target: &str, id: &Id) -> String {
+    format!("{}={}", folder(target), file(id))
+}
+
 /// The parts as they are where that loses nothing, else cleaned and followed by a hash of `exact`.
 fn name(parts: &[&str], separator: char, exact: &str) -> String {
     let is_safe = |c: char| c != separator && (c.is_ascii_lowercase() || c.is_ascii_digit() || "-._".contains(c));

@@ -39,6 +39,16 @@ struct Content {
 }
 
 impl Baseline {
+    /// Each object with its target, which is empty in a pool.
+    pub fn objects(&self) -> Box<dyn Iterator<Item = (&str, &Stored)> + '_> {
+        match self {
+            Self::Recorded { targets, .. } => Box::new(
+                targets.iter().flat_map(|(target, all)| all.iter().map(move |stored| (target.as_str(), stored))),
+            ),
+            Self::Pool(pool) => Box::new(pool.iter().map(|stored| ("", stored))),
+        }
+    }
+
     /// `annotation` is the one that holds a live object's last applied manifest.
     pub fn load(source: &Source, path: &str, annotation: &str) -> Result<Self, BaselineError> {
         let root = source.resolve(path)?;
@@ -47,7 +57,7 @@ impl Baseline {
         let contents: Vec<_> = files.par_iter().map(|file| content(source.read(file)?, !root.is_folder)).collect();
         let contents = contents.into_iter().collect::<Result<Vec<Content>, BaselineError>>()?;
 
-        if path == DEFAULT_PATH && contents.iter().all(|content| content.resources.is_empty())
+        if path.ends_with(DEFAULT_PATH) && contents.iter().all(|content| content.resources.is_empty())
             || contents.iter().any(|content| !content.records.is_empty())
         {
             let (mut targets, mut edited) = (BTreeMap::<String, Vec<Stored>>::new(), Vec::new());

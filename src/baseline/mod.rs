@@ -12,6 +12,7 @@ mod write;
 
 pub use identity::Id;
 pub use kubectl::{ApplyOptions, Kubectl, KubectlError};
+pub use layout::flat_name;
 pub use load::{Baseline, BaselineError};
 pub use refusal::Refusal;
 pub use seal::{Sealer, secret_bytes};

@@ -1,5 +1,7 @@
 //! `patchlint check`: renders, lints, compares and reports.
 
+use super::changes;
+use super::compare::{CompareArgs, Comparison};
 use super::deliver::{DeliveryArgs, deliver};
 use super::error::CliError;
 use super::findings;
@@ -34,30 +36,37 @@ pub struct CheckArgs {
     #[command(flatten)]
     targets: TargetArgs,
     #[command(flatten)]
+    compare: CompareArgs,
+    #[command(flatten)]
     delivery: DeliveryArgs,
 }
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
-    let workspace = Workspace::open(&args.targets)?;
+    let mut workspace = Workspace::open(&args.targets)?;
     let base = workspace.base_commit(args.base_ref.as_deref())?;
     if args.changed_only && base.is_none() {
         return Err(CliError::Usage("--changed-only needs a base commit: pass --base-ref".to_owned()));
     }
+    let comparison = args.compare.prepare(&mut workspace, &args.targets, base.as_ref())?;
     let plan = Plan {
         base: base.as_ref().map(|(_, source)| source),
         changed_only: args.changed_only,
-        keep: Keep::None,
+        keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
         lint: true,
     };
     let run = workspace.run(plan)?;
-    let (findings, allowed) = findings::gather(&workspace, &run, plan, Vec::new())?;
+    let compared =
+        comparison.as_ref().map(|it| it.compare(&workspace, &args.targets, &run)).transpose()?.unwrap_or_default();
+    let (findings, allowed) = findings::gather(&workspace, &run, plan, &compared.diagnostics)?;
     let mut report = Report {
         version: report::VERSION,
         targets: run.head.statuses(&workspace),
         findings,
         allowed,
-        notes: run.head.all_notes(&workspace),
+        changes: changes::changes(&compared.plan, &workspace),
+        baseline: comparison.as_ref().map(|comparison| comparison.description.clone()),
+        notes: [&run.head.all_notes(&workspace)[..], &compared.plan.notes].concat(),
         inputs_changed: run
             .base
             .as_ref()
@@ -68,7 +77,7 @@ pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
     deliver(&report, &args.delivery, workspace.source.root())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
-    std::mem::forget((run, workspace, report));
+    std::mem::forget((comparison, compared, run, workspace, report));
     Ok(failed)
 }
 

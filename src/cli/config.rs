@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::render_args::LoadRestrictor;
 use crate::mask::MaskConfig;
+use crate::plan::DiffConfig;
 use crate::render::nearest;
 use crate::rules::{self, Rule, Severity};
 use crate::source::{File, paths};
@@ -34,6 +35,7 @@ pub struct Config {
     overrides: Vec<Override>,
     pub load_restrictor: Option<LoadRestrictor>,
     pub mask: MaskConfig,
+    pub diff: DiffConfig,
 }
 
 #[derive(Deserialize)]

@@ -13,7 +13,7 @@ use crate::report::{Format, Report, Tally, annotations, human, json, sarif, text
 /// The runner drops a step's whole summary if it passes 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct DeliveryArgs {
     /// How to write the report to standard output
@@ -32,7 +32,7 @@ pub struct DeliveryArgs {
     commenting: CommentArgs,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct CommentArgs {
     /// Keep a separate comment under this name, as each job of a matrix should
     #[arg(long, value_name = "KEY")]
@@ -51,6 +51,13 @@ pub enum DeliveryError {
     Write { place: String, cause: io::Error },
     #[error("cannot write the report as JSON: {0}")]
     Json(#[from] serde_json::Error),
+}
+
+impl DeliveryArgs {
+    /// To standard output alone.
+    pub fn only(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
 }
 
 impl CommentArgs {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::config::ConfigError;
 use super::deliver::DeliveryError;
 use super::publish::PublishError;
+use crate::baseline::{BaselineError, KubectlError, WriteError};
 use crate::github::BaseError;
 use crate::source::{Files, GitError, SourceError};
 use crate::yaml::Origin;
@@ -33,6 +34,12 @@ pub enum CliError {
     Delivery(#[from] DeliveryError),
     #[error(transparent)]
     Publish(#[from] PublishError),
+    #[error(transparent)]
+    Baseline(#[from] BaselineError),
+    #[error(transparent)]
+    Record(#[from] WriteError),
+    #[error(transparent)]
+    Kubectl(#[from] KubectlError),
 }
 
 impl CliError {

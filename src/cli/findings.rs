@@ -47,12 +47,12 @@ struct Gatherer<'a> {
     allowed: usize,
 }
 
-/// The findings, and how many were silenced by comments. `comparison` holds those of the baseline, by target.
+/// The findings, and how many were silenced by comments. `comparison` holds those of the baseline, each with its target and whether the base commit has it.
 pub fn gather(
     workspace: &Workspace,
     run: &Run,
     plan: Plan<'_>,
-    comparison: Vec<(String, Diagnostic)>,
+    comparison: &[(Diagnostic, String, bool)],
 ) -> Result<(Vec<Finding>, usize), CliError> {
     let mut gatherer = Gatherer { workspace, allows: Allows::read(workspace.files()), allowed: 0 };
     let coverage = Coverage::new(workspace, &run.head);
@@ -93,9 +93,9 @@ pub fn gather(
                 || plan.changed_only && gatherer.is_in_skipped_target(cause.diagnostic, run, &coverage));
         findings.extend(gatherer.finding(&cause, existing));
     }
-    let compared = comparison.iter().map(|(target, diagnostic)| (diagnostic, target.as_str(), false));
+    let compared = comparison.iter().map(|(diagnostic, target, existing)| (diagnostic, target.as_str(), *existing));
     for cause in gatherer.group(compared) {
-        findings.extend(gatherer.finding(&cause, false));
+        findings.extend(gatherer.finding(&cause, cause.in_unchanged_target));
     }
     let leftovers = gatherer.unused_files(run, plan)?;
     findings.extend(gatherer.housekeeping(&leftovers, run));

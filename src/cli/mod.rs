@@ -1,17 +1,23 @@
 //! The command line: configuration, and a file for each command.
 
 mod allow;
+mod baseline_place;
 mod blame;
 mod build;
+mod changes;
 mod check;
+mod cluster;
+mod compare;
 mod config;
 mod coverage;
 mod deliver;
+mod diff;
 mod error;
 mod explain;
 mod findings;
 mod merge;
 mod publish;
+mod record;
 mod render_args;
 mod run;
 mod workspace;
@@ -50,6 +56,16 @@ enum Command {
         after_help = "Examples:\n  patchlint check overlays/prod\n  patchlint check deploy.yaml --patch scale.yaml limits.yaml\n  patchlint check --base-ref origin/main --format markdown"
     )]
     Check(check::CheckArgs),
+    /// Show what an apply would change, as `kubectl diff` does but without a cluster
+    #[command(
+        after_help = "Examples:\n  patchlint diff --base-ref origin/main\n  patchlint diff overlays/prod --baseline live.yaml --server-side\n  patchlint diff overlays/prod --cluster --validate"
+    )]
+    Diff(diff::DiffArgs),
+    /// Write the baseline
+    #[command(
+        after_help = "Examples:\n  patchlint record\n  patchlint record --check\n  patchlint record overlays/prod --cluster --context prod"
+    )]
+    Record(record::RecordArgs),
     /// Print what `kustomize build` prints
     #[command(after_help = "Example:\n  diff <(patchlint build overlays/prod) <(kustomize build overlays/prod)")]
     Build(build::BuildArgs),
@@ -75,6 +91,8 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
         Command::Check(args) => return check::run(args),
         Command::Merge(args) => return merge::run(args),
         Command::Blame(args) => blame::run(args)?,
+        Command::Diff(args) => return diff::run(args),
+        Command::Record(args) => return record::run(args),
         Command::Build(args) => build::run(args)?,
         Command::Explain(args) => explain::run(args)?,
         Command::Publish(args) => publish::run(args)?,

@@ -1,7 +1,5 @@
 //! The request that an apply sends for one resource.
 
-use serde::Serialize;
-
 use super::merge::without_nulls;
 use super::tree::put;
 use super::verdict::keeps_last_applied;
@@ -9,15 +7,11 @@ use super::{Action, DiffConfig, Planned};
 use crate::mask::{HIDDEN, Mask};
 use crate::yaml::{self, Node, Origin, Path};
 
-#[derive(Serialize)]
 pub struct Request {
     /// `strategic` or `merge`, as `kubectl patch --type` names them; else `apply`, `create` or `delete`.
-    #[serde(rename = "type")]
     pub kind: &'static str,
     /// It holds `***` in place of secret values, and so must not be sent.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<serde_json::Value>,
 }
 

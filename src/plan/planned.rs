@@ -6,6 +6,8 @@ use super::settings::has_sync_option;
 use super::tree::origin_at;
 use super::{Action, Problem};
 use crate::baseline::{ApplyOptions, Id};
+use crate::patch::{Write, WriteKind};
+use crate::render::Edit;
 use crate::schema::Schema;
 use crate::yaml::{Node, Origin, Path, Text};
 
@@ -38,6 +40,7 @@ pub struct Planned {
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
     pub(super) former_name: Option<Text>,
+    pub(super) history: Vec<Arc<Edit>>,
     pub(super) before: Option<Node>,
     pub(super) after: Option<Node>,
     /// What client-side apply sends, apart from its annotation.
@@ -96,6 +99,7 @@ impl Planned {
             has_moved: false,
             options: None,
             former_name: None,
+            history: Vec::new(),
             before: None,
             after: None,
             patch: None,
@@ -104,10 +108,21 @@ impl Planned {
         }
     }
 
-    /// Where the field is written, or else the nearest thing around it. The empty path gives the line of its kind.
+    /// Where the field is written or removed, or else the nearest thing around it. The empty path gives the kind.
     pub fn origin(&self, path: &Path) -> Origin {
         let kind = Path::of_keys(&["kind"]);
-        origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path })
+        let removes = |write: &&Write| {
+            matches!(write.kind, WriteKind::Delete | WriteKind::Replace | WriteKind::Move)
+                && path
+                    .0
+                    .strip_prefix(&write.path.0[..])
+                    .is_some_and(|rest| write.before.as_ref().and_then(|before| before.follow(rest)).is_some())
+        };
+        let writes = self.history.iter().flat_map(|edit| &edit.journal.writes);
+        let removal = writes.rev().find(removes).filter(|_| self.manifest.follow(&path.0).is_none());
+        removal
+            .map_or(Origin::NONE, |write| write.origin)
+            .or(origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path }))
     }
 
     /// Puts the server's own verdict in place of the predicted one.

@@ -12,7 +12,7 @@ use super::store::{decode, without_server_fields};
 use super::tree::items;
 use super::{Action, Catalog, DiffConfig, Plan, Planned};
 use crate::baseline::{Id, Sealer, State, Stored};
-use crate::render::Output;
+use crate::render::{Object, Output};
 use crate::yaml::{Node, Text};
 
 const MAX_NAMED: usize = 5;
@@ -87,16 +87,16 @@ impl Planner<'_> {
         let ids: Vec<Id> = output.objects.iter().map(|object| self.id(&object.node)).collect();
         // Of two manifests of one object, the later is applied last.
         let last: FxHashMap<&Id, usize> = ids.iter().zip(0..).collect();
-        let mut pairs: Vec<(&Id, &Node, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
+        let mut pairs: Vec<(&Id, &Object, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
             .filter(|(position, (id, _))| last.get(id) == Some(position))
-            .map(|(_, (id, object))| (id, &object.node, index.find(id, namespace)))
+            .map(|(_, (id, object))| (id, object, index.find(id, namespace)))
             .collect();
         let mut seen: FxHashSet<usize> = pairs.iter().filter_map(|(_, _, prior)| *prior).collect();
         for (id, _, prior) in pairs.iter_mut().filter(|(_, _, prior)| prior.is_none()) {
             *prior = index.find_predecessor(id, namespace).filter(|position| seen.insert(*position));
         }
-        let predict = |(id, manifest, prior): (&Id, &Node, Option<usize>)| {
-            self.predict(output, id.clone(), manifest, prior.map(|position| &index.objects[position]))
+        let predict = |(id, object, prior): (&Id, &Object, Option<usize>)| {
+            self.predict(output, id.clone(), object, prior.map(|position| &index.objects[position]))
         };
         let mut resources: Vec<Planned> = pairs.into_par_iter().filter_map(predict).collect();
         fold_references(&mut resources);

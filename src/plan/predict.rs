@@ -11,7 +11,7 @@ use super::verdict::Evidence;
 use super::{Action, Planned, Planner, Problem, platform};
 use crate::baseline::{ApplyOptions, Id, State, Stored, means_none};
 use crate::mask::is_last_applied;
-use crate::render::{Delivery, Output};
+use crate::render::{Delivery, Object, Output};
 use crate::schema::Schema;
 use crate::yaml::{Node, Step};
 
@@ -27,12 +27,13 @@ pub(super) struct Apply<'a> {
 struct Merged {
     new: Node,
     patch: Option<Node>,
-    conflicts: Vec<Problem>,
+    merge_problems: Vec<Problem>,
 }
 
 impl Planner<'_> {
     /// `prior` is the same object in the baseline, or for a generated one perhaps its predecessor.
-    pub(super) fn predict(&self, output: &Output, id: Id, manifest: &Node, prior: Option<&Stored>) -> Option<Planned> {
+    pub(super) fn predict(&self, output: &Output, id: Id, object: &Object, prior: Option<&Stored>) -> Option<Planned> {
+        let manifest = &object.node;
         let is_identical = |prior: &Stored| prior.state == State::Manifest && prior.node == *manifest;
         if prior.is_some_and(is_identical) {
             return None;
@@ -57,6 +58,7 @@ impl Planner<'_> {
             planned.caveats.extend((!apply.has_schema()).then_some(Caveat::NoSchema));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
         }
+        planned.history.clone_from(&object.history);
         planned.options = Some(options);
         (planned.action.is_some() || !planned.ineffective.is_empty() || !planned.caveats.is_empty()).then_some(planned)
     }
@@ -104,15 +106,15 @@ impl Apply<'_> {
     }
 
     fn merge(&self, old: &Node, managed_fields: &[Node], original: Option<&Node>, desired: &Node) -> Merged {
-        let (merged, patch, conflicts) = if self.options.server_side {
-            let (merged, conflicts) =
+        let (merged, patch, merge_problems) = if self.options.server_side {
+            let (merged, merge_problems) =
                 ServerSide::new(old, managed_fields, original, self.schema, self.options).apply(desired);
-            (merged, None, conflicts)
+            (merged, None, merge_problems)
         } else {
             let patch = merge::three_way(original, old, desired, self.schema);
             (merge::apply_patch(old, &patch, self.schema), Some(patch), Vec::new())
         };
-        Merged { new: stored(&merged, Some(old), self.schema), patch, conflicts }
+        Merged { new: stored(&merged, Some(old), self.schema), patch, merge_problems }
     }
 
     fn create(&self, predecessor: Option<&Stored>, planned: &mut Planned) {
@@ -122,7 +124,7 @@ impl Apply<'_> {
         planned.before = predecessor.map(|prior| self.comparable(self.old(prior)));
         planned.action = Some(if predecessor.is_some() { Action::Update } else { Action::Create });
         self.judge(
-            Evidence { desired: &desired, fresh: &new, new: &new, old: None, prior: None, conflicts: Vec::new() },
+            Evidence { desired: &desired, fresh: &new, new: &new, old: None, prior: None, merge_problems: Vec::new() },
             planned,
         );
         planned.after = Some(self.comparable(new));
@@ -133,7 +135,7 @@ impl Apply<'_> {
         let original = prior.original().map(|original| self.writable(original));
         let live = Some(&prior.node).filter(|_| prior.state == State::Live);
         let managed_fields = live.map_or(&[][..], |live| items(live, &["metadata", "managedFields"]));
-        let Merged { mut new, patch, conflicts } = self.merge(&old, managed_fields, original.as_ref(), &desired);
+        let Merged { mut new, patch, merge_problems } = self.merge(&old, managed_fields, original.as_ref(), &desired);
         if live.is_some() {
             platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
             if let Some(original) = original.as_ref().filter(|_| !self.has_schema()) {
@@ -141,7 +143,7 @@ impl Apply<'_> {
             }
         }
         let is_edited = original.as_ref() != Some(&desired);
-        if !is_edited && new == old && conflicts.is_empty() {
+        if !is_edited && new == old && merge_problems.is_empty() {
             return;
         }
 
@@ -150,7 +152,14 @@ impl Apply<'_> {
         (planned.before, planned.after, planned.patch) = (Some(before), Some(after), patch);
         let fresh = self.created(&desired);
         self.judge(
-            Evidence { desired: &desired, fresh: &fresh, new: &new, old: Some(&old), prior: Some(prior), conflicts },
+            Evidence {
+                desired: &desired,
+                fresh: &fresh,
+                new: &new,
+                old: Some(&old),
+                prior: Some(prior),
+                merge_problems,
+            },
             planned,
         );
         if let Some(original) = original.as_ref().filter(|_| is_edited && planned.problems.is_empty()) {

@@ -22,6 +22,9 @@ const PRUNABLE: &str = "ConfigMap Endpoints Namespace PersistentVolume Persisten
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct DiffConfig {
+    /// The folder of the configuration, from which `apply` names targets.
+    #[serde(skip)]
+    pub folder: String,
     pub kubernetes_version: Option<Version>,
     /// Where several rules fit a target, the later one wins.
     pub apply: Vec<ApplyRule>,
@@ -96,7 +99,9 @@ impl DiffConfig {
     }
 
     fn rule<'a, T>(&'a self, target: &str, setting: impl Fn(&'a ApplyRule) -> Option<T>) -> Option<T> {
-        let fits = |glob: &TargetGlob| paths::ancestors(target).any(|above| glob.0.is_match(above));
+        let fits = |glob: &TargetGlob| {
+            paths::ancestors(&paths::relative(target, &self.folder)).any(|above| glob.0.is_match(above))
+        };
         self.apply.iter().rev().filter(|rule| rule.targets.as_ref().is_none_or(fits)).find_map(setting)
     }
 

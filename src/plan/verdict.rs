@@ -24,7 +24,7 @@ pub(super) struct Evidence<'a> {
     pub new: &'a Node,
     pub old: Option<&'a Node>,
     pub prior: Option<&'a Stored>,
-    pub conflicts: Vec<Problem>,
+    pub merge_problems: Vec<Problem>,
 }
 
 impl Evidence<'_> {
@@ -53,7 +53,7 @@ impl Apply<'_> {
         let original = evidence.prior.and_then(Stored::original).map(without_server_fields);
         let as_written = |manifest: &Node| self.as_written(manifest, evidence.live());
         problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
-        problems.append(&mut evidence.conflicts);
+        problems.append(&mut evidence.merge_problems);
         // What the server cannot read, it does not validate.
         if problems.iter().all(|problem| problem.doubt.is_some()) && evidence.old != Some(evidence.new) {
             problems.extend(self.as_stored(&evidence, planned));
@@ -107,7 +107,7 @@ impl Apply<'_> {
     fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<Problem> {
         let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
         if self.options.server_side {
-            merge::repeated_keys(manifest, self.schema, &mut Path::default(), &mut problems);
+            merge::check_mergeable(manifest, self.schema, &mut Path::default(), &mut problems);
         }
         let annotations = manifest.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
         let own: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().len()).sum();
@@ -138,9 +138,12 @@ impl Apply<'_> {
             problems.into_iter().partition(|problem| problem.action == Action::Recreate);
         let on_creation =
             if invalid.is_empty() { Vec::new() } else { check_object(evidence.fresh, None, self.schema).problems };
-        let on_creation = texts(&on_creation);
-        let (own, inherited): (Vec<_>, Vec<_>) =
-            invalid.into_iter().partition(|problem| on_creation.contains(&problem.to_string()));
+        let fresh_faults = texts(&on_creation);
+        let (mut own, inherited): (Vec<_>, Vec<_>) =
+            invalid.into_iter().partition(|problem| fresh_faults.contains(&problem.to_string()));
+        if own.is_empty() && inherited.iter().any(|problem| problem.doubt.is_none()) {
+            own = doubt_known(on_creation, || check_object(old, None, self.schema).problems);
+        }
 
         let differences = differences(old, evidence.new, self.schema);
         let (schema, catalog) = (self.schema, self.planner.catalog);

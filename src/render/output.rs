@@ -1,5 +1,8 @@
 //! What a target deploys.
 
+use std::sync::Arc;
+
+use super::Edit;
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Debug)]
@@ -30,6 +33,6 @@ pub enum Delivery {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub node: Node,
-    /// For a generated ConfigMap or Secret, its name before the content hash was added.
-    pub unhashed_name: Option<Text>,
+    /// Every change since it was read, oldest first. It tells who removed a field, which the tree cannot.
+    pub history: Vec<Arc<Edit>>,
 }

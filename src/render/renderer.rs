@@ -65,7 +65,7 @@ impl Rendered {
         let objects = self
             .resources
             .iter()
-            .map(|resource| Object { node: resource.node.clone(), unhashed_name: resource.unhashed_name.clone() });
+            .map(|resource| Object { node: resource.node.clone(), history: resource.history.clone() });
         Output { target: target.name.clone(), delivery: delivery(&target.recipe), objects: objects.collect() }
     }
 }

@@ -113,8 +113,6 @@ pub struct Resource {
     pub id: Id,
     /// Every change since it was read, oldest first.
     pub history: Vec<Arc<Edit>>,
-    /// Its name before the content hash was added.
-    pub unhashed_name: Option<Text>,
     pub(super) memory: Memory,
     pub(super) form: Form,
     /// The `vars` that read from it.
@@ -135,7 +133,6 @@ impl Resource {
             id: Id::of(&node, schema),
             node,
             history: Vec::new(),
-            unhashed_name: None,
             memory: Memory::default(),
             form: Form::default(),
             vars: Vec::new(),

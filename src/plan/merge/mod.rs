@@ -6,7 +6,7 @@ mod server_side;
 mod strategic_apply;
 mod strategic_diff;
 
-pub use server_side::{ServerSide, is_ownership_known, repeated_keys};
+pub use server_side::{ServerSide, check_mergeable, is_ownership_known};
 
 use crate::schema::Schema;
 use crate::yaml::{Node, Origin};

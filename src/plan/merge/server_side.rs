@@ -70,7 +70,7 @@ impl<'a> ServerSide<'a> {
         Self { live, original, schema, options, managers, everyones }
     }
 
-    /// The object after the apply, as if it were forced, and the conflicts that stop it.
+    /// The object after the apply, as if it were forced, and the problems that stop it.
     pub fn apply(&self, desired: &Node) -> (Node, Vec<Problem>) {
         let known = Some(&self.everyones);
         let (mut released, mut kept) = (FieldSet::default(), FieldSet::of(desired, self.schema, known));
@@ -80,7 +80,7 @@ impl<'a> ServerSide<'a> {
         let merged = merge(self.live, desired, self.schema, known);
         let result = prune(&merged, self.schema, known, &released, Some(&kept));
 
-        let mut conflicts = Vec::new();
+        let mut problems = Vec::new();
         for manager in
             self.managers.iter().filter(|manager| manager.standing != Standing::Own && !self.options.force_conflicts)
         {
@@ -88,9 +88,18 @@ impl<'a> ServerSide<'a> {
             overwritten(Some(self.live), &result, self.schema, &manager.fields, &Path::default(), &mut places);
             let message = format!("is owned by the field manager \"{}\"", manager.name);
             let contested = places.into_iter().filter(|path| !self.is_inherited(path));
-            conflicts.extend(contested.map(|path| Problem::new(Action::Conflict, path, &message)));
+            problems.extend(contested.map(|path| Problem::new(Action::Conflict, path, &message)));
         }
-        (result, conflicts)
+        if !self.schema.is_builtin() {
+            let mut emptied = Vec::new();
+            check_mergeable(&result, self.schema, &mut Path::default(), &mut emptied);
+            problems.extend(
+                emptied.into_iter().filter(|problem| {
+                    desired.follow(&problem.path.0).is_some_and(|own| own.is_blank() && !own.is_null())
+                }),
+            );
+        }
+        (result, problems)
     }
 
     /// kubectl may overwrite what its client-side apply wrote, while that is still the live value.
@@ -161,7 +170,10 @@ fn prune(node: &Node, schema: &Schema, known: Option<&FieldSet>, released: &Fiel
         };
         Some((part.step.as_key().map(Into::into), node))
     };
-    assemble(node, all.iter().filter_map(pruned))
+    // The server leaves null where it has removed the last part.
+    Some(assemble(node, all.iter().filter_map(pruned)))
+        .filter(|rest| all.is_empty() || !rest.is_blank())
+        .unwrap_or_else(|| Node::null(node.origin))
 }
 
 /// Collects the places in `owned` to which `after` gives a new value.
@@ -186,15 +198,20 @@ fn overwritten(
     }
 }
 
-/// The elements that repeat a key, which server-side apply refuses even on creation.
-pub fn repeated_keys(node: &Node, schema: &Schema, path: &mut Path, problems: &mut Vec<Problem>) {
+/// What only server-side apply refuses: elements that repeat a key, and null for a custom resource's field.
+pub fn check_mergeable(node: &Node, schema: &Schema, path: &mut Path, problems: &mut Vec<Problem>) {
+    let is_typed = schema.constraints.as_ref().is_some_and(|it| !it.is_set("nullable") && it.get("type").is_some());
+    if node.is_null() && is_typed && schema.default.is_none() {
+        let problem = Problem::invalid(path.clone(), "would be null, which server-side apply refuses");
+        problems.push(problem.help("Leave the field out of the manifest."));
+    }
     let mut seen = FxHashSet::default();
     for part in parts(node, schema, None).unwrap_or_default() {
         path.0.push(part.step);
         if node.is_list() && !seen.insert(part.label) {
             problems.push(Problem::invalid(path.clone(), "is listed twice, which server-side apply refuses"));
         }
-        repeated_keys(part.node, part.schema, path, problems);
+        check_mergeable(part.node, part.schema, path, problems);
         path.0.pop();
     }
 }

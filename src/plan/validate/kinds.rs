@@ -35,6 +35,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
         }
         "PersistentVolumeClaim" => {
             let size = place.at("spec.resources.requests.storage");
+            problems.format(&place.at("spec.storageClassName"), Format::DnsSubdomain);
             problems.require(place, &["spec.accessModes", "spec.resources.requests.storage"]);
             problems.refuse_if(
                 Quantity::of(size.node).is_some_and(|size| size.sign().is_le()),
@@ -86,6 +87,9 @@ fn binding(binding: &Place, problems: &mut Problems) {
         problems
             .require(&subject, if is_account && is_cluster_wide { &["name", "namespace"] } else { &["kind", "name"] });
         problems.one_of(&subject.key("kind"), &["ServiceAccount", "User", "Group"]);
+        if is_account {
+            problems.format(&subject.key("name"), Format::DnsSubdomain);
+        }
         problems.forbid_if(is_account, &subject.key("apiGroup"), "for a ServiceAccount");
     }
 }

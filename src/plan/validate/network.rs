@@ -35,12 +35,14 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
         "IngressBackend" => problems.exactly_one(place, &["service", "resource"]),
         "IngressServiceBackend" => {
             problems.require(place, &["name"]);
+            problems.format(&place.key("name"), Format::DnsLabel);
             problems.exactly_one(&place.key("port"), &["name", "number"]);
             place.key("port").children().for_each(|port| problems.port(&port));
         }
         "NetworkPolicyPort" => problems.port(&place.key("port")),
         "NetworkPolicyPeer" => {
             let has_selector = place.key("podSelector").is_set() || place.key("namespaceSelector").is_set();
+            problems.refuse_if(place.node.is_blank(), place, "needs podSelector, namespaceSelector or ipBlock");
             problems.forbid_if(has_selector, &place.key("ipBlock"), "beside a selector");
         }
         "IPBlock" => {

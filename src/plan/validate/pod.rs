@@ -25,6 +25,11 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
             problems
                 .exactly_one(place, &["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"]);
         }
+        "ObjectFieldSelector" => {
+            let field = place.key("fieldPath");
+            let is_known = ["metadata.", "spec.", "status."].iter().any(|start| field.text().starts_with(start));
+            problems.refuse_if(!is_known, &field, "must name a field of the pod, such as metadata.name");
+        }
         "EnvFromSource" => problems.exactly_one(place, &["configMapRef", "secretRef"]),
         "ConfigMapKeySelector" | "SecretKeySelector" => {
             problems.require(place, &["name", "key"]);
@@ -68,6 +73,8 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
         }
         "Toleration" => {
             let (exists, effect) = (place.key("operator").text() == "Exists", place.key("effect"));
+            problems.format(&place.key("key"), Format::QualifiedName);
+            problems.format(&place.key("value"), Format::LabelValue);
             problems.forbid_if(exists, &place.key("value"), "when the operator is Exists");
             problems.refuse_if(
                 !exists && !place.key("key").is_set(),

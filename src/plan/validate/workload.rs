@@ -1,7 +1,9 @@
 //! The kinds that run pods.
 
+use super::names::Format;
 use super::place::{Place, Problems};
 use super::pod::mounts;
+use crate::plan::Problem;
 use crate::plan::tree::{holds_template, is_templated, items};
 use crate::yaml::Node;
 
@@ -52,12 +54,8 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
             );
             job(&place.at("spec.jobTemplate.spec"), problems);
         }
-        "autoscaling.v1.HorizontalPodAutoscalerSpec" | "autoscaling.v2.HorizontalPodAutoscalerSpec" => {
-            problems.require(place, &["maxReplicas", "scaleTargetRef.kind", "scaleTargetRef.name"]);
-            problems.range(
-                &place.key("maxReplicas"),
-                place.key("minReplicas").node.as_i64().unwrap_or(1).max(1)..=i64::MAX,
-            );
+        "autoscaling.v1.HorizontalPodAutoscaler" | "autoscaling.v2.HorizontalPodAutoscaler" => {
+            autoscaler(&place.key("spec"), problems)
         }
         "PodDisruptionBudgetSpec" => {
             problems.at_most_one(place, &["minAvailable", "maxUnavailable"]);
@@ -66,6 +64,20 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
                 .for_each(|field| count_or_percentage(&place.key(field), problems));
         }
         _ => {}
+    }
+}
+
+fn autoscaler(spec: &Place, problems: &mut Problems) {
+    problems.require(spec, &["maxReplicas", "scaleTargetRef.kind", "scaleTargetRef.name"]);
+    problems.range(&spec.key("maxReplicas"), spec.key("minReplicas").node.as_i64().unwrap_or(1).max(1)..=i64::MAX);
+    let (version, kind) = (spec.at("scaleTargetRef.apiVersion"), spec.at("scaleTargetRef.kind"));
+    if kind.is_set()
+        && kind.text() != "ReplicationController"
+        && !version.text().contains('/')
+        && !is_templated(version.text())
+    {
+        let problem = Problem::invalid(version.path, "must name an API group, as apps/v1 does");
+        problems.0.push(problem.doubted(Some("older releases do not check it")));
     }
 }
 
@@ -85,6 +97,7 @@ fn controller(spec: &Place, problems: &mut Problems) {
     let is_known = !holds_template(selector.node) && !holds_template(labels.node);
     problems.refuse_if(is_known && !selects(selector.node, labels.node), &labels, "do not match spec.selector");
     problems.not_negative(spec, &["replicas", "minReadySeconds"]);
+    problems.format(&spec.key("serviceName"), Format::DnsLabel);
     template(spec, &["Always"], problems);
     problems.forbid_if(true, &spec.at("template.spec.activeDeadlineSeconds"), "in a pod that is restarted for ever");
 }

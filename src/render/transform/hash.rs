@@ -45,7 +45,6 @@ pub fn add_suffixes(resources: &mut Resources, scope: &Arc<Scope>) -> Result<()>
         resources.edit(slot, |editor| {
             let resource = &mut *editor.resource;
             resource.remember_id();
-            resource.unhashed_name = Some(resource.id.name.clone());
             let name = Node::string(format!("{}-{}", resource.id.name, suffix(&resource.node)), resource.declared_at());
             editor.put(&route(&["metadata", "name"]), name)
         })?;

@@ -1,0 +1,62 @@
+//! Turns a plan into a report's changes.
+
+use rayon::prelude::*;
+
+use super::workspace::Workspace;
+use crate::plan::{Action, Plan, Planned, Problem};
+use crate::report::{Change, FieldChange, SourceLine, text};
+use crate::yaml::{self, Origin, Path};
+
+const MAX_REASONS: usize = 3;
+
+/// The resources that are listed as changes.
+pub fn listed(plan: &Plan) -> impl ParallelIterator<Item = (&Planned, Action)> {
+    plan.resources
+        .par_iter()
+        .filter(|planned| !planned.is_folded)
+        .filter_map(|planned| Some((planned, planned.action?)))
+}
+
+pub fn changes(plan: &Plan, workspace: &Workspace) -> Vec<Change> {
+    listed(plan).map(|(planned, action)| change(planned, action, workspace)).collect()
+}
+
+pub fn reason(planned: &Planned) -> Option<String> {
+    if !planned.referrers.is_empty() && planned.problems.is_empty() {
+        let referrers = text::list(planned.referrers.iter().map(ToString::to_string), MAX_REASONS);
+        return Some(format!("its new name also updates {referrers}"));
+    }
+    let reasons: Vec<String> = planned.problems.iter().take(MAX_REASONS).map(Problem::to_string).collect();
+    let more = if planned.problems.len() > MAX_REASONS {
+        format!("; and {} more", planned.problems.len() - MAX_REASONS)
+    } else {
+        String::new()
+    };
+    (!reasons.is_empty()).then(|| reasons.join("; ") + &more)
+}
+
+fn change(planned: &Planned, action: Action, workspace: &Workspace) -> Change {
+    let line = |origin: Origin| {
+        let (file, position) = workspace.files().locate(origin).filter(|_| action != Action::Delete)?;
+        Some(SourceLine { file: file.path.clone(), line: position.line })
+    };
+    let view = planned.view(&workspace.mask);
+    let fields = view.fields.iter().map(|(origin, field)| FieldChange {
+        path: field.path.to_string(),
+        before: field.before.as_ref().map(yaml::to_json),
+        after: field.after.as_ref().map(yaml::to_json),
+        source: line(*origin),
+    });
+    Change {
+        target: planned.target.clone(),
+        api_version: planned.manifest.text_at(&["apiVersion"]).to_owned(),
+        kind: planned.id.kind.to_string(),
+        namespace: Some(planned.id.namespace.to_string()).filter(|namespace| !namespace.is_empty()),
+        name: planned.id.name.to_string(),
+        action,
+        reason: reason(planned),
+        fields: fields.collect(),
+        source: line(planned.origin(&Path::default())),
+        diff: view.hunks(),
+    }
+}
