@@ -2,15 +2,21 @@
 #![allow(clippy::unwrap_used)]
 
 mod adoption;
+mod apply_cases;
 mod blame;
 mod changed_only;
 mod containment;
+mod diff;
 mod discovery;
 mod documentation;
 mod fixtures;
 mod limits;
 mod lint_cases;
+mod lint_cases;
 mod merge;
+mod programs;
 mod properties;
+mod record;
 mod saved_files;
+mod secrets;
 mod support;

@@ -92,9 +92,9 @@ impl Repo {
     /// `program` in this repository, with nothing of the surrounding CI job or user in its environment.
     pub fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        for (name, _) in
-            std::env::vars().filter(|(name, _)| name.starts_with("GITHUB_") || name.starts_with("PATCHLINT_"))
-        {
+        for (name, _) in std::env::vars().filter(|(name, _)| {
+            name.starts_with("GITHUB_") || name.starts_with("PATCHLINT_") || name.starts_with("KUBE")
+        }) {
             command.env_remove(name);
         }
         command
