@@ -1,0 +1,74 @@
+//! Where the Action gets its binary.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use crate::job::{Job, Repository};
+use crate::runner::{ACTION_PATH, ACTION_REPOSITORY, BINARY};
+
+fn write_script(path: &Path, script: &str) {
+    fs::write(path, format!("#!/usr/bin/env bash\n{script}\n")).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Serves a release whose program starts the binary under test, with the checksum of what `checksummed` returns.
+fn release(repository: &Repository, checksummed: fn(&[u8]) -> &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    write_script(&folder.path().join("patchlint"), &format!("exec '{BINARY}' \"$@\""));
+    let archive = Command::new("tar").current_dir(&folder).args(["-czf", "-", "patchlint"]).output().unwrap().stdout;
+    let checksum: String = Sha256::digest(checksummed(&archive)).iter().map(|byte| format!("{byte:02x}")).collect();
+    let name = "patchlint-Linux-X64.tar.gz";
+    let path = format!("/{ACTION_REPOSITORY}/releases/download/v{}/{name}", env!("CARGO_PKG_VERSION"));
+    let files = [(format!("{path}.sha256"), format!("{checksum}  {name}\n").into_bytes()), (path, archive)];
+    repository.github.state().files.extend(files);
+}
+
+/// A job whose `cargo` notes how it was called and delivers the binary under test.
+fn job_with_cargo(repository: &Repository) -> Job {
+    let mut job = repository.pull_request_job();
+    let build = format!("mkdir -p \"${{!#}}/release\" && cp '{BINARY}' \"${{!#}}/release/\"");
+    write_script(&job.temporary.join("cargo"), &format!("echo \"cargo $* in $PWD\"\n{build}"));
+    job.set("PATH", &format!("{}:{}", job.temporary.display(), job.variables["PATH"]));
+    job
+}
+
+#[test]
+fn a_version_tag_runs_its_release() {
+    let repository = Repository::with_conflict();
+    release(&repository, |archive| archive);
+    let run = job_with_cargo(&repository).action_at("v0", &[]).exits(1);
+    assert!(run.outputs["errors"] == "1" && run.used.is_empty() && !run.stdout.contains("cargo"), "{run:?}");
+}
+
+#[test]
+fn a_release_with_the_wrong_checksum_is_not_run() {
+    let repository = Repository::with_conflict();
+    release(&repository, |archive| &archive[1..]);
+    let run = job_with_cargo(&repository).action_at("v0", &[]).exits(2);
+    assert!(run.stdout.contains("does not match its checksum") && run.outputs["errors"].is_empty(), "{run:?}");
+}
+
+#[test]
+fn a_branch_or_a_missing_release_is_built_from_the_actions_folder_and_cached() {
+    let repository = Repository::with_conflict();
+    let without_release = job_with_cargo(&repository).action_at("v0", &[]).exits(1);
+    release(&repository, |archive| archive);
+    let at_branch = job_with_cargo(&repository).action_at("main", &[]).exits(1);
+    assert_eq!(without_release.used[0].1["key"], at_branch.used[0].1["key"]);
+    for run in [without_release, at_branch] {
+        assert!(run.stdout.contains("cargo build --locked --release"), "{run:?}");
+        assert!(run.stdout.contains(&format!(" in {ACTION_PATH}\n")), "{run:?}");
+        let [(restore, restored), (save, saved)] = &run.used[..] else { panic!("{run:?}") };
+        assert_eq!((restore.as_str(), save.as_str(), restored), ("actions/cache/restore", "actions/cache/save", saved));
+    }
+}
+
+#[test]
+fn a_given_binary_must_exist() {
+    let run = Repository::with_conflict().pull_request_job().action_at("main", &[("binary", "./missing")]).exits(2);
+    assert!(run.stdout.contains("names no program"), "{run:?}");
+}
