@@ -1,0 +1,104 @@
+//! Entry points for the fuzz targets in `fuzz/`. An input is several files, parted by lines of `===`.
+#![allow(clippy::unwrap_used)]
+
+use std::sync::Arc;
+
+use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
+use crate::mask::{Concealer, Mask};
+use crate::patch::{self, Base, Journal, JsonPatch};
+use crate::plan::{Catalog, DiffConfig, Planner};
+use crate::render::{Options, Recipe, Renderer, Target};
+use crate::report::{annotations, human, json, markdown, sarif};
+use crate::rules::{self, Linter};
+use crate::schema::kustomize::PatchSchema;
+use crate::source::{Files, Source};
+use crate::yaml::{self, FileId};
+
+fn parts(data: &[u8]) -> Vec<&str> {
+    std::str::from_utf8(data).unwrap_or_default().split("\n===\n").collect()
+}
+
+/// A repository in which the parts of `data` have these names.
+fn with_repository(names: &[&str], data: &[u8], test: impl FnOnce(Renderer)) {
+    thread_local! {
+        static FOLDER: tempfile::TempDir = tempfile::tempdir().unwrap();
+    }
+    let root = FOLDER.with(|folder| folder.path().canonicalize().unwrap());
+    for (name, text) in names.iter().zip(parts(data).into_iter().chain(std::iter::repeat(""))) {
+        std::fs::write(root.join(name), text).unwrap();
+    }
+    test(Renderer::new(Arc::new(Source::on_disk(root, "", Arc::default())), Options::default()));
+}
+
+/// What is printed reads back as the same data, and any line of any file can be quoted.
+pub fn tree(data: &[u8]) {
+    let file = Files::default().add("a.yaml".to_owned(), data.to_vec());
+    let offset = file.documents().map_or_else(|error| error.at.start, |_| file.text().len() as u32 / 2);
+    Mask::default().excerpt(&file, file.position(offset).line);
+    for document in file.documents().unwrap_or_default().iter().filter(|it| !it.irregular && it.size < 1 << 20) {
+        let printed = yaml::emit(&document.root);
+        // kustomize prints a key of `<<` bare, and so do we. A lone scalar is no manifest.
+        if !printed.contains("<<") && !document.root.is_scalar() {
+            assert!(yaml::parse(&printed, file.id).unwrap()[0].root == document.root, "{printed}");
+        }
+        document.root.walk(&mut |node| drop(node.as_str().map(|_| yaml::parse_embedded(node, file.text()))));
+    }
+}
+
+/// A resource and its patches.
+pub fn patches(data: &[u8]) {
+    let parse = |(number, text)| Some((yaml::parse(text, FileId(number)).ok()?.into_iter().next().filter(|it| it.size < 1 << 16)?.root, text));
+    let mut documents = (0..).zip(parts(data)).filter_map(parse);
+    let Some((mut resource, _)) = documents.next().filter(|(resource, _)| resource.is_map()) else { return };
+    let (shape, mut journal) = (PatchSchema::builtin().shape_of(&resource), Journal::default());
+    let mut combined = resource.clone();
+    for (patch, text) in documents {
+        if patch.is_map() {
+            let _ = patch::merge(&mut resource, &patch, shape, Base::AsWritten, &mut journal);
+            combined = patch::combine(&combined, &patch, shape).unwrap_or(combined);
+        } else if let Ok(operations) = JsonPatch::new(&patch, text) {
+            operations.sketch(&mut combined, shape, &mut journal);
+            let _ = operations.apply(&mut resource, shape, &mut journal);
+        }
+    }
+    journal.writes.iter().for_each(|write| drop(write.path.to_string()));
+    yaml::emit(&resource);
+}
+
+/// A kustomization, with its selectors and field paths, through the renderer and the rules.
+pub fn kustomization(data: &[u8]) {
+    with_repository(&["kustomization.yaml", "a.yaml", "b.yaml", "c.yaml"], data, |renderer| {
+        let (target, mask) = (Target { name: ".".to_owned(), recipe: Recipe::Kustomization(String::new()) }, Mask::default());
+        let rendered = renderer.render(&target.recipe);
+        Concealer::new(&mask).conceal(&rendered);
+        for label in Linter::new(&mask, renderer.files(), true).check(&target, &rendered).diagnostics.iter().flat_map(|it| &it.labels) {
+            let (file, position) = renderer.files().locate(label.origin).unwrap();
+            mask.excerpt(&file, position.line);
+        }
+        rendered.resources.iter().for_each(|resource| drop(resource.lineage(&[])));
+    });
+}
+
+/// A baseline, and the manifests that are compared with it.
+pub fn baseline(data: &[u8]) {
+    with_repository(&["baseline.yaml", "desired.yaml"], data, |renderer| {
+        let Ok(baseline) = Baseline::load(renderer.source(), "baseline.yaml", KUBECTL_ANNOTATION) else { return };
+        let target = Target { name: ".".to_owned(), recipe: Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false } };
+        let output = renderer.render(&target.recipe).output(&target);
+        let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
+        let catalog = Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
+        let settings = if data.len() % 2 == 0 { "{}" } else { "apply: [{serverSide: true}]" };
+        let config: DiffConfig = serde_yaml::from_str(settings).unwrap();
+        let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(&[&output], &pool, Some(&target.name));
+        plan.resources.iter().for_each(|planned| drop(rules::check_change(planned)));
+    });
+}
+
+/// A saved report, which `publish` takes from anyone.
+pub fn report(data: &[u8]) {
+    let Ok((report, _)) = json::read(data) else { return };
+    human::render(&report, false);
+    sarif::render(&report).unwrap();
+    assert!(annotations::render(&report).lines().all(|line| line.starts_with("::")));
+    markdown::render(&report, &markdown::Options { limit: Some(3000), ..Default::default() });
+}
