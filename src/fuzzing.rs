@@ -47,7 +47,9 @@ pub fn tree(data: &[u8]) {
 
 /// A resource and its patches.
 pub fn patches(data: &[u8]) {
-    let parse = |(number, text)| Some((yaml::parse(text, FileId(number)).ok()?.into_iter().next().filter(|it| it.size < 1 << 16)?.root, text));
+    let parse = |(number, text)| {
+        Some((yaml::parse(text, FileId(number)).ok()?.into_iter().next().filter(|it| it.size < 1 << 16)?.root, text))
+    };
     let mut documents = (0..).zip(parts(data)).filter_map(parse);
     let Some((mut resource, _)) = documents.next().filter(|(resource, _)| resource.is_map()) else { return };
     let (shape, mut journal) = (PatchSchema::builtin().shape_of(&resource), Journal::default());
@@ -68,10 +70,16 @@ pub fn patches(data: &[u8]) {
 /// A kustomization, with its selectors and field paths, through the renderer and the rules.
 pub fn kustomization(data: &[u8]) {
     with_repository(&["kustomization.yaml", "a.yaml", "b.yaml", "c.yaml"], data, |renderer| {
-        let (target, mask) = (Target { name: ".".to_owned(), recipe: Recipe::Kustomization(String::new()) }, Mask::default());
+        let (target, mask) =
+            (Target { name: ".".to_owned(), recipe: Recipe::Kustomization(String::new()) }, Mask::default());
         let rendered = renderer.render(&target.recipe);
         Concealer::new(&mask).conceal(&rendered);
-        for label in Linter::new(&mask, renderer.files(), true).check(&target, &rendered).diagnostics.iter().flat_map(|it| &it.labels) {
+        for label in Linter::new(&mask, renderer.files(), true)
+            .check(&target, &rendered)
+            .diagnostics
+            .iter()
+            .flat_map(|it| &it.labels)
+        {
             let (file, position) = renderer.files().locate(label.origin).unwrap();
             mask.excerpt(&file, position.line);
         }
@@ -83,13 +91,21 @@ pub fn kustomization(data: &[u8]) {
 pub fn baseline(data: &[u8]) {
     with_repository(&["baseline.yaml", "desired.yaml"], data, |renderer| {
         let Ok(baseline) = Baseline::load(renderer.source(), "baseline.yaml", KUBECTL_ANNOTATION) else { return };
-        let target = Target { name: ".".to_owned(), recipe: Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false } };
+        let target = Target {
+            name: ".".to_owned(),
+            recipe: Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false },
+        };
         let output = renderer.render(&target.recipe).output(&target);
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
-        let catalog = Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
+        let catalog =
+            Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
         let settings = if data.len() % 2 == 0 { "{}" } else { "apply: [{serverSide: true}]" };
         let config: DiffConfig = serde_yaml::from_str(settings).unwrap();
-        let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(&[&output], &pool, Some(&target.name));
+        let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(
+            &[&output],
+            &pool,
+            Some(&target.name),
+        );
         plan.resources.iter().for_each(|planned| drop(rules::check_change(planned)));
     });
 }

@@ -1,14 +1,18 @@
 //! Finds kustomize patches that overwrite each other, and predicts what an apply will change.
+//!
+//! The product is the `patchlint` program; this library is its inside, and has no other API than [`cli::main`].
 
-pub mod baseline;
+mod baseline;
 pub mod cli;
-pub mod github;
-pub mod mask;
-pub mod patch;
-pub mod plan;
-pub mod render;
-pub mod report;
-pub mod rules;
-pub mod schema;
-pub mod source;
-pub mod yaml;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod github;
+mod mask;
+mod patch;
+mod plan;
+mod render;
+mod report;
+mod rules;
+mod schema;
+mod source;
+mod yaml;

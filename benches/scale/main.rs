@@ -73,7 +73,8 @@ fn main() {
     let scratch = tempfile::tempdir().unwrap();
     let root = std::env::var_os("BENCH_DIR").map_or(scratch.path().to_owned(), PathBuf::from);
     let has_kustomize = Command::new("kustomize").arg("version").output().is_ok();
-    let series: [(&str, fn(&Path, usize), [usize; 3]); 3] = [
+    type Series = (&'static str, fn(&Path, usize), [usize; 3]);
+    let series: [Series; 3] = [
         ("Deployments", repositories::many_resources, [200, 2_000, 20_000]),
         ("overlays", repositories::many_overlays, [50, 500, 5_000]),
         ("patches on one resource", repositories::many_patches, [10, 100, 1_000]),

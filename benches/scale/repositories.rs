@@ -99,7 +99,7 @@ fn overlay(root: &Path, folder: &str, header: &str, patches: impl Iterator<Item 
 pub fn many_resources(root: &Path, count: usize) {
     let names: Vec<String> = (0..count).map(|number| format!("app-{number}")).collect();
     base(root, "base", &names, false);
-    let header = "namespace: shop\nnamePrefix: prod-\nresources:\n  - ../base\n";
+    let header = "namespace: shop\nnamePrefix: prod-\nresources:\n  - ../../base\n";
     overlay(root, "overlays/0", header, names.iter().map(|name| patch(name, "WORKERS", 4)));
 }
 
@@ -125,7 +125,7 @@ pub fn many_patches(root: &Path, count: usize) {
     overlay(
         root,
         "overlays/0",
-        "resources:\n  - ../base\n",
+        "resources:\n  - ../../base\n",
         (0..count).map(|number| patch("app", &format!("FLAG_{number}"), number)),
     );
 }

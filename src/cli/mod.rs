@@ -29,7 +29,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use error::CliError;
 
 /// Room for the deepest trees and includes that the limits let through, even in a debug build.
-const STACK_BYTES: usize = 64 << 20;
+const STACK_BYTES: usize = 16 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,14 +108,18 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
-    let work = move || {
-        if !matches!(command, Command::Build(_)) {
-            // If it fails, the default pool serves.
-            let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
-        }
-        dispatch(&command)
+    // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
+    let outcome = if matches!(command, Command::Build(_)) && cfg!(unix) {
+        Ok(Ok(dispatch(&command)))
+    } else {
+        // If it fails, the default pool serves.
+        let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || dispatch(&command))
+            .map(|thread| thread.join())
     };
-    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {
+    match outcome {
         Ok(Ok(Ok(failed))) => return ExitCode::from(u8::from(failed)),
         Ok(Ok(Err(error))) => error.to_string().lines().enumerate().for_each(|(number, line)| {
             crate::github::say(&format!("{}{line}", if number == 0 { "error: " } else { "" }));

@@ -9,6 +9,6 @@ mod runner;
 
 pub use base::{BaseError, base_commit};
 pub use client::{ApiError, Client};
-pub use comment::{Comment, CommentError, Outcome};
-pub use context::{Context, ContextError, PullRequest};
+pub use comment::{Comment, CommentError};
+pub use context::{Context, ContextError};
 pub use runner::{log_safe, say, warn};

@@ -27,5 +27,3 @@ pub use planner::Planner;
 pub use predict::is_awaiting_values;
 pub use problem::Problem;
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};
-
-pub use view::View;

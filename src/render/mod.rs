@@ -31,7 +31,7 @@ pub use generate::HelmOptions;
 pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
 pub use label_selector::LabelSelector;
 pub use lineage::Version;
-pub use log::{Act, Author, Edit, Layer, Role, Scope, Selection, Skip, Touch};
+pub use log::{Act, Author, Edit, Layer, Role, Selection, Touch};
 pub use output::{Delivery, Object, Output};
 pub use renderer::{Options, Rendered, Renderer};
 pub use resource::{Id, Resource};

@@ -104,6 +104,9 @@ struct Link {
     earlier: Option<usize>,
 }
 
+/// The deletes at a place, and those below it.
+type Deletes = (Vec<usize>, Vec<usize>);
+
 #[derive(Default)]
 struct Analysis<'a> {
     claims: Vec<Claim<'a>>,
@@ -111,8 +114,7 @@ struct Analysis<'a> {
     owners: FxHashMap<(usize, Origin), usize>,
     /// The last write of a whole list to each place.
     lists: FxHashMap<(usize, Path), usize>,
-    /// The deletes at each place, and those below it.
-    deletes: FxHashMap<usize, FxHashMap<Vec<Step>, (Vec<usize>, Vec<usize>)>>,
+    deletes: FxHashMap<usize, FxHashMap<Vec<Step>, Deletes>>,
     partial: bool,
     reported: FxHashSet<(Kind, usize, Origin, Origin)>,
     clashes: Vec<Clash<'a>>,

@@ -29,13 +29,15 @@ impl Commit {
     pub fn open(work: Arc<Source>, commit: &str) -> Result<Self, GitError> {
         let git = Git::new(work.root());
         let commit = git.commit(commit)?;
-        let untracked = git.run(&["ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"])?;
         let differences =
             git.run(&["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff", &commit, "--"])?;
-        let mut changed: BTreeMap<String, Past> = String::from_utf8_lossy(&untracked)
-            .split_terminator('\0')
-            .map(|path| (path.to_owned(), Past::Absent))
-            .collect();
+        // The search lists the work tree anyway, so asking git for the untracked files would walk it twice.
+        let index = git.run(&["ls-files", "-z"])?;
+        let tracked: FxHashSet<&[u8]> = index.split(|byte| *byte == 0).filter(|path| !path.is_empty()).collect();
+        let mut untracked = work.list("", true)?;
+        // A submodule is tracked as its folder.
+        untracked.retain(|path| !paths::ancestors(path).any(|above| tracked.contains(above.as_bytes())));
+        let mut changed: BTreeMap<String, Past> = untracked.into_iter().map(|path| (path, Past::Absent)).collect();
         let differences = String::from_utf8_lossy(&differences);
         let mut fields = differences.split_terminator('\0');
         while let (Some(header), Some(path)) = (fields.next(), fields.next()) {

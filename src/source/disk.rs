@@ -4,13 +4,18 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Probe, SourceError, paths, read_limited};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::{OnceMap, Probe, SourceError, paths, read_limited};
+
+type Entries = std::sync::Arc<[(String, fs::FileType)]>;
 
 pub(super) struct Disk {
     root: PathBuf,
     label: String,
     /// The folder that displayed paths start from.
     viewpoint: String,
+    listed: OnceMap<String, Result<Entries, SourceError>>,
 }
 
 /// The nearest folder at or above `start` that is a git work tree.
@@ -20,7 +25,7 @@ pub fn repository_root(start: &Path) -> Option<&Path> {
 
 impl Disk {
     pub fn confined(root: PathBuf, label: &str) -> Self {
-        Self { root, label: label.to_owned(), viewpoint: String::new() }
+        Self { root, label: label.to_owned(), viewpoint: String::new(), listed: OnceMap::default() }
     }
 
     pub fn unconfined(working_folder: PathBuf) -> Self {
@@ -34,7 +39,11 @@ impl Disk {
     }
 
     pub fn display(&self, path: &str) -> String {
-        let path = paths::relative(path, &self.viewpoint);
+        let path = if self.viewpoint.is_empty() && !path.is_empty() {
+            path.to_owned()
+        } else {
+            paths::relative(path, &self.viewpoint)
+        };
         if self.label.is_empty() { path } else { format!("{}{path}", self.label) }
     }
 
@@ -81,31 +90,79 @@ impl Disk {
         read_limited(file, &self.display(path), size)
     }
 
-    /// Each path comes with whether it is a regular file.
-    pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<(String, bool)>, SourceError> {
-        let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
-        // Only the repository's own ignore files count, so that every machine finds the same targets.
-        walk.standard_filters(false)
-            .git_ignore(honour_ignores)
-            .parents(honour_ignores && !folder.is_empty())
-            .require_git(self.root.join(".git").exists())
-            .filter_entry(|entry| entry.file_name() != ".git");
-        let mut files = Vec::new();
-        for entry in walk.build() {
-            let entry = entry.map_err(|cause| self.unreadable(folder, &cause))?;
-            if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
-                match self.relative(entry.path()) {
-                    Some(path) => files.push((path, entry.file_type().is_some_and(|kind| kind.is_file()))),
-                    None if paths::has_manifest_extension(&entry.path().to_string_lossy()) => {
-                        return Err(
-                            self.unreadable(folder, &format!("the name of {:?} is not UTF-8", entry.file_name()))
-                        );
+    /// A folder's entries, sorted by name. They also answer later probes, which spares a call to the system each.
+    fn entries(&self, folder: &str) -> Result<Entries, SourceError> {
+        self.listed.get_or_init(folder, || {
+            let mut entries = Vec::new();
+            for entry in fs::read_dir(self.root.join(folder)).map_err(|cause| self.unreadable(folder, &cause))? {
+                let (kind, name) = entry
+                    .and_then(|entry| Ok((entry.file_type()?, entry.file_name())))
+                    .map_err(|cause| self.unreadable(folder, &cause))?;
+                match name.into_string() {
+                    Ok(name) => entries.push((name, kind)),
+                    Err(name) if paths::has_manifest_extension(&name.to_string_lossy()) => {
+                        return Err(self.unreadable(folder, &format!("the name of {name:?} is not UTF-8")));
                     }
-                    None => {}
+                    Err(_) => {}
                 }
             }
+            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            Ok(entries.into())
+        })
+    }
+
+    /// What a listing says of `path`; `None` if the system must be asked.
+    pub fn recall(&self, path: &str) -> Option<Probe> {
+        let (entries, name) = (self.listed.get(paths::parent(path))?.ok()?, paths::file_name(path));
+        match entries.binary_search_by(|(other, _)| other.as_str().cmp(name)).map(|position| entries[position].1) {
+            Ok(kind) if kind.is_file() => Some(Probe::File),
+            Ok(kind) => kind.is_dir().then_some(Probe::Folder),
+            // Some disks find a name in any case or Unicode form.
+            Err(_) => (name.is_ascii() && !entries.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)))
+                .then_some(Probe::Missing),
         }
-        files.sort_unstable();
+    }
+
+    /// Only the repository's own ignore files count, so that every machine finds the same targets.
+    fn ignores_in(&self, folder: &str) -> Option<Gitignore> {
+        let path = paths::child(folder, ".gitignore");
+        let is_file = self.recall(&path).map_or_else(|| self.probe(&path).ok(), Some) == Some(Probe::File);
+        let text = is_file.then(|| self.read(&path).ok()).flatten()?;
+        let mut patterns = GitignoreBuilder::new(folder);
+        for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
+            // git passes over a pattern that it cannot read, too.
+            let _ = patterns.add_line(None, line);
+        }
+        patterns.build().ok()
+    }
+
+    pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
+        let above = paths::ancestors(folder).skip(1).filter(|_| honour_ignores);
+        let outer: Vec<Gitignore> = above.filter_map(|above| self.ignores_in(above)).collect();
+        let mut files = Vec::new();
+        self.walk(folder, honour_ignores.then(|| outer.iter().collect::<Vec<_>>()).as_deref(), &mut files)?;
+        files.sort();
         Ok(files)
+    }
+
+    /// `ignores` are those of the folders above, the nearest first.
+    fn walk(&self, folder: &str, ignores: Option<&[&Gitignore]>, files: &mut Vec<String>) -> Result<(), SourceError> {
+        let entries = self.entries(folder)?;
+        let own = ignores.and_then(|_| self.ignores_in(folder));
+        let ignores: Option<Vec<&Gitignore>> = ignores.map(|outer| own.iter().chain(outer.iter().copied()).collect());
+        for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
+            let path = paths::child(folder, name);
+            let verdict = ignores
+                .iter()
+                .flatten()
+                .map(|patterns| patterns.matched(&path, kind.is_dir()))
+                .find(|verdict| !verdict.is_none());
+            match verdict {
+                Some(verdict) if verdict.is_ignore() => {}
+                _ if kind.is_dir() => self.walk(&path, ignores.as_deref(), files)?,
+                _ => files.push(path),
+            }
+        }
+        Ok(())
     }
 }

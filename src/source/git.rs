@@ -12,6 +12,8 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 pub enum GitError {
     #[error(transparent)]
     Process(#[from] ProcessError),
+    #[error(transparent)]
+    Source(#[from] super::SourceError),
     #[error("git {command} failed: {message}")]
     Failed { command: String, message: String },
     #[error("{0:?} is not a commit of this repository")]

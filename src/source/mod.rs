@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use disk::repository_root;
-pub use file::{File, Files, Position};
+pub use file::{File, Files};
 pub use git::{Git, GitError};
 pub use once::OnceMap;
 
@@ -157,6 +157,11 @@ impl Source {
     }
 
     fn probe(&self, path: &str) -> Result<Probe, SourceError> {
+        if let Tree::Disk(disk) = &self.tree
+            && let Some(known) = disk.recall(path)
+        {
+            return Ok(known);
+        }
         self.probes.get_or_init(path, || match &self.tree {
             Tree::Disk(disk) => disk.probe(path),
             Tree::Commit(commit) => commit.probe(path),
@@ -243,21 +248,11 @@ impl Source {
     /// Links to folders are not followed.
     pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
         match &self.tree {
-            Tree::Disk(disk) if honour_ignores => self.listings.get_or_init(folder, || self.list_disk(disk, folder)),
-            Tree::Disk(disk) => Ok(disk.list(folder, false)?.into_iter().map(|(path, _)| path).collect()),
+            Tree::Disk(disk) if honour_ignores => self.listings.get_or_init(folder, || disk.list(folder, true)),
+            Tree::Disk(disk) => disk.list(folder, false),
             Tree::Assembled(assembled) => Ok(assembled.list(folder)),
             Tree::Commit(commit) => commit.list(folder, honour_ignores),
         }
-    }
-
-    /// The walk has seen what each file is, which spares asking again.
-    fn list_disk(&self, disk: &Disk, folder: &str) -> Result<Vec<String>, SourceError> {
-        let listed = disk.list(folder, true)?;
-        for (path, _) in listed.iter().filter(|(_, is_regular)| *is_regular) {
-            self.probes.get_or_init(path, || Ok(Probe::File))?;
-            self.probes.get_or_init(paths::parent(path), || Ok(Probe::Folder))?;
-        }
-        Ok(listed.into_iter().map(|(path, _)| path).collect())
     }
 }
 

@@ -12,7 +12,6 @@ mod documentation;
 mod fixtures;
 mod limits;
 mod lint_cases;
-mod lint_cases;
 mod merge;
 mod programs;
 mod properties;
