@@ -52,6 +52,7 @@ impl Refusal {
     pub(super) fn read(complaint: &str, has_secrets: bool) -> Result<Self, String> {
         // kubectl prints the whole patch before the cause.
         let cause = complaint.rsplit_once("for: \"STDIN\": ").map_or(complaint, |(_, cause)| cause);
+        let cause = cause.rsplit_once("\nfor: ").map_or(cause, |(_, cause)| cause);
         let cause = cause.rfind("strict decoding error").map_or(cause, |start| &cause[start..]);
         let cause = cause.split("\nPlease review").next().unwrap_or(cause);
         let message = if has_secrets { without_values(cause) } else { one_line(cause) };

@@ -17,7 +17,8 @@ pub struct Request {
 
 impl Planned {
     pub fn has_secrets(&self, mask: &Mask) -> bool {
-        !mask.shown(&self.id.kind, &Path::default(), &self.manifest).shares(&self.manifest)
+        let holds_secret = |object: &Node| !mask.shown(&self.id.kind, &Path::default(), object).shares(object);
+        holds_secret(&self.manifest) || self.before.as_ref().is_some_and(holds_secret)
     }
 
     pub fn request(&self, config: &DiffConfig, mask: &Mask) -> Request {

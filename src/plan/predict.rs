@@ -13,7 +13,7 @@ use crate::baseline::{ApplyOptions, Id, State, Stored, means_none};
 use crate::mask::is_last_applied;
 use crate::render::{Delivery, Object, Output};
 use crate::schema::Schema;
-use crate::yaml::{Node, Step};
+use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
 pub(super) struct Apply<'a> {
@@ -112,7 +112,9 @@ impl Apply<'_> {
             (merged, None, merge_problems)
         } else {
             let patch = merge::three_way(original, old, desired, self.schema);
-            (merge::apply_patch(old, &patch, self.schema), Some(patch), Vec::new())
+            let mut problems = Vec::new();
+            merge::check_order(&patch, self.schema, &Path::default(), &mut problems);
+            (merge::apply_patch(old, &patch, self.schema), Some(patch), problems)
         };
         Merged { new: stored(&merged, Some(old), self.schema), patch, merge_problems }
     }

@@ -113,6 +113,12 @@ impl DiffConfig {
         }
     }
 
+    /// Whether anything says if the target is applied client-side or server-side.
+    pub(super) fn is_mode_known(&self, output: &Output) -> bool {
+        matches!(output.delivery, Delivery::Flux | Delivery::ArgoCd { .. })
+            || self.rule(&output.target, |rule| rule.server_side).is_some()
+    }
+
     pub fn apply_options(&self, output: &Output, object: &Node) -> ApplyOptions {
         let asks = has_sync_option(object, "ServerSideApply=true");
         // Both controllers force their applies.

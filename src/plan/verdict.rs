@@ -121,7 +121,11 @@ impl Apply<'_> {
             let message = "it is too large for client-side apply, which copies it into annotations of at most 256 KiB";
             let help =
                 "Apply it server-side, and tell patchlint so with --server-side or `diff.apply` in .patchlint.yaml.";
-            problems.push(Problem::invalid(Path::default(), message).help(help));
+            let is_assumed =
+                self.schema.name() == "CustomResourceDefinition" && !self.planner.config.is_mode_known(self.output);
+            let doubt =
+                is_assumed.then_some("large CRDs are mostly applied server-side, and nothing says how this one is");
+            problems.push(Problem::invalid(Path::default(), message).help(help).doubted(doubt));
         }
         problems
     }

@@ -40,6 +40,8 @@ impl Planned {
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
         let sides =
             [before.map(|node| without_defaults(node, after)), after.map(|node| without_defaults(node, before))];
+        // Where a default is the whole change, it has to show.
+        let sides = if sides[0] == sides[1] { [before.cloned(), after.cloned()] } else { sides };
         let [before, after] = masked(sides, &self.id.kind, mask);
         let changed =
             before.as_ref().zip(after.as_ref()).map(|(before, after)| differences(before, after, &self.schema));
@@ -67,9 +69,9 @@ fn without_defaults(node: &Node, other: Option<&Node>) -> Node {
         let others = other.map(Lookup::of);
         entries.retain_mut(|entry| {
             let counterpart = others.as_ref().and_then(|others| others.get(&entry.key));
-            let is_noise = is_default(&entry.value)
-                && (other.is_none() || counterpart.is_some_and(|other| is_default(other) && *other == entry.value));
-            if !is_noise && !is_default(&entry.value) {
+            let is_noise =
+                is_default(&entry.value) && counterpart.is_none_or(|other| is_default(other) && *other == entry.value);
+            if !is_noise && !(is_default(&entry.value) && entry.value.is_list()) {
                 entry.value = without_defaults(&entry.value, counterpart);
             }
             !is_noise

@@ -92,7 +92,13 @@ fn shape(node: &Node, is_resource: bool) -> Shape {
         "integer" => Shape::Integer,
         "number" => Shape::Number,
         "boolean" => Shape::Boolean,
-        "array" => Shape::List(Box::new(inner("items"))),
+        "array" => {
+            let mut items = inner("items");
+            if let Shape::Custom { open, .. } = &mut items.shape {
+                *open |= is_set(node, "x-kubernetes-preserve-unknown-fields");
+            }
+            Shape::List(Box::new(items))
+        }
         "object" if has_free_keys && !is_resource && node.get("properties").is_none_or(Node::is_blank) => {
             Shape::Map(Box::new(inner("additionalProperties")))
         }

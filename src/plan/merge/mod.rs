@@ -7,6 +7,7 @@ mod strategic_apply;
 mod strategic_diff;
 
 pub use server_side::{ServerSide, check_mergeable, is_ownership_known};
+pub use strategic_apply::check_order;
 
 use crate::schema::Schema;
 use crate::yaml::{Node, Origin};

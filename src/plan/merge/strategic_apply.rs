@@ -1,8 +1,9 @@
 //! Applies a strategic merge patch as the API server does.
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, first_positions, key_of, sort_like, without_nulls};
+use crate::plan::Problem;
 use crate::schema::Schema;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, Path, Step};
 
 pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {
     let mut result = live.clone();
@@ -86,4 +87,26 @@ fn interleave(elements: Vec<Node>, order: &[Node], old_order: &[Node], list: &Sc
     }
     result.extend(others);
     result
+}
+
+/// Finds the lists whose patch contradicts its own `$setElementOrder`, as kubectl's does where a key repeats.
+pub fn check_order(patch: &Node, schema: &Schema, path: &Path, problems: &mut Vec<Problem>) {
+    for Entry { key, value, .. } in patch.entries().iter().filter(|entry| !entry.value.is_scalar()) {
+        let (field, path) = (schema.child(key), path.join(Step::Key(key.clone())));
+        check_order(value, field, &path, problems);
+        let Some(order) = patch.get(&format!("{ELEMENT_ORDER}{key}")) else { continue };
+        let mut order = order.items().iter().map(|element| key_of(element, field));
+        let mut writes = value.items().iter().filter(|element| element.get(PATCH).is_none());
+        if !writes.all(|element| order.any(|key| key == key_of(element, field))) {
+            let name = field.merge_key.as_deref().unwrap_or("value");
+            let problem = Problem::invalid(
+                path.clone(),
+                format!("has two elements with one {name}, for which kubectl makes a broken patch"),
+            );
+            problems.push(problem.help("Remove the repeated element, or list the two next to each other."));
+        }
+        for (index, element) in value.items().iter().enumerate() {
+            check_order(element, field.item(), &path.join(field.step_to(element, index)), problems);
+        }
+    }
 }

@@ -70,6 +70,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
 fn autoscaler(spec: &Place, problems: &mut Problems) {
     problems.require(spec, &["maxReplicas", "scaleTargetRef.kind", "scaleTargetRef.name"]);
     problems.range(&spec.key("maxReplicas"), spec.key("minReplicas").node.as_i64().unwrap_or(1).max(1)..=i64::MAX);
+    problems.not_negative(spec, &["minReplicas"]);
     let (version, kind) = (spec.at("scaleTargetRef.apiVersion"), spec.at("scaleTargetRef.kind"));
     if kind.is_set()
         && kind.text() != "ReplicationController"
