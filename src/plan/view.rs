@@ -71,7 +71,8 @@ fn without_defaults(node: &Node, other: Option<&Node>) -> Node {
             let counterpart = others.as_ref().and_then(|others| others.get(&entry.key));
             let is_noise =
                 is_default(&entry.value) && counterpart.is_none_or(|other| is_default(other) && *other == entry.value);
-            if !is_noise && !(is_default(&entry.value) && entry.value.is_list()) {
+            let is_default_list = is_default(&entry.value) && entry.value.is_list();
+            if !is_noise && !is_default_list {
                 entry.value = without_defaults(&entry.value, counterpart);
             }
             !is_noise

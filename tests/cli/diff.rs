@@ -238,6 +238,22 @@ fn server_side_is_chosen_by_target_or_by_the_object() {
 }
 
 #[test]
+fn flux_applies_server_side() {
+    let repo = case("service-same-port-second-protocol");
+    let (before, desired) = (repo.read("before.yaml"), repo.read("desired.yaml"));
+    let repo = Repo::new(
+        "=== cluster/app.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: app, namespace: flux-system}
+spec: {path: ./app, interval: 1m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}",
+    );
+    let outcome =
+        repo.write("app/service.yaml", before).commit().write("app/service.yaml", desired).check("--base-ref HEAD");
+    assert_eq!((outcome.changes(), outcome.findings().len()), (vec!["app update Service".to_owned()], 0));
+}
+
+#[test]
 fn a_dump_is_pruned_as_kubectl_prunes() {
     let live = |kind: &str, name: &str, app: &str, applied: bool| {
         let annotations =

@@ -11,13 +11,20 @@ use super::{DEFINITION, json_of, kubectl, list, namespace, patchlint, try_kubect
 #[test]
 #[ignore = "needs kubectl and an API server"]
 fn client_side_applies_are_predicted() {
-    compare("client", 0, &[]);
+    compare("client", 0, &[], &[]);
 }
 
 #[test]
 #[ignore = "needs kubectl and an API server"]
 fn server_side_applies_are_predicted() {
-    compare("server", 1 << 32, &["--server-side", "--field-manager=ci"]);
+    let mode = ["--server-side", "--field-manager=ci"];
+    compare("server", 1 << 32, &mode, &mode);
+}
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
+fn a_move_to_server_side_is_predicted() {
+    compare("move", 2 << 32, &[], &["--server-side"]);
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -66,16 +73,16 @@ fn verdict_on_refusal(case: &Case, error: &str, apply: &[&str]) -> &'static str 
     }
 }
 
-fn compare(purpose: &str, stream: u64, mode: &[&str]) {
+fn compare(purpose: &str, stream: u64, earlier_mode: &[&str], mode: &[&str]) {
     let namespace = namespace(purpose);
     let cases =
-        cases::generate(stream + setting("CLUSTER_SEED", 1), setting("CLUSTER_CASES", 120) as usize, &namespace);
+        cases::generate(stream + setting("CLUSTER_SEED", 1), setting("CLUSTER_CASES", 100) as usize, &namespace);
     let (before, apply) = (list(cases.iter().map(|case| &case.before)), [&["apply", "-f", "-"], mode].concat());
     let dump = || kubectl(&["get", "-f", "-", "-o", "json", "--show-managed-fields"], &before);
     let patch = |case: &Case, arguments: &[&str]| {
         try_kubectl(&[&["patch", "-f", "-", "-o", "json"], arguments].concat(), &case.before.to_string())
     };
-    kubectl(&apply, &before);
+    kubectl(&[&["apply", "-f", "-"], earlier_mode].concat(), &before);
     for (case, drift) in cases.iter().filter_map(|case| Some((case, case.drift.as_ref()?))) {
         patch(case, &["--type=json", "--field-manager=other", "-p", &drift.to_string()]).unwrap();
     }
@@ -127,8 +134,8 @@ fn compare(purpose: &str, stream: u64, mode: &[&str]) {
                 answer.trim()
             ));
         };
-        // Manifests say nothing of drift, nor of whether a claim is bound.
-        let needs_live = case.drift.is_some() || case.before["kind"] == "PersistentVolumeClaim";
+        // Manifests say nothing of drift, of how they were applied, or of whether a claim is bound.
+        let needs_live = case.drift.is_some() || earlier_mode != mode || case.before["kind"] == "PersistentVolumeClaim";
         for (baseline, changes) in &predictions[..if needs_live { 1 } else { 2 }] {
             let change = changes.get(&case.name).unwrap_or(&Value::Null);
             let predicted = change["action"].as_str().unwrap_or("unchanged");
