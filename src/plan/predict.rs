@@ -7,6 +7,7 @@ use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
 use super::tree::{self, is_default, items};
+use super::validate::check_object;
 use super::verdict::Evidence;
 use super::{Action, Planned, Planner, Problem, platform};
 use crate::baseline::{ApplyOptions, Id, State, Stored, means_none};
@@ -107,9 +108,17 @@ impl Apply<'_> {
 
     fn merge(&self, old: &Node, managed_fields: &[Node], original: Option<&Node>, desired: &Node) -> Merged {
         let (merged, patch, merge_problems) = if self.options.server_side {
-            let (merged, merge_problems) =
-                ServerSide::new(old, managed_fields, original, self.schema, self.options).apply(desired);
-            (merged, None, merge_problems)
+            let server_side = ServerSide::new(old, managed_fields, original, self.schema, self.options);
+            let (first, merge_problems) = server_side.apply(desired);
+            // If its second apply is refused, kubectl only warns.
+            let is_valid = |merged: &Node| {
+                check_object(&stored(merged, Some(old), self.schema), Some(old), self.schema)
+                    .problems
+                    .iter()
+                    .all(|problem| problem.doubt.is_some())
+            };
+            let second = server_side.apply_again(desired).filter(|second| is_valid(&first) && is_valid(second));
+            (second.unwrap_or(first), None, merge_problems)
         } else {
             let patch = merge::three_way(original, old, desired, self.schema);
             let mut problems = Vec::new();

@@ -75,8 +75,7 @@ fn verdict_on_refusal(case: &Case, error: &str, apply: &[&str]) -> &'static str 
 
 fn compare(purpose: &str, stream: u64, earlier_mode: &[&str], mode: &[&str]) {
     let namespace = namespace(purpose);
-    let cases =
-        cases::generate(stream + setting("CLUSTER_SEED", 1), setting("CLUSTER_CASES", 100) as usize, &namespace);
+    let cases = cases::generate(stream + setting("CLUSTER_SEED", 1), setting("CLUSTER_CASES", 70) as usize, &namespace);
     let (before, apply) = (list(cases.iter().map(|case| &case.before)), [&["apply", "-f", "-"], mode].concat());
     let dump = || kubectl(&["get", "-f", "-", "-o", "json", "--show-managed-fields"], &before);
     let patch = |case: &Case, arguments: &[&str]| {

@@ -28,8 +28,8 @@ struct Manager<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
     Own,
-    /// Its fields can conflict, but pass to the applier once the apply succeeds.
-    TakenOver,
+    /// Client-side apply. Once a server-side apply has succeeded, kubectl takes its fields and applies again.
+    Predecessor,
     Other,
 }
 
@@ -54,8 +54,9 @@ impl<'a> ServerSide<'a> {
             let standing = match name {
                 _ if !entry.text_at(&["subresource"]).is_empty() => Standing::Other,
                 _ if is_apply && name == options.field_manager => Standing::Own,
-                _ if !is_apply && is_client_side => Standing::TakenOver,
-                _ if options.field_manager == FLUX_MANAGER && name.starts_with(KUBECTL_MANAGER) => Standing::TakenOver,
+                // Flux takes over whatever kubectl wrote before it applies.
+                _ if options.field_manager == FLUX_MANAGER && name.starts_with(KUBECTL_MANAGER) => Standing::Own,
+                _ if !is_apply && is_client_side => Standing::Predecessor,
                 _ => Standing::Other,
             };
             Some(Manager { name, fields: FieldSet::parse(fields), standing })
@@ -70,16 +71,24 @@ impl<'a> ServerSide<'a> {
         Self { live, original, schema, options, managers, everyones }
     }
 
-    /// The object after the apply, as if it were forced, and the problems that stop it.
-    pub fn apply(&self, desired: &Node) -> (Node, Vec<Problem>) {
+    fn merged(&self, desired: &Node, releasing: &[Standing]) -> Node {
         let known = Some(&self.everyones);
         let (mut released, mut kept) = (FieldSet::default(), FieldSet::of(desired, self.schema, known));
         for manager in &self.managers {
-            if manager.standing == Standing::Other { &mut kept } else { &mut released }.add(&manager.fields);
+            if releasing.contains(&manager.standing) { &mut released } else { &mut kept }.add(&manager.fields);
         }
-        let merged = merge(self.live, desired, self.schema, known);
-        let result = prune(&merged, self.schema, known, &released, Some(&kept));
+        prune(&merge(self.live, desired, self.schema, known), self.schema, known, &released, Some(&kept))
+    }
 
+    /// The object after kubectl's second apply, if it was applied client-side before.
+    pub fn apply_again(&self, desired: &Node) -> Option<Node> {
+        let has_predecessor = self.managers.iter().any(|manager| manager.standing == Standing::Predecessor);
+        has_predecessor.then(|| self.merged(desired, &[Standing::Own, Standing::Predecessor]))
+    }
+
+    /// The object after the apply, as if it were forced, and the problems that stop it.
+    pub fn apply(&self, desired: &Node) -> (Node, Vec<Problem>) {
+        let result = self.merged(desired, &[Standing::Own]);
         let mut problems = Vec::new();
         for manager in
             self.managers.iter().filter(|manager| manager.standing != Standing::Own && !self.options.force_conflicts)
