@@ -140,21 +140,24 @@ impl Apply<'_> {
         problems.retain(|problem| evidence.live().is_none() || problem.doubt.as_deref() != Some(ALREADY_THERE));
         let (mut immutable, invalid): (Vec<_>, Vec<_>) =
             problems.into_iter().partition(|problem| problem.action == Action::Recreate);
-        let on_creation =
-            if invalid.is_empty() { Vec::new() } else { check_object(evidence.fresh, None, self.schema).problems };
-        let fresh_faults = texts(&on_creation);
-        let (mut own, inherited): (Vec<_>, Vec<_>) =
-            invalid.into_iter().partition(|problem| fresh_faults.contains(&problem.to_string()));
-        if own.is_empty() && inherited.iter().any(|problem| problem.doubt.is_none()) {
-            own = doubt_known(on_creation, || check_object(old, None, self.schema).problems);
-        }
-
         let differences = differences(old, evidence.new, self.schema);
         let (schema, catalog) = (self.schema, self.planner.catalog);
         immutable.extend(
             Update { old, new: evidence.new, schema, differences: &differences, live: evidence.live(), catalog }
                 .refusals(),
         );
+        if invalid.is_empty() && immutable.is_empty() {
+            return Vec::new();
+        }
+
+        // Neither deleting the object nor clearing a field helps a manifest that is invalid by itself.
+        let on_creation = check_object(evidence.fresh, None, self.schema).problems;
+        let fresh_faults = texts(&on_creation);
+        let (mut own, inherited): (Vec<_>, Vec<_>) =
+            invalid.into_iter().partition(|problem| fresh_faults.contains(&problem.to_string()));
+        if own.is_empty() {
+            own = doubt_known(on_creation, || check_object(old, None, self.schema).problems);
+        }
         [once_per_rivalry(own), immutable, self.leftovers(inherited, evidence)].concat()
     }
 
