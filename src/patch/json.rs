@@ -3,7 +3,7 @@
 use super::route::element_step;
 use super::{Journal, MAX_RESOURCE_MIB, PatchError, Problem, Remark, WriteKind, weigh};
 use crate::schema::kustomize::Shape;
-use crate::yaml::{Kind, MAX_NESTING, Node, Number, Origin, Path, Scalar, Step, Style, Text};
+use crate::yaml::{Kind, MAX_NESTING, Node, Number, Origin, Path, Scalar, Step, Style, Text, with_json_keys};
 
 #[derive(Clone, Debug)]
 pub struct JsonPatch(Vec<Node>);
@@ -12,7 +12,14 @@ pub struct JsonPatch(Vec<Node>);
 pub fn as_after_json(node: &Node) -> Node {
     node.with_scalars(&mut |scalar, origin| {
         let fresh = match (scalar.kind, scalar.number()) {
-            (Kind::String, _) if scalar.style == Style::Plain && !Scalar::is_ambiguous(&scalar.text) => return None,
+            (Kind::String, _)
+                if scalar.style == Style::Plain
+                    && scalar.tag.is_some()
+                    && !scalar.in_flow
+                    && !Scalar::is_ambiguous(&scalar.text) =>
+            {
+                return None;
+            }
             (Kind::Null, _) => Scalar::plain("null"),
             (Kind::Bool, _) => Scalar::plain(scalar.text.to_lowercase()),
             (_, Some(Number::Int(int))) => Scalar::plain(Number::go_float(int as f64)),
@@ -23,7 +30,9 @@ pub fn as_after_json(node: &Node) -> Node {
                 Scalar::string(text).in_style(style)
             }
         };
-        let unchanged = (fresh.style == Style::Plain) == (scalar.style == Style::Plain) && fresh.text == scalar.text;
+        let unchanged = (fresh.style == Style::Plain) == (scalar.style == Style::Plain)
+            && scalar.style != Style::Folded
+            && (&fresh.text, fresh.tag, fresh.in_flow) == (&scalar.text, scalar.tag, scalar.in_flow);
         (!unchanged).then(|| Node::scalar(fresh, origin))
     })
     .unwrap_or_else(|| node.clone())
@@ -38,7 +47,7 @@ impl JsonPatch {
         if let Some(odd) = document.items().iter().find(|operation| !operation.is_map() && !operation.is_null()) {
             return Err(Problem::NotOperations.at(odd.origin));
         }
-        Ok(Self(as_after_json(&last_key_wins(&document.as_yaml_1_1())).items().to_vec()))
+        Ok(Self(as_after_json(&with_json_keys(&document.as_yaml_1_1())).items().to_vec()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,21 +86,6 @@ impl JsonPatch {
             }
         }
     }
-}
-
-/// Reading YAML as JSON makes every key a string, and keeps the last of a repeated one.
-fn last_key_wins(node: &Node) -> Node {
-    if node.is_list() {
-        return Node::list(node.items().iter().map(last_key_wins).collect(), node.origin);
-    }
-    if !node.is_map() {
-        return node.clone();
-    }
-    let mut map = Node::map(Vec::with_capacity(node.entries().len()), node.origin);
-    for entry in node.entries() {
-        map.set(&entry.key, last_key_wins(&entry.value));
-    }
-    map
 }
 
 /// Whatever stands before the first `/` is ignored.

@@ -203,7 +203,7 @@ impl Merger<'_> {
                 (Some(old), Some(None)) => self.settle(old, shape.items())?.then(|| old.clone()),
                 (None, _) => None,
             };
-            match merged {
+            match merged.filter(|merged| !merged.is_blank()) {
                 Some(merged) => place(&mut front, &live_keys, &identity, &merged),
                 None => rest.retain(|element| !element.is_blank() && !gives_way(element, &live_keys, &identity)),
             }

@@ -2,7 +2,7 @@
 
 use super::{Journal, WriteKind};
 use crate::schema::kustomize::Shape;
-use crate::yaml::{Node, Origin, Path, Step, Text};
+use crate::yaml::{Entry, Node, Origin, Path, Step, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Hop {
@@ -65,7 +65,7 @@ fn make_room(node: &mut Node, hop: &Hop, origin: Origin, existed: &mut bool) -> 
             }
             if node.position(key).is_none() {
                 *existed = false;
-                node.set(key, Node::null(origin));
+                node.entries_mut()?.push(Entry::unquoted(key.clone(), Node::null(origin)));
             }
             node.position(key)
         }

@@ -98,11 +98,9 @@ fn is_omitted(node: &Node) -> bool {
 
 /// A merge quotes such a string as it passes, and whatever overwrites it later inherits the quotes.
 fn wants_quotes(scalar: &Scalar) -> bool {
-    scalar.kind == Kind::String
+    matches!(scalar.tag, None | Some(Kind::String))
         && scalar.style == Style::Plain
-        && !scalar.text.is_empty()
-        && Scalar::is_ambiguous(&scalar.text)
-        && !scalar.text.contains(':')
+        && Scalar::reads_as_typed(&scalar.text)
 }
 
 /// Whether a merge that does not name `node` leaves it as it is.
@@ -195,7 +193,7 @@ impl Merger<'_> {
         }
         let (directive, origin, items) = match (&node.value, &patch.value) {
             (Value::Scalar(old), Value::Scalar(new)) => {
-                let new = new.clone().in_style(old.style);
+                let new = new.clone().replacing(old);
                 self.is_settled &= !wants_quotes(&new);
                 // A resource's own name and kind come back in a patch as the very same nodes.
                 if node.origin != patch.origin || !new.same_value(old) {
@@ -245,7 +243,7 @@ impl Merger<'_> {
     /// What a merge does to a value that its patch does not name. Returns whether it stays.
     pub fn settle(&mut self, node: &mut Node, shape: Shape<'_>) -> Result<bool, PatchError> {
         match &mut node.value {
-            Value::Scalar(scalar) if wants_quotes(scalar) => scalar.style = Style::DoubleQuoted,
+            Value::Scalar(scalar) if wants_quotes(scalar) => *scalar = scalar.clone().in_style(Style::DoubleQuoted),
             Value::Scalar(_) => return Ok(!is_omitted(node)),
             Value::Map(_) => self.fields(node, None, shape)?,
             Value::List(_) if shape.merge_keys().is_some() => self.irregular_list(node, Some(&[]), shape)?,
@@ -296,7 +294,7 @@ impl Merger<'_> {
         for entry in patch.entries().iter().filter(|entry| keep_directive || entry.key != DIRECTIVE) {
             let step = Step::Key(entry.key.clone());
             let value = self.within(step, |merger| merger.adopted(&entry.value, shape.field(&entry.key), true))?;
-            entries.extend(value.map(|value| Entry { key: entry.key.clone(), typed_key: entry.typed_key, value }));
+            entries.extend(value.map(|value| Entry { value, ..entry.clone() }));
         }
         Ok(Node::map(entries, patch.origin))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::error::{Cause, RenderError, Result};
-use super::field_tables::FieldTables;
+use super::field_tables::{Additions, FieldTables};
 use super::fields::Word;
 use super::folder::{Folder, Inherited};
 use super::kustomization::Kustomization;
@@ -149,12 +149,14 @@ impl<'r> Build<'r> {
             self.adopt_schema(&CustomSchema { document, schema });
         }
         self.add_resources(site, &kustomization.resources)?;
+        let (mut configured, mut defined) = (Additions::default(), Additions::default());
         for path in &kustomization.configurations {
-            self.read_settings(site, path)?.map(|document| self.tables.configure(&document)).transpose()?;
+            self.read_settings(site, path)?.map(|document| configured.configure(&document)).transpose()?;
         }
         for path in &kustomization.crds {
-            self.read_settings(site, path)?.map(|document| self.tables.learn_definitions(&document)).transpose()?;
+            self.read_settings(site, path)?.map(|document| defined.learn_definitions(&document)).transpose()?;
         }
+        self.tables.configure(&configured, &defined, kustomization.origin)?;
         for generator in &kustomization.generated {
             let provenance = self.builtin_provenance(site, generator.plugin());
             generator.run(self, site, provenance)?;
@@ -175,7 +177,8 @@ impl<'r> Build<'r> {
     fn builtin_provenance(&self, site: &Site, kind: &str) -> Option<Arc<Provenance>> {
         let plugin = || Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() };
         self.inherited
-            .tracks_provenance
+            .provenance_root
+            .is_some()
             .then(|| Arc::new(Provenance::file(&site.folder, site.file_name).configuring(plugin())))
     }
 
@@ -237,11 +240,15 @@ impl<'r> Build<'r> {
         let mut resource = Resource::new(document.root, self.resources.schema());
         (resource.irregular, resource.size) = (document.irregular, document.size);
         resource.memory.provenance = provenance;
+        resource.memory.needs_hash = matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret")
+            && resource.node.text_at(&["metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix"])
+                == "enabled";
         resource
     }
 
     pub fn add_documents(&mut self, site: &Site, documents: Vec<Document>, file: &Word) -> Result<()> {
-        let provenance = self.inherited.tracks_provenance.then(|| Arc::new(Provenance::file(&site.folder, file)));
+        let provenance =
+            self.inherited.provenance_root.is_some().then(|| Arc::new(Provenance::file(&site.folder, file)));
         for document in documents {
             let resource = self.new_resource(document, provenance.clone());
             self.resources.add(Arc::new(resource), file.origin)?;

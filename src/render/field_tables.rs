@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::error::{RenderError, Result};
 use super::field_spec::{FieldSpec, Kinds};
 use super::fields::{Fields, Strictness};
+use super::transform::sort::kinds_order;
 use crate::yaml::{Node, Origin, Text};
 
 const TABLES: &str = "namePrefix nameSuffix namespace commonLabels labels templateLabels commonAnnotations varReference images replicas nameReference";
@@ -19,9 +20,32 @@ pub enum Table {
 
 type Rows = Vec<(Table, Vec<FieldSpec>)>;
 
-/// Holds only the additions, so that the usual kustomization pays nothing to pass it up.
+/// Holds only the tables that differ from the built-in ones, so that the usual kustomization pays nothing.
 #[derive(Clone, Debug, Default)]
-pub struct FieldTables(Rows);
+pub struct FieldTables {
+    changed: Rows,
+    /// Something has been merged in. Until then kustomize's tables are empty, which decides what displaces what.
+    started: bool,
+}
+
+/// What the files under `configurations`, or those under `crds`, add.
+#[derive(Default)]
+pub struct Additions(Rows);
+
+/// A spec for all kinds is dropped if the row has its path for some kind, and those sort first.
+fn merge_row(table: &Table, row: &mut Vec<FieldSpec>, incoming: &[FieldSpec], at: Origin) -> Result<()> {
+    let is_named = matches!(table, Table::Named(_));
+    let is_taken_whole = row.is_empty() && !is_named;
+    for spec in incoming {
+        if is_taken_whole || spec.is_new_to(&*row, at)? {
+            row.push(spec.clone());
+        }
+    }
+    if is_named {
+        row.sort_by_cached_key(|spec| kinds_order(&spec.kinds));
+    }
+    Ok(())
+}
 
 fn parse_kinds(text: &'static str) -> Kinds {
     let (kind, rest) = text.trim_start_matches('*').split_once('.').unwrap_or((text.trim_start_matches('*'), ""));
@@ -69,17 +93,18 @@ static BUILTIN: LazyLock<Rows> = LazyLock::new(|| {
 });
 
 impl FieldTables {
-    fn specs<'a>(&'a self, table: &Table) -> impl Iterator<Item = &'a FieldSpec> {
-        BUILTIN.iter().chain(&self.0).filter(move |(other, _)| other == table).flat_map(|(_, specs)| specs)
+    fn specs(&self, table: &Table) -> &[FieldSpec] {
+        self.changed.iter().chain(&*BUILTIN).find(|(other, _)| other == table).map_or(&[], |(_, specs)| specs)
     }
 
     pub fn named(&self, name: &'static str) -> Vec<FieldSpec> {
-        self.specs(&Table::Named(name)).cloned().collect()
+        self.specs(&Table::Named(name)).to_vec()
     }
 
     /// Each reference field, with the kinds that it names.
     pub fn references(&self) -> impl Iterator<Item = (&Kinds, &FieldSpec)> {
-        BUILTIN.iter().chain(&self.0).flat_map(|(table, specs)| {
+        let unchanged = BUILTIN.iter().filter(|(table, _)| self.changed.iter().all(|(other, _)| other != table));
+        unchanged.chain(&self.changed).flat_map(|(table, specs)| {
             specs.iter().filter_map(move |spec| match table {
                 Table::ReferencesTo(kinds) => Some((kinds, spec)),
                 Table::Named(_) => None,
@@ -87,29 +112,53 @@ impl FieldTables {
         })
     }
 
-    fn add(&mut self, table: &Table, spec: &FieldSpec, at: Origin) -> Result<()> {
-        if spec.is_new_to(self.specs(table), at)? {
-            row_of(&mut self.0, table).push(spec.clone());
+    fn extend(&mut self, table: &Table, incoming: &[FieldSpec], at: Origin) -> Result<()> {
+        let old = if self.started { self.specs(table) } else { &[] };
+        if old != incoming {
+            let mut row = old.to_vec();
+            merge_row(table, &mut row, incoming, at)?;
+            *row_of(&mut self.changed, table) = row;
         }
         Ok(())
     }
 
     pub fn merge(&mut self, other: &Self, at: Origin) -> Result<()> {
-        if self.0.is_empty() {
-            self.0.clone_from(&other.0);
-            return Ok(());
+        let mut tables: Vec<Table> = other.changed.iter().map(|(table, _)| table.clone()).collect();
+        for (table, _) in &self.changed {
+            tables.extend((!tables.contains(table)).then(|| table.clone()));
         }
-        other.0.iter().try_for_each(|(table, specs)| specs.iter().try_for_each(|spec| self.add(table, spec, at)))
+        tables.iter().try_for_each(|table| self.extend(table, other.specs(table), at))?;
+        self.started = true;
+        Ok(())
+    }
+
+    /// Adds a kustomization's `configurations`, together with the built-in tables, and then its `crds`.
+    pub fn configure(&mut self, configured: &Additions, defined: &Additions, at: Origin) -> Result<()> {
+        let mut own = Self { changed: Rows::new(), started: true };
+        configured.0.iter().try_for_each(|(table, specs)| own.extend(table, specs, at))?;
+        self.merge(&own, at)?;
+        defined.0.iter().try_for_each(|(table, specs)| self.extend(table, specs, at))
+    }
+}
+
+impl Additions {
+    fn add(&mut self, table: &Table, spec: &FieldSpec, at: Origin) -> Result<()> {
+        merge_row(table, row_of(&mut self.0, table), std::slice::from_ref(spec), at)
     }
 
     /// Adds a file listed under `configurations`.
     pub fn configure(&mut self, document: &Node) -> Result<()> {
         let fields = Fields::of(document, "a configuration", Strictness::Strict)?.only(TABLES)?;
         let mut add_all = |table: Table, holder: Fields<'_>, name: &str| {
-            let mut specs = holder.each(name, |spec| Ok((FieldSpec::read(spec)?, spec.origin)))?;
-            // kustomize sorts first, which decides whether a spec for one kind displaces one for all.
-            specs.sort_by_cached_key(|(spec, _)| super::transform::sort::kinds_order(&spec.kinds));
-            specs.iter().try_for_each(|(spec, at)| self.add(&table, spec, *at))
+            let mut specs = holder.each(name, FieldSpec::read)?;
+            if matches!(table, Table::Named(_)) {
+                specs.sort_by_cached_key(|spec| kinds_order(&spec.kinds));
+            }
+            if specs.is_empty() {
+                Ok(())
+            } else {
+                merge_row(&table, row_of(&mut self.0, &table), &specs, holder.origin)
+            }
         };
         for name in TABLES.split(' ').filter(|name| *name != "nameReference") {
             add_all(Table::Named(name), fields, name)?;

@@ -123,7 +123,7 @@ impl<'a> Fields<'a> {
     /// A map of strings, sorted by key.
     pub fn pairs(&self, name: &str) -> Result<Vec<(Text, Word)>> {
         let entries = self.section(name)?.map_or(&[][..], |section| section.entries);
-        let pairs = entries.iter().map(|entry| Ok((entry.key.clone(), self.as_word(&entry.value, &entry.key)?)));
+        let pairs = entries.iter().map(|entry| Ok((entry.json_key(), self.as_word(&entry.value, &entry.key)?)));
         Ok(pairs.collect::<Result<std::collections::BTreeMap<_, _>>>()?.into_iter().collect())
     }
 

@@ -6,15 +6,12 @@ use super::build::Build;
 use super::error::{RenderError, Result};
 use super::kustomization::Kustomization;
 use super::log::{Author, Scope};
-use super::manifests::ensure_printable;
-use super::provenance::BuildMetadata;
+use super::manifests::reprinted;
+use super::provenance::{BuildMetadata, ORIGIN, Provenance, TRANSFORMATIONS};
 use super::resource::Resource;
 use super::resources::route;
 use super::transform::{hash, name_references, vars};
-use crate::yaml::{Entry, Node, Origin};
-
-const ORIGIN: &str = "config.kubernetes.io/origin";
-const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
+use crate::yaml::{Entry, Kind, Node, Origin, Scalar};
 
 pub fn finish(build: &mut Build<'_>, kustomization: &Kustomization, folder: &str) -> Result<()> {
     let at = kustomization.origin;
@@ -36,26 +33,35 @@ pub fn finish(build: &mut Build<'_>, kustomization: &Kustomization, folder: &str
                 "a patch left this resource without a kind or a name",
             ));
         }
+        if resource.memory.former_ids.iter().any(|former| former.name.contains(',')) {
+            return Err(RenderError::invalid(
+                resource.declared_at(),
+                "kustomize cannot rename or move a name with a comma",
+            ));
+        }
         let local = resource.node.at(&["metadata", "annotations", "config.kubernetes.io/local-config"]);
         if local.is_some_and(|value| value.text() != "false") {
             build.resources.remove(slot);
             continue;
         }
         let annotations = final_annotations(resource, metadata, folder, at);
+        if resource.node.get("metadata").is_none() {
+            build.resources.put_all(slot, vec![(route(&["metadata"]), Node::map(Vec::new(), at))])?;
+        }
         if metadata.managed_by {
             let label = route(&["metadata", "labels", "app.kubernetes.io/managed-by"]);
             build.resources.put_all(slot, vec![(label, Node::string("kustomize-v5.8.1", at))])?;
         }
         if let Some((annotations, resource)) = annotations.and_then(|new| Some((new, build.resources.memory_of(slot)?)))
         {
+            resource.irregular |= annotations.entries().iter().any(|entry| entry.typed_key);
             set_or_drop(&mut resource.node, "annotations", annotations);
         }
-        build
-            .resources
-            .get(slot)
-            .filter(|resource| resource.irregular)
-            .map(|resource| ensure_printable(&resource.node))
-            .transpose()?;
+        if build.resources.get(slot).is_some_and(|resource| resource.irregular)
+            && let Some(resource) = build.resources.memory_of(slot)
+        {
+            resource.node = reprinted(&resource.node)?;
+        }
     }
     Ok(())
 }
@@ -64,11 +70,21 @@ pub fn finish(build: &mut Build<'_>, kustomization: &Kustomization, folder: &str
 pub fn as_strings(map: &Node) -> Node {
     let mut strings = Node::map(Vec::with_capacity(map.entries().len()), map.origin);
     for Entry { key, value, .. } in map.entries() {
-        let is_string = value.as_scalar().is_some_and(|scalar| scalar.kind == crate::yaml::Kind::String);
-        let text = || value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default();
-        strings.set(key, if is_string { value.clone() } else { Node::string(text(), value.origin) });
+        let text = value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default();
+        strings.set(key, Node::scalar(Scalar::added(text), value.origin));
+    }
+    for entry in strings.entries_mut().into_iter().flatten() {
+        entry.typed_key = Kind::of_plain(&entry.key) != Kind::String;
     }
     strings
+}
+
+/// What becomes of a resource's annotations whenever kustomize notes something in them.
+pub fn rewrite_annotations(resource: &mut Resource) {
+    if let Some(strings) = resource.node.at(&["metadata", "annotations"]).map(as_strings) {
+        resource.irregular |= strings.entries().iter().any(|entry| entry.typed_key);
+        set_or_drop(&mut resource.node, "annotations", strings);
+    }
 }
 
 /// Sets a map in the metadata, or removes it if it is empty.
@@ -98,7 +114,9 @@ fn is_bookkeeping(key: &str) -> bool {
 fn final_annotations(resource: &Resource, metadata: BuildMetadata, folder: &str, at: Origin) -> Option<Node> {
     let written = resource.node.at(&["metadata", "annotations"]);
     let is_final = |entry: &Entry| {
-        entry.value.as_scalar().is_some_and(|s| s.kind == crate::yaml::Kind::String) && !is_bookkeeping(&entry.key)
+        entry.value.as_scalar().is_some_and(|s| s.kind == Kind::String)
+            && !is_bookkeeping(&entry.key)
+            && Kind::of_plain(&entry.key) == Kind::String
     };
     if !metadata.any
         && written
@@ -112,12 +130,8 @@ fn final_annotations(resource: &Resource, metadata: BuildMetadata, folder: &str,
         annotations.set(ORIGIN, Node::string(provenance.describe(folder), at));
     }
     if metadata.transformers && !resource.memory.transformations.is_empty() {
-        let items = resource
-            .memory
-            .transformations
-            .iter()
-            .map(|step| format!("- {}\n", step.describe(folder).trim_end().replace('\n', "\n  ")));
-        annotations.set(TRANSFORMATIONS, Node::string(items.collect::<String>(), at));
+        annotations
+            .set(TRANSFORMATIONS, Node::string(Provenance::describe_all(&resource.memory.transformations, folder), at));
     }
     Some(annotations)
 }

@@ -26,7 +26,8 @@ pub struct Inherited {
     pub helm_namespace: Text,
     /// The address of a custom OpenAPI schema.
     pub schema: usize,
-    pub tracks_provenance: bool,
+    /// With `buildMetadata`, the folder from which the paths in it are seen.
+    pub provenance_root: Option<Text>,
 }
 
 impl Repository {

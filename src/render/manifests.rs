@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::error::{Cause, RenderError, Result};
 use crate::patch::as_after_json;
 use crate::source::File;
-use crate::yaml::{Document, Kind, Node, Origin};
+use crate::yaml::{Document, Node, Origin, Scalar};
 
 /// The documents that kustomize reads from a file, and the places of those that it silently drops.
 pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {
@@ -78,8 +78,8 @@ pub fn resources_in(documents: &[Document]) -> Result<Vec<Document>> {
     Ok(resources)
 }
 
-/// Fails on what kustomize cannot turn into JSON.
-pub fn ensure_printable(node: &Node) -> Result<()> {
+/// The tree as it is once kustomize has printed it and read it again. Fails on what it cannot turn into JSON.
+pub fn reprinted(node: &Node) -> Result<Node> {
     fn check(node: &Node, is_root: bool) -> Result<()> {
         let mut seen = rustc_hash::FxHashMap::default();
         for entry in node.entries() {
@@ -90,10 +90,16 @@ pub fn ensure_printable(node: &Node) -> Result<()> {
                 return Err(Cause::TypedKey(entry.key.clone()).at(entry.value.origin));
             }
         }
-        if node.as_scalar().is_some_and(|scalar| scalar.kind == Kind::Float && scalar.text.contains(['n', 'N'])) {
-            return Err(RenderError::invalid(node.origin, "JSON has no infinity or NaN"));
+        if let Some(fault) = node.as_scalar().and_then(Scalar::printing_fault) {
+            return Err(RenderError::invalid(node.origin, fault));
         }
         node.children().try_for_each(|child| check(child, false))
     }
-    check(node, true)
+    check(node, true)?;
+    Ok(after_printing(node))
+}
+
+pub fn after_printing(node: &Node) -> Node {
+    let changed = node.with_scalars(&mut |scalar, origin| Some(Node::scalar(scalar.after_printing()?, origin)));
+    changed.unwrap_or_else(|| node.clone())
 }

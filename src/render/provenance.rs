@@ -1,12 +1,16 @@
 //! `buildMetadata`: annotations that say where a resource came from and which transformers ran.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use super::fields::Word;
 use super::folder::Folder;
 use super::resource::Id;
 use crate::source::paths;
 use crate::yaml::{self, Node, Origin};
+
+pub const ORIGIN: &str = "config.kubernetes.io/origin";
+pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildMetadata {
@@ -50,6 +54,10 @@ impl Provenance {
 
     pub fn configuring(self, plugin: Id) -> Self {
         Self { plugin: Some(plugin), ..self }
+    }
+
+    pub fn describe_all(steps: &[Arc<Self>], target: &str) -> String {
+        steps.iter().map(|step| format!("- {}\n", step.describe(target).trim_end().replace('\n', "\n  "))).collect()
     }
 
     /// As YAML, with paths as seen from the target's folder.

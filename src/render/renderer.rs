@@ -204,7 +204,7 @@ impl Build<'_> {
         deployer: Option<Arc<Scope>>,
     ) -> Result<()> {
         folder.repository.graph.ensure_finite(&folder.path)?;
-        self.inherited.tracks_provenance = kustomization.build_metadata.any;
+        self.inherited.provenance_root = kustomization.build_metadata.any.then(|| folder.path.as_str().into());
         self.kustomize(folder, kustomization, deployer)?;
         finish(self, kustomization, &folder.path)
     }

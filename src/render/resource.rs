@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::log::Edit;
-use super::provenance::Provenance;
+use super::provenance::{ORIGIN, Provenance, TRANSFORMATIONS};
 use crate::patch::Route;
 use crate::schema::kustomize::PatchSchema;
 use crate::yaml::{Node, Origin, Text};
@@ -100,7 +100,8 @@ pub(super) struct Memory {
     pub former_ids: Vec<Id>,
     pub prefixes: Vec<Text>,
     pub suffixes: Vec<Text>,
-    pub generated: bool,
+    /// That of the generator that made it.
+    pub behavior: Option<&'static str>,
     pub needs_hash: bool,
     pub from_helm: bool,
     pub provenance: Option<Arc<Provenance>>,
@@ -161,9 +162,46 @@ impl Resource {
         self.memory.former_ids.iter().chain([&self.id])
     }
 
-    /// Whether kustomize's copy has annotations of its own, which a JSON patch can then add to.
-    pub(super) fn has_hidden_annotations(&self) -> bool {
+    /// Where kustomize's copy has annotations of its own, there is a map to add to.
+    pub(super) fn open_annotations(&mut self) {
         let memory = &self.memory;
-        !memory.former_ids.is_empty() || memory.generated || memory.from_helm || memory.provenance.is_some()
+        let has_hidden = !memory.former_ids.is_empty()
+            || memory.behavior.is_some()
+            || memory.from_helm
+            || memory.provenance.is_some();
+        if has_hidden && self.node.at(&["metadata", "annotations"]).is_none_or(Node::is_null) {
+            self.node
+                .get_mut("metadata")
+                .map(|metadata| metadata.set("annotations", Node::map(Vec::new(), Origin::NONE)));
+        }
+    }
+
+    /// The tree with kustomize's hidden annotations, which come along when the annotations are copied whole.
+    pub(super) fn with_bookkeeping(&self, target: &str, at: Origin) -> Node {
+        let memory = &self.memory;
+        let former = |part: fn(&Id) -> &str| memory.former_ids.iter().map(part).collect::<Vec<_>>().join(",");
+        let internal = [
+            ("previousNames", former(|id| &id.name)),
+            ("previousKinds", former(|id| &id.kind)),
+            ("previousNamespaces", former(|id| &id.namespace)),
+            ("prefixes", memory.prefixes.join(",")),
+            ("suffixes", memory.suffixes.join(",")),
+            ("generatorBehavior", memory.behavior.unwrap_or_default().to_owned()),
+            ("needsHashSuffix", if memory.needs_hash { "enabled" } else { "" }.to_owned()),
+            ("helm-generated", if memory.from_helm { "true" } else { "" }.to_owned()),
+        ];
+        let internal = internal.map(|(name, value)| (format!("internal.config.kubernetes.io/{name}"), value));
+        let described = [
+            (ORIGIN.to_owned(), memory.provenance.as_ref().map(|file| file.describe(target)).unwrap_or_default()),
+            (TRANSFORMATIONS.to_owned(), Provenance::describe_all(&memory.transformations, target)),
+        ];
+        let mut copy = self.clone();
+        copy.open_annotations();
+        if let Some(annotations) = copy.node.at_mut(&["metadata", "annotations"]) {
+            for (key, value) in internal.into_iter().chain(described).filter(|(_, value)| !value.is_empty()) {
+                annotations.set(&key, Node::string(value, at));
+            }
+        }
+        copy.node
     }
 }

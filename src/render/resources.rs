@@ -11,7 +11,7 @@ use super::log::{Act, Author, Edit, Scope, Touch};
 use super::resource::{Form, Id, Resource};
 use crate::patch::{self, Hop, Journal, MAX_RESOURCE_MIB, Problem, Route, WriteKind};
 use crate::schema::kustomize::{PatchSchema, Shape};
-use crate::yaml::{MAX_NESTING, Node, Origin};
+use crate::yaml::{Kind, MAX_NESTING, Node, Origin, Scalar};
 
 const MAX_RESOURCES: usize = 200_000;
 const MAX_TARGET_MIB: usize = 512;
@@ -48,6 +48,9 @@ impl<'a> Editor<'a> {
         let (origin, shape) = (value.origin, self.shape());
         let old = Hop::follow(&self.resource.node, route).map(|old| old.origin);
         self.resource.form = Form::AsWritten;
+        self.resource.irregular |= !value.is_scalar() && !value.is_blank()
+            || value.as_scalar().is_some_and(Scalar::is_fragile)
+            || route.iter().any(|hop| matches!(hop, Hop::Key(key) if Kind::of_plain(key) != Kind::String));
         if patch::put(&mut self.resource.node, route, value, shape, &mut self.journal).is_none() {
             return Err(Cause::Invalid(format!(
                 "{}: a scalar or list stands in the way of this write",

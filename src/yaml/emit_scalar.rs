@@ -37,8 +37,13 @@ impl Style {
             let trailing_space = text.ends_with(' ') || text.contains(" \n");
             return if trailing_space { Self::DoubleQuoted } else { Self::Literal };
         }
-        if Scalar::is_ambiguous(text) || !ordinary && text.contains(is_break) {
+        if Scalar::is_ambiguous(text) {
             return Self::DoubleQuoted;
+        }
+        if !ordinary && text.contains(is_break) {
+            let is_padded =
+                |(at, found): (usize, &str)| text[..at].ends_with(' ') || text[at + found.len()..].starts_with(' ');
+            return if text.match_indices(is_break).any(is_padded) { Self::DoubleQuoted } else { Self::SingleQuoted };
         }
         let bytes = text.as_bytes();
         let opens_with_syntax = match bytes {
@@ -105,7 +110,13 @@ impl Output {
             (Style::Plain, _) => self.folded(text, indent),
             (Style::SingleQuoted, _) => {
                 self.push("'");
-                self.folded(&text.replace('\'', "''"), indent);
+                for line in text.replace('\'', "''").split_inclusive(is_break) {
+                    if self.column == 0 && !line.starts_with(is_break) {
+                        self.new_line(indent.unwrap_or(0));
+                    }
+                    self.folded(line, indent);
+                    self.column *= usize::from(!line.ends_with(is_break));
+                }
                 self.push("'");
             }
             (Style::Literal, Some(indent)) => self.literal(text, indent),
@@ -141,12 +152,17 @@ impl Output {
             self.push("+");
         }
         self.new_line(0);
-        for line in text.split_inclusive('\n') {
-            if line != "\n" {
+        let write = |line: &str| {
+            if !line.starts_with(is_break) {
                 self.new_line(indent);
             }
             self.text.push_str(line);
-            self.column = usize::from(!line.ends_with('\n'));
+            self.column = usize::from(!line.ends_with(is_break));
+        };
+        // Looking for one byte is much faster, and nearly always enough.
+        match text.is_ascii() {
+            true => text.split_inclusive('\n').for_each(write),
+            false => text.split_inclusive(is_break).for_each(write),
         }
     }
 

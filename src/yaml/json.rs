@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Entry, Kind, Node, Number, Origin, Scalar, Style, Value};
+use super::{Entry, Kind, Node, Number, Origin, Scalar, Style, Text, Value};
 
 /// Keys keep their order. Infinities and NaN, which JSON lacks, become strings.
 pub fn to_json(node: &Node) -> Json {
@@ -19,6 +19,31 @@ pub fn to_json(node: &Node) -> Json {
             typed.unwrap_or_else(|| Json::String(scalar.printed().into()))
         }
     }
+}
+
+impl Entry {
+    /// The key once YAML 1.1 is read as JSON: an unquoted `on` is "true", and `0x10` is "16".
+    pub fn json_key(&self) -> Text {
+        if self.key_style != Style::Plain || !Scalar::reads_as_typed(&self.key) {
+            return self.key.clone();
+        }
+        to_json(&Node::plain(self.key.clone(), Origin::NONE).as_yaml_1_1()).to_string().into()
+    }
+}
+
+/// Reading YAML as JSON makes every key a string, and keeps the last of a repeated one.
+pub fn with_json_keys(node: &Node) -> Node {
+    if node.is_list() {
+        return Node::list(node.items().iter().map(with_json_keys).collect(), node.origin);
+    }
+    if !node.is_map() {
+        return node.clone();
+    }
+    let mut map = Node::map(Vec::with_capacity(node.entries().len()), node.origin);
+    for entry in node.entries() {
+        map.set(&entry.json_key(), with_json_keys(&entry.value));
+    }
+    map
 }
 
 pub fn from_json(json: &Json, origin: Origin) -> Node {

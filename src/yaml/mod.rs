@@ -3,14 +3,16 @@
 mod emit;
 mod emit_scalar;
 mod json;
+mod leniency;
 mod node;
 mod origin;
 mod parse;
 mod path;
+mod reprint;
 mod scalar;
 
 pub use emit::{emit, emit_documents};
-pub use json::{from_json, go_json, to_json};
+pub use json::{from_json, go_json, to_json, with_json_keys};
 pub use node::{Entry, Node, Text, Value};
 pub use origin::{FileId, Origin};
 pub use parse::{Document, MAX_NESTING, ParseError, parse, parse_embedded};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Number, Origin, Scalar};
+use super::{Kind, Number, Origin, Scalar, Style};
 
 pub type Text = smol_str::SmolStr;
 
@@ -29,12 +29,19 @@ pub struct Entry {
     pub key: Text,
     /// The key reads as a number, boolean or null, which kustomize cannot print.
     pub typed_key: bool,
+    pub key_style: Style,
     pub value: Node,
 }
 
 impl Entry {
     pub fn new(key: impl Into<Text>, value: Node) -> Self {
-        Self { key: key.into(), typed_key: false, value }
+        Self { key: key.into(), typed_key: false, key_style: Style::DoubleQuoted, value }
+    }
+
+    /// An entry as kustomize adds it, with no quotes around its key.
+    pub fn unquoted(key: impl Into<Text>, value: Node) -> Self {
+        let key = key.into();
+        Self { typed_key: Kind::of_plain(&key) != Kind::String, key, key_style: Style::Plain, value }
     }
 }
 

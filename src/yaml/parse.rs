@@ -1,8 +1,10 @@
 //! Builds trees from the parser's events: expands aliases and merge keys, and enforces the limits.
 
+use base64::Engine;
 use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::leniency::Repaired;
 use super::{Entry, FileId, Kind, Node, Origin, Scalar, Style, Text, Value};
 
 pub const MAX_NESTING: usize = 200;
@@ -13,7 +15,7 @@ const NODE_WEIGHT: usize = 16;
 #[derive(Clone, Debug)]
 pub struct Document {
     pub root: Node,
-    /// It holds a repeated key, a key that is no string, or a number that JSON lacks.
+    /// It holds a repeated key, a key that is no string, or a scalar that does not survive printing.
     pub irregular: bool,
     /// About how many bytes it prints as.
     pub size: usize,
@@ -45,8 +47,8 @@ pub enum Problem {
     BadMerge,
     #[error("an alias refers to a value that contains it, or that is in another document")]
     UnusableAlias,
-    #[error("the value does not fit its !!{0} tag")]
-    WrongTag(String),
+    #[error("a !!binary value must be base64")]
+    NotBase64,
     #[error("nesting limit: the document is more than {MAX_NESTING} levels deep")]
     TooDeep,
     #[error("alias expansion limit: the aliases of this file stand for more than {MAX_ALIAS_MIB} MiB")]
@@ -61,7 +63,7 @@ impl ParseError {
 
 /// Every document of `text` that is not empty.
 pub fn parse(text: &str, file: FileId) -> Result<Vec<Document>, ParseError> {
-    Builder::new(|start, end| Origin::new(file, start..end)).run(text)
+    read(text, &|start, end| Origin::new(file, start..end))
 }
 
 /// Parses YAML held in a string, such as an inline patch. `outer` is the text of the file that holds the
@@ -85,16 +87,29 @@ pub fn parse_embedded(holder: &Node, outer: &str) -> Result<Vec<Document>, Parse
         let (start, found, length) = *lines.get(lines.partition_point(|line| line.0 <= offset).saturating_sub(1))?;
         Some(found? + offset.saturating_sub(start).min(length))
     };
-    Builder::new(|start, end| match place(start) {
+    read(text, &|start, end| match place(start) {
         Some(start) => Origin::new(whole.file, start..place(end).unwrap_or(start)),
         // Distinct origins keep values apart in the write log, even where their line is a guess.
         None => Origin { start: (whole.start + start as u32).min(whole.end), ..whole },
     })
-    .run(text)
+}
+
+/// Where the parser is stricter than kustomize's, the text is respelt and read again.
+fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
+    let mut repaired = Repaired::new(text);
+    loop {
+        let builder = Builder::new(|start, end| locate(repaired.original(start), repaired.original(end)));
+        match builder.run(repaired.text()) {
+            Ok(documents) => return Ok(documents),
+            Err((ParseError { problem: Problem::Syntax(message), .. }, offset)) if repaired.mend(&message, offset) => {}
+            Err((error, _)) => return Err(error),
+        }
+    }
 }
 
 struct Open {
     is_map: bool,
+    is_flow: bool,
     first_child: usize,
     origin: Origin,
     anchor: usize,
@@ -136,7 +151,8 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
     }
 
-    fn run(mut self, text: &str) -> Result<Vec<Document>, ParseError> {
+    /// An error comes with its offset in `text`.
+    fn run(mut self, text: &str) -> Result<Vec<Document>, (ParseError, usize)> {
         let mut options = Options::default();
         options.block_scalar_eof_without_line_feed = true;
         options.block_scalar_indent_at_least_one = true;
@@ -145,10 +161,12 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         while let Some(next) = parser.next_event() {
             let (event, span) = next.map_err(|error| {
                 let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
-                ParseError { at: (self.locate)(offset, offset), problem: syntax_problem(&error.info()) }
+                (ParseError { at: (self.locate)(offset, offset), problem: syntax_problem(&error.info()) }, offset)
             })?;
             let at = self.origin(&span);
-            self.accept(event, at).map_err(|problem| ParseError { at, problem })?;
+            let range = span.byte_range().unwrap_or(0..0);
+            self.accept(event, at, text.get(range).unwrap_or_default())
+                .map_err(|problem| (ParseError { at, problem }, 0))?;
         }
         Ok(self.documents)
     }
@@ -158,22 +176,24 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         (self.locate)(range.start, range.end)
     }
 
-    fn accept(&mut self, event: Event<'_>, at: Origin) -> Result<(), Problem> {
+    fn accept(&mut self, event: Event<'_>, at: Origin, spelt: &str) -> Result<(), Problem> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let omitted = at.start == at.end
+                let omitted = spelt.is_empty()
                     && matches!(style, ScalarStyle::Plain { .. })
                     && (value == "~" || value.is_empty());
-                let scalar = scalar(if omitted { "" } else { &value }, style, tag.as_deref())?;
-                self.irregular |= scalar.kind == Kind::Float && scalar.text.contains(['n', 'N']);
+                let mut scalar = scalar(if omitted { "" } else { &value }, style, tag.as_deref())?;
+                scalar.in_flow = self.open.last().is_some_and(|open| open.is_flow);
+                let is_ordinary = scalar.kind == Kind::String && matches!(scalar.style, Style::Plain | Style::Literal);
+                self.irregular |= (!is_ordinary || tag.is_some()) && scalar.is_fragile();
                 let weight = NODE_WEIGHT + scalar.text.len();
                 self.weight += weight;
                 let node = Node::scalar(scalar, at);
                 self.remember(anchor_id, &node, weight);
                 self.add(node)
             }
-            Event::MappingStart { anchor_id, .. } => self.start(true, anchor_id, at),
-            Event::SequenceStart { anchor_id, .. } => self.start(false, anchor_id, at),
+            Event::MappingStart { anchor_id, .. } => self.start(true, spelt.starts_with('{'), anchor_id, at),
+            Event::SequenceStart { anchor_id, .. } => self.start(false, spelt.starts_with('['), anchor_id, at),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.end(),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, at),
             Event::DocumentStart { .. } => {
@@ -184,14 +204,24 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
     }
 
-    fn start(&mut self, is_map: bool, anchor: usize, origin: Origin) -> Result<(), Problem> {
+    fn start(&mut self, is_map: bool, opens_flow: bool, anchor: usize, origin: Origin) -> Result<(), Problem> {
         if self.open.len() >= MAX_NESTING {
             return Err(Problem::TooDeep);
         }
         let first_child = if is_map { self.entries.len() } else { self.items.len() };
         let weight_before = self.weight;
         self.weight += NODE_WEIGHT;
-        self.open.push(Open { is_map, first_child, origin, anchor, weight_before, key: None, merges: Vec::new() });
+        let is_flow = opens_flow || self.open.last().is_some_and(|outer| outer.is_flow);
+        self.open.push(Open {
+            is_map,
+            is_flow,
+            first_child,
+            origin,
+            anchor,
+            weight_before,
+            key: None,
+            merges: Vec::new(),
+        });
         Ok(())
     }
 
@@ -262,7 +292,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
         let typed_key = key.kind != Kind::String;
         self.irregular |= typed_key;
-        self.entries.push(Entry { key: key.text, typed_key, value: node });
+        self.entries.push(Entry { key: key.text, typed_key, key_style: key.style, value: node });
         Ok(())
     }
 }
@@ -291,14 +321,25 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, P
         return Ok(if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) });
     };
     let typed = Scalar::plain(text);
-    match (tag.core_suffix(), typed.kind) {
-        (Some("int"), Kind::Int)
-        | (Some("float"), Kind::Int | Kind::Float)
-        | (Some("bool"), Kind::Bool)
-        | (Some("null"), Kind::Null) => Ok(typed),
-        (Some(name @ ("int" | "float" | "bool" | "null")), _) => Err(Problem::WrongTag(name.to_owned())),
-        _ => Ok(Scalar::string(text).in_style(Style::DoubleQuoted)),
-    }
+    let kind = match tag.to_string().trim_start_matches("tag:yaml.org,2002:").trim_start_matches("!!") {
+        "int" => Kind::Int,
+        "float" => Kind::Float,
+        "bool" => Kind::Bool,
+        "null" => Kind::Null,
+        "timestamp" => Kind::Timestamp,
+        "binary" => return binary(text),
+        "!" if style == Style::Plain => return Ok(typed),
+        _ => return Ok(Scalar::string(text).in_style(Style::DoubleQuoted)),
+    };
+    Ok(Scalar { tag: Some(kind), ..typed })
+}
+
+/// Go's JSON has a replacement character for each byte that is no UTF-8.
+fn binary(text: &str) -> Result<Scalar, Problem> {
+    let bytes = base64::engine::general_purpose::STANDARD.decode(text.replace(['\n', '\r'], ""));
+    let bytes = bytes.map_err(|_| Problem::NotBase64)?;
+    let chunks = bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"\u{fffd}".repeat(chunk.invalid().len()));
+    Ok(Scalar::string(chunks.collect::<String>()).in_style(Style::DoubleQuoted))
 }
 
 fn height(node: &Node) -> usize {

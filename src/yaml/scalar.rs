@@ -32,8 +32,10 @@ pub struct Scalar {
     pub text: Text,
     pub kind: Kind,
     pub style: Style,
-    /// A replacement made it, so kustomize holds it to no type when another overwrites it.
-    pub untyped: bool,
+    /// The type that kustomize holds it to, which outlasts inherited quotes and new text. Some transformers give none.
+    pub tag: Option<Kind>,
+    /// It stands between `[]` or `{}`, where kustomize quotes more than it needs to.
+    pub in_flow: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,11 +48,56 @@ impl Scalar {
     /// Text typed as if it had been written without quotes.
     pub fn plain(text: impl Into<Text>) -> Self {
         let text = text.into();
-        Self { kind: Kind::of_plain(&text), text, style: Style::Plain, untyped: false }
+        let kind = Kind::of_plain(&text);
+        Self { kind, text, style: Style::Plain, tag: Some(kind), in_flow: false }
+    }
+
+    pub fn untagged(text: impl Into<Text>) -> Self {
+        Self { tag: None, ..Self::plain(text) }
+    }
+
+    /// A string as kustomize adds it to a map.
+    pub fn added(text: impl Into<Text>) -> Self {
+        let string = Self::string(text);
+        let text = string.text.as_str();
+        let is_structure = text.contains(": ")
+            || text.ends_with(':')
+            || text.starts_with("- ")
+            || text.starts_with('#')
+            || text.starts_with('{') && text.ends_with('}')
+            || text.starts_with('[') && text.ends_with(']');
+        let quoted = Self::reads_as_typed(text.trim()) || is_structure && !text.contains('\n');
+        string.in_style(if quoted { Style::DoubleQuoted } else { Style::Plain })
+    }
+
+    /// Whether YAML 1.1 reads `text` as a number, a boolean or a spelt-out null.
+    pub fn reads_as_typed(text: &str) -> bool {
+        match Kind::of_plain(text) {
+            Kind::String | Kind::Timestamp => old_boolean(text).is_some(),
+            _ => !text.is_empty(),
+        }
+    }
+
+    /// This value in the place of `old`, whose quoting it takes.
+    pub fn replacing(self, old: &Self) -> Self {
+        Self { in_flow: old.in_flow, ..self.in_style(old.style) }
+    }
+
+    /// Other text under the same tag and quotes.
+    pub fn with_text(&self, text: impl Into<Text>) -> Self {
+        let retyped = if self.tag == Some(Kind::String) { Self::string(text) } else { Self::plain(text) };
+        Self { tag: self.tag, ..retyped.replacing(self) }
+    }
+
+    /// Whether its text can be read as the type that it is held to.
+    pub fn fits_its_tag(&self) -> bool {
+        self.tag.is_none_or(|tag| {
+            tag == Kind::String || matches!((tag, Kind::of_plain(&self.text)), (tag, kind) if tag == kind || (tag, kind) == (Kind::Float, Kind::Int))
+        })
     }
 
     pub fn string(text: impl Into<Text>) -> Self {
-        Self { text: text.into(), kind: Kind::String, style: Style::Plain, untyped: false }
+        Self { text: text.into(), kind: Kind::String, style: Style::Plain, tag: Some(Kind::String), in_flow: false }
     }
 
     /// This value spelt in `style`; any quoting makes a string of it.
@@ -67,8 +114,8 @@ impl Scalar {
         match self.kind {
             Kind::Int => parse_int(&self.text).map(Number::Int),
             Kind::Float => parse_float(&self.text).map(|float| {
-                let whole = float.fract() == 0.0 && float.abs() < 1e19;
-                let digits = whole.then(|| float.to_string().parse().ok()).flatten();
+                let whole = float.fract() == 0.0 && float.abs() < 1e20;
+                let digits = whole.then(|| parse_int(&float.to_string())).flatten();
                 digits.map_or(Number::Float(float), Number::Int)
             }),
             _ => None,

@@ -81,13 +81,9 @@ fn wrapped_base64(bytes: &[u8]) -> String {
     encoded.as_bytes().chunks(70).flat_map(|line| line.iter().copied().map(char::from).chain(['\n'])).collect()
 }
 
-fn string_node(text: &str, origin: Origin) -> Node {
-    let style = match text {
-        _ if text.contains('\n') => Style::Literal,
-        _ if !text.is_empty() && Scalar::is_ambiguous(text) => Style::DoubleQuoted,
-        _ => Style::Plain,
-    };
-    Node::scalar(Scalar::string(text).in_style(style), origin)
+pub(super) fn string_node(text: &str, origin: Origin) -> Node {
+    let scalar = if text.contains('\n') { Scalar::string(text).in_style(Style::Literal) } else { Scalar::added(text) };
+    Node::scalar(scalar, origin)
 }
 
 impl KeyValues {
@@ -164,9 +160,9 @@ impl KeyValues {
         for (key, (bytes, origin)) in self.pairs(build, site)?.0 {
             size += bytes.len();
             match std::str::from_utf8(&bytes) {
-                Ok(text) if !self.is_secret => data.push(Entry::new(key, string_node(text, origin))),
-                _ if self.is_secret => data.push(Entry::new(key, string_node(&wrapped_base64(&bytes), origin))),
-                _ => binary.push(Entry::new(key, string_node(&wrapped_base64(&bytes), origin))),
+                Ok(text) if !self.is_secret => data.push(Entry::unquoted(key, string_node(text, origin))),
+                _ if self.is_secret => data.push(Entry::unquoted(key, string_node(&wrapped_base64(&bytes), origin))),
+                _ => binary.push(Entry::unquoted(key, string_node(&wrapped_base64(&bytes), origin))),
             }
         }
         for (field, entries) in [("data", data), ("binaryData", binary)] {
@@ -181,11 +177,20 @@ impl KeyValues {
             node.set("immutable", Node::plain("true", self.origin));
         }
         for (field, pairs) in [("labels", &self.labels), ("annotations", &self.annotations)] {
-            let entries = pairs.iter().map(|(key, value)| Entry::new(key.clone(), string_node(value, value.origin)));
+            let entries = pairs.iter().map(|(key, value)| {
+                Entry::unquoted(key.clone(), Node::scalar(Scalar::added(value.text.clone()), value.origin))
+            });
             set_or_drop(&mut node, field, Node::map(entries.collect(), self.origin));
         }
-        let mut resource = Resource::new(node, build.resources.schema());
-        (resource.memory.generated, resource.memory.needs_hash, resource.size) = (true, !self.keeps_name, size);
+        let mut irregular = false;
+        node.walk(&mut |node| {
+            irregular |=
+                node.entries().iter().any(|entry| entry.typed_key) || node.as_scalar().is_some_and(Scalar::is_fragile);
+        });
+        let mut resource = Resource { irregular, ..Resource::new(node, build.resources.schema()) };
+        let behavior = ["create", "merge", "replace"].into_iter().find(|known| *known == &*self.behavior);
+        resource.memory.behavior = behavior.or(Some("unspecified"));
+        (resource.memory.needs_hash, resource.size) = (!self.keeps_name, size);
         Ok(resource)
     }
 }

@@ -111,6 +111,8 @@ fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str) -> 
         if behavior == "replace" {
             old.memory.provenance = new.memory.provenance;
         }
+        // Even a key that was in quotes is written anew without them.
+        old.irregular = true;
         old.form = Form::AsWritten;
         old.twins.clear();
         Ok(())
@@ -127,7 +129,10 @@ fn updated(old: &Node, mut new: Node, keeps_data: bool) -> Node {
         let emptied = old.get(field).and_then(|data| {
             data.with_scalars(&mut |scalar, at| (scalar.kind == crate::yaml::Kind::Null).then(|| Node::string("", at)))
         });
-        let data = united(emptied.as_ref().or(old.get(field)), new.get(field));
+        let mut data = united(emptied.as_ref().or(old.get(field)), new.get(field));
+        for Entry { value, .. } in data.entries_mut().into_iter().flatten() {
+            *value = key_values::string_node(value.text(), value.origin);
+        }
         if data.is_blank() {
             new.remove(field)
         } else {

@@ -51,7 +51,7 @@ pub fn apply(end: End, affix: &Word, specs: &[FieldSpec], resources: &mut Resour
                     let parts = if end == End::Front { [&**affix, old] } else { [old, &**affix] };
                     editor.put(
                         &site.route,
-                        overwriting(site.found.as_ref(), Scalar::plain(parts.concat()), affix.origin, &spec.path)?,
+                        overwriting(site.found.as_ref(), Scalar::untagged(parts.concat()), affix.origin, &spec.path)?,
                     )
                 })
             })?;

@@ -57,18 +57,19 @@ pub fn split(path: &str) -> Vec<Text> {
     parts
 }
 
-/// A place that a path leads to. `rest` is not empty where the path goes on inside a string.
-pub struct Match<'p> {
+/// A place that a path leads to.
+pub struct Match {
     pub route: Route,
     pub found: Option<Node>,
-    pub rest: &'p [Part],
+    /// It is inside a string or a null, so what is written there is lost.
+    pub is_lost: bool,
 }
 
 /// What a search found, and the elements to add first where a path that creates matched none.
 #[derive(Default)]
-pub struct Matches<'p> {
+pub struct Matches {
     pub additions: Vec<(Route, Node)>,
-    pub places: Vec<Match<'p>>,
+    pub places: Vec<Match>,
 }
 
 impl FieldPath {
@@ -81,44 +82,50 @@ impl FieldPath {
     }
 
     /// The one value that the path names when it is read from: `[field=value]` is then an exact test.
-    pub fn lookup<'a>(&self, root: &'a Node) -> Result<Option<&'a Node>> {
-        let mut node = root;
-        for part in &self.parts {
-            let next = match part {
-                Part::Key(key) if key.trim().is_empty() => Some(node),
-                _ if node.is_null() => None,
-                Part::Key(key) if key == "-" && node.is_list() => node.items().last(),
-                Part::Key(key) if node.is_map() => node.get(key.trim()),
-                Part::Index(index @ 0..) if node.is_list() => node.items().get(*index as usize),
-                Part::Element { field, value } if node.is_list() => node.items().iter().find(|item| {
-                    if field.is_empty() { Some(*item) } else { item.get(field) }
-                        .is_some_and(|found| found.text() == value)
-                }),
-                _ => return Err(self.error(&format!("does not fit {} on its way", node.shape()))),
-            };
-            let Some(next) = next else { return Ok(None) };
+    pub fn lookup<'a>(&self, root: &'a Node) -> Result<Option<(Route, &'a Node)>> {
+        let (mut route, mut node) = (Route::new(), root);
+        for part in self.parts.iter().filter(|part| !matches!(part, Part::Key(key) if key.trim().is_empty())) {
+            let Some((hop, next)) = self.child(node, part)? else { return Ok(None) };
+            route.push(hop);
             node = next;
         }
-        Ok(Some(node))
+        Ok(Some((route, node)))
+    }
+
+    /// One step of a lookup.
+    pub fn child<'a>(&self, node: &'a Node, part: &Part) -> Result<Option<(Hop, &'a Node)>> {
+        let index = match part {
+            _ if node.is_null() => None,
+            Part::Key(key) if key == "-" && node.is_list() => node.items().len().checked_sub(1),
+            Part::Key(key) if node.is_map() => {
+                return Ok(node.get(key.trim()).map(|child| (Hop::Key(key.trim().into()), child)));
+            }
+            Part::Index(index @ 0..) if node.is_list() => Some(*index as usize),
+            Part::Element { field, value } if node.is_list() => node.items().iter().position(|item| {
+                if field.is_empty() { Some(item) } else { item.get(field) }.is_some_and(|found| found.text() == value)
+            }),
+            _ => return Err(self.error(&format!("does not fit {} on its way", node.shape()))),
+        };
+        Ok(index.and_then(|index| Some((Hop::Index(index), node.items().get(index)?))))
     }
 
     /// Every place that `parts` name when they are written to: `[field=value]` is then a search for a pattern.
-    pub fn find<'p>(&self, root: &Node, parts: &'p [Part], create: bool) -> Result<Matches<'p>> {
+    pub fn find(&self, root: &Node, parts: &[Part], create: bool) -> Result<Matches> {
         let mut search = Search { path: self, create, route: Vec::new(), matches: Matches::default() };
         search.descend(Some(root), parts)?;
         Ok(search.matches)
     }
 }
 
-struct Search<'a, 'p> {
+struct Search<'a> {
     path: &'a FieldPath,
     create: bool,
     route: Route,
-    matches: Matches<'p>,
+    matches: Matches,
 }
 
-impl<'p> Search<'_, 'p> {
-    fn step(&mut self, hop: Hop, node: Option<&Node>, parts: &'p [Part]) -> Result<()> {
+impl Search<'_> {
+    fn step(&mut self, hop: Hop, node: Option<&Node>, parts: &[Part]) -> Result<()> {
         self.route.push(hop);
         self.descend(node, parts)?;
         self.route.pop();
@@ -126,23 +133,26 @@ impl<'p> Search<'_, 'p> {
     }
 
     /// `node` is `None` where it is still to be made.
-    fn descend(&mut self, node: Option<&Node>, parts: &'p [Part]) -> Result<()> {
-        let in_string = node.is_some_and(|node| node.is_scalar() && !node.is_null()) && !self.route.is_empty();
-        let Some((part, rest)) = parts.split_first().filter(|_| !in_string) else {
-            self.matches.places.push(Match { route: self.route.clone(), found: node.cloned(), rest: parts });
+    fn descend(&mut self, node: Option<&Node>, parts: &[Part]) -> Result<()> {
+        let Some((part, rest)) = parts.split_first() else {
+            self.matches.places.push(Match { route: self.route.clone(), found: node.cloned(), is_lost: false });
             return Ok(());
         };
         let items = node.map_or(&[][..], Node::items);
         let wants_map = matches!(part, Part::Key(_) | Part::Index(..0));
         match (part, node) {
+            (Part::Every, Some(node)) if node.is_null() => Ok(()),
             (_, Some(node)) if node.is_null() && self.create => {
-                Err(self.path.error("leads through a null, where kustomize creates nothing"))
+                // kustomize adds to the null, which still prints as one.
+                self.matches.places.push(Match { route: self.route.clone(), found: None, is_lost: true });
+                Ok(())
             }
             (_, Some(node)) if !node.is_null() && node.is_map() != wants_map => {
                 Err(self.path.error(&format!("does not fit {} on its way", node.shape())))
             }
             (Part::Key(key), _) => match node.and_then(|node| node.get(key)) {
                 None if !self.create => Ok(()),
+                Some(holder) if holder.is_scalar() && !rest.is_empty() => self.inside(holder, rest),
                 child => self.step(Hop::Key(key.clone()), child, rest),
             },
             (Part::Index(index @ 0..), _) if (*index as usize) < items.len() + usize::from(self.create) => {
@@ -157,7 +167,20 @@ impl<'p> Search<'_, 'p> {
         }
     }
 
-    fn elements(&mut self, items: &[Node], field: &str, pattern: &Text, rest: &'p [Part]) -> Result<()> {
+    fn inside(&mut self, holder: &Node, parts: &[Part]) -> Result<()> {
+        let text = holder.as_scalar().map_or("", |scalar| &scalar.text);
+        let unusable = || self.path.error("leads into a value that holds no JSON or YAML with such a field");
+        let root = match yaml::parse(text, holder.origin.file).map_err(|_| unusable())?.into_iter().next() {
+            Some(document) => document.root,
+            None if text.trim().is_empty() => return Err(unusable()),
+            None => Node::null(holder.origin),
+        };
+        let inner = self.path.find(&root, parts, self.create)?.places;
+        self.matches.places.extend(inner.into_iter().map(|place| Match { is_lost: true, ..place }));
+        Ok(())
+    }
+
+    fn elements(&mut self, items: &[Node], field: &str, pattern: &Text, rest: &[Part]) -> Result<()> {
         let rest = if field.is_empty() { &[] } else { rest };
         let known = self.matches.places.len();
         for (index, item) in items.iter().enumerate() {
@@ -173,7 +196,7 @@ impl<'p> Search<'_, 'p> {
         if !self.occurs(pattern, pattern)? {
             return Err(self.path.error("would create an element that its own pattern does not match"));
         }
-        let mut element = Node::plain(pattern.clone(), self.path.origin);
+        let mut element = Node::scalar(yaml::Scalar::untagged(pattern.clone()), self.path.origin);
         if !field.is_empty() {
             element = Node::map(vec![yaml::Entry::new(field, element)], self.path.origin);
         }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::render::error::Result;
 use crate::render::log::{Author, Scope};
+use crate::render::manifests::after_printing;
 use crate::render::resources::{Resources, route};
 use crate::yaml::{Node, Origin, go_json};
 
@@ -20,11 +21,15 @@ fn suffix(resource: &Node) -> String {
         let spelling = resource.get(field).and_then(Node::as_scalar).map_or("", |scalar| &scalar.text);
         content.set(
             field,
-            resource.get(field).filter(|value| value.is_map()).cloned().unwrap_or(Node::string(spelling, Origin::NONE)),
+            resource
+                .get(field)
+                .filter(|value| value.is_map())
+                .map(after_printing)
+                .unwrap_or(Node::string(spelling, Origin::NONE)),
         );
     }
     if let Some(map) = resource.get(if_a_map).filter(|value| value.is_map()) {
-        content.set(if_a_map, map.clone());
+        content.set(if_a_map, after_printing(map));
     }
     // Hexadecimal, without the vowels and the digits that look like them, so that it spells no word.
     const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";

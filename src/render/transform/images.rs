@@ -134,7 +134,7 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], resources: &mut Resources, 
                 if entry.matches(current.text())? {
                     current = overwriting(
                         Some(&old),
-                        Scalar::plain(entry.rewrite(current.text())),
+                        Scalar::untagged(entry.rewrite(current.text())),
                         entry.deciding_line(),
                         "an image",
                     )?;

@@ -10,7 +10,7 @@ use crate::render::field_tables::FieldTables;
 use crate::render::fields::{Fields, Word};
 use crate::render::log::{Author, Scope};
 use crate::render::resources::{Editor, Resources};
-use crate::yaml::{Node, Origin, Scalar, Style, Text};
+use crate::yaml::{Node, Origin, Scalar, Text};
 
 /// Pairs to put into the maps that some field specs lead to.
 #[derive(Clone)]
@@ -57,9 +57,8 @@ impl Stamp {
         let mut specs = self.own_specs.clone();
         let own_labels = self.own_labels.then(|| vec![FieldSpec::new("metadata/labels", true)]);
         for table in self.tables.iter().map(|table| tables.named(table)).chain(own_labels) {
-            let earlier = specs.len();
             for spec in table {
-                if spec.is_new_to(&specs[..earlier], self.origin)? {
+                if self.field != "labels" || spec.is_new_to(&specs, self.origin)? {
                     specs.push(spec);
                 }
             }
@@ -72,6 +71,9 @@ impl Stamp {
         resources.begin(Author::transformer(self.field, self.origin), scope);
         for slot in resources.slots().into_iter().filter(|_| !self.pairs.is_empty()) {
             resources.edit(slot, |editor| {
+                if specs.iter().any(|spec| !spec.create && spec.path == "metadata/annotations") {
+                    editor.resource.open_annotations();
+                }
                 let mut maps = Vec::new();
                 for spec in &specs {
                     if spec.kinds.include(&editor.resource.id) {
@@ -106,9 +108,7 @@ fn set_in_all(editor: &mut Editor<'_>, maps: &mut [Route], key: &Text, value: &W
             Some(old) => overwriting(Some(old).filter(|old| old.is_scalar()), new, value.origin, key)?,
             None => {
                 fresh.extend(several.then(|| route.clone()));
-                let style =
-                    if !value.is_empty() && Scalar::is_ambiguous(value) { Style::DoubleQuoted } else { Style::Plain };
-                Node::scalar(new.in_style(style), value.origin)
+                Node::scalar(Scalar::added(new.text), value.origin)
             }
         };
         editor.put(route, node)?;

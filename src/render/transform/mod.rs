@@ -79,10 +79,11 @@ impl Transformer<'_> {
         result.or_else(|error| if build.may_stem_from_skip(&error) { Ok(()) } else { Err(error) })?;
         if let Some(provenance) = provenance {
             for slot in build.resources.slots() {
-                match build.resources.memory_of(slot).map(|resource| &mut resource.memory) {
-                    Some(memory) if memory.provenance.is_none() => memory.provenance = Some(provenance.clone()),
-                    Some(memory) => memory.transformations.push(provenance.clone()),
-                    None => {}
+                let Some(resource) = build.resources.memory_of(slot) else { continue };
+                super::finish::rewrite_annotations(resource);
+                match resource.memory.provenance {
+                    None => resource.memory.provenance = Some(provenance.clone()),
+                    Some(_) => resource.memory.transformations.push(provenance.clone()),
                 }
             }
         }
@@ -94,7 +95,7 @@ impl Transformer<'_> {
 fn overwriting(old: Option<&Node>, new: Scalar, origin: Origin, field: &str) -> Result<Node> {
     match old.map(|old| (old, old.as_scalar())) {
         None => Ok(Node::scalar(new, origin)),
-        Some((_, Some(old))) => Ok(Node::scalar(new.in_style(old.style), origin)),
+        Some((_, Some(old))) => Ok(Node::scalar(new.replacing(old), origin)),
         Some((old, None)) => Err(Cause::WrongType { what: field.to_owned(), wanted: "a scalar", found: old.shape() }
             .at(old.origin.or(origin))),
     }

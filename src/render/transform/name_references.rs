@@ -14,7 +14,7 @@ use crate::render::field_tables::FieldTables;
 use crate::render::log::{Author, Scope};
 use crate::render::resource::{Id, NO_NAMESPACE, Resource};
 use crate::render::resources::Resources;
-use crate::yaml::{Node, Origin, Scalar, Text};
+use crate::yaml::{Kind, Node, Origin, Scalar, Text};
 
 /// What a reference needs to know of a resource that has had another identity.
 struct Renamed {
@@ -103,6 +103,7 @@ pub fn follow_renames(resources: &mut Resources, tables: &FieldTables, scope: &A
             }
             fields
         });
+        resources.get(slot).filter(|_| !fields.is_empty()).map(|referrer| check_subjects(referrer)).transpose()?;
         for (kinds, spec) in fields.iter() {
             let Some(referrer) = resources.get(slot) else { continue };
             let sites = spec.sites(&referrer.node, false, scope.origin)?;
@@ -115,6 +116,24 @@ pub fn follow_renames(resources: &mut Resources, tables: &FieldTables, scope: &A
         }
     }
     Ok(())
+}
+
+/// kustomize reads a role binding's subjects to learn which namespaces it reaches into.
+fn check_subjects(binding: &Resource) -> Result<()> {
+    let subjects = binding.node.get("subjects").filter(|_| binding.id.kind == "RoleBinding");
+    let is_string =
+        |node: &Node| node.as_scalar().is_some_and(|scalar| scalar.tag.unwrap_or(scalar.kind) == Kind::String);
+    let is_unreadable = |subject: &&Node| match subject.get("namespace").zip(subject.get("kind")) {
+        Some((namespace, kind)) => !is_string(kind) || kind.text() == "ServiceAccount" && !is_string(namespace),
+        None => !subject.is_map(),
+    };
+    match subjects.and_then(|subjects| subjects.items().iter().find(is_unreadable)) {
+        Some(subject) => Err(RenderError::invalid(
+            subject.origin,
+            "a subject must be a map whose `kind` and `namespace` are strings",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Whether the shorter list of prefixes or suffixes is how the longer ends.
@@ -142,7 +161,7 @@ impl<'a> Reference<'a> {
         let Some(referent) = self.referent(name, node)? else { return Ok(()) };
         let mut set = |route: Route, old: Option<&Node>, new: &Text, origin| -> Result<()> {
             if old.is_none_or(|old| old.text() != new) {
-                self.writes.push((route, overwriting(old, Scalar::plain(new.clone()), origin, "a name")?));
+                self.writes.push((route, overwriting(old, Scalar::untagged(new.clone()), origin, "a name")?));
             }
             Ok(())
         };

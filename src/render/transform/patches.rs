@@ -7,14 +7,14 @@ use crate::patch::{self, Hop, JsonPatch, Merged, WriteKind};
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
-use crate::render::finish::{as_strings, set_or_drop};
+use crate::render::finish::{as_strings, rewrite_annotations, set_or_drop};
 use crate::render::log::{Author, Role, Selection};
-use crate::render::manifests::{documents_of, ensure_printable, resources_in};
+use crate::render::manifests::{documents_of, reprinted, resources_in};
 use crate::render::resource::{Form, Id, Memory};
 use crate::render::resources::Editor;
 use crate::render::selector::Selector;
 use crate::source::File;
-use crate::yaml::{Document, Node, Origin, Step};
+use crate::yaml::{Document, Node, Origin, Scalar, Step};
 
 #[derive(Clone, Default)]
 pub struct Entry {
@@ -90,6 +90,8 @@ impl Body {
 }
 
 pub fn apply(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
+    // Trimming costs a block scalar at the end of an inline patch its last line break.
+    let entry = &Entry { inline: Word::new(entry.inline.trim(), entry.inline.origin), ..entry.clone() };
     load(build, site, entry)?.map_or(Ok(()), |body| apply_body(build, site, entry, &body))
 }
 
@@ -243,19 +245,20 @@ fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Se
 }
 
 /// Returns whether the resource is still there.
-fn merge(
-    editor: &mut Editor<'_>,
-    document: &Document,
-    stringify: bool,
-    entry: &Entry,
-    is_stand_in: bool,
-) -> Result<bool> {
-    let shape = editor.shape();
+fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &Entry, is_stand_in: bool) -> Result<bool> {
+    let mut shape = editor.shape();
     let resource = &mut *editor.resource;
     let renames = entry.allow_name_change || entry.allow_kind_change;
     let mut patch = document.root.clone();
+    if !shape.is_known() && patch.text_at(&["kind"]) != resource.id.kind {
+        // A kind without a schema borrows that of the patch's kind, in its own API version.
+        patch.set("apiVersion", Node::string(resource.id.api_version.clone(), Origin::NONE));
+        shape = shape.or_kind_of(Some(&patch));
+        resource.form = Form::AsWritten;
+    }
     for field in ["labels", "annotations"].into_iter().filter(|field| stringify || renames && *field == "annotations") {
         if let Some(strings) = patch.at(&["metadata", field]).map(as_strings) {
+            resource.irregular |= strings.entries().iter().any(|entry| entry.typed_key);
             set_or_drop(&mut patch, field, strings);
         }
     }
@@ -289,6 +292,10 @@ fn merge(
     let merged = patch::merge(&mut resource.node, &patch, shape, base, &mut editor.journal)?;
     let Merged::Kept { settled } = merged else { return Ok(false) };
     resource.form = if settled { Form::Merged } else { Form::AsWritten };
+
+    // A value takes the style of the one that it overwrites.
+    let mut written = editor.journal.writes.iter().filter_map(|write| write.after.as_ref()?.as_scalar());
+    resource.irregular |= written.any(Scalar::is_fragile);
 
     let wipes = |write: &patch::Write| {
         matches!(write.kind, WriteKind::Replace | WriteKind::Delete)
@@ -341,22 +348,15 @@ fn json(editor: &mut Editor<'_>, patch: &JsonPatch, remembers_id: bool) -> Resul
         resource.remember_id();
     }
     if std::mem::take(&mut resource.irregular) {
-        ensure_printable(&resource.node)?;
+        resource.node = reprinted(&resource.node)?;
     }
-    if resource.has_hidden_annotations() && resource.node.at(&["metadata", "annotations"]).is_none_or(Node::is_null) {
-        resource
-            .node
-            .get_mut("metadata")
-            .map(|metadata| metadata.set("annotations", Node::map(Vec::new(), Origin::NONE)));
-    }
+    resource.open_annotations();
     if resource.form != Form::Json {
         resource.node = patch::as_after_json(&resource.node);
     }
     resource.twins.clear();
     resource.form = Form::Json;
     patch.apply(&mut resource.node, shape, &mut editor.journal)?;
-    if let Some(strings) = resource.node.at(&["metadata", "annotations"]).map(as_strings) {
-        set_or_drop(&mut resource.node, "annotations", patch::as_after_json(&strings));
-    }
+    rewrite_annotations(resource);
     Ok(())
 }

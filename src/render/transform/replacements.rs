@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::field_path::FieldPath;
 use super::structured;
+use crate::patch::{Hop, Route};
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::Kinds;
@@ -12,7 +13,7 @@ use crate::render::log::Author;
 use crate::render::resource::{Id, Resource};
 use crate::render::resources::{Editor, Resources};
 use crate::render::selector::Selector;
-use crate::yaml::{Kind, Node, Origin, Scalar, Style, Text};
+use crate::yaml::{Node, Origin, Scalar, Text};
 
 #[derive(Clone)]
 pub struct Entry {
@@ -50,6 +51,24 @@ struct Options {
     create: bool,
 }
 
+/// The value that a replacement writes.
+struct Copied {
+    node: Node,
+    /// The source's slot and field. A target that changes that field changes what later targets get.
+    place: Option<(usize, Route)>,
+}
+
+impl Copied {
+    fn put(&mut self, editor: &mut Editor<'_>, slot: usize, route: &[Hop], new: Node) -> Result<()> {
+        editor.put(route, new)?;
+        self.place.take_if(|(own, field)| *own == slot && field.len() > route.len() && field.starts_with(route));
+        if let Some((_, field)) = self.place.as_ref().filter(|(own, _)| *own == slot) {
+            self.node = Hop::follow(&editor.resource.node, field).unwrap_or(&self.node).clone();
+        }
+        Ok(())
+    }
+}
+
 impl Options {
     fn read(holder: Fields<'_>) -> Result<Self> {
         let fields = holder.section_or_empty("options")?.only("delimiter index encoding create")?;
@@ -77,10 +96,12 @@ impl Entry {
         })
     }
 
-    fn run(&self, resources: &mut Resources) -> Result<()> {
-        let value = match (&self.source, &self.source_value) {
-            (Some(source), None) if !self.targets.is_empty() => source.value(resources)?,
-            (None, Some(value)) if !self.targets.is_empty() => Node::plain(value.text.clone(), value.origin),
+    fn run(&self, resources: &mut Resources, target: &str) -> Result<()> {
+        let mut value = match (&self.source, &self.source_value) {
+            (Some(source), None) if !self.targets.is_empty() => source.value(resources, target)?,
+            (None, Some(value)) if !self.targets.is_empty() => {
+                Copied { node: Node::scalar(Scalar::untagged(value.text.clone()), value.origin), place: None }
+            }
             _ => {
                 return Err(RenderError::invalid(
                     self.origin,
@@ -88,7 +109,7 @@ impl Entry {
                 ));
             }
         };
-        self.targets.iter().try_for_each(|target| target.write(&value, resources))
+        self.targets.iter().try_for_each(|target| target.write(&mut value, resources))
     }
 }
 
@@ -111,7 +132,7 @@ pub fn apply(build: &mut Build<'_>, site: &Site, entries: &[Entry]) -> Result<()
             build.resources.begin(Author::transformer("replacements", replacement.origin), &site.scope);
             // In a partial layer, the source or the field may be among what was skipped.
             replacement
-                .run(&mut build.resources)
+                .run(&mut build.resources, build.inherited.provenance_root.as_deref().unwrap_or_default())
                 .or_else(|error| if build.layer.partial { Ok(()) } else { Err(error) })?;
         }
     }
@@ -138,28 +159,33 @@ impl Source {
             && self.kinds.include(id)
     }
 
-    fn value(&self, resources: &mut Resources) -> Result<Node> {
-        let selected = |(_, resource): (usize, &Arc<Resource>)| {
-            resource.ids().any(|id| self.selects(id)).then(|| resource.node.clone())
+    fn value(&self, resources: &mut Resources, target: &str) -> Result<Copied> {
+        let takes_annotations = matches!(&*self.path.text, "metadata" | "metadata.annotations");
+        let tree = |resource: &Resource| match takes_annotations {
+            true => resource.with_bookkeeping(target, self.origin),
+            false => resource.node.clone(),
         };
-        let found: Vec<Node> = match self.name.as_str() {
+        let selected = |(slot, resource): (usize, &Arc<Resource>)| {
+            resource.ids().any(|id| self.selects(id)).then(|| (slot, tree(resource)))
+        };
+        let found: Vec<(usize, Node)> = match self.name.as_str() {
             "" => resources.iter().filter_map(selected).take(2).collect(),
             name => resources.named(name).filter_map(selected).take(2).collect(),
         };
         let what =
             || format!("the source {}", Id { kind: self.kinds.kind.clone(), name: self.name.clone(), ..Id::default() });
-        let node = match found.as_slice() {
+        let (slot, node) = match found.as_slice() {
             [] => return Err(Cause::NoMatch(what()).at(self.origin)),
-            [node] => node,
+            [only] => only,
             _ => return Err(Cause::SeveralMatches(what()).at(self.origin)),
         };
-        let value = self
+        let (route, value) = self
             .path
             .lookup(node)?
-            .filter(|value| !value.is_blank())
+            .filter(|(_, value)| !value.is_blank())
             .ok_or_else(|| self.path.error("finds nothing in the source"))?;
         if self.options.delimiter.is_empty() {
-            return Ok(value.clone());
+            return Ok(Copied { node: value.clone(), place: (!takes_annotations).then_some((*slot, route)) });
         }
         let scalar =
             value.as_scalar().ok_or_else(|| self.path.error("must lead to a scalar, since there is a `delimiter`"))?;
@@ -168,7 +194,7 @@ impl Source {
             .and_then(|index| scalar.text.split(&*self.options.delimiter).nth(index));
         let piece = piece
             .ok_or_else(|| self.path.error(&format!("leads to a value that has no part {}", self.options.index)))?;
-        Ok(Node::scalar(Scalar { text: piece.into(), ..scalar.clone() }, value.origin))
+        Ok(Copied { node: Node::scalar(scalar.with_text(piece), value.origin), place: None })
     }
 }
 
@@ -214,15 +240,22 @@ impl Target {
         })
     }
 
-    fn write(&self, value: &Node, resources: &mut Resources) -> Result<()> {
+    fn write(&self, value: &mut Copied, resources: &mut Resources) -> Result<()> {
         for slot in self.slots(resources)? {
-            resources
-                .edit(slot, |editor| self.paths.iter().try_for_each(|path| self.write_path(editor, path, value)))?;
+            resources.edit(slot, |editor| {
+                self.paths.iter().try_for_each(|path| self.write_path(editor, slot, path, value))
+            })?;
         }
         Ok(())
     }
 
-    fn write_path(&self, editor: &mut Editor<'_>, path: &FieldPath, value: &Node) -> Result<()> {
+    fn write_path(&self, editor: &mut Editor<'_>, slot: usize, path: &FieldPath, value: &mut Copied) -> Result<()> {
+        if let Some((route, new)) = structured::write(&editor.resource.node, path, &value.node, self.options.create) {
+            return value.put(editor, slot, &route, new);
+        }
+        if path.text.starts_with("metadata.annotations") {
+            editor.resource.open_annotations();
+        }
         let matches = path.find(&editor.resource.node, &path.parts, self.options.create)?;
         if matches.places.is_empty() {
             let hint = if self.options.create { "" } else { "; to add it, set `options.create`" };
@@ -230,13 +263,12 @@ impl Target {
         }
         matches.additions.into_iter().try_for_each(|(route, element)| editor.put(&route, element))?;
         for place in matches.places {
-            let new = match &place.found {
-                Some(holder) if !place.rest.is_empty() => {
-                    structured::write(holder, path, place.rest, value, self.options.create)?
-                }
-                old => assign(old.as_ref(), &self.spliced(old.as_ref(), value, path)?, path)?,
-            };
-            editor.put(&place.route, new)?;
+            let old = place.found.as_ref();
+            let new = assign(old, &self.spliced(old, &value.node, path)?, path);
+            // Inside a string that a wildcard or pattern leads to, kustomize writes to a copy and drops it.
+            if !place.is_lost {
+                value.put(editor, slot, &place.route, new)?;
+            }
         }
         Ok(())
     }
@@ -262,24 +294,15 @@ impl Target {
 }
 
 /// A scalar takes the value's text but keeps its own type. A new field is typed by how the text reads.
-pub(super) fn assign(old: Option<&Node>, value: &Node, path: &FieldPath) -> Result<Node> {
+pub(super) fn assign(old: Option<&Node>, value: &Node, path: &FieldPath) -> Node {
     let text = value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default();
-    let typed = Scalar::plain(text.clone());
     let new = match old.map(Node::as_scalar) {
-        None if value.is_scalar() => typed,
-        None | Some(None) if value.is_scalar() => return Ok(value.clone()),
-        None | Some(None) => return Ok(Node { origin: path.origin, ..value.clone() }),
-        Some(Some(old)) => match (old.kind, typed.kind) {
-            (Kind::String, _) if old.style != Style::Plain || !old.untyped => Scalar { text, ..old.clone() },
-            (Kind::Float, Kind::Int) => typed,
-            (was, is) if was == is || old.untyped => Scalar { untyped: old.untyped, ..typed },
-            _ => {
-                let old = Node::scalar(old.clone(), Origin::NONE).shape();
-                return Err(
-                    path.error(&format!("leads to {old}, and kustomize refuses to put a value of another type there"))
-                );
-            }
-        },
+        None if value.is_scalar() => Scalar::untagged(text),
+        None | Some(None) if value.is_scalar() => return value.clone(),
+        None | Some(None) => return Node { origin: path.origin, ..value.clone() },
+        Some(Some(old)) => old.with_text(text),
     };
-    Ok(Node::scalar(Scalar { untyped: new.untyped || old.is_none(), ..new }, value.origin))
+    // A misfit is refused only if it lasts until the resource is printed, and then the path is what to correct.
+    let origin = if new.fits_its_tag() { value.origin } else { path.origin };
+    Node::scalar(new, origin)
 }

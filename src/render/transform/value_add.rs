@@ -42,11 +42,8 @@ impl Target {
         let path = FieldPath { parts, text: self.path.text.clone(), origin: self.path.origin };
         let matches = path.find(&editor.resource.node, &path.parts, true)?;
         matches.additions.into_iter().try_for_each(|(route, element)| editor.put(&route, element))?;
-        let place = matches
-            .places
-            .first()
-            .filter(|place| place.rest.is_empty())
-            .ok_or_else(|| path.error("leads to no field"))?;
+        let place =
+            matches.places.first().filter(|place| !place.is_lost).ok_or_else(|| path.error("leads to no field"))?;
         let old = place.found.as_ref().map_or("", Node::text);
         let mut names: Vec<&str> = old.split('/').filter(|name| !name.is_empty() && self.position > 0).collect();
         names.insert(self.position.saturating_sub(1).min(names.len()), value);
@@ -55,7 +52,7 @@ impl Target {
             &place.route,
             overwriting(
                 place.found.as_ref(),
-                Scalar::plain([root, &names.join("/")].concat()),
+                Scalar::untagged([root, &names.join("/")].concat()),
                 value.origin,
                 &self.path,
             )?,

@@ -11,7 +11,7 @@ use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::log::{Author, Scope};
 use crate::render::resource::Id;
-use crate::yaml::{Kind, Node, Scalar, to_json};
+use crate::yaml::{Kind, Node, Number, Scalar};
 
 pub struct Var {
     name: Word,
@@ -96,12 +96,11 @@ pub fn expand_all(build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
         let holder = resources.iter().find(|(_, resource)| resource.vars.contains(&var.name.text));
         let (_, holder) =
             holder.ok_or_else(|| Cause::NoMatch(format!("the variable {}", var.name.text)).at(var.name.origin))?;
-        let value =
+        let (_, value) =
             var.path.lookup(&holder.node)?.ok_or_else(|| var.path.error(&format!("finds nothing in {}", holder.id)))?;
         if let Some(scalar) = value.as_scalar() {
-            let is_typed = matches!(scalar.kind, Kind::Int | Kind::Float | Kind::Bool) && !scalar.untyped;
             let scalar =
-                if is_typed { Scalar::plain(to_json(value).to_string()) } else { Scalar::string(scalar.text.clone()) };
+                value_of(scalar).ok_or_else(|| var.path.error("leads to a number that is not in plain decimals"))?;
             values.insert(&var.name, Node::scalar(scalar, value.origin));
         }
     }
@@ -123,6 +122,31 @@ pub fn expand_all(build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
     Ok(())
 }
 
+fn value_of(scalar: &Scalar) -> Option<Scalar> {
+    let text = scalar.text.as_str();
+    Some(match scalar.tag {
+        Some(Kind::Int) => Scalar::plain(text.parse::<i64>().ok()?.to_string()),
+        Some(Kind::Float) => Scalar { tag: scalar.tag, ..Scalar::plain(text.parse::<f64>().ok()?.to_string()) },
+        Some(Kind::Bool) => Scalar::plain(text.to_lowercase()),
+        _ => Scalar::string(text),
+    })
+}
+
+/// A very large or small float is spelt with an exponent there.
+fn within_text(value: &Node) -> String {
+    let float =
+        value.as_scalar().filter(|scalar| scalar.tag == Some(Kind::Float)).and_then(|scalar| scalar.text.parse().ok());
+    match float.filter(|float: &f64| *float != 0.0 && !(1e-4..1e21).contains(&float.abs())) {
+        Some(float) => Number::go_float(float),
+        None => value.text().to_owned(),
+    }
+}
+
+/// What has no tag counts as a string here.
+fn as_string(node: &Node) -> Option<&Scalar> {
+    node.as_scalar().filter(|scalar| matches!(scalar.tag, None | Some(Kind::String)))
+}
+
 fn expand_site(
     route: Route,
     node: &Node,
@@ -131,7 +155,7 @@ fn expand_site(
 ) -> Result<()> {
     let below = |hop: Hop| [route.as_slice(), &[hop]].concat();
     for (index, item) in node.items().iter().enumerate() {
-        if item.as_str().is_none() {
+        if as_string(item).is_none() {
             return Err(RenderError::invalid(
                 item.origin,
                 "with `vars`, this list may hold only strings: put the value in quotes",
@@ -148,7 +172,8 @@ fn expand_site(
 
 /// `$$` is a dollar sign. A string that is one variable takes the variable's type.
 fn expand(node: &Node, values: &FxHashMap<&str, Node>) -> Option<Node> {
-    let text = node.as_str().filter(|text| text.contains('$'))?;
+    let scalar = as_string(node).filter(|scalar| scalar.text.contains('$') || scalar.kind != Kind::String)?;
+    let text = scalar.text.as_str();
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
@@ -157,7 +182,7 @@ fn expand(node: &Node, values: &FxHashMap<&str, Node>) -> Option<Node> {
             Some((name, after)) => {
                 match values.get(name) {
                     Some(value) if text.len() == name.len() + 3 => return Some(value.clone()),
-                    Some(value) => expanded.push_str(value.text()),
+                    Some(value) => expanded.push_str(&within_text(value)),
                     None => expanded.extend(["$(", name, ")"]),
                 }
                 rest = after;
@@ -166,5 +191,5 @@ fn expand(node: &Node, values: &FxHashMap<&str, Node>) -> Option<Node> {
         }
     }
     expanded.push_str(rest);
-    (expanded != text).then(|| Node::string(expanded, node.origin))
+    (expanded != text || scalar.kind != Kind::String).then(|| Node::string(expanded, node.origin))
 }

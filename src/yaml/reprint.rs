@@ -1,0 +1,61 @@
+//! kustomize prints a resource as YAML and reads it again on the way to JSON. Some scalars do not come back the same.
+
+use super::{Kind, Scalar, Style};
+
+impl Scalar {
+    /// Whether it comes back changed, or not at all.
+    pub fn is_fragile(&self) -> bool {
+        self.after_printing().is_some() || self.printing_fault().is_some()
+    }
+
+    /// What it comes back as, if that is something else.
+    pub fn after_printing(&self) -> Option<Self> {
+        if self.in_flow {
+            let is_quoted = self.kind != Kind::String && (self.text.is_empty() || self.text.contains(':'));
+            return is_quoted.then(|| Self::string(self.text.clone()).in_style(Style::SingleQuoted));
+        }
+        let text = (self.style == Style::Folded).then(|| refolded(&self.text)).flatten()?;
+        Some(Self::string(text).in_style(Style::Literal))
+    }
+
+    /// Why it does not come back.
+    pub fn printing_fault(&self) -> Option<&'static str> {
+        let is_control = |c: char| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+        if !self.fits_its_tag() {
+            Some("this value does not fit the type of its field or tag, so kustomize refuses it")
+        } else if self.kind == Kind::Float && self.text.contains(['n', 'N']) {
+            Some("JSON has no infinity or NaN")
+        } else if self.text.bytes().fold(false, |any, byte| any | (byte >= 0x7f)) && self.text.contains(is_control) {
+            Some("kustomize cannot print a control character in this value")
+        } else {
+            None
+        }
+    }
+}
+
+/// In `>` style, kustomize doubles the break after every unindented line, or after none if the text starts
+/// with an indented one. A reader undoes that only between two unindented lines.
+fn refolded(text: &str) -> Option<String> {
+    let is_quoted_instead = text.ends_with(' ') || text.contains(" \n") || text.contains(|c: char| c > '\u{ffff}');
+    if is_quoted_instead || !text.contains('\n') {
+        return None;
+    }
+    let is_indented = |line: &str| line.starts_with([' ', '\t']);
+    let doubles = !is_indented(text.trim_start_matches('\n'));
+    let (mut new, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some((line, _)) = rest.split_once('\n') {
+        let next = rest[line.len()..].trim_start_matches('\n');
+        let breaks = rest.len() - line.len() - next.len();
+        let count = match (next.is_empty(), is_indented(next), doubles) {
+            _ if line.is_empty() || is_indented(line) => breaks,
+            (true, _, true) if breaks > 1 => breaks + 1,
+            (false, true, true) => breaks + 1,
+            (false, false, false) => breaks - 1,
+            _ => breaks,
+        };
+        new.extend([line, &"\n".repeat(count), if count == 0 { " " } else { "" }]);
+        rest = next;
+    }
+    new.push_str(rest);
+    (new != text).then_some(new)
+}

@@ -1,0 +1,11 @@
+//! Holds the renderer to kustomize 5.8.1. The tests that need kustomize or helm on the PATH are ignored
+//! unless asked for: `cargo test --test reference -- --ignored`.
+#![allow(clippy::unwrap_used)]
+
+mod answer;
+mod differential;
+mod generate;
+mod recorded;
+#[allow(dead_code)]
+#[path = "../cli/support.rs"]
+mod support;
