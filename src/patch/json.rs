@@ -58,6 +58,11 @@ impl JsonPatch {
         self.0.iter().filter_map(|operation| operation.get("value"))
     }
 
+    /// The pointers that it copies or moves from.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|operation| Some(operation.get("from")?.text()))
+    }
+
     pub fn apply(&self, resource: &mut Node, shape: Shape<'_>, journal: &mut Journal) -> Result<(), PatchError> {
         let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0 };
         self.0.iter().try_for_each(|operation| run.operation(operation))

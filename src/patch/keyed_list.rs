@@ -214,6 +214,8 @@ impl Merger<'_> {
                 _ => live_keys.iter().filter_map(|key| Some(element.get(key)?.text().into())).collect(),
             };
             if values.is_empty() || live_keys.len() > 1 {
+                // It is added once for each key that it lacks, and those copies go again only if the first key is stated.
+                front.extend(std::iter::repeat_n(element.clone(), live_keys.len().saturating_sub(values.len())));
                 front.retain(|other| !gives_way(other, &live_keys, &values));
                 front.push(element.clone());
             } else {
@@ -221,7 +223,10 @@ impl Merger<'_> {
             }
         }
 
-        self.is_settled &= keys.len() > 1 || has_distinct_keys(&front, keys);
+        self.is_settled &= (keys.len() > 1 || has_distinct_keys(&front, keys))
+            && front
+                .iter()
+                .all(|item| !first_key(item, keys).is_empty() && super::strategic::is_settled(item, shape.items()));
         *list = Node::list(front, list.origin);
         self.remark_on_losses(&before, list, patch, attempts, shape);
         Ok(())

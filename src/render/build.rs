@@ -227,7 +227,7 @@ impl<'r> Build<'r> {
     pub fn resources_of(&mut self, file: &File) -> Result<Vec<Document>> {
         let (documents, dropped) = manifests::documents_of(file)?;
         self.layer.dropped_documents.extend(dropped);
-        manifests::resources_in(documents)
+        manifests::resources_in_text(documents, file.text())
     }
 
     /// The documents in a string, such as an inline patch.

@@ -84,6 +84,10 @@ pub fn rewrite_annotations(resource: &mut Resource) {
     if let Some(strings) = resource.node.at(&["metadata", "annotations"]).map(as_strings) {
         resource.irregular |= strings.entries().iter().any(|entry| entry.typed_key);
         set_or_drop(&mut resource.node, "annotations", strings);
+        let own = route(&["metadata", "annotations"]);
+        for twins in &mut resource.twins {
+            *twins = twins.iter().filter(|twin| !twin.starts_with(&own)).cloned().collect();
+        }
     }
 }
 
@@ -99,7 +103,7 @@ pub fn set_or_drop(resource: &mut Node, field: &str, map: Node) {
 }
 
 /// Those that kustomize uses for its own bookkeeping, and strips.
-fn is_bookkeeping(key: &str) -> bool {
+pub fn is_bookkeeping(key: &str) -> bool {
     const INTERNAL: &str = "path index id seqindent annotations-migration-resource-id previousKinds previousNames \
         previousNamespaces prefixes suffixes refBy generatorBehavior needsHashSuffix allowNameChange allowKindChange helm-generated";
     key.strip_prefix("internal.config.kubernetes.io/")

@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 
 use super::error::{Cause, RenderError, Result};
-use crate::patch::as_after_json;
 use crate::source::File;
-use crate::yaml::{Document, Node, Origin, Scalar};
+use crate::yaml::{Document, Kind, Node, Origin, Scalar, Style, to_json};
 
 /// The documents that kustomize reads from a file, and the places of those that it silently drops.
 pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {
@@ -46,15 +45,35 @@ fn check_identity(node: &Node) -> Result<()> {
     }
 }
 
+/// An item of a list as kustomize has it, after writing it as JSON and reading that as YAML.
+fn as_json_text(item: &Node) -> Node {
+    let respelt = item.with_scalars(&mut |scalar, origin| {
+        let json = match scalar.kind {
+            Kind::String | Kind::Timestamp => Scalar::string(scalar.printed()).in_style(Style::DoubleQuoted),
+            _ if scalar.printing_fault().is_some() => scalar.clone(),
+            _ => Scalar::plain(to_json(&Node::scalar(scalar.clone(), origin)).to_string()),
+        };
+        Some(Node::scalar(Scalar { in_flow: true, ..json }, origin))
+    });
+    respelt.unwrap_or_else(|| item.clone())
+}
+
 /// The resources in some documents. The items of a list follow the other documents, unless it is alone.
 pub fn resources_in(documents: &[Document]) -> Result<Vec<Document>> {
+    resources_in_text(documents, "")
+}
+
+/// A list is not alone if its `text` has a separator, even one with nothing behind it.
+pub fn resources_in_text(documents: &[Document], text: &str) -> Result<Vec<Document>> {
     let items_of = |list: &Document, respell: fn(&Node) -> Node| -> Vec<Document> {
         let items = list.root.get("items").map_or(&[][..], Node::items);
         items.iter().map(|item| list.part(respell(item), items.len())).collect()
     };
     let mut queue: VecDeque<Document> = match documents {
         [only]
-            if matches!(only.root.text_at(&["kind"]), "List" | "ResourceList") && only.root.get("items").is_some() =>
+            if matches!(only.root.text_at(&["kind"]), "List" | "ResourceList")
+                && !text.contains("\n---")
+                && only.root.get("items").is_some() =>
         {
             items_of(only, Node::clone).into()
         }
@@ -67,7 +86,7 @@ pub fn resources_in(documents: &[Document]) -> Result<Vec<Document>> {
         }
         check_identity(&document.root)?;
         match document.root.get("items").filter(|_| document.root.text_at(&["kind"]).ends_with("List")) {
-            Some(items) if items.is_list() || items.is_null() => queue.extend(items_of(&document, as_after_json)),
+            Some(items) if items.is_list() || items.is_null() => queue.extend(items_of(&document, as_json_text)),
             Some(items) => {
                 return Err(Cause::WrongType { what: "`items`".to_owned(), wanted: "a list", found: items.shape() }
                     .at(items.origin));
@@ -96,10 +115,5 @@ pub fn reprinted(node: &Node) -> Result<Node> {
         node.children().try_for_each(|child| check(child, false))
     }
     check(node, true)?;
-    Ok(after_printing(node))
-}
-
-pub fn after_printing(node: &Node) -> Node {
-    let changed = node.with_scalars(&mut |scalar, origin| Some(Node::scalar(scalar.after_printing()?, origin)));
-    changed.unwrap_or_else(|| node.clone())
+    Ok(node.after_printing())
 }

@@ -102,7 +102,7 @@ fn run_generator(
     let generator = match config.id.kind.as_str() {
         "ConfigMapGenerator" => Generator::KeyValues(KeyValues::read(fields, false, None)?),
         "SecretGenerator" => Generator::KeyValues(KeyValues::read(fields, true, None)?),
-        "HelmChartInflationGenerator" => Generator::Chart(Chart::read(fields, fields)?),
+        "HelmChartInflationGenerator" => Generator::Chart(Chart::read_plugin(fields)?),
         "IAMPolicyGenerator" => Generator::read_iam_policy(fields)?,
         _ => return Err(unknown(config, "generator")),
     };

@@ -216,7 +216,7 @@ fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bo
         |problem: &dyn std::fmt::Display| Cause::Program(format!("cannot fetch {name}: {problem}")).at(url.origin);
     let folder = cached(renderer, url, url.origin, |folder| {
         let bytes = read_limited(
-            http_get(url, renderer.options.timeout).map_err(|error| failed(&error.without_url()))?,
+            http_get(url, renderer.options.timeout).map_err(|error| failed(&root_cause(&error.without_url())))?,
             &name,
             0,
         )?;
@@ -230,6 +230,11 @@ fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bo
     renderer.remotes.files.get_or_init(&**url, || {
         Ok(renderer.files().add(name.clone(), std::fs::read(folder.join("content")).map_err(|error| failed(&error))?))
     })
+}
+
+/// The outer errors only say that a request failed.
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 fn http_get(url: &str, timeout: std::time::Duration) -> reqwest::Result<reqwest::blocking::Response> {

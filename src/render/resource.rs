@@ -169,7 +169,7 @@ impl Resource {
             || memory.behavior.is_some()
             || memory.from_helm
             || memory.provenance.is_some();
-        if has_hidden && self.node.at(&["metadata", "annotations"]).is_none_or(Node::is_null) {
+        if has_hidden && self.node.at(&["metadata", "annotations"]).is_none_or(Node::is_scalar) {
             self.node
                 .get_mut("metadata")
                 .map(|metadata| metadata.set("annotations", Node::map(Vec::new(), Origin::NONE)));

@@ -1,16 +1,37 @@
 //! kustomize prints a resource as YAML and reads it again on the way to JSON. Some scalars do not come back the same.
 
-use super::{Kind, Scalar, Style};
+use super::{Kind, Node, Scalar, Style};
+
+impl Node {
+    pub fn after_printing(&self) -> Self {
+        self.changed_by_printing(false).unwrap_or_else(|| self.clone())
+    }
+
+    /// A collection's first scalar tells its style, since those that were added later come last.
+    fn changed_by_printing(&self, in_flow: bool) -> Option<Self> {
+        if let Some(scalar) = self.as_scalar() {
+            return Some(Self::scalar(scalar.after_printing(in_flow)?, self.origin));
+        }
+        let in_flow = in_flow || self.children().find_map(Self::as_scalar).is_some_and(|scalar| scalar.in_flow);
+        let mut copy: Option<Self> = None;
+        for (position, child) in self.children().enumerate() {
+            if let Some(changed) = child.changed_by_printing(in_flow) {
+                *copy.get_or_insert_with(|| self.clone()).child_mut(position)? = changed;
+            }
+        }
+        copy
+    }
+}
 
 impl Scalar {
-    /// Whether it comes back changed, or not at all.
+    /// Whether it may come back changed, or not at all.
     pub fn is_fragile(&self) -> bool {
-        self.after_printing().is_some() || self.printing_fault().is_some()
+        self.after_printing(self.in_flow || self.kind == Kind::Timestamp).is_some() || self.printing_fault().is_some()
     }
 
     /// What it comes back as, if that is something else.
-    pub fn after_printing(&self) -> Option<Self> {
-        if self.in_flow {
+    fn after_printing(&self, in_flow: bool) -> Option<Self> {
+        if in_flow {
             let is_quoted = self.kind != Kind::String && (self.text.is_empty() || self.text.contains(':'));
             return is_quoted.then(|| Self::string(self.text.clone()).in_style(Style::SingleQuoted));
         }

@@ -86,7 +86,8 @@ impl Scalar {
     /// Other text under the same tag and quotes.
     pub fn with_text(&self, text: impl Into<Text>) -> Self {
         let retyped = if self.tag == Some(Kind::String) { Self::string(text) } else { Self::plain(text) };
-        Self { tag: self.tag, ..retyped.replacing(self) }
+        let new = Self { tag: self.tag, ..retyped.replacing(self) };
+        if self.kind == Kind::Null { Self { kind: Kind::Null, ..new } } else { new }
     }
 
     /// Whether its text can be read as the type that it is held to.

@@ -3,9 +3,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod answer;
+mod deployers;
 mod differential;
 mod generate;
+mod helm;
 mod recorded;
+mod remote;
+mod skipped;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;

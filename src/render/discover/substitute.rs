@@ -102,6 +102,9 @@ impl Substitution {
 
     /// `None` leaves the expression as it is written.
     fn evaluate(&self, expression: &str, origin: &mut Origin, depth: usize) -> Option<String> {
+        if let Some(name) = expression.strip_prefix('#').filter(|name| !name.starts_with('#')) {
+            return Some(self.evaluate(name, origin, depth)?.len().to_string());
+        }
         let (name, operation) = expression
             .split_at(expression.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(expression.len()));
         let known = self.values.get(name);
@@ -123,13 +126,30 @@ impl Substitution {
             let (old, new) = rule.split_once('/').unwrap_or((rule, ""));
             return (!old.is_empty()).then(|| value.replacen(old, new, count));
         }
+        if operation.starts_with(['#', '%']) {
+            return trimmed(value, operation).map(str::to_owned);
+        }
+        let (first, rest) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
         match operation {
+            "^" => Some(first.to_uppercase() + rest),
+            "," => Some(first.to_lowercase() + rest),
             "" => Some(value.to_owned()),
             "^^" => Some(value.to_uppercase()),
             ",," => Some(value.to_lowercase()),
             _ => None,
         }
     }
+}
+
+/// `#` and `%` cut the shortest match of a glob from the start and the end; doubled, the longest.
+fn trimmed<'a>(value: &'a str, operation: &str) -> Option<&'a str> {
+    let (mark, pattern) = operation.split_at(1);
+    let (longest, pattern) = pattern.strip_prefix(mark).map_or((false, pattern), |pattern| (true, pattern));
+    let glob = globset::Glob::new(pattern).ok()?.compile_matcher();
+    let splits = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
+    let cuts = splits.map(|(start, end)| if mark == "#" { (start, end) } else { (end, start) });
+    let kept = cuts.filter(|(cut, _)| glob.is_match(cut)).map(|(_, kept)| kept);
+    Some(if longest { kept.min_by_key(|kept| kept.len()) } else { kept.max_by_key(|kept| kept.len()) }.unwrap_or(value))
 }
 
 /// Flux substitutes in printed YAML and reads it again, so what was printed without quotes may change type.

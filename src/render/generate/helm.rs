@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::patch;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::resource::Resource;
 use crate::render::{Renderer, remote};
+use crate::schema::kustomize::PatchSchema;
 use crate::source::{Source, paths, process};
 use crate::yaml::{self, Node, Origin};
 
@@ -34,6 +36,8 @@ pub struct Chart {
     pub more_values_files: Vec<Word>,
     inline_values: Option<Node>,
     values_merge: Word,
+    /// It is a plugin's configuration, to which no kustomization hands its `namespace`.
+    stands_alone: bool,
     pub switches: Vec<&'static str>,
 }
 
@@ -63,7 +67,11 @@ impl Chart {
         Ok(charts)
     }
 
-    pub fn read(fields: Fields<'_>, globals: Fields<'_>) -> Result<Self> {
+    pub fn read_plugin(fields: Fields<'_>) -> Result<Self> {
+        Ok(Self { stands_alone: true, ..Self::read(fields, fields)? })
+    }
+
+    fn read(fields: Fields<'_>, globals: Fields<'_>) -> Result<Self> {
         let mut switches = Vec::new();
         for (field, switch) in [
             ("includeCRDs", "--include-crds"),
@@ -88,6 +96,7 @@ impl Chart {
             more_values_files: fields.words("additionalValuesFiles")?,
             inline_values: fields.section("valuesInline")?.and(fields.get("valuesInline")).cloned(),
             values_merge: fields.word("valuesMerge")?,
+            stands_alone: false,
             switches,
         })
     }
@@ -116,7 +125,8 @@ impl Chart {
         let chart = helm.obtain_chart(site)?;
 
         let mut arguments: Vec<String> = vec!["template".into()];
-        let namespace = self.namespace.clone().given().map_or(build.inherited.helm_namespace.clone(), |own| own.text);
+        let inherits = self.namespace.is_empty() && !self.stands_alone;
+        let namespace = if inherits { &build.inherited.helm_namespace } else { &self.namespace.text }.clone();
         let kube_version =
             self.kube_version.clone().given().map(|own| own.to_string()).or(options.kube_version.clone());
         let own_apis: Vec<String> = self.api_versions.iter().map(|api| api.to_string()).collect();
@@ -158,17 +168,21 @@ impl Chart {
         let mut read = |path: &Word| {
             Ok::<_, RenderError>(build.read(site, path)?.map(|file| file.bytes().to_vec()).unwrap_or_default())
         };
+        let inline = self.inline_values.as_ref().filter(|inline| !inline.is_blank());
         let mut first = match self.values_file.is_empty() {
-            true => std::fs::read(chart.join("values.yaml")).unwrap_or_default(),
+            _ if inline.is_some() && &*self.values_merge == "replace" => Vec::new(),
+            true => std::fs::read(chart.join("values.yaml"))
+                .map_err(|_| self.failed("kustomize needs it to have a values.yaml"))?,
             false => read(&self.values_file)?,
         };
-        if let Some(inline) = self.inline_values.as_ref().filter(|inline| !inline.is_blank()) {
+        if let Some(inline) = inline {
+            let inline = &patch::as_after_json(&yaml::with_json_keys(inline));
             let parsed = yaml::parse(&String::from_utf8_lossy(&first), self.origin.file)
                 .map_err(|error| self.failed(format!("in its values: {error}")))?;
             let merged = match (parsed.first().map(|file| &file.root), &*self.values_merge) {
                 (None, _) | (_, "replace") => inline.clone(),
-                (Some(file), "merge") => overlaid(inline, file),
-                (Some(file), _) => overlaid(file, inline),
+                (Some(file), "merge") => overlaid(inline, file)?,
+                (Some(file), _) => overlaid(file, inline)?,
             };
             first = yaml::emit(&merged).into_bytes();
         }
@@ -176,19 +190,20 @@ impl Chart {
     }
 }
 
-fn overlaid(under: &Node, over: &Node) -> Node {
-    if !under.is_map() || !over.is_map() {
-        return over.clone();
-    }
+/// kustomize merges values as it does a patch, but takes no notice of the quotes that a value inherits.
+fn overlaid(under: &Node, over: &Node) -> Result<Node> {
     let mut merged = under.clone();
-    for entry in over.entries() {
-        match under.get(&entry.key) {
-            _ if entry.value.is_null() => merged.remove(&entry.key),
-            Some(old) => merged.set(&entry.key, overlaid(old, &entry.value)),
-            None => merged.set(&entry.key, entry.value.clone()),
-        };
-    }
-    merged
+    patch::merge(
+        &mut merged,
+        over,
+        PatchSchema::builtin().shape_of(under),
+        patch::Base::AsWritten,
+        &mut patch::Journal::default(),
+    )?;
+    let retyped = merged.with_scalars(&mut |scalar, origin| {
+        (scalar.tag != Some(scalar.kind)).then(|| Node::plain(scalar.text.clone(), origin))
+    });
+    Ok(retyped.unwrap_or(merged))
 }
 
 struct Helm<'a> {

@@ -4,11 +4,20 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use crate::patch::as_after_json;
 use crate::render::error::Result;
 use crate::render::log::{Author, Scope};
-use crate::render::manifests::after_printing;
 use crate::render::resources::{Resources, route};
 use crate::yaml::{Node, Origin, go_json};
+
+/// On the way to the hash, every number becomes a 64-bit float.
+fn as_hashed(data: &Node) -> Node {
+    let data = data.after_printing();
+    let rounded = data.with_scalars(&mut |scalar, origin| {
+        scalar.number().map(|_| as_after_json(&Node::scalar(scalar.clone(), origin)))
+    });
+    rounded.unwrap_or(data)
+}
 
 fn suffix(resource: &Node) -> String {
     let kind = resource.text_at(&["kind"]);
@@ -19,17 +28,15 @@ fn suffix(resource: &Node) -> String {
     content.set("name", Node::string("", Origin::NONE));
     for field in always {
         let spelling = resource.get(field).and_then(Node::as_scalar).map_or("", |scalar| &scalar.text);
-        content.set(
-            field,
-            resource
-                .get(field)
-                .filter(|value| value.is_map())
-                .map(after_printing)
-                .unwrap_or(Node::string(spelling, Origin::NONE)),
-        );
+        let other = if resource.get(field).is_some_and(Node::is_list) {
+            Node::null(Origin::NONE)
+        } else {
+            Node::string(spelling, Origin::NONE)
+        };
+        content.set(field, resource.get(field).filter(|value| value.is_map()).map(as_hashed).unwrap_or(other));
     }
     if let Some(map) = resource.get(if_a_map).filter(|value| value.is_map()) {
-        content.set(if_a_map, after_printing(map));
+        content.set(if_a_map, as_hashed(map));
     }
     // Hexadecimal, without the vowels and the digits that look like them, so that it spells no word.
     const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";

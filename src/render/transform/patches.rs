@@ -7,7 +7,7 @@ use crate::patch::{self, Hop, JsonPatch, Merged, WriteKind};
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
-use crate::render::finish::{as_strings, rewrite_annotations, set_or_drop};
+use crate::render::finish::{as_strings, is_bookkeeping, rewrite_annotations, set_or_drop};
 use crate::render::log::{Author, Role, Selection};
 use crate::render::manifests::{documents_of, reprinted, resources_in};
 use crate::render::resource::{Form, Id, Memory};
@@ -169,7 +169,7 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         stand_ins::extend(build, &mut selection)?;
         outcome = Ok(());
     }
-    let slots = selection.slots.clone();
+    let (slots, root) = (selection.slots.clone(), build.inherited.provenance_root.clone().unwrap_or_default());
     build.resources.begin(Arc::new(Author { role, entry: entry.origin, body, shared }), &site.scope);
     build
         .resources
@@ -190,7 +190,7 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
                 patch.sketch(&mut editor.resource.node, shape, &mut editor.journal);
                 Ok(true)
             }
-            Patch::Json { patch, remembers_id, .. } => json(editor, patch, *remembers_id).map(|()| true),
+            Patch::Json { patch, remembers_id, .. } => json(editor, patch, *remembers_id, &root).map(|()| true),
         });
         match kept {
             Ok(false) if !is_stand_in => build.resources.remove(slot),
@@ -245,7 +245,13 @@ fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Se
 }
 
 /// Returns whether the resource is still there.
-fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &Entry, is_stand_in: bool) -> Result<bool> {
+fn merge(
+    editor: &mut Editor<'_>,
+    document: &Document,
+    stringify: bool,
+    entry: &Entry,
+    is_stand_in: bool,
+) -> Result<bool> {
     let mut shape = editor.shape();
     let resource = &mut *editor.resource;
     let renames = entry.allow_name_change || entry.allow_kind_change;
@@ -295,7 +301,8 @@ fn merge(editor: &mut Editor<'_>, document: &Document, stringify: bool, entry: &
 
     // A value takes the style of the one that it overwrites.
     let mut written = editor.journal.writes.iter().filter_map(|write| write.after.as_ref()?.as_scalar());
-    resource.irregular |= written.any(Scalar::is_fragile);
+    let is_flow = resource.node.get("kind").and_then(Node::as_scalar).is_some_and(|kind| kind.in_flow);
+    resource.irregular |= is_flow || written.any(Scalar::is_fragile);
 
     let wipes = |write: &patch::Write| {
         matches!(write.kind, WriteKind::Replace | WriteKind::Delete)
@@ -341,7 +348,7 @@ fn update_twins(editor: &mut Editor<'_>) {
     }
 }
 
-fn json(editor: &mut Editor<'_>, patch: &JsonPatch, remembers_id: bool) -> Result<()> {
+fn json(editor: &mut Editor<'_>, patch: &JsonPatch, remembers_id: bool, root: &str) -> Result<()> {
     let shape = editor.shape();
     let resource = &mut *editor.resource;
     if remembers_id {
@@ -351,12 +358,29 @@ fn json(editor: &mut Editor<'_>, patch: &JsonPatch, remembers_id: bool) -> Resul
         resource.node = reprinted(&resource.node)?;
     }
     resource.open_annotations();
+    let shows_bookkeeping = patch.sources().any(|from| matches!(from, "/metadata" | "/metadata/annotations"));
+    if shows_bookkeeping {
+        resource.node = resource.with_bookkeeping(root, resource.declared_at());
+        resource.form = Form::AsWritten;
+    }
     if resource.form != Form::Json {
         resource.node = patch::as_after_json(&resource.node);
     }
     resource.twins.clear();
     resource.form = Form::Json;
     patch.apply(&mut resource.node, shape, &mut editor.journal)?;
+    // kustomize restores its internal annotations afterwards, but not those of `buildMetadata`.
+    let covers_annotations = |write: &patch::Write| {
+        ["metadata", "annotations"].get(..write.path.0.len()).is_some_and(|keys| write.path.starts_with_keys(keys))
+    };
+    if editor.journal.writes.iter().any(covers_annotations) {
+        (resource.memory.provenance, resource.memory.transformations) = (None, Vec::new());
+    }
+    if shows_bookkeeping
+        && let Some(entries) = resource.node.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut)
+    {
+        entries.retain(|entry| !is_bookkeeping(&entry.key));
+    }
     rewrite_annotations(resource);
     Ok(())
 }

@@ -72,10 +72,12 @@ impl Order {
         let Self::ByKind { first, last } = self else { return };
         resources.sort_by_cached_key(|resource| {
             let id = &resource.id;
-            let is_core_namespace = id.kind == "Namespace" && id.group().is_empty();
+            let rank = rank(&id.kind, first, last);
+            // It goes before other groups' kinds of that name, which are its only equals once it has a rank.
+            let is_core_namespace = rank != 0 && id.kind == "Namespace" && id.group().is_empty();
             let namespace = if id.namespace.is_empty() { "~X" } else { &id.namespace };
             (
-                rank(&id.kind, first, last),
+                rank,
                 !is_core_namespace,
                 type_key(id.group(), id.version(), &id.kind),
                 [namespace, "|", &id.name].concat(),

@@ -25,7 +25,7 @@ pub fn write(resource: &Node, path: &FieldPath, value: &Node, create: bool) -> O
     let mut writes = matches.additions;
     for place in matches.places.into_iter().filter(|place| !place.is_lost) {
         let new = assign(place.found.as_ref(), value, path);
-        let kept = place.found.filter(|old| old.is_scalar() && new.is_scalar());
+        let kept = place.found.filter(|_| new.is_scalar());
         writes.push((place.route, Node { origin: kept.map_or(new.origin, |old| old.origin), ..new }));
     }
     let shape = PatchSchema::builtin().shape_of(&root);
