@@ -1,11 +1,11 @@
 //! Merges lists by key. A list whose elements have one distinct key each is simple; the rest of this file
 //! gives the results that kustomize gives for repeated, missing and two-part keys.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::route::element_step;
 use super::strategic::{Directive, Merger, map_directive};
-use super::{DIRECTIVE, PatchError, Remark, WriteKind};
+use super::{DIRECTIVE, PatchError, Problem, Remark, WriteKind};
 use crate::schema::kustomize::Shape;
 use crate::yaml::{Node, Text};
 
@@ -29,7 +29,8 @@ fn identity(element: &Node, keys: &[Text]) -> Identity {
     }
 }
 
-/// The identities of both sides, the patch's first. One that omits a part takes it from one that states it.
+/// The identities of both sides, the patch's first. One that omits a part takes it from one that states it,
+/// and may then be listed twice.
 fn identities<'a>(elements: impl Iterator<Item = &'a Node>, keys: &[Text]) -> Vec<Identity> {
     let distinct = |all: Vec<Identity>| {
         let mut seen = FxHashSet::default();
@@ -48,7 +49,7 @@ fn identities<'a>(elements: impl Iterator<Item = &'a Node>, keys: &[Text]) -> Ve
             }
         }
     }
-    distinct(all)
+    all
 }
 
 /// Whether `element` is the one to merge for an identity: it agrees on every stated part.
@@ -177,6 +178,10 @@ impl Merger<'_> {
     ) -> Result<(), PatchError> {
         let keys = shape.merge_keys().unwrap_or_default();
         let before = list.clone();
+        if let Some(odd) = before.items().iter().find(|item| !keys.is_empty() && !item.is_map() && !item.is_null()) {
+            let (path, found) = (self.path.clone(), odd.shape());
+            return Err(Problem::NoElement { path, found }.at(odd.origin));
+        }
         let all = identities(patch.unwrap_or_default().iter().chain(before.items()), keys);
         let mut stated: Vec<usize> =
             (0..keys.len()).filter(|part| all.iter().any(|id| !id[*part].is_empty())).collect();
@@ -188,9 +193,22 @@ impl Merger<'_> {
         let mut rest = before.items().to_vec();
         let mut front: Vec<Node> = Vec::new();
         let mut attempts = Vec::new();
+        let mut outcomes: FxHashMap<Identity, Option<Node>> = FxHashMap::default();
         for identity in &all {
             let identity: Identity = stated.iter().map(|part| identity[*part].clone()).collect();
             let is_it = |element: &Node| is_element(element, &live_keys, &identity);
+            if let Some(earlier) = outcomes.get(&identity) {
+                // The first visit used up any `$patch: delete`, so the second brings the element back.
+                let deleter =
+                    patch.unwrap_or_default().iter().find(|element| is_it(element)).filter(|_| earlier.is_none());
+                let revived = deleter.map(|element| without_keys(element, &[DIRECTIVE.into()]));
+                let revived = revived.map(|element| self.element(None, &element, front.len(), shape)).transpose()?;
+                earlier
+                    .iter()
+                    .chain(&revived.flatten())
+                    .for_each(|again| place(&mut front, &live_keys, &identity, again));
+                continue;
+            }
             let old = rest.iter_mut().find(|element| is_it(element));
             let first_write = self.journal.writes.len();
             let merged = match (old, patch.map(|patch| patch.iter().find(|element| is_it(element)))) {
@@ -203,7 +221,9 @@ impl Merger<'_> {
                 (Some(old), Some(None)) => self.settle(old, shape.items())?.then(|| old.clone()),
                 (None, _) => None,
             };
-            match merged.filter(|merged| !merged.is_blank()) {
+            let merged = merged.filter(|merged| !merged.is_blank());
+            outcomes.insert(identity.clone(), merged.clone());
+            match merged {
                 Some(merged) => place(&mut front, &live_keys, &identity, &merged),
                 None => rest.retain(|element| !element.is_blank() && !gives_way(element, &live_keys, &identity)),
             }

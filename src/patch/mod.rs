@@ -28,6 +28,8 @@ pub struct PatchError {
 pub enum Problem {
     #[error("{path} is {found}, but the patch gives {given}")]
     WrongShape { path: Path, found: &'static str, given: &'static str },
+    #[error("{path} is merged by key, but holds {found} where a map belongs")]
+    NoElement { path: Path, found: &'static str },
     #[error("`$patch` must be delete, replace or merge")]
     UnknownDirective,
     #[error("a JSON patch is a list of operations, each a map")]

@@ -240,8 +240,8 @@ impl<'r> Build<'r> {
         let mut resource = Resource::new(document.root, self.resources.schema());
         (resource.irregular, resource.size) = (document.irregular, document.size);
         resource.memory.provenance = provenance;
-        resource.memory.needs_hash = matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret")
-            && resource.node.text_at(&["metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix"])
+        resource.memory.needs_hash =
+            resource.node.text_at(&["metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix"])
                 == "enabled";
         resource
     }

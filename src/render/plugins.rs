@@ -59,7 +59,8 @@ fn run_all(build: &mut Build<'_>, site: &Site, entries: &[Word], run: Runner) ->
         }
         let provenance =
             config.memory.provenance.as_deref().map(|file| Arc::new(file.clone().configuring(config.id.clone())));
-        let fields = Fields::of(&config.node, "a plugin configuration", Strictness::Lenient)?;
+        let printed = config.node.after_printing();
+        let fields = Fields::of(&printed, "a plugin configuration", Strictness::Lenient)?;
         run(build, site, &config, fields, provenance).map_err(|error| error.or_at(config.declared_at()))?;
     }
     Ok(())

@@ -104,6 +104,10 @@ pub(super) struct Memory {
     pub behavior: Option<&'static str>,
     pub needs_hash: bool,
     pub from_helm: bool,
+    /// A patch had `allowNameChange`.
+    pub may_rename: bool,
+    /// A patch had `allowKindChange`.
+    pub may_change_kind: bool,
     pub provenance: Option<Arc<Provenance>>,
     pub transformations: Vec<Arc<Provenance>>,
 }
@@ -188,6 +192,8 @@ impl Resource {
             ("suffixes", memory.suffixes.join(",")),
             ("generatorBehavior", memory.behavior.unwrap_or_default().to_owned()),
             ("needsHashSuffix", if memory.needs_hash { "enabled" } else { "" }.to_owned()),
+            ("allowNameChange", if memory.may_rename { "enabled" } else { "" }.to_owned()),
+            ("allowKindChange", if memory.may_change_kind { "enabled" } else { "" }.to_owned()),
             ("helm-generated", if memory.from_helm { "true" } else { "" }.to_owned()),
         ];
         let internal = internal.map(|(name, value)| (format!("internal.config.kubernetes.io/{name}"), value));

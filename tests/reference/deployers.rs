@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use patchlint::yaml::{FileId, parse, to_json};
 use serde_json::{Value, json};
 
 use crate::support::Repo;
@@ -57,8 +56,8 @@ fn objects_below(path: &Path) -> Vec<Value> {
     if path.is_dir() {
         return std::fs::read_dir(path).unwrap().flat_map(|entry| objects_below(&entry.unwrap().path())).collect();
     }
-    let documents = parse(&std::fs::read_to_string(path).unwrap(), FileId(0)).unwrap_or_default();
-    documents.iter().map(|document| to_json(&document.root)["object"].clone()).collect()
+    let record = serde_yaml::from_str::<Value>(&std::fs::read_to_string(path).unwrap()).unwrap_or_default();
+    record.get("object").cloned().into_iter().collect()
 }
 
 /// The objects of one kind that the repository deploys, by name.

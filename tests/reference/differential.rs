@@ -11,6 +11,9 @@ use crate::answer::Answer;
 use crate::generate;
 use crate::support::Repo;
 
+/// The one documented difference that generated cases reach. It is counted apart.
+const KNOWN_SKIP: &str = "only kustomize can compute the name hash";
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
@@ -36,20 +39,28 @@ fn kustomize(repo: &Repo, files: &str) -> Answer {
 #[ignore = "needs kustomize"]
 fn generated_kustomizations_agree_with_kustomize() {
     let (first, count) = (setting("REFERENCE_SEED", 1), setting("REFERENCE_CASES", 250));
-    let (mut built, mut disagreeing) = (0, Vec::new());
+    let (mut built, mut skipped, mut disagreeing) = (0, Vec::new(), Vec::new());
     for seed in first..first + count {
         let files = generate::case(seed);
         let repo = Repo::new(&files);
         let theirs = kustomize(&repo, &files);
         built += u64::from(matches!(theirs, Answer::Built(_)));
-        if let Some(difference) = theirs.difference(&Answer::of_patchlint(&repo, generate::TARGET)) {
+        let ours = Answer::of_patchlint(&repo, generate::TARGET);
+        let Some(difference) = theirs.difference(&ours) else { continue };
+        if matches!(&ours, Answer::Refused(message) if message.contains(KNOWN_SKIP)) {
+            skipped.push(seed);
+        } else {
             let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.txt"));
             std::fs::write(&kept, files).unwrap();
             println!("seed {seed}, kept in {}: {difference}", kept.display());
             disagreeing.push(seed);
         }
     }
-    println!("{count} cases: kustomize builds {built}, and {} disagree", disagreeing.len());
+    println!(
+        "{count} cases: kustomize builds {built}; patchlint skips {skipped:?}, and {} disagree",
+        disagreeing.len()
+    );
+    assert!(skipped.len() as u64 <= 1 + count / 100, "the known skip should be rare");
     assert!(disagreeing.is_empty(), "seeds {disagreeing:?}");
     assert!(count < 50 || built * 2 > count, "most cases should build, or little output is compared");
 }

@@ -4,12 +4,16 @@ use crate::support::{Repo, text};
 
 const PLUGIN: &str = "=== plugin.yaml\n{apiVersion: example.com/v1, kind: Decryptor, metadata: {name: keys}}";
 
+const HASHED_WIDGET: &str = "configMapGenerator: [{name: a}]\n\
+    patches: [{target: {name: a}, patch: '[{\"op\": \"add\", \"path\": \"/kind\", \"value\": \"Widget\"}]'}]";
+
 #[test]
 fn a_skipped_target_says_why_and_what_to_do() {
     for (entry, reason, remedy) in [
         ("helmCharts: [{name: shop}]", "the chart shop needs Helm", "--enable-helm"),
         ("resources: ['file:///absent//base']", "is a remote base", "--allow-remote"),
         ("generators: [plugin.yaml]", "Decryptor/keys is an exec or container plugin", "| patchlint check -"),
+        (HASHED_WIDGET, "only kustomize can compute the name hash of Widget/a", "| patchlint check -"),
         ("transformers: [plugin.yaml]", "never runs", "| patchlint check -"),
     ] {
         let repo = Repo::new(&format!("=== kustomization.yaml\n{entry}\n{PLUGIN}"));

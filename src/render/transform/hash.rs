@@ -5,9 +5,10 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::patch::as_after_json;
+use crate::render::build::Build;
 use crate::render::error::Result;
 use crate::render::log::{Author, Scope};
-use crate::render::resources::{Resources, route};
+use crate::render::resources::route;
 use crate::yaml::{Node, Origin, go_json};
 
 /// On the way to the hash, every number becomes a 64-bit float.
@@ -48,7 +49,17 @@ fn suffix(resource: &Node) -> String {
         .collect()
 }
 
-pub fn add_suffixes(resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+pub fn add_suffixes(build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
+    // For any other kind, kustomize hashes the inner state of its parser, down to lines and columns.
+    let unpredictable =
+        build.resources.iter().map(|(_, resource)| resource).find(|resource| {
+            resource.memory.needs_hash && !matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret")
+        });
+    if let Some((at, id)) = unpredictable.map(|resource| (resource.declared_at(), resource.id.clone())) {
+        let reason = format!("only kustomize can compute the name hash of {id}, which is no ConfigMap or Secret");
+        build.skip(at, reason, "pipe kustomize's output in: `kustomize build DIR | patchlint check -`");
+    }
+    let resources = &mut build.resources;
     let slots: Vec<usize> =
         resources.iter().filter(|(_, resource)| resource.memory.needs_hash).map(|(slot, _)| slot).collect();
     resources.begin(Author::transformer("name hash", scope.origin), scope);
@@ -56,8 +67,9 @@ pub fn add_suffixes(resources: &mut Resources, scope: &Arc<Scope>) -> Result<()>
     for slot in slots {
         resources.edit(slot, |editor| {
             let resource = &mut *editor.resource;
+            let suffix = suffix(&resource.node);
             resource.remember_id();
-            let name = Node::string(format!("{}-{}", resource.id.name, suffix(&resource.node)), resource.declared_at());
+            let name = Node::string(format!("{}-{suffix}", resource.id.name), resource.declared_at());
             editor.put(&route(&["metadata", "name"]), name)
         })?;
     }

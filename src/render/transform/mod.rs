@@ -73,7 +73,7 @@ impl Transformer<'_> {
             }
             Self::Replacements(entries) => replacements::apply(build, site, entries),
             Self::ValueAdd(value) => value.apply(build, site),
-            Self::Hash => hash::add_suffixes(&mut build.resources, &site.scope),
+            Self::Hash => hash::add_suffixes(build, &site.scope),
             Self::Nothing => Ok(()),
         };
         result.or_else(|error| if build.may_stem_from_skip(&error) { Ok(()) } else { Err(error) })?;

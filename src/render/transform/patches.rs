@@ -287,6 +287,8 @@ fn merge(
         }
     }
     if renames {
+        resource.memory.may_rename |= entry.allow_name_change;
+        resource.memory.may_change_kind |= entry.allow_kind_change;
         resource.remember_id();
     }
     resource.irregular |= document.irregular;

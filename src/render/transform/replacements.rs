@@ -11,7 +11,7 @@ use crate::render::field_spec::Kinds;
 use crate::render::fields::{Fields, Strictness, Word};
 use crate::render::log::Author;
 use crate::render::resource::{Id, Resource};
-use crate::render::resources::{Editor, Resources};
+use crate::render::resources::{self, Editor, Resources};
 use crate::render::selector::Selector;
 use crate::yaml::{Node, Origin, Scalar, Text};
 
@@ -61,6 +61,9 @@ struct Copied {
 impl Copied {
     fn put(&mut self, editor: &mut Editor<'_>, slot: usize, route: &[Hop], new: Node) -> Result<()> {
         editor.put(route, new)?;
+        if resources::route(&["metadata", "annotations"]).starts_with(route) {
+            editor.resource.memory = Default::default();
+        }
         self.place.take_if(|(own, field)| *own == slot && field.len() > route.len() && field.starts_with(route));
         if let Some((_, field)) = self.place.as_ref().filter(|(own, _)| *own == slot) {
             self.node = Hop::follow(&editor.resource.node, field).unwrap_or(&self.node).clone();

@@ -128,12 +128,9 @@ impl Writer<'_> {
                 None => self.out.push('-'),
             }
             if child.is_scalar() || self.is_flow(child, key.is_some()) {
-                self.out.push_str(if child.as_scalar().is_some_and(|s| s.kind == Kind::Null && s.text.is_empty()) {
-                    ""
-                } else {
-                    " "
-                });
+                self.out.push(' ');
                 self.flow(child, indent + 2);
+                self.out.truncate(self.out.trim_end_matches(' ').len());
                 let mut last = child;
                 child.walk(&mut |node| last = node);
                 self.line_comment(last.origin);

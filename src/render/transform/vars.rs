@@ -11,7 +11,7 @@ use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::log::{Author, Scope};
 use crate::render::resource::Id;
-use crate::yaml::{Kind, Node, Number, Scalar};
+use crate::yaml::{Kind, Node, Number, Scalar, Style};
 
 pub struct Var {
     name: Word,
@@ -144,7 +144,8 @@ fn within_text(value: &Node) -> String {
 
 /// What has no tag counts as a string here.
 fn as_string(node: &Node) -> Option<&Scalar> {
-    node.as_scalar().filter(|scalar| matches!(scalar.tag, None | Some(Kind::String)))
+    let is_merge_key = |scalar: &Scalar| scalar.text == "<<" && scalar.style == Style::Plain;
+    node.as_scalar().filter(|scalar| scalar.tag.is_none_or(|tag| tag == Kind::String && !is_merge_key(scalar)))
 }
 
 fn expand_site(
@@ -172,7 +173,9 @@ fn expand_site(
 
 /// `$$` is a dollar sign. A string that is one variable takes the variable's type.
 fn expand(node: &Node, values: &FxHashMap<&str, Node>) -> Option<Node> {
-    let scalar = as_string(node).filter(|scalar| scalar.text.contains('$') || scalar.kind != Kind::String)?;
+    // Even a string without variables is written anew, which takes away what made it fragile.
+    let is_respelt = |scalar: &Scalar| scalar.kind != Kind::String || scalar.style == Style::Folded;
+    let scalar = as_string(node).filter(|scalar| scalar.text.contains('$') || is_respelt(scalar))?;
     let text = scalar.text.as_str();
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
@@ -191,5 +194,5 @@ fn expand(node: &Node, values: &FxHashMap<&str, Node>) -> Option<Node> {
         }
     }
     expanded.push_str(rest);
-    (expanded != text || scalar.kind != Kind::String).then(|| Node::string(expanded, node.origin))
+    (expanded != text || is_respelt(scalar)).then(|| Node::string(expanded, node.origin))
 }
