@@ -74,9 +74,11 @@ impl Kustomization {
         let options = fields.section_or_empty("generatorOptions")?;
         KeyValues::check_options(options)?;
         let key_values = |name: &str, secret| {
-            fields.each(name, |entry| KeyValues::read(entry, secret, Some(options)).map(Generator::KeyValues))
+            fields.each(name, |entry| {
+                KeyValues::read(entry, secret, Some(options)).map(Box::new).map(Generator::KeyValues)
+            })
         };
-        let charts = Chart::read_all(fields)?.into_iter().map(Generator::Chart).collect();
+        let charts = Chart::read_all(fields)?.into_iter().map(Box::new).map(Generator::Chart).collect();
         Ok(Self {
             origin: root.origin,
             file_name,

@@ -101,9 +101,9 @@ fn run_generator(
     provenance: Option<Arc<Provenance>>,
 ) -> Result<()> {
     let generator = match config.id.kind.as_str() {
-        "ConfigMapGenerator" => Generator::KeyValues(KeyValues::read(fields, false, None)?),
-        "SecretGenerator" => Generator::KeyValues(KeyValues::read(fields, true, None)?),
-        "HelmChartInflationGenerator" => Generator::Chart(Chart::read_plugin(fields)?),
+        "ConfigMapGenerator" => Generator::KeyValues(KeyValues::read(fields, false, None)?.into()),
+        "SecretGenerator" => Generator::KeyValues(KeyValues::read(fields, true, None)?.into()),
+        "HelmChartInflationGenerator" => Generator::Chart(Chart::read_plugin(fields)?.into()),
         "IAMPolicyGenerator" => Generator::read_iam_policy(fields)?,
         _ => return Err(unknown(config, "generator")),
     };

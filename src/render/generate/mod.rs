@@ -20,8 +20,8 @@ use crate::yaml::{Entry, Node, Origin, Path};
 
 #[derive(Clone)]
 pub enum Generator {
-    KeyValues(KeyValues),
-    Chart(Chart),
+    KeyValues(Box<KeyValues>),
+    Chart(Box<Chart>),
     /// A resource that its configuration spells out.
     Fixed(Node),
 }

@@ -33,8 +33,9 @@ fn rank(kind: &str, first: &[Text], last: &[Text]) -> i64 {
 
 /// An empty part sorts last.
 fn type_key(group: &str, version: &str, kind: &str) -> String {
-    let or = |part, empty| if part == "" { empty } else { part };
-    [or(group, "~G"), or(version, "~V"), or(kind, "~K")].join("_")
+    [(group, "~G"), (version, "~V"), (kind, "~K")]
+        .map(|(part, empty)| if part.is_empty() { empty } else { part })
+        .join("_")
 }
 
 /// The default order, for field specs.
