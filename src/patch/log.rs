@@ -47,6 +47,8 @@ pub enum Remark {
     Reordered { list: Path, origin: Origin },
     /// A JSON operation addressed an element by the index it had when the patch began.
     Indexed { list: Path, index: usize, hit: Option<Node>, origin: Origin },
+    /// A replacement changed only a part of a string.
+    Spliced,
     /// A JSON `test` held at this place.
     Guarded { path: Path },
 }

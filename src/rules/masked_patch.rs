@@ -1,6 +1,7 @@
 use super::clashes::{Clash, Kind};
 use super::linter::{Findings, LayerView};
 use super::{Check, Rule, Severity};
+use crate::patch::Remark;
 use crate::render::{Role, split_image};
 
 pub const RULE: Rule = Rule {
@@ -12,45 +13,54 @@ pub const RULE: Rule = Rule {
 
 /// A value that is only there to be overwritten.
 fn is_placeholder(text: &str) -> bool {
-    let lower = text.to_lowercase();
+    const WORDS: [&str; 11] = [
+        "placeholder",
+        "replace",
+        "change",
+        "overrid",
+        "overwrit",
+        "dummy",
+        "unset",
+        "todo",
+        "tbd",
+        "xxx",
+        "kustomize",
+    ];
+    let is_word = |word: &str| WORDS.iter().any(|start| word.starts_with(start));
     text.is_empty()
-        || text.contains(['$', '<', '{', '%'])
-        || text.len() > 3 && text.chars().all(|c| c.is_ascii_uppercase() || "_-./".contains(c))
-        || [
-            "placeholder",
-            "replace",
-            "change",
-            "override",
-            "overwrit",
-            "dummy",
-            "unset",
-            "todo",
-            "tbd",
-            "xxx",
-            "kustomize",
-        ]
-        .iter()
-        .any(|word| lower.contains(word))
+        || text.contains(['$', '<', '%'])
+        || text.contains("{{")
+        || text.contains('_') && !text.contains(char::is_lowercase)
+        || text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_word)
 }
 
 fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
     let [patched, result] =
         [&clash.first, &clash.second].map(|party| party.value.as_ref().map_or("", |value| value.text()));
     match field {
-        // The patch picks the image; only a tag or digest of its own can be lost.
+        // The patch picks the image; only a tag or digest of its own can be lost. A `tagSuffix` builds on it.
         "images" => {
             let ((_, tag, digest), (_, new_tag, new_digest)) = (split_image(patched), split_image(result));
-            is_placeholder(tag) && digest.is_empty()
-                || tag == "latest" && clash.first_created
-                || new_tag.starts_with(tag) && new_digest.starts_with(digest)
+            let keeps_tag =
+                new_tag.strip_prefix(tag).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('-'));
+            (is_placeholder(tag) || tag == "latest" && clash.first_created) && digest.is_empty()
+                || keeps_tag && new_digest.starts_with(digest)
         }
         // A replacement needs its field to exist, so a patch that adds the field must put something in it.
-        "replacements" => {
-            is_placeholder(patched)
-                || clash.first_created
-                || result.contains(patched) && !patched.chars().all(|c| c.is_ascii_digit())
+        "replacements" if clash.first_created && !patched.contains(char::is_lowercase) => true,
+        // It wrote only a part of the patch's value.
+        "replacements"
+            if clash
+                .second
+                .act
+                .touches
+                .iter()
+                .flat_map(|touch| &touch.edit.journal.remarks)
+                .any(|remark| matches!(remark, Remark::Spliced)) =>
+        {
+            true
         }
-        "replicas" | "labels" | "commonLabels" | "commonAnnotations" | "annotations" | "namespace" => {
+        "replacements" | "replicas" | "labels" | "commonLabels" | "commonAnnotations" | "annotations" | "namespace" => {
             is_placeholder(patched)
         }
         _ => true,

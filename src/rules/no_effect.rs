@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::linter::{Findings, LayerView};
 use super::{Check, Diagnostic, Rule, Severity, exclusive_fields};
 use crate::patch::{Remark, Write, WriteKind};
-use crate::render::{Act, Touch, nearest};
+use crate::render::{Act, Role, Touch, nearest};
 use crate::source::paths;
 use crate::yaml::{Origin, Step};
 
@@ -29,6 +29,12 @@ fn is_precaution(write: &Write, act: &Act) -> bool {
 fn is_named_for(folder: &str, write: &Write) -> bool {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
     write.after.as_ref().is_some_and(|value| !value.text().is_empty() && letters(value.text()) == letters(folder))
+}
+
+/// A catalogue's overlay lists the fields that whoever copies it must set, each with an example host.
+fn is_blank_to_fill(write: &Write) -> bool {
+    let is_image = write.path.0.last().and_then(Step::as_key) == Some("image");
+    !is_image && write.after.as_ref().is_some_and(|value| value.text().contains(".example."))
 }
 
 fn add(findings: &mut Findings<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
@@ -87,7 +93,12 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 .unwrap_or_default()
         };
         let is_namesake = || writes().next().is_some() && writes().all(|(_, write)| is_named_for(&folder(), write));
-        if !has_effect && !told && !only_tests && !is_namesake() {
+        if !has_effect
+            && !told
+            && !only_tests
+            && !is_namesake()
+            && !(act.author.role == Role::JsonPatch && writes().any(|(_, write)| is_blank_to_fill(write)))
+        {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .at(act.author.body, "no effect");
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {

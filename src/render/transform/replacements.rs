@@ -253,7 +253,10 @@ impl Target {
     }
 
     fn write_path(&self, editor: &mut Editor<'_>, slot: usize, path: &FieldPath, value: &mut Copied) -> Result<()> {
-        if let Some((route, new)) = structured::write(&editor.resource.node, path, &value.node, self.options.create) {
+        let inside_string = structured::write(&editor.resource.node, path, &value.node, self.options.create);
+        let is_partial = inside_string.is_some() || !self.options.delimiter.is_empty();
+        editor.journal.remarks.extend(is_partial.then_some(crate::patch::Remark::Spliced));
+        if let Some((route, new)) = inside_string {
             return value.put(editor, slot, &route, new);
         }
         if path.text.starts_with("metadata.annotations") {

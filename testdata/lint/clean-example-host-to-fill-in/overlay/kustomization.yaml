@@ -1,0 +1,9 @@
+resources:
+  - ../base
+patches:
+  - target:
+      kind: Cluster
+    patch: |
+      - op: replace
+        path: /spec/host
+        value: a.example.com

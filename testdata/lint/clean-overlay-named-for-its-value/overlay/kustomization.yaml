@@ -1,0 +1,2 @@
+resources:
+  - ../stable-2

@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: Cluster
+metadata:
+  name: main
+spec:
+  host: a.example.com

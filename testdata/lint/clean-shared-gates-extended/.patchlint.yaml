@@ -1,0 +1,1 @@
+loadRestrictor: LoadRestrictionsNone

@@ -1,0 +1,5 @@
+resources:
+  - ../base
+patches:
+  - path: ../shared/gates.yaml
+  - path: patch.yaml
