@@ -35,6 +35,7 @@ pub fn tree(data: &[u8]) {
     let file = Files::default().add("a.yaml".to_owned(), data.to_vec());
     let offset = file.documents().map_or_else(|error| error.at.start, |_| file.text().len() as u32 / 2);
     Mask::default().excerpt(&file, file.position(offset).line);
+    assert!(yaml::shortcut_agrees(file.text()));
     for document in file.documents().unwrap_or_default().iter().filter(|it| !it.irregular && it.size < 1 << 20) {
         let printed = yaml::emit(&document.root);
         // kustomize prints a key of `<<` bare, and so do we. A lone scalar is no manifest.

@@ -10,11 +10,14 @@ mod parse;
 mod path;
 mod reprint;
 mod scalar;
+mod shortcut;
 
 pub use emit::{emit, emit_documents};
 pub use json::{from_json, go_json, to_json, with_json_keys};
 pub use node::{Entry, Node, Text, Value};
 pub use origin::{FileId, Origin};
+#[cfg(fuzzing)]
+pub use parse::shortcut_agrees;
 pub use parse::{Document, MAX_NESTING, ParseError, parse, parse_embedded};
 pub use path::{Item, Path, Step};
 pub use scalar::{Kind, Number, Scalar, Style};

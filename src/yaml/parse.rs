@@ -5,6 +5,7 @@ use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::leniency::Repaired;
+use super::shortcut;
 use super::{Entry, FileId, Kind, Node, Origin, Scalar, Style, Text, Value};
 
 pub const MAX_NESTING: usize = 200;
@@ -94,8 +95,54 @@ pub fn parse_embedded(holder: &Node, outer: &str) -> Result<Vec<Document>, Parse
     })
 }
 
-/// Where the parser is stricter than kustomize's, the text is respelt and read again.
+/// Each document takes the shortcut if it can. Any fault is left to the general parser, on the whole text.
 fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
+    let mut documents = Vec::new();
+    for part in shortcut::documents(text) {
+        let locate_in_part = |start, end| locate(part.start + start, part.start + end);
+        let mut builder = Builder::new(&locate_in_part);
+        let quickly = shortcut::read(&text[part.clone()], &mut builder).map(|()| builder.documents);
+        // The limit on aliases is for the whole file, and a directive belongs to the document after it.
+        let stands_alone = |part: &&str| {
+            part.len() < text.len() && !part.starts_with('%') && !part.contains("\n%") && !has_alias(part)
+        };
+        match quickly.or_else(|| read_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok())
+        {
+            Some(found) => documents.extend(found),
+            None => return read_generally(text, locate),
+        }
+    }
+    Ok(documents)
+}
+
+fn has_alias(text: &str) -> bool {
+    text.contains('&')
+        && text.match_indices('*').any(|(at, _)| text[..at].ends_with([' ', '\t', '\n', '\r', '[', '{', ',', ':']))
+}
+
+/// Whether both ways of reading give the same, origins and spelling included.
+#[cfg(any(test, fuzzing))]
+pub fn shortcut_agrees(text: &str) -> bool {
+    let locate = |start, end| Origin::new(FileId(0), start..end);
+    format!("{:?}", read(text, &locate)) == format!("{:?}", read_generally(text, &locate))
+}
+
+impl<F: Fn(usize, usize) -> Origin> shortcut::Sink for Builder<F> {
+    fn open(&mut self, is_map: bool, span: std::ops::Range<usize>) -> Option<()> {
+        self.start(is_map, false, 0, (self.locate)(span.start, span.end)).ok()
+    }
+
+    fn close(&mut self) -> Option<()> {
+        self.end().ok()
+    }
+
+    fn scalar(&mut self, text: &str, style: Style, span: std::ops::Range<usize>) -> Option<()> {
+        self.add_scalar(untagged(text, style), false, 0, (self.locate)(span.start, span.end)).ok()
+    }
+}
+
+/// Where the parser is stricter than kustomize's, the text is respelt and read again.
+fn read_generally(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
     let mut repaired = Repaired::new(text);
     loop {
         let builder = Builder::new(|start, end| locate(repaired.original(start), repaired.original(end)));
@@ -182,15 +229,12 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
                 let omitted = spelt.is_empty()
                     && matches!(style, ScalarStyle::Plain { .. })
                     && (value == "~" || value.is_empty());
-                let mut scalar = scalar(if omitted { "" } else { &value }, style, tag.as_deref())?;
-                scalar.in_flow = self.open.last().is_some_and(|open| open.is_flow);
-                let is_ordinary = scalar.kind == Kind::String && matches!(scalar.style, Style::Plain | Style::Literal);
-                self.irregular |= (!is_ordinary || tag.is_some()) && scalar.is_fragile();
-                let weight = NODE_WEIGHT + scalar.text.len();
-                self.weight += weight;
-                let node = Node::scalar(scalar, at);
-                self.remember(anchor_id, &node, weight);
-                self.add(node)
+                self.add_scalar(
+                    scalar(if omitted { "" } else { &value }, style, tag.as_deref())?,
+                    tag.is_some(),
+                    anchor_id,
+                    at,
+                )
             }
             Event::MappingStart { anchor_id, .. } => self.start(true, spelt.starts_with('{'), anchor_id, at),
             Event::SequenceStart { anchor_id, .. } => self.start(false, spelt.starts_with('['), anchor_id, at),
@@ -202,6 +246,20 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn add_scalar(&mut self, mut scalar: Scalar, is_tagged: bool, anchor_id: usize, at: Origin) -> Result<(), Problem> {
+        scalar.in_flow = self.open.last().is_some_and(|open| open.is_flow);
+        let is_ordinary = scalar.kind == Kind::String && matches!(scalar.style, Style::Plain | Style::Literal);
+        self.irregular |= (!is_ordinary || is_tagged) && scalar.is_fragile();
+        // The parser's span for an empty block scalar depends on what follows it.
+        let is_empty_block = matches!(scalar.style, Style::Literal | Style::Folded) && scalar.text.trim().is_empty();
+        let at = if is_empty_block { Origin { start: at.end, ..at } } else { at };
+        let weight = NODE_WEIGHT + scalar.text.len();
+        self.weight += weight;
+        let node = Node::scalar(scalar, at);
+        self.remember(anchor_id, &node, weight);
+        self.add(node)
     }
 
     fn start(&mut self, is_map: bool, opens_flow: bool, anchor: usize, origin: Origin) -> Result<(), Problem> {
@@ -265,8 +323,8 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
 
     fn add(&mut self, mut node: Node) -> Result<(), Problem> {
         let Some(open) = self.open.last_mut() else {
+            let (irregular, size) = (std::mem::take(&mut self.irregular), std::mem::take(&mut self.weight));
             if !node.is_null() {
-                let (irregular, size) = (std::mem::take(&mut self.irregular), std::mem::take(&mut self.weight));
                 self.documents.push(Document { root: node, irregular, size });
             }
             return Ok(());
@@ -309,6 +367,10 @@ fn without_quotations(message: &str) -> String {
     message[..cut.unwrap_or(message.len())].to_owned()
 }
 
+fn untagged(text: &str, style: Style) -> Scalar {
+    if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) }
+}
+
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, Problem> {
     let style = match style {
         ScalarStyle::Plain { .. } => Style::Plain,
@@ -318,7 +380,7 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, P
         _ => Style::DoubleQuoted,
     };
     let Some(tag) = tag else {
-        return Ok(if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) });
+        return Ok(untagged(text, style));
     };
     let typed = Scalar::plain(text);
     let kind = match tag.to_string().trim_start_matches("tag:yaml.org,2002:").trim_start_matches("!!") {
@@ -392,6 +454,55 @@ mod tests {
         let text = "patch: |-\n  spec:\n\n    replicas: 25\nother: 1\n";
         let inner = parse_embedded(node(text).get("patch").unwrap(), text).unwrap();
         assert_eq!(source(text, inner[0].root.at(&["spec", "replicas"]).unwrap()), "25");
+    }
+
+    #[test]
+    fn the_shortcut_reads_what_the_general_parser_reads() {
+        use proptest::prelude::*;
+        use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+        let pieces = [
+            "a:",
+            "b: ",
+            "'c': ",
+            "- ",
+            "-",
+            "x",
+            "y z",
+            "1",
+            " ",
+            "  ",
+            "\n",
+            "\n",
+            "\n  ",
+            "\n  ",
+            "\n    ",
+            "\n- ",
+            "|",
+            "|-",
+            ">",
+            " # c",
+            "#",
+            "\"",
+            "'",
+            "\\n",
+            "\\",
+            "{}",
+            "[]",
+            ":",
+            "\n---\n",
+            "\t",
+            "é",
+            "<<: ",
+            "k: |\n  t\n",
+            "k: \"q\n  r\"\n",
+        ];
+        let texts = prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..12)
+            .prop_map(|parts| format!("k: {}\n", parts.concat()));
+        let config = Config { cases: 20_000, failure_persistence: None, ..Config::default() };
+        let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+        runner
+            .run(&texts, |text| if shortcut_agrees(&text) { Ok(()) } else { Err(TestCaseError::fail(text)) })
+            .unwrap();
     }
 
     #[test]
