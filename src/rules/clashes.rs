@@ -13,7 +13,8 @@ use super::losses::{Fate, compare, restates};
 use super::{Diagnostic, Rule, Severity};
 use crate::patch::{DIRECTIVE, Write, WriteKind};
 use crate::render::{Act, Id, Layer, Touch};
-use crate::yaml::{Node, Origin, Path, Step};
+use crate::schema::kustomize::{PatchSchema, Shape};
+use crate::yaml::{Node, Origin, Path, Step, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -94,7 +95,7 @@ pub fn deletes_resource(act: &Act) -> bool {
 #[derive(Clone)]
 struct Claim<'a> {
     act: &'a Act,
-    id: &'a Id,
+    touch: &'a Touch,
     write: Cow<'a, Write>,
 }
 
@@ -133,7 +134,7 @@ pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
             spoilt.extend(shifted.remove(&std::ptr::from_ref(touch)).into_iter().flatten());
             for write in net_writes(&touch.edit.journal.writes) {
                 if write.origin.is_known() && !spoilt.iter().any(|place| write.path.0.starts_with(&place.0)) {
-                    analysis.meet(touch.slot, Claim { act, id: &touch.id, write });
+                    analysis.meet(touch.slot, Claim { act, touch, write });
                 }
             }
         }
@@ -173,16 +174,22 @@ fn honours(later: &Node, earlier: &Write) -> bool {
 
 /// What a patch brings into a stand-in only to reach something else: the keys of elements, and maps that held
 /// nothing but deletes. The real resource may well have had them.
-fn scaffolding(write: &Write) -> FxHashSet<Origin> {
-    const KEYS: [&str; 6] = ["mountPath", "containerPort", "port", "devicePath", "ip", "name"];
-    let key_of = |element: &Node| KEYS.iter().find_map(|key| element.get(key)).map(|key| key.origin);
-    let mut origins: FxHashSet<Origin> =
-        write.after.iter().filter(|_| write.kind == WriteKind::Insert).filter_map(key_of).collect();
-    write.after.iter().filter(|_| write.before.is_none()).for_each(|after| {
-        after.walk(&mut |node| {
-            origins.extend(node.items().iter().filter_map(key_of).chain(node.is_blank().then_some(node.origin)))
-        });
+fn scaffolding(resource: &Node, write: &Write) -> FxHashSet<Origin> {
+    fn collect(node: &Node, shape: Shape<'_>, keys: &[Text], origins: &mut FxHashSet<Origin>) {
+        origins.extend(keys.iter().filter_map(|key| node.get(key)).map(|key| key.origin));
+        origins.extend((node.is_blank() && (node.is_map() || shape.merge_keys().is_some())).then_some(node.origin));
+        node.entries().iter().for_each(|entry| collect(&entry.value, shape.field(&entry.key), &[], origins));
+        if let Some(keys) = shape.merge_keys() {
+            node.items().iter().for_each(|element| collect(element, shape.items(), keys, origins));
+        }
+    }
+    let start = (PatchSchema::builtin().shape_of(resource), &[][..]);
+    let (shape, keys) = write.path.0.iter().fold(start, |(shape, _), step| match step {
+        Step::Key(key) => (shape.field(key), &[][..]),
+        Step::Item(_) => (shape.items(), shape.merge_keys().unwrap_or_default()),
     });
+    let mut origins = FxHashSet::default();
+    write.after.iter().filter(|_| write.before.is_none()).for_each(|after| collect(after, shape, keys, &mut origins));
     origins
 }
 
@@ -238,7 +245,7 @@ impl<'a> Analysis<'a> {
             _ => (first.act.author.body, second.origin),
         };
         if is_clash && !is_exception(first.act, second.act) && self.reported.insert((kind, slot, cause.0, cause.1)) {
-            self.clashes.push(Clash { kind, resource: self.claims[claim].id, first, second, first_created });
+            self.clashes.push(Clash { kind, resource: &self.claims[claim].touch.id, first, second, first_created });
         }
     }
 
@@ -329,7 +336,7 @@ impl<'a> Analysis<'a> {
         let second = Party { act, origin, path: Path::default(), value: None };
         self.clashes.push(Clash {
             kind,
-            resource: self.claims[first].id,
+            resource: &self.claims[first].touch.id,
             first: self.party(first),
             second,
             first_created: false,
@@ -348,7 +355,8 @@ impl<'a> Analysis<'a> {
         if after.is_list() && write.before.is_some() {
             self.lists.insert((slot, write.path.clone()), number);
         }
-        let scaffolding = if self.partial { scaffolding(&write) } else { FxHashSet::default() };
+        let scaffolding =
+            if self.partial { scaffolding(&self.claims[number].touch.start, &write) } else { FxHashSet::default() };
         after.walk(&mut |node| match kept.get(&node.origin) {
             _ if !node.is_scalar() && !node.is_blank() || scaffolding.contains(&node.origin) => {}
             // A value that only comes along with the rest of a list or map is nobody's wish but its first author's.

@@ -93,12 +93,8 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 .unwrap_or_default()
         };
         let is_namesake = || writes().next().is_some() && writes().all(|(_, write)| is_named_for(&folder(), write));
-        if !has_effect
-            && !told
-            && !only_tests
-            && !is_namesake()
-            && !(act.author.role == Role::JsonPatch && writes().any(|(_, write)| is_blank_to_fill(write)))
-        {
+        let is_form = || act.author.role == Role::JsonPatch && writes().any(|(_, write)| is_blank_to_fill(write));
+        if !(has_effect || told || only_tests || is_namesake() || is_form()) {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .at(act.author.body, "no effect");
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {

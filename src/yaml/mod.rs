@@ -1,5 +1,6 @@
 //! YAML trees whose nodes know where they were written.
 
+mod builder;
 mod emit;
 mod emit_scalar;
 mod json;
@@ -12,7 +13,7 @@ mod reprint;
 mod scalar;
 mod shortcut;
 
-pub use emit::{emit, emit_documents};
+pub use emit::{emit, emit_after, emit_documents};
 pub use json::{from_json, go_json, to_json, with_json_keys};
 pub use node::{Entry, Node, Text, Value};
 pub use origin::{FileId, Origin};

@@ -90,11 +90,11 @@ fn components_that_multiply() {
     let repo = Repo::new(
         "=== app/kustomization.yaml\ncomponents: [../c40]\n=== c0/kustomization.yaml\nkind: Component\nresources: []",
     );
-    (1..=40).for_each(|n| {
-        drop(repo.write(
+    for n in 1..=40 {
+        repo.write(
             &format!("c{n}/kustomization.yaml"),
             format!("kind: Component\ncomponents: [../c{0}, ../c{0}]", n - 1),
-        ))
-    });
+        );
+    }
     assert_refused(&repo, "component limit");
 }
