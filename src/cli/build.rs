@@ -62,14 +62,31 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
             "{place}: this document is lost, since kustomize reads only the first of a UTF-16 file"
         ));
     }
-    let text = || yaml::emit_documents(rendered.resources.iter().map(|resource| &resource.node));
     match &args.output {
-        None => super::deliver::print(&text())?,
+        None => print_in_pieces(&rendered.resources)?,
         Some(folder) if folder.is_dir() => write_each(folder, &rendered.resources)?,
-        Some(file) => std::fs::write(file, text()).map_err(CliError::unwritable(file))?,
+        Some(file) => {
+            let text = yaml::emit_documents(rendered.resources.iter().map(|resource| &resource.node));
+            std::fs::write(file, text).map_err(CliError::unwritable(file))?;
+        }
     }
     // The process is about to end, which frees the trees faster than dropping them does.
     std::mem::forget((rendered, renderer, source));
+    Ok(())
+}
+
+/// Fresh memory for megabytes of output costs more than the writes that this adds.
+fn print_in_pieces(resources: &[Arc<Resource>]) -> Result<(), CliError> {
+    const PIECE_BYTES: usize = 32 << 10;
+    let mut piece = String::new();
+    for (position, resource) in resources.iter().enumerate() {
+        piece.push_str(if position > 0 { "---\n" } else { "" });
+        piece = yaml::emit_after(piece, &resource.node);
+        if piece.len() > PIECE_BYTES || position + 1 == resources.len() {
+            super::deliver::print(&piece)?;
+            piece.clear();
+        }
+    }
     Ok(())
 }
 

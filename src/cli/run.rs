@@ -176,6 +176,15 @@ impl Side {
             });
     }
 
+    /// The same targets on another commit.
+    fn again(&self, renderer: &Renderer, examiner: &Examiner<'_>) -> Self {
+        let visit = |Visited { target, changed, .. }: &Visited<Examined>| {
+            let outcome = changed.then(|| examiner.visit(target, renderer.render(&target.recipe), true));
+            Visited { target: target.clone(), changed: *changed, outcome }
+        };
+        Self { targets: self.targets.par_iter().map(visit).collect(), notes: Vec::new() }
+    }
+
     fn unchanged(&self) -> FxHashSet<String> {
         self.targets.iter().filter(|visited| !visited.changed).map(|visited| visited.target.name.clone()).collect()
     }
@@ -213,9 +222,14 @@ impl Workspace {
         if let Some(source) = plan.base {
             let (renderer, earlier) =
                 (self.renderer.at_commit(source.clone()), Examiner::new(self, Plan { changed_only: true, ..plan }));
-            let mut side = Side::new(survey(&renderer, &self.request(source)?, &changes, &earlier)?);
-            side.settle(&head.unchanged(), &renderer, &earlier);
-            head.settle(&side.unchanged(), &self.renderer, &examiner);
+            let mut side;
+            if renderer.has_same_targets(&self.renderer, &head.targets) {
+                side = head.again(&renderer, &earlier);
+            } else {
+                side = Side::new(survey(&renderer, &self.request(source)?, &changes, &earlier)?);
+                side.settle(&head.unchanged(), &renderer, &earlier);
+                head.settle(&side.unchanged(), &self.renderer, &examiner);
+            }
             side.name_outputs();
             base = Some(side);
         }

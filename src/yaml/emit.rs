@@ -7,20 +7,21 @@ use super::{Entry, Node, Value};
 
 /// One document, ending in a newline.
 pub fn emit(node: &Node) -> String {
-    emit_documents([node])
+    emit_after(String::new(), node)
+}
+
+/// Appends one document to `text`, which ends in a newline or is empty.
+pub fn emit_after(text: String, node: &Node) -> String {
+    let mut out = Output::after(text);
+    value(&mut out, node, 0);
+    out.new_line(0);
+    out.finish()
 }
 
 pub fn emit_documents<'a>(documents: impl IntoIterator<Item = &'a Node>) -> String {
-    let mut out = Output::default();
-    for (position, document) in documents.into_iter().enumerate() {
-        if position > 0 {
-            out.push("---");
-            out.new_line(0);
-        }
-        value(&mut out, document, 0);
-        out.new_line(0);
-    }
-    out.finish()
+    documents
+        .into_iter()
+        .fold(String::new(), |text, node| emit_after(if text.is_empty() { text } else { text + "---\n" }, node))
 }
 
 /// Writes `node` from the current column; its later lines start at `indent`.

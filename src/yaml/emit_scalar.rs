@@ -7,7 +7,6 @@ use super::{Kind, Number, Scalar, Style};
 /// A line is folded at the first space past this column.
 const WIDTH: usize = 80;
 
-#[derive(Default)]
 pub(super) struct Output {
     text: String,
     column: usize,
@@ -73,6 +72,10 @@ impl Number {
 }
 
 impl Output {
+    pub fn after(text: String) -> Self {
+        Self { text, column: 0 }
+    }
+
     pub fn finish(self) -> String {
         self.text
     }

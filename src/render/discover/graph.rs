@@ -24,6 +24,13 @@ pub struct Links {
     pub watched: Vec<String>,
 }
 
+impl Links {
+    pub fn lead_where(&self, other: &Self) -> bool {
+        (self.is_component, &self.manifests, &self.others) == (other.is_component, &other.manifests, &other.others)
+            && self.includes.iter().map(|(folder, _)| folder).eq(other.includes.iter().map(|(folder, _)| folder))
+    }
+}
+
 /// Everything that a target reads, by its paths in the repository.
 #[derive(Default)]
 pub struct Reach {
@@ -70,7 +77,10 @@ impl Changes {
 
     /// Also true for a file of a submodule that changed.
     pub fn contains(&self, path: &str) -> bool {
-        paths::ancestors(path).any(|above| self.files.contains(above))
+        match self.files.len() {
+            0..=4 => self.files.iter().any(|changed| paths::is_within(path, changed)),
+            _ => paths::ancestors(path).any(|above| self.files.contains(above)),
+        }
     }
 
     pub fn any_within(&self, folder: &str) -> bool {

@@ -39,7 +39,7 @@ impl Inventory {
             listed.extend(source.list(folder, true)?);
         }
         let is_excluded = |path: &str| {
-            path.split('/').any(|name| name == ".patchlint")
+            path.contains(".patchlint") && path.split('/').any(|name| name == ".patchlint")
                 || !excludes.is_empty() && paths::ancestors(path).any(|above| excludes.is_match(above))
         };
         listed.retain(|path| {

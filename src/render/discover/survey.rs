@@ -12,6 +12,7 @@ use super::deployer::{self, Deployer};
 use super::graph::{Changes, Reach};
 use super::ownership::Ownership;
 use super::search::{Claims, Inventory, Request, find_roots, passed_over};
+use crate::render::kustomization::FILE_NAMES;
 use crate::render::renderer::{Rendered, Renderer};
 use crate::render::target::{Recipe, Target};
 use crate::source::{SourceError, paths};
@@ -61,6 +62,36 @@ impl Renderer {
             }
             Recipe::Deployer(deployer) => deployer.extend_reach(reach),
         }
+    }
+
+    /// Whether this earlier commit is sure to have the `targets` of the work tree, which spares a second search.
+    /// That is so for the usual pull request: it edits what kustomizations read, but not which files they read.
+    pub fn has_same_targets<T>(&self, work: &Renderer, targets: &[Visited<T>]) -> bool {
+        let mut reach = Reach::default();
+        for Visited { target, changed, .. } in targets {
+            match &target.recipe {
+                Recipe::Kustomization(_) if *changed => work.extend_reach(&target.recipe, &mut reach),
+                Recipe::Deployer(_) => return false,
+                _ if *changed => return false,
+                _ => {}
+            }
+        }
+        self.source().changed_paths().all(|path| {
+            let is_ordinary = |side: &Renderer| {
+                side.source().resolve(path).is_ok_and(|found| !found.is_folder && found.links.is_empty())
+                    && deployer::documents_mentioning(side.source(), path, &["fluxcd.io/", "argoproj.io/", "builtin"])
+                        .is_empty()
+            };
+            let links = |side: &Renderer| side.repository.graph.links(paths::parent(path));
+            match FILE_NAMES.contains(&paths::file_name(path)) {
+                true => is_ordinary(self) && is_ordinary(work) && links(self).lead_where(&links(work)),
+                false => {
+                    is_ordinary(self)
+                        && is_ordinary(work)
+                        && (reach.files.contains(path) || !paths::has_manifest_extension(path))
+                }
+            }
+        })
     }
 
     pub fn is_affected(&self, recipe: &Recipe, changes: &Changes) -> bool {
