@@ -59,7 +59,7 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
     for dropped in rendered.layer.all().iter().flat_map(|layer| &layer.dropped_documents) {
         let place = renderer.files().describe(*dropped).unwrap_or_default();
         crate::github::warn(&format!(
-            "{place}: this document is lost, since kustomize reads only the first of a UTF-16 file"
+            "{place}: this document is lost, since kustomize reads only the first of a file in UTF-16 or with CR line endings"
         ));
     }
     match &args.output {

@@ -9,8 +9,8 @@ use crate::yaml::{Document, Kind, Node, Origin, Scalar, Style, to_json};
 /// The documents that kustomize reads from a file, and the places of those that it silently drops.
 pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {
     let documents = file.documents()?;
-    if file.is_utf16() {
-        // It looks for `---` among the undecoded bytes, finds none, and decodes one document.
+    if file.is_utf16() || !file.text().contains('\n') {
+        // It looks for a line feed and `---` among the undecoded bytes, finds none, and decodes one document.
         let (first, rest) = documents.split_at(documents.len().min(1));
         return Ok((first, rest.iter().map(|document| document.root.origin).collect()));
     }

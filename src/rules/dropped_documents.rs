@@ -11,11 +11,13 @@ pub const RULE: Rule = Rule {
 fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
     for lost in view.layer.dropped_documents.chunk_by(|a, b| a.file == b.file) {
         let message = format!(
-            "kustomize reads only the first document of a UTF-16 file, so {} more {} lost",
+            "kustomize reads only the first document of a file saved this way, so {} more {} lost",
             lost.len(),
             if lost.len() == 1 { "is" } else { "are" }
         );
-        let diagnostic = Diagnostic::new(&RULE, "", message).identified_by("").help("save the file as UTF-8");
+        let diagnostic = Diagnostic::new(&RULE, "", message)
+            .identified_by("")
+            .help("save the file as UTF-8, with LF or CRLF line endings");
         findings.add(
             lost.iter()
                 .take(5)

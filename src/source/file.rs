@@ -66,7 +66,9 @@ impl File {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text().as_bytes()).map(|at| at as u32 + 1)).collect()
+            let text = self.text().as_bytes();
+            let ends = memchr::memchr2_iter(b'\n', b'\r', text).filter(|at| !text[*at..].starts_with(b"\r\n"));
+            [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
         })
     }
 
@@ -79,7 +81,7 @@ impl File {
     /// The bytes of a line in the text, without its ending.
     pub fn line_span(&self, line: usize) -> Option<std::ops::Range<usize>> {
         let start = *self.line_starts().get(line.checked_sub(1)?)? as usize;
-        Some(start..start + self.text()[start..].lines().next()?.len())
+        Some(start..start + self.text()[start..].split_terminator(['\n', '\r']).next()?.len())
     }
 
     pub fn line(&self, line: usize) -> Option<&str> {

@@ -10,7 +10,8 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[test]
 fn encodings_and_endings_make_no_difference() {
     type Variant = (&'static str, fn(&str) -> Vec<u8>);
-    let variants: [Variant; 8] = [
+    let variants: [Variant; 9] = [
+        ("CR", |text| text.replace('\n', "\r").into()),
         ("CRLF", |text| text.replace('\n', "\r\n").into()),
         ("BOM", |text| format!("\u{feff}{text}").into()),
         ("UTF-16 LE", |text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)),
