@@ -1,5 +1,6 @@
 //! `# patchlint: allow RULE -- reason` comments.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::source::{File, Files};
@@ -51,7 +52,7 @@ fn in_file(file: &File) -> Vec<Allow> {
 impl Allows {
     /// The comments in every YAML file that the run has read.
     pub fn read(files: &Files) -> Self {
-        let all = files.all().into_iter().map(|file| (file.id, in_file(&file)));
+        let all = files.all().into_par_iter().map(|file| (file.id, in_file(&file)));
         Self(all.filter(|(_, allows)| !allows.is_empty()).collect())
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sha2::{Digest, Sha256};
 
@@ -85,14 +86,17 @@ pub fn gather(
         );
     }
 
-    let mut findings = Vec::new();
+    let mut reported = Vec::new();
     for cause in gatherer.group(proven.into_iter()) {
         let existing = run.base.is_some()
             && (cause.subjects.values().any(|fingerprint| known.contains(fingerprint))
                 || cause.in_unchanged_target && stands(cause.diagnostic, &was_useful)
                 || plan.changed_only && gatherer.is_in_skipped_target(cause.diagnostic, run, &coverage));
-        findings.extend(gatherer.finding(&cause, existing));
+        reported.extend(gatherer.severity(&cause).map(|severity| (cause, severity, existing)));
     }
+    // Quoting a line means searching its file for secrets.
+    let mut findings: Vec<Finding> =
+        reported.par_iter().map(|(cause, severity, existing)| gatherer.build(cause, *severity, *existing)).collect();
     let compared = comparison.iter().map(|(diagnostic, target, existing)| (diagnostic, target.as_str(), *existing));
     for cause in gatherer.group(compared) {
         findings.extend(gatherer.finding(&cause, cause.in_unchanged_target));
@@ -224,8 +228,12 @@ impl Gatherer<'_> {
         causes.iter().filter_map(finding).collect()
     }
 
-    /// `None` if the configuration or a comment silences it.
     fn finding(&mut self, cause: &Cause<'_>, existing: bool) -> Option<Finding> {
+        self.severity(cause).map(|severity| self.build(cause, severity, existing))
+    }
+
+    /// `None` if the configuration or a comment silences it.
+    fn severity(&mut self, cause: &Cause<'_>) -> Option<rules::Severity> {
         let diagnostic = cause.diagnostic;
         let places = diagnostic.labels.iter().map(|label| label.origin).chain(diagnostic.entries.iter().copied());
         let is_allowed = self.allows.silence(diagnostic.rule.name, places, self.workspace.files());
@@ -235,7 +243,7 @@ impl Gatherer<'_> {
         );
         let severity = self.workspace.config.severity(diagnostic.rule, diagnostic.severity, &file)?;
         self.allowed += usize::from(is_allowed);
-        (!is_allowed).then(|| self.build(cause, severity, existing))
+        (!is_allowed).then_some(severity)
     }
 
     fn build(&self, cause: &Cause<'_>, severity: rules::Severity, existing: bool) -> Finding {

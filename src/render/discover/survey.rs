@@ -147,7 +147,10 @@ pub fn survey<V: Visit>(
     let ownership = Ownership::new(renderer, &request.excludes);
 
     let mut taken = Reach::default();
-    request.named.iter().for_each(|target| renderer.extend_reach(&target.recipe, &mut taken));
+    // Only a search needs this, and without one it would read every kustomization on a single core.
+    if !request.folders.is_empty() {
+        request.named.iter().for_each(|target| renderer.extend_reach(&target.recipe, &mut taken));
+    }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
     for (path, object) in &written {
         for deployer in Deployer::all_of(object, &ownership) {
