@@ -48,7 +48,10 @@ fn hashed(readable: &str, exact: &str) -> String {
 
 /// Another name for `id`, for when a kind that differs only in case, say, has taken the usual one.
 pub(super) fn spare_file(id: &Id) -> String {
-    hashed(file(id).trim_end_matches(".yaml"), &format!("{id:?}")) + ".yaml"
+    // Stored files are named by the hash of this very text.
+    let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(|part| part.as_str());
+    let exact = format!("Id {{ group: {group:?}, kind: {kind:?}, namespace: {namespace:?}, name: {name:?} }}");
+    hashed(file(id).trim_end_matches(".yaml"), &exact) + ".yaml"
 }
 
 #[cfg(test)]
@@ -66,6 +69,12 @@ mod tests {
     fn ordinary_names_stay_readable() {
         assert_eq!([folder("overlays/prod"), role("shop", "api.v2")], ["overlays+prod", "role_shop_api.v2.yaml"]);
         assert!(folder("aux").contains('~') && role("", &"x".repeat(300)).len() < 130);
+    }
+
+    #[test]
+    fn a_spare_name_is_the_released_one() {
+        let id = Id { group: "a.example".into(), kind: "Role".into(), namespace: "".into(), name: "a".into() };
+        assert_eq!(spare_file(&id), "role-a-example_a~2198933967eeaf58.yaml");
     }
 
     proptest! {

@@ -16,6 +16,7 @@ mod merge;
 mod programs;
 mod properties;
 mod record;
+mod released;
 mod saved_files;
 mod secrets;
 mod support;

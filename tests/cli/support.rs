@@ -1,5 +1,6 @@
 //! A throw-away repository, and the binary run in it.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -17,6 +18,17 @@ pub struct Outcome {
 
 pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// The folders in a folder of the project, by name.
+pub fn cases(folder: &str) -> BTreeMap<String, PathBuf> {
+    let mut cases = BTreeMap::new();
+    for entry in std::fs::read_dir(project_path(folder)).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            cases.insert(entry.file_name().into_string().unwrap(), entry.path());
+        }
+    }
+    cases
 }
 
 fn copy_tree(from: &Path, to: &Path) {
@@ -154,6 +166,16 @@ impl Outcome {
         self.each("findings", |it| {
             format!("{} {}:{}", text(&it["rule"]), text(&it["locations"][0]["file"]), it["locations"][0]["line"])
         })
+    }
+
+    /// Each finding's fingerprint, message and help, for a snapshot.
+    pub fn wording(&self, case: &str) -> String {
+        let describe = |it: &Value| {
+            let [rule, fingerprint, message, help] =
+                ["rule", "fingerprint", "message", "help"].map(|key| text(&it[key]));
+            format!("{case}: {rule} {fingerprint}\n  {message}\n  help: {help}\n")
+        };
+        self.each("findings", describe).concat()
     }
 
     /// Each as `path status`.

@@ -1,0 +1,4 @@
+resources: [web.yaml, login.yaml]
+patches:
+  - path: scale-up.yaml
+  - path: save-cost.yaml

@@ -1,0 +1,56 @@
+//! The names, fingerprints, reports and baselines of earlier releases, in `testdata/released`, keep working.
+
+use serde_json::Value;
+
+use crate::record::files;
+use crate::support::{Repo, project_path};
+
+const DEPLOYERS: [&str; 2] = ["flux", "argo"];
+
+/// The repository with the baseline that the release recorded for it.
+pub fn released(deployer: &str) -> Repo {
+    let folder = project_path("testdata/released").join(deployer);
+    let repo = Repo::copy_of(&folder.join("repository"));
+    for (path, text) in files(&folder.join("baseline")) {
+        repo.write(&format!(".patchlint/baseline/{path}"), text);
+    }
+    repo
+}
+
+/// Whether `now` says all that `then` did. It may have more fields, and a row for each cluster where there was one.
+fn keeps(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            then.iter().all(|(key, value)| now.get(key).is_some_and(|own| keeps(own, value)))
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            then.iter().all(|old| now.iter().any(|new| keeps(new, old)))
+                && now.iter().all(|new| then.iter().any(|old| keeps(new, old)))
+        }
+        _ => now == then,
+    }
+}
+
+#[test]
+fn a_released_baseline_shows_no_change_and_is_current() {
+    for deployer in DEPLOYERS {
+        let repo = released(deployer);
+        let diff = repo.run("diff");
+        assert_eq!((diff.status, diff.stdout.as_str(), diff.stderr.as_str()), (0, "", ""), "{deployer}");
+        assert_eq!(repo.run("record --check").status, 0, "{deployer}");
+        repo.edit("apps/shop/login.yaml", "first-password", "second-password");
+        assert_eq!(repo.run("record --check").status, 1, "{deployer}");
+    }
+}
+
+#[test]
+fn the_report_keeps_its_names_fingerprints_and_fields() {
+    for deployer in DEPLOYERS {
+        let repo = released(deployer);
+        repo.edit("apps/jobs/migrate.yaml", "migrate:1", "migrate:2");
+        repo.edit("apps/shop/login.yaml", "first-password", "second-password");
+        let then = std::fs::read(project_path(&format!("testdata/released/{deployer}/report.json"))).unwrap();
+        let now = repo.check("").json();
+        assert!(keeps(&now, &serde_json::from_slice(&then).unwrap()), "{deployer}: {now:#}");
+    }
+}
