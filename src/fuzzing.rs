@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
-use crate::mask::{Concealer, Mask};
+use crate::mask::{Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Planner};
 use crate::render::{Options, Recipe, Renderer, Target};
@@ -74,7 +74,7 @@ pub fn kustomization(data: &[u8]) {
         let (target, mask) =
             (Target { name: ".".to_owned(), recipe: Recipe::Kustomization(String::new()) }, Mask::default());
         let rendered = renderer.render(&target.recipe);
-        Concealer::new(&mask).conceal(&rendered);
+        SecretCollector::new(&mask).conceal(&rendered);
         for label in Linter::new(&mask, renderer.files(), true)
             .check(&target, &rendered)
             .diagnostics

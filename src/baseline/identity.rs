@@ -7,7 +7,7 @@ use crate::yaml::{Node, Text};
 
 /// It holds no version: the versions of a kind are views of one object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id {
+pub struct ObjectId {
     pub group: Text,
     pub kind: Text,
     /// Empty if the manifest names none.
@@ -15,7 +15,7 @@ pub struct Id {
     pub name: Text,
 }
 
-impl Id {
+impl ObjectId {
     pub fn of(resource: &Node) -> Self {
         let kind = resource.text_at(&["kind"]);
         let group = match (group_of(resource.text_at(&["apiVersion"])), kind) {
@@ -41,7 +41,7 @@ impl Id {
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.kind, self.name)
     }

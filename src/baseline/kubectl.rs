@@ -7,7 +7,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{Id, Refusal, load};
+use super::{ObjectId, Refusal, load};
 use crate::schema::is_cluster_scoped;
 use crate::source::process::{self, ProcessError};
 use crate::yaml::{self, FileId, Node, Origin};
@@ -131,13 +131,17 @@ impl Kubectl {
     }
 
     /// The live objects of those of `wanted`, each with its `apiVersion`, that exist.
-    pub fn objects(&self, wanted: &[(&str, Id)]) -> Result<Vec<Node>, KubectlError> {
+    pub fn objects(&self, wanted: &[(&str, ObjectId)]) -> Result<Vec<Node>, KubectlError> {
         self.objects_unless(wanted, is_missing_kind)
     }
 
-    fn objects_unless(&self, wanted: &[(&str, Id)], excusable: fn(&str) -> bool) -> Result<Vec<Node>, KubectlError> {
-        let stub = |(api_version, id): &(&str, Id)| json!({"apiVersion": api_version, "kind": id.kind, "metadata": {"name": id.name, "namespace": id.namespace}});
-        let batch = |batch: &[(&str, Id)]| {
+    fn objects_unless(
+        &self,
+        wanted: &[(&str, ObjectId)],
+        excusable: fn(&str) -> bool,
+    ) -> Result<Vec<Node>, KubectlError> {
+        let stub = |(api_version, id): &(&str, ObjectId)| json!({"apiVersion": api_version, "kind": id.kind, "metadata": {"name": id.name, "namespace": id.namespace}});
+        let batch = |batch: &[(&str, ObjectId)]| {
             let stubs: String = batch.iter().map(|wanted| format!("{}\n", stub(wanted))).collect();
             self.get(&["--filename=-"], stubs.as_bytes(), excusable)
         };
@@ -145,14 +149,14 @@ impl Kubectl {
     }
 
     /// The objects of one kind that match `selector`, in the namespace of `kind` unless it is cluster-scoped.
-    pub fn list(&self, kind: &Id, selector: &str) -> Result<Vec<Node>, KubectlError> {
+    pub fn list(&self, kind: &ObjectId, selector: &str) -> Result<Vec<Node>, KubectlError> {
         let resource = format!("{}.{}", kind.kind.to_lowercase(), kind.group);
         let (selector, namespace) = (format!("--selector={selector}"), format!("--namespace={}", kind.namespace));
         self.get(&[&selector, &namespace, "--", resource.trim_end_matches('.')], b"", is_missing_kind)
     }
 
     /// The CRDs of these objects, as far as the user may read them.
-    pub fn definitions(&self, objects: &[Id]) -> Result<Vec<Node>, KubectlError> {
+    pub fn definitions(&self, objects: &[ObjectId]) -> Result<Vec<Node>, KubectlError> {
         if objects.iter().all(|id| is_cluster_scoped(&id.group, &id.kind).is_some()) {
             return Ok(Vec::new());
         }
@@ -166,7 +170,10 @@ impl Kubectl {
             let name = format!("{plural}.{group}").into();
             let is_wanted = is_cluster_scoped(group, kind).is_none() && objects.iter().any(|id| id.is(group, kind));
             is_wanted.then(|| {
-                ("apiextensions.k8s.io/v1", Id { kind: "CustomResourceDefinition".into(), name, ..Id::default() })
+                (
+                    "apiextensions.k8s.io/v1",
+                    ObjectId { kind: "CustomResourceDefinition".into(), name, ..ObjectId::default() },
+                )
             })
         };
         self.objects_unless(&table.lines().filter_map(definition).collect::<Vec<_>>(), |line| {

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::Id;
+use super::ObjectId;
 use super::seal::hex;
 
 const MAX_NAME: usize = 100;
@@ -15,7 +15,7 @@ pub(super) fn folder(target: &str) -> String {
     }
 }
 
-pub(super) fn file(id: &Id) -> String {
+pub(super) fn file(id: &ObjectId) -> String {
     let kind = id.kind.to_ascii_lowercase();
     let kind = if id.group.is_empty() { kind } else { format!("{kind}.{}", id.group) };
     let parts: Vec<&str> = [&kind, &*id.namespace, &*id.name].into_iter().filter(|part| !part.is_empty()).collect();
@@ -23,7 +23,7 @@ pub(super) fn file(id: &Id) -> String {
 }
 
 /// One name for a target's resource, for a folder that holds those of all targets.
-pub fn flat_name(target: &str, id: &Id) -> String {
+pub fn flat_name(target: &str, id: &ObjectId) -> String {
     format!("{}={}", folder(target), file(id))
 }
 
@@ -47,7 +47,7 @@ fn hashed(readable: &str, exact: &str) -> String {
 }
 
 /// Another name for `id`, for when a kind that differs only in case, say, has taken the usual one.
-pub(super) fn spare_file(id: &Id) -> String {
+pub(super) fn spare_file(id: &ObjectId) -> String {
     // Stored files are named by the hash of this very text.
     let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(|part| part.as_str());
     let exact = format!("Id {{ group: {group:?}, kind: {kind:?}, namespace: {namespace:?}, name: {name:?} }}");
@@ -62,7 +62,7 @@ mod tests {
     use super::*;
 
     fn role(namespace: &str, name: &str) -> String {
-        file(&Id { group: "".into(), kind: "Role".into(), namespace: namespace.into(), name: name.into() })
+        file(&ObjectId { group: "".into(), kind: "Role".into(), namespace: namespace.into(), name: name.into() })
     }
 
     #[test]
@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn a_spare_name_is_the_released_one() {
-        let id = Id { group: "a.example".into(), kind: "Role".into(), namespace: "".into(), name: "a".into() };
+        let id = ObjectId { group: "a.example".into(), kind: "Role".into(), namespace: "".into(), name: "a".into() };
         assert_eq!(spare_file(&id), "role-a-example_a~2198933967eeaf58.yaml");
     }
 

@@ -10,7 +10,7 @@ mod seal;
 mod stored;
 mod write;
 
-pub use identity::Id;
+pub use identity::ObjectId;
 pub use kubectl::{ApplyOptions, Kubectl, KubectlError};
 pub use layout::flat_name;
 pub use load::{Baseline, BaselineError};

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
-use super::{Id, Stored};
+use super::{ObjectId, Stored};
 use crate::mask::{Mask, replace_scalars};
 use crate::yaml::{self, Node, Path, Step};
 
@@ -30,13 +30,13 @@ pub fn secret_bytes(encoded: &str) -> Option<Vec<u8>> {
 }
 
 /// The section and key, if `path` names one of a Secret's values.
-fn secret_key<'a>(id: &Id, path: &'a Path) -> Option<(&'a str, &'a str)> {
+fn secret_key<'a>(id: &ObjectId, path: &'a Path) -> Option<(&'a str, &'a str)> {
     let [Step::Key(section), Step::Key(key)] = &path.0[..] else { return None };
     (id.kind == "Secret" && matches!(section.as_str(), "data" | "stringData")).then_some((section, key))
 }
 
 /// The bytes that a digest covers: a Secret's value is decoded, so `data` and `stringData` agree.
-fn content(id: &Id, path: &Path, value: &Node) -> Vec<u8> {
+fn content(id: &ObjectId, path: &Path, value: &Node) -> Vec<u8> {
     match secret_key(id, path) {
         Some(("data", _)) => secret_bytes(value.text()).unwrap_or_else(|| value.text().into()),
         Some(_) => value.text().into(),
@@ -44,7 +44,7 @@ fn content(id: &Id, path: &Path, value: &Node) -> Vec<u8> {
     }
 }
 
-fn salt(id: &Id, path: &Path) -> String {
+fn salt(id: &ObjectId, path: &Path) -> String {
     let place = secret_key(id, path).map_or_else(|| path.to_string(), |(_, key)| key.to_owned());
     format!("{}\0{}\0{}\0{place}\0", id.kind, id.namespace, id.name)
 }
@@ -70,7 +70,7 @@ impl Sealer {
     /// Replaces each secret value, and returns how many had to be left out for want of a key.
     /// A plain digest would let anyone test guesses, so it serves only values that are `in_repository` anyway.
     pub fn seal(&self, stored: &mut Stored, mask: &Mask, in_repository: bool) -> usize {
-        let id = Id::of(&stored.node);
+        let id = ObjectId::of(&stored.node);
         let mut omitted = 0;
         for (position, node) in [&mut stored.node].into_iter().chain(&mut stored.applied).enumerate() {
             *node = mask.replace_secrets(&id.kind, &Path::default(), node, &mut |path, value| {
@@ -89,7 +89,7 @@ impl Sealer {
     /// A value that cannot be compared counts as the same; the flag says whether there was one.
     pub fn unseal(&self, stored: &Stored, desired: &Node) -> (Stored, bool) {
         let (mut stored, mut uncompared) = (stored.clone(), false);
-        let id = Id::of(&stored.node);
+        let id = ObjectId::of(&stored.node);
         let mut reveal = |path: &Path, digest: &Node| {
             let digest = digest.text();
             if ![SALTED, KEYED, OMITTED].iter().any(|start| digest.starts_with(start)) {
@@ -117,7 +117,7 @@ impl Sealer {
 }
 
 /// What `desired` has for `path`, spelt for that place, and its content.
-fn counterpart(id: &Id, path: &Path, desired: &Node) -> Option<(Node, Vec<u8>)> {
+fn counterpart(id: &ObjectId, path: &Path, desired: &Node) -> Option<(Node, Vec<u8>)> {
     let Some((section, key)) = secret_key(id, path) else {
         let value = path.0.iter().try_fold(desired, |node, step| match step {
             Step::Key(key) => node.get(key),

@@ -7,7 +7,7 @@ use std::{fs, io};
 use rayon::prelude::*;
 
 use super::format::{self, FormatError};
-use super::{Id, Stored, layout};
+use super::{ObjectId, Stored, layout};
 use crate::source::read_limited;
 
 #[derive(Debug, thiserror::Error)]
@@ -51,10 +51,10 @@ impl Recording {
         let files = targets.into_par_iter().flat_map(|(target, objects)| {
             let folder = PathBuf::from(layout::folder(&target));
             // Of two manifests of one object, the later is applied last.
-            let by_id: BTreeMap<Id, Stored> =
-                objects.into_iter().map(|stored| (Id::of(&stored.node), stored)).collect();
+            let by_id: BTreeMap<ObjectId, Stored> =
+                objects.into_iter().map(|stored| (ObjectId::of(&stored.node), stored)).collect();
             let mut taken = BTreeSet::new();
-            let mut name = |id: &Id| Some(layout::file(id)).filter(|name| taken.insert(name.clone()));
+            let mut name = |id: &ObjectId| Some(layout::file(id)).filter(|name| taken.insert(name.clone()));
             let named: Vec<(PathBuf, Stored)> = by_id
                 .into_iter()
                 .map(|(id, stored)| (folder.join(name(&id).unwrap_or_else(|| layout::spare_file(&id))), stored))

@@ -11,7 +11,7 @@ use crate::render::discover::is_manifest;
 use crate::report::Status;
 use crate::source::{Source, SourceError, paths};
 
-pub struct Place {
+pub struct BaselineLocation {
     source: Arc<Source>,
     path: String,
     is_in_repository: bool,
@@ -19,7 +19,7 @@ pub struct Place {
     anchor: String,
 }
 
-impl Place {
+impl BaselineLocation {
     /// `given`, or else the nearest default one. Only a flag can name a place outside the repository.
     pub fn find(workspace: &mut Workspace, args: &TargetArgs, given: Option<&Path>) -> Result<Self, CliError> {
         let source = workspace.source.clone();
@@ -125,18 +125,18 @@ pub enum Absence {
     /// The run did not look there.
     Unseen,
     /// Its files are there, but it is a target no more: another includes it, say.
-    Demoted,
+    NoLongerTarget,
     Gone,
 }
 
-pub struct Extent<'a> {
+pub struct RunScope<'a> {
     workspace: &'a Workspace,
     folders: Vec<String>,
     excludes: globset::GlobSet,
     all_rendered: bool,
 }
 
-impl<'a> Extent<'a> {
+impl<'a> RunScope<'a> {
     pub fn of(workspace: &'a Workspace, args: &TargetArgs, head: &Side) -> Result<Self, CliError> {
         let request = workspace.request(&workspace.source)?;
         let folders = if args.paths.is_empty() { vec![workspace.here.clone()] } else { request.folders };
@@ -156,7 +156,7 @@ impl<'a> Extent<'a> {
             || (is_deployer && !self.all_rendered && source.is_file(path));
         match is_unseen {
             true => Absence::Unseen,
-            false if !is_deployer && holds_manifests(source, path) => Absence::Demoted,
+            false if !is_deployer && holds_manifests(source, path) => Absence::NoLongerTarget,
             false => Absence::Gone,
         }
     }

@@ -9,7 +9,7 @@ use super::build::ensure_complete;
 use super::error::CliError;
 use super::render_args::RenderArgs;
 use super::workspace::{TargetArgs, Workspace};
-use crate::mask::Concealer;
+use crate::mask::SecretCollector;
 use crate::patch::{Hop, Route};
 use crate::render::{Resource, Role, Version, nearest};
 use crate::report::text;
@@ -52,7 +52,7 @@ pub fn run(args: &BlameArgs) -> Result<(), CliError> {
     let workspace = Workspace::open(&targets)?;
     let rendered = workspace.renderer.render(&workspace.single_recipe()?);
     ensure_complete(&rendered, &workspace.renderer)?;
-    Concealer::new(&workspace.mask).conceal(&rendered);
+    SecretCollector::new(&workspace.mask).conceal(&rendered);
     let blame = Blame { workspace: &workspace, resource: args.choose(&rendered.resources)? };
     let field = args.field.as_deref().map(|field| blame.route_to(field)).transpose()?;
     let output = match (args.format, &field) {

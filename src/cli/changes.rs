@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::workspace::Workspace;
-use crate::plan::{Action, Plan, Planned, Problem};
+use crate::plan::{Action, ApplyProblem, Plan, Planned};
 use crate::report::{Change, FieldChange, SourceLine, text};
 use crate::yaml::{self, Origin, Path};
 
@@ -26,7 +26,7 @@ pub fn reason(planned: &Planned) -> Option<String> {
         let referrers = text::list(planned.referrers.iter().map(ToString::to_string), MAX_REASONS);
         return Some(format!("its new name also updates {referrers}"));
     }
-    let reasons: Vec<String> = planned.problems.iter().take(MAX_REASONS).map(Problem::to_string).collect();
+    let reasons: Vec<String> = planned.problems.iter().take(MAX_REASONS).map(ApplyProblem::to_string).collect();
     let more = if planned.problems.len() > MAX_REASONS {
         format!("; and {} more", planned.problems.len() - MAX_REASONS)
     } else {

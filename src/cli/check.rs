@@ -2,7 +2,7 @@
 
 use super::changes;
 use super::compare::{CompareArgs, Comparison};
-use super::deliver::{DeliveryArgs, deliver};
+use super::deliver::{OutputArgs, deliver};
 use super::error::CliError;
 use super::findings;
 use super::run::{Keep, Plan};
@@ -38,7 +38,7 @@ pub struct CheckArgs {
     #[command(flatten)]
     compare: CompareArgs,
     #[command(flatten)]
-    delivery: DeliveryArgs,
+    delivery: OutputArgs,
 }
 
 /// Returns whether the run fails.

@@ -7,9 +7,9 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::error::CliError;
-use crate::baseline::{Id, Kubectl, Refusal, State, Stored};
+use crate::baseline::{Kubectl, ObjectId, Refusal, State, Stored};
 use crate::mask::Mask;
-use crate::plan::{Action, ApplyRule, DiffConfig, Plan, Planned, Problem, is_awaiting_values};
+use crate::plan::{Action, ApplyProblem, ApplyRule, DiffConfig, Plan, Planned, is_awaiting_values};
 use crate::render::Output;
 use crate::report::text;
 use crate::schema::is_cluster_scoped;
@@ -67,24 +67,24 @@ pub struct Cluster(Kubectl);
 impl Cluster {
     /// The live objects of `outputs`, then those that pruning could delete, then the CRDs that explain them.
     pub fn read(&self, outputs: &[&Output], config: &DiffConfig) -> Result<Vec<Stored>, CliError> {
-        let wanted: BTreeSet<(&str, Id)> = outputs.iter().flat_map(|output| wanted(output, config)).collect();
-        let ids: Vec<Id> = wanted.iter().map(|(_, id)| id.clone()).collect();
+        let wanted: BTreeSet<(&str, ObjectId)> = outputs.iter().flat_map(|output| wanted(output, config)).collect();
+        let ids: Vec<ObjectId> = wanted.iter().map(|(_, id)| id.clone()).collect();
         let mut objects = self.0.objects(&Vec::from_iter(wanted))?;
         if let Some(selector) = &config.prune_selector {
-            let in_namespaces = |kind: Id| {
+            let in_namespaces = |kind: ObjectId| {
                 let is_global = is_cluster_scoped(&kind.group, &kind.kind) == Some(true);
                 ids.iter().map(move |id| kind.in_namespace(if is_global { "" } else { &id.namespace }))
             };
-            let lists: BTreeSet<Id> = config.prunable_kinds().into_iter().flat_map(in_namespaces).collect();
+            let lists: BTreeSet<ObjectId> = config.prunable_kinds().into_iter().flat_map(in_namespaces).collect();
             let listed: Result<Vec<_>, _> = lists.par_iter().map(|kind| self.0.list(kind, &selector.text)).collect();
             objects.extend(listed?.concat());
         }
         // An object may have been fetched twice; the first time was in its manifest's version.
         let mut seen = BTreeSet::new();
-        objects.retain(|object| seen.insert(Id::of(object)));
+        objects.retain(|object| seen.insert(ObjectId::of(object)));
         let live = |node| Stored::live(node, config.annotation());
         let definitions =
-            self.0.definitions(&ids)?.into_iter().filter(|definition| !seen.contains(&Id::of(definition)));
+            self.0.definitions(&ids)?.into_iter().filter(|definition| !seen.contains(&ObjectId::of(definition)));
         let definitions = definitions.map(|node| Stored { state: State::Schema, applied: None, ..live(node) });
         Ok(objects.into_iter().map(live).chain(definitions).collect())
     }
@@ -106,7 +106,7 @@ impl Cluster {
                 return Ok(Some(planned.id.to_string()));
             }
             let refused = |action, words: &str| {
-                Some(Problem::new(action, Path::default(), format!("the server refuses it: {words}")))
+                Some(ApplyProblem::new(action, Path::default(), format!("the server refuses it: {words}")))
             };
             let problem =
                 match self.0.dry_run(&planned.manifest, &planned.namespace, options, planned.has_secrets(mask))? {
@@ -138,9 +138,9 @@ impl Cluster {
 }
 
 /// Each object's version, and its identity in the cluster.
-pub fn wanted<'a>(output: &'a Output, config: &'a DiffConfig) -> impl Iterator<Item = (&'a str, Id)> {
+pub fn wanted<'a>(output: &'a Output, config: &'a DiffConfig) -> impl Iterator<Item = (&'a str, ObjectId)> {
     output.objects.iter().map(|object| {
-        let id = Id::of(&object.node);
+        let id = ObjectId::of(&object.node);
         let id =
             if id.namespace.is_empty() { id.in_namespace(config.namespace(output).unwrap_or_default()) } else { id };
         (object.node.text_at(&["apiVersion"]), id)

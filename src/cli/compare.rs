@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::baseline_place::{Absence, Extent, Place};
+use super::baseline_place::{Absence, BaselineLocation, RunScope};
 use super::cluster::{Cluster, ClusterArgs};
 use super::error::CliError;
 use super::run::{Keep, Run, Side};
 use super::workspace::{TargetArgs, Workspace};
-use crate::baseline::{Baseline, Id, Sealer, Stored};
+use crate::baseline::{Baseline, ObjectId, Sealer, Stored};
 use crate::plan::{ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
 use crate::render::{Delivery, Output};
 use crate::report::text;
@@ -62,7 +62,7 @@ pub struct Comparison {
     /// What the changes are measured against, in words.
     pub description: String,
     against: Against,
-    place: Place,
+    place: BaselineLocation,
     cluster: Option<Cluster>,
     validates: bool,
 }
@@ -102,7 +102,7 @@ impl CompareArgs {
         targets: &TargetArgs,
         base: Option<&(String, Arc<Source>)>,
     ) -> Result<Option<Comparison>, CliError> {
-        let place = Place::find(workspace, targets, self.baseline.as_deref())?;
+        let place = BaselineLocation::find(workspace, targets, self.baseline.as_deref())?;
         let mut config = self.config(workspace);
         let short = |commit: &str| format!("commit {}", commit.get(..7).unwrap_or(commit));
         let (against, description) = match base {
@@ -165,7 +165,7 @@ impl Comparison {
                     if self.keep() == Keep::All { self.place.target_name(target) } else { target.clone() }
                 };
                 let recorded = recorded.iter().map(|(target, objects)| (name(target), &objects[..])).collect();
-                let mut plan = self.by_target(&planner, &recorded, &Extent::of(workspace, targets, &run.head)?, run);
+                let mut plan = self.by_target(&planner, &recorded, &RunScope::of(workspace, targets, &run.head)?, run);
                 plan.notes.extend(note("Edited since they were recorded", edited.clone()));
                 let pairs =
                     base.iter().map(|output| (*output, recorded.get(&output.target).copied().unwrap_or_default()));
@@ -187,7 +187,13 @@ impl Comparison {
         plan
     }
 
-    fn by_target(&self, planner: &Planner, earlier: &FxHashMap<String, &[Stored]>, extent: &Extent, run: &Run) -> Plan {
+    fn by_target(
+        &self,
+        planner: &Planner,
+        earlier: &FxHashMap<String, &[Stored]>,
+        extent: &RunScope,
+        run: &Run,
+    ) -> Plan {
         let base = run.base.iter().filter(|_| self.keep() == Keep::Changed).flat_map(Side::examined);
         let broken: FxHashSet<&str> =
             base.filter(|(_, it)| it.output.is_none()).map(|(it, _)| it.target.name.as_str()).collect();
@@ -221,7 +227,7 @@ impl Comparison {
         ));
         plan.notes.extend(note(
             "Not compared, since they still exist but are targets no more",
-            named(Absence::Demoted).collect(),
+            named(Absence::NoLongerTarget).collect(),
         ));
         plan
     }
@@ -259,8 +265,8 @@ fn share_of_folder(output: &Output, earlier: &FxHashMap<String, &[Stored]>) -> V
     let folder = Some(paths::parent(&output.target)).filter(|folder| !folder.is_empty()).unwrap_or(".");
     let is_unrecorded_file = paths::has_manifest_extension(&output.target) && !earlier.contains_key(&output.target);
     let Some(objects) = earlier.get(folder).filter(|_| is_unrecorded_file) else { return Vec::new() };
-    let own: FxHashSet<Id> = output.objects.iter().map(|object| Id::of(&object.node)).collect();
-    objects.iter().filter(|stored| own.contains(&Id::of(&stored.node))).cloned().collect()
+    let own: FxHashSet<ObjectId> = output.objects.iter().map(|object| ObjectId::of(&object.node)).collect();
+    objects.iter().filter(|stored| own.contains(&ObjectId::of(&stored.node))).cloned().collect()
 }
 
 fn note(words: &str, names: Vec<String>) -> Option<String> {

@@ -29,7 +29,7 @@ pub struct Config {
     #[serde(skip)]
     pub folder: String,
     pub targets: Vec<String>,
-    pub exclude: Vec<Pattern>,
+    pub exclude: Vec<PathGlob>,
     pub patch_sets: Vec<PatchSet>,
     rules: Levels,
     overrides: Vec<Override>,
@@ -49,7 +49,7 @@ pub struct PatchSet {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Override {
-    paths: Vec<Pattern>,
+    paths: Vec<PathGlob>,
     rules: Levels,
 }
 
@@ -91,9 +91,9 @@ impl TryFrom<String> for RuleName {
 /// A glob for a path and all that is below it. `*` stays within one folder and `**` does not.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct Pattern(globset::GlobMatcher);
+pub struct PathGlob(globset::GlobMatcher);
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for PathGlob {
     type Error = globset::Error;
 
     fn try_from(text: String) -> Result<Self, globset::Error> {

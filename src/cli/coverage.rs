@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::run::Side;
 use super::workspace::Workspace;
-use crate::render::discover::{Changes, Reach, Visit, survey};
+use crate::render::discover::{Inputs, PathSet, Visit, survey};
 use crate::render::{Rendered, Target};
 use crate::report::Status;
-use crate::rules::{Linter, Verdicts};
+use crate::rules::{LintResult, Linter};
 use crate::source::OnceMap;
 
 /// How many other users of a file are rendered for a second opinion.
@@ -21,15 +21,15 @@ pub struct Coverage<'a> {
     /// The repository's targets that this run left out; `None` if it cannot be searched.
     others: OnceLock<Option<Vec<Target>>>,
     /// What the whole targets of this run read, and what all others do.
-    reaches: OnceLock<Option<(Reach, Reach)>>,
-    users: OnceMap<String, Arc<[Arc<Verdicts>]>>,
-    verdicts: OnceMap<String, Arc<Verdicts>>,
+    reaches: OnceLock<Option<(Inputs, Inputs)>>,
+    users: OnceMap<String, Arc<[Arc<LintResult>]>>,
+    verdicts: OnceMap<String, Arc<LintResult>>,
 }
 
 /// Finds targets and renders none.
-struct Census;
+struct ListOnly;
 
-impl Visit for Census {
+impl Visit for ListOnly {
     type Outcome = ();
 
     fn wants(&self, _: bool) -> bool {
@@ -64,8 +64,8 @@ impl<'a> Coverage<'a> {
                 );
             }
             let rendered: FxHashSet<&str> = head.examined().map(|(visited, _)| visited.target.name.as_str()).collect();
-            let all =
-                survey(&workspace.renderer, &workspace.whole_repository().ok()?, &Changes::default(), &Census).ok()?;
+            let all = survey(&workspace.renderer, &workspace.whole_repository().ok()?, &PathSet::default(), &ListOnly)
+                .ok()?;
             Some(
                 all.targets
                     .into_iter()
@@ -81,14 +81,14 @@ impl<'a> Coverage<'a> {
     pub fn is_whole(&self, file: &str) -> bool {
         let measure = || {
             let renderer = &self.workspace.renderer;
-            let (mut seen, mut unseen) = (Reach::default(), Reach::default());
+            let (mut seen, mut unseen) = (Inputs::default(), Inputs::default());
             for (visited, examined) in self.head.examined() {
-                renderer.extend_reach(
+                renderer.add_inputs(
                     &visited.target.recipe,
                     if examined.status == Status::Rendered { &mut seen } else { &mut unseen },
                 );
             }
-            self.others()?.iter().for_each(|other| renderer.extend_reach(&other.recipe, &mut unseen));
+            self.others()?.iter().for_each(|other| renderer.add_inputs(&other.recipe, &mut unseen));
             // A folder that is only watched, such as one that Flux lists, does not make its every file an input.
             seen.watched.clear();
             Some((seen, unseen))
@@ -100,9 +100,9 @@ impl<'a> Coverage<'a> {
     }
 
     /// What the rules make of some targets that read `file` and were left out of this run.
-    pub fn witnesses(&self, file: &str) -> Arc<[Arc<Verdicts>]> {
+    pub fn other_users(&self, file: &str) -> Arc<[Arc<LintResult>]> {
         self.users.get_or_init(file, || {
-            let (renderer, place) = (&self.workspace.renderer, Changes::new([file].into_iter()));
+            let (renderer, place) = (&self.workspace.renderer, PathSet::new([file].into_iter()));
             let linter = Linter::new(&self.workspace.mask, self.workspace.files(), true);
             let users =
                 self.others().unwrap_or_default().iter().filter(|other| renderer.is_affected(&other.recipe, &place));

@@ -15,7 +15,7 @@ const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Report")]
-pub struct DeliveryArgs {
+pub struct OutputArgs {
     /// How to write the report to standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -46,14 +46,14 @@ pub struct CommentArgs {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum DeliveryError {
+pub enum OutputError {
     #[error("cannot write {place}: {cause}")]
     Write { place: String, cause: io::Error },
     #[error("cannot write the report as JSON: {0}")]
     Json(#[from] serde_json::Error),
 }
 
-impl DeliveryArgs {
+impl OutputArgs {
     /// To standard output alone.
     pub fn only(format: Format) -> Self {
         Self { format, ..Self::default() }
@@ -76,7 +76,7 @@ impl CommentArgs {
 }
 
 /// A comment that cannot be posted is a warning, so that the exit status stays the findings' own.
-pub fn deliver(report: &Report, args: &DeliveryArgs, repository_root: &Path) -> Result<(), DeliveryError> {
+pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Result<(), OutputError> {
     let links = Context::links_to_checkout(repository_root);
     let as_json = || {
         let number = Context::from_environment().ok().and_then(|context| Some(context.pull_request()?.number));
@@ -137,7 +137,7 @@ fn job_log(report: &Report) -> String {
     format!("::stop-commands::{unguessable}\n{page}::{unguessable}::\n{}", annotations::render(report))
 }
 
-fn step_outputs(report: &Report, args: &DeliveryArgs) -> String {
+fn step_outputs(report: &Report, args: &OutputArgs) -> String {
     let Tally { errors, warnings, existing, .. } = Tally::of(report);
     let changes = report.changes.len();
     let mut outputs = format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
@@ -150,12 +150,12 @@ fn step_outputs(report: &Report, args: &DeliveryArgs) -> String {
     outputs
 }
 
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> DeliveryError {
-    |cause| DeliveryError::Write { place: path.display().to_string(), cause }
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> OutputError {
+    |cause| OutputError::Write { place: path.display().to_string(), cause }
 }
 
 /// Appends to the file that `variable` names, if it is set. `content` is told how many bytes the file has.
-fn append_to(variable: &str, content: impl FnOnce(usize) -> String) -> Result<(), DeliveryError> {
+fn append_to(variable: &str, content: impl FnOnce(usize) -> String) -> Result<(), OutputError> {
     let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) else { return Ok(()) };
     let append = || {
         let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
@@ -166,11 +166,11 @@ fn append_to(variable: &str, content: impl FnOnce(usize) -> String) -> Result<()
 }
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no error.
-pub fn print(output: &str) -> Result<(), DeliveryError> {
+pub fn print(output: &str) -> Result<(), OutputError> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(DeliveryError::Write { place: "to standard output".to_owned(), cause })
+            Err(OutputError::Write { place: "to standard output".to_owned(), cause })
         }
         _ => Ok(()),
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::changes::{self, listed};
 use super::compare::{CompareArgs, Compared};
-use super::deliver::{DeliveryArgs, deliver, print};
+use super::deliver::{OutputArgs, deliver, print};
 use super::error::CliError;
 use super::workspace::{TargetArgs, Workspace};
 use super::{findings, run};
@@ -96,7 +96,7 @@ pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
         failed: differs,
         inputs_changed: None,
     };
-    deliver(&report, &DeliveryArgs::only(format), workspace.source.root())?;
+    deliver(&report, &OutputArgs::only(format), workspace.source.root())?;
     Ok(differs)
 }
 

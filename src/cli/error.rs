@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::config::ConfigError;
-use super::deliver::DeliveryError;
+use super::deliver::OutputError;
 use super::publish::PublishError;
 use crate::baseline::{BaselineError, KubectlError, WriteError};
 use crate::github::BaseError;
@@ -31,7 +31,7 @@ pub enum CliError {
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
-    Delivery(#[from] DeliveryError),
+    Delivery(#[from] OutputError),
     #[error(transparent)]
     Publish(#[from] PublishError),
     #[error(transparent)]

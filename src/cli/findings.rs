@@ -68,7 +68,7 @@ pub fn gather(
     let is_proven = |diagnostic: &Diagnostic| {
         let is_varied = |value: &Origin| {
             useful.contains(value)
-                || coverage.witnesses(&gatherer.file_of(*value)).iter().any(|other| other.useful.contains(value))
+                || coverage.other_users(&gatherer.file_of(*value)).iter().any(|other| other.useful.contains(value))
         };
         diagnostic.unless_useful.is_none_or(|place| coverage.is_whole(&gatherer.file_of(place)))
             && (diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_varied))
@@ -184,7 +184,7 @@ impl Gatherer<'_> {
         };
         let is_same =
             |other: &Diagnostic| other.rule.name == diagnostic.rule.name && places(other) == places(diagnostic);
-        coverage.witnesses(file).iter().any(|witness| witness.diagnostics.iter().any(is_same))
+        coverage.other_users(file).iter().any(|witness| witness.diagnostics.iter().any(is_same))
     }
 
     fn unused_files(&self, run: &Run, plan: Plan<'_>) -> Result<Vec<Diagnostic>, CliError> {
@@ -192,12 +192,12 @@ impl Gatherer<'_> {
         if plan.changed_only || !workspace.config.may_enable(&unused_file::RULE) {
             return Ok(Vec::new());
         }
-        let mut reach = Default::default();
-        run.head.targets.iter().for_each(|visited| workspace.renderer.extend_reach(&visited.target.recipe, &mut reach));
+        let mut inputs = Default::default();
+        run.head.targets.iter().for_each(|visited| workspace.renderer.add_inputs(&visited.target.recipe, &mut inputs));
         let mut unused =
             unused_files(&workspace.renderer, &workspace.config.excludes(workspace.baseline_path.as_deref()))?;
         unused.retain(|file| {
-            !reach.files.contains(file) && paths::ancestors(file).any(|folder| reach.folders.contains(folder))
+            !inputs.files.contains(file) && paths::ancestors(file).any(|folder| inputs.folders.contains(folder))
         });
         unused.iter().map(|path| Ok(unused_file::diagnostic(&*workspace.source.read(path)?))).collect()
     }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::deliver::{self, DeliveryArgs};
+use super::deliver::{self, OutputArgs};
 use super::error::CliError;
 use super::findings;
 use super::workspace::{TargetArgs, Workspace};
-use crate::mask::Concealer;
+use crate::mask::SecretCollector;
 use crate::patch::{self, DIRECTIVE};
-use crate::render::{Id, Recipe, Target, load_merge_patches};
+use crate::render::{KustomizeId, Recipe, Target, load_merge_patches};
 use crate::report::{self, Format, Report, human};
 use crate::rules::Linter;
 use crate::schema::kustomize::PatchSchema;
@@ -20,7 +20,7 @@ pub struct MergeArgs {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    delivery: DeliveryArgs,
+    delivery: OutputArgs,
 }
 
 /// Returns whether the patches clash.
@@ -43,7 +43,7 @@ pub fn run(args: &MergeArgs) -> Result<bool, CliError> {
 
     let target = Target { name: workspace.description(), recipe: Recipe::PatchesAlone(files) };
     let rendered = workspace.renderer.render(&target.recipe);
-    Concealer::new(&workspace.mask).conceal(&rendered);
+    SecretCollector::new(&workspace.mask).conceal(&rendered);
     let diagnostics = Linter::new(&workspace.mask, workspace.files(), false).check(&target, &rendered).diagnostics;
     let findings = findings::of_diagnostics(&workspace, &target.name, &diagnostics);
     if findings.iter().any(|finding| finding.severity == report::Severity::Error) {
@@ -57,9 +57,9 @@ pub fn run(args: &MergeArgs) -> Result<bool, CliError> {
     }
 
     let schema = PatchSchema::builtin();
-    let mut combined: Vec<(Id, Node)> = Vec::new();
+    let mut combined: Vec<(KustomizeId, Node)> = Vec::new();
     for patch in patches {
-        let id = Id::of(&patch, schema);
+        let id = KustomizeId::of(&patch, schema);
         match combined.iter_mut().find(|(other, _)| other.is_same(&id)) {
             Some((_, earlier)) if earlier.get(DIRECTIVE).is_some_and(|directive| directive.text() == "delete") => {}
             Some((_, earlier)) => {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::baseline_place::{Absence, Extent, Place};
+use super::baseline_place::{Absence, BaselineLocation, RunScope};
 use super::cluster::{ClusterArgs, wanted};
 use super::compare::sealer;
 use super::deliver::print;
 use super::error::CliError;
 use super::run::{Keep, Plan, Side};
 use super::workspace::{TargetArgs, Workspace};
-use crate::baseline::{Edit, Id, Recording, Sealer, State, Stored};
+use crate::baseline::{Edit, ObjectId, Recording, Sealer, State, Stored};
 use crate::github::say;
 use crate::plan::DiffConfig;
 use crate::render::{Delivery, Output};
@@ -37,7 +37,7 @@ pub struct RecordArgs {
 /// Returns whether `--check` found the baseline stale.
 pub fn run(args: &RecordArgs) -> Result<bool, CliError> {
     let mut workspace = Workspace::open(&args.targets)?;
-    let place = Place::find(&mut workspace, &args.targets, args.baseline.as_deref())?;
+    let place = BaselineLocation::find(&mut workspace, &args.targets, args.baseline.as_deref())?;
     let folder = place.folder_to_write()?;
     let run = workspace.run(Plan { base: None, changed_only: false, keep: Keep::All, lint: false })?;
     require_rendered(&run.head, &workspace)?.iter().for_each(|note| say(&format!("note: {note}")));
@@ -60,7 +60,7 @@ pub fn run(args: &RecordArgs) -> Result<bool, CliError> {
     let recording =
         Recording::new(outputs.iter().map(|output| place.recorded_name(&output.target)).zip(objects).collect());
 
-    let extent = Extent::of(&workspace, &args.targets, &run.head)?;
+    let extent = RunScope::of(&workspace, &args.targets, &run.head)?;
     let rendered: FxHashMap<&str, bool> =
         run.head.examined().map(|(visited, it)| (visited.target.name.as_str(), it.output.is_some())).collect();
     let replaces = |recorded: &str| {
@@ -109,11 +109,11 @@ impl RecordArgs {
         };
         self.cluster.configure(&mut config);
         let live = self.cluster.connect(&mut config)?.read(outputs, &config)?;
-        let by_id: FxHashMap<Id, &Stored> =
-            live.iter().filter(|it| it.state == State::Live).map(|it| (Id::of(&it.node), it)).collect();
+        let by_id: FxHashMap<ObjectId, &Stored> =
+            live.iter().filter(|it| it.state == State::Live).map(|it| (ObjectId::of(&it.node), it)).collect();
         let definitions: Vec<&Stored> = live.iter().filter(|stored| stored.state == State::Schema).collect();
         let own = |output: &&Output| {
-            let ids: Vec<Id> = wanted(output, &config).map(|(_, id)| id).collect();
+            let ids: Vec<ObjectId> = wanted(output, &config).map(|(_, id)| id).collect();
             let kinds: FxHashSet<(&str, &str)> = ids.iter().map(|id| (&*id.group, &*id.kind)).collect();
             let is_used = |it: &&&Stored| {
                 kinds.contains(&(it.node.text_at(&["spec", "group"]), it.node.text_at(&["spec", "names", "kind"])))

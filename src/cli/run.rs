@@ -10,11 +10,11 @@ use rustc_hash::FxHashSet;
 
 use super::error::CliError;
 use super::workspace::Workspace;
-use crate::mask::Concealer;
-use crate::render::discover::{Changes, Survey, Visit, Visited, survey};
+use crate::mask::SecretCollector;
+use crate::render::discover::{PathSet, Survey, Visit, Visited, survey};
 use crate::render::{Output, Recipe, Rendered, Renderer, Target};
 use crate::report::{self, Status};
-use crate::rules::{Linter, Verdicts};
+use crate::rules::{LintResult, Linter};
 use crate::source::Source;
 use crate::yaml::Origin;
 
@@ -48,7 +48,7 @@ pub struct Examined {
     pub output: Option<Output>,
     /// The CRDs of a target that is unchanged, and so has no `output`.
     pub definitions: Vec<crate::yaml::Node>,
-    pub verdicts: Verdicts,
+    pub verdicts: LintResult,
     pub notes: Vec<(Origin, String)>,
 }
 
@@ -62,12 +62,12 @@ pub struct Run {
     pub head: Side,
     /// Every target of the base commit is listed, but only those whose inputs changed are examined.
     pub base: Option<Side>,
-    pub changes: Changes,
+    pub changes: PathSet,
 }
 
 struct Examiner<'a> {
     linter: Option<Linter<'a>>,
-    secrets: Concealer<'a>,
+    secrets: SecretCollector<'a>,
     plan: Plan<'a>,
     progress: ProgressBar,
     started: Instant,
@@ -80,7 +80,7 @@ impl<'a> Examiner<'a> {
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         Self {
             linter: plan.lint.then(|| Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files)),
-            secrets: Concealer::new(&workspace.mask),
+            secrets: SecretCollector::new(&workspace.mask),
             plan,
             progress: ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden()).with_style(style),
             started: Instant::now(),
@@ -215,7 +215,7 @@ impl Workspace {
     }
 
     pub fn run(&self, plan: Plan<'_>) -> Result<Run, CliError> {
-        let changes = Changes::new(plan.base.iter().flat_map(|base| base.changed_paths()));
+        let changes = PathSet::new(plan.base.iter().flat_map(|base| base.changed_paths()));
         let examiner = Examiner::new(self, plan);
         let mut head = Side::new(survey(&self.renderer, &self.request(&self.source)?, &changes, &examiner)?);
         let mut base = None;

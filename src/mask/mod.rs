@@ -1,6 +1,6 @@
 //! Which values are secret, in trees and in source excerpts.
 
-mod concealer;
+mod collector;
 mod excerpt;
 mod pattern;
 mod spans;
@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Deserialize;
 
-pub use concealer::Concealer;
+pub use collector::SecretCollector;
 pub use pattern::FieldRule;
 
 use crate::source::OnceMap;

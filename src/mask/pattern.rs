@@ -9,7 +9,7 @@ use crate::yaml::{Node, Path, Step};
 #[serde(deny_unknown_fields)]
 pub struct FieldRule {
     pub kind: Option<String>,
-    pub field: Pattern,
+    pub field: FieldPattern,
 }
 
 impl FieldRule {
@@ -21,7 +21,7 @@ impl FieldRule {
 /// A path as reports print it, where `*` stands for any text in a key and `[*]` for any element.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Pattern(Vec<Part>);
+pub struct FieldPattern(Vec<Part>);
 
 #[derive(Clone, Debug)]
 enum Part {
@@ -35,7 +35,7 @@ enum Part {
 #[error(r#"`{0}` is no field path; write one like spec.containers[name=app].env[*] or metadata.labels["a.io/*"]"#)]
 pub struct PatternError(String);
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for FieldPattern {
     type Error = PatternError;
 
     fn try_from(text: String) -> Result<Self, PatternError> {
@@ -97,7 +97,7 @@ impl Part {
     }
 }
 
-impl Pattern {
+impl FieldPattern {
     /// Whether `steps` lead to a field that the pattern names, or below one.
     pub fn covers(&self, steps: &[Step]) -> bool {
         steps.len() >= self.0.len() && self.overlaps(steps)
@@ -163,7 +163,7 @@ mod tests {
     fn finds_fields_by_key_element_and_wildcard() {
         let tree = node("{m: {a.io/x: 1, b.io/x: 2}, env: [{name: DB_PASS, value: p}, {name: HOST, value: h}]}");
         let found = |text: &str| {
-            let pattern = Pattern::try_from(text.to_owned()).unwrap();
+            let pattern = FieldPattern::try_from(text.to_owned()).unwrap();
             pattern.find(&tree).iter().map(|(_, node)| node.text()).collect::<String>()
         };
         assert_eq!(found(r#"m["a.io/*"]"#), "1");
@@ -171,7 +171,7 @@ mod tests {
         assert_eq!(found("env[*].value"), "ph");
         assert_eq!(found("env[1].value"), "h");
         for bad in ["", "a..b", "a[", "a[b]"] {
-            assert!(Pattern::try_from(bad.to_owned()).is_err(), "{bad}");
+            assert!(FieldPattern::try_from(bad.to_owned()).is_err(), "{bad}");
         }
     }
 }

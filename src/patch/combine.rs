@@ -1,7 +1,7 @@
 //! Combines two merge patches into one that does the same as both in turn.
 
 use super::strategic::{Directive, list_directive, map_directive};
-use super::{DIRECTIVE, PatchError, Problem};
+use super::{DIRECTIVE, PatchError, PatchErrorKind};
 use crate::schema::kustomize::Shape;
 use crate::yaml::{Item, Node, Origin, Path, Step, Text};
 
@@ -47,7 +47,7 @@ impl Combiner {
         }
         if first.shape() != second.shape() {
             let (path, found, given) = (self.path.clone(), first.shape(), second.shape());
-            return Err(Problem::WrongShape { path, found, given }.at(second.origin));
+            return Err(PatchErrorKind::WrongShape { path, found, given }.at(second.origin));
         }
         let in_replacement = in_replacement || earlier == Directive::Replace;
         if is_keyed {

@@ -1,7 +1,7 @@
 //! JSON 6902 patches in kustomize's dialect, which is laxer than the RFC.
 
 use super::route::element_step;
-use super::{Journal, MAX_RESOURCE_MIB, PatchError, Problem, Remark, WriteKind, weigh};
+use super::{Journal, MAX_RESOURCE_MIB, PatchError, PatchErrorKind, Remark, WriteKind, weigh};
 use crate::schema::kustomize::Shape;
 use crate::yaml::{Kind, MAX_NESTING, Node, Number, Origin, Path, Scalar, Step, Style, Text, with_json_keys};
 
@@ -42,10 +42,10 @@ impl JsonPatch {
     /// `text` is the patch as written, and `document` its first document.
     pub fn new(document: &Node, text: &str) -> Result<Self, PatchError> {
         if text.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
-            return Err(Problem::NotJson.at(document.origin));
+            return Err(PatchErrorKind::NotJson.at(document.origin));
         }
         if let Some(odd) = document.items().iter().find(|operation| !operation.is_map() && !operation.is_null()) {
-            return Err(Problem::NotOperations.at(odd.origin));
+            return Err(PatchErrorKind::NotOperations.at(odd.origin));
         }
         Ok(Self(as_after_json(&with_json_keys(&document.as_yaml_1_1())).items().to_vec()))
     }
@@ -113,7 +113,7 @@ enum Slot {
 }
 
 /// Where a pointer leads: the child positions down to its parent, and the place in that.
-struct Place<'a> {
+struct ResolvedPointer<'a> {
     way: Vec<usize>,
     parent: Path,
     parent_shape: Shape<'a>,
@@ -121,7 +121,7 @@ struct Place<'a> {
     found: Option<Node>,
 }
 
-impl Place<'_> {
+impl ResolvedPointer<'_> {
     fn path(&self, element: &Node) -> Path {
         self.parent.join(match &self.slot {
             Slot::Key(key) => Step::Key(key.clone()),
@@ -146,15 +146,15 @@ impl<'s> Run<'_, 's> {
             operation
                 .get(name)
                 .filter(|value| value.as_str().is_some())
-                .ok_or(Problem::MissingField(name).at(operation.origin))
+                .ok_or(PatchErrorKind::MissingField(name).at(operation.origin))
         };
         if !matches!(op, "add" | "remove" | "replace" | "move" | "copy" | "test") {
-            return Err(Problem::UnknownOperation.at(operation.get("op").unwrap_or(operation).origin));
+            return Err(PatchErrorKind::UnknownOperation.at(operation.get("op").unwrap_or(operation).origin));
         }
         let pointer = field("path")?;
         let value = operation.get("value").cloned().unwrap_or_else(|| Node::null(pointer.origin));
         let test = |holds: bool| {
-            holds.then_some(()).ok_or_else(|| Problem::TestFailed(pointer.text().into()).at(pointer.origin))
+            holds.then_some(()).ok_or_else(|| PatchErrorKind::TestFailed(pointer.text().into()).at(pointer.origin))
         };
         match op {
             "test" if pointer.text().is_empty() => test(*self.resource == value),
@@ -184,7 +184,7 @@ impl<'s> Run<'_, 's> {
                 let source = self.find(op, field("from")?, false)?.found.unwrap_or(Node::null(pointer.origin));
                 self.copied += weigh(&source).0;
                 if self.copied > MAX_RESOURCE_MIB << 20 {
-                    return Err(Problem::TooLarge.at(pointer.origin));
+                    return Err(PatchErrorKind::TooLarge.at(pointer.origin));
                 }
                 self.write(op, pointer, source.attributed_to(pointer.origin))
             }
@@ -192,14 +192,14 @@ impl<'s> Run<'_, 's> {
         }
     }
 
-    fn parent_mut(&mut self, place: &Place<'_>) -> Option<&mut Node> {
+    fn parent_mut(&mut self, place: &ResolvedPointer<'_>) -> Option<&mut Node> {
         place.way.iter().try_fold(&mut *self.resource, |node, position| node.child_mut(*position))
     }
 
     fn write(&mut self, op: &str, pointer: &Node, value: Node) -> Result<(), PatchError> {
         let mut place = self.find(op, pointer, op != "replace")?;
         if place.way.len() + weigh(&value).1 >= MAX_NESTING {
-            return Err(Problem::TooLarge.at(pointer.origin));
+            return Err(PatchErrorKind::TooLarge.at(pointer.origin));
         }
         let path = place.path(place.found.as_ref().unwrap_or(&value));
         let before = place.found.take();
@@ -247,7 +247,7 @@ impl<'s> Run<'_, 's> {
     }
 
     /// With `inserting`, a last index names a gap between elements.
-    fn find(&mut self, op: &str, pointer: &Node, inserting: bool) -> Result<Place<'s>, PatchError> {
+    fn find(&mut self, op: &str, pointer: &Node, inserting: bool) -> Result<ResolvedPointer<'s>, PatchError> {
         let tokens = tokens(pointer.text());
         let (mut node, mut shape) = (&*self.resource, self.shape);
         let (mut way, mut path) = (Vec::new(), Path::default());
@@ -279,7 +279,7 @@ impl<'s> Run<'_, 's> {
             let child =
                 position.and_then(|at| node.entries().get(at).map(|entry| &entry.value).or(node.items().get(at)));
             if is_last {
-                return Ok(Place { way, parent: path, parent_shape: shape, slot, found: child.cloned() });
+                return Ok(ResolvedPointer { way, parent: path, parent_shape: shape, slot, found: child.cloned() });
             }
             let (step, child_shape) = match (slot, child) {
                 (Slot::Index(index), Some(child)) => (element_step(child, index, shape), shape.items()),
@@ -309,6 +309,6 @@ fn index_at_start(own_shifts: &[(Path, usize, bool)], list: &Path, index: usize)
 
 fn missing(op: &str, pointer: &Node, found: usize) -> PatchError {
     let reached: Vec<&str> = pointer.text().split('/').take(found + 2).collect();
-    Problem::NoSuchPlace { op: op.into(), pointer: pointer.text().into(), missing: reached.join("/").into() }
+    PatchErrorKind::NoSuchPlace { op: op.into(), pointer: pointer.text().into(), missing: reached.join("/").into() }
         .at(pointer.origin)
 }

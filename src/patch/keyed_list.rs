@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::route::element_step;
 use super::strategic::{Directive, Merger, map_directive};
-use super::{DIRECTIVE, PatchError, Problem, Remark, WriteKind};
+use super::{DIRECTIVE, PatchError, PatchErrorKind, Remark, WriteKind};
 use crate::schema::kustomize::Shape;
 use crate::yaml::{Node, Text};
 
@@ -180,7 +180,7 @@ impl Merger<'_> {
         let before = list.clone();
         if let Some(odd) = before.items().iter().find(|item| !keys.is_empty() && !item.is_map() && !item.is_null()) {
             let (path, found) = (self.path.clone(), odd.shape());
-            return Err(Problem::NoElement { path, found }.at(odd.origin));
+            return Err(PatchErrorKind::NoElement { path, found }.at(odd.origin));
         }
         let all = identities(patch.unwrap_or_default().iter().chain(before.items()), keys);
         let mut stated: Vec<usize> =

@@ -21,11 +21,11 @@ pub const MAX_RESOURCE_MIB: usize = 64;
 #[error("{problem}")]
 pub struct PatchError {
     pub at: Origin,
-    pub problem: Problem,
+    pub problem: PatchErrorKind,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Problem {
+pub enum PatchErrorKind {
     #[error("{path} is {found}, but the patch gives {given}")]
     WrongShape { path: Path, found: &'static str, given: &'static str },
     #[error("{path} is merged by key, but holds {found} where a map belongs")]
@@ -48,7 +48,7 @@ pub enum Problem {
     TooLarge,
 }
 
-impl Problem {
+impl PatchErrorKind {
     pub fn at(self, at: Origin) -> PatchError {
         PatchError { at, problem: self }
     }

@@ -1,6 +1,6 @@
 //! Strategic merge as kustomize does it, quirks included. For a kind without a schema this is a JSON merge.
 
-use super::{Journal, PatchError, Problem, Remark, WriteKind};
+use super::{Journal, PatchError, PatchErrorKind, Remark, WriteKind};
 use crate::schema::kustomize::Shape;
 use crate::yaml::{Entry, Kind, Node, Origin, Path, Scalar, Step, Style, Value};
 
@@ -76,7 +76,7 @@ pub(super) fn map_directive(patch: &Node) -> Result<(Directive, Origin), PatchEr
         "merge" => Ok((Directive::Merge, stated.origin)),
         "replace" => Ok((Directive::Replace, stated.origin)),
         "delete" => Ok((Directive::Delete, stated.origin)),
-        _ => Err(Problem::UnknownDirective.at(stated.origin)),
+        _ => Err(PatchErrorKind::UnknownDirective.at(stated.origin)),
     }
 }
 
@@ -211,7 +211,7 @@ impl Merger<'_> {
             }
             _ => {
                 let (path, found, given) = (self.path.clone(), node.shape(), patch.shape());
-                return Err(Problem::WrongShape { path, found, given }.at(patch.origin));
+                return Err(PatchErrorKind::WrongShape { path, found, given }.at(patch.origin));
             }
         };
         match directive {

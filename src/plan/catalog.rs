@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashMap;
 
 use super::tree::is_true;
-use crate::baseline::Id;
+use crate::baseline::ObjectId;
 use crate::schema::{self, Definition, Schema};
 use crate::yaml::{Node, Text};
 
@@ -58,12 +58,12 @@ impl Catalog {
         catalog
     }
 
-    fn definitions(&self, id: &Id) -> Option<&Definitions> {
+    fn definitions(&self, id: &ObjectId) -> Option<&Definitions> {
         self.kinds.get(&(id.group.clone(), id.kind.clone()))
     }
 
     /// The target's own CRD, or else the one on which all others agree.
-    pub(super) fn definition(&self, target: &str, id: &Id) -> Option<&Definition> {
+    pub(super) fn definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
         let Definitions { distinct, by_target } = self.definitions(id)?;
         distinct.get(by_target.get(target).copied().or((distinct.len() == 1).then_some(0))?)
     }
@@ -71,12 +71,12 @@ impl Catalog {
     /// For a kind without a schema, one that knows only the metadata.
     pub(super) fn schema(&self, target: &str, resource: &Node) -> Arc<Schema> {
         static UNKNOWN: LazyLock<Arc<Schema>> = LazyLock::new(|| Arc::new(Schema::of_unknown_kind()));
-        let (id, api_version) = (Id::of(resource), resource.text_at(&["apiVersion"]));
+        let (id, api_version) = (ObjectId::of(resource), resource.text_at(&["apiVersion"]));
         let custom = || self.definition(target, &id)?.schema(api_version.rsplit('/').next()?);
         schema::builtin(api_version, &id.kind).map(Arc::new).or_else(custom).unwrap_or_else(|| UNKNOWN.clone())
     }
 
-    pub fn is_cluster_scoped(&self, id: &Id) -> bool {
+    pub fn is_cluster_scoped(&self, id: &ObjectId) -> bool {
         let custom = || Some(self.definitions(id)?.distinct.first()?.is_cluster_scoped());
         schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom).unwrap_or(false)
     }

@@ -3,16 +3,17 @@
 use rustc_hash::FxHashMap;
 
 use super::{Action, Planned};
-use crate::baseline::Id;
+use crate::baseline::ObjectId;
 use crate::yaml::{Node, Text};
 
 /// kustomize's hashes are ten of these, which spell no word.
 const HASH_LETTERS: &str = "2456789bcdfghkmt";
 
 /// `id` without its hash. The name alone tells, since dumps and piped output say nothing of generators.
-pub(super) fn stem(id: &Id) -> Option<Id> {
+pub(super) fn stem(id: &ObjectId) -> Option<ObjectId> {
     let (stem, hash) = id.name.rsplit_once('-').filter(|_| id.is("", "ConfigMap") || id.is("", "Secret"))?;
-    (hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c))).then(|| Id { name: stem.into(), ..id.clone() })
+    (hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c)))
+        .then(|| ObjectId { name: stem.into(), ..id.clone() })
 }
 
 /// Moves the changes that only follow a new hash to the object that has it.

@@ -4,18 +4,18 @@ use rustc_hash::FxHashMap;
 
 use super::Catalog;
 use super::generated::stem;
-use crate::baseline::{Id, State, Stored};
+use crate::baseline::{ObjectId, State, Stored};
 
 pub(super) const DEFAULT_NAMESPACE: &str = "default";
 
 pub(super) struct Index<'a> {
     pub objects: &'a [Stored],
     /// Of two manifests of one object, the later one.
-    pub by_id: FxHashMap<Id, usize>,
+    pub by_id: FxHashMap<ObjectId, usize>,
     /// Live objects without regard to their namespace; `None` where that is ambiguous.
-    by_name: FxHashMap<Id, Option<usize>>,
+    by_name: FxHashMap<ObjectId, Option<usize>>,
     /// Generated objects without their hash: the newest of each.
-    by_stem: FxHashMap<Id, usize>,
+    by_stem: FxHashMap<ObjectId, usize>,
 }
 
 impl<'a> Index<'a> {
@@ -24,7 +24,7 @@ impl<'a> Index<'a> {
             Self { objects, by_id: FxHashMap::default(), by_name: FxHashMap::default(), by_stem: FxHashMap::default() };
         let created = |position: usize| objects[position].node.text_at(&["metadata", "creationTimestamp"]);
         for (position, stored) in objects.iter().enumerate().filter(|(_, stored)| stored.state != State::Schema) {
-            let id = Id::of(&stored.node);
+            let id = ObjectId::of(&stored.node);
             let id = if catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id };
             if stored.state == State::Live {
                 index.by_name.entry(id.in_namespace("")).and_modify(|only| *only = None).or_insert(Some(position));
@@ -39,7 +39,7 @@ impl<'a> Index<'a> {
     }
 
     /// `namespace` is the one stated for objects that name none.
-    pub fn find(&self, id: &Id, namespace: Option<&str>) -> Option<usize> {
+    pub fn find(&self, id: &ObjectId, namespace: Option<&str>) -> Option<usize> {
         let is_live = |position: &usize| self.objects[*position].state == State::Live;
         placed(&self.by_id, id, namespace)
             // The server drops the namespace that kustomize gives to a cluster-scoped kind that it does not know.
@@ -49,13 +49,13 @@ impl<'a> Index<'a> {
     }
 
     /// The same generated object under an earlier hash.
-    pub fn find_predecessor(&self, id: &Id, namespace: Option<&str>) -> Option<usize> {
+    pub fn find_predecessor(&self, id: &ObjectId, namespace: Option<&str>) -> Option<usize> {
         placed(&self.by_stem, &stem(id)?, namespace)
     }
 }
 
 /// Naming the default namespace and naming none are the same.
-fn placed(map: &FxHashMap<Id, usize>, id: &Id, namespace: Option<&str>) -> Option<usize> {
+fn placed(map: &FxHashMap<ObjectId, usize>, id: &ObjectId, namespace: Option<&str>) -> Option<usize> {
     let default = namespace.unwrap_or(DEFAULT_NAMESPACE);
     let other_spelling = || match id.namespace.as_str() {
         "" => map.get(&id.in_namespace(default)),

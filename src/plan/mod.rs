@@ -25,5 +25,5 @@ pub use catalog::Catalog;
 pub use planned::{Plan, Planned};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;
-pub use problem::Problem;
+pub use problem::ApplyProblem;
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::settings::has_sync_option;
 use super::tree::origin_at;
-use super::{Action, Problem};
-use crate::baseline::{ApplyOptions, Id};
+use super::{Action, ApplyProblem};
+use crate::baseline::{ApplyOptions, ObjectId};
 use crate::patch::{Write, WriteKind};
 use crate::render::Edit;
 use crate::schema::Schema;
@@ -22,17 +22,17 @@ pub struct Plan {
 /// A resource about which there is something to say.
 pub struct Planned {
     pub target: String,
-    pub id: Id,
+    pub id: ObjectId,
     /// `None` if nothing changes.
     pub action: Option<Action>,
     /// As rendered; for a deleted resource, as the baseline has it.
     pub manifest: Node,
     /// Why the action is `Invalid`, `Recreate` or `Conflict`.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ApplyProblem>,
     /// The edits that the apply would not carry out.
     pub ineffective: Vec<Ineffective>,
     /// For a generated object whose hash changed, the resources that follow it to its new name.
-    pub referrers: Vec<Id>,
+    pub referrers: Vec<ObjectId>,
     /// Its whole change is to follow a generated object, so it is reported with that object.
     pub is_folded: bool,
     /// It is deleted here, and created by another target.
@@ -85,7 +85,7 @@ impl Caveat {
 }
 
 impl Planned {
-    pub(super) fn new(target: &str, id: Id, manifest: &Node, schema: Arc<Schema>) -> Self {
+    pub(super) fn new(target: &str, id: ObjectId, manifest: &Node, schema: Arc<Schema>) -> Self {
         Self {
             target: target.to_owned(),
             namespace: id.namespace.clone(),
@@ -126,7 +126,7 @@ impl Planned {
     }
 
     /// Puts the server's own verdict in place of the predicted one.
-    pub fn overrule(&mut self, refusal: Option<Problem>) {
+    pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
         let accepted = if self.before.is_none() { Action::Create } else { Action::Update };
         let action = refusal.as_ref().map_or(accepted, |refusal| refusal.action);
         self.problems.retain(|problem| problem.action == action);

@@ -11,7 +11,7 @@ use super::planned::Caveat;
 use super::store::{decode, without_server_fields};
 use super::tree::items;
 use super::{Action, Catalog, DiffConfig, Plan, Planned};
-use crate::baseline::{Id, Sealer, State, Stored};
+use crate::baseline::{ObjectId, Sealer, State, Stored};
 use crate::render::{Object, Output};
 use crate::yaml::{Node, Text};
 
@@ -52,7 +52,7 @@ impl Planner<'_> {
         let Some(target) = deletions_in else { return finish(resources) };
 
         // kubectl prunes only in the namespaces that it applies to.
-        let matched = seen.iter().map(|position| Id::of(&pool[*position].node).namespace);
+        let matched = seen.iter().map(|position| ObjectId::of(&pool[*position].node).namespace);
         let visited: FxHashSet<Text> =
             matched.chain(resources.iter().map(|planned| planned.namespace.clone())).collect();
         let managers =
@@ -84,10 +84,10 @@ impl Planner<'_> {
 
     fn pair(&self, output: &Output, index: &Index) -> Paired {
         let namespace = self.config.namespace(output);
-        let ids: Vec<Id> = output.objects.iter().map(|object| self.id(&object.node)).collect();
+        let ids: Vec<ObjectId> = output.objects.iter().map(|object| self.id(&object.node)).collect();
         // Of two manifests of one object, the later is applied last.
-        let last: FxHashMap<&Id, usize> = ids.iter().zip(0..).collect();
-        let mut pairs: Vec<(&Id, &Object, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
+        let last: FxHashMap<&ObjectId, usize> = ids.iter().zip(0..).collect();
+        let mut pairs: Vec<(&ObjectId, &Object, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
             .filter(|(position, (id, _))| last.get(id) == Some(position))
             .map(|(_, (id, object))| (id, object, index.find(id, namespace)))
             .collect();
@@ -95,7 +95,7 @@ impl Planner<'_> {
         for (id, _, prior) in pairs.iter_mut().filter(|(_, _, prior)| prior.is_none()) {
             *prior = index.find_predecessor(id, namespace).filter(|position| seen.insert(*position));
         }
-        let predict = |(id, object, prior): (&Id, &Object, Option<usize>)| {
+        let predict = |(id, object, prior): (&ObjectId, &Object, Option<usize>)| {
             self.predict(output, id.clone(), object, prior.map(|position| &index.objects[position]))
         };
         let mut resources: Vec<Planned> = pairs.into_par_iter().filter_map(predict).collect();
@@ -103,20 +103,20 @@ impl Planner<'_> {
         Paired { resources, seen }
     }
 
-    fn id(&self, resource: &Node) -> Id {
-        let id = Id::of(resource);
+    fn id(&self, resource: &Node) -> ObjectId {
+        let id = ObjectId::of(resource);
         if self.catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id }
     }
 
-    pub(super) fn namespace(&self, output: &Output, id: &Id, prior: Option<&Stored>) -> Text {
+    pub(super) fn namespace(&self, output: &Output, id: &ObjectId, prior: Option<&Stored>) -> Text {
         match prior.filter(|prior| prior.state == State::Live) {
-            Some(live) => Id::of(&live.node).namespace,
+            Some(live) => ObjectId::of(&live.node).namespace,
             None if !id.namespace.is_empty() || self.catalog.is_cluster_scoped(id) => id.namespace.clone(),
             None => self.config.namespace(output).unwrap_or(DEFAULT_NAMESPACE).into(),
         }
     }
 
-    fn deletion(&self, target: &str, id: &Id, stored: &Stored) -> Planned {
+    fn deletion(&self, target: &str, id: &ObjectId, stored: &Stored) -> Planned {
         let mut planned = Planned::new(target, id.clone(), &stored.node, self.catalog.schema(target, &stored.node));
         planned.before = Some(decode(&without_server_fields(&stored.node), &planned.schema));
         planned.action = Some(Action::Delete);
@@ -124,8 +124,9 @@ impl Planner<'_> {
     }
 }
 
-fn unseen<'a>(index: &'a Index, seen: &FxHashSet<usize>) -> impl Iterator<Item = (&'a Id, &'a Stored)> {
-    let mut unseen: Vec<(&Id, &usize)> = index.by_id.iter().filter(|(_, position)| !seen.contains(position)).collect();
+fn unseen<'a>(index: &'a Index, seen: &FxHashSet<usize>) -> impl Iterator<Item = (&'a ObjectId, &'a Stored)> {
+    let mut unseen: Vec<(&ObjectId, &usize)> =
+        index.by_id.iter().filter(|(_, position)| !seen.contains(position)).collect();
     unseen.sort_unstable();
     unseen.into_iter().map(|(id, position)| (id, &index.objects[*position]))
 }
@@ -139,7 +140,7 @@ fn was_applied(stored: &Stored, managers: &FxHashSet<String>) -> bool {
 
 fn finish(mut resources: Vec<Planned>) -> Plan {
     let has = |planned: &Planned, action| planned.action == Some(action);
-    let created: FxHashSet<Id> =
+    let created: FxHashSet<ObjectId> =
         resources.iter().filter(|planned| has(planned, Action::Create)).map(|planned| planned.id.clone()).collect();
     let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
     for planned in &mut resources {

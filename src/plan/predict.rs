@@ -9,8 +9,8 @@ use super::store::{self, stored};
 use super::tree::{self, is_default, items};
 use super::validate::check_object;
 use super::verdict::Evidence;
-use super::{Action, Planned, Planner, Problem, platform};
-use crate::baseline::{ApplyOptions, Id, State, Stored, means_none};
+use super::{Action, ApplyProblem, Planned, Planner, platform};
+use crate::baseline::{ApplyOptions, ObjectId, State, Stored, means_none};
 use crate::mask::is_last_applied;
 use crate::render::{Delivery, Object, Output};
 use crate::schema::Schema;
@@ -28,12 +28,18 @@ pub(super) struct Apply<'a> {
 struct Merged {
     new: Node,
     patch: Option<Node>,
-    merge_problems: Vec<Problem>,
+    merge_problems: Vec<ApplyProblem>,
 }
 
 impl Planner<'_> {
     /// `prior` is the same object in the baseline, or for a generated one perhaps its predecessor.
-    pub(super) fn predict(&self, output: &Output, id: Id, object: &Object, prior: Option<&Stored>) -> Option<Planned> {
+    pub(super) fn predict(
+        &self,
+        output: &Output,
+        id: ObjectId,
+        object: &Object,
+        prior: Option<&Stored>,
+    ) -> Option<Planned> {
         let manifest = &object.node;
         let is_identical = |prior: &Stored| prior.state == State::Manifest && prior.node == *manifest;
         if prior.is_some_and(is_identical) {
@@ -52,7 +58,7 @@ impl Planner<'_> {
         let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
         match prior {
             Some(prior) if is_identical(prior) => {}
-            Some(prior) if Id::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
+            Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
             predecessor => apply.create(predecessor, &mut planned),
         }
         if planned.action.is_some() {
@@ -131,7 +137,7 @@ impl Apply<'_> {
     fn create(&self, predecessor: Option<&Stored>, planned: &mut Planned) {
         let desired = self.writable(self.manifest);
         let new = self.created(&desired);
-        planned.former_name = predecessor.map(|prior| Id::of(&prior.node).name);
+        planned.former_name = predecessor.map(|prior| ObjectId::of(&prior.node).name);
         planned.before = predecessor.map(|prior| self.comparable(self.old(prior)));
         planned.action = Some(if predecessor.is_some() { Action::Update } else { Action::Create });
         self.judge(

@@ -4,7 +4,7 @@ use super::Action;
 use crate::yaml::Path;
 
 #[derive(Clone, Debug)]
-pub struct Problem {
+pub struct ApplyProblem {
     /// `Invalid`, `Recreate` or `Conflict`.
     pub action: Action,
     /// Empty if it is about the whole resource.
@@ -16,7 +16,7 @@ pub struct Problem {
     pub doubt: Option<String>,
 }
 
-impl Problem {
+impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
         Self { action, path, message: message.into(), help: None, doubt: None }
     }
@@ -34,7 +34,7 @@ impl Problem {
     }
 }
 
-impl std::fmt::Display for Problem {
+impl std::fmt::Display for ApplyProblem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}{}{}", self.path, if self.path.0.is_empty() { "" } else { " " }, self.message)
     }

@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
-use crate::baseline::{ApplyOptions, Id, KUBECTL_ANNOTATION};
+use crate::baseline::{ApplyOptions, KUBECTL_ANNOTATION, ObjectId};
 use crate::mask::FieldRule;
 use crate::render::{Delivery, LabelSelector, Output};
 use crate::schema::Version;
@@ -141,10 +141,10 @@ impl DiffConfig {
     }
 
     /// The kinds that pruning deletes, without namespace or name. A kind without a group is that kind in any group.
-    pub fn prunable_kinds(&self) -> Vec<Id> {
+    pub fn prunable_kinds(&self) -> Vec<ObjectId> {
         let kind = |text: &str| {
             let (kind, group) = text.split_once('.').unwrap_or((text, ""));
-            Id { group: group.into(), kind: kind.into(), ..Id::default() }
+            ObjectId { group: group.into(), kind: kind.into(), ..ObjectId::default() }
         };
         match &self.prune_kinds {
             Some(kinds) => kinds.iter().map(|text| kind(text)).collect(),

@@ -8,8 +8,8 @@ use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
 use super::validate::{TOGETHER, Update, check_object, check_structure};
-use super::{Action, Planned, Problem, merge};
-use crate::baseline::{Id, State, Stored, means_none};
+use super::{Action, ApplyProblem, Planned, merge};
+use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability};
 use crate::yaml::{self, Node, Path, Step};
 
@@ -24,7 +24,7 @@ pub(super) struct Evidence<'a> {
     pub new: &'a Node,
     pub old: Option<&'a Node>,
     pub prior: Option<&'a Stored>,
-    pub merge_problems: Vec<Problem>,
+    pub merge_problems: Vec<ApplyProblem>,
 }
 
 impl Evidence<'_> {
@@ -33,14 +33,14 @@ impl Evidence<'_> {
     }
 }
 
-fn texts(problems: &[Problem]) -> FxHashSet<String> {
-    problems.iter().map(Problem::to_string).collect()
+fn texts(problems: &[ApplyProblem]) -> FxHashSet<String> {
+    problems.iter().map(ApplyProblem::to_string).collect()
 }
 
 /// `known` is called only if there is something to look up.
-fn doubt_known(problems: Vec<Problem>, known: impl FnOnce() -> Vec<Problem>) -> Vec<Problem> {
+fn doubt_known(problems: Vec<ApplyProblem>, known: impl FnOnce() -> Vec<ApplyProblem>) -> Vec<ApplyProblem> {
     let known = if problems.is_empty() { FxHashSet::default() } else { texts(&known()) };
-    let doubt = |problem: Problem| {
+    let doubt = |problem: ApplyProblem| {
         let is_known = known.contains(&problem.to_string());
         problem.doubted(is_known.then_some(ALREADY_THERE))
     };
@@ -65,13 +65,13 @@ impl Apply<'_> {
         }
     }
 
-    fn unserved(&self, id: &Id, live: Option<&Node>) -> Option<Problem> {
+    fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
         let (api_version, stated) = (self.manifest.text_at(&["apiVersion"]), self.planner.config.kubernetes_version);
         if is_templated(api_version) || live.is_some_and(|live| live.text_at(&["apiVersion"]) == api_version) {
             return None;
         }
         let problem =
-            |message: String| Problem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"));
+            |message: String| ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"));
         if let Some(definition) = self.planner.catalog.definition(&self.output.target, id) {
             let served: Vec<&str> = definition.served_versions().collect();
             let is_served =
@@ -94,7 +94,7 @@ impl Apply<'_> {
                 let is_slip = nearest.is_some() && api_version.ends_with("v1");
                 let is_newer = stated.is_some_and(|stated| stated > Version::OF_SCHEMA);
                 let unknown = problem(format!("has no {} in Kubernetes {}", id.kind, Version::OF_SCHEMA));
-                Problem {
+                ApplyProblem {
                     help: nearest.map(|(api_version, kind)| format!("Did you mean {kind} of {api_version}?")),
                     ..unknown
                 }
@@ -104,7 +104,7 @@ impl Apply<'_> {
         })
     }
 
-    fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<Problem> {
+    fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<ApplyProblem> {
         let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
         if self.options.server_side {
             merge::check_mergeable(manifest, self.schema, &mut Path::default(), &mut problems);
@@ -113,7 +113,7 @@ impl Apply<'_> {
         let own: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().len()).sum();
         let copy = || self.planner.config.annotation().len() + yaml::go_json(manifest, false).len();
         if own > MAX_ANNOTATION_BYTES {
-            problems.push(Problem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"));
+            problems.push(ApplyProblem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"));
         } else if !self.options.server_side
             && keeps_last_applied(manifest, self.planner.config.annotation())
             && own + copy() > MAX_ANNOTATION_BYTES
@@ -125,12 +125,12 @@ impl Apply<'_> {
                 self.schema.name() == "CustomResourceDefinition" && !self.planner.config.is_mode_known(self.output);
             let doubt =
                 is_assumed.then_some("large CRDs are mostly applied server-side, and nothing says how this one is");
-            problems.push(Problem::invalid(Path::default(), message).help(help).doubted(doubt));
+            problems.push(ApplyProblem::invalid(Path::default(), message).help(help).doubted(doubt));
         }
         problems
     }
 
-    fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<Problem> {
+    fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {
         let outcome = check_object(evidence.new, evidence.old, self.schema);
         planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
         let Some(old) = evidence.old else { return once_per_rivalry(outcome.problems) };
@@ -162,8 +162,8 @@ impl Apply<'_> {
     }
 
     /// Problems that a valid manifest meets only because of what the object already holds.
-    fn leftovers(&self, problems: Vec<Problem>, evidence: &Evidence) -> Vec<Problem> {
-        let is_leftover = |problem: &Problem| {
+    fn leftovers(&self, problems: Vec<ApplyProblem>, evidence: &Evidence) -> Vec<ApplyProblem> {
+        let is_leftover = |problem: &ApplyProblem| {
             evidence.new.follow(&problem.path.0).is_some() && evidence.fresh.follow(&problem.path.0).is_none()
         };
         let (leftovers, others): (Vec<_>, Vec<_>) = problems.into_iter().partition(is_leftover);
@@ -171,7 +171,7 @@ impl Apply<'_> {
             let help = "The manifest is valid alone, but not merged with the live object. Edit the live object to agree with it.";
             return others.into_iter().map(|problem| problem.help(help)).collect();
         }
-        let explain = |problem: Problem| {
+        let explain = |problem: ApplyProblem| {
             let key = problem.path.0.last().and_then(Step::as_key).unwrap_or_default();
             let how = if self.options.server_side { ", and apply it once client-side" } else { "" };
             let help =
@@ -187,7 +187,7 @@ pub(super) fn keeps_last_applied(manifest: &Node, annotation: &str) -> bool {
 }
 
 /// Fields that exclude each other each have a problem, but they are one cause.
-fn once_per_rivalry(mut problems: Vec<Problem>) -> Vec<Problem> {
+fn once_per_rivalry(mut problems: Vec<ApplyProblem>) -> Vec<ApplyProblem> {
     problems.dedup_by(|later, earlier| {
         let parents = [&later.path, &earlier.path].map(|path| path.0.split_last().map(|(_, parent)| parent));
         later.message.contains(TOGETHER) && earlier.message.contains(TOGETHER) && parents[0] == parents[1]

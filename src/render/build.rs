@@ -10,7 +10,7 @@ use super::kustomization::Kustomization;
 use super::log::{Layer, Scope, Skip};
 use super::provenance::Provenance;
 use super::renderer::Renderer;
-use super::resource::{Id, Resource};
+use super::resource::{KustomizeId, Resource};
 use super::resources::Resources;
 use super::transform::vars::Var;
 use super::{manifests, plugins, remote};
@@ -49,7 +49,7 @@ pub struct Build<'r> {
     /// Resources made up for the patches of a partial layer, with what selects each.
     pub stand_ins: Vec<(Arc<super::Selector>, usize)>,
     /// The identities that were last offered to a patch that selected nothing.
-    pub candidates: Arc<[Id]>,
+    pub candidates: Arc<[KustomizeId]>,
     schema: Option<CustomSchema>,
     depth: usize,
     components: usize,
@@ -175,7 +175,7 @@ impl<'r> Build<'r> {
     }
 
     fn builtin_provenance(&self, site: &Site, kind: &str) -> Option<Arc<Provenance>> {
-        let plugin = || Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() };
+        let plugin = || KustomizeId { api_version: "builtin".into(), kind: kind.into(), ..KustomizeId::default() };
         self.inherited
             .provenance_root
             .is_some()
@@ -191,7 +191,8 @@ impl<'r> Build<'r> {
     /// The first custom schema holds for the rest of the build. It supplants the built-in one only if
     /// kustomize had no cause to load that before.
     fn adopt_schema(&mut self, custom: &CustomSchema) {
-        let is_unknown = |id: &Id| PatchSchema::builtin().is_cluster_scoped(&id.api_version, &id.kind).is_none();
+        let is_unknown =
+            |id: &KustomizeId| PatchSchema::builtin().is_cluster_scoped(&id.api_version, &id.kind).is_none();
         let was_merged =
             |resource: &Resource| resource.history.iter().any(|edit| edit.author.role == super::Role::MergePatch);
         let mut custom = custom.clone();

@@ -22,7 +22,7 @@ pub enum Cause {
     #[error(transparent)]
     Yaml(ParseError),
     #[error(transparent)]
-    Patch(patch::Problem),
+    Patch(patch::PatchErrorKind),
     #[error("{0} has no kustomization.yaml")]
     NoKustomization(String),
     #[error("{0} has more than one kustomization file")]

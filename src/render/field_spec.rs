@@ -2,7 +2,7 @@
 
 use super::error::{RenderError, Result};
 use super::fields::Fields;
-use super::resource::Id;
+use super::resource::KustomizeId;
 use crate::patch::{Hop, Route};
 use crate::yaml::{Node, Origin, Text};
 
@@ -25,7 +25,7 @@ impl Kinds {
             .all(|(own, other)| own.is_empty() || own == other)
     }
 
-    pub fn include(&self, id: &Id) -> bool {
+    pub fn include(&self, id: &KustomizeId) -> bool {
         (self.kind.is_empty() || self.kind == id.kind) && self.admit(&id.kind, id.group(), id.version())
     }
 }

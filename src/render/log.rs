@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Id, RenderError, Resource, Selector};
+use super::{KustomizeId, RenderError, Resource, Selector};
 use crate::patch::Journal;
 use crate::yaml::{Node, Origin};
 
@@ -87,7 +87,7 @@ pub struct Selection {
     /// If it selects nothing: the deleted resources that it would have selected.
     pub deleted: Vec<usize>,
     /// If it selects nothing: the resources there were.
-    pub candidates: Arc<[Id]>,
+    pub candidates: Arc<[KustomizeId]>,
     /// The values in the patch.
     pub values: Vec<Node>,
 }
@@ -96,7 +96,7 @@ pub struct Selection {
 pub struct Touch {
     /// The resource's number in this layer, which no rename changes.
     pub slot: usize,
-    pub id: Id,
+    pub id: KustomizeId,
     /// The resource before the first patch of this act's scope.
     pub start: Node,
     pub edit: Arc<Edit>,

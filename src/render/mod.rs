@@ -34,7 +34,7 @@ pub use lineage::Version;
 pub use log::{Act, Author, Edit, Layer, Role, Selection, Touch};
 pub use output::{Delivery, Object, Output};
 pub use renderer::{Options, Rendered, Renderer};
-pub use resource::{Id, Resource};
+pub use resource::{KustomizeId, Resource};
 pub use selector::Selector;
 pub use target::{Recipe, Target};
 pub use transform::images::split as split_image;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::fields::Word;
 use super::folder::Folder;
-use super::resource::Id;
+use super::resource::KustomizeId;
 use crate::source::paths;
 use crate::yaml::{self, Node, Origin};
 
@@ -39,7 +39,7 @@ pub struct Provenance {
     /// Its URL and ref.
     remote: Option<(String, String)>,
     /// The generator or transformer that is configured at `path`.
-    plugin: Option<Id>,
+    plugin: Option<KustomizeId>,
 }
 
 impl Provenance {
@@ -52,7 +52,7 @@ impl Provenance {
         Self { path, remote: folder.repository.remote.clone(), plugin: None }
     }
 
-    pub fn configuring(self, plugin: Id) -> Self {
+    pub fn configuring(self, plugin: KustomizeId) -> Self {
         Self { plugin: Some(plugin), ..self }
     }
 

@@ -10,7 +10,7 @@ use crate::schema::kustomize::PatchSchema;
 use crate::yaml::{Node, Origin, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Id {
+pub struct KustomizeId {
     pub api_version: Text,
     pub kind: Text,
     pub name: Text,
@@ -21,7 +21,7 @@ pub struct Id {
 /// The namespace that kustomize counts cluster-scoped resources in. Target patterns are matched against it.
 pub(super) const NO_NAMESPACE: &str = "_non_namespaceable_";
 
-impl Id {
+impl KustomizeId {
     pub fn of(node: &Node, schema: &PatchSchema) -> Self {
         let mut id = Self::unscoped(node);
         id.cluster_scoped = schema.is_cluster_scoped(&id.api_version, &id.kind) == Some(true);
@@ -73,7 +73,7 @@ impl Id {
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for KustomizeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
@@ -97,7 +97,7 @@ pub(super) enum Form {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Memory {
     /// Oldest first.
-    pub former_ids: Vec<Id>,
+    pub former_ids: Vec<KustomizeId>,
     pub prefixes: Vec<Text>,
     pub suffixes: Vec<Text>,
     /// That of the generator that made it.
@@ -115,7 +115,7 @@ pub(super) struct Memory {
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub node: Node,
-    pub id: Id,
+    pub id: KustomizeId,
     /// Every change since it was read, oldest first.
     pub history: Vec<Arc<Edit>>,
     pub(super) memory: Memory,
@@ -135,7 +135,7 @@ pub struct Resource {
 impl Resource {
     pub(super) fn new(node: Node, schema: &PatchSchema) -> Self {
         Self {
-            id: Id::of(&node, schema),
+            id: KustomizeId::of(&node, schema),
             node,
             history: Vec::new(),
             memory: Memory::default(),
@@ -155,14 +155,14 @@ impl Resource {
 
     pub(super) fn remember_id(&mut self) {
         let namespace = self.id.effective_namespace().into();
-        self.memory.former_ids.push(Id { namespace, cluster_scoped: false, ..self.id.clone() });
+        self.memory.former_ids.push(KustomizeId { namespace, cluster_scoped: false, ..self.id.clone() });
     }
 
-    pub fn original_id(&self) -> &Id {
+    pub fn original_id(&self) -> &KustomizeId {
         self.memory.former_ids.first().unwrap_or(&self.id)
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = &Id> + Clone {
+    pub fn ids(&self) -> impl Iterator<Item = &KustomizeId> + Clone {
         self.memory.former_ids.iter().chain([&self.id])
     }
 
@@ -183,7 +183,7 @@ impl Resource {
     /// The tree with kustomize's hidden annotations, which come along when the annotations are copied whole.
     pub(super) fn with_bookkeeping(&self, target: &str, at: Origin) -> Node {
         let memory = &self.memory;
-        let former = |part: fn(&Id) -> &str| memory.former_ids.iter().map(part).collect::<Vec<_>>().join(",");
+        let former = |part: fn(&KustomizeId) -> &str| memory.former_ids.iter().map(part).collect::<Vec<_>>().join(",");
         let internal = [
             ("previousNames", former(|id| &id.name)),
             ("previousKinds", former(|id| &id.kind)),

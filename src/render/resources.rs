@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::error::{Cause, Result};
 use super::log::{Act, Author, Edit, Scope, Touch};
-use super::resource::{Form, Id, Resource};
-use crate::patch::{self, Hop, Journal, MAX_RESOURCE_MIB, Problem, Route, WriteKind};
+use super::resource::{Form, KustomizeId, Resource};
+use crate::patch::{self, Hop, Journal, MAX_RESOURCE_MIB, PatchErrorKind, Route, WriteKind};
 use crate::schema::kustomize::{PatchSchema, Shape};
 use crate::yaml::{Kind, MAX_NESTING, Node, Origin, Scalar};
 
@@ -88,7 +88,7 @@ fn name_key(name: &str) -> u64 {
     FxBuildHasher.hash_one(name)
 }
 
-fn id_key(id: &Id) -> u64 {
+fn id_key(id: &KustomizeId) -> u64 {
     FxBuildHasher.hash_one((id.name.as_str(), id.effective_namespace(), id.kind.as_str()))
 }
 
@@ -118,7 +118,7 @@ impl Resources {
         std::mem::take(&mut self.slots).into_iter().flatten().collect()
     }
 
-    fn register(index: &mut FxHashMap<u64, SmallVec<[u32; 2]>>, id: &Id, slot: usize) {
+    fn register(index: &mut FxHashMap<u64, SmallVec<[u32; 2]>>, id: &KustomizeId, slot: usize) {
         for key in [name_key(&id.name), id_key(id)] {
             let slots = index.entry(key).or_default();
             if let Err(position) = slots.binary_search(&(slot as u32)) {
@@ -145,7 +145,7 @@ impl Resources {
     }
 
     /// The slots of the resources that have or had this identity.
-    pub fn known_as(&mut self, wanted: &Id) -> Vec<usize> {
+    pub fn known_as(&mut self, wanted: &KustomizeId) -> Vec<usize> {
         self.lookup(id_key(wanted))
             .filter(|(_, resource)| resource.ids().any(|id| id.is_same(wanted)))
             .map(|(slot, _)| slot)
@@ -242,14 +242,14 @@ impl Resources {
             resource.history.push(edit);
         }
         if !resource.id.describes(&resource.node) {
-            resource.id = Id::of(&resource.node, schema);
+            resource.id = KustomizeId::of(&resource.node, schema);
             resource.memory.former_ids.iter_mut().for_each(|id| id.api_version = resource.id.api_version.clone());
             if slot < self.indexed {
                 Self::register(&mut self.index, &resource.id, slot);
             }
         }
         if too_large {
-            return Err(Problem::TooLarge.at(entry).into());
+            return Err(PatchErrorKind::TooLarge.at(entry).into());
         }
         self.grow(growth, entry)?;
         result

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::error::{RenderError, Result};
 use super::fields::{Fields, Word};
 use super::label_selector::LabelSelector;
-use super::resource::{Id, Resource};
+use super::resource::{KustomizeId, Resource};
 use super::resources::Resources;
 use crate::source::OnceMap;
 use crate::yaml::{Node, Origin};
@@ -40,12 +40,12 @@ pub(super) fn after_simple<'a>(pattern: &str, text: &'a str) -> Option<&'a str> 
 
 /// A regular expression for a whole value. An empty one matches anything.
 #[derive(Clone, Debug, Default)]
-pub struct Pattern {
+pub struct SelectorRegex {
     pub word: Word,
     compiled: Option<Result<Arc<Regex>>>,
 }
 
-impl Pattern {
+impl SelectorRegex {
     fn new(word: Word) -> Self {
         let compiled = (!is_simple(&word)).then(|| regex(&format!("^(?:{})$", word.text), word.origin));
         Self { word, compiled }
@@ -69,11 +69,11 @@ pub struct Selector {
     pub origin: Origin,
     /// False if it stands for the identity in a patch that has no `target`.
     pub is_target: bool,
-    pub group: Pattern,
-    pub version: Pattern,
-    pub kind: Pattern,
-    pub name: Pattern,
-    pub namespace: Pattern,
+    pub group: SelectorRegex,
+    pub version: SelectorRegex,
+    pub kind: SelectorRegex,
+    pub name: SelectorRegex,
+    pub namespace: SelectorRegex,
     pub labels: Word,
     pub annotations: Word,
 }
@@ -81,7 +81,7 @@ pub struct Selector {
 impl Selector {
     pub(super) fn read(fields: Fields<'_>) -> Result<Self> {
         let fields = fields.only("group version kind name namespace labelSelector annotationSelector")?;
-        let pattern = |name: &str| fields.word(name).map(Pattern::new);
+        let pattern = |name: &str| fields.word(name).map(SelectorRegex::new);
         Ok(Self {
             origin: fields.origin,
             is_target: true,
@@ -95,8 +95,8 @@ impl Selector {
         })
     }
 
-    pub(super) fn stated_by(patch: &Node, id: &Id) -> Self {
-        let exact = |text: &str, keys: &[&str]| Pattern {
+    pub(super) fn stated_by(patch: &Node, id: &KustomizeId) -> Self {
+        let exact = |text: &str, keys: &[&str]| SelectorRegex {
             word: Word::new(text, patch.at(keys).unwrap_or(patch).origin),
             compiled: None,
         };
@@ -112,7 +112,7 @@ impl Selector {
     }
 
     /// Each pattern with the name of its field.
-    pub fn patterns(&self) -> [(&'static str, &Pattern); 5] {
+    pub fn patterns(&self) -> [(&'static str, &SelectorRegex); 5] {
         [
             ("group", &self.group),
             ("version", &self.version),
@@ -134,7 +134,7 @@ impl Selector {
         self.patterns().iter().find_map(|(_, pattern)| pattern.compiled.clone()?.err()).map_or(Ok(()), Err)
     }
 
-    pub(super) fn matches_type(&self, id: &Id) -> bool {
+    pub(super) fn matches_type(&self, id: &KustomizeId) -> bool {
         self.kind.matches(&id.kind) && self.group.matches(id.group()) && self.version.matches(id.version())
     }
 

@@ -8,11 +8,11 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index_shift::Shift;
-use super::linter::spoilt_places;
+use super::linter::explained_paths;
 use super::losses::{Fate, compare, restates};
 use super::{Diagnostic, Rule, Severity};
 use crate::patch::{DIRECTIVE, Write, WriteKind};
-use crate::render::{Act, Id, Layer, Touch};
+use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::schema::kustomize::{PatchSchema, Shape};
 use crate::yaml::{Node, Origin, Path, Step, Text};
 
@@ -41,7 +41,7 @@ pub struct Party<'a> {
 
 pub struct Clash<'a> {
     pub kind: Kind,
-    pub resource: &'a Id,
+    pub resource: &'a KustomizeId,
     pub first: Party<'a>,
     pub second: Party<'a>,
     /// The first found no value there to overwrite.
@@ -130,10 +130,10 @@ pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
     let mut analysis = Analysis { partial: layer.partial, ..Analysis::default() };
     for act in &layer.acts {
         for touch in &act.touches {
-            let mut spoilt = if act.author.role.is_patch() { spoilt_places(act, touch) } else { Vec::new() };
-            spoilt.extend(shifted.remove(&std::ptr::from_ref(touch)).into_iter().flatten());
+            let mut explained = if act.author.role.is_patch() { explained_paths(act, touch) } else { Vec::new() };
+            explained.extend(shifted.remove(&std::ptr::from_ref(touch)).into_iter().flatten());
             for write in net_writes(&touch.edit.journal.writes) {
-                if write.origin.is_known() && !spoilt.iter().any(|place| write.path.0.starts_with(&place.0)) {
+                if write.origin.is_known() && !explained.iter().any(|place| write.path.0.starts_with(&place.0)) {
                     analysis.meet(touch.slot, Claim { act, touch, write });
                 }
             }

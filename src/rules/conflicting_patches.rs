@@ -1,5 +1,5 @@
 use super::clashes::{Clash, Kind};
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 use crate::yaml::Node;
 
@@ -20,16 +20,16 @@ fn extends_shared_value(clash: &Clash<'_>) -> bool {
         && shared.filter(|part| !part.is_empty()).all(|part| local.clone().any(|own| own == part))
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Conflict && !extends_shared_value(clash)) {
         let (first, second) = (&clash.first, &clash.second);
-        let [lost, winning] = findings.show_both(clash);
+        let [lost, winning] = context.show_both(clash);
         let message = match first.path == second.path {
             true if lost == winning => format!("{} is set to two different values", first.path),
             true => format!("{} is set to {lost}, then to {winning}", first.path),
             false => format!("{} is set to {lost}, then {} is set to {winning}", first.path, second.path),
         };
-        let (loser, winner) = (findings.file_of(first.origin), findings.file_of(second.origin));
+        let (loser, winner) = (context.file_of(first.origin), context.file_of(second.origin));
         let help = match second.value.as_ref().is_some_and(Node::is_list) {
             true => format!(
                 "this list has no merge key, so the one in {winner} replaces it whole: put all its elements in one patch, or append with a JSON patch (`op: add`, a `path` that ends in `/-`)"
@@ -41,7 +41,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
             ),
         };
-        findings.add(
+        context.add(
             clash.diagnostic(&RULE, message).at(second.origin, "this wins").at(first.origin, "this is lost").help(help),
         );
     }

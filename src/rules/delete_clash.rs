@@ -1,5 +1,5 @@
 use super::clashes::{Kind, place};
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in &view.clashes {
         let (first, second) = (&clash.first, &clash.second);
         let (message, labels, edit, delete) = match clash.kind {
@@ -17,13 +17,13 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 let value = first
                     .value
                     .as_ref()
-                    .map(|value| findings.show(&clash.resource.kind, &first.path, value))
+                    .map(|value| context.show(&clash.resource.kind, &first.path, value))
                     .unwrap_or_default();
                 let message = format!("{} is set to {value}, then {} is deleted", first.path, place(&second.path));
                 (message, ["this delete wins", "this is lost"], first, second)
             }
             Kind::DeleteThenEdit => {
-                findings.explain(second.act);
+                context.explain(second.act);
                 let (outcome, labels) = match &second.value {
                     Some(_) => ("brings it back", ["this wins, with only its own fields", "this delete is undone"]),
                     None if second.act.failure.is_some() => {
@@ -35,10 +35,10 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             }
             _ => continue,
         };
-        let (edit, delete) = (findings.file_of(edit.origin), findings.file_of(delete.origin));
+        let (edit, delete) = (context.file_of(edit.origin), context.file_of(delete.origin));
         let help =
             format!("if it should go, remove the edit from {edit}; if it should stay, remove the delete from {delete}");
-        findings
+        context
             .add(clash.diagnostic(&RULE, message).at(second.origin, labels[0]).at(first.origin, labels[1]).help(help));
     }
 }

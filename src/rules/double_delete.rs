@@ -1,5 +1,5 @@
 use super::clashes::{Kind, place};
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -9,17 +9,17 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::DoubleDelete) {
         let (first, second) = (&clash.first, &clash.second);
-        findings.explain(second.act);
+        context.explain(second.act);
         let outcome = if second.act.failure.is_some() { ", and the second delete fails the build" } else { "" };
         let diagnostic = clash.diagnostic(&RULE, format!("{} is deleted twice{outcome}", place(&first.path)));
         let help = format!(
             "remove the delete from {}, or correct it if it was meant for something else",
-            findings.file_of(second.origin)
+            context.file_of(second.origin)
         );
-        findings.add(
+        context.add(
             diagnostic
                 .at(second.origin, "this finds nothing left")
                 .at(first.origin, "this deletes it first")

@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for lost in view.layer.dropped_documents.chunk_by(|a, b| a.file == b.file) {
         let message = format!(
             "kustomize reads only the first document of a file saved this way, so {} more {} lost",
@@ -18,7 +18,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         let diagnostic = Diagnostic::new(&RULE, "", message)
             .identified_by("")
             .help("save the file as UTF-8, with LF or CRLF line endings");
-        findings.add(
+        context.add(
             lost.iter()
                 .take(5)
                 .fold(diagnostic, |diagnostic, document| diagnostic.at(*document, "this document is lost")),

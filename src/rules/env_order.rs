@@ -1,6 +1,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::linter::Findings;
+use super::linter::RuleContext;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Author, Resource};
@@ -18,7 +18,7 @@ fn references(value: &str) -> impl Iterator<Item = &str> {
     value.split("$$").flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }
 
-fn check(resource: &Resource, findings: &mut Findings<'_>) {
+fn check(resource: &Resource, context: &mut RuleContext<'_>) {
     // For each reordered `env`, who last placed each variable in it.
     let mut placed: FxHashMap<&Path, FxHashMap<&str, (&Author, Origin)>> = FxHashMap::default();
     for edit in &resource.history {
@@ -57,7 +57,7 @@ fn check(resource: &Resource, findings: &mut Findings<'_>) {
             .help(format!(
                 "a merge patch's variables go first, in its order: write `- name: {other}` above {name} in the patch"
             ));
-            findings.add(diagnostic.symptom_of(author));
+            context.add(diagnostic.symptom_of(author));
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::linter::Findings;
+use super::linter::RuleContext;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::render::{Resource, Role};
 use crate::schema;
@@ -35,7 +35,7 @@ pub fn rival<'a>(path: &[Step], map: &'a Node, key: &str) -> Option<&'a Entry> {
     others().find(|entry| group.contains(&key) && group.contains(&entry.key.as_str()))
 }
 
-fn check(resource: &Resource, findings: &mut Findings<'_>) {
+fn check(resource: &Resource, context: &mut RuleContext<'_>) {
     // In a custom resource the same names may mean anything.
     if schema::is_cluster_scoped(resource.id.group(), &resource.id.kind).is_none() {
         return;
@@ -81,7 +81,7 @@ fn check(resource: &Resource, findings: &mut Findings<'_>) {
             let diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
                 .at(write.origin, "the patch adds this")
                 .at(other.value.origin, "this is still there");
-            findings.add(
+            context.add(
                 diagnostic
                     .symptom_of(&edit.author)
                     .help(format!("a patch keeps the fields that it does not name: {cure}")),

@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::{DIRECTIVE, Remark, Write};
 use crate::render::{Role, Touch};
@@ -50,16 +50,16 @@ pub fn leaks<'a>(touch: &'a Touch) -> Vec<Leak<'a>> {
     touch.edit.journal.writes.iter().filter_map(leak).collect()
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         let mut add = |message: String, origin, help: &str| {
-            findings.add(
+            context.add(
                 Diagnostic::new(&RULE, touch.id.to_string(), message)
                     .at(origin, "kustomize does not obey this")
                     .by(&act.author)
                     .help(help),
             );
-            findings.explain(act);
+            context.explain(act);
         };
         // A stand-in lacks every list and may lack its schema, so `$patch` would seem to leak from any of them.
         for Leak { write, directive, origin } in

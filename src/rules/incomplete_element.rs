@@ -1,4 +1,4 @@
-use super::linter::Findings;
+use super::linter::RuleContext;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};
@@ -26,7 +26,7 @@ fn required(list: &str) -> &'static [&'static str] {
     }
 }
 
-fn check(resource: &Resource, findings: &mut Findings<'_>) {
+fn check(resource: &Resource, context: &mut RuleContext<'_>) {
     // OpenShift fills in the image of a container that has a trigger.
     if resource.node.at(&["metadata", "annotations", "image.openshift.io/triggers"]).is_some()
         || resource.id.version().contains("beta") && resource.id.kind.ends_with("WebhookConfiguration")
@@ -38,7 +38,7 @@ fn check(resource: &Resource, findings: &mut Findings<'_>) {
         for write in edit.journal.writes.iter().filter(|write| write.before.is_none()) {
             match &write.after {
                 Some(element) if write.kind == WriteKind::Insert => {
-                    judge(resource, &edit.author, &write.path, element, findings)
+                    judge(resource, &edit.author, &write.path, element, context)
                 }
                 Some(list) if is_builtin => {
                     for (index, element) in list.items().iter().enumerate() {
@@ -47,7 +47,7 @@ fn check(resource: &Resource, findings: &mut Findings<'_>) {
                             &edit.author,
                             &write.path.join(Step::item(element, index, &[])),
                             element,
-                            findings,
+                            context,
                         );
                     }
                 }
@@ -57,7 +57,7 @@ fn check(resource: &Resource, findings: &mut Findings<'_>) {
     }
 }
 
-fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, findings: &mut Findings<'_>) {
+fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, context: &mut RuleContext<'_>) {
     let [holder @ .., Step::Key(list), Step::Item(item)] = path.0.as_slice() else { return };
     let Some((wanted, (element, holder))) = Some(required(list))
         .filter(|wanted| !wanted.is_empty())
@@ -90,5 +90,5 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, findin
         resource.id.to_string(),
         format!("the patch adds {path}, which ends up with no `{field}`"),
     );
-    findings.add(diagnostic.at(added.origin, "this matches no element, so it is added").symptom_of(author).help(help));
+    context.add(diagnostic.at(added.origin, "this matches no element, so it is added").symptom_of(author).help(help));
 }

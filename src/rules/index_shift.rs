@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use super::clashes::are_siblings;
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::{Remark, WriteKind};
 use crate::render::{Act, Layer, Touch};
@@ -92,16 +92,16 @@ pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
     shifts
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for Shift { act, touch, list, index, origin, meant, hit, mover } in &view.shifts {
         let name = |element: &Node| match element.get("name") {
-            Some(name) => findings.show(&touch.id.kind, list, name),
-            None => findings.show(&touch.id.kind, list, element),
+            Some(name) => context.show(&touch.id.kind, list, name),
+            None => context.show(&touch.id.kind, list, element),
         };
         let (meant, now) = (name(meant), hit.map_or("nothing".to_owned(), name));
         let help = format!(
             "use a merge patch, which finds the element by its key; or list this patch before {}; or, if {now} is meant, say so with an `op: test` of the element",
-            findings.file_of(mover.origin)
+            context.file_of(mover.origin)
         );
         let diagnostic = Diagnostic::new(
             &RULE,
@@ -112,7 +112,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         .identified_by(format!("{list}[{index}]"))
         .at(*origin, format!("this index hits {now}"))
         .at(mover.origin, "this moves the elements first");
-        findings.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));
-        findings.explain(act);
+        context.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));
+        context.explain(act);
     }
 }

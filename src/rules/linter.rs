@@ -18,7 +18,7 @@ const LONGEST_VALUE: usize = 60;
 
 /// What the rules made of a layer or a target.
 #[derive(Clone, Default)]
-pub struct Verdicts {
+pub struct LintResult {
     pub diagnostics: Vec<Diagnostic>,
     /// The reusable patches and deletes that did some work here, and the values that a patch changed.
     pub useful: Vec<Origin>,
@@ -34,10 +34,10 @@ pub struct LayerView<'a> {
 }
 
 /// Where rules put what they find.
-pub struct Findings<'a> {
+pub struct RuleContext<'a> {
     mask: &'a Mask,
     files: &'a Files,
-    verdicts: Verdicts,
+    result: LintResult,
 }
 
 pub struct Linter<'a> {
@@ -45,7 +45,7 @@ pub struct Linter<'a> {
     files: &'a Files,
     restricts_loading: bool,
     /// By the layer's address, which the entry keeps from being reused.
-    bases: OnceMap<usize, Arc<(Arc<Layer>, Verdicts)>>,
+    bases: OnceMap<usize, Arc<(Arc<Layer>, LintResult)>>,
 }
 
 impl<'a> LayerView<'a> {
@@ -61,7 +61,7 @@ impl<'a> LayerView<'a> {
 
 /// The places where a patch did something else than it says, for a cause that a rule names.
 /// What follows from that is no finding of its own.
-pub(super) fn spoilt_places(act: &Act, touch: &Touch) -> Vec<Path> {
+pub(super) fn explained_paths(act: &Act, touch: &Touch) -> Vec<Path> {
     let mut places = missing_merge_key::lists(touch).cloned().collect::<Vec<_>>();
     places.extend(ignored_directive::leaks(touch).into_iter().map(|leak| leak.write.path.clone()));
     places.extend(null_as_string::stringified(act, touch).into_iter().map(|(path, _)| path));
@@ -69,18 +69,18 @@ pub(super) fn spoilt_places(act: &Act, touch: &Touch) -> Vec<Path> {
     places
 }
 
-impl Findings<'_> {
+impl RuleContext<'_> {
     pub fn add(&mut self, diagnostic: Diagnostic) {
-        self.verdicts.diagnostics.push(diagnostic);
+        self.result.diagnostics.push(diagnostic);
     }
 
     /// Says that a finding accounts for whatever else is wrong with this patch.
     pub fn explain(&mut self, act: &Act) {
-        self.verdicts.explained.push(act.author.body);
+        self.result.explained.push(act.author.body);
     }
 
     pub fn mark_useful(&mut self, origin: Origin) {
-        self.verdicts.useful.push(origin);
+        self.result.useful.push(origin);
     }
 
     fn spell(&self, kind: &str, path: &Path, value: &Node) -> String {
@@ -126,32 +126,32 @@ impl<'a> Linter<'a> {
         Self { mask, files, restricts_loading, bases: OnceMap::default() }
     }
 
-    fn findings(&self) -> Findings<'a> {
-        Findings { mask: self.mask, files: self.files, verdicts: Verdicts::default() }
+    fn context(&self) -> RuleContext<'a> {
+        RuleContext { mask: self.mask, files: self.files, result: LintResult::default() }
     }
 
-    fn check_layer(&self, layer: &Layer) -> Verdicts {
+    fn check_layer(&self, layer: &Layer) -> LintResult {
         let shifts = index_shift::find(layer);
         let view = LayerView { layer, clashes: clashes::find(layer, &shifts), shifts };
-        let mut findings = self.findings();
+        let mut context = self.context();
         for rule in ALL {
             if let Check::Layer(check) = rule.check {
-                check(&view, &mut findings);
+                check(&view, &mut context);
             }
         }
-        findings.verdicts
+        context.result
     }
 
-    pub fn check(&self, target: &Target, rendered: &Rendered) -> Verdicts {
-        let mut findings = self.findings();
-        findings.verdicts = self.check_layer(&rendered.layer);
+    pub fn check(&self, target: &Target, rendered: &Rendered) -> LintResult {
+        let mut context = self.context();
+        context.result = self.check_layer(&rendered.layer);
         for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
             let judged =
                 self.bases.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.check_layer(base))));
-            let Verdicts { diagnostics, useful, explained } = &judged.1;
-            findings.verdicts.diagnostics.extend(diagnostics.iter().cloned());
-            findings.verdicts.useful.extend(useful);
-            findings.verdicts.explained.extend(explained);
+            let LintResult { diagnostics, useful, explained } = &judged.1;
+            context.result.diagnostics.extend(diagnostics.iter().cloned());
+            context.result.useful.extend(useful);
+            context.result.explained.extend(explained);
         }
         let patched = rendered
             .resources
@@ -160,17 +160,17 @@ impl<'a> Linter<'a> {
         for resource in patched.filter(|_| rendered.is_complete()) {
             for rule in ALL {
                 if let Check::Resource(check) = rule.check {
-                    check(resource, &mut findings);
+                    check(resource, &mut context);
                 }
             }
         }
-        let mut verdicts = findings.verdicts;
-        let explained: FxHashSet<Origin> = verdicts.explained.drain(..).collect();
+        let mut result = context.result;
+        let explained: FxHashSet<Origin> = result.explained.drain(..).collect();
         let is_flux = matches!(&target.recipe, Recipe::Deployer(deployer) if deployer.delivery == Delivery::Flux);
-        verdicts.diagnostics.retain(|diagnostic| {
+        result.diagnostics.retain(|diagnostic| {
             !diagnostic.symptom_of.is_some_and(|patch| explained.contains(&patch))
                 && (diagnostic.rule.name != load_restriction::RULE.name || self.restricts_loading && !is_flux)
         });
-        verdicts
+        result
     }
 }

@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView, spoilt_places};
+use super::linter::{LayerView, RuleContext, explained_paths};
 use super::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::WriteKind;
@@ -27,7 +27,7 @@ fn only_renames(before: &Node, after: &Node) -> bool {
         && before.items().iter().zip(after.items()).all(is_renamed)
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch && !view.layer.partial) {
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Set) {
             let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { continue };
@@ -35,7 +35,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             if !holds_named_objects(before)
                 || after.is_blank()
                 || only_renames(before, after)
-                || spoilt_places(act, touch).contains(&write.path)
+                || explained_paths(act, touch).contains(&write.path)
             {
                 continue;
             }
@@ -60,16 +60,16 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             } else {
                 String::new()
             };
-            let source = findings
+            let source = context
                 .place_of(first.origin)
-                .map(|_| format!(", which {} had added", findings.file_of(first.origin)))
+                .map(|_| format!(", which {} had added", context.file_of(first.origin)))
                 .unwrap_or_default();
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {}{more}", write.path, names.join(", ")))
                 .identified_by(write.path.to_string())
                 .at(write.origin, "this list has no merge key, so it is not merged")
                 .at(first.origin, "this is lost")
                 .help(format!("restate what is lost{source}; or change one element with a JSON patch; or give the list a merge key with `openapi`"));
-            findings.add(diagnostic.by(&act.author));
+            context.add(diagnostic.by(&act.author));
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -8,11 +8,11 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     if let Some(entry) = view.layer.foreign_reads.first() {
         let diagnostic = Diagnostic::new(&RULE, "", "a kustomization reads a file outside its folder, which plain `kustomize build` refuses")
             .at(*entry, "this is outside the folder")
             .help("if you build with `--load-restrictor LoadRestrictionsNone`, pass it here too or put `loadRestrictor: LoadRestrictionsNone` in .patchlint.yaml; if not, move the file into a base or component");
-        findings.add(Diagnostic { once_per_run: true, ..diagnostic });
+        context.add(Diagnostic { once_per_run: true, ..diagnostic });
     }
 }

@@ -1,5 +1,5 @@
 use super::clashes::{Clash, Kind};
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Role, split_image};
@@ -67,21 +67,21 @@ fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
     }
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Masked) {
         let (first, second) = (&clash.first, &clash.second);
         let Role::Transformer(field) = second.act.author.role else { continue };
         if is_deliberate(clash, field) {
             continue;
         }
-        let [lost, winning] = findings.show_both(clash);
+        let [lost, winning] = context.show_both(clash);
         // A replacement's value is written somewhere else than the entry that copies it.
         let overwriter = if field == "replacements" { second.act.author.entry } else { second.origin };
         let diagnostic = clash
             .diagnostic(&RULE, format!("a patch sets {} to {lost}, then `{field}` sets it to {winning}", first.path));
         let help =
             format!("`{field}` runs after the patches: make the change there, and remove the field from the patch");
-        findings.add(
+        context.add(
             diagnostic
                 .severity(Severity::Warning)
                 .at(first.origin, "this is lost")

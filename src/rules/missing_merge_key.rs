@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::Touch;
@@ -19,7 +19,7 @@ pub fn lists(touch: &Touch) -> impl Iterator<Item = &Path> {
     })
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         for remark in &touch.edit.journal.remarks {
             let Remark::MissingKey { list, key, origin, lost } = remark else { continue };
@@ -40,8 +40,8 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             if let Some(first) = lost.first() {
                 diagnostic = diagnostic.at(first.origin, "this is lost");
             }
-            findings.add(diagnostic.by(&act.author));
-            findings.explain(act);
+            context.add(diagnostic.by(&act.author));
+            context.explain(act);
         }
     }
 }

@@ -37,7 +37,7 @@ pub mod unused_allow;
 pub mod unused_file;
 
 pub use diagnostic::{Diagnostic, Label};
-pub use linter::{Linter, Verdicts};
+pub use linter::{LintResult, Linter};
 pub use rule::{Check, Rule, Severity};
 
 /// Every rule, in the order of the reference.

@@ -1,6 +1,6 @@
 use rustc_hash::FxHashMap;
 
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule};
 use crate::patch::DIRECTIVE;
 use crate::render::{Act, Role};
@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     let mut first_for: FxHashMap<(usize, usize), (&Act, Origin)> = FxHashMap::default();
     for (act, selection) in view.patches().filter(|(act, _)| act.author.role == Role::MergePatch) {
         let mut directive = None;
@@ -33,7 +33,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                         .at(directive.origin, "the second")
                         .at(first_at, "the first")
                         .help("put both deletes in one patch: `patchlint merge` writes it");
-                findings.add(diagnostic.symptom_of(&act.author).by(&first.author));
+                context.add(diagnostic.symptom_of(&act.author).by(&first.author));
             }
         }
     }

@@ -1,6 +1,6 @@
 use rustc_hash::FxHashMap;
 
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity, exclusive_fields};
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch, nearest};
@@ -37,16 +37,16 @@ fn is_blank_to_fill(write: &Write) -> bool {
     !is_image && write.after.as_ref().is_some_and(|value| value.text().contains(".example."))
 }
 
-fn add(findings: &mut Findings<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
+fn add(context: &mut RuleContext<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
     let unless_useful = is_reusable(act).then_some(place);
-    findings.add(Diagnostic { unless_useful, ..diagnostic.symptom_of(&act.author) });
+    context.add(Diagnostic { unless_useful, ..diagnostic.symptom_of(&act.author) });
 }
 
 fn is_reusable(act: &Act) -> bool {
     act.scope.component.is_some() || act.scope.is_deployer || act.author.shared || act.is_from_plugin()
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, _) in view.patches().filter(|(act, _)| act.failure.is_none()) {
         let Some(first) = act.touches.first() else { continue };
         let writes =
@@ -61,10 +61,10 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         }
         let has_effect = view.layer.partial || writes().any(|(_, write)| write.changes_value());
         let changed = writes().filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
-        changed.filter_map(|(_, write)| write.before.as_ref()).for_each(|old| findings.mark_useful(old.origin));
+        changed.filter_map(|(_, write)| write.before.as_ref()).for_each(|old| context.mark_useful(old.origin));
         if is_reusable(act) {
-            deletes.iter().filter(|(_, missed)| missed.is_none()).for_each(|(origin, _)| findings.mark_useful(*origin));
-            has_effect.then(|| findings.mark_useful(act.author.body));
+            deletes.iter().filter(|(_, missed)| missed.is_none()).for_each(|(origin, _)| context.mark_useful(*origin));
+            has_effect.then(|| context.mark_useful(act.author.body));
         }
 
         let mut told = false;
@@ -72,7 +72,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             deletes.into_values().flatten().filter(|(_, write)| !is_precaution(write, act)).collect();
         missed.sort_by_key(|(_, write)| write.origin);
         for (touch, write) in missed {
-            add(findings, act, missed_delete(touch, write), write.origin);
+            add(context, act, missed_delete(touch, write), write.origin);
             told = true;
         }
         for (touch, remark) in remarks() {
@@ -80,14 +80,14 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("kustomize drops this edit of {path}"))
                     .at(*origin, "this is ignored")
                     .help("the element has a second key, such as `protocol`, which only one side states: write it here if the base does, and leave it out if the base does");
-                add(findings, act, diagnostic, *origin);
+                add(context, act, diagnostic, *origin);
                 told = true;
             }
         }
         let only_tests =
             writes().next().is_none() && remarks().any(|(_, remark)| matches!(remark, Remark::Guarded { .. }));
         let folder = || {
-            findings
+            context
                 .place_of(act.scope.origin)
                 .map(|place| paths::file_name(paths::parent(&place)).to_owned())
                 .unwrap_or_default()
@@ -103,7 +103,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                     writes().filter_map(|(_, write)| Some(write.before.as_ref()?.origin)).collect();
             }
             add(
-                findings,
+                context,
                 act,
                 diagnostic.help("remove the patch, or correct it if it was meant to change something"),
                 act.author.body,

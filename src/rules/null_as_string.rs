@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Act, Role, Touch};
@@ -45,7 +45,7 @@ pub fn stringified(act: &Act, touch: &Touch) -> Vec<(Path, Origin)> {
     found
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         for (path, origin) in stringified(act, touch) {
             let pointer: Vec<String> =
@@ -62,8 +62,8 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             )
             .at(origin, "this becomes text")
             .help(format!("delete it with a JSON patch, `{{op: remove, path: /{}}}`{alternative}", pointer.join("/")));
-            findings.add(diagnostic.by(&act.author));
-            findings.explain(act);
+            context.add(diagnostic.by(&act.author));
+            context.explain(act);
         }
     }
 }

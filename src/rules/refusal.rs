@@ -1,11 +1,11 @@
 //! What the three rules about a refused apply have in common.
 
 use super::{Diagnostic, Rule, Severity};
-use crate::plan::{Action, Planned, Problem};
+use crate::plan::{Action, ApplyProblem, Planned};
 
 /// A finding for each problem. Immutable fields have one remedy between them, so they are one finding.
 pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &str) -> Vec<Diagnostic> {
-    let diagnostic = |problems: &[Problem]| {
+    let diagnostic = |problems: &[ApplyProblem]| {
         let first = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first())?;
         let others = match problems.len() - 1 {
             0 => String::new(),

@@ -1,6 +1,6 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::patch::Problem;
+use crate::patch::PatchErrorKind;
 use crate::render::{Cause, RenderError};
 use crate::source::SourceError;
 
@@ -19,11 +19,11 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
         Cause::Source(SourceError::Outside(_)) => {
             "patchlint reads nothing outside the repository, or outside the working folder where there is no repository"
         }
-        Cause::Patch(Problem::NoSuchPlace { .. }) => {
+        Cause::Patch(PatchErrorKind::NoSuchPlace { .. }) => {
             "correct the path, or add its parent first; in a key, write `/` as `~1`"
         }
         Cause::Duplicate(_) => "list each resource once; to change one that a base has, list the file under `patches`",
-        Cause::Limit { .. } | Cause::Patch(Problem::TooLarge) => {
+        Cause::Limit { .. } | Cause::Patch(PatchErrorKind::TooLarge) => {
             "this is far beyond ordinary use: look for something that includes or copies itself"
         }
         _ => "the target does not build until this is corrected",
@@ -36,13 +36,13 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
     diagnostic
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
-    view.layer.failure.iter().for_each(|error| findings.add(diagnostic(error, String::new())));
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    view.layer.failure.iter().for_each(|error| context.add(diagnostic(error, String::new())));
     for (act, _) in view.patches() {
         // A patch that selects nothing has a rule of its own.
         if let Some(error) = act.failure.as_ref().filter(|error| !matches!(*error.cause, Cause::NoMatch(_))) {
             let subject = act.touches.last().map(|touch| touch.id.to_string()).unwrap_or_default();
-            findings.add(diagnostic(error, subject).symptom_of(&act.author));
+            context.add(diagnostic(error, subject).symptom_of(&act.author));
         }
     }
 }

@@ -1,5 +1,5 @@
 use super::clashes::{Kind, place};
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 use crate::render::Role;
 
@@ -10,13 +10,13 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Replace) {
         let (first, second) = (&clash.first, &clash.second);
         let value = first
             .value
             .as_ref()
-            .map(|value| findings.show(&clash.resource.kind, &first.path, value))
+            .map(|value| context.show(&clash.resource.kind, &first.path, value))
             .unwrap_or_default();
         let message =
             format!("{} is set to {value}, then {} is replaced whole without it", first.path, place(&second.path));
@@ -26,9 +26,9 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
         };
         let help = format!(
             "in {}, {gentler}, or restate the lost value there; or list that patch first",
-            findings.file_of(second.origin)
+            context.file_of(second.origin)
         );
-        findings.add(
+        context.add(
             clash
                 .diagnostic(&RULE, message)
                 .at(second.origin, "this replacement wins")

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use crate::render::Resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,9 +26,9 @@ pub struct Rule {
 #[derive(Debug)]
 pub enum Check {
     /// Once for each kustomization, on its write log.
-    Layer(fn(&LayerView<'_>, &mut Findings<'_>)),
+    Layer(fn(&LayerView<'_>, &mut RuleContext<'_>)),
     /// On each patched resource of a finished target.
-    Resource(fn(&Resource, &mut Findings<'_>)),
+    Resource(fn(&Resource, &mut RuleContext<'_>)),
     /// It needs more than one target, or a baseline, so the command line calls it.
     Run,
 }

@@ -1,4 +1,4 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -8,13 +8,13 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     // Three remote files in one kustomization have one remedy, and so are one finding.
     for skips in view.layer.skips.chunk_by(|a, b| a.remedy == b.remedy && a.at.file == b.at.file) {
         let (first, more) =
             (&skips[0], if skips.len() > 1 { format!(" (and {} more)", skips.len() - 1) } else { String::new() });
         let diagnostic =
             Diagnostic::new(&RULE, "", format!("the target is only partly checked: {}{more}", first.reason));
-        findings.add(diagnostic.identified_by(first.remedy).at(first.at, "this is left out").help(first.remedy));
+        context.add(diagnostic.identified_by(first.remedy).at(first.at, "this is left out").help(first.remedy));
     }
 }

@@ -1,6 +1,6 @@
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::render::{Id, Selector};
+use crate::render::{KustomizeId, Selector};
 use crate::yaml::Origin;
 
 pub const RULE: Rule = Rule {
@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 /// A part of a selector that a resource does not match: its field, the value that would, and its place.
 type Miss<'a> = (&'static str, &'a str, Origin);
 
-fn misses<'a>(selector: &Selector, id: &'a Id) -> Vec<Miss<'a>> {
+fn misses<'a>(selector: &Selector, id: &'a KustomizeId) -> Vec<Miss<'a>> {
     let actual = [id.group(), id.version(), &id.kind, &id.name, id.effective_namespace()];
     let fits = |field: &str, wanted: &str, actual: &str| {
         wanted == actual || field == "namespace" && (id.cluster_scoped || wanted.is_empty() && actual == "default")
@@ -30,7 +30,7 @@ fn misses<'a>(selector: &Selector, id: &'a Id) -> Vec<Miss<'a>> {
 }
 
 /// The resource that the selector most likely means, if any is near enough.
-fn nearest<'a>(selector: &Selector, candidates: &'a [Id]) -> Option<(&'a Id, Vec<Miss<'a>>)> {
+fn nearest<'a>(selector: &Selector, candidates: &'a [KustomizeId]) -> Option<(&'a KustomizeId, Vec<Miss<'a>>)> {
     let distance = |(field, actual, _): &Miss<'_>| {
         let wanted = if *field == "name" { &selector.name.word } else { &selector.kind.word };
         let unlike = 1.0 - strsim::normalized_damerau_levenshtein(&wanted.to_lowercase(), &actual.to_lowercase());
@@ -56,7 +56,7 @@ fn nearest<'a>(selector: &Selector, candidates: &'a [Id]) -> Option<(&'a Id, Vec
     scored.filter(|(score, ..)| *score < 1.6).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id, misses)| (id, misses))
 }
 
-fn advice(selector: &Selector, id: &Id, misses: &[Miss<'_>]) -> String {
+fn advice(selector: &Selector, id: &KustomizeId, misses: &[Miss<'_>]) -> String {
     if misses.is_empty() {
         return format!(
             "{id} fits all but the labels or annotations. A selector reads the resource's own, not its pod template's, and not those that this kustomization adds"
@@ -84,12 +84,12 @@ fn advice(selector: &Selector, id: &Id, misses: &[Miss<'_>]) -> String {
     format!("the nearest resource is {id}; to select it, {}{order}", lines.join(" and "))
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, selection) in view.patches() {
         let selector = &selection.selector;
         let is_reusable = act.scope.component.is_some() || act.scope.is_deployer || act.is_from_plugin();
         if !selection.slots.is_empty() {
-            is_reusable.then(|| findings.mark_useful(selector.origin));
+            is_reusable.then(|| context.mark_useful(selector.origin));
             continue;
         }
         let names_one = !selector.is_target || selector.name.is_name();
@@ -119,6 +119,6 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
                 .symptom_of(&act.author)
                 .help(help);
         diagnostic.unless_useful = (is_reusable && act.failure.is_none()).then_some(selector.origin);
-        findings.add(diagnostic);
+        context.add(diagnostic);
     }
 }

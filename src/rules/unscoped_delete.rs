@@ -1,5 +1,5 @@
 use super::clashes::deletes_resource;
-use super::linter::{Findings, LayerView};
+use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::render::Act;
 
@@ -16,11 +16,11 @@ pub fn is_unscoped(act: &Act) -> bool {
         && deletes_resource(act)
 }
 
-fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     let mut emptied = false;
     for (act, selection) in view.patches() {
         if emptied && selection.slots.is_empty() {
-            findings.explain(act);
+            context.explain(act);
         }
         if is_unscoped(act) {
             emptied = true;
@@ -36,7 +36,7 @@ fn check(view: &LayerView<'_>, findings: &mut Findings<'_>) {
             .at(selection.selector.origin, "this selects everything")
             .at(act.author.body, "with a target, the name here is ignored")
             .help("remove `target`, so that the patch's own kind and name select the resource");
-            findings.add(diagnostic.by(&act.author));
+            context.add(diagnostic.by(&act.author));
         }
     }
 }

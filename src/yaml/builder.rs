@@ -4,7 +4,7 @@ use base64::Engine;
 use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parse::{Document, MAX_ALIAS_MIB, MAX_NESTING, ParseError, Problem};
+use super::parse::{Document, MAX_ALIAS_MIB, MAX_NESTING, ParseError, ParseErrorKind};
 use super::shortcut;
 use super::{Entry, Kind, Node, Origin, Scalar, Style, Text, Value};
 
@@ -80,7 +80,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         (self.locate)(range.start, range.end)
     }
 
-    fn accept(&mut self, event: Event<'_>, at: Origin, spelt: &str) -> Result<(), Problem> {
+    fn accept(&mut self, event: Event<'_>, at: Origin, spelt: &str) -> Result<(), ParseErrorKind> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let omitted = spelt.is_empty()
@@ -105,7 +105,13 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
     }
 
-    fn add_scalar(&mut self, mut scalar: Scalar, is_tagged: bool, anchor_id: usize, at: Origin) -> Result<(), Problem> {
+    fn add_scalar(
+        &mut self,
+        mut scalar: Scalar,
+        is_tagged: bool,
+        anchor_id: usize,
+        at: Origin,
+    ) -> Result<(), ParseErrorKind> {
         scalar.in_flow = self.open.last().is_some_and(|open| open.is_flow);
         let is_ordinary = scalar.kind == Kind::String && matches!(scalar.style, Style::Plain | Style::Literal);
         self.irregular |= (!is_ordinary || is_tagged) && scalar.is_fragile();
@@ -119,9 +125,9 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.add(node)
     }
 
-    fn start(&mut self, is_map: bool, opens_flow: bool, anchor: usize, origin: Origin) -> Result<(), Problem> {
+    fn start(&mut self, is_map: bool, opens_flow: bool, anchor: usize, origin: Origin) -> Result<(), ParseErrorKind> {
         if self.open.len() >= MAX_NESTING {
-            return Err(Problem::TooDeep);
+            return Err(ParseErrorKind::TooDeep);
         }
         let first_child = if is_map { self.entries.len() } else { self.items.len() };
         let weight_before = self.weight;
@@ -140,7 +146,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         Ok(())
     }
 
-    fn end(&mut self) -> Result<(), Problem> {
+    fn end(&mut self) -> Result<(), ParseErrorKind> {
         let Some(open) = self.open.pop() else { return Ok(()) };
         let node = if open.is_map {
             let mut entries: Vec<Entry> = self.entries.drain(open.first_child..).collect();
@@ -160,15 +166,15 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
     }
 
-    fn alias(&mut self, anchor: usize, at: Origin) -> Result<(), Problem> {
-        let anchored = self.anchors.get(&anchor).ok_or(Problem::UnusableAlias)?;
+    fn alias(&mut self, anchor: usize, at: Origin) -> Result<(), ParseErrorKind> {
+        let anchored = self.anchors.get(&anchor).ok_or(ParseErrorKind::UnusableAlias)?;
         self.weight += anchored.weight;
         self.alias_weight += anchored.weight;
         if self.alias_weight > MAX_ALIAS_MIB << 20 {
-            return Err(Problem::TooManyAliases);
+            return Err(ParseErrorKind::TooManyAliases);
         }
         if self.open.len() + anchored.height > MAX_NESTING {
-            return Err(Problem::TooDeep);
+            return Err(ParseErrorKind::TooDeep);
         }
         let mut node = anchored.node.clone();
         // A scalar is edited at its anchor; a collection needs an identity of its own.
@@ -178,7 +184,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.add(node)
     }
 
-    fn add(&mut self, mut node: Node) -> Result<(), Problem> {
+    fn add(&mut self, mut node: Node) -> Result<(), ParseErrorKind> {
         let Some(open) = self.open.last_mut() else {
             let (irregular, size) = (std::mem::take(&mut self.irregular), std::mem::take(&mut self.weight));
             if !node.is_null() {
@@ -191,7 +197,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
             return Ok(());
         }
         let Some((key, key_origin)) = open.key.take() else {
-            let Value::Scalar(key) = node.value else { return Err(Problem::ComplexKey) };
+            let Value::Scalar(key) = node.value else { return Err(ParseErrorKind::ComplexKey) };
             if open.origin.start == open.origin.end {
                 open.origin = node.origin;
             }
@@ -213,8 +219,12 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
 }
 
 /// The parser looks ahead, and so can meet its own limit on nesting before ours.
-fn syntax_problem(message: &str) -> Problem {
-    if message.contains("recursion limit") { Problem::TooDeep } else { Problem::Syntax(without_quotations(message)) }
+fn syntax_problem(message: &str) -> ParseErrorKind {
+    if message.contains("recursion limit") {
+        ParseErrorKind::TooDeep
+    } else {
+        ParseErrorKind::Syntax(without_quotations(message))
+    }
 }
 
 /// The parser quotes the character or name that it stumbled on, which may be part of a secret.
@@ -228,7 +238,7 @@ fn untagged(text: &str, style: Style) -> Scalar {
     if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) }
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, Problem> {
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, ParseErrorKind> {
     let style = match style {
         ScalarStyle::Plain { .. } => Style::Plain,
         ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
@@ -254,9 +264,9 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, P
 }
 
 /// Go's JSON has a replacement character for each byte that is no UTF-8.
-fn binary(text: &str) -> Result<Scalar, Problem> {
+fn binary(text: &str) -> Result<Scalar, ParseErrorKind> {
     let bytes = base64::engine::general_purpose::STANDARD.decode(text.replace(['\n', '\r'], ""));
-    let bytes = bytes.map_err(|_| Problem::NotBase64)?;
+    let bytes = bytes.map_err(|_| ParseErrorKind::NotBase64)?;
     let chunks = bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"\u{fffd}".repeat(chunk.invalid().len()));
     Ok(Scalar::string(chunks.collect::<String>()).in_style(Style::DoubleQuoted))
 }
@@ -274,14 +284,14 @@ fn has_repeated_key(entries: &[Entry]) -> bool {
 }
 
 /// A map's own keys win, then those of the maps merged in, in their order.
-fn merge_into(entries: &mut Vec<Entry>, merges: &[Node]) -> Result<(), Problem> {
+fn merge_into(entries: &mut Vec<Entry>, merges: &[Node]) -> Result<(), ParseErrorKind> {
     if merges.is_empty() {
         return Ok(());
     }
     let mut seen: FxHashSet<Text> = entries.iter().map(|entry| entry.key.clone()).collect();
     for source in merges.iter().flat_map(|m| if m.is_list() { m.items() } else { std::slice::from_ref(m) }) {
         if !source.is_map() {
-            return Err(Problem::BadMerge);
+            return Err(ParseErrorKind::BadMerge);
         }
         entries.extend(source.entries().iter().filter(|entry| seen.insert(entry.key.clone())).cloned());
     }

@@ -27,11 +27,11 @@ impl Document {
 #[error("{problem}")]
 pub struct ParseError {
     pub at: Origin,
-    pub problem: Problem,
+    pub problem: ParseErrorKind,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Problem {
+pub enum ParseErrorKind {
     #[error("invalid YAML: {0}")]
     Syntax(String),
     #[error("the file is not UTF-8 or UTF-16 text")]
@@ -52,7 +52,7 @@ pub enum Problem {
 
 impl ParseError {
     pub fn encoding(at: Origin) -> Self {
-        Self { at, problem: Problem::Encoding }
+        Self { at, problem: ParseErrorKind::Encoding }
     }
 }
 
@@ -128,7 +128,8 @@ fn read_generally(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Resul
         let builder = Builder::new(|start, end| locate(repaired.original(start), repaired.original(end)));
         match builder.run(repaired.text()) {
             Ok(documents) => return Ok(documents),
-            Err((ParseError { problem: Problem::Syntax(message), .. }, offset)) if repaired.mend(&message, offset) => {}
+            Err((ParseError { problem: ParseErrorKind::Syntax(message), .. }, offset))
+                if repaired.mend(&message, offset) => {}
             Err((error, _)) => return Err(error),
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ownership::{FieldSet, Part, parts};
 use crate::baseline::{ApplyOptions, KUBECTL_ANNOTATION};
 use crate::plan::settings::{FLUX_MANAGER, KUBECTL_MANAGER};
-use crate::plan::{Action, Problem};
+use crate::plan::{Action, ApplyProblem};
 use crate::schema::{Schema, Shape};
 use crate::yaml::{Entry, Node, Path, Text};
 
@@ -87,7 +87,7 @@ impl<'a> ServerSide<'a> {
     }
 
     /// The object after the apply, as if it were forced, and the problems that stop it.
-    pub fn apply(&self, desired: &Node) -> (Node, Vec<Problem>) {
+    pub fn apply(&self, desired: &Node) -> (Node, Vec<ApplyProblem>) {
         let result = self.merged(desired, &[Standing::Own]);
         let mut problems = Vec::new();
         for manager in
@@ -97,7 +97,7 @@ impl<'a> ServerSide<'a> {
             overwritten(Some(self.live), &result, self.schema, &manager.fields, &Path::default(), &mut places);
             let message = format!("is owned by the field manager \"{}\"", manager.name);
             let contested = places.into_iter().filter(|path| !self.is_inherited(path));
-            problems.extend(contested.map(|path| Problem::new(Action::Conflict, path, &message)));
+            problems.extend(contested.map(|path| ApplyProblem::new(Action::Conflict, path, &message)));
         }
         if !self.schema.is_builtin() {
             let mut emptied = Vec::new();
@@ -208,17 +208,17 @@ fn overwritten(
 }
 
 /// What only server-side apply refuses: elements that repeat a key, and null for a custom resource's field.
-pub fn check_mergeable(node: &Node, schema: &Schema, path: &mut Path, problems: &mut Vec<Problem>) {
+pub fn check_mergeable(node: &Node, schema: &Schema, path: &mut Path, problems: &mut Vec<ApplyProblem>) {
     let is_typed = schema.constraints.as_ref().is_some_and(|it| !it.is_set("nullable") && it.get("type").is_some());
     if node.is_null() && is_typed && schema.default.is_none() {
-        let problem = Problem::invalid(path.clone(), "would be null, which server-side apply refuses");
+        let problem = ApplyProblem::invalid(path.clone(), "would be null, which server-side apply refuses");
         problems.push(problem.help("Leave the field out of the manifest."));
     }
     let mut seen = FxHashSet::default();
     for part in parts(node, schema, None).unwrap_or_default() {
         path.0.push(part.step);
         if node.is_list() && !seen.insert(part.label) {
-            problems.push(Problem::invalid(path.clone(), "is listed twice, which server-side apply refuses"));
+            problems.push(ApplyProblem::invalid(path.clone(), "is listed twice, which server-side apply refuses"));
         }
         check_mergeable(part.node, part.schema, path, problems);
         path.0.pop();

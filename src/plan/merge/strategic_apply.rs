@@ -1,7 +1,7 @@
 //! Applies a strategic merge patch as the API server does.
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, first_positions, key_of, sort_like, without_nulls};
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::schema::Schema;
 use crate::yaml::{Entry, Node, Path, Step};
 
@@ -90,7 +90,7 @@ fn interleave(elements: Vec<Node>, order: &[Node], old_order: &[Node], list: &Sc
 }
 
 /// Finds the lists whose patch contradicts its own `$setElementOrder`, as kubectl's does where a key repeats.
-pub fn check_order(patch: &Node, schema: &Schema, path: &Path, problems: &mut Vec<Problem>) {
+pub fn check_order(patch: &Node, schema: &Schema, path: &Path, problems: &mut Vec<ApplyProblem>) {
     for Entry { key, value, .. } in patch.entries().iter().filter(|entry| !entry.value.is_scalar()) {
         let (field, path) = (schema.child(key), path.join(Step::Key(key.clone())));
         check_order(value, field, &path, problems);
@@ -99,7 +99,7 @@ pub fn check_order(patch: &Node, schema: &Schema, path: &Path, problems: &mut Ve
         let mut writes = value.items().iter().filter(|element| element.get(PATCH).is_none());
         if !writes.all(|element| order.any(|key| key == key_of(element, field))) {
             let name = field.merge_key.as_deref().unwrap_or("value");
-            let problem = Problem::invalid(
+            let problem = ApplyProblem::invalid(
                 path.clone(),
                 format!("has two elements with one {name}, for which kubectl makes a broken patch"),
             );

@@ -4,14 +4,14 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::cel;
-use super::place::{Place, Problems};
+use super::field::{Field, Problems};
 use crate::plan::tree::holds_template;
-use crate::plan::{Action, Problem};
+use crate::plan::{Action, ApplyProblem};
 use crate::schema::{Constraints, ListType};
 use crate::yaml::{self, Node, Number, Step};
 
 /// Returns whether a rule had to be skipped.
-pub(super) fn check(place: &Place, old: Option<&Node>, problems: &mut Problems) -> bool {
+pub(super) fn check(place: &Field, old: Option<&Node>, problems: &mut Problems) -> bool {
     // The server lets a value pass that has not changed, even if the schema now refuses it.
     let Some(constraints) =
         place.schema.constraints.as_deref().filter(|_| old != Some(place.node) && !place.node.is_null())
@@ -61,7 +61,7 @@ fn number(node: &Node) -> Option<f64> {
     })
 }
 
-fn bounds(place: &Place, constraints: &Constraints, problems: &mut Problems) {
+fn bounds(place: &Field, constraints: &Constraints, problems: &mut Problems) {
     let node = place.node;
     let (measure, keywords, verb, unit) = match (number(node), node.as_str()) {
         (Some(number), _) => (number, ["minimum", "maximum"], "be", ""),
@@ -84,7 +84,7 @@ fn bounds(place: &Place, constraints: &Constraints, problems: &mut Problems) {
 }
 
 /// Returns whether the rule could be judged.
-fn evaluate(rule: &Node, place: &Place, old: Option<&Node>, problems: &mut Problems) -> bool {
+fn evaluate(rule: &Node, place: &Field, old: Option<&Node>, problems: &mut Problems) -> bool {
     let source = rule.text_at(&["rule"]);
     let is_transition = source.contains("oldSelf");
     if is_transition && old.is_none() && rule.get("optionalOldSelf").is_none() {
@@ -98,7 +98,7 @@ fn evaluate(rule: &Node, place: &Place, old: Option<&Node>, problems: &mut Probl
         let words = rule.get("message").map_or(source, Node::text).split_whitespace().collect::<Vec<_>>().join(" ");
         let action = if is_transition { Action::Recreate } else { Action::Invalid };
         let subject = if place.path.0.is_empty() { "it " } else { "" };
-        problems.0.push(Problem::new(
+        problems.0.push(ApplyProblem::new(
             action,
             place.path.clone(),
             format!("{subject}breaks a rule of its CRD: {words}"),

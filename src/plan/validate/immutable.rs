@@ -3,7 +3,7 @@
 use crate::plan::difference::Difference;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::{holds_template, is_true, items};
-use crate::plan::{Action, Catalog, Problem};
+use crate::plan::{Action, ApplyProblem, Catalog};
 use crate::schema::{Schema, Shape};
 use crate::yaml::{Node, Path};
 
@@ -29,8 +29,8 @@ fn is_under(path: &Path, fields: &[&str]) -> bool {
 }
 
 impl Update<'_> {
-    pub fn refusals(&self) -> Vec<Problem> {
-        let mut problems: Vec<Problem> = Vec::new();
+    pub fn refusals(&self) -> Vec<ApplyProblem> {
+        let mut problems: Vec<ApplyProblem> = Vec::new();
         for difference in self.differences.iter().filter(|difference| !self.is_respelt_quantity(difference)) {
             if let Some(reason) = self.refusal(difference) {
                 let is_templated = difference
@@ -38,7 +38,7 @@ impl Update<'_> {
                     .iter()
                     .chain(&difference.after)
                     .any(|side| side.is_scalar() && holds_template(side));
-                let problem = Problem::new(Action::Recreate, difference.path.clone(), reason);
+                let problem = ApplyProblem::new(Action::Recreate, difference.path.clone(), reason);
                 problems.push(
                     problem.doubted(self.doubt(difference)).doubted(is_templated.then_some("the value is templated")),
                 );
@@ -155,7 +155,7 @@ impl Update<'_> {
         }
     }
 
-    fn dropped_version(&self) -> Option<Problem> {
+    fn dropped_version(&self) -> Option<ApplyProblem> {
         let versions = |definition| items(definition, &["spec", "versions"]).iter();
         let stored: Vec<&Node> = match self.live {
             _ if self.schema.name() != "CustomResourceDefinition" => return None,
@@ -169,7 +169,7 @@ impl Update<'_> {
             stored.into_iter().find(|name| versions(self.new).all(|version| version.get("name") != Some(name)))?;
         let message = format!("cannot drop {}, in which objects are stored", dropped.text());
         let help = "Keep the version with `served: false` until its objects are migrated and it has left status.storedVersions.";
-        Some(Problem::new(Action::Recreate, Path::of_keys(&["spec", "versions"]), message).help(help))
+        Some(ApplyProblem::new(Action::Recreate, Path::of_keys(&["spec", "versions"]), message).help(help))
     }
 }
 

@@ -1,14 +1,14 @@
 //! Configuration, storage, access control and API extensions.
 
+use super::field::{Field, Problems};
 use super::names::Format;
-use super::place::{Place, Problems};
 use crate::baseline::secret_bytes;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::{holds_template, is_true};
 
 const MAX_DATA_BYTES: usize = 1 << 20;
 
-pub(super) fn check(place: &Place, problems: &mut Problems) {
+pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
         "ConfigMap" => {
             data(place, &["data", "binaryData"], problems);
@@ -63,7 +63,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
     }
 }
 
-fn data(resource: &Place, sections: &[&str], problems: &mut Problems) {
+fn data(resource: &Field, sections: &[&str], problems: &mut Problems) {
     let mut bytes = 0;
     for section in sections.iter().map(|section| resource.key(section)) {
         let is_encoded = resource.schema.name() == "Secret" || section.name() == "binaryData";
@@ -76,7 +76,7 @@ fn data(resource: &Place, sections: &[&str], problems: &mut Problems) {
     problems.refuse_if(bytes > MAX_DATA_BYTES, &resource.key("data"), "holds more than 1 MiB");
 }
 
-fn binding(binding: &Place, problems: &mut Problems) {
+fn binding(binding: &Field, problems: &mut Problems) {
     let is_cluster_wide = binding.schema.name() == "ClusterRoleBinding";
     problems.require(binding, &["roleRef.kind", "roleRef.name"]);
     problems
@@ -94,7 +94,7 @@ fn binding(binding: &Place, problems: &mut Problems) {
     }
 }
 
-fn definition(definition: &Place, problems: &mut Problems) {
+fn definition(definition: &Field, problems: &mut Problems) {
     let (spec, name) = (definition.key("spec"), definition.at("metadata.name"));
     let versions = spec.key("versions");
     problems.require(&spec, &["group", "scope", "names.plural", "names.kind", "versions"]);

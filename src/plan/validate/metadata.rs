@@ -1,12 +1,12 @@
 //! Names, labels, annotations and selectors.
 
+use super::field::{Field, Problems};
 use super::names::Format;
-use super::place::{Place, Problems};
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::plan::tree::is_templated;
 use crate::schema::Shape;
 
-pub(super) fn check_resource(resource: &Place, problems: &mut Problems) {
+pub(super) fn check_resource(resource: &Field, problems: &mut Problems) {
     let name = resource.at("metadata.name");
     let (format, longest) = match resource.schema.name() {
         "Service" => (Format::ServiceName, 63),
@@ -41,7 +41,7 @@ pub(super) fn check_resource(resource: &Place, problems: &mut Problems) {
     problems.format(&resource.at("metadata.namespace"), Format::DnsLabel);
 }
 
-pub(super) fn check(place: &Place, problems: &mut Problems) {
+pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
         "ObjectMeta" => {
             labels(&place.key("labels"), problems);
@@ -49,7 +49,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
                 if !Format::QualifiedName.accepts(&annotation.name().to_lowercase()) && !is_templated(annotation.name())
                 {
                     let message = format!("is no valid key: a key is {}", Format::QualifiedName.description());
-                    problems.0.push(Problem::invalid(annotation.path, message));
+                    problems.0.push(ApplyProblem::invalid(annotation.path, message));
                 }
             }
         }
@@ -67,7 +67,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
     }
 }
 
-pub(super) fn labels(labels: &Place, problems: &mut Problems) {
+pub(super) fn labels(labels: &Field, problems: &mut Problems) {
     for label in labels.children() {
         problems.key_format(&label, Format::QualifiedName);
         problems.format(&label, Format::LabelValue);

@@ -2,42 +2,42 @@
 
 mod cel;
 mod custom;
+mod field;
 mod immutable;
 mod kinds;
 mod metadata;
 mod names;
 mod network;
-mod place;
 mod pod;
 mod structure;
 mod workload;
 
+pub use field::TOGETHER;
 pub use immutable::Update;
-pub use place::TOGETHER;
 pub use structure::check_structure;
 
-use super::Problem;
+use super::ApplyProblem;
 use crate::schema::{Schema, Shape};
 use crate::yaml::Node;
-use place::{Place, Problems};
+use field::{Field, Problems};
 
 #[derive(Default)]
 pub struct Outcome {
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ApplyProblem>,
     /// A CRD has rules for a changed value that could not be evaluated.
     pub skipped_rules: bool,
 }
 
 /// Checks an object in its stored form. `old` serves a CRD's rules about changes.
 pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outcome {
-    let (root, mut problems) = (Place::root(object, schema), Problems::default());
+    let (root, mut problems) = (Field::root(object, schema), Problems::default());
     metadata::check_resource(&root, &mut problems);
     check_structs(&root, &mut problems);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
     Outcome { problems: problems.0, skipped_rules }
 }
 
-fn check_structs(place: &Place, problems: &mut Problems) {
+fn check_structs(place: &Field, problems: &mut Problems) {
     // A CRD's own schema is large and has no rules here.
     if place.schema.name() == "JSONSchemaProps" || matches!(place.schema.shape, Shape::Any) {
         return;

@@ -4,15 +4,15 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 
+use super::field::{Field, Problems};
 use super::metadata::labels;
 use super::names::Format;
-use super::place::{Place, Problems};
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::plan::tree::is_templated;
 
 const USUAL_NODE_PORTS: std::ops::RangeInclusive<i64> = 30000..=32767;
 
-pub(super) fn check(place: &Place, problems: &mut Problems) {
+pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
         "Service" => service(&place.key("spec"), problems),
         "Ingress" => {
@@ -57,7 +57,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
     }
 }
 
-fn service(spec: &Place, problems: &mut Problems) {
+fn service(spec: &Field, problems: &mut Problems) {
     let (kind, address, ports) = (spec.key("type").text(), spec.key("clusterIP"), spec.key("ports"));
     let is_headless = address.text() == "None";
     match kind {
@@ -102,7 +102,7 @@ fn service(spec: &Place, problems: &mut Problems) {
         problems.refuse_if(!seen.insert((number.text(), port.key("protocol").text())), &number, "is used twice");
         problems.forbid_if(kind == "ClusterIP", &node_port, "when the type is ClusterIP");
         if kind != "ClusterIP" && node_port.node.as_i64().is_some_and(|number| !USUAL_NODE_PORTS.contains(&number)) {
-            let problem = Problem::invalid(node_port.path, "is outside the range of node ports, 30000 to 32767");
+            let problem = ApplyProblem::invalid(node_port.path, "is outside the range of node ports, 30000 to 32767");
             problems.0.push(problem.doubted(Some("a cluster can be given another range")));
         }
     }

@@ -1,12 +1,12 @@
 //! Pods and pod templates.
 
+use super::field::{Field, Problems};
 use super::metadata::labels;
 use super::names::Format;
-use super::place::{Place, Problems};
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 
-pub(super) fn check(place: &Place, problems: &mut Problems) {
+pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
         "Pod" => mounts(&place.key("spec"), &[], problems),
         "PodSpec" => spec(place, problems),
@@ -97,11 +97,11 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
     }
 }
 
-fn containers<'a>(spec: &Place<'a>) -> impl Iterator<Item = Place<'a>> + use<'a> {
+fn containers<'a>(spec: &Field<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     spec.key("containers").children().chain(spec.key("initContainers").children())
 }
 
-fn spec(spec: &Place, problems: &mut Problems) {
+fn spec(spec: &Field, problems: &mut Problems) {
     problems.require(spec, &["containers"]);
     problems.unique(containers(spec).map(|container| container.key("name")));
     problems.unique(spec.key("volumes").children().map(|volume| volume.key("name")));
@@ -118,7 +118,7 @@ fn spec(spec: &Place, problems: &mut Problems) {
 }
 
 /// `claims` are the volumes that a StatefulSet adds.
-pub(super) fn mounts(spec: &Place, claims: &[&str], problems: &mut Problems) {
+pub(super) fn mounts(spec: &Field, claims: &[&str], problems: &mut Problems) {
     let volumes: Vec<&str> =
         spec.key("volumes").children().map(|volume| volume.key("name").text()).chain(claims.iter().copied()).collect();
     if volumes.iter().any(|name| is_templated(name)) {
@@ -131,14 +131,14 @@ pub(super) fn mounts(spec: &Place, claims: &[&str], problems: &mut Problems) {
     }
 }
 
-fn container(container: &Place, problems: &mut Problems) {
+fn container(container: &Field, problems: &mut Problems) {
     problems.require(container, &["name", "image"]);
     problems.format(&container.key("name"), Format::DnsLabel);
     problems.unique(container.key("ports").children().map(|port| port.key("name")));
     problems.unique(container.key("volumeMounts").children().map(|mount| mount.key("mountPath")));
 }
 
-fn volume(volume: &Place, problems: &mut Problems) {
+fn volume(volume: &Field, problems: &mut Problems) {
     problems.require(volume, &["name"]);
     problems.format(&volume.key("name"), Format::DnsLabel);
     let keys = volume.node.entries().iter().map(|entry| entry.key.as_str());
@@ -147,7 +147,7 @@ fn volume(volume: &Place, problems: &mut Problems) {
     sources.iter().for_each(|source| problems.range(&volume.key(source).key("defaultMode"), 0..=0o777));
 }
 
-fn resources(resources: &Place, problems: &mut Problems) {
+fn resources(resources: &Field, problems: &mut Problems) {
     for amount in resources.key("limits").children().chain(resources.key("requests").children()) {
         let name = amount.name();
         let is_known = matches!(name, "cpu" | "memory" | "ephemeral-storage")

@@ -1,8 +1,8 @@
 //! Unknown fields and wrong types in a manifest as it is written.
 
-use super::place::Place;
+use super::field::Field;
 use crate::baseline::secret_bytes;
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
@@ -14,21 +14,21 @@ pub fn check_structure(
     live: Option<&Node>,
     schema: &Schema,
     version: Option<Version>,
-) -> Vec<Problem> {
+) -> Vec<ApplyProblem> {
     let mut walk = Walk { live, version, problems: Vec::new() };
-    walk.check(&Place::root(manifest, schema), schema);
+    walk.check(&Field::root(manifest, schema), schema);
     walk.problems
 }
 
 struct Walk<'a> {
     live: Option<&'a Node>,
     version: Option<Version>,
-    problems: Vec<Problem>,
+    problems: Vec<ApplyProblem>,
 }
 
 impl Walk<'_> {
     /// `outer` is the nearest struct around `place`.
-    fn check(&mut self, place: &Place, outer: &Schema) {
+    fn check(&mut self, place: &Field, outer: &Schema) {
         if place.node.is_null() || matches!(place.schema.shape, Shape::Any) || is_templated(place.text()) {
             return;
         }
@@ -47,7 +47,7 @@ impl Walk<'_> {
         }
     }
 
-    fn unknown(&self, field: &Place, parent: &Schema, outer: &Schema) -> Problem {
+    fn unknown(&self, field: &Field, parent: &Schema, outer: &Schema) -> ApplyProblem {
         let name = field.name();
         let has_it = |schema: &Schema| schema.fields().is_some_and(|fields| fields.contains_key(name));
         let known = || parent.fields().into_iter().flatten();
@@ -72,7 +72,7 @@ impl Walk<'_> {
             )),
             _ => None,
         };
-        Problem { help: hint, ..Problem::invalid(field.path.clone(), "is an unknown field").doubted(doubt) }
+        ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), "is an unknown field").doubted(doubt) }
     }
 }
 
@@ -95,7 +95,7 @@ fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     (!fits).then_some(expected)
 }
 
-fn wrong_type(place: &Place, expected: &str) -> Problem {
+fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
     let scalar = place.node.as_scalar();
     let unquoted = scalar
         .filter(|scalar| scalar.style != Style::Plain)
@@ -110,5 +110,8 @@ fn wrong_type(place: &Place, expected: &str) -> Problem {
             (format!(", not {}", place.node.shape()), fits_unquoted.then_some("Remove the quotes."))
         }
     };
-    Problem { help: help.map(Into::into), ..Problem::invalid(place.path.clone(), format!("must be {expected}{found}")) }
+    ApplyProblem {
+        help: help.map(Into::into),
+        ..ApplyProblem::invalid(place.path.clone(), format!("must be {expected}{found}"))
+    }
 }

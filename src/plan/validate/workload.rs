@@ -1,13 +1,13 @@
 //! The kinds that run pods.
 
+use super::field::{Field, Problems};
 use super::names::Format;
-use super::place::{Place, Problems};
 use super::pod::mounts;
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::plan::tree::{holds_template, is_templated, items};
 use crate::yaml::Node;
 
-pub(super) fn check(place: &Place, problems: &mut Problems) {
+pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
         "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet" => controller(&place.key("spec"), problems),
         "DeploymentSpec" => {
@@ -25,7 +25,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
         }
         "RollingUpdateDeployment" | "RollingUpdateDaemonSet" => {
             let (surge, unavailable) = (place.key("maxSurge"), place.key("maxUnavailable"));
-            let is_zero = |amount: &Place| matches!(amount.text(), "0" | "0%");
+            let is_zero = |amount: &Field| matches!(amount.text(), "0" | "0%");
             [&surge, &unavailable].into_iter().for_each(|amount| count_or_percentage(amount, problems));
             problems.refuse_if(
                 is_zero(&surge) && is_zero(&unavailable),
@@ -67,7 +67,7 @@ pub(super) fn check(place: &Place, problems: &mut Problems) {
     }
 }
 
-fn autoscaler(spec: &Place, problems: &mut Problems) {
+fn autoscaler(spec: &Field, problems: &mut Problems) {
     problems.require(spec, &["maxReplicas", "scaleTargetRef.kind", "scaleTargetRef.name"]);
     problems.range(&spec.key("maxReplicas"), spec.key("minReplicas").node.as_i64().unwrap_or(1).max(1)..=i64::MAX);
     problems.not_negative(spec, &["minReplicas"]);
@@ -77,12 +77,12 @@ fn autoscaler(spec: &Place, problems: &mut Problems) {
         && !version.text().contains('/')
         && !is_templated(version.text())
     {
-        let problem = Problem::invalid(version.path, "must name an API group, as apps/v1 does");
+        let problem = ApplyProblem::invalid(version.path, "must name an API group, as apps/v1 does");
         problems.0.push(problem.doubted(Some("older releases do not check it")));
     }
 }
 
-fn count_or_percentage(amount: &Place, problems: &mut Problems) {
+fn count_or_percentage(amount: &Field, problems: &mut Problems) {
     let is_percentage = |text: &str| text.strip_suffix('%').is_some_and(|number| number.parse::<u32>().is_ok());
     problems.range(amount, 0..=i64::MAX);
     problems.refuse_if(
@@ -92,7 +92,7 @@ fn count_or_percentage(amount: &Place, problems: &mut Problems) {
     );
 }
 
-fn controller(spec: &Place, problems: &mut Problems) {
+fn controller(spec: &Field, problems: &mut Problems) {
     let (selector, labels) = (spec.key("selector"), spec.at("template.metadata.labels"));
     problems.refuse_if(selector.node.is_blank(), &selector, "is required");
     let is_known = !holds_template(selector.node) && !holds_template(labels.node);
@@ -103,7 +103,7 @@ fn controller(spec: &Place, problems: &mut Problems) {
     problems.forbid_if(true, &spec.at("template.spec.activeDeadlineSeconds"), "in a pod that is restarted for ever");
 }
 
-fn job(spec: &Place, problems: &mut Problems) {
+fn job(spec: &Field, problems: &mut Problems) {
     problems.not_negative(
         spec,
         &["parallelism", "completions", "backoffLimit", "activeDeadlineSeconds", "ttlSecondsAfterFinished"],
@@ -111,7 +111,7 @@ fn job(spec: &Place, problems: &mut Problems) {
     template(spec, &["OnFailure", "Never"], problems);
 }
 
-fn template(spec: &Place, restart_policies: &[&str], problems: &mut Problems) {
+fn template(spec: &Field, restart_policies: &[&str], problems: &mut Problems) {
     let pod = spec.at("template.spec");
     let claims: Vec<&str> =
         items(spec.node, &["volumeClaimTemplates"]).iter().map(|claim| claim.text_at(&["metadata", "name"])).collect();

@@ -4,7 +4,7 @@ use globset::Glob;
 
 use super::deployer::{Deployer, Plan, has_kustomization};
 use super::flux;
-use super::ownership::Ownership;
+use super::ownership::SourceResolver;
 use crate::render::error::{RenderError, Result};
 use crate::render::fields::{Fields, Strictness, Word};
 use crate::render::folder::Folder;
@@ -14,7 +14,7 @@ use crate::render::transform::{images, labels::Stamp, patches, replicas};
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub(super) fn deployers(object: &Node, ownership: &Ownership<'_>) -> Vec<Deployer> {
+pub(super) fn deployers(object: &Node, ownership: &SourceResolver<'_>) -> Vec<Deployer> {
     let several = object.at(&["spec", "sources"]).map(Node::items).filter(|sources| !sources.is_empty());
     let sources = several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default();
     let options = object.at(&["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::graph::Reach;
-use super::ownership::Ownership;
+use super::graph::Inputs;
+use super::ownership::SourceResolver;
 use super::substitute::Substitution;
 use super::{argo, flux};
 use crate::render::build::Build;
@@ -80,7 +80,7 @@ pub(super) fn has_kustomization(folder: &Folder) -> bool {
 
 impl Deployer {
     /// One for each source of the object that is in this repository.
-    pub(super) fn all_of(object: &Node, ownership: &Ownership<'_>) -> Vec<Self> {
+    pub(super) fn all_of(object: &Node, ownership: &SourceResolver<'_>) -> Vec<Self> {
         if object.text_at(&["kind"]) == "Application" {
             argo::deployers(object, ownership)
         } else {
@@ -144,13 +144,13 @@ impl Deployer {
         self.delivery == other.delivery && self.settings == other.settings && gathered(self) == gathered(other)
     }
 
-    pub(super) fn extend_reach(&self, reach: &mut Reach) {
+    pub(super) fn add_inputs(&self, inputs: &mut Inputs) {
         let (source, graph) = (self.folder.source(), &self.folder.repository.graph);
-        reach.watched.extend(self.watched.iter().cloned());
+        inputs.watched.extend(self.watched.iter().cloned());
         match &self.plan {
             Ok(Plan::Kustomize { generated, additions, .. }) => {
                 if generated.is_none() {
-                    graph.extend_reach(&self.folder.path, reach);
+                    graph.add_inputs(&self.folder.path, inputs);
                 }
                 for path in generated
                     .iter()
@@ -159,13 +159,13 @@ impl Deployer {
                     .filter_map(|entry| source.join(&self.folder.path, entry).ok())
                 {
                     match source.resolve(&path) {
-                        Ok(found) if found.is_folder => graph.extend_reach(&found.path, reach),
-                        Ok(found) => reach.files.extend([source.original(&found.path), source.original(&path)]),
-                        Err(_) => drop(reach.watched.insert(source.original(&path))),
+                        Ok(found) if found.is_folder => graph.add_inputs(&found.path, inputs),
+                        Ok(found) => inputs.files.extend([source.original(&found.path), source.original(&path)]),
+                        Err(_) => drop(inputs.watched.insert(source.original(&path))),
                     }
                 }
             }
-            Ok(Plan::Manifests(files)) => reach.files.extend(files.iter().cloned()),
+            Ok(Plan::Manifests(files)) => inputs.files.extend(files.iter().cloned()),
             Ok(Plan::Skip { .. }) | Err(_) => {}
         }
     }

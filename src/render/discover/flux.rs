@@ -3,7 +3,7 @@
 use ignore::gitignore::GitignoreBuilder;
 
 use super::deployer::{Deployer, Plan, has_kustomization};
-use super::ownership::Ownership;
+use super::ownership::SourceResolver;
 use super::substitute::Substitution;
 use crate::render::error::Result;
 use crate::render::field_spec::FieldSpec;
@@ -30,7 +30,7 @@ const ALWAYS_IGNORED: [&str; 9] = [
     ".sops.yaml",
 ];
 
-pub(super) fn deployer(object: &Node, ownership: &Ownership<'_>) -> Option<Deployer> {
+pub(super) fn deployer(object: &Node, ownership: &SourceResolver<'_>) -> Option<Deployer> {
     let spec = object.get("spec")?;
     let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
     let tree = ownership.flux_source(object, &path)?;

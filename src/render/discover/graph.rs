@@ -25,7 +25,7 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn lead_where(&self, other: &Self) -> bool {
+    pub fn same_inputs(&self, other: &Self) -> bool {
         (self.is_component, &self.manifests, &self.others) == (other.is_component, &other.manifests, &other.others)
             && self.includes.iter().map(|(folder, _)| folder).eq(other.includes.iter().map(|(folder, _)| folder))
     }
@@ -33,14 +33,14 @@ impl Links {
 
 /// Everything that a target reads, by its paths in the repository.
 #[derive(Default)]
-pub struct Reach {
+pub struct Inputs {
     /// Those with a kustomization.
     pub folders: FxHashSet<String>,
     pub files: FxHashSet<String>,
     pub watched: FxHashSet<String>,
 }
 
-impl Reach {
+impl Inputs {
     pub fn contains(&self, file: &str) -> bool {
         self.files.contains(file)
             || FILE_NAMES.contains(&paths::file_name(file)) && self.folders.contains(paths::parent(file))
@@ -50,7 +50,7 @@ impl Reach {
 
 /// A set of paths, such as those that differ between two commits.
 #[derive(Default)]
-pub struct Changes {
+pub struct PathSet {
     files: FxHashSet<String>,
     files_and_folders: FxHashSet<String>,
     kustomizations: FxHashSet<String>,
@@ -58,7 +58,7 @@ pub struct Changes {
     affected: OnceMap<(usize, String), bool>,
 }
 
-impl Changes {
+impl PathSet {
     pub fn new<'a>(paths: impl Iterator<Item = &'a str>) -> Self {
         let mut changes = Self::default();
         for path in paths {
@@ -92,10 +92,10 @@ impl Changes {
             && self.files.iter().any(|file| paths::parent(file) == folder && paths::has_manifest_extension(file))
     }
 
-    pub fn touch_reach(&self, reach: &Reach) -> bool {
-        reach.folders.iter().any(|folder| self.kustomizations.contains(folder))
-            || reach.files.iter().any(|file| self.contains(file))
-            || reach.watched.iter().any(|folder| self.any_within(folder))
+    pub fn touches_inputs(&self, inputs: &Inputs) -> bool {
+        inputs.folders.iter().any(|folder| self.kustomizations.contains(folder))
+            || inputs.files.iter().any(|file| self.contains(file))
+            || inputs.watched.iter().any(|folder| self.any_within(folder))
     }
 
     fn touch(&self, folder: &str, links: &Links) -> bool {
@@ -113,7 +113,7 @@ pub struct Graph {
     /// How deep the includes go, for folders known to have no cycle.
     heights: OnceMap<String, usize>,
     /// The work tree's links, and where this commit differs from it.
-    inherited: OnceLock<(Arc<Known>, Changes)>,
+    inherited: OnceLock<(Arc<Known>, PathSet)>,
 }
 
 fn field<'a>(map: &'a Node, name: &str) -> &'a [Node] {
@@ -127,7 +127,7 @@ impl Graph {
     }
 
     pub fn inherit_from(&self, work: &Self) {
-        self.inherited.get_or_init(|| (work.links.clone(), Changes::new(self.source.changed_paths())));
+        self.inherited.get_or_init(|| (work.links.clone(), PathSet::new(self.source.changed_paths())));
     }
 
     pub fn links(&self, folder: &str) -> Arc<Links> {
@@ -174,28 +174,28 @@ impl Graph {
         Ok(self.heights.get_or_init(folder, || height))
     }
 
-    pub fn extend_reach(&self, folder: &str, reach: &mut Reach) {
+    pub fn add_inputs(&self, folder: &str, inputs: &mut Inputs) {
         let mut pending = vec![folder.to_owned()];
         let original = |path: &String| self.source.original(path);
         while let Some(folder) = pending.pop() {
-            if reach.folders.insert(original(&folder)) {
+            if inputs.folders.insert(original(&folder)) {
                 let links = self.links(&folder);
-                reach.files.extend(links.manifests.iter().chain(&links.others).map(original));
-                reach.watched.extend(links.watched.iter().map(original));
+                inputs.files.extend(links.manifests.iter().chain(&links.others).map(original));
+                inputs.watched.extend(links.watched.iter().map(original));
                 pending.extend(links.includes.iter().map(|(included, _)| included.clone()));
             }
         }
     }
 
     /// Whether the kustomization in `folder` reads any of `changes`, itself or through its includes.
-    pub fn is_affected(&self, folder: &str, changes: &Changes) -> bool {
+    pub fn is_affected(&self, folder: &str, changes: &PathSet) -> bool {
         let links = self.links(folder);
         changes.touch(folder, &links)
             || links.includes.iter().any(|(included, _)| {
                 changes.affected.get_or_init(&(std::ptr::from_ref(self).addr(), included.clone()), || {
-                    let mut reach = Reach::default();
-                    self.extend_reach(included, &mut reach);
-                    changes.touch_reach(&reach)
+                    let mut inputs = Inputs::default();
+                    self.add_inputs(included, &mut inputs);
+                    changes.touches_inputs(&inputs)
                 })
             })
     }

@@ -11,7 +11,7 @@ mod substitute;
 mod survey;
 
 pub use deployer::Deployer;
-pub use graph::{Changes, Graph, Reach};
+pub use graph::{Graph, Inputs, PathSet};
 pub use search::{Request, unused_files};
 pub use sniff::is_manifest;
 pub use survey::{Survey, Visit, Visited, survey};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use globset::{GlobBuilder, GlobSet};
 
 use super::deployer::{documents_mentioning, place_of};
-use super::search::Inventory;
+use super::search::FileList;
 use crate::render::folder::Repository;
 use crate::render::renderer::Renderer;
 use crate::source::{Git, OnceMap, Source, paths};
@@ -14,7 +14,7 @@ use crate::yaml::{Node, Origin};
 
 const BOOTSTRAP: &str = "flux-system";
 
-pub(super) struct Ownership<'a> {
+pub(super) struct SourceResolver<'a> {
     renderer: &'a Renderer,
     excludes: &'a GlobSet,
     /// This repository's git remotes.
@@ -42,7 +42,7 @@ fn normalised(url: &str) -> String {
     format!("{host}/{}", path.trim_start_matches('/'))
 }
 
-impl<'a> Ownership<'a> {
+impl<'a> SourceResolver<'a> {
     pub fn new(renderer: &'a Renderer, excludes: &'a GlobSet) -> Self {
         Self {
             renderer,
@@ -104,8 +104,8 @@ impl<'a> Ownership<'a> {
 
     fn sources(&self) -> &[(String, Node)] {
         self.sources.get_or_init(|| {
-            let files = Inventory::take(self.renderer, &[String::new()], self.excludes)
-                .map(|inventory| inventory.files)
+            let files = FileList::take(self.renderer, &[String::new()], self.excludes)
+                .map(|files_found| files_found.files)
                 .unwrap_or_default();
             let in_file = |path: &String| {
                 documents_mentioning(

@@ -6,7 +6,7 @@ use globset::GlobSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::graph::Reach;
+use super::graph::Inputs;
 use super::sniff::{Sniffed, sniff};
 use crate::render::kustomization::FILE_NAMES;
 use crate::render::renderer::Renderer;
@@ -25,13 +25,13 @@ pub struct Request {
 
 /// The files of a search, sorted by what they may be.
 #[derive(Default)]
-pub(super) struct Inventory {
+pub(super) struct FileList {
     pub kustomizations: Vec<String>,
     /// YAML and JSON files outside Helm charts.
     pub files: Vec<String>,
 }
 
-impl Inventory {
+impl FileList {
     pub fn take(renderer: &Renderer, folders: &[String], excludes: &GlobSet) -> Result<Self, SourceError> {
         let source = renderer.source();
         let mut listed = Vec::new();
@@ -56,19 +56,19 @@ impl Inventory {
                     && charts.contains(paths::parent(above))
             })
         };
-        let mut inventory = Self::default();
+        let mut files_found = Self::default();
         for path in listed.into_iter().filter(|path| charts.is_empty() || !is_template(path)) {
             if FILE_NAMES.contains(&paths::file_name(&path)) {
-                inventory.kustomizations.push(paths::parent(&path).to_owned());
+                files_found.kustomizations.push(paths::parent(&path).to_owned());
             } else if paths::has_manifest_extension(&path) {
-                inventory.files.push(path);
+                files_found.files.push(path);
             }
         }
-        for list in [&mut inventory.kustomizations, &mut inventory.files] {
+        for list in [&mut files_found.kustomizations, &mut files_found.files] {
             list.sort();
             list.dedup();
         }
-        Ok(inventory)
+        Ok(files_found)
     }
 }
 
@@ -81,9 +81,9 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    pub fn of(renderer: &Renderer, inventory: &Inventory) -> Self {
+    pub fn of(renderer: &Renderer, files_found: &FileList) -> Self {
         let graph = &renderer.repository.graph;
-        let all: Vec<_> = inventory.kustomizations.par_iter().map(|folder| graph.links(folder)).collect();
+        let all: Vec<_> = files_found.kustomizations.par_iter().map(|folder| graph.links(folder)).collect();
         let mut claims = Self::default();
         let add = |set: &mut FxHashSet<String>, path: &String| {
             if !set.contains(path) {
@@ -107,13 +107,13 @@ impl Claims {
 /// `taken` is what those others read.
 pub(super) fn find_roots(
     renderer: &Renderer,
-    inventory: &Inventory,
+    files_found: &FileList,
     claims: &Claims,
-    taken: &Reach,
+    taken: &Inputs,
 ) -> (Vec<Target>, Vec<String>) {
     let (source, graph) = (renderer.source(), &renderer.repository.graph);
     let target = |folder: &String, recipe| Target { name: source.display(folder), recipe };
-    let (mut roots, others): (Vec<&String>, Vec<&String>) = inventory.kustomizations.iter().partition(|folder| {
+    let (mut roots, others): (Vec<&String>, Vec<&String>) = files_found.kustomizations.iter().partition(|folder| {
         !claims.included.contains(*folder) && !taken.folders.contains(*folder) && !graph.links(folder).is_component
     });
     let mut reached: FxHashSet<String> = taken.folders.clone();
@@ -145,10 +145,10 @@ pub(super) fn find_roots(
     let mut targets: Vec<Target> =
         roots.into_iter().map(|folder| target(folder, Recipe::Kustomization(folder.clone()))).collect();
 
-    let mut kustomized: FxHashSet<&str> = inventory.kustomizations.iter().map(String::as_str).collect();
+    let mut kustomized: FxHashSet<&str> = files_found.kustomizations.iter().map(String::as_str).collect();
     kustomized.extend(claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file)));
     let loose =
-        inventory.files.par_iter().filter(|file| !kustomized.contains(paths::parent(file)) && !taken.contains(file));
+        files_found.files.par_iter().filter(|file| !kustomized.contains(paths::parent(file)) && !taken.contains(file));
     // A file that cannot be read may be a manifest, and its target then says why it failed.
     let sniffed: Vec<_> =
         loose.map(|path| (path, source.read(path).map_or(Sniffed::Manifests, |file| sniff(&file)))).collect();
@@ -179,16 +179,16 @@ pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
 
 /// The manifests and patches that nothing reads, though they lie beside a kustomization or its files.
 pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<String>, SourceError> {
-    let inventory = Inventory::take(renderer, &[String::new()], excludes)?;
-    let claims = Claims::of(renderer, &inventory);
+    let files_found = FileList::take(renderer, &[String::new()], excludes)?;
+    let claims = Claims::of(renderer, &files_found);
     let read = claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file));
-    let folders: FxHashSet<&str> = inventory.kustomizations.iter().map(String::as_str).chain(read).collect();
+    let folders: FxHashSet<&str> = files_found.kustomizations.iter().map(String::as_str).chain(read).collect();
     let is_manifest_or_patch = |path: &String| {
         renderer.source().read(path).is_ok_and(|file| {
             let first = file.documents().ok().and_then(|documents| documents.first()?.root.items().first());
             sniff(&file) == Sniffed::Manifests || first.is_some_and(|operation| operation.get("op").is_some())
         })
     };
-    let unread = inventory.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));
+    let unread = files_found.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));
     Ok(unread.filter(|file| is_manifest_or_patch(file)).cloned().collect())
 }

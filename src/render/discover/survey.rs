@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deployer::{self, Deployer};
-use super::graph::{Changes, Reach};
-use super::ownership::Ownership;
-use super::search::{Claims, Inventory, Request, find_roots, passed_over};
+use super::graph::{Inputs, PathSet};
+use super::ownership::SourceResolver;
+use super::search::{Claims, FileList, Request, find_roots, passed_over};
 use crate::render::kustomization::FILE_NAMES;
 use crate::render::renderer::{Rendered, Renderer};
 use crate::render::target::{Recipe, Target};
@@ -45,32 +45,32 @@ pub struct Survey<T> {
 }
 
 impl Renderer {
-    pub fn extend_reach(&self, recipe: &Recipe, reach: &mut Reach) {
+    pub fn add_inputs(&self, recipe: &Recipe, inputs: &mut Inputs) {
         let mut add_files = |files: &[String]| {
             for path in files {
                 let found = self.source().resolve(path).map(|found| found.links.into_iter().chain([found.path]));
-                reach.files.extend(found.into_iter().flatten().chain([path.clone()]));
+                inputs.files.extend(found.into_iter().flatten().chain([path.clone()]));
             }
         };
         match recipe {
-            Recipe::Kustomization(folder) => self.repository.graph.extend_reach(folder, reach),
+            Recipe::Kustomization(folder) => self.repository.graph.add_inputs(folder, inputs),
             Recipe::Manifests { files, .. } => add_files(files),
             Recipe::StandardInput(_) | Recipe::PatchesAlone(_) => {}
             Recipe::PatchSet { bases, patches } => {
                 add_files(patches);
-                bases.iter().for_each(|base| self.extend_reach(base, reach));
+                bases.iter().for_each(|base| self.add_inputs(base, inputs));
             }
-            Recipe::Deployer(deployer) => deployer.extend_reach(reach),
+            Recipe::Deployer(deployer) => deployer.add_inputs(inputs),
         }
     }
 
     /// Whether this earlier commit is sure to have the `targets` of the work tree, which spares a second search.
     /// That is so for the usual pull request: it edits what kustomizations read, but not which files they read.
     pub fn has_same_targets<T>(&self, work: &Renderer, targets: &[Visited<T>]) -> bool {
-        let mut reach = Reach::default();
+        let mut inputs = Inputs::default();
         for Visited { target, changed, .. } in targets {
             match &target.recipe {
-                Recipe::Kustomization(_) if *changed => work.extend_reach(&target.recipe, &mut reach),
+                Recipe::Kustomization(_) if *changed => work.add_inputs(&target.recipe, &mut inputs),
                 Recipe::Deployer(_) => return false,
                 _ if *changed => return false,
                 _ => {}
@@ -84,17 +84,17 @@ impl Renderer {
             };
             let links = |side: &Renderer| side.repository.graph.links(paths::parent(path));
             match FILE_NAMES.contains(&paths::file_name(path)) {
-                true => is_ordinary(self) && is_ordinary(work) && links(self).lead_where(&links(work)),
+                true => is_ordinary(self) && is_ordinary(work) && links(self).same_inputs(&links(work)),
                 false => {
                     is_ordinary(self)
                         && is_ordinary(work)
-                        && (reach.files.contains(path) || !paths::has_manifest_extension(path))
+                        && (inputs.files.contains(path) || !paths::has_manifest_extension(path))
                 }
             }
         })
     }
 
-    pub fn is_affected(&self, recipe: &Recipe, changes: &Changes) -> bool {
+    pub fn is_affected(&self, recipe: &Recipe, changes: &PathSet) -> bool {
         match recipe {
             Recipe::StandardInput(_) => true,
             _ if changes.is_empty() => false,
@@ -107,9 +107,9 @@ impl Renderer {
                 true
             }
             _ => {
-                let mut reach = Reach::default();
-                self.extend_reach(recipe, &mut reach);
-                changes.touch_reach(&reach)
+                let mut inputs = Inputs::default();
+                self.add_inputs(recipe, &mut inputs);
+                changes.touches_inputs(&inputs)
             }
         }
     }
@@ -117,11 +117,11 @@ impl Renderer {
 
 struct Waves<'a, V: Visit> {
     renderer: &'a Renderer,
-    changes: &'a Changes,
+    changes: &'a PathSet,
     visitor: &'a V,
-    ownership: Ownership<'a>,
+    ownership: SourceResolver<'a>,
     /// The files that hold Flux or Argo CD objects.
-    carriers: Changes,
+    carriers: PathSet,
     /// The objects that have been met, by the place of their `kind`.
     met: FxHashSet<Origin>,
     by_folder: FxHashMap<String, Vec<Arc<Deployer>>>,
@@ -131,41 +131,41 @@ struct Waves<'a, V: Visit> {
 pub fn survey<V: Visit>(
     renderer: &Renderer,
     request: &Request,
-    changes: &Changes,
+    changes: &PathSet,
     visitor: &V,
 ) -> Result<Survey<V::Outcome>, SourceError> {
     let source = renderer.source();
-    let inventory = Inventory::take(renderer, &request.folders, &request.excludes)?;
-    let claims = Claims::of(renderer, &inventory);
+    let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
+    let claims = Claims::of(renderer, &files_found);
     let may_hold_resources = |path: &&String| !claims.others.contains(*path) || claims.manifests.contains(*path);
-    let written: Vec<(&String, Node)> = inventory
+    let written: Vec<(&String, Node)> = files_found
         .files
         .par_iter()
         .filter(may_hold_resources)
         .flat_map_iter(|path| deployer::objects_in(source, path).into_iter().map(move |object| (path, object)))
         .collect();
-    let ownership = Ownership::new(renderer, &request.excludes);
+    let ownership = SourceResolver::new(renderer, &request.excludes);
 
-    let mut taken = Reach::default();
+    let mut taken = Inputs::default();
     // Only a search needs this, and without one it would read every kustomization on a single core.
     if !request.folders.is_empty() {
-        request.named.iter().for_each(|target| renderer.extend_reach(&target.recipe, &mut taken));
+        request.named.iter().for_each(|target| renderer.add_inputs(&target.recipe, &mut taken));
     }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
     for (path, object) in &written {
         for deployer in Deployer::all_of(object, &ownership) {
-            let mut reach = Reach::default();
-            deployer.extend_reach(&mut reach);
+            let mut inputs = Inputs::default();
+            deployer.add_inputs(&mut inputs);
             // Flux's own object deploys the folder that holds it, which must not keep it waiting.
-            bootstraps.extend(reach.files.contains(*path).then_some(*path));
-            held.extend(reach.files.iter().cloned());
-            taken.files.extend(reach.files);
-            taken.folders.extend(reach.folders);
+            bootstraps.extend(inputs.files.contains(*path).then_some(*path));
+            held.extend(inputs.files.iter().cloned());
+            taken.files.extend(inputs.files);
+            taken.folders.extend(inputs.folders);
         }
     }
-    let (roots, mut notes) = find_roots(renderer, &inventory, &claims, &taken);
+    let (roots, mut notes) = find_roots(renderer, &files_found, &claims, &taken);
 
-    let carriers = Changes::new(written.iter().map(|(path, _)| path.as_str()));
+    let carriers = PathSet::new(written.iter().map(|(path, _)| path.as_str()));
     let mut waves = Waves {
         renderer,
         changes,

@@ -7,7 +7,7 @@ use crate::render::error::Result;
 use crate::render::field_spec::FieldSpec;
 use crate::render::fields::Word;
 use crate::render::log::{Author, Scope};
-use crate::render::resource::Id;
+use crate::render::resource::KustomizeId;
 use crate::render::resources::Resources;
 use crate::yaml::Scalar;
 
@@ -18,7 +18,7 @@ pub enum End {
 }
 
 /// The names of these kinds have a meaning of their own.
-fn is_exempt(id: &Id) -> bool {
+fn is_exempt(id: &KustomizeId) -> bool {
     matches!(id.kind.as_str(), "CustomResourceDefinition" | "Namespace")
         || id.kind == "APIService" && id.group() == "apiregistration.k8s.io"
 }

@@ -12,14 +12,14 @@ use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::{FieldSpec, Kinds};
 use crate::render::field_tables::FieldTables;
 use crate::render::log::{Author, Scope};
-use crate::render::resource::{Id, NO_NAMESPACE, Resource};
+use crate::render::resource::{KustomizeId, NO_NAMESPACE, Resource};
 use crate::render::resources::Resources;
 use crate::yaml::{Kind, Node, Origin, Scalar, Text};
 
 /// What a reference needs to know of a resource that has had another identity.
 struct Renamed {
-    id: Id,
-    former_ids: Vec<Id>,
+    id: KustomizeId,
+    former_ids: Vec<KustomizeId>,
     prefixes: Vec<Text>,
     suffixes: Vec<Text>,
     name_origin: Origin,
@@ -250,7 +250,8 @@ impl<'a> Reference<'a> {
                 });
             }
         }
-        let differ = |a: &Id, b: &Id| a.name != b.name || holder.is_map() && a.namespace != b.namespace;
+        let differ =
+            |a: &KustomizeId, b: &KustomizeId| a.name != b.name || holder.is_map() && a.namespace != b.namespace;
         match candidates.windows(2).find(|pair| differ(&pair[0].id, &pair[1].id)) {
             Some(pair) => {
                 let what =

@@ -10,7 +10,7 @@ use crate::render::fields::{Fields, Word};
 use crate::render::finish::{as_strings, is_bookkeeping, rewrite_annotations, set_or_drop};
 use crate::render::log::{Author, Role, Selection};
 use crate::render::manifests::{documents_of, reprinted, resources_in};
-use crate::render::resource::{Form, Id, Memory};
+use crate::render::resource::{Form, KustomizeId, Memory};
 use crate::render::resources::Editor;
 use crate::render::selector::Selector;
 use crate::source::File;
@@ -137,7 +137,7 @@ pub fn apply_legacy_json(build: &mut Build<'_>, site: &Site, entry: &Entry) -> R
     let (patch, origin) = body
         .as_json(entry)?
         .filter(|(patch, _)| !patch.is_empty())
-        .ok_or(patch::Problem::NotOperations.at(entry.origin))?;
+        .ok_or(patch::PatchErrorKind::NotOperations.at(entry.origin))?;
     run(build, site, entry, body.shared, &Patch::Json { patch: &patch, origin, remembers_id: false })
 }
 
@@ -213,7 +213,7 @@ fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Se
     let resources = &mut build.resources;
     let (selector, slots, stated) = match (&entry.target, values.first()) {
         (None, Some(patch)) => {
-            let id = Id::of(patch, resources.schema());
+            let id = KustomizeId::of(patch, resources.schema());
             (Arc::new(Selector::stated_by(patch, &id)), resources.known_as(&id), Some(id))
         }
         (target, _) => {

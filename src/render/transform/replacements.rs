@@ -10,7 +10,7 @@ use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::Kinds;
 use crate::render::fields::{Fields, Strictness, Word};
 use crate::render::log::Author;
-use crate::render::resource::{Id, Resource};
+use crate::render::resource::{KustomizeId, Resource};
 use crate::render::resources::{self, Editor, Resources};
 use crate::render::selector::Selector;
 use crate::yaml::{Node, Origin, Scalar, Text};
@@ -155,7 +155,7 @@ impl Source {
         })
     }
 
-    fn selects(&self, id: &Id) -> bool {
+    fn selects(&self, id: &KustomizeId) -> bool {
         let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
         (self.name.is_empty() || self.name == id.name)
             && (self.namespace.is_empty() || self.namespace == namespace)
@@ -175,8 +175,12 @@ impl Source {
             "" => resources.iter().filter_map(selected).take(2).collect(),
             name => resources.named(name).filter_map(selected).take(2).collect(),
         };
-        let what =
-            || format!("the source {}", Id { kind: self.kinds.kind.clone(), name: self.name.clone(), ..Id::default() });
+        let what = || {
+            format!(
+                "the source {}",
+                KustomizeId { kind: self.kinds.kind.clone(), name: self.name.clone(), ..KustomizeId::default() }
+            )
+        };
         let (slot, node) = match found.as_slice() {
             [] => return Err(Cause::NoMatch(what()).at(self.origin)),
             [only] => only,

@@ -10,12 +10,12 @@ use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::log::{Author, Scope};
-use crate::render::resource::Id;
+use crate::render::resource::KustomizeId;
 use crate::yaml::{Kind, Node, Number, Scalar, Style};
 
 pub struct Var {
     name: Word,
-    object: Id,
+    object: KustomizeId,
     path: FieldPath,
 }
 
@@ -39,7 +39,7 @@ impl Var {
         });
         Ok(Self {
             name: fields.word("name")?,
-            object: Id {
+            object: KustomizeId {
                 api_version,
                 kind: object.text("kind")?,
                 name: object.text("name")?,
@@ -53,10 +53,10 @@ impl Var {
     /// Ties the variable to the resource that it names now, whatever that is called later.
     pub fn bind(self: &Arc<Self>, build: &mut Build<'_>) -> Result<()> {
         let wanted = &self.object;
-        let is_it = |id: &Id| {
+        let is_it = |id: &KustomizeId| {
             id.is_same(wanted)
                 || wanted.namespace.is_empty()
-                    && id.is_same(&Id {
+                    && id.is_same(&KustomizeId {
                         namespace: id.namespace.clone(),
                         cluster_scoped: id.cluster_scoped,
                         ..wanted.clone()

@@ -8,13 +8,13 @@ use crate::render::{Layer, Rendered, Role};
 use crate::source::OnceMap;
 use crate::yaml::{Node, Path};
 
-pub struct Concealer<'a> {
+pub struct SecretCollector<'a> {
     mask: &'a Mask,
     /// The shared layers that are done, by their address, which the entry keeps from being reused.
     done: OnceMap<usize, Arc<Layer>>,
 }
 
-impl<'a> Concealer<'a> {
+impl<'a> SecretCollector<'a> {
     pub fn new(mask: &'a Mask) -> Self {
         Self { mask, done: OnceMap::default() }
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use super::names::Format;
-use crate::plan::Problem;
+use crate::plan::ApplyProblem;
 use crate::plan::tree::is_templated;
 use crate::schema::Schema;
 use crate::yaml::{Node, Origin, Path, Step};
@@ -15,13 +15,13 @@ static ABSENT: LazyLock<Node> = LazyLock::new(|| Node::null(Origin::NONE));
 
 /// A field that may be absent, in which case its node is null.
 #[derive(Clone)]
-pub(super) struct Place<'a> {
+pub(super) struct Field<'a> {
     pub node: &'a Node,
     pub schema: &'a Schema,
     pub path: Path,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     pub fn root(node: &'a Node, schema: &'a Schema) -> Self {
         Self { node, schema, path: Path::default() }
     }
@@ -65,45 +65,45 @@ impl<'a> Place<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Problems(pub Vec<Problem>);
+pub(super) struct Problems(pub Vec<ApplyProblem>);
 
 impl Problems {
     /// A templated value may well be right once it is filled in.
-    pub fn refuse_if(&mut self, is_wrong: bool, place: &Place, message: impl Into<String>) {
+    pub fn refuse_if(&mut self, is_wrong: bool, place: &Field, message: impl Into<String>) {
         if is_wrong && !is_templated(place.text()) {
-            self.0.push(Problem::invalid(place.path.clone(), message));
+            self.0.push(ApplyProblem::invalid(place.path.clone(), message));
         }
     }
 
     /// The field is wrong by being there, whatever its value.
-    pub fn forbid_if(&mut self, is_forbidden: bool, place: &Place, condition: &str) {
+    pub fn forbid_if(&mut self, is_forbidden: bool, place: &Field, condition: &str) {
         if is_forbidden && place.is_set() {
-            self.0.push(Problem::invalid(place.path.clone(), format!("may not be set {condition}")));
+            self.0.push(ApplyProblem::invalid(place.path.clone(), format!("may not be set {condition}")));
         }
     }
 
-    pub fn require(&mut self, place: &Place, fields: &[&str]) {
+    pub fn require(&mut self, place: &Field, fields: &[&str]) {
         for field in fields.iter().map(|field| place.at(field)) {
             self.refuse_if(!field.is_set(), &field, "is required");
         }
     }
 
-    pub fn format(&mut self, place: &Place, format: Format) {
+    pub fn format(&mut self, place: &Field, format: Format) {
         if place.is_set() && place.node.as_str().is_some_and(|text| !format.accepts(text)) {
             self.refuse_if(true, place, format!("must be {}", format.description()));
         }
     }
 
-    pub fn key_format(&mut self, place: &Place, format: Format) {
+    pub fn key_format(&mut self, place: &Field, format: Format) {
         if !format.accepts(place.name()) && !is_templated(place.name()) {
-            self.0.push(Problem::invalid(
+            self.0.push(ApplyProblem::invalid(
                 place.path.clone(),
                 format!("is no valid key: a key is {}", format.description()),
             ));
         }
     }
 
-    pub fn range(&mut self, place: &Place, range: RangeInclusive<i64>) {
+    pub fn range(&mut self, place: &Field, range: RangeInclusive<i64>) {
         if place.node.as_i64().is_some_and(|number| !range.contains(&number)) {
             let message = match range.into_inner() {
                 (least, i64::MAX) => format!("must be {least} or more"),
@@ -113,24 +113,24 @@ impl Problems {
         }
     }
 
-    pub fn not_negative(&mut self, place: &Place, fields: &[&str]) {
+    pub fn not_negative(&mut self, place: &Field, fields: &[&str]) {
         fields.iter().for_each(|field| self.range(&place.at(field), 0..=i64::MAX));
     }
 
     /// A port's number, or where a string is allowed, its name.
-    pub fn port(&mut self, place: &Place) {
+    pub fn port(&mut self, place: &Field) {
         self.range(place, 1..=65535);
         self.format(place, Format::PortName);
     }
 
-    pub fn one_of(&mut self, place: &Place, allowed: &[&str]) {
+    pub fn one_of(&mut self, place: &Field, allowed: &[&str]) {
         if place.is_set() && !allowed.contains(&place.text()) {
             self.refuse_if(true, place, format!("must be {}", alternatives(allowed)));
         }
     }
 
     /// Checks the values that the schema lists.
-    pub fn allowed_value(&mut self, place: &Place) {
+    pub fn allowed_value(&mut self, place: &Field) {
         let allowed = &place.schema.allowed;
         if !allowed.is_empty() && place.node.is_scalar() && !place.node.is_null() && !allowed.contains(place.node) {
             let names: Vec<&str> = allowed.iter().map(Node::text).filter(|text| !text.is_empty()).collect();
@@ -139,26 +139,26 @@ impl Problems {
     }
 
     /// Each of the rivals is named, since any of them may be the one left over from an earlier apply.
-    pub fn at_most_one(&mut self, place: &Place, fields: &[&str]) {
-        let set: Vec<Place> = fields.iter().map(|field| place.key(field)).filter(Place::is_set).collect();
+    pub fn at_most_one(&mut self, place: &Field, fields: &[&str]) {
+        let set: Vec<Field> = fields.iter().map(|field| place.key(field)).filter(Field::is_set).collect();
         for field in &set {
-            let rivals: Vec<&str> = set.iter().map(Place::name).filter(|name| *name != field.name()).collect();
+            let rivals: Vec<&str> = set.iter().map(Field::name).filter(|name| *name != field.name()).collect();
             if !rivals.is_empty() {
                 self.forbid_if(true, field, &format!("{TOGETHER} {}", rivals.join(" and ")));
             }
         }
     }
 
-    pub fn exactly_one(&mut self, place: &Place, fields: &[&str]) {
+    pub fn exactly_one(&mut self, place: &Field, fields: &[&str]) {
         self.at_most_one(place, fields);
         if !fields.iter().any(|field| place.key(field).is_set()) {
             self.refuse_if(true, place, format!("needs {}", alternatives(fields)));
         }
     }
 
-    pub fn unique<'a>(&mut self, places: impl Iterator<Item = Place<'a>>) {
+    pub fn unique<'a>(&mut self, places: impl Iterator<Item = Field<'a>>) {
         let mut seen = FxHashSet::default();
-        for place in places.filter(Place::is_set) {
+        for place in places.filter(Field::is_set) {
             self.refuse_if(!seen.insert(place.text()), &place, "is used twice");
         }
     }
