@@ -15,4 +15,5 @@ mod report;
 mod rules;
 mod schema;
 mod source;
+mod text;
 mod yaml;

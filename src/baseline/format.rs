@@ -2,7 +2,6 @@
 
 use sha2::{Digest, Sha256};
 
-use super::seal::hex;
 use super::{State, Stored};
 use crate::yaml::{self, Entry, Node, Origin};
 
@@ -32,7 +31,7 @@ fn content(stored: &Stored) -> Node {
 
 /// Of the data and not its layout, so that line endings and formatters do no harm.
 fn hash(content: &Node) -> String {
-    format!("sha256:{}", hex(&Sha256::digest(yaml::go_json(content, false))))
+    format!("sha256:{}", hex::encode(Sha256::digest(yaml::go_json(content, false))))
 }
 
 pub(super) fn print(target: &str, stored: &Stored) -> String {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{ObjectId, Refusal, load};
 use crate::schema::is_cluster_scoped;
 use crate::source::process::{self, ProcessError};
-use crate::yaml::{self, FileId, Node, Origin};
+use crate::yaml::{self, Node, Origin};
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -110,14 +110,11 @@ impl Kubectl {
         let text = self.text(&[&common, arguments].concat(), input, excusable)?;
         let mut resources = Vec::new();
         for value in serde_json::Deserializer::from_str(&text).into_iter() {
-            let node = yaml::from_json(&value.map_err(|_| KubectlError::Unreadable)?, Self::ORIGIN);
+            let node = yaml::from_json(&value.map_err(|_| KubectlError::Unreadable)?, Origin::LIVE);
             load::collect(&node, &mut resources).map_err(|_| KubectlError::Unreadable)?;
         }
         Ok(resources)
     }
-
-    /// Live values are in no file, and yet are no defaults.
-    const ORIGIN: Origin = Origin { file: FileId(Origin::NONE.file.0), start: 0, end: 1 };
 
     /// Where the context puts objects that name no namespace.
     pub fn default_namespace(&self) -> Result<String, KubectlError> {

@@ -3,7 +3,6 @@
 use sha2::{Digest, Sha256};
 
 use super::ObjectId;
-use super::seal::hex;
 
 const MAX_NAME: usize = 100;
 
@@ -43,7 +42,11 @@ fn name(parts: &[&str], separator: char, exact: &str) -> String {
 }
 
 fn hashed(readable: &str, exact: &str) -> String {
-    format!("{}~{}", readable[..readable.len().min(MAX_NAME)].replace('.', "-"), hex(&Sha256::digest(exact)[..8]))
+    format!(
+        "{}~{}",
+        readable[..readable.len().min(MAX_NAME)].replace('.', "-"),
+        hex::encode(&Sha256::digest(exact)[..8])
+    )
 }
 
 /// Another name for `id`, for when a kind that differs only in case, say, has taken the usual one.

@@ -17,10 +17,6 @@ pub struct Sealer {
     key: Option<Hmac<Sha256>>,
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|half| char::from_digit(half.into(), 16)).collect()
-}
-
 /// Base64 as the server reads it: line breaks are skipped, and stray bits at the end forgiven.
 pub fn secret_bytes(encoded: &str) -> Option<Vec<u8>> {
     let lenient = base64::engine::general_purpose::PAD.with_decode_allow_trailing_bits(true);
@@ -57,14 +53,14 @@ impl Sealer {
     }
 
     fn salted(salt: &str, content: &[u8]) -> String {
-        format!("{SALTED}{}", hex(&Sha256::new().chain_update(salt).chain_update(content).finalize()))
+        format!("{SALTED}{}", hex::encode(Sha256::new().chain_update(salt).chain_update(content).finalize()))
     }
 
     /// It starts with a fingerprint of the key, which tells another key from another value.
     fn keyed(&self, salt: &str, content: &[u8]) -> Option<String> {
         let key = self.key.as_ref()?;
         let digest = key.clone().chain_update(salt).chain_update(content).finalize().into_bytes();
-        Some(format!("{KEYED}{}:{}", hex(&key.clone().finalize().into_bytes()[..4]), hex(&digest)))
+        Some(format!("{KEYED}{}:{}", hex::encode(&key.clone().finalize().into_bytes()[..4]), hex::encode(digest)))
     }
 
     /// Replaces each secret value, and returns how many had to be left out for want of a key.

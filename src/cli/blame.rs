@@ -13,7 +13,7 @@ use crate::mask::SecretCollector;
 use crate::patch::{Hop, Route};
 use crate::render::{Resource, Role, Version, nearest};
 use crate::report::text;
-use crate::yaml::{self, Entry, Node, Origin, Path, to_json};
+use crate::yaml::{self, Entry, Node, Origin, Path, Segment, to_json};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Format {
@@ -106,21 +106,13 @@ struct Blame<'a> {
     resource: &'a Resource,
 }
 
-/// The parts of `a.b[name=c]["d.e"]`, or of a JSON pointer.
-fn parts(field: &str) -> Vec<String> {
-    if let Some(pointer) = field.strip_prefix('/') {
-        return pointer.split('/').map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+/// The keys and elements of a path or a JSON pointer.
+fn parts(field: &str) -> Option<Vec<String>> {
+    if field.starts_with('/') {
+        return Some(yaml::parse_pointer(field).iter().map(ToString::to_string).collect());
     }
-    let (mut parts, mut rest) = (Vec::new(), field);
-    while !rest.is_empty() {
-        let (part, after) = match rest.strip_prefix('[') {
-            Some(inner) => inner.split_once(']').unwrap_or((inner, "")),
-            None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
-        };
-        parts.extend((!part.is_empty()).then(|| part.trim_matches(['"', '\'']).to_owned()));
-        rest = after.strip_prefix('.').unwrap_or(after);
-    }
-    parts
+    let text = |(Segment::Key(text) | Segment::Element(text))| text.trim_matches(['"', '\'']).to_owned();
+    Some(yaml::parse_path(field)?.into_iter().map(text).collect())
 }
 
 fn author(version: &Version) -> &'static str {
@@ -135,7 +127,7 @@ fn author(version: &Version) -> &'static str {
 impl Blame<'_> {
     fn route_to(&self, field: &str) -> Result<Route, CliError> {
         let mut route = Route::new();
-        let mut parts = parts(field).into_iter();
+        let mut parts = parts(field).ok_or_else(|| CliError::Usage(format!("`{field}` is no field path")))?.into_iter();
         while let Some(part) = parts.next() {
             let node = Hop::follow(&self.resource.node, &route);
             let is_it = |element: &Node| {

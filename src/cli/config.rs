@@ -22,23 +22,30 @@ pub struct ConfigError {
     problem: String,
 }
 
-/// Paths and patterns are relative to `folder`.
+/// Paths and patterns start at this file's folder.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = ".patchlint.yaml"))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
     #[serde(skip)]
     pub folder: String,
+    /// What a run without a path checks: kustomizations, manifest files or folders to search.
     pub targets: Vec<String>,
+    /// Patterns that a search passes over.
     pub exclude: Vec<PathGlob>,
+    /// Patches without a kustomization.
     pub patch_sets: Vec<PatchSet>,
     rules: Levels,
+    /// Severities for some paths. A later entry wins.
     overrides: Vec<Override>,
     pub load_restrictor: Option<LoadRestrictor>,
+    /// Fields to treat as secret.
     pub mask: MaskConfig,
     pub diff: DiffConfig,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PatchSet {
     pub name: Option<String>,
@@ -47,6 +54,7 @@ pub struct PatchSet {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Override {
     paths: Vec<PathGlob>,
@@ -56,6 +64,7 @@ struct Override {
 type Levels = BTreeMap<RuleName, Level>;
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Level {
     Error,
@@ -90,6 +99,7 @@ impl TryFrom<String> for RuleName {
 
 /// A glob for a path and all that is below it. `*` stays within one folder and `**` does not.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String", inline))]
 #[serde(try_from = "String")]
 pub struct PathGlob(globset::GlobMatcher);
 
@@ -161,5 +171,34 @@ impl Config {
         let mut levels = self.overrides.iter().map(|entry| &entry.rules).chain([&self.rules]);
         rule.default.is_some()
             || levels.any(|levels| matches!(levels.get(rule.name), Some(Level::Error | Level::Warning)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::generate::SchemaSettings;
+    use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+    use super::*;
+
+    impl JsonSchema for RuleName {
+        fn schema_name() -> std::borrow::Cow<'static, str> {
+            "RuleName".into()
+        }
+
+        fn json_schema(_: &mut SchemaGenerator) -> Schema {
+            json_schema!({"type": "string", "enum": rules::ALL.iter().map(|rule| rule.name).collect::<Vec<_>>()})
+        }
+    }
+
+    #[test]
+    fn the_published_schema_is_that_of_the_types() {
+        let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>();
+        let text = format!("{:#}\n", schema.as_value());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/patchlint.schema.json");
+        if std::env::var_os("WRITE_SCHEMA").is_some() {
+            std::fs::write(path, &text).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == text, "run `WRITE_SCHEMA=1 cargo test --lib schema`");
     }
 }

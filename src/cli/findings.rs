@@ -137,7 +137,7 @@ impl Gatherer<'_> {
             hash.update(part);
             hash.update([0]);
         }
-        hash.finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&hash.finalize()[..12])
     }
 
     /// Sightings come in the order of their targets' names, so the first of each cause is the same in every run.

@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use etcetera::BaseStrategy;
+
 use crate::render::{HelmOptions, Options};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum LoadRestrictor {
     /// A kustomization may read files only in and below its folder
     #[value(name = "LoadRestrictionsRootOnly")]
@@ -51,10 +54,8 @@ pub struct RenderArgs {
 
 impl RenderArgs {
     pub fn options(&self) -> Options {
-        let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user_cache = || {
-            variable("XDG_CACHE_HOME").or(variable("LOCALAPPDATA")).or(variable("HOME").map(|home| home.join(".cache")))
-        };
+        // On macOS too this is `~/.cache`, as for other command-line tools.
+        let user_cache = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
         Options {
             restrict_loading: false,
             helm: self.enable_helm.then(|| HelmOptions {

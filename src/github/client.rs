@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::context::{self, ContextError};
 use super::runner;
 use crate::report::text;
+use crate::text::root_cause;
 
 const MAX_RETRIES: u32 = 4;
 /// What GitHub asks for after a rate limit that names no time.
@@ -162,10 +163,6 @@ fn refusal(status: StatusCode, headers: &HeaderMap, body: &str) -> ApiError {
     } else {
         ApiError::Refused { status, message }
     }
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 #[cfg(test)]

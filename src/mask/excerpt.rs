@@ -17,8 +17,8 @@ impl Mask {
         let first = line.saturating_sub(LINES_BEFORE).max(1);
         let found = self.spans.get_or_init(&file.id, || spans::secret_spans(file, &self.rules).into());
         let concealed = self.concealed.read().unwrap_or_else(PoisonError::into_inner);
-        let told = concealed.range(file.origin()..Origin::start_of(FileId(file.id.0 + 1))).map(|origin| {
-            if origin.end == 0 { 0..file.text().len() } else { origin.start as usize..origin.end as usize }
+        let told = concealed.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))).map(|origin| {
+            if origin.is_whole_file() { 0..file.text().len() } else { origin.start as usize..origin.end as usize }
         });
         let secrets: Vec<Range<usize>> = found.iter().cloned().chain(told).collect();
         let lines = (first..=line + LINES_AFTER).map_while(|number| file.line_span(number));

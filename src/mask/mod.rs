@@ -22,6 +22,7 @@ pub const HIDDEN: &str = "***";
 
 /// The `mask:` key of the configuration: fields to treat as the data of a Secret is treated.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct MaskConfig(Vec<FieldRule>);
 
@@ -68,7 +69,7 @@ impl Mask {
         replace_scalars(node, &mut path.clone(), &mut visit).unwrap_or_else(|| node.clone())
     }
 
-    /// Marks the value written at `origin` as secret. The start of a file stands for all of it.
+    /// Marks the value written at `origin` as secret.
     pub fn conceal(&self, origin: Origin) {
         if origin.is_known() {
             self.concealed.write().unwrap_or_else(PoisonError::into_inner).insert(origin);

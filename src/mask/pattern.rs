@@ -1,11 +1,13 @@
 //! Patterns of field paths, as the configuration writes them.
 
+use regex::Regex;
 use serde::Deserialize;
 
-use crate::yaml::{Node, Path, Step};
+use crate::yaml::{Node, Path, Segment, Step, parse_path};
 
 /// A field of one kind, or of every kind.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FieldRule {
     pub kind: Option<String>,
@@ -20,15 +22,30 @@ impl FieldRule {
 
 /// A path as reports print it, where `*` stands for any text in a key and `[*]` for any element.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String", inline))]
 #[serde(try_from = "String")]
 pub struct FieldPattern(Vec<Part>);
 
 #[derive(Clone, Debug)]
 enum Part {
-    Key(String),
+    Key(Wildcard),
     AnyItem,
     Index(usize),
-    Item(Vec<(String, String)>),
+    Item(Vec<(String, Wildcard)>),
+}
+
+/// Text in which `*` stands for any text, and nothing else is special.
+#[derive(Clone, Debug)]
+struct Wildcard {
+    text: String,
+    regex: Regex,
+}
+
+impl Wildcard {
+    fn new(text: &str) -> Option<Self> {
+        let literals: Vec<String> = text.split('*').map(regex::escape).collect();
+        Some(Self { text: text.to_owned(), regex: Regex::new(&format!("(?s)^{}$", literals.join(".*"))).ok()? })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,45 +60,34 @@ impl TryFrom<String> for FieldPattern {
     }
 }
 
-fn parts(mut rest: &str) -> Option<Vec<Part>> {
-    let mut parts = Vec::new();
-    while !rest.is_empty() {
-        let (part, after) = if let Some(quoted) = rest.strip_prefix("[\"") {
-            quoted.split_once("\"]").map(|(key, after)| (Part::Key(key.to_owned()), after))?
-        } else if let Some(bracketed) = rest.strip_prefix('[') {
-            let (inside, after) = bracketed.split_once(']')?;
-            (element(inside)?, after)
-        } else {
-            let word = if parts.is_empty() { rest } else { rest.strip_prefix('.')? };
-            let (key, after) = word.split_at(word.find(['.', '[']).unwrap_or(word.len()));
-            (!key.is_empty()).then(|| (Part::Key(key.to_owned()), after))?
-        };
-        parts.push(part);
-        rest = after;
-    }
-    Some(parts)
+fn parts(text: &str) -> Option<Vec<Part>> {
+    let part = |segment| match segment {
+        Segment::Key(key) => Wildcard::new(key).map(Part::Key),
+        Segment::Element(inside) => element(inside),
+    };
+    parse_path(text)?.into_iter().map(part).collect()
 }
 
 fn element(inside: &str) -> Option<Part> {
     if inside == "*" {
         return Some(Part::AnyItem);
     }
-    let pair = |pair: &str| pair.split_once('=').map(|(field, value)| (field.to_owned(), value.to_owned()));
-    inside.parse().ok().map(Part::Index).or_else(|| inside.split(',').map(pair).collect::<Option<_>>().map(Part::Item))
-}
-
-fn glob_matches(glob: &str, text: &str) -> bool {
-    let Some((start, rest)) = glob.split_once('*') else { return glob == text };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    between.is_some_and(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some())
+    if let Ok(index) = inside.parse() {
+        return Some(Part::Index(index));
+    }
+    let mut fields = Vec::new();
+    for pair in inside.split(',') {
+        let (field, value) = pair.split_once('=')?;
+        fields.push((field.to_owned(), Wildcard::new(value)?));
+    }
+    Some(Part::Item(fields))
 }
 
 impl Part {
     /// `element` tells what a step cannot: the fields that are not its keys.
     fn matches(&self, step: &Step, element: Option<&Node>) -> bool {
         match (self, step) {
-            (Self::Key(glob), Step::Key(key)) => glob_matches(glob, key),
+            (Self::Key(glob), Step::Key(key)) => glob.regex.is_match(key),
             (Self::AnyItem, Step::Item(_)) => true,
             (Self::Index(index), Step::Item(item)) => *index == item.index,
             (Self::Item(wanted), Step::Item(item)) => wanted.iter().all(|(field, glob)| {
@@ -90,7 +96,7 @@ impl Part {
                 element
                     .map(|element| element.text_at(&[field]))
                     .or_else(key)
-                    .is_none_or(|text| glob_matches(glob, text))
+                    .is_none_or(|text| glob.regex.is_match(text))
             }),
             _ => false,
         }
@@ -127,7 +133,7 @@ impl FieldPattern {
     /// The last key that the pattern spells out, without wildcards.
     pub(super) fn last_word(&self) -> &str {
         let keys = self.0.iter().rev().filter_map(|part| match part {
-            Part::Key(glob) => glob.split('*').find(|word| !word.is_empty()),
+            Part::Key(glob) => glob.text.split('*').find(|word| !word.is_empty()),
             _ => None,
         });
         keys.into_iter().next().unwrap_or_default()
@@ -141,8 +147,11 @@ fn remove(parts: &[Part], node: &mut Node) -> bool {
     let positions: Vec<usize> = matching.map(|(position, _)| position).collect();
     for &position in positions.iter().rev() {
         if node.child_mut(position).is_some_and(|child| remove(rest, child)) {
-            node.entries_mut().into_iter().for_each(|entries| drop(entries.remove(position)));
-            node.items_mut().into_iter().for_each(|items| drop(items.remove(position)));
+            if let Some(entries) = node.entries_mut() {
+                entries.remove(position);
+            } else if let Some(items) = node.items_mut() {
+                items.remove(position);
+            }
         }
     }
     !positions.is_empty() && node.is_blank()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{FieldRule, embeds_secret, is_last_applied};
 use crate::source::{File, paths};
-use crate::yaml::{self, Node, Step, Style};
+use crate::yaml::{self, Node, Step, Style, Text};
 
 /// Patches hold manifests that hold patches, but not without end.
 const MAX_EMBEDDING: usize = 4;
@@ -56,11 +56,11 @@ impl Finder<'_> {
         let pointer = pointer.text();
         let may_be_secret = target.is_none_or(|kind| kind.contains("Secret") || !kind.chars().all(char::is_alphabetic));
         let in_data = matches!(pointer.trim_start_matches('/').split('/').next(), Some("" | "data" | "stringData"));
-        let step = |name: &str| match name.parse().ok().or((name == "-").then_some(0)) {
+        let step = |name: Text| match name.parse().ok().or((name == "-").then_some(0)) {
             Some(index) => Step::item(&Node::map(Vec::new(), value.origin), index, &[]),
-            None => Step::key(name.replace("~1", "/").replace("~0", "~")),
+            None => Step::Key(name),
         };
-        let steps: Vec<Step> = pointer.split('/').skip(1).map(step).collect();
+        let steps: Vec<Step> = yaml::parse_pointer(pointer).into_iter().map(step).collect();
         let is_masked =
             |rule: &FieldRule| target.is_none_or(|kind| rule.applies_to(kind)) && rule.field.overlaps(&steps);
         if (may_be_secret && in_data) || is_last_applied(pointer) || self.rules.iter().any(is_masked) {

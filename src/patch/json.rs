@@ -72,7 +72,7 @@ impl JsonPatch {
     pub fn sketch(&self, resource: &mut Node, shape: Shape<'_>, journal: &mut Journal) {
         let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0 };
         for operation in &self.0 {
-            let (op, tokens) = (operation.text_at(&["op"]), tokens(operation.text_at(&["path"])));
+            let (op, tokens) = (operation.text_at(&["op"]), crate::yaml::parse_pointer(operation.text_at(&["path"])));
             let Some((last, way)) = tokens.split_last() else { continue };
             let shifts_a_list = op != "replace" && (last == "-" || last.parse::<i64>().is_ok());
             if shifts_a_list {
@@ -91,14 +91,6 @@ impl JsonPatch {
             }
         }
     }
-}
-
-/// Whatever stands before the first `/` is ignored.
-fn tokens(pointer: &str) -> Vec<Text> {
-    let unescape = |token: &str| {
-        if token.contains('~') { token.replace("~1", "/").replace("~0", "~").into() } else { token.into() }
-    };
-    pointer.split('/').skip(1).map(unescape).collect()
 }
 
 /// Negative indices count from the end.
@@ -248,7 +240,7 @@ impl<'s> Run<'_, 's> {
 
     /// With `inserting`, a last index names a gap between elements.
     fn find(&mut self, op: &str, pointer: &Node, inserting: bool) -> Result<ResolvedPointer<'s>, PatchError> {
-        let tokens = tokens(pointer.text());
+        let tokens = crate::yaml::parse_pointer(pointer.text());
         let (mut node, mut shape) = (&*self.resource, self.shape);
         let (mut way, mut path) = (Vec::new(), Path::default());
         for (depth, token) in tokens.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Plans whole targets: pairs their objects with a baseline's, and finds what has left.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,9 +13,8 @@ use super::tree::items;
 use super::{Action, Catalog, DiffConfig, Plan, Planned};
 use crate::baseline::{ObjectId, Sealer, State, Stored};
 use crate::render::{Object, Output};
+use crate::text::note;
 use crate::yaml::{Node, Text};
-
-const MAX_NAMED: usize = 5;
 
 pub struct Planner<'a> {
     pub config: &'a DiffConfig,
@@ -153,11 +152,4 @@ fn finish(mut resources: Vec<Planned>) -> Plan {
     }
     let notes = caveats.into_iter().filter_map(|(caveat, subjects)| note(caveat.words(), subjects)).collect();
     Plan { resources, notes }
-}
-
-fn note(words: &str, subjects: Vec<String>) -> Option<String> {
-    let subjects = Vec::from_iter(BTreeSet::from_iter(subjects));
-    let (named, others) = subjects.split_at(subjects.len().min(MAX_NAMED));
-    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-    (!named.is_empty()).then(|| format!("{words}: {}{more}.", named.join(", ")))
 }

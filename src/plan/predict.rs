@@ -14,6 +14,7 @@ use crate::baseline::{ApplyOptions, ObjectId, State, Stored, means_none};
 use crate::mask::is_last_applied;
 use crate::render::{Delivery, Object, Output};
 use crate::schema::Schema;
+use crate::text::Markup;
 use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
@@ -74,10 +75,7 @@ impl Planner<'_> {
 /// Scripts and configuration files are full of `${…}`, so only a value that is nothing else counts.
 pub fn is_awaiting_values(manifest: &Node) -> bool {
     let mut found = false;
-    manifest.walk(&mut |node| {
-        let text = node.text();
-        found |= (text.starts_with("${") && text.ends_with('}') && !text.contains('\n')) || text.starts_with("ENC[");
-    });
+    manifest.walk(&mut |node| found |= Markup::spanning(node.text()).is_some_and(|kind| kind != Markup::Reference));
     found
 }
 

@@ -14,11 +14,13 @@ pub struct ApplyProblem {
     pub help: Option<String>,
     /// Why the apply might succeed after all.
     pub doubt: Option<String>,
+    /// The field excludes another beside it, which has a problem of its own.
+    pub has_rival: bool,
 }
 
 impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
-        Self { action, path, message: message.into(), help: None, doubt: None }
+        Self { action, path, message: message.into(), help: None, doubt: None, has_rival: false }
     }
 
     pub fn invalid(path: Path, message: impl Into<String>) -> Self {

@@ -20,15 +20,19 @@ const PRUNABLE: &str = "ConfigMap Endpoints Namespace PersistentVolume Persisten
     StatefulSet.apps";
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct DiffConfig {
     /// The folder of the configuration, from which `apply` names targets.
     #[serde(skip)]
     pub folder: String,
+    /// The cluster's version, which decides which APIs exist.
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "number"])))]
     pub kubernetes_version: Option<Version>,
     /// Where several rules fit a target, the later one wins.
     pub apply: Vec<ApplyRule>,
     pub last_applied_annotation: Option<String>,
+    /// Fields that are not compared.
     pub ignore: Vec<FieldRule>,
     /// Prefixes of the keys of tolerations that a platform adds.
     pub injected_tolerations: Vec<String>,
@@ -41,6 +45,7 @@ pub struct DiffConfig {
 
 /// How some targets are applied. What it leaves out stays as it is.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ApplyRule {
     /// Every target, if absent.
@@ -53,6 +58,7 @@ pub struct ApplyRule {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String", inline))]
 #[serde(try_from = "String")]
 pub struct TargetGlob(GlobMatcher);
 
@@ -65,6 +71,7 @@ impl TryFrom<String> for TargetGlob {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String", inline))]
 #[serde(try_from = "String")]
 pub struct PruneSelector {
     pub text: String,

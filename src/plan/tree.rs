@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::schema::Schema;
+use crate::text::{Markup, markup};
 use crate::yaml::{Node, Origin, Path, Step};
 
 /// A map's values by key, in constant time where the map is large.
@@ -63,7 +64,7 @@ pub fn edit_structs(node: &mut Node, schema: &Schema, edit: &mut impl FnMut(&Sch
 
 /// Whether a value is filled in or decrypted on its way to the cluster, so that its text says nothing.
 pub fn is_templated(text: &str) -> bool {
-    ["${", "$(", "{{", "ENC[", "<path:"].iter().any(|sign| text.contains(sign))
+    markup(text).is_some_and(|kind| kind != Markup::Possible)
 }
 
 pub fn holds_template(node: &Node) -> bool {
@@ -76,7 +77,7 @@ pub fn holds_template(node: &Node) -> bool {
 
 /// Whether the server filled this in. Values read from a file or a cluster have another origin.
 pub fn is_default(node: &Node) -> bool {
-    node.origin == Origin::NONE
+    node.origin == Origin::SERVER_DEFAULT
 }
 
 /// Where `manifest` writes the field at `path`, or else the nearest thing around it.

@@ -7,7 +7,7 @@ use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
-use super::validate::{TOGETHER, Update, check_object, check_structure};
+use super::validate::{Update, check_object, check_structure};
 use super::{Action, ApplyProblem, Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability};
@@ -190,7 +190,7 @@ pub(super) fn keeps_last_applied(manifest: &Node, annotation: &str) -> bool {
 fn once_per_rivalry(mut problems: Vec<ApplyProblem>) -> Vec<ApplyProblem> {
     problems.dedup_by(|later, earlier| {
         let parents = [&later.path, &earlier.path].map(|path| path.0.split_last().map(|(_, parent)| parent));
-        later.message.contains(TOGETHER) && earlier.message.contains(TOGETHER) && parents[0] == parents[1]
+        later.has_rival && earlier.has_rival && parents[0] == parents[1]
     });
     problems
 }

@@ -9,7 +9,8 @@ use super::Planned;
 use super::difference::{Difference, differences};
 use super::tree::{Lookup, is_default};
 use crate::mask::{HIDDEN, Mask, replace_scalars};
-use crate::yaml::{self, Node, Origin, Path, Text};
+use crate::schema::Schema;
+use crate::yaml::{self, Node, Origin, Path, Step, Text};
 
 /// Past this, a diff is still right but no longer the shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
@@ -38,8 +39,10 @@ impl View {
 impl Planned {
     pub fn view(&self, mask: &Mask) -> View {
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
-        let sides =
-            [before.map(|node| without_defaults(node, after)), after.map(|node| without_defaults(node, before))];
+        let sides = [
+            before.map(|node| without_defaults(node, after, &self.schema)),
+            after.map(|node| without_defaults(node, before, &self.schema)),
+        ];
         // Where a default is the whole change, it has to show.
         let sides = if sides[0] == sides[1] { [before.cloned(), after.cloned()] } else { sides };
         let [before, after] = masked(sides, &self.id.kind, mask);
@@ -63,7 +66,7 @@ impl Planned {
 }
 
 /// A default stays only where the other side has something else in its place.
-fn without_defaults(node: &Node, other: Option<&Node>) -> Node {
+fn without_defaults(node: &Node, other: Option<&Node>, schema: &Schema) -> Node {
     let mut shown = node.clone();
     if let Some(entries) = shown.entries_mut() {
         let others = other.map(Lookup::of);
@@ -73,22 +76,17 @@ fn without_defaults(node: &Node, other: Option<&Node>) -> Node {
                 is_default(&entry.value) && counterpart.is_none_or(|other| is_default(other) && *other == entry.value);
             let is_default_list = is_default(&entry.value) && entry.value.is_list();
             if !is_noise && !is_default_list {
-                entry.value = without_defaults(&entry.value, counterpart);
+                entry.value = without_defaults(&entry.value, counterpart, schema.child(&entry.key));
             }
             !is_noise
         });
     }
     for (index, item) in shown.items_mut().into_iter().flatten().enumerate() {
-        let others = other.map_or(&[][..], Node::items);
-        let namesake = |other: &&Node| {
-            ["name", "containerPort", "port"]
-                .iter()
-                .find_map(|key| Some(item.get(key)? == other.get(key)?))
-                .unwrap_or(true)
-        };
-        let counterpart =
-            others.get(index).filter(namesake).or_else(|| others.iter().filter(|_| item.is_map()).find(namesake));
-        *item = without_defaults(item, counterpart);
+        let counterpart = other.and_then(|list| match schema.step_to(item, index) {
+            Step::Item(element) if !element.keys.is_empty() => element.find(list),
+            _ => list.items().get(index),
+        });
+        *item = without_defaults(item, counterpart, schema.item());
     }
     shown
 }

@@ -11,6 +11,7 @@ use super::fields::Word;
 use super::folder::{Folder, Repository};
 use super::renderer::Renderer;
 use crate::source::{File, Git, OnceMap, Source, paths, process, read_limited};
+use crate::text::root_cause;
 use crate::yaml::Origin;
 
 const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from the cache";
@@ -133,7 +134,7 @@ impl GitUrl {
 }
 
 fn cache_entry(renderer: &Renderer, key: &str) -> Option<PathBuf> {
-    let name: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+    let name = hex::encode(&Sha256::digest(key)[..16]);
     Some(renderer.options.cache.as_ref()?.join(name))
 }
 
@@ -230,11 +231,6 @@ fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bo
     renderer.remotes.files.get_or_init(&**url, || {
         Ok(renderer.files().add(name.clone(), std::fs::read(folder.join("content")).map_err(|error| failed(&error))?))
     })
-}
-
-/// The outer errors only say that a request failed.
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 fn http_get(url: &str, timeout: std::time::Duration) -> reqwest::Result<reqwest::blocking::Response> {

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+pub use crate::text::{count, list};
+
 /// Whether a character moves the cursor, breaks the line, reorders its neighbours or hides between them.
 fn is_unprintable(character: char) -> bool {
     (character.is_control() && character != '\t')
@@ -33,18 +35,6 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         Some((end, _)) => Cow::Owned(format!("{}…", &text[..end])),
         None => Cow::Borrowed(text),
     }
-}
-
-/// As in "1 error" and "2 errors".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The first `limit` items, and the number of the rest.
-pub fn list(items: impl ExactSizeIterator<Item = String>, limit: usize) -> String {
-    let rest = items.len().saturating_sub(limit);
-    let shown = items.take(limit).collect::<Vec<_>>().join(", ");
-    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
 }
 
 /// A path as part of a URL.

@@ -33,10 +33,6 @@ struct Move<'a> {
     origin: Origin,
 }
 
-fn is_same(a: &Node, b: &Node) -> bool {
-    a.origin == b.origin || a == b || a.get("name").is_some_and(|name| b.get("name") == Some(name))
-}
-
 pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
     let touches = || layer.acts.iter().flat_map(|act| act.touches.iter().map(move |touch| (act, touch)));
     if !layer.acts.iter().any(|act| act.author.role == crate::render::Role::JsonPatch) {
@@ -62,7 +58,7 @@ pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
             };
             // One wrong index in a list spoils the patch's others there, and those in the lists below it.
             let is_known = shifts[known..].iter().any(|shift| list.0.starts_with(&shift.list.0));
-            if is_known || hit.as_ref().is_some_and(|hit| is_same(hit, meant) || is_guarded(hit)) {
+            if is_known || hit.as_ref().is_some_and(|hit| meant.is_same_element(hit) || is_guarded(hit)) {
                 continue;
             }
             let changes_length = |earlier: &&Move<'_>| {

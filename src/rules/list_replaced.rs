@@ -3,6 +3,7 @@ use super::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::Role;
+use crate::text;
 use crate::yaml::{Node, Path, Step};
 
 pub const RULE: Rule = Rule {
@@ -54,17 +55,12 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 }
             });
             let Some((_, first)) = lost.first().filter(|_| !is_clash) else { continue };
-            let names: Vec<String> = lost.iter().take(4).map(|(path, _)| path.to_string()).collect();
-            let more = if lost.len() > names.len() {
-                format!(" and {} more", lost.len() - names.len())
-            } else {
-                String::new()
-            };
+            let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
             let source = context
                 .place_of(first.origin)
                 .map(|_| format!(", which {} had added", context.file_of(first.origin)))
                 .unwrap_or_default();
-            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {}{more}", write.path, names.join(", ")))
+            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {names}", write.path))
                 .identified_by(write.path.to_string())
                 .at(write.origin, "this list has no merge key, so it is not merged")
                 .at(first.origin, "this is lost")

@@ -12,10 +12,9 @@ pub enum Fate<'a> {
 /// The element of `list` that continues `old`: an equal one, else one of its name, else one that holds all of it.
 fn counterpart<'a>(old: &Node, index: usize, list: &'a Node) -> Option<&'a Node> {
     let items = list.items();
-    let same_name = |item: &&Node| old.get("name").is_some_and(|name| item.get("name") == Some(name));
     let equal = items.get(index).filter(|item| *item == old).or_else(|| items.iter().find(|item| *item == old));
     equal
-        .or_else(|| items.iter().find(same_name))
+        .or_else(|| items.iter().find(|item| old.is_same_element(item)))
         .or_else(|| items.iter().find(|item| old.is_map() && restates(item, old)))
 }
 

@@ -3,6 +3,7 @@ use super::linter::{LayerView, RuleContext};
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Role, split_image};
+use crate::text::{Markup, markup};
 
 pub const RULE: Rule = Rule {
     name: "masked-patch",
@@ -28,8 +29,8 @@ fn is_placeholder(text: &str) -> bool {
     ];
     let is_word = |word: &str| WORDS.iter().any(|start| word.starts_with(start));
     text.is_empty()
-        || text.contains(['$', '<', '%'])
-        || text.contains("{{")
+        // JSON is full of braces, and is a value.
+        || markup(text).is_some_and(|kind| kind != Markup::Possible || !text.starts_with('{'))
         || text.contains('_') && !text.contains(char::is_lowercase)
         || text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_word)
 }

@@ -61,10 +61,18 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         }
         let has_effect = view.layer.partial || writes().any(|(_, write)| write.changes_value());
         let changed = writes().filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
-        changed.filter_map(|(_, write)| write.before.as_ref()).for_each(|old| context.mark_useful(old.origin));
+        for old in changed.filter_map(|(_, write)| write.before.as_ref()) {
+            context.mark_useful(old.origin);
+        }
         if is_reusable(act) {
-            deletes.iter().filter(|(_, missed)| missed.is_none()).for_each(|(origin, _)| context.mark_useful(*origin));
-            has_effect.then(|| context.mark_useful(act.author.body));
+            for (origin, missed) in &deletes {
+                if missed.is_none() {
+                    context.mark_useful(*origin);
+                }
+            }
+            if has_effect {
+                context.mark_useful(act.author.body);
+            }
         }
 
         let mut told = false;

@@ -1,5 +1,6 @@
 use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
+use crate::text;
 
 pub const RULE: Rule = Rule {
     name: "skipped-target",
@@ -11,10 +12,9 @@ pub const RULE: Rule = Rule {
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     // Three remote files in one kustomization have one remedy, and so are one finding.
     for skips in view.layer.skips.chunk_by(|a, b| a.remedy == b.remedy && a.at.file == b.at.file) {
-        let (first, more) =
-            (&skips[0], if skips.len() > 1 { format!(" (and {} more)", skips.len() - 1) } else { String::new() });
-        let diagnostic =
-            Diagnostic::new(&RULE, "", format!("the target is only partly checked: {}{more}", first.reason));
+        let first = &skips[0];
+        let reasons = text::list(skips.iter().map(|skip| &skip.reason), 1);
+        let diagnostic = Diagnostic::new(&RULE, "", format!("the target is only partly checked: {reasons}"));
         context.add(diagnostic.identified_by(first.remedy).at(first.at, "this is left out").help(first.remedy));
     }
 }

@@ -64,7 +64,7 @@ fn field(text: &'static str) -> Option<(Text, Schema)> {
             "set" => schema.list_type = ListType::Set,
             "keys" => schema.list_type = ListType::Map(value.split(',').map(Text::from).collect()),
             "mergeKey" => schema.merge_key = Some(value.into()),
-            "default" => schema.default = Some(Node::string(value, Origin::NONE)),
+            "default" => schema.default = Some(Node::string(value, Origin::SERVER_DEFAULT)),
             "enum" => {
                 let allowed =
                     value.split(',').map(|value| Node::string(value.replace('+', " "), Origin::NONE)).collect();

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::model::{Fields, resource_fields};
 use super::{ListType, Schema, Shape};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Origin, Text};
 
 /// One CRD. A version's schema is built when it is first needed.
 pub struct Definition {
@@ -76,7 +76,7 @@ fn schema(node: &Node, is_resource: bool) -> Schema {
         default: node
             .get("default")
             .filter(|value| !value.is_null())
-            .map(|value| value.attributed_to(Default::default())),
+            .map(|value| value.attributed_to(Origin::SERVER_DEFAULT)),
         allowed: list(node, &["enum"]).to_vec(),
         constraints: Some(Box::new(Constraints(node.clone()))),
         ..Schema::of(shape(node, is_resource || is_set(node, "x-kubernetes-embedded-resource")))

@@ -50,7 +50,7 @@ impl File {
     }
 
     pub fn origin(&self) -> Origin {
-        Origin::start_of(self.id)
+        Origin::whole_file(self.id)
     }
 
     /// Parsed on first use.

@@ -9,6 +9,7 @@ mod node;
 mod origin;
 mod parse;
 mod path;
+mod path_syntax;
 mod reprint;
 mod scalar;
 mod shortcut;
@@ -21,6 +22,7 @@ pub use origin::{FileId, Origin};
 pub use parse::shortcut_agrees;
 pub use parse::{Document, MAX_NESTING, ParseError, parse, parse_embedded};
 pub use path::{Item, Path, Step};
+pub use path_syntax::{Segment, parse_path, parse_pointer};
 pub use scalar::{Kind, Number, Scalar, Style};
 
 #[cfg(test)]

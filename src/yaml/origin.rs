@@ -13,10 +13,15 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// For values that no file holds, such as a server's defaults.
-    pub const NONE: Self = Self::start_of(FileId(u32::MAX));
+    /// Nothing is known of where the value comes from.
+    pub const NONE: Self = Self::whole_file(FileId(u32::MAX));
+    /// The API server fills the value in.
+    pub const SERVER_DEFAULT: Self = Self { end: 1, ..Self::NONE };
+    /// A cluster holds the value.
+    pub const LIVE: Self = Self { end: 2, ..Self::NONE };
 
-    pub const fn start_of(file: FileId) -> Self {
+    /// It is shown at the file's start.
+    pub const fn whole_file(file: FileId) -> Self {
         Self { file, start: 0, end: 0 }
     }
 
@@ -25,6 +30,11 @@ impl Origin {
         Self { file, start: span.start as u32, end: span.end as u32 }
     }
 
+    pub fn is_whole_file(self) -> bool {
+        self.end == 0
+    }
+
+    /// Whether a file, or text that a program generated, holds the value.
     pub fn is_known(self) -> bool {
         self.file != Self::NONE.file
     }

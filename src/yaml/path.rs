@@ -85,6 +85,11 @@ impl Step {
 }
 
 impl Node {
+    /// Whether `other` is this list element at another time: it has its place in a file, its value or its name.
+    pub fn is_same_element(&self, other: &Node) -> bool {
+        self.origin == other.origin || self == other || self.is_map() && Item::of(self, 0, &[]).names(other)
+    }
+
     pub fn follow(&self, steps: &[Step]) -> Option<&Node> {
         steps.iter().try_fold(self, |node, step| match step {
             Step::Key(key) => node.get(key),

@@ -1,6 +1,4 @@
-//! The reference and the configuration's schema stay in step with the code.
-
-use serde_json::Value;
+//! The reference stays in step with the code.
 
 use crate::support::{Repo, project_path};
 
@@ -30,19 +28,4 @@ fn every_rule_is_documented_under_the_same_headings() {
         );
     }
     assert!(Repo::new("").run("explain no-efect").stderr.contains("did you mean `no-effect`?"));
-}
-
-#[test]
-fn the_schema_has_every_rule_and_every_key() {
-    let schema: Value = serde_json::from_str(&read("docs/patchlint.schema.json")).unwrap();
-    assert_eq!(schema["definitions"]["rules"]["propertyNames"]["enum"], serde_json::json!(rule_names()));
-    for (config, section) in [("qqqqqq: 1", "/properties"), ("diff: {qqqqqq: 1}", "/properties/diff/properties")] {
-        let said = Repo::new("").write(".patchlint.yaml", config).run("check").stderr;
-        let accepted: Vec<&str> = said.split('`').skip(3).step_by(2).collect();
-        assert_eq!(
-            schema.pointer(section).unwrap().as_object().unwrap().keys().collect::<Vec<_>>(),
-            accepted,
-            "{said}"
-        );
-    }
 }

@@ -1,4 +1,4 @@
-//! The values that the server fills in. Each has `Origin::NONE`, which tells it from a written one.
+//! The values that the server fills in. Each has `Origin::SERVER_DEFAULT`, which tells it from a written one.
 
 use std::sync::LazyLock;
 
@@ -13,7 +13,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 static FIXED: LazyLock<FxHashMap<Text, Node>> = LazyLock::new(|| {
     let documents = yaml::parse(include_str!("defaults.yaml"), Origin::NONE.file).unwrap_or_default();
     let entries = documents.iter().flat_map(|document| document.root.entries());
-    entries.map(|entry| (entry.key.clone(), entry.value.attributed_to(Origin::NONE))).collect()
+    entries.map(|entry| (entry.key.clone(), entry.value.attributed_to(Origin::SERVER_DEFAULT))).collect()
 });
 
 pub(super) fn fill(resource: &mut Node, schema: &Schema) {
@@ -39,13 +39,13 @@ fn underlay(node: &mut Node, defaults: &Node) {
 
 pub(super) fn default(node: &mut Node, keys: &[&str], value: &Node) {
     if node.at(keys).is_none() {
-        put(node, keys, value.attributed_to(Origin::NONE));
+        put(node, keys, value.attributed_to(Origin::SERVER_DEFAULT));
     }
 }
 
 /// `value` is typed as if it stood in YAML without quotes.
 pub(super) fn default_to(node: &mut Node, keys: &[&str], value: &str) {
-    default(node, keys, &Node::plain(value, Origin::NONE));
+    default(node, keys, &Node::plain(value, Origin::SERVER_DEFAULT));
 }
 
 pub(super) fn default_from(node: &mut Node, keys: &[&str], source: &[&str]) {
@@ -61,7 +61,7 @@ fn default_each_from(node: &mut Node, keys: &[&str], source: &[&str]) {
 }
 
 fn dependent(name: &str, node: &mut Node) {
-    let empty = Node::map(Vec::new(), Origin::NONE);
+    let empty = Node::map(Vec::new(), Origin::SERVER_DEFAULT);
     let kind_of_strategy = node.text_at(&["type"]).to_owned();
     match name {
         "Container" => default_to(node, &["imagePullPolicy"], pull_policy(node.text_at(&["image"]))),
@@ -91,11 +91,11 @@ fn dependent(name: &str, node: &mut Node) {
         }
         "NetworkPolicySpec" => {
             let types = &["Ingress", "Egress"][..if items(node, &["egress"]).is_empty() { 1 } else { 2 }];
-            let types = types.iter().map(|name| Node::string(*name, Origin::NONE)).collect();
-            default(node, &["policyTypes"], &Node::list(types, Origin::NONE));
+            let types = types.iter().map(|name| Node::string(*name, Origin::SERVER_DEFAULT)).collect();
+            default(node, &["policyTypes"], &Node::list(types, Origin::SERVER_DEFAULT));
         }
         "RoleRef" if node.text_at(&["apiGroup"]).is_empty() => {
-            drop(node.set("apiGroup", Node::string(RBAC, Origin::NONE)))
+            drop(node.set("apiGroup", Node::string(RBAC, Origin::SERVER_DEFAULT)))
         }
         "rbac.v1.Subject" if node.text_at(&["kind"]) != "ServiceAccount" => default_to(node, &["apiGroup"], RBAC),
         "Namespace" => {
@@ -108,7 +108,7 @@ fn dependent(name: &str, node: &mut Node) {
         }
         "CustomResourceDefinitionNames" => {
             let kind = node.text_at(&["kind"]).to_owned();
-            default(node, &["singular"], &Node::string(kind.to_lowercase(), Origin::NONE));
+            default(node, &["singular"], &Node::string(kind.to_lowercase(), Origin::SERVER_DEFAULT));
             default_to(node, &["listKind"], &format!("{kind}List"));
         }
         "PersistentVolumeClaimSpec" if node.at(&["dataSourceRef", "namespace"]).is_none() => {

@@ -51,15 +51,15 @@ pub(super) fn allocate(service: &mut Node, old: Option<&Node>) {
     }
     if has_address(spec) {
         if let Some(address) = spec.get("clusterIP").cloned() {
-            default(spec, &["clusterIPs"], &Node::list(vec![address], Origin::NONE));
+            default(spec, &["clusterIPs"], &Node::list(vec![address], Origin::SERVER_DEFAULT));
         }
         let is_bare = spec.text_at(&["clusterIP"]) == "None" && spec.get("selector").is_none();
         default_to(spec, &["ipFamilyPolicy"], if is_bare { "RequireDualStack" } else { "SingleStack" });
         default_to(spec, &["internalTrafficPolicy"], "Cluster");
         // The cluster decides the families. IPv4 is the likely one, and a dump says what it really is.
         let families = &["IPv4", "IPv6"][..if spec.text_at(&["ipFamilyPolicy"]) == "RequireDualStack" { 2 } else { 1 }];
-        let families = families.iter().map(|family| Node::string(*family, Origin::NONE)).collect();
-        default(spec, &["ipFamilies"], &Node::list(families, Origin::NONE));
+        let families = families.iter().map(|family| Node::string(*family, Origin::SERVER_DEFAULT)).collect();
+        default(spec, &["ipFamilies"], &Node::list(families, Origin::SERVER_DEFAULT));
     }
     if is_external(spec) {
         default_to(spec, &["externalTrafficPolicy"], "Cluster");

@@ -144,7 +144,8 @@ impl Problems {
         for field in &set {
             let rivals: Vec<&str> = set.iter().map(Field::name).filter(|name| *name != field.name()).collect();
             if !rivals.is_empty() {
-                self.forbid_if(true, field, &format!("{TOGETHER} {}", rivals.join(" and ")));
+                let message = format!("may not be set together with {}", rivals.join(" and "));
+                self.0.push(ApplyProblem { has_rival: true, ..ApplyProblem::invalid(field.path.clone(), message) });
             }
         }
     }
@@ -163,8 +164,6 @@ impl Problems {
         }
     }
 }
-
-pub const TOGETHER: &str = "together with";
 
 fn alternatives(names: &[&str]) -> String {
     match names {

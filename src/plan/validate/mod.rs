@@ -12,7 +12,6 @@ mod pod;
 mod structure;
 mod workload;
 
-pub use field::TOGETHER;
 pub use immutable::Update;
 pub use structure::check_structure;
 

@@ -10,6 +10,7 @@ use super::search::FileList;
 use crate::render::folder::Repository;
 use crate::render::renderer::Renderer;
 use crate::source::{Git, OnceMap, Source, paths};
+use crate::text::markup;
 use crate::yaml::{Node, Origin};
 
 const BOOTSTRAP: &str = "flux-system";
@@ -90,12 +91,12 @@ impl<'a> SourceResolver<'a> {
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
     pub fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>> {
         let is_local =
-            !path.contains(['$', '{']) && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
+            markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
         self.verdict(is_local, object, path)
     }
 
     pub fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
-        let reference = object.at(&["spec", "sourceRef"]).filter(|_| !path.contains(['$', '{']))?;
+        let reference = object.at(&["spec", "sourceRef"]).filter(|_| markup(path).is_none())?;
         if reference.text_at(&["kind"]) == "ExternalArtifact" {
             return self.artifact(object, reference.text_at(&["name"]));
         }

@@ -12,6 +12,7 @@ use crate::render::kustomization::FILE_NAMES;
 use crate::render::renderer::Renderer;
 use crate::render::target::{Recipe, Target};
 use crate::source::{SourceError, paths};
+use crate::text;
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -173,8 +174,7 @@ pub(super) fn find_roots(
 }
 
 pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
-    let more = names.len().checked_sub(4).map(|more| format!(" and {} more", more + 1)).unwrap_or_default();
-    (!names.is_empty()).then(|| format!("Not checked, as {what}: {}{more}", names[..names.len().min(3)].join(", ")))
+    (!names.is_empty()).then(|| format!("Not checked, as {what}: {}", text::list(names, 3)))
 }
 
 /// The manifests and patches that nothing reads, though they lie beside a kustomization or its files.

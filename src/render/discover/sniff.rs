@@ -2,6 +2,7 @@
 
 use crate::schema;
 use crate::source::File;
+use crate::text::{Markup, markup};
 use crate::yaml::Node;
 
 /// Groups of configuration files that look like resources but never reach a cluster.
@@ -44,9 +45,8 @@ pub fn sniff(file: &File) -> Sniffed {
                         || line.trim_start_matches([' ', '\t', '{']).starts_with(&format!("\"{key}\""))
                 })
             };
-            let has_markup = text.lines().any(|line| {
-                ["{{", "{%", "<%"].iter().any(|mark| line.contains(mark)) || line.trim_start().starts_with(['$', '%'])
-            });
+            let has_markup = markup(text) == Some(Markup::Template)
+                || text.lines().any(|line| line.trim_start().starts_with(['$', '%']));
             match (has_key("apiVersion") && (has_key("kind") || text.len() < file.bytes().len() / 2), has_markup) {
                 (false, _) => Sniffed::Other,
                 (true, true) => Sniffed::Template,

@@ -1,0 +1,29 @@
+//! Plain text: counts and lists for messages, and the markup that tools fill in.
+
+mod markup;
+
+pub use markup::{Markup, markup};
+
+/// As in "1 error" and "2 errors".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first `limit` items, and the number of the rest.
+pub fn list(items: impl IntoIterator<Item = impl AsRef<str>, IntoIter: ExactSizeIterator>, limit: usize) -> String {
+    let items = items.into_iter();
+    let rest = items.len().saturating_sub(limit);
+    let shown: Vec<String> = items.take(limit).map(|item| item.as_ref().to_owned()).collect();
+    if rest == 0 { shown.join(", ") } else { format!("{} and {rest} more", shown.join(", ")) }
+}
+
+/// A report's note on some things, each named once; `None` if there are none.
+pub fn note(words: &str, names: impl IntoIterator<Item = impl ToString>) -> Option<String> {
+    let names: std::collections::BTreeSet<String> = names.into_iter().map(|name| name.to_string()).collect();
+    (!names.is_empty()).then(|| format!("{words}: {}.", list(names, 5)))
+}
+
+/// The innermost error's words. Those around it only say that a request failed.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
