@@ -1,25 +1,38 @@
 //! The command line: configuration, and a file for each command.
 
+#[path = "../rules/allows.rs"]
 mod allow;
+#[path = "../analysis/baseline_location.rs"]
 mod baseline_place;
+#[path = "../report/blame.rs"]
 mod blame;
 mod build;
+#[path = "../report/changes.rs"]
 mod changes;
 mod check;
+#[path = "../analysis/live.rs"]
 mod cluster;
+#[path = "../analysis/compare.rs"]
 mod compare;
+#[path = "../analysis/config.rs"]
 mod config;
+#[path = "../analysis/coverage.rs"]
 mod coverage;
+#[path = "output.rs"]
 mod deliver;
 mod diff;
 mod error;
 mod explain;
+#[path = "../analysis/findings.rs"]
 mod findings;
 mod merge;
 mod publish;
+#[path = "../analysis/record.rs"]
 mod record;
 mod render_args;
+#[path = "../analysis/run.rs"]
 mod run;
+#[path = "../analysis/workspace.rs"]
 mod workspace;
 
 use std::process::ExitCode;

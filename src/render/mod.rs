@@ -14,6 +14,7 @@ mod label_selector;
 mod lineage;
 mod log;
 mod manifests;
+#[path = "../gitops/delivery.rs"]
 mod output;
 mod plugins;
 mod provenance;
@@ -22,6 +23,7 @@ mod renderer;
 mod resource;
 mod resources;
 mod selector;
+#[path = "recipe.rs"]
 mod target;
 mod transform;
 
