@@ -7,6 +7,7 @@ pub mod cli;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod github;
+mod helm;
 mod mask;
 mod patch;
 mod plan;

@@ -123,7 +123,7 @@ pub fn of_diagnostics(workspace: &Workspace, target: &str, diagnostics: &[Diagno
 
 impl Gatherer<'_> {
     fn file_of(&self, origin: Origin) -> String {
-        self.workspace.files().get(origin.file).map(|file| file.path.clone()).unwrap_or_default()
+        self.workspace.files().path_of(origin)
     }
 
     fn fingerprint(&self, diagnostic: &Diagnostic) -> String {
@@ -152,7 +152,7 @@ impl Gatherer<'_> {
                 .iter()
                 .take(telling)
                 .filter(|_| !diagnostic.once_per_run)
-                .map(|label| label.origin)
+                .map(|label| self.workspace.files().shown(label.origin))
                 .collect();
             let wording = if diagnostic.entries.is_empty() { diagnostic.identity.as_str() } else { "" };
             let number = *numbers.entry((diagnostic.rule.name, places, wording)).or_insert(causes.len());
@@ -281,7 +281,7 @@ impl Gatherer<'_> {
 
     fn location(&self, label: &Label) -> Option<Location> {
         let (file, start) = self.workspace.files().locate(label.origin)?;
-        let end = file.position(label.origin.end);
+        let end = file.position(self.workspace.files().shown(label.origin).end);
         let line_end = || file.line(start.line).map_or(0, |line| line.trim_end().chars().count()) + 1;
         let end_column =
             if end.line == start.line && end.column > start.column { end.column } else { line_end().max(start.column) };

@@ -1,11 +1,14 @@
 //! The flags of every command that renders.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::render::{HelmOptions, Options};
+use crate::helm::HelmOptions;
+use crate::render::Options;
+use crate::source::Cache;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -56,6 +59,7 @@ impl RenderArgs {
     pub fn options(&self) -> Options {
         // On macOS too this is `~/.cache`, as for other command-line tools.
         let user_cache = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
+        let cache = self.cache_dir.clone().or_else(|| Some(user_cache()?.join("patchlint")));
         Options {
             restrict_loading: false,
             helm: self.enable_helm.then(|| HelmOptions {
@@ -64,8 +68,7 @@ impl RenderArgs {
                 api_versions: self.helm_api_versions.clone(),
             }),
             allow_remote: self.allow_remote,
-            refresh_remote: self.refresh_remote,
-            cache: self.cache_dir.clone().or_else(|| Some(user_cache()?.join("patchlint"))),
+            cache: Arc::new(Cache::new(cache, self.refresh_remote)),
             timeout: Duration::from_secs(self.fetch_timeout.into()),
         }
     }

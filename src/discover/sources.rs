@@ -122,7 +122,7 @@ impl<'a> SourceResolver<'a> {
 
     /// Each cluster may define the same name, so the definition nearest to `user` counts.
     fn nearest(&self, user: &Node, is_it: impl Fn(&Node) -> bool) -> Option<&(String, Node)> {
-        let file = self.renderer.files().get(place_of(user).file).map(|file| file.path.clone()).unwrap_or_default();
+        let file = self.renderer.files().path_of(place_of(user));
         let shared = |path: &str| path.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
         self.sources().iter().rev().filter(|(_, object)| is_it(object)).max_by_key(|(path, _)| shared(path))
     }

@@ -110,7 +110,7 @@ impl Deployer {
             Err(error) => Err(RenderError::from(error).or_at(path.origin)),
         };
         let origin = place_of(object);
-        let file = source.files().get(origin.file).map(|file| file.path.clone()).unwrap_or_default();
+        let file = source.files().path_of(origin);
         let is_listed = !matches!(plan, Ok(Plan::Kustomize { generated: None, .. }));
         Self {
             delivery,

@@ -1,7 +1,7 @@
 //! Why a target does not build. No message holds a resource's values, which may be secret.
 
 use crate::patch::{self, PatchError};
-use crate::source::SourceError;
+use crate::source::{CacheError, SourceError};
 use crate::yaml::{Origin, ParseError, Text};
 
 pub type Result<T, E = RenderError> = std::result::Result<T, E>;
@@ -19,6 +19,8 @@ pub struct RenderError {
 pub enum Cause {
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error(transparent)]
+    Cache(CacheError),
     #[error(transparent)]
     Yaml(ParseError),
     #[error(transparent)]

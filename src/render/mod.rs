@@ -29,7 +29,6 @@ mod transform;
 
 pub use error::{Cause, RenderError};
 pub use fields::nearest;
-pub use generate::HelmOptions;
 pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
 pub use label_selector::LabelSelector;
 pub use lineage::Version;

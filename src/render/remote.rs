@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use super::build::Build;
-use super::error::{Cause, RenderError, Result};
+use super::error::{Cause, Result};
 use super::fields::Word;
 use super::folder::{Folder, Repository};
 use super::renderer::Renderer;
@@ -18,7 +16,6 @@ const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from t
 
 #[derive(Default)]
 pub struct Remotes {
-    folders: OnceMap<String, Result<PathBuf>>,
     files: OnceMap<String, Result<Arc<File>>>,
     repositories: OnceMap<PathBuf, Arc<Repository>>,
 }
@@ -101,9 +98,8 @@ impl GitUrl {
         format!("git {} {} {}", self.repository, self.reference, self.submodules)
     }
 
-    fn clone_into(&self, folder: &Path, renderer: &Renderer, at: Origin) -> Result<()> {
-        let failed =
-            |problem: String| Cause::Program(format!("cannot fetch {}: {problem}", shown(&self.repository))).at(at);
+    fn clone_into(&self, folder: &Path, renderer: &Renderer) -> Result<(), String> {
+        let failed = |problem: String| format!("cannot fetch {}: {problem}", shown(&self.repository));
         if self.reference.starts_with('-') || self.repository.contains("//-") || self.repository.contains("@-") {
             return Err(failed("a ref or host must not start with `-`".to_owned()));
         }
@@ -133,38 +129,8 @@ impl GitUrl {
     }
 }
 
-fn cache_entry(renderer: &Renderer, key: &str) -> Option<PathBuf> {
-    let name = hex::encode(&Sha256::digest(key)[..16]);
-    Some(renderer.options.cache.as_ref()?.join(name))
-}
-
 fn is_cached(renderer: &Renderer, key: &str) -> bool {
-    cache_entry(renderer, key).is_some_and(|entry| entry.is_dir())
-}
-
-/// The cache's folder for `key`. If there is none, `fill` fills one, which appears whole or not at all.
-pub fn cached(renderer: &Renderer, key: &str, at: Origin, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let unusable = |error: std::io::Error| Cause::Program(format!("cannot write to the cache: {error}")).at(at);
-    let folder = renderer.remotes.folders.get_or_init(key, || {
-        let entry = cache_entry(renderer, key)
-            .ok_or_else(|| RenderError::invalid(at, "there is no cache folder: pass --cache-dir"))?;
-        if !entry.is_dir() || renderer.options.refresh_remote {
-            let cache = entry.parent().unwrap_or(&entry);
-            let scratch =
-                std::fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache)).map_err(unusable)?;
-            let fresh = scratch.path().join("new");
-            std::fs::create_dir(&fresh).map_err(unusable)?;
-            fill(&fresh)?;
-            if renderer.options.refresh_remote && entry.is_dir() {
-                std::fs::rename(&entry, scratch.path().join("old")).map_err(unusable)?;
-            }
-            // Another run may have got there first, which is as good.
-            std::fs::rename(&fresh, &entry)
-                .or_else(|error| if entry.is_dir() { Ok(()) } else { Err(unusable(error)) })?;
-        }
-        entry.canonicalize().map_err(unusable)
-    });
-    folder.map_err(|error| RenderError { at, ..error })
+    renderer.options.cache.contains(key)
 }
 
 /// `None`, with a skip, if it is not in the cache and may not be fetched.
@@ -174,7 +140,8 @@ pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<O
         build.skip(at, format!("{} is a remote base", shown(&url.repository)), REMEDY);
         return Ok(None);
     }
-    let checkout = cached(renderer, &url.cache_key(), at, |folder| url.clone_into(folder, renderer, at))?;
+    let checkout = renderer.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, renderer));
+    let checkout = checkout.map_err(|error| Cause::Cache(error).at(at))?;
     let repository = renderer.remotes.repositories.get_or_init(&checkout, || {
         let source =
             Source::on_disk(checkout.clone(), &format!("{}//", shown(&url.repository)), renderer.files().clone());
@@ -213,23 +180,22 @@ pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>
 /// Only content that `is_wanted` enters the cache.
 fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bool) -> Result<Arc<File>> {
     let name = shown(url);
-    let failed =
-        |problem: &dyn std::fmt::Display| Cause::Program(format!("cannot fetch {name}: {problem}")).at(url.origin);
-    let folder = cached(renderer, url, url.origin, |folder| {
-        let bytes = read_limited(
-            http_get(url, renderer.options.timeout).map_err(|error| failed(&root_cause(&error.without_url())))?,
-            &name,
-            0,
-        )?;
+    let failed = |problem: &dyn std::fmt::Display| format!("cannot fetch {name}: {problem}");
+    let folder = renderer.options.cache.get_or_fill(url, |folder| {
+        let response =
+            http_get(url, renderer.options.timeout).map_err(|error| failed(&root_cause(&error.without_url())))?;
+        let bytes = read_limited(response, &name, 0).map_err(|error| error.to_string())?;
         std::fs::write(folder.join("content"), &bytes).map_err(|error| failed(&error))?;
         if is_wanted(renderer.files().add(name.clone(), bytes)) {
             Ok(())
         } else {
             Err(failed(&"it holds no manifests"))
         }
-    })?;
+    });
+    let folder = folder.map_err(|error| Cause::Cache(error).at(url.origin))?;
     renderer.remotes.files.get_or_init(&**url, || {
-        Ok(renderer.files().add(name.clone(), std::fs::read(folder.join("content")).map_err(|error| failed(&error))?))
+        let bytes = std::fs::read(folder.join("content"));
+        Ok(renderer.files().add(name.clone(), bytes.map_err(|error| Cause::Program(failed(&error)).at(url.origin))?))
     })
 }
 

@@ -1,6 +1,5 @@
 //! Renders targets, sharing the work on their bases.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -9,7 +8,6 @@ use super::discover::is_manifest;
 use super::error::{RenderError, Result};
 use super::finish::finish;
 use super::folder::{Folder, Repository};
-use super::generate::HelmOptions;
 use super::kustomization::Kustomization;
 use super::log::{Layer, Scope, Skip};
 use super::output::{Delivery, Object, Output};
@@ -17,8 +15,9 @@ use super::remote::Remotes;
 use super::resource::Resource;
 use super::target::{Recipe, Target};
 use super::transform::patches;
+use crate::helm::HelmOptions;
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{File, Files, Source};
+use crate::source::{Cache, File, Files, Source};
 use crate::yaml::{Document, Node, Origin};
 
 #[derive(Clone, Default)]
@@ -27,10 +26,8 @@ pub struct Options {
     pub restrict_loading: bool,
     pub helm: Option<HelmOptions>,
     pub allow_remote: bool,
-    /// Fetch again what the cache already holds.
-    pub refresh_remote: bool,
     /// Where fetched bases, files and charts are kept.
-    pub cache: Option<PathBuf>,
+    pub cache: Arc<Cache>,
     /// For each run of helm or git, and each download.
     pub timeout: Duration,
 }

@@ -60,7 +60,7 @@ impl Allows {
     pub fn silence(&mut self, rule: &str, places: impl Iterator<Item = Origin>, files: &Files) -> bool {
         let mut silenced = false;
         for place in places {
-            let Some(allows) = self.0.get_mut(&place.file) else { continue };
+            let Some(allows) = self.0.get_mut(&files.shown(place).file) else { continue };
             let Some((file, position)) = files.locate(place) else { continue };
             // The text of an inline patch or other block scalar starts a line below its key.
             let opens_block = |line: usize| {

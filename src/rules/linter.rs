@@ -104,10 +104,7 @@ impl RuleContext<'_> {
 
     /// The file's name, for help that says which patch to edit.
     pub fn file_of(&self, origin: Origin) -> String {
-        self.files
-            .get(origin.file)
-            .map(|file| crate::source::paths::file_name(&file.path).to_owned())
-            .unwrap_or_default()
+        crate::source::paths::file_name(&self.files.path_of(origin)).to_owned()
     }
 
     pub fn place_of(&self, origin: Origin) -> Option<String> {

@@ -95,40 +95,86 @@ impl std::fmt::Debug for File {
     }
 }
 
-/// Every file of a run, from whichever source.
-#[derive(Default)]
-pub struct Files(RwLock<Vec<Arc<File>>>);
-
-impl Files {
-    pub fn add(&self, path: String, bytes: Vec<u8>) -> Arc<File> {
-        let content = String::from_utf8(bytes).map(Content::Utf8).unwrap_or_else(|error| {
+impl Content {
+    fn decode(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map(Self::Utf8).unwrap_or_else(|error| {
             let valid = error.utf8_error().valid_up_to();
             let bytes = error.into_bytes();
             let decoded = Encoding::for_bom(&bytes).and_then(|(encoding, mark)| {
                 encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]).map(String::from)
             });
             match decoded {
-                Some(text) => Content::Utf16 { bytes, text },
-                None => Content::Binary { valid_start: String::from_utf8_lossy(&bytes[..valid]).into_owned(), bytes },
+                Some(text) => Self::Utf16 { bytes, text },
+                None => Self::Binary { valid_start: String::from_utf8_lossy(&bytes[..valid]).into_owned(), bytes },
             }
-        });
+        })
+    }
+}
+
+/// Every file of a run, from whichever source.
+#[derive(Default)]
+pub struct Files(RwLock<Vec<Slot>>);
+
+#[derive(Clone)]
+enum Slot {
+    Stored(Arc<File>),
+    /// What a program printed. The text is not kept, and all of it is shown at the entry that asked for it.
+    Generated(Origin),
+}
+
+impl Files {
+    pub fn add(&self, path: String, bytes: Vec<u8>) -> Arc<File> {
+        self.insert(path, bytes, |file| Slot::Stored(file.clone()))
+    }
+
+    /// Gives generated text spans of its own, so that its values can be told apart.
+    pub fn add_generated(&self, name: String, bytes: Vec<u8>, entry: Origin) -> Arc<File> {
+        let entry = self.shown(entry);
+        self.insert(name, bytes, |_| Slot::Generated(entry))
+    }
+
+    fn insert(&self, path: String, bytes: Vec<u8>, slot: impl FnOnce(&Arc<File>) -> Slot) -> Arc<File> {
+        let content = Content::decode(bytes);
         let mut files = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
         let file = Arc::new(File { id, path, content, line_starts: OnceLock::new(), documents: OnceLock::new() });
-        files.push(file.clone());
+        files.push(slot(&file));
         file
     }
 
-    pub fn get(&self, id: FileId) -> Option<Arc<File>> {
+    fn slot(&self, id: FileId) -> Option<Slot> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
     }
 
-    pub fn all(&self) -> Vec<Arc<File>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    /// `None` for generated text.
+    pub fn get(&self, id: FileId) -> Option<Arc<File>> {
+        match self.slot(id)? {
+            Slot::Stored(file) => Some(file),
+            Slot::Generated(_) => None,
+        }
     }
 
-    /// The file and position at which an origin starts.
+    pub fn all(&self) -> Vec<Arc<File>> {
+        let count = self.0.read().unwrap_or_else(PoisonError::into_inner).len();
+        (0..count).filter_map(|number| self.get(FileId(number as u32))).collect()
+    }
+
+    /// The place that a report gives for an origin.
+    pub fn shown(&self, origin: Origin) -> Origin {
+        match self.slot(origin.file) {
+            Some(Slot::Generated(entry)) => entry,
+            _ => origin,
+        }
+    }
+
+    /// The file in which an origin is shown; empty if there is none.
+    pub fn path_of(&self, origin: Origin) -> String {
+        self.get(self.shown(origin).file).map(|file| file.path.clone()).unwrap_or_default()
+    }
+
+    /// The file and position at which an origin is shown.
     pub fn locate(&self, origin: Origin) -> Option<(Arc<File>, Position)> {
+        let origin = self.shown(origin);
         let file = self.get(origin.file)?;
         let position = file.position(origin.start);
         Some((file, position))

@@ -3,6 +3,7 @@
 //! Paths are relative to the root and use `/`; the root itself is the empty path.
 
 mod assembled;
+mod cache;
 mod commit;
 mod disk;
 mod file;
@@ -14,6 +15,7 @@ pub mod process;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use cache::{Cache, CacheError};
 pub use disk::repository_root;
 pub use file::{File, Files};
 pub use git::{Git, GitError};

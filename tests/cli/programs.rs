@@ -1,4 +1,4 @@
-//! kubectl and external diff programs, played by shell scripts. `tests/cluster` uses the real kubectl.
+//! kubectl, helm and external diff programs, played by shell scripts. `tests/cluster` uses the real kubectl.
 #![cfg(unix)]
 
 use std::os::unix::fs::PermissionsExt;
@@ -56,4 +56,34 @@ fn an_external_diff_gets_both_sides_and_the_terminal() {
     let input = std::fs::File::open(repo.write("keys", "q\n").root().join("keys")).unwrap();
     let outcome = Outcome::of(repo.command("diff prod").env("KUBECTL_EXTERNAL_DIFF", "./script --wide").stdin(input));
     assert_eq!((outcome.status, outcome.stdout.as_str()), (1, "--wide q\n  replicas: 2\n  replicas: 3\n"));
+}
+
+/// A chart whose one template is printed as it is.
+pub fn chart_with_a_secret() -> Repo {
+    let files = "\
+=== app/kustomization.yaml
+namespace: shop
+helmCharts:
+- name: web
+=== app/charts/web/Chart.yaml
+name: web
+=== app/charts/web/values.yaml
+{}
+=== app/charts/web/templates/all.yaml
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: first-password}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: green}}";
+    with_script(Repo::new(files), "for chart; do :; done; cat \"$chart/templates/all.yaml\"")
+}
+
+#[test]
+fn a_secret_in_a_chart_masks_only_itself_and_all_is_shown_at_the_entry() {
+    let repo = chart_with_a_secret();
+    let template = "app/charts/web/templates/all.yaml";
+    repo.commit().edit(template, "green", "purple").edit(template, "first-password", "second-password");
+    let outcome = repo.check("--enable-helm --helm-command ./script --base-ref HEAD");
+    let fields = outcome.each("changes", |it| format!("{} {}", it["fields"][0]["after"], it["fields"][0]["source"]));
+    assert_eq!(fields.len(), 2);
+    assert!(fields.contains(&r#""purple" {"file":"app/kustomization.yaml","line":3}"#.to_owned()), "{fields:?}");
+    assert!(!outcome.stdout.contains("-password"));
 }

@@ -1,24 +1,16 @@
-//! `helmCharts`: runs the real `helm template` on a copy of the chart.
+//! `helmCharts`: which chart and values kustomize hands to helm.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use crate::helm::{Helm, HelmError, Release, RemoteChart};
 use crate::patch;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::resource::Resource;
-use crate::render::{Renderer, remote};
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{Source, paths, process};
+use crate::source::{Cache, CacheError};
 use crate::yaml::{self, Node, Origin};
-
-#[derive(Clone, Debug, Default)]
-pub struct HelmOptions {
-    pub command: String,
-    pub kube_version: Option<String>,
-    pub api_versions: Vec<String>,
-}
 
 #[derive(Clone, Default)]
 pub struct Chart {
@@ -120,47 +112,56 @@ impl Chart {
                 "a chart needs a `name`, and `valuesMerge` must be override, merge or replace",
             ));
         }
-        let scratch = tempfile::tempdir().map_err(|error| self.failed(error))?;
-        let helm = Helm { chart: self, renderer, options, scratch: scratch.path() };
-        let chart = helm.obtain_chart(site)?;
-
-        let mut arguments: Vec<String> = vec!["template".into()];
+        let helm = Helm::new(options, renderer.options.timeout).map_err(|error| self.failed(error))?;
+        let chart = self.obtain(&helm, site, &renderer.options.cache)?;
         let inherits = self.namespace.is_empty() && !self.stands_alone;
-        let namespace = if inherits { &build.inherited.helm_namespace } else { &self.namespace.text }.clone();
-        let kube_version =
-            self.kube_version.clone().given().map(|own| own.to_string()).or(options.kube_version.clone());
-        let own_apis: Vec<String> = self.api_versions.iter().map(|api| api.to_string()).collect();
-        let apis = if own_apis.is_empty() { &options.api_versions } else { &own_apis };
-        let settings = [
-            ("namespace", &*namespace),
-            ("name-template", &self.name_template),
-            ("kube-version", kube_version.as_deref().unwrap_or("")),
-        ];
-        let settings = settings.into_iter().chain(apis.iter().map(|api| ("api-versions", api.as_str())));
-        arguments
-            .extend(settings.filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("--{name}={value}")));
-        arguments.extend(self.switches.iter().map(|switch| switch.to_string()));
-        for (number, values) in self.values(build, site, &chart)?.iter().enumerate() {
-            let path = scratch.path().join(format!("values-{number}.yaml"));
-            std::fs::write(&path, values).map_err(|error| self.failed(error))?;
-            arguments.push(format!("--values={}", path.display()));
-        }
-        arguments.extend(
-            if self.release.is_empty() { ["--generate-name", "--"] } else { ["--", &self.release] }.map(String::from),
-        );
-        arguments.push(chart.display().to_string());
-
-        // What helm prints is in no file, so the chart's entry stands for all of it.
-        let printed = renderer.files().add(format!("helm template {}", self.name.text), helm.run(&arguments)?);
+        let release = Release {
+            values: self.values(build, site, &chart)?,
+            name: &self.release,
+            namespace: if inherits { &build.inherited.helm_namespace } else { &self.namespace },
+            name_template: &self.name_template,
+            kube_version: &self.kube_version,
+            api_versions: self.api_versions.iter().map(|api| api.to_string()).collect(),
+            switches: &self.switches,
+        };
+        let printed = helm.template(&chart, &release).map_err(|error| self.failed(error))?;
+        let printed = renderer.files().add_generated(format!("helm template {}", self.name.text), printed, self.origin);
         let documents =
             build.resources_of(&printed).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
-        let resources = documents.into_iter().map(|mut document| {
-            document.root = document.root.attributed_to(self.origin);
+        let mut resources = Vec::new();
+        for document in documents {
             let mut resource = build.new_resource(document, None);
             resource.memory.from_helm = true;
-            resource
-        });
-        Ok(resources.collect())
+            resources.push(resource);
+        }
+        Ok(resources)
+    }
+
+    /// The chart's folder on disk: a copy of the repository's, or else a download in the cache.
+    fn obtain(&self, helm: &Helm<'_>, site: &Site, cache: &Cache) -> Result<PathBuf> {
+        let Self { name, home, version, repo, .. } = self;
+        let versioned = if version.is_empty() || repo.is_empty() {
+            String::new()
+        } else {
+            format!("{}-{}/", name.text, version.text)
+        };
+        let source = site.folder.source();
+        let home = source.join(&site.folder.path, if home.is_empty() { "charts" } else { home })?;
+        let obtained = match source.resolve(&source.join(&home, &format!("{versioned}{}", name.text))?) {
+            Ok(found) if found.is_folder => helm.copy_chart(source, &found.path),
+            Err(error) if repo.is_empty() => return Err(Cause::Source(error).at(name.origin)),
+            _ => {
+                let devel = self.switches.contains(&"--devel");
+                helm.pull(&RemoteChart { repository: repo, name, version, devel }, cache)
+            }
+        };
+        obtained.map_err(|error| match error {
+            HelmError::Source(error) => error.into(),
+            HelmError::Cache(error @ (CacheError::NoFolder | CacheError::Unwritable(_))) => {
+                Cause::Cache(error).at(self.origin)
+            }
+            error => self.failed(error),
+        })
     }
 
     /// The contents of the values files, in the order that helm gets them.
@@ -204,90 +205,4 @@ fn overlaid(under: &Node, over: &Node) -> Result<Node> {
         (scalar.tag != Some(scalar.kind)).then(|| Node::plain(scalar.text.clone(), origin))
     });
     Ok(retyped.unwrap_or(merged))
-}
-
-struct Helm<'a> {
-    chart: &'a Chart,
-    renderer: &'a Renderer,
-    options: &'a HelmOptions,
-    scratch: &'a Path,
-}
-
-impl Helm<'_> {
-    fn run(&self, arguments: &[String]) -> Result<Vec<u8>> {
-        let mut command = Command::new(&self.options.command);
-        // A repository's `configHome` could hold plugins, so helm always gets an empty one.
-        for variable in ["HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME"] {
-            command.env(variable, self.scratch.join(variable));
-        }
-        let output = process::run(command.args(arguments), b"", self.renderer.options.timeout)
-            .map_err(|error| self.chart.failed(error))?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        let said = String::from_utf8_lossy(&output.stderr).replace(&*self.scratch.to_string_lossy(), "");
-        Err(self.chart.failed(format!(
-            "helm failed: {}",
-            said.lines().find(|line| line.starts_with("Error")).unwrap_or(said.trim())
-        )))
-    }
-
-    /// The chart's folder on disk: a copy of the repository's, or else a download in the cache.
-    fn obtain_chart(&self, site: &Site) -> Result<PathBuf> {
-        let Chart { name, home, version, repo, .. } = self.chart;
-        let versioned = if version.is_empty() || repo.is_empty() {
-            String::new()
-        } else {
-            format!("{}-{}/", name.text, version.text)
-        };
-        let source = site.folder.source();
-        let home = source.join(&site.folder.path, if home.is_empty() { "charts" } else { home })?;
-        match source.resolve(&source.join(&home, &format!("{versioned}{}", name.text))?) {
-            Ok(found) if found.is_folder => {
-                let copy = self.scratch.join("chart").join(paths::file_name(&found.path));
-                self.copy(source, &found.path, &copy, 0)?;
-                Ok(copy)
-            }
-            Err(error) if repo.is_empty() => Err(Cause::Source(error).at(name.origin)),
-            _ => self.pull(),
-        }
-    }
-
-    /// Reading through the source keeps links inside the repository, and works for a commit too.
-    fn copy(&self, source: &Source, folder: &str, to: &Path, links: usize) -> Result<()> {
-        for path in source.list(folder, false)? {
-            let (found, copy) = (source.resolve(&path)?, to.join(paths::relative(&path, folder)));
-            match (found.is_folder, links) {
-                (true, 0..4) => self.copy(source, &found.path, &copy, links + 1)?,
-                (true, _) => return Err(self.chart.failed("its links to folders nest too deep")),
-                (false, _) => {
-                    let file = source.read_resolved(&found)?;
-                    let written = copy
-                        .parent()
-                        .map_or(Ok(()), std::fs::create_dir_all)
-                        .and_then(|()| std::fs::write(&copy, file.bytes()));
-                    written.map_err(|error| self.chart.failed(error))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn pull(&self) -> Result<PathBuf> {
-        let Chart { name, version, repo, switches, origin, .. } = self.chart;
-        let key = format!("chart {} {} {}", repo.text, name.text, version.text);
-        let folder = remote::cached(self.renderer, &key, *origin, |folder| {
-            let mut arguments =
-                vec!["pull".to_owned(), "--untar".to_owned(), format!("--untardir={}", folder.display())];
-            arguments.extend(version.clone().given().map(|version| format!("--version={}", version.text)));
-            arguments.extend(switches.iter().filter(|switch| **switch == "--devel").map(|switch| switch.to_string()));
-            match repo.starts_with("oci://") {
-                true => arguments.push(format!("{}/{}", repo.trim_end_matches('/'), name.text)),
-                false => arguments.extend([format!("--repo={}", repo.text), "--".to_owned(), name.to_string()]),
-            }
-            self.run(&arguments).map(drop)
-        })?;
-        let unpacked = paths::join("", paths::file_name(name)).filter(|name| !name.is_empty());
-        Ok(folder.join(unpacked.ok_or_else(|| self.chart.failed("that is no chart's name"))?))
-    }
 }

@@ -5,7 +5,7 @@ mod key_values;
 
 use std::sync::Arc;
 
-pub use helm::{Chart, HelmOptions};
+pub use helm::Chart;
 pub use key_values::KeyValues;
 
 use super::build::{Build, Site};
