@@ -4,10 +4,11 @@
 use std::sync::Arc;
 
 use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
+use crate::discover::{Output, Target};
 use crate::mask::{Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Planner};
-use crate::render::{Options, Recipe, Renderer, Target};
+use crate::render::{Options, Recipe, Renderer};
 use crate::report::{annotations, human, json, markdown, sarif};
 use crate::rules::{self, Linter};
 use crate::schema::kustomize::PatchSchema;
@@ -71,8 +72,7 @@ pub fn patches(data: &[u8]) {
 /// A kustomization, with its selectors and field paths, through the renderer and the rules.
 pub fn kustomization(data: &[u8]) {
     with_repository(&["kustomization.yaml", "a.yaml", "b.yaml", "c.yaml"], data, |renderer| {
-        let (target, mask) =
-            (Target { name: ".".to_owned(), recipe: Recipe::Kustomization(String::new()) }, Mask::default());
+        let (target, mask) = (Target::plain(".".to_owned(), Recipe::Kustomization(String::new())), Mask::default());
         let rendered = renderer.render(&target.recipe);
         SecretCollector::new(&mask).conceal(&rendered);
         for label in Linter::new(&mask, renderer.files(), true)
@@ -92,11 +92,9 @@ pub fn kustomization(data: &[u8]) {
 pub fn baseline(data: &[u8]) {
     with_repository(&["baseline.yaml", "desired.yaml"], data, |renderer| {
         let Ok(baseline) = Baseline::load(renderer.source(), "baseline.yaml", KUBECTL_ANNOTATION) else { return };
-        let target = Target {
-            name: ".".to_owned(),
-            recipe: Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false },
-        };
-        let output = renderer.render(&target.recipe).output(&target);
+        let recipe = Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false };
+        let objects = renderer.render(&recipe).objects();
+        let output = Output { target: ".".to_owned(), delivery: Default::default(), objects };
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
         let catalog =
             Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
@@ -105,7 +103,7 @@ pub fn baseline(data: &[u8]) {
         let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(
             &[&output],
             &pool,
-            Some(&target.name),
+            Some(&output.target),
         );
         plan.resources.iter().for_each(|planned| drop(rules::check_change(planned)));
     });

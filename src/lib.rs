@@ -2,11 +2,14 @@
 //!
 //! The product is the `patchlint` program; this library is its inside, and has no other API than [`cli::main`].
 
+mod analysis;
 mod baseline;
 pub mod cli;
+mod discover;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod github;
+mod gitops;
 mod helm;
 mod mask;
 mod patch;

@@ -1,54 +1,36 @@
 //! Compares a render with its baseline: the step that `check` and `diff` share.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::baseline_place::{Absence, BaselineLocation, RunScope};
-use super::cluster::{Cluster, ClusterArgs};
-use super::error::CliError;
-use super::run::{Keep, Run, Side};
-use super::workspace::{TargetArgs, Workspace};
+use super::baseline_location::BaselineLocation;
+use super::findings::Occurrence;
+use super::live::{LiveCluster, LiveOptions};
+use super::run::{Keep, Run};
+use super::scope::{Absence, RunScope};
+use super::workspace::BaseCommit;
+use super::{AnalysisError, Side, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer, Stored};
+use crate::discover::Output;
+use crate::gitops::Delivery;
 use crate::plan::{ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
-use crate::render::{Delivery, Output};
-use crate::report::text;
 use crate::rules::{self, Diagnostic};
 use crate::schema::Version;
-use crate::source::{Source, paths};
+use crate::source::paths;
+use crate::text::note;
 
-const MAX_NAMED: usize = 5;
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Comparison")]
-pub struct CompareArgs {
-    /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
-    #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
-    baseline: Option<PathBuf>,
-    /// The cluster's version, which decides which APIs exist
-    #[arg(long, value_name = "VERSION")]
-    kubernetes_version: Option<Version>,
-    /// Predict a server-side apply [default: only for Flux, and Argo CD's ServerSideApply=true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    server_side: Option<bool>,
-    /// The field manager of a server-side apply [default: kubectl, or Flux's or Argo CD's]
-    #[arg(long, value_name = "NAME")]
-    field_manager: Option<String>,
-    /// A server-side apply takes fields from other managers
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    force_conflicts: Option<bool>,
-    /// Live objects with these labels that left the manifests are deleted; '' selects all
-    #[arg(long, value_name = "SELECTOR")]
-    prune_selector: Option<PruneSelector>,
-    /// The kinds that pruning deletes, as Kind or Kind.group [default: kubectl's]
-    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
-    prune_kinds: Option<Vec<String>>,
-    /// Have the cluster judge each change in a server dry run
-    #[arg(long)]
-    validate: bool,
-    #[command(flatten)]
-    cluster: ClusterArgs,
+/// What is set here wins over the configuration.
+pub struct CompareOptions {
+    pub baseline: Option<PathBuf>,
+    pub kubernetes_version: Option<Version>,
+    pub apply: ApplyRule,
+    pub prune_selector: Option<PruneSelector>,
+    pub prune_kinds: Option<Vec<String>>,
+    /// Have the cluster judge each change.
+    pub validate: bool,
+    pub live: LiveOptions,
+    pub sealer: Sealer,
 }
 
 enum Against {
@@ -57,84 +39,73 @@ enum Against {
     Cluster,
 }
 
-pub struct Comparison {
+pub struct Comparison<'a> {
     pub config: DiffConfig,
     /// What the changes are measured against, in words.
     pub description: String,
     against: Against,
     place: BaselineLocation,
-    cluster: Option<Cluster>,
-    validates: bool,
+    cluster: Option<LiveCluster<'a>>,
+    options: &'a CompareOptions,
 }
 
 #[derive(Default)]
 pub struct Compared {
     pub plan: Plan,
-    /// Each with its target, and whether the base commit has it too.
-    pub diagnostics: Vec<(Diagnostic, String, bool)>,
+    pub occurrences: Vec<Occurrence>,
 }
 
-pub fn sealer() -> Sealer {
-    Sealer::new(std::env::var_os(Sealer::KEY_VARIABLE).unwrap_or_default().as_encoded_bytes())
-}
-
-impl CompareArgs {
+impl CompareOptions {
     fn config(&self, workspace: &Workspace) -> DiffConfig {
         let mut config = workspace.config.diff.clone();
         config.kubernetes_version = self.kubernetes_version.or(config.kubernetes_version);
         config.prune_selector = self.prune_selector.clone().or(config.prune_selector);
         config.prune_kinds = self.prune_kinds.clone().or(config.prune_kinds);
         config.folder.clone_from(&workspace.config.folder);
-        config.apply.push(ApplyRule {
-            server_side: self.server_side,
-            field_manager: self.field_manager.clone(),
-            force_conflicts: self.force_conflicts,
-            ..ApplyRule::default()
-        });
-        self.cluster.configure(&mut config);
+        config.apply.push(self.apply.clone());
+        self.live.configure(&mut config);
         config
     }
+}
 
+impl<'a> Comparison<'a> {
     /// `None` if there is nothing to compare with. Call it before rendering: a baseline is never a target.
     pub fn prepare(
-        &self,
         workspace: &mut Workspace,
-        targets: &TargetArgs,
-        base: Option<&(String, Arc<Source>)>,
-    ) -> Result<Option<Comparison>, CliError> {
-        let place = BaselineLocation::find(workspace, targets, self.baseline.as_deref())?;
-        let mut config = self.config(workspace);
+        options: &'a CompareOptions,
+        base: Option<&BaseCommit>,
+    ) -> Result<Option<Self>, AnalysisError> {
+        let place = BaselineLocation::find(workspace, options.baseline.as_deref())?;
+        let mut config = options.config(workspace);
         let short = |commit: &str| format!("commit {}", commit.get(..7).unwrap_or(commit));
         let (against, description) = match base {
-            _ if self.cluster.cluster => (Against::Cluster, "the cluster".to_owned()),
-            Some((commit, source)) => match place.load_at(source, config.annotation())? {
+            _ if options.live.enabled => (Against::Cluster, "the cluster".to_owned()),
+            Some(BaseCommit { id: commit, source }) => match place.load_at(source, config.annotation())? {
                 Some((baseline, true)) => {
                     (Against::Baseline(baseline), format!("{} at {}", place.display(), short(commit)))
                 }
                 Some((baseline, false)) => (Against::Baseline(baseline), place.display()),
-                None if self.baseline.is_some() && !place.exists() => {
+                None if options.baseline.is_some() && !place.exists() => {
                     (Against::Baseline(place.load(config.annotation())?), place.display())
                 }
                 None => (Against::Commit, short(commit)),
             },
-            None if self.baseline.is_some() || place.exists() => {
+            None if options.baseline.is_some() || place.exists() => {
                 (Against::Baseline(place.load(config.annotation())?), place.display())
             }
-            None if self.validate => (Against::Cluster, "the cluster".to_owned()),
+            None if options.validate => (Against::Cluster, "the cluster".to_owned()),
             None => return Ok(None),
         };
-        let needs_cluster = self.validate || matches!(against, Against::Cluster);
-        let cluster = needs_cluster.then(|| self.cluster.connect(&mut config)).transpose()?;
-        Ok(Some(Comparison { config, description, against, place, cluster, validates: self.validate }))
+        let needs_cluster = options.validate || matches!(against, Against::Cluster);
+        let cluster = needs_cluster.then(|| options.live.connect(&mut config)).transpose()?;
+        Ok(Some(Comparison { config, description, against, place, cluster, options }))
     }
-}
 
-impl Comparison {
     pub fn keep(&self) -> Keep {
         if matches!(self.against, Against::Commit) { Keep::Changed } else { Keep::All }
     }
 
-    pub fn compare(&self, workspace: &Workspace, targets: &TargetArgs, run: &Run) -> Result<Compared, CliError> {
+    pub fn compare(&self, workspace: &Workspace, run: &Run) -> Result<Compared, AnalysisError> {
         let outputs: Vec<&Output> = run.head.outputs().collect();
         let made;
         let baseline = match (&self.against, &self.cluster) {
@@ -148,12 +119,12 @@ impl Comparison {
                 &made
             }
         };
-        let rendered = run.head.examined().flat_map(|(visited, examined)| {
-            let objects = examined.output.iter().flat_map(|output| &output.objects).map(|object| &object.node);
-            objects.chain(&examined.definitions).map(|node| (visited.target.name.as_str(), node))
+        let rendered = run.head.results().flat_map(|(visited, result)| {
+            let objects = result.output.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
+            objects.chain(&result.definitions).map(|node| (visited.target.name.as_str(), node))
         });
         let catalog = Catalog::new(rendered, baseline.objects().map(|(target, stored)| (target, &stored.node)));
-        let planner = Planner { config: &self.config, catalog: &catalog, sealer: &sealer() };
+        let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
         // Against anything but itself, the base commit may have findings of its own.
         let base: Vec<&Output> = run.base.iter().filter(|_| self.keep() == Keep::All).flat_map(Side::outputs).collect();
         let (mut plan, earlier) = match baseline {
@@ -165,17 +136,17 @@ impl Comparison {
                     if self.keep() == Keep::All { self.place.target_name(target) } else { target.clone() }
                 };
                 let recorded = recorded.iter().map(|(target, objects)| (name(target), &objects[..])).collect();
-                let mut plan = self.by_target(&planner, &recorded, &RunScope::of(workspace, targets, &run.head)?, run);
+                let mut plan = self.by_target(&planner, &recorded, &RunScope::of(workspace, &run.head)?, run);
                 plan.notes.extend(note("Edited since they were recorded", edited.clone()));
                 let pairs =
                     base.iter().map(|output| (*output, recorded.get(&output.target).copied().unwrap_or_default()));
                 (plan, planner.by_target(&pairs.collect::<Vec<_>>()))
             }
         };
-        if let Some(cluster) = self.cluster.as_ref().filter(|_| self.validates) {
+        if let Some(cluster) = self.cluster.as_ref().filter(|_| self.options.validate) {
             cluster.validate(&mut plan, &workspace.mask)?;
         }
-        Ok(Compared { diagnostics: diagnostics(&plan, &earlier, run), plan })
+        Ok(Compared { occurrences: diagnostics(&plan, &earlier, run), plan })
     }
 
     fn against_pool(&self, planner: &Planner, outputs: &[&Output], pool: &[Stored], head: &Side) -> Plan {
@@ -194,7 +165,7 @@ impl Comparison {
         extent: &RunScope,
         run: &Run,
     ) -> Plan {
-        let base = run.base.iter().filter(|_| self.keep() == Keep::Changed).flat_map(Side::examined);
+        let base = run.base.iter().filter(|_| self.keep() == Keep::Changed).flat_map(Side::results);
         let broken: FxHashSet<&str> =
             base.filter(|(_, it)| it.output.is_none()).map(|(it, _)| it.target.name.as_str()).collect();
         let (unknown, outputs): (Vec<&Output>, Vec<&Output>) =
@@ -211,7 +182,7 @@ impl Comparison {
             absent.iter().filter(move |(_, absence)| *absence == wanted).map(|(target, _)| (*target).clone())
         };
         let gone: Vec<Output> = named(Absence::Gone)
-            .map(|target| Output { target, delivery: Delivery::default(), objects: Vec::new() })
+            .map(|target| Output { target, delivery: Delivery::default(), objects: Default::default() })
             .collect();
 
         let shares: Vec<Vec<Stored>> = outputs.iter().map(|output| share_of_folder(output, earlier)).collect();
@@ -223,17 +194,17 @@ impl Comparison {
         let mut plan = planner.by_target(&own.chain(left).collect::<Vec<_>>());
         plan.notes.extend(note(
             "Not compared, since the base commit does not render them",
-            unknown.iter().map(|it| it.target.clone()).collect(),
+            unknown.iter().map(|it| &it.target),
         ));
         plan.notes.extend(note(
             "Not compared, since they still exist but are targets no more",
-            named(Absence::NoLongerTarget).collect(),
+            named(Absence::NoLongerTarget),
         ));
         plan
     }
 }
 
-fn diagnostics(plan: &Plan, earlier: &Plan, run: &Run) -> Vec<(Diagnostic, String, bool)> {
+fn diagnostics(plan: &Plan, earlier: &Plan, run: &Run) -> Vec<Occurrence> {
     let all = |plan: &Plan| -> Vec<(Diagnostic, String)> {
         let found = plan
             .resources
@@ -247,7 +218,7 @@ fn diagnostics(plan: &Plan, earlier: &Plan, run: &Run) -> Vec<(Diagnostic, Strin
     let unchanged: FxHashSet<&str> = unchanged.map(|visited| visited.target.name.as_str()).collect();
     let judge = |(found, target): (Diagnostic, String)| {
         let existing = unchanged.contains(target.as_str()) || known.contains(&key(&found, &target));
-        (found, target, existing)
+        Occurrence { diagnostic: found, target, existing }
     };
     all(plan).into_iter().map(judge).collect()
 }
@@ -267,8 +238,4 @@ fn share_of_folder(output: &Output, earlier: &FxHashMap<String, &[Stored]>) -> V
     let Some(objects) = earlier.get(folder).filter(|_| is_unrecorded_file) else { return Vec::new() };
     let own: FxHashSet<ObjectId> = output.objects.iter().map(|object| ObjectId::of(&object.node)).collect();
     objects.iter().filter(|stored| own.contains(&ObjectId::of(&stored.node))).cloned().collect()
-}
-
-fn note(words: &str, names: Vec<String>) -> Option<String> {
-    (!names.is_empty()).then(|| format!("{words}: {}.", text::list(names.into_iter(), MAX_NAMED)))
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
-use super::render_args::LoadRestrictor;
+use super::AnalysisError;
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
 use crate::render::nearest;
-use crate::rules::{self, Rule, Severity};
-use crate::source::{File, paths};
+use crate::rules::{self, Rule, Severity, unknown_rule};
+use crate::source::{File, Source, paths};
 
-pub const FILE_NAMES: [&str; 2] = [".patchlint.yaml", ".patchlint.yml"];
+const FILE_NAMES: [&str; 2] = [".patchlint.yaml", ".patchlint.yml"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{path}:{line}: {problem}")]
@@ -42,6 +42,17 @@ pub struct Config {
     /// Fields to treat as secret.
     pub mask: MaskConfig,
     pub diff: DiffConfig,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum LoadRestrictor {
+    /// A kustomization may read files only in and below its folder
+    #[serde(rename = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    /// It may read files from other folders
+    #[serde(rename = "LoadRestrictionsNone")]
+    None,
 }
 
 #[derive(Deserialize)]
@@ -75,13 +86,6 @@ enum Level {
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
 struct RuleName(String);
-
-/// Says that there is no such rule, and which one may be meant.
-pub fn unknown_rule(name: &str) -> String {
-    let suggestion =
-        nearest(name, rules::ALL.iter().map(|rule| rule.name)).map(|rule| format!("did you mean `{rule}`?"));
-    format!("there is no rule `{name}`; {}", suggestion.as_deref().unwrap_or("`patchlint explain` lists them"))
-}
 
 impl std::borrow::Borrow<str> for RuleName {
     fn borrow(&self) -> &str {
@@ -124,6 +128,18 @@ fn with_suggestion(message: &str) -> String {
 }
 
 impl Config {
+    /// The nearest one at or above `folder`, or else the defaults.
+    pub fn find(source: &Source, folder: &str) -> Result<Self, AnalysisError> {
+        for above in paths::ancestors(folder) {
+            for path in FILE_NAMES.map(|name| paths::child(above, name)) {
+                if source.exists(&path) {
+                    return Ok(Self::read(&*source.read(&path)?, above)?);
+                }
+            }
+        }
+        Ok(Self::default())
+    }
+
     pub fn read(file: &File, folder: &str) -> Result<Self, ConfigError> {
         let error = |line, problem| ConfigError { path: file.path.clone(), line, problem };
         // Our own parser goes first for its limits on nesting and aliases.

@@ -4,16 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::run::Side;
-use super::workspace::Workspace;
-use crate::render::discover::{Inputs, PathSet, Visit, survey};
-use crate::render::{Rendered, Target};
-use crate::report::Status;
+use super::{Side, Status, Workspace};
+use crate::discover::{Target, Visit, discover};
+use crate::render::{Inputs, PathSet, Rendered};
 use crate::rules::{LintResult, Linter};
 use crate::source::OnceMap;
 
 /// How many other users of a file are rendered for a second opinion.
-const MAX_WITNESSES: usize = 16;
+const MAX_OTHER_USERS: usize = 16;
 
 pub struct Coverage<'a> {
     workspace: &'a Workspace,
@@ -21,9 +19,9 @@ pub struct Coverage<'a> {
     /// The repository's targets that this run left out; `None` if it cannot be searched.
     others: OnceLock<Option<Vec<Target>>>,
     /// What the whole targets of this run read, and what all others do.
-    reaches: OnceLock<Option<(Inputs, Inputs)>>,
+    inputs: OnceLock<Option<(Inputs, Inputs)>>,
     users: OnceMap<String, Arc<[Arc<LintResult>]>>,
-    verdicts: OnceMap<String, Arc<LintResult>>,
+    results: OnceMap<String, Arc<LintResult>>,
 }
 
 /// Finds targets and renders none.
@@ -45,9 +43,9 @@ impl<'a> Coverage<'a> {
             workspace,
             head,
             others: OnceLock::new(),
-            reaches: OnceLock::new(),
+            inputs: OnceLock::new(),
             users: OnceMap::default(),
-            verdicts: OnceMap::default(),
+            results: OnceMap::default(),
         }
     }
 
@@ -63,9 +61,10 @@ impl<'a> Coverage<'a> {
                         .collect(),
                 );
             }
-            let rendered: FxHashSet<&str> = head.examined().map(|(visited, _)| visited.target.name.as_str()).collect();
-            let all = survey(&workspace.renderer, &workspace.whole_repository().ok()?, &PathSet::default(), &ListOnly)
-                .ok()?;
+            let rendered: FxHashSet<&str> = head.results().map(|(visited, _)| visited.target.name.as_str()).collect();
+            let all =
+                discover(&workspace.renderer, &workspace.whole_repository().ok()?, &PathSet::default(), &ListOnly)
+                    .ok()?;
             Some(
                 all.targets
                     .into_iter()
@@ -82,10 +81,10 @@ impl<'a> Coverage<'a> {
         let measure = || {
             let renderer = &self.workspace.renderer;
             let (mut seen, mut unseen) = (Inputs::default(), Inputs::default());
-            for (visited, examined) in self.head.examined() {
+            for (visited, result) in self.head.results() {
                 renderer.add_inputs(
                     &visited.target.recipe,
-                    if examined.status == Status::Rendered { &mut seen } else { &mut unseen },
+                    if result.status == Status::Rendered { &mut seen } else { &mut unseen },
                 );
             }
             self.others()?.iter().for_each(|other| renderer.add_inputs(&other.recipe, &mut unseen));
@@ -93,7 +92,7 @@ impl<'a> Coverage<'a> {
             seen.watched.clear();
             Some((seen, unseen))
         };
-        self.reaches
+        self.inputs
             .get_or_init(measure)
             .as_ref()
             .is_some_and(|(seen, unseen)| seen.contains(file) && !unseen.contains(file))
@@ -107,9 +106,9 @@ impl<'a> Coverage<'a> {
             let users =
                 self.others().unwrap_or_default().iter().filter(|other| renderer.is_affected(&other.recipe, &place));
             let judge = |user: &Target| {
-                self.verdicts.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
+                self.results.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
             };
-            users.take(MAX_WITNESSES).map(judge).collect()
+            users.take(MAX_OTHER_USERS).map(judge).collect()
         })
     }
 }

@@ -1,72 +1,48 @@
-//! The flags that reach a cluster, and what is asked of it.
+//! What is asked of a running cluster.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::error::CliError;
+use super::AnalysisError;
 use crate::baseline::{Kubectl, ObjectId, Refusal, State, Stored};
+use crate::discover::Output;
 use crate::mask::Mask;
 use crate::plan::{Action, ApplyProblem, ApplyRule, DiffConfig, Plan, Planned, is_awaiting_values};
-use crate::render::Output;
-use crate::report::text;
 use crate::schema::is_cluster_scoped;
+use crate::text;
 use crate::yaml::Path;
 
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Cluster")]
-pub struct ClusterArgs {
-    /// Read the live objects through kubectl; the cluster is never changed
-    #[arg(long)]
-    pub cluster: bool,
-    /// The namespace of objects that name none [default: the context's, or `default`]
-    #[arg(long, short, value_name = "NAME")]
-    namespace: Option<String>,
-    /// The kubeconfig context
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
-    /// The kubeconfig file
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The kubectl program
-    #[arg(long, value_name = "PATH", default_value = "kubectl")]
-    kubectl: PathBuf,
-    /// The limit for each run of kubectl
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
-    cluster_timeout: u32,
-    /// The annotation that holds the last applied manifest, or `-` for none [default: kubectl's]
-    #[arg(long, value_name = "KEY")]
-    last_applied_annotation: Option<String>,
+pub struct LiveOptions {
+    /// The live objects are the baseline.
+    pub enabled: bool,
+    pub kubectl: Kubectl,
+    /// For objects that name none.
+    pub namespace: Option<String>,
+    pub last_applied_annotation: Option<String>,
 }
 
-impl ClusterArgs {
-    pub fn configure(&self, config: &mut DiffConfig) {
+impl LiveOptions {
+    pub(super) fn configure(&self, config: &mut DiffConfig) {
         config.apply.push(ApplyRule { namespace: self.namespace.clone(), ..ApplyRule::default() });
         config.last_applied_annotation = self.last_applied_annotation.clone().or(config.last_applied_annotation.take());
     }
 
     /// Also gives the context's namespace to the targets that state none.
-    pub fn connect(&self, config: &mut DiffConfig) -> Result<Cluster, CliError> {
-        let kubectl = Kubectl {
-            program: self.kubectl.clone(),
-            context: self.context.clone(),
-            kubeconfig: self.kubeconfig.clone(),
-            timeout: Duration::from_secs(self.cluster_timeout.into()),
-        };
+    pub(super) fn connect(&self, config: &mut DiffConfig) -> Result<LiveCluster<'_>, AnalysisError> {
         if self.namespace.is_none() {
-            config.apply.insert(0, ApplyRule { namespace: Some(kubectl.default_namespace()?), ..ApplyRule::default() });
+            let namespace = Some(self.kubectl.default_namespace()?);
+            config.apply.insert(0, ApplyRule { namespace, ..ApplyRule::default() });
         }
-        Ok(Cluster(kubectl))
+        Ok(LiveCluster(&self.kubectl))
     }
 }
 
-pub struct Cluster(Kubectl);
+pub(super) struct LiveCluster<'a>(&'a Kubectl);
 
-impl Cluster {
+impl LiveCluster<'_> {
     /// The live objects of `outputs`, then those that pruning could delete, then the CRDs that explain them.
-    pub fn read(&self, outputs: &[&Output], config: &DiffConfig) -> Result<Vec<Stored>, CliError> {
+    pub fn read(&self, outputs: &[&Output], config: &DiffConfig) -> Result<Vec<Stored>, AnalysisError> {
         let wanted: BTreeSet<(&str, ObjectId)> = outputs.iter().flat_map(|output| wanted(output, config)).collect();
         let ids: Vec<ObjectId> = wanted.iter().map(|(_, id)| id.clone()).collect();
         let mut objects = self.0.objects(&Vec::from_iter(wanted))?;
@@ -90,7 +66,7 @@ impl Cluster {
     }
 
     /// Lets a server dry run decide on each resource that changes.
-    pub fn validate(&self, plan: &mut Plan, mask: &Mask) -> Result<(), CliError> {
+    pub fn validate(&self, plan: &mut Plan, mask: &Mask) -> Result<(), AnalysisError> {
         let changed =
             || plan.resources.iter().filter(|planned| planned.action.is_some_and(|action| action != Action::Delete));
         let new_namespaces: BTreeSet<_> =
@@ -100,7 +76,7 @@ impl Cluster {
             definitions.map(|it| it.manifest.text_at(&["spec", "names", "kind"]).to_owned()).collect();
 
         // Returns the resource if the dry run can say nothing of it.
-        let ask = |planned: &mut Planned| -> Result<Option<String>, CliError> {
+        let ask = |planned: &mut Planned| -> Result<Option<String>, AnalysisError> {
             let Some(options) = planned.options.as_ref().filter(|_| planned.action.is_some()) else { return Ok(None) };
             if is_awaiting_values(&planned.manifest) || new_kinds.contains(planned.id.kind.as_str()) {
                 return Ok(Some(planned.id.to_string()));

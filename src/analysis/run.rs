@@ -1,25 +1,25 @@
 //! Renders and lints the targets of a request, on the work tree and on the base commit.
 
-use std::io::IsTerminal;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::error::CliError;
-use super::workspace::Workspace;
+use super::side::TargetResult;
+use super::{AnalysisError, Side, Status, Workspace};
+use crate::discover::{Discovery, Output, Target, Visit, Visited, discover, has_same_targets};
 use crate::mask::SecretCollector;
-use crate::render::discover::{PathSet, Survey, Visit, Visited, survey};
-use crate::render::{Output, Recipe, Rendered, Renderer, Target};
-use crate::report::{self, Status};
-use crate::rules::{LintResult, Linter};
+use crate::render::{PathSet, Recipe, Rendered, Renderer};
+use crate::rules::Linter;
 use crate::source::Source;
-use crate::yaml::Origin;
 
-/// A run shorter than this shows no progress bar, which would only flicker.
-const QUIET_START: Duration = Duration::from_millis(400);
+/// Is told how far the rendering has come.
+pub trait Progress: Sync {
+    /// More targets have been found.
+    fn expect(&self, count: usize);
+    fn advance(&self);
+    fn finish(&self);
+}
 
 /// For which targets the resources are kept after they have been linted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,155 +31,106 @@ pub enum Keep {
 }
 
 #[derive(Clone, Copy)]
-pub struct Plan<'a> {
+pub struct RunOptions<'a> {
     /// The commit on the other side of a pull request.
     pub base: Option<&'a Arc<Source>>,
     pub changed_only: bool,
     pub keep: Keep,
     pub lint: bool,
-}
-
-pub struct Examined {
-    pub status: Status,
-    /// Why it failed or was skipped, and where.
-    pub problem: Option<(Origin, String)>,
-    pub resources: usize,
-    /// Present if the target rendered whole and its resources were to be kept.
-    pub output: Option<Output>,
-    /// The CRDs of a target that is unchanged, and so has no `output`.
-    pub definitions: Vec<crate::yaml::Node>,
-    pub verdicts: LintResult,
-    pub notes: Vec<(Origin, String)>,
-}
-
-/// One commit's targets.
-pub struct Side {
-    pub targets: Vec<Visited<Examined>>,
-    pub notes: Vec<String>,
+    pub progress: &'a dyn Progress,
 }
 
 pub struct Run {
     pub head: Side,
-    /// Every target of the base commit is listed, but only those whose inputs changed are examined.
+    /// Every target of the base commit is listed, but only those whose inputs changed are result.
     pub base: Option<Side>,
     pub changes: PathSet,
 }
 
-struct Examiner<'a> {
+struct TargetChecker<'a> {
     linter: Option<Linter<'a>>,
     secrets: SecretCollector<'a>,
-    plan: Plan<'a>,
-    progress: ProgressBar,
-    started: Instant,
-    on_terminal: bool,
+    options: RunOptions<'a>,
 }
 
-impl<'a> Examiner<'a> {
-    fn new(workspace: &'a Workspace, plan: Plan<'a>) -> Self {
-        let style = ProgressStyle::with_template("Rendering {bar:30} {pos}/{len} targets")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
+impl<'a> TargetChecker<'a> {
+    fn new(workspace: &'a Workspace, options: RunOptions<'a>) -> Self {
         Self {
-            linter: plan.lint.then(|| Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files)),
+            linter: options
+                .lint
+                .then(|| Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files)),
             secrets: SecretCollector::new(&workspace.mask),
-            plan,
-            progress: ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden()).with_style(style),
-            started: Instant::now(),
-            on_terminal: std::io::stderr().is_terminal() && std::env::var_os("CI").is_none(),
+            options,
         }
     }
 }
 
-impl Visit for Examiner<'_> {
-    type Outcome = Examined;
+impl Visit for TargetChecker<'_> {
+    type Outcome = TargetResult;
 
     fn expect(&self, count: usize) {
-        self.progress.inc_length(count as u64);
+        self.options.progress.expect(count);
     }
 
     fn wants(&self, changed: bool) -> bool {
-        changed || !self.plan.changed_only
+        changed || !self.options.changed_only
     }
 
-    fn visit(&self, target: &Target, rendered: Rendered, changed: bool) -> Examined {
-        if self.on_terminal && self.progress.is_hidden() && self.started.elapsed() > QUIET_START {
-            self.progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        self.progress.inc(1);
+    fn visit(&self, target: &Target, rendered: Rendered, changed: bool) -> TargetResult {
+        self.options.progress.advance();
         self.secrets.conceal(&rendered);
-        let skip = rendered.skips().next().map(|skip| (skip.at, format!("{}; {}", skip.reason, skip.remedy)));
-        let (status, problem) = match &rendered.failure {
-            Some(failure) => (Status::Failed, Some((failure.at, failure.to_string()))),
-            None if skip.is_some() => (Status::Skipped, skip),
-            None => (Status::Rendered, None),
+        let status = match &rendered.failure {
+            Some(_) => Status::Failed,
+            None if rendered.is_complete() => Status::Rendered,
+            None => Status::Skipped,
         };
-        let keeps = self.plan.keep == Keep::All || self.plan.keep == Keep::Changed && changed;
+        let keeps = self.options.keep == Keep::All || self.options.keep == Keep::Changed && changed;
         let definitions = rendered
             .resources
             .iter()
-            .filter(|it| self.plan.keep == Keep::Changed && !keeps && it.id.kind == "CustomResourceDefinition");
-        Examined {
+            .filter(|it| self.options.keep == Keep::Changed && !keeps && it.id.kind == "CustomResourceDefinition");
+        TargetResult {
             status,
-            problem,
+            problem: rendered.problem(),
             resources: rendered.resources.len(),
-            output: (keeps && rendered.is_complete()).then(|| rendered.output(target)),
+            output: (keeps && rendered.is_complete()).then(|| Output {
+                target: target.name.clone(),
+                delivery: target.delivery(),
+                objects: rendered.objects(),
+            }),
             definitions: definitions.map(|resource| resource.node.clone()).collect(),
-            verdicts: self.linter.as_ref().map(|linter| linter.check(target, &rendered)).unwrap_or_default(),
+            lint: self.linter.as_ref().map(|linter| linter.check(target, &rendered)).unwrap_or_default(),
             notes: rendered.notes,
         }
     }
 }
 
 impl Side {
-    fn new(Survey { targets, notes }: Survey<Examined>) -> Self {
+    fn new(Discovery { targets, notes }: Discovery<TargetResult>) -> Self {
         Self { targets, notes }
-    }
-
-    /// The targets that were rendered, or tried.
-    pub fn examined(&self) -> impl Iterator<Item = (&Visited<Examined>, &Examined)> {
-        self.targets.iter().filter_map(|visited| Some((visited, visited.outcome.as_ref()?)))
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = &Output> {
-        self.examined().filter_map(|(_, examined)| examined.output.as_ref())
-    }
-
-    pub fn statuses(&self, workspace: &Workspace) -> Vec<report::Target> {
-        let status = |(visited, examined): (&Visited<Examined>, &Examined)| report::Target {
-            path: visited.target.name.clone(),
-            status: examined.status,
-            reason: examined
-                .problem
-                .as_ref()
-                .map(|(at, problem)| CliError::located(workspace.files(), *at, problem).to_string()),
-            resources: examined.resources,
-        };
-        self.examined().map(status).collect()
-    }
-
-    pub fn all_notes(&self, workspace: &Workspace) -> Vec<String> {
-        let located = self
-            .examined()
-            .flat_map(|(_, examined)| &examined.notes)
-            .map(|(at, note)| CliError::located(workspace.files(), *at, note).to_string());
-        self.notes.iter().cloned().chain(located).collect()
     }
 
     /// A folder can become a target, or stop being one, with no change to its own inputs: when the last
     /// overlay on a base is removed, say. A target counts as changed unless the other side has it unchanged.
-    fn settle(&mut self, unchanged_there: &FxHashSet<String>, renderer: &Renderer, examiner: &Examiner<'_>) {
+    fn mark_unpaired_changed(
+        &mut self,
+        unchanged_there: &FxHashSet<String>,
+        renderer: &Renderer,
+        checker: &TargetChecker<'_>,
+    ) {
         self.targets
             .par_iter_mut()
             .filter(|visited| !visited.changed && !unchanged_there.contains(&visited.target.name))
             .for_each(|visited| {
                 visited.changed = true;
-                visited.outcome = Some(examiner.visit(&visited.target, renderer.render(&visited.target.recipe), true));
+                visited.outcome = Some(checker.visit(&visited.target, renderer.render(&visited.target.recipe), true));
             });
     }
 
     /// The same targets on another commit.
-    fn again(&self, renderer: &Renderer, examiner: &Examiner<'_>) -> Self {
-        let visit = |Visited { target, changed, .. }: &Visited<Examined>| {
-            let outcome = changed.then(|| examiner.visit(target, renderer.render(&target.recipe), true));
+    fn render_on_base(&self, renderer: &Renderer, checker: &TargetChecker<'_>) -> Self {
+        let visit = |Visited { target, changed, .. }: &Visited<TargetResult>| {
+            let outcome = changed.then(|| checker.visit(target, renderer.render(&target.recipe), true));
             Visited { target: target.clone(), changed: *changed, outcome }
         };
         Self { targets: self.targets.par_iter().map(visit).collect(), notes: Vec::new() }
@@ -194,49 +145,38 @@ impl Side {
         for Visited { target, outcome, .. } in &mut self.targets {
             outcome
                 .iter_mut()
-                .flat_map(|examined| &mut examined.output)
+                .flat_map(|result| &mut result.output)
                 .for_each(|output| output.target.clone_from(&target.name));
         }
     }
 }
 
 impl Workspace {
-    /// The commit that `--base-ref` names, or else the one that GitHub Actions implies.
-    pub fn base_commit(&self, base_ref: Option<&str>) -> Result<Option<(String, Arc<Source>)>, CliError> {
-        let git = crate::source::Git::new(self.source.root());
-        let Some(revision) =
-            base_ref.map_or_else(|| crate::github::base_commit(&git), |given| Ok(Some(given.to_owned())))?
-        else {
-            return Ok(None);
-        };
-        let commit = git.commit(&revision)?;
-        let source = Arc::new(Source::at_commit(&self.source, &commit)?);
-        Ok(Some((commit, source)))
-    }
-
-    pub fn run(&self, plan: Plan<'_>) -> Result<Run, CliError> {
-        let changes = PathSet::new(plan.base.iter().flat_map(|base| base.changed_paths()));
-        let examiner = Examiner::new(self, plan);
-        let mut head = Side::new(survey(&self.renderer, &self.request(&self.source)?, &changes, &examiner)?);
+    pub(super) fn run(&self, options: RunOptions<'_>) -> Result<Run, AnalysisError> {
+        let changes = PathSet::new(options.base.iter().flat_map(|base| base.changed_paths()));
+        let checker = TargetChecker::new(self, options);
+        let mut head = Side::new(discover(&self.renderer, &self.request(&self.source)?, &changes, &checker)?);
         let mut base = None;
-        if let Some(source) = plan.base {
-            let (renderer, earlier) =
-                (self.renderer.at_commit(source.clone()), Examiner::new(self, Plan { changed_only: true, ..plan }));
+        if let Some(source) = options.base {
+            let (renderer, earlier) = (
+                self.renderer.at_commit(source.clone()),
+                TargetChecker::new(self, RunOptions { changed_only: true, ..options }),
+            );
             let mut side;
-            if renderer.has_same_targets(&self.renderer, &head.targets) {
-                side = head.again(&renderer, &earlier);
+            if has_same_targets(&renderer, &self.renderer, &head.targets) {
+                side = head.render_on_base(&renderer, &earlier);
             } else {
-                side = Side::new(survey(&renderer, &self.request(source)?, &changes, &earlier)?);
-                side.settle(&head.unchanged(), &renderer, &earlier);
-                head.settle(&side.unchanged(), &self.renderer, &examiner);
+                side = Side::new(discover(&renderer, &self.request(source)?, &changes, &earlier)?);
+                side.mark_unpaired_changed(&head.unchanged(), &renderer, &earlier);
+                head.mark_unpaired_changed(&side.unchanged(), &self.renderer, &checker);
             }
             side.name_outputs();
             base = Some(side);
         }
-        examiner.progress.finish_and_clear();
+        options.progress.finish();
         head.name_outputs();
         // An empty pipe most often means that the program before it failed.
-        let is_empty_input = |visited: &Visited<Examined>| {
+        let is_empty_input = |visited: &Visited<TargetResult>| {
             matches!(visited.target.recipe, Recipe::StandardInput(_) | Recipe::Manifests { .. })
                 && visited
                     .outcome
@@ -244,7 +184,7 @@ impl Workspace {
                     .is_some_and(|it| it.status == Status::Rendered && it.resources == 0 && it.notes.is_empty())
         };
         if head.targets.iter().all(is_empty_input) && base.as_ref().is_none_or(|base| base.targets.is_empty()) {
-            return Err(CliError::NothingToCheck(self.description()));
+            return Err(AnalysisError::NothingToCheck(self.description()));
         }
         Ok(Run { head, base, changes })
     }

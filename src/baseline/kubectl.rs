@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::{ObjectId, Refusal, load};
+use crate::gitops::ApplyOptions;
 use crate::schema::is_cluster_scoped;
 use crate::source::process::{self, ProcessError};
 use crate::yaml::{self, Node, Origin};
@@ -49,14 +50,6 @@ pub enum KubectlError {
     Failed { command: String, message: String },
     #[error("kubectl get printed something other than resources in JSON")]
     Unreadable,
-}
-
-/// How a resource is applied. Client-side, the manager and forcing play no part.
-#[derive(Clone, Debug)]
-pub struct ApplyOptions {
-    pub server_side: bool,
-    pub field_manager: String,
-    pub force_conflicts: bool,
 }
 
 struct Answer {

@@ -11,7 +11,7 @@ mod stored;
 mod write;
 
 pub use identity::ObjectId;
-pub use kubectl::{ApplyOptions, Kubectl, KubectlError};
+pub use kubectl::{Kubectl, KubectlError};
 pub use layout::flat_name;
 pub use load::{Baseline, BaselineError};
 pub use refusal::Refusal;

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::CliError;
-use super::render_args::{LoadRestrictor, RenderArgs};
-use crate::render::{Recipe, Rendered, Renderer, Resource};
+use super::render_args::RenderArgs;
+use super::target_args::working_folder;
+use crate::analysis::AnalysisError;
+use crate::render::{Recipe, Renderer, Resource};
 use crate::source::Source;
 use crate::yaml;
 
@@ -47,15 +49,17 @@ struct PluginArgs {
 }
 
 pub fn run(args: &BuildArgs) -> Result<(), CliError> {
-    let source = Arc::new(Source::unconfined(super::workspace::working_folder()?, Arc::default()));
+    let source = Arc::new(Source::unconfined(working_folder()?, Arc::default()));
     let mut options = args.render.options();
-    options.restrict_loading = args.render.load_restrictor != Some(LoadRestrictor::None);
+    options.restrict_loading = args.render.allows_foreign_files() != Some(true);
     let renderer = Renderer::new(source.clone(), options);
     let rendered = match args.dir.to_str().and_then(|url| renderer.render_url(url)) {
         Some(rendered) => rendered,
         None => renderer.render(&Recipe::Kustomization(source.resolve(&source.locate(&args.dir)?)?.path)),
     };
-    ensure_complete(&rendered, &renderer)?;
+    if let Some((at, problem)) = rendered.problem() {
+        return Err(AnalysisError::located(renderer.files(), at, &problem).into());
+    }
     for dropped in rendered.layer.all().iter().flat_map(|layer| &layer.dropped_documents) {
         let place = renderer.files().describe(*dropped).unwrap_or_default();
         crate::github::warn(&format!(
@@ -67,7 +71,7 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
         Some(folder) if folder.is_dir() => write_each(folder, &rendered.resources)?,
         Some(file) => {
             let text = yaml::emit_documents(rendered.resources.iter().map(|resource| &resource.node));
-            std::fs::write(file, text).map_err(CliError::unwritable(file))?;
+            std::fs::write(file, text).map_err(AnalysisError::unusable(file))?;
         }
     }
     // The process is about to end, which frees the trees faster than dropping them does.
@@ -83,19 +87,11 @@ fn print_in_pieces(resources: &[Arc<Resource>]) -> Result<(), CliError> {
         piece.push_str(if position > 0 { "---\n" } else { "" });
         piece = yaml::emit_after(piece, &resource.node);
         if piece.len() > PIECE_BYTES || position + 1 == resources.len() {
-            super::deliver::print(&piece)?;
+            super::output::print(&piece)?;
             piece.clear();
         }
     }
     Ok(())
-}
-
-pub fn ensure_complete(rendered: &Rendered, renderer: &Renderer) -> Result<(), CliError> {
-    let skip = rendered.skips().next().map(|skip| (skip.at, format!("{}; {}", skip.reason, skip.remedy)));
-    match rendered.failure.as_ref().map(|failure| (failure.at, failure.to_string())).or(skip) {
-        Some((at, problem)) => Err(CliError::located(renderer.files(), at, &problem)),
-        None => Ok(()),
-    }
 }
 
 /// The namespace is part of a file's name only where there are several.
@@ -111,7 +107,7 @@ fn write_each(folder: &Path, resources: &[Arc<Resource>]) -> Result<(), CliError
             .filter(|part| !part.is_empty())
             .collect();
         let path = folder.join(parts.join("_").to_lowercase().replace(['/', '\\'], "_") + ".yaml");
-        std::fs::write(&path, yaml::emit(&resource.node)).map_err(CliError::unwritable(&path))?;
+        std::fs::write(&path, yaml::emit(&resource.node)).map_err(AnalysisError::unusable(&path))?;
     }
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! `patchlint check`: renders, lints, compares and reports.
 
-use super::changes;
-use super::compare::{CompareArgs, Comparison};
-use super::deliver::{OutputArgs, deliver};
+use super::compare_args::{CompareArgs, base_ref};
 use super::error::CliError;
-use super::findings;
-use super::run::{Keep, Plan};
-use super::workspace::{TargetArgs, Workspace};
-use crate::report::{self, Report, Severity};
+use super::output::{OutputArgs, deliver};
+use super::progress::Bar;
+use super::target_args::TargetArgs;
+use crate::analysis::{Options, analyse};
+use crate::report::{Report, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum FailOn {
@@ -38,46 +37,26 @@ pub struct CheckArgs {
     #[command(flatten)]
     compare: CompareArgs,
     #[command(flatten)]
-    delivery: OutputArgs,
+    output: OutputArgs,
 }
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
-    let mut workspace = Workspace::open(&args.targets)?;
-    let base = workspace.base_commit(args.base_ref.as_deref())?;
-    if args.changed_only && base.is_none() {
-        return Err(CliError::Usage("--changed-only needs a base commit: pass --base-ref".to_owned()));
-    }
-    let comparison = args.compare.prepare(&mut workspace, &args.targets, base.as_ref())?;
-    let plan = Plan {
-        base: base.as_ref().map(|(_, source)| source),
+    let mut workspace = args.targets.open()?;
+    let options = Options {
+        base_ref: base_ref(args.base_ref.as_deref(), &workspace)?,
         changed_only: args.changed_only,
-        keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
         lint: true,
+        compare: args.compare.options(),
+        progress: &Bar::new(),
     };
-    let run = workspace.run(plan)?;
-    let compared =
-        comparison.as_ref().map(|it| it.compare(&workspace, &args.targets, &run)).transpose()?.unwrap_or_default();
-    let (findings, allowed) = findings::gather(&workspace, &run, plan, &compared.diagnostics)?;
-    let mut report = Report {
-        version: report::VERSION,
-        targets: run.head.statuses(&workspace),
-        findings,
-        allowed,
-        changes: changes::changes(&compared.plan, &workspace),
-        baseline: comparison.as_ref().map(|comparison| comparison.description.clone()),
-        notes: [&run.head.all_notes(&workspace)[..], &compared.plan.notes].concat(),
-        inputs_changed: run
-            .base
-            .as_ref()
-            .map(|base| run.head.targets.iter().chain(&base.targets).any(|target| target.changed)),
-        ..Report::default()
-    };
+    let analysis = analyse(&mut workspace, &options)?;
+    let mut report = Report::of(&analysis, &workspace);
     report.failed = args.fails(&report);
-    deliver(&report, &args.delivery, workspace.source.root())?;
+    deliver(&report, &args.output, workspace.source.root())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
-    std::mem::forget((comparison, compared, run, workspace, report));
+    std::mem::forget((analysis, workspace, report));
     Ok(failed)
 }
 

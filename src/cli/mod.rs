@@ -1,39 +1,19 @@
-//! The command line: configuration, and a file for each command.
+//! The command line: flags to options, and printing. A file for each command.
 
-#[path = "../rules/allows.rs"]
-mod allow;
-#[path = "../analysis/baseline_location.rs"]
-mod baseline_place;
-#[path = "../report/blame.rs"]
 mod blame;
 mod build;
-#[path = "../report/changes.rs"]
-mod changes;
 mod check;
-#[path = "../analysis/live.rs"]
-mod cluster;
-#[path = "../analysis/compare.rs"]
-mod compare;
-#[path = "../analysis/config.rs"]
-mod config;
-#[path = "../analysis/coverage.rs"]
-mod coverage;
-#[path = "output.rs"]
-mod deliver;
+mod compare_args;
 mod diff;
 mod error;
 mod explain;
-#[path = "../analysis/findings.rs"]
-mod findings;
 mod merge;
+mod output;
+mod progress;
 mod publish;
-#[path = "../analysis/record.rs"]
 mod record;
 mod render_args;
-#[path = "../analysis/run.rs"]
-mod run;
-#[path = "../analysis/workspace.rs"]
-mod workspace;
+mod target_args;
 
 use std::process::ExitCode;
 
@@ -112,7 +92,7 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "patchlint", &mut script);
-            deliver::print(&String::from_utf8_lossy(&script))?;
+            output::print(&String::from_utf8_lossy(&script))?;
         }
     }
     Ok(false)

@@ -1,17 +1,28 @@
 //! Sends a report where the flags say: standard output, files, the job's page and the pull request.
 
-use std::fs::{self, OpenOptions};
-use std::hash::{BuildHasher, RandomState};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::github::{self, ApiError, Client, Comment, CommentError, Context};
+use crate::github::{self, ApiError, Client, Comment, CommentError, Context, job};
 use crate::report::markdown::{self, Links};
-use crate::report::{Format, Report, Tally, annotations, human, json, sarif, text};
+use crate::report::{Report, human, json, sarif};
 
-/// The runner drops a step's whole summary if it passes 1 MiB.
-const MAX_SUMMARY_BYTES: usize = 1_000_000;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Labelled source lines and diffs, for a terminal
+    #[default]
+    Human,
+    /// The whole report as data
+    Json,
+    /// The pull request comment, at any length
+    Markdown,
+    /// For GitHub Actions: annotations, the job summary and step outputs
+    Github,
+    /// The findings as SARIF 2.1.0
+    Sarif,
+}
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Report")]
@@ -51,6 +62,8 @@ pub enum OutputError {
     Write { place: String, cause: io::Error },
     #[error("cannot write the report as JSON: {0}")]
     Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Job(#[from] job::JobError),
 }
 
 impl OutputArgs {
@@ -89,7 +102,7 @@ pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Re
         Format::Human => github::log_safe(human::render(report, wants_colour())),
         Format::Json => as_json()?,
         Format::Markdown => github::log_safe(markdown::render(report, &options)),
-        Format::Github => job_log(report),
+        Format::Github => job::log(report),
         Format::Sarif => sarif::render(report)?,
     })?;
     if let Some(path) = &args.json_file {
@@ -99,11 +112,8 @@ pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Re
         fs::write(path, sarif::render(report)?).map_err(unwritable(path))?;
     }
     if args.format == Format::Github {
-        append_to("GITHUB_OUTPUT", |_| step_outputs(report, args))?;
-        append_to("GITHUB_STEP_SUMMARY", |used| {
-            let limit = Some(MAX_SUMMARY_BYTES.saturating_sub(used));
-            markdown::render(report, &markdown::Options { limit, overflow: "the step's log", ..options }) + "\n"
-        })?;
+        job::set_outputs(report, &[("report", args.json_file.as_deref()), ("sarif", args.sarif_file.as_deref())])?;
+        job::add_summary(report, options)?;
     }
     if args.comment
         && let Err(error) = comment(report, &args.commenting, links.as_ref())
@@ -128,39 +138,8 @@ fn wants_colour() -> bool {
     anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
 }
 
-/// The terminal's report, with the runner told to obey nothing in it, and then the annotations.
-fn job_log(report: &Report) -> String {
-    let unguessable = format!("patchlint-{:016x}", RandomState::new().hash_one(()));
-    let page = annotations::defuse(&human::render(report, false));
-    format!("::stop-commands::{unguessable}\n{page}::{unguessable}::\n{}", annotations::render(report))
-}
-
-fn step_outputs(report: &Report, args: &OutputArgs) -> String {
-    let Tally { errors, warnings, existing, .. } = Tally::of(report);
-    let changes = report.changes.len();
-    let mut outputs = format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
-    for (name, path) in [("report", &args.json_file), ("sarif", &args.sarif_file)] {
-        // Later steps may run in another folder.
-        if let Some(path) = path.as_deref().and_then(|path| std::path::absolute(path).ok()) {
-            outputs += &format!("{name}={}\n", text::line(&path.to_string_lossy()));
-        }
-    }
-    outputs
-}
-
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> OutputError {
     |cause| OutputError::Write { place: path.display().to_string(), cause }
-}
-
-/// Appends to the file that `variable` names, if it is set. `content` is told how many bytes the file has.
-fn append_to(variable: &str, content: impl FnOnce(usize) -> String) -> Result<(), OutputError> {
-    let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) else { return Ok(()) };
-    let append = || {
-        let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
-        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-        file.write_all(content(used).as_bytes())
-    };
-    append().map_err(unwritable(path.as_ref()))
 }
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no error.

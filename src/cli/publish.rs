@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::deliver::CommentArgs;
+use super::output::CommentArgs;
 use crate::github::{self, ApiError, CommentError, Context, ContextError};
 use crate::report::json;
 use crate::source::{self, SourceError};

@@ -10,16 +10,13 @@ use crate::helm::HelmOptions;
 use crate::render::Options;
 use crate::source::Cache;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub enum LoadRestrictor {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum LoadRestrictor {
     /// A kustomization may read files only in and below its folder
     #[value(name = "LoadRestrictionsRootOnly")]
-    #[serde(rename = "LoadRestrictionsRootOnly")]
     RootOnly,
     /// It may read files from other folders
     #[value(name = "LoadRestrictionsNone")]
-    #[serde(rename = "LoadRestrictionsNone")]
     None,
 }
 
@@ -28,7 +25,7 @@ pub enum LoadRestrictor {
 pub struct RenderArgs {
     /// Whether files outside a kustomization's folder are allowed, as in kustomize
     #[arg(long, value_enum, value_name = "MODE")]
-    pub load_restrictor: Option<LoadRestrictor>,
+    load_restrictor: Option<LoadRestrictor>,
     /// Run `helm template` for helmCharts, and download the charts that are not in the repository
     #[arg(long)]
     enable_helm: bool,
@@ -56,6 +53,10 @@ pub struct RenderArgs {
 }
 
 impl RenderArgs {
+    pub fn allows_foreign_files(&self) -> Option<bool> {
+        self.load_restrictor.map(|mode| mode == LoadRestrictor::None)
+    }
+
     pub fn options(&self) -> Options {
         // On macOS too this is `~/.cache`, as for other command-line tools.
         let user_cache = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());

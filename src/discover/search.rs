@@ -6,11 +6,9 @@ use globset::GlobSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::graph::Inputs;
+use super::Target;
 use super::sniff::{Sniffed, sniff};
-use crate::render::kustomization::FILE_NAMES;
-use crate::render::renderer::Renderer;
-use crate::render::target::{Recipe, Target};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer};
 use crate::source::{SourceError, paths};
 use crate::text;
 
@@ -59,7 +57,7 @@ impl FileList {
         };
         let mut files_found = Self::default();
         for path in listed.into_iter().filter(|path| charts.is_empty() || !is_template(path)) {
-            if FILE_NAMES.contains(&paths::file_name(&path)) {
+            if KUSTOMIZATION_FILES.contains(&paths::file_name(&path)) {
                 files_found.kustomizations.push(paths::parent(&path).to_owned());
             } else if paths::has_manifest_extension(&path) {
                 files_found.files.push(path);
@@ -83,7 +81,7 @@ pub(super) struct Claims {
 
 impl Claims {
     pub fn of(renderer: &Renderer, files_found: &FileList) -> Self {
-        let graph = &renderer.repository.graph;
+        let graph = renderer.graph();
         let all: Vec<_> = files_found.kustomizations.par_iter().map(|folder| graph.links(folder)).collect();
         let mut claims = Self::default();
         let add = |set: &mut FxHashSet<String>, path: &String| {
@@ -112,8 +110,8 @@ pub(super) fn find_roots(
     claims: &Claims,
     taken: &Inputs,
 ) -> (Vec<Target>, Vec<String>) {
-    let (source, graph) = (renderer.source(), &renderer.repository.graph);
-    let target = |folder: &String, recipe| Target { name: source.display(folder), recipe };
+    let (source, graph) = (renderer.source(), renderer.graph());
+    let target = |folder: &String, recipe| Target::plain(source.display(folder), recipe);
     let (mut roots, others): (Vec<&String>, Vec<&String>) = files_found.kustomizations.iter().partition(|folder| {
         !claims.included.contains(*folder) && !taken.folders.contains(*folder) && !graph.links(folder).is_component
     });

@@ -1,13 +1,10 @@
 //! Tells manifests from the other YAML and JSON in a repository.
 
-use crate::schema;
-use crate::source::File;
+use crate::gitops::{DEPLOYER_GROUPS, is_deployer};
+use crate::render::is_manifest;
+use crate::source::{File, Source};
 use crate::text::{Markup, markup};
 use crate::yaml::Node;
-
-/// Groups of configuration files that look like resources but never reach a cluster.
-const TOOL_GROUPS: [&str; 7] =
-    ["kustomize.config.k8s.io", "skaffold", "kind.x-k8s.io", "k3d.io", "kubeadm.k8s.io", "backstage.io", "kpt.dev"];
 
 #[derive(PartialEq, Eq)]
 pub enum Sniffed {
@@ -17,22 +14,30 @@ pub enum Sniffed {
     Other,
 }
 
-pub fn is_manifest(document: &Node) -> bool {
-    let (api_version, kind) = (document.text_at(&["apiVersion"]), document.text_at(&["kind"]));
-    let group = schema::group_of(api_version);
-    let is_identified = || {
-        ["name", "generateName"].iter().any(|field| document.at(&["metadata", field]).is_some())
-            || kind.ends_with("List") && document.get("items").is_some_and(Node::is_list)
-            || document.get("metadata").is_some() && schema::is_cluster_scoped(group, kind).is_some()
-    };
-    !matches!(api_version, "" | "builtin") && !kind.is_empty() && !TOOL_GROUPS.contains(&group) && is_identified()
+/// The documents of a file, which is parsed only if it mentions one of `words`.
+pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
+    let Ok(file) = source.read(path) else { return Vec::new() };
+    if !words.iter().any(|word| mentions(&file, word)) {
+        return Vec::new();
+    }
+    file.documents().unwrap_or_default().iter().map(|document| document.root.clone()).collect()
+}
+
+/// The Flux and Argo CD objects in a file, as they are written.
+pub fn deployers_in(source: &Source, path: &str) -> Vec<Node> {
+    let mut objects = documents_mentioning(source, path, &DEPLOYER_GROUPS);
+    objects.retain(is_deployer);
+    objects
+}
+
+/// A file in another encoding has text only up to its first odd byte.
+fn mentions(file: &File, word: &str) -> bool {
+    memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some()
 }
 
 pub fn sniff(file: &File) -> Sniffed {
     let text = file.text();
-    // A file in another encoding has text only up to its first odd byte.
-    let mentions = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    if !mentions("apiVersion") {
+    if !mentions(file, "apiVersion") {
         return Sniffed::Other;
     }
     match file.documents() {

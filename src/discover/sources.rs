@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use globset::{GlobBuilder, GlobSet};
 
-use super::deployer::{documents_mentioning, place_of};
 use super::search::FileList;
-use crate::render::folder::Repository;
-use crate::render::renderer::Renderer;
+use super::sniff::documents_mentioning;
+use crate::gitops::{Sources, Tree, place_of};
+use crate::render::{Renderer, Repository};
 use crate::source::{Git, OnceMap, Source, paths};
 use crate::text::markup;
 use crate::yaml::{Node, Origin};
@@ -26,13 +26,6 @@ pub(super) struct SourceResolver<'a> {
     doubtful: Mutex<BTreeSet<String>>,
 }
 
-#[derive(Clone)]
-pub(super) struct Tree {
-    pub repository: Arc<Repository>,
-    /// What an artifact is made from.
-    pub watched: Vec<String>,
-}
-
 /// `host/owner/name`, however the URL spells it.
 fn normalised(url: &str) -> String {
     let url = url.trim().to_lowercase();
@@ -41,6 +34,23 @@ fn normalised(url: &str) -> String {
     let (host, path) = rest.split_once([':', '/']).unwrap_or((rest, ""));
     let path = path.split_once('/').filter(|(port, _)| port.parse::<u16>().is_ok()).map_or(path, |(_, path)| path);
     format!("{host}/{}", path.trim_start_matches('/'))
+}
+
+impl Sources for SourceResolver<'_> {
+    /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
+    fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>> {
+        let is_local =
+            markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
+        self.verdict(is_local, object, path)
+    }
+
+    fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
+        let reference = object.at(&["spec", "sourceRef"]).filter(|_| markup(path).is_none())?;
+        if reference.text_at(&["kind"]) == "ExternalArtifact" {
+            return self.artifact(object, reference.text_at(&["name"]));
+        }
+        Some(Tree { repository: self.verdict(self.is_local(object, reference), object, path)?, watched: Vec::new() })
+    }
 }
 
 impl<'a> SourceResolver<'a> {
@@ -85,22 +95,7 @@ impl<'a> SourceResolver<'a> {
             let name = format!("{}/{}", object.text_at(&["kind"]), object.text_at(&["metadata", "name"]));
             self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
         }
-        is_local.then(|| self.renderer.repository.clone())
-    }
-
-    /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
-    pub fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>> {
-        let is_local =
-            markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
-        self.verdict(is_local, object, path)
-    }
-
-    pub fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
-        let reference = object.at(&["spec", "sourceRef"]).filter(|_| markup(path).is_none())?;
-        if reference.text_at(&["kind"]) == "ExternalArtifact" {
-            return self.artifact(object, reference.text_at(&["name"]));
-        }
-        Some(Tree { repository: self.verdict(self.is_local(object, reference), object, path)?, watched: Vec::new() })
+        is_local.then(|| self.renderer.repository().clone())
     }
 
     fn sources(&self) -> &[(String, Node)] {

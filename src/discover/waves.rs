@@ -8,13 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::deployer::{self, Deployer};
-use super::graph::{Inputs, PathSet};
-use super::ownership::SourceResolver;
+use super::Target;
 use super::search::{Claims, FileList, Request, find_roots, passed_over};
-use crate::render::kustomization::FILE_NAMES;
-use crate::render::renderer::{Rendered, Renderer};
-use crate::render::target::{Recipe, Target};
+use super::sniff::{deployers_in, documents_mentioning};
+use super::sources::SourceResolver;
+use crate::gitops::{Deployer, is_deployer, place_of};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Rendered, Renderer};
 use crate::source::{SourceError, paths};
 use crate::yaml::{Node, Origin};
 
@@ -26,7 +25,7 @@ pub trait Visit: Sync {
 
     /// More targets have been found.
     fn expect(&self, _count: usize) {}
-    /// `changed` says that the target reads one of the survey's changes.
+    /// `changed` says that the target reads one of the changes.
     fn wants(&self, changed: bool) -> bool;
     fn visit(&self, target: &Target, rendered: Rendered, changed: bool) -> Self::Outcome;
 }
@@ -38,102 +37,60 @@ pub struct Visited<T> {
     pub outcome: Option<T>,
 }
 
-pub struct Survey<T> {
+pub struct Discovery<T> {
     /// Sorted by name.
     pub targets: Vec<Visited<T>>,
     pub notes: Vec<String>,
 }
 
-impl Renderer {
-    pub fn add_inputs(&self, recipe: &Recipe, inputs: &mut Inputs) {
-        let mut add_files = |files: &[String]| {
-            for path in files {
-                let found = self.source().resolve(path).map(|found| found.links.into_iter().chain([found.path]));
-                inputs.files.extend(found.into_iter().flatten().chain([path.clone()]));
-            }
+/// Whether the earlier commit `base` is sure to have the `targets` of the work tree, which spares a second search.
+/// That is so for the usual pull request: it edits what kustomizations read, but not which files they read.
+pub fn has_same_targets<T>(base: &Renderer, work: &Renderer, targets: &[Visited<T>]) -> bool {
+    let mut inputs = Inputs::default();
+    for Visited { target, changed, .. } in targets {
+        match &target.recipe {
+            Recipe::Kustomization(_) if *changed => work.add_inputs(&target.recipe, &mut inputs),
+            Recipe::Customized(_) => return false,
+            _ if *changed => return false,
+            _ => {}
+        }
+    }
+    base.source().changed_paths().all(|path| {
+        let is_ordinary = |side: &Renderer| {
+            side.source().resolve(path).is_ok_and(|found| !found.is_folder && found.links.is_empty())
+                && documents_mentioning(side.source(), path, &["fluxcd.io/", "argoproj.io/", "builtin"]).is_empty()
         };
-        match recipe {
-            Recipe::Kustomization(folder) => self.repository.graph.add_inputs(folder, inputs),
-            Recipe::Manifests { files, .. } => add_files(files),
-            Recipe::StandardInput(_) | Recipe::PatchesAlone(_) => {}
-            Recipe::PatchSet { bases, patches } => {
-                add_files(patches);
-                bases.iter().for_each(|base| self.add_inputs(base, inputs));
-            }
-            Recipe::Deployer(deployer) => deployer.add_inputs(inputs),
-        }
-    }
-
-    /// Whether this earlier commit is sure to have the `targets` of the work tree, which spares a second search.
-    /// That is so for the usual pull request: it edits what kustomizations read, but not which files they read.
-    pub fn has_same_targets<T>(&self, work: &Renderer, targets: &[Visited<T>]) -> bool {
-        let mut inputs = Inputs::default();
-        for Visited { target, changed, .. } in targets {
-            match &target.recipe {
-                Recipe::Kustomization(_) if *changed => work.add_inputs(&target.recipe, &mut inputs),
-                Recipe::Deployer(_) => return false,
-                _ if *changed => return false,
-                _ => {}
+        let links = |side: &Renderer| side.graph().links(paths::parent(path));
+        match KUSTOMIZATION_FILES.contains(&paths::file_name(path)) {
+            true => is_ordinary(base) && is_ordinary(work) && links(base).same_inputs(&links(work)),
+            false => {
+                is_ordinary(base)
+                    && is_ordinary(work)
+                    && (inputs.files.contains(path) || !paths::has_manifest_extension(path))
             }
         }
-        self.source().changed_paths().all(|path| {
-            let is_ordinary = |side: &Renderer| {
-                side.source().resolve(path).is_ok_and(|found| !found.is_folder && found.links.is_empty())
-                    && deployer::documents_mentioning(side.source(), path, &["fluxcd.io/", "argoproj.io/", "builtin"])
-                        .is_empty()
-            };
-            let links = |side: &Renderer| side.repository.graph.links(paths::parent(path));
-            match FILE_NAMES.contains(&paths::file_name(path)) {
-                true => is_ordinary(self) && is_ordinary(work) && links(self).same_inputs(&links(work)),
-                false => {
-                    is_ordinary(self)
-                        && is_ordinary(work)
-                        && (inputs.files.contains(path) || !paths::has_manifest_extension(path))
-                }
-            }
-        })
-    }
-
-    pub fn is_affected(&self, recipe: &Recipe, changes: &PathSet) -> bool {
-        match recipe {
-            Recipe::StandardInput(_) => true,
-            _ if changes.is_empty() => false,
-            Recipe::Kustomization(folder) => self.repository.graph.is_affected(folder, changes),
-            Recipe::PatchSet { bases, .. } if bases.iter().any(|base| self.is_affected(base, changes)) => true,
-            // A file may be one that only the other commit has.
-            Recipe::Manifests { files, searched: true }
-                if files.first().is_some_and(|file| changes.any_directly_in(paths::parent(file))) =>
-            {
-                true
-            }
-            _ => {
-                let mut inputs = Inputs::default();
-                self.add_inputs(recipe, &mut inputs);
-                changes.touches_inputs(&inputs)
-            }
-        }
-    }
+    })
 }
 
 struct Waves<'a, V: Visit> {
     renderer: &'a Renderer,
     changes: &'a PathSet,
     visitor: &'a V,
-    ownership: SourceResolver<'a>,
+    sources: SourceResolver<'a>,
     /// The files that hold Flux or Argo CD objects.
-    carriers: PathSet,
+    deployer_files: PathSet,
     /// The objects that have been met, by the place of their `kind`.
-    met: FxHashSet<Origin>,
+    seen: FxHashSet<Origin>,
     by_folder: FxHashMap<String, Vec<Arc<Deployer>>>,
     done: Vec<Visited<V::Outcome>>,
 }
 
-pub fn survey<V: Visit>(
+pub fn discover<V: Visit>(
     renderer: &Renderer,
     request: &Request,
     changes: &PathSet,
     visitor: &V,
-) -> Result<Survey<V::Outcome>, SourceError> {
+) -> Result<Discovery<V::Outcome>, SourceError> {
     let source = renderer.source();
     let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
     let claims = Claims::of(renderer, &files_found);
@@ -142,9 +99,9 @@ pub fn survey<V: Visit>(
         .files
         .par_iter()
         .filter(may_hold_resources)
-        .flat_map_iter(|path| deployer::objects_in(source, path).into_iter().map(move |object| (path, object)))
+        .flat_map_iter(|path| deployers_in(source, path).into_iter().map(move |object| (path, object)))
         .collect();
-    let ownership = SourceResolver::new(renderer, &request.excludes);
+    let sources = SourceResolver::new(renderer, &request.excludes);
 
     let mut taken = Inputs::default();
     // Only a search needs this, and without one it would read every kustomization on a single core.
@@ -153,9 +110,9 @@ pub fn survey<V: Visit>(
     }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
     for (path, object) in &written {
-        for deployer in Deployer::all_of(object, &ownership) {
+        for deployer in Deployer::all_of(object, &sources) {
             let mut inputs = Inputs::default();
-            deployer.add_inputs(&mut inputs);
+            deployer.recipe.add_inputs(&mut inputs);
             // Flux's own object deploys the folder that holds it, which must not keep it waiting.
             bootstraps.extend(inputs.files.contains(*path).then_some(*path));
             held.extend(inputs.files.iter().cloned());
@@ -165,14 +122,14 @@ pub fn survey<V: Visit>(
     }
     let (roots, mut notes) = find_roots(renderer, &files_found, &claims, &taken);
 
-    let carriers = PathSet::new(written.iter().map(|(path, _)| path.as_str()));
+    let deployer_files = PathSet::new(written.iter().map(|(path, _)| path.as_str()));
     let mut waves = Waves {
         renderer,
         changes,
         visitor,
-        ownership,
-        carriers,
-        met: FxHashSet::default(),
+        sources,
+        deployer_files,
+        seen: FxHashSet::default(),
         by_folder: FxHashMap::default(),
         done: Vec::new(),
     };
@@ -183,8 +140,7 @@ pub fn survey<V: Visit>(
     let tiers: [&dyn Fn(&String) -> bool; 3] =
         [&|path| bootstraps.contains(path), &|path| !held.contains(path), &|_| true];
     for tier in tiers {
-        let unmet =
-            written.iter().filter(|(path, object)| tier(path) && !waves.met.contains(&deployer::place_of(object)));
+        let unmet = written.iter().filter(|(path, object)| tier(path) && !waves.seen.contains(&place_of(object)));
         let objects = unmet.map(|(path, object)| (object.clone(), changes.contains(path))).collect();
         let next = waves.targets_for(objects);
         waves.run(next);
@@ -192,14 +148,14 @@ pub fn survey<V: Visit>(
 
     notes.extend(passed_over(
         "their source is another repository, though their path exists here",
-        &waves.ownership.doubtful(),
+        &waves.sources.doubtful(),
     ));
     let Waves { mut done, by_folder, .. } = waves;
     for visited in &mut done {
-        if let Recipe::Deployer(deployer) = &visited.target.recipe {
+        if let Some(deployer) = &visited.target.deployer {
             let rivals = by_folder.get(&visited.target.name).map_or(&[][..], Vec::as_slice);
             let is_alone = rivals.len() == 1
-                || !deployer.customises && rivals.iter().filter(|rival| !rival.customises).count() == 1;
+                || !deployer.has_settings() && rivals.iter().filter(|rival| !rival.has_settings()).count() == 1;
             if !is_alone || names.contains(&visited.target.name) {
                 visited.target.name = format!("{}#{}", visited.target.name, deployer.label);
             }
@@ -211,7 +167,7 @@ pub fn survey<V: Visit>(
         let count = uses.entry(visited.target.name.clone()).and_modify(|count| *count += 1).or_insert(1);
         visited.target.name.extend((*count > 1).then(|| format!("~{count}")));
     }
-    Ok(Survey { targets: done, notes })
+    Ok(Discovery { targets: done, notes })
 }
 
 impl<V: Visit> Waves<'_, V> {
@@ -222,19 +178,21 @@ impl<V: Visit> Waves<'_, V> {
                 return;
             }
             self.visitor.expect(wave.len());
-            let (renderer, changes, visitor, carriers) = (self.renderer, self.changes, self.visitor, &self.carriers);
+            let (renderer, changes, visitor, deployer_files) =
+                (self.renderer, self.changes, self.visitor, &self.deployer_files);
             let results: Vec<_> = wave
                 .into_par_iter()
                 .map(|(target, inherits_change)| {
                     let changed = inherits_change || renderer.is_affected(&target.recipe, changes);
-                    let carries = !carriers.is_empty() && renderer.is_affected(&target.recipe, carriers);
-                    let rendered = (visitor.wants(changed) || carries).then(|| renderer.render(&target.recipe));
+                    let holds_deployers =
+                        !deployer_files.is_empty() && renderer.is_affected(&target.recipe, deployer_files);
+                    let rendered = (visitor.wants(changed) || holds_deployers).then(|| renderer.render(&target.recipe));
                     let resources = rendered
                         .iter()
-                        .filter(|rendered| carries && rendered.failure.is_none())
+                        .filter(|rendered| holds_deployers && rendered.failure.is_none())
                         .flat_map(|rendered| &rendered.resources);
                     let objects: Vec<_> = resources
-                        .filter(|resource| deployer::deploys(&resource.node))
+                        .filter(|resource| is_deployer(&resource.node))
                         .map(|resource| (resource.node.clone(), changed))
                         .collect();
                     let outcome = rendered
@@ -253,12 +211,12 @@ impl<V: Visit> Waves<'_, V> {
     fn targets_for(&mut self, objects: Vec<(Node, bool)>) -> Vec<(Target, bool)> {
         let mut targets = Vec::new();
         for (object, changed) in objects {
-            self.met.insert(deployer::place_of(&object));
-            for deployer in Deployer::all_of(&object, &self.ownership).into_iter().map(Arc::new) {
-                let known = self.by_folder.entry(deployer.name()).or_default();
+            self.seen.insert(place_of(&object));
+            for deployer in Deployer::all_of(&object, &self.sources).into_iter().map(Arc::new) {
+                let known = self.by_folder.entry(deployer.folder()).or_default();
                 if !known.iter().any(|other| other.is_like(&deployer)) {
                     known.push(deployer.clone());
-                    targets.push((Target { name: deployer.name(), recipe: Recipe::Deployer(deployer) }, changed));
+                    targets.push((Target::deployed_by(deployer), changed));
                 }
             }
         }

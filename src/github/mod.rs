@@ -4,6 +4,7 @@ mod base;
 mod client;
 mod comment;
 mod context;
+pub mod job;
 mod marker;
 mod runner;
 

@@ -1,20 +1,10 @@
-//! What a target deploys.
+//! How a target reaches its cluster. The planner asks this, and so needs no controller's name.
 
-use std::sync::Arc;
-
-use super::Edit;
+use super::{argo, flux};
 use crate::yaml::{Node, Text};
 
-#[derive(Clone, Debug)]
-pub struct Output {
-    /// The target as reports name it: a repository path, `.`, `-`, or `FILE#NAME` for a Flux or Argo CD object.
-    pub target: String,
-    pub delivery: Delivery,
-    /// As the API server will read them: YAML 1.1 spellings in plain manifests are already resolved.
-    pub objects: Vec<Object>,
-}
+pub const KUBECTL_MANAGER: &str = "kubectl";
 
-/// How a target reaches its cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Delivery {
     #[default]
@@ -30,9 +20,69 @@ pub enum Delivery {
     },
 }
 
+/// How a resource is applied. Client-side, the manager and forcing play no part.
 #[derive(Clone, Debug)]
-pub struct Object {
-    pub node: Node,
-    /// Every change since it was read, oldest first. It tells who removed a field, which the tree cannot.
-    pub history: Vec<Arc<Edit>>,
+pub struct ApplyOptions {
+    pub server_side: bool,
+    pub field_manager: String,
+    pub force_conflicts: bool,
+}
+
+impl ApplyOptions {
+    /// Whether this applier makes the fields of `manager` its own before it applies.
+    pub fn takes_over(&self, manager: &str) -> bool {
+        self.field_manager == flux::MANAGER && manager.starts_with(KUBECTL_MANAGER)
+    }
+}
+
+impl Delivery {
+    /// Where objects that name no namespace go, if the deployer says.
+    pub fn namespace(&self) -> Option<&Text> {
+        match self {
+            Self::ArgoCd { namespace, .. } => namespace.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is known to be applied client-side or server-side.
+    pub fn is_mode_known(&self) -> bool {
+        matches!(self, Self::Flux | Self::ArgoCd { .. })
+    }
+
+    /// Flux encodes a Secret's `stringData` itself, so that a key can be removed from it.
+    pub fn encodes_string_data(&self) -> bool {
+        *self == Self::Flux
+    }
+
+    /// Whether a kustomization may read files outside its folder whatever the flags say.
+    pub fn allows_foreign_files(&self) -> bool {
+        *self == Self::Flux
+    }
+
+    pub fn apply_options(&self, object: &Node) -> ApplyOptions {
+        let asks = argo::has_sync_option(object, "ServerSideApply=true");
+        // Both controllers force their applies.
+        let (server_side, manager, force_conflicts) = match self {
+            Self::Flux => (true, flux::MANAGER, true),
+            Self::ArgoCd { server_side, .. } => {
+                let declines = argo::has_sync_option(object, "ServerSideApply=false");
+                (asks || *server_side && !declines, argo::MANAGER, true)
+            }
+            _ if asks => (true, argo::MANAGER, true),
+            _ => (false, KUBECTL_MANAGER, false),
+        };
+        ApplyOptions { server_side, field_manager: manager.to_owned(), force_conflicts }
+    }
+}
+
+/// Whether an object tells its deployer to delete and create it where an update would fail.
+/// A plain target obeys too, since its deployer may be in another repository.
+pub fn asks_to_be_recreated(object: &Node) -> bool {
+    flux::has_setting(object, "force", "enabled")
+        || argo::has_sync_option(object, "Force=true")
+        || argo::is_hook(object)
+}
+
+pub fn asks_not_to_be_pruned(object: &Node) -> bool {
+    flux::has_setting(object, "prune", "disabled") || argo::has_sync_option(object, "Prune=false")
 }

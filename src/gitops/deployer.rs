@@ -1,228 +1,99 @@
-//! A Flux `Kustomization` or Argo CD `Application` as a target: a folder, and what the object adds to it.
+//! A Flux `Kustomization` or Argo CD `Application`: a folder, what the object adds to it, and how it is applied.
 
 use std::sync::Arc;
 
-use super::graph::Inputs;
-use super::ownership::SourceResolver;
-use super::substitute::Substitution;
-use super::{argo, flux};
-use crate::render::build::Build;
-use crate::render::error::{RenderError, Result};
-use crate::render::fields::Word;
-use crate::render::folder::{Folder, kustomization_file};
-use crate::render::kustomization::Kustomization;
-use crate::render::log::Scope;
-use crate::render::output::Delivery;
-use crate::render::transform::labels::Stamp;
+use super::{Delivery, argo, flux};
+use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
-use crate::source::{Source, paths};
+use crate::source::paths;
 use crate::yaml::{Node, Origin};
 
+/// A file that mentions none of these holds no deploying object.
+pub const DEPLOYER_GROUPS: [&str; 2] = ["kustomize.toolkit.fluxcd.io/", "argoproj.io/"];
+
+/// Finds the files that an object's source stands for. `None` means that they are in another repository.
+pub trait Sources {
+    fn flux_source(&self, object: &Node, path: &str) -> Option<Tree>;
+    fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>>;
+}
+
+#[derive(Clone)]
+pub struct Tree {
+    pub repository: Arc<Repository>,
+    /// What an artifact is made from.
+    pub watched: Vec<String>,
+}
+
+/// One source of a deploying object.
 pub struct Deployer {
+    pub recipe: Arc<Customized>,
     pub delivery: Delivery,
     /// Its file and name, to tell it from others that deploy the same folder.
-    pub(super) label: String,
-    pub(super) origin: Origin,
-    pub(super) folder: Folder,
-    /// The settings that decide the result, for comparing two objects.
-    pub(super) settings: Node,
-    pub(super) customises: bool,
-    /// Folders of the repository from which its files are gathered.
-    pub(super) watched: Vec<String>,
-    pub(super) plan: Result<Plan>,
+    pub label: String,
+    /// Those of its settings that change what is rendered.
+    settings: Node,
 }
 
-pub(super) enum Plan {
-    Kustomize {
-        /// The `resources` of a folder that has no kustomization file.
-        generated: Option<Vec<Word>>,
-        additions: Box<Kustomization>,
-        /// Applied to the finished result.
-        stamps: Vec<Stamp>,
-        substitution: Option<Substitution>,
-    },
-    Manifests(Vec<String>),
-    Skip {
-        reason: String,
-        remedy: &'static str,
-    },
+pub fn is_deployer(object: &Node) -> bool {
+    flux::is_kustomization(object) || argo::is_application(object)
 }
 
-pub(super) fn deploys(object: &Node) -> bool {
-    matches!(
-        (object.text_at(&["kind"]), group_of(object.text_at(&["apiVersion"]))),
-        ("Kustomization", "kustomize.toolkit.fluxcd.io") | ("Application", "argoproj.io")
-    )
-}
-
-pub(super) fn place_of(object: &Node) -> Origin {
+pub fn place_of(object: &Node) -> Origin {
     object.get("kind").unwrap_or(object).origin
-}
-
-/// The documents of a file, which is parsed only if it mentions one of `words`.
-pub(super) fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
-    let mentions =
-        |text: &str| words.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some());
-    let file = source.read(path).ok().filter(|file| mentions(file.text()));
-    file.iter().flat_map(|file| file.documents().unwrap_or_default()).map(|document| document.root.clone()).collect()
-}
-
-pub(super) fn objects_in(source: &Source, path: &str) -> Vec<Node> {
-    let mut objects = documents_mentioning(source, path, &["kustomize.toolkit.fluxcd.io/", "argoproj.io/"]);
-    objects.retain(deploys);
-    objects
-}
-
-pub(super) fn has_kustomization(folder: &Folder) -> bool {
-    !kustomization_file(folder.source(), &folder.path)
-        .is_err_and(|error| matches!(*error.cause, crate::render::Cause::NoKustomization(_)))
 }
 
 impl Deployer {
     /// One for each source of the object that is in this repository.
-    pub(super) fn all_of(object: &Node, ownership: &SourceResolver<'_>) -> Vec<Self> {
-        if object.text_at(&["kind"]) == "Application" {
-            argo::deployers(object, ownership)
+    pub fn all_of(object: &Node, sources: &dyn Sources) -> Vec<Self> {
+        if argo::is_application(object) {
+            argo::deployers(object, sources)
         } else {
-            flux::deployer(object, ownership).into_iter().collect()
+            flux::deployer(object, sources).into_iter().collect()
         }
     }
 
-    /// `path` is the object's entry for the folder; `plan` is asked only if that exists.
-    pub(super) fn new(
-        object: &Node,
-        mut folder: Folder,
-        path: &Word,
-        delivery: Delivery,
-        plan: impl FnOnce(&Folder) -> Result<Plan>,
-    ) -> Self {
-        let source = folder.repository.source.clone();
-        let resolved = source.join("", path.trim_start_matches('/')).and_then(|joined| {
-            folder.path = joined;
-            source.resolve(&folder.path)
-        });
-        let plan = match resolved {
-            Ok(found) if found.is_folder => {
-                folder.path = found.path;
-                plan(&folder)
-            }
-            Ok(_) => Err(RenderError::invalid(path.origin, "`path` must be a folder")),
-            Err(error) => Err(RenderError::from(error).or_at(path.origin)),
-        };
-        let origin = place_of(object);
-        let file = source.files().path_of(origin);
-        let is_listed = !matches!(plan, Ok(Plan::Kustomize { generated: None, .. }));
-        Self {
-            delivery,
-            label: format!("{file}:{}", object.text_at(&["metadata", "name"])),
-            origin,
-            watched: is_listed.then(|| source.original(&folder.path)).into_iter().collect(),
-            folder,
-            settings: Node::null(Origin::NONE),
-            customises: false,
-            plan,
-        }
+    pub(super) fn new(object: &Node, recipe: Customized, delivery: Delivery, settings: Node) -> Self {
+        let file = recipe.folder.source().files().path_of(recipe.origin);
+        let label = format!("{file}:{}", object.text_at(&["metadata", "name"]));
+        Self { recipe: Arc::new(recipe), delivery, label, settings }
     }
 
-    /// Keeps those of `fields` that `spec` has as this object's settings.
-    pub(super) fn with_settings(mut self, spec: &Node, fields: &str) -> Self {
-        let entries: Vec<_> =
-            spec.entries().iter().filter(|entry| fields.split(' ').any(|field| entry.key == field)).cloned().collect();
-        self.customises = !entries.is_empty();
-        self.settings = Node::map(entries, spec.origin);
-        self
+    /// The folder that it deploys, as reports show it.
+    pub fn folder(&self) -> String {
+        self.recipe.folder.source().display(&self.recipe.folder.path)
     }
 
-    pub(super) fn name(&self) -> String {
-        self.folder.source().display(&self.folder.path)
+    pub fn has_settings(&self) -> bool {
+        !self.settings.entries().is_empty()
     }
 
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let gathered = |it: &Self| {
-            it.watched.iter().filter(|path| !paths::has_manifest_extension(path)).cloned().collect::<Vec<_>>()
-        };
-        self.delivery == other.delivery && self.settings == other.settings && gathered(self) == gathered(other)
+    /// Whether two that deploy one folder share a target. Names depend on it, so it must not get stricter.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.delivery == other.delivery && self.settings == other.settings && self.gathered().eq(other.gathered())
     }
 
-    pub(super) fn add_inputs(&self, inputs: &mut Inputs) {
-        let (source, graph) = (self.folder.source(), &self.folder.repository.graph);
-        inputs.watched.extend(self.watched.iter().cloned());
-        match &self.plan {
-            Ok(Plan::Kustomize { generated, additions, .. }) => {
-                if generated.is_none() {
-                    graph.add_inputs(&self.folder.path, inputs);
-                }
-                for path in generated
-                    .iter()
-                    .flatten()
-                    .chain(&additions.components)
-                    .filter_map(|entry| source.join(&self.folder.path, entry).ok())
-                {
-                    match source.resolve(&path) {
-                        Ok(found) if found.is_folder => graph.add_inputs(&found.path, inputs),
-                        Ok(found) => inputs.files.extend([source.original(&found.path), source.original(&path)]),
-                        Err(_) => drop(inputs.watched.insert(source.original(&path))),
-                    }
-                }
-            }
-            Ok(Plan::Manifests(files)) => inputs.files.extend(files.iter().cloned()),
-            Ok(Plan::Skip { .. }) | Err(_) => {}
-        }
-    }
-
-    pub(in crate::render) fn render(
-        &self,
-        build: &mut Build<'_>,
-        notes: &mut Vec<(Origin, String)>,
-    ) -> Result<Option<Kustomization>> {
-        self.carry_out(build, notes).map_err(|error| error.or_at(self.origin))
-    }
-
-    fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
-        match self.plan.as_ref().map_err(Clone::clone)? {
-            Plan::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
-            Plan::Manifests(files) => {
-                for path in files {
-                    build.add_plain(&*self.folder.source().read(path)?, true, notes)?;
-                }
-            }
-            Plan::Kustomize { generated, additions, stamps, substitution } => {
-                let mut kustomization = match generated {
-                    Some(resources) => Kustomization { resources: resources.clone(), ..Kustomization::default() },
-                    None => self.folder.read_kustomization()?,
-                };
-                edit(&mut kustomization, additions);
-                let scope = Arc::new(Scope { origin: self.origin, lister: None, component: None, is_deployer: true });
-                build.outermost(&self.folder, &kustomization, Some(scope.clone()))?;
-                substitution.iter().try_for_each(|substitution| substitution.apply(&mut build.resources, &scope))?;
-                stamps.iter().try_for_each(|stamp| stamp.apply(&mut build.resources, &Default::default(), &scope))?;
-                return Ok(Some(kustomization));
-            }
-        }
-        Ok(None)
+    fn gathered(&self) -> impl Iterator<Item = &String> {
+        self.recipe.watched.iter().filter(|path| !paths::has_manifest_extension(path))
     }
 }
 
-/// Both tools edit the folder's own kustomization, so a prefix or an image entry takes the place of the folder's.
-fn edit(own: &mut Kustomization, additions: &Kustomization) {
-    for (own, new) in [
-        (&mut own.namespace, &additions.namespace),
-        (&mut own.prefix, &additions.prefix),
-        (&mut own.suffix, &additions.suffix),
-    ] {
-        if !new.is_empty() {
-            *own = new.clone();
-        }
+/// `spec` with only these fields.
+pub(super) fn settings(spec: &Node, fields: &[&str]) -> Node {
+    let entries = spec.entries().iter().filter(|entry| fields.contains(&entry.key.as_str()));
+    Node::map(entries.cloned().collect(), spec.origin)
+}
+
+pub(super) fn is_kind(object: &Node, group: &str, kind: &str) -> bool {
+    object.text_at(&["kind"]) == kind && group_of(object.text_at(&["apiVersion"])) == group
+}
+
+/// Flux and Argo CD have the same two fields.
+pub(super) fn components(fields: Fields<'_>, folder: &Folder) -> Result<Vec<Word>> {
+    let mut components = fields.words("components")?;
+    if fields.flag("ignoreMissingComponents")? {
+        components.retain(|entry| {
+            folder.source().join(&folder.path, entry).is_ok_and(|path| folder.source().is_folder(&path))
+        });
     }
-    own.patches.extend(additions.patches.iter().cloned());
-    own.components.extend(additions.components.iter().cloned());
-    own.labels.extend(additions.labels.iter().cloned());
-    own.replicas.extend(additions.replicas.iter().cloned());
-    own.later_annotations = additions.annotations.clone();
-    for new in &additions.images {
-        match own.images.iter_mut().find(|image| image.name.text == new.name.text) {
-            Some(image) => *image = new.clone(),
-            None => own.images.push(new.clone()),
-        }
-    }
+    Ok(components)
 }

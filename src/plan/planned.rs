@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::settings::has_sync_option;
 use super::tree::origin_at;
 use super::{Action, ApplyProblem};
-use crate::baseline::{ApplyOptions, ObjectId};
+use crate::baseline::ObjectId;
+use crate::gitops::ApplyOptions;
 use crate::patch::{Write, WriteKind};
 use crate::render::Edit;
 use crate::schema::Schema;
@@ -137,24 +137,5 @@ impl Planned {
         self.is_folded &= action == Action::Update;
         self.action =
             Some(action).filter(|action| *action != Action::Update || self.is_folded || self.before != self.after);
-    }
-
-    fn flux_setting(&self, name: &str) -> &str {
-        let key = format!("kustomize.toolkit.fluxcd.io/{name}");
-        let setting =
-            ["annotations", "labels"].iter().find_map(|section| self.manifest.at(&["metadata", section, &key]));
-        setting.map_or("", Node::text)
-    }
-
-    /// Whether it tells its deployer to delete and create it where an update would fail.
-    pub fn asks_to_be_recreated(&self) -> bool {
-        let is_hook = |key: &&str| self.manifest.at(&["metadata", "annotations", key]).is_some();
-        self.flux_setting("force").eq_ignore_ascii_case("enabled")
-            || has_sync_option(&self.manifest, "Force=true")
-            || ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(is_hook)
-    }
-
-    pub fn asks_not_to_be_pruned(&self) -> bool {
-        self.flux_setting("prune").eq_ignore_ascii_case("disabled") || has_sync_option(&self.manifest, "Prune=false")
     }
 }

@@ -12,7 +12,8 @@ use super::store::{decode, without_server_fields};
 use super::tree::items;
 use super::{Action, Catalog, DiffConfig, Plan, Planned};
 use crate::baseline::{ObjectId, Sealer, State, Stored};
-use crate::render::{Object, Output};
+use crate::discover::Output;
+use crate::render::Object;
 use crate::text::note;
 use crate::yaml::{Node, Text};
 
@@ -86,7 +87,7 @@ impl Planner<'_> {
         let ids: Vec<ObjectId> = output.objects.iter().map(|object| self.id(&object.node)).collect();
         // Of two manifests of one object, the later is applied last.
         let last: FxHashMap<&ObjectId, usize> = ids.iter().zip(0..).collect();
-        let mut pairs: Vec<(&ObjectId, &Object, Option<usize>)> = (ids.iter().zip(&output.objects).enumerate())
+        let mut pairs: Vec<(&ObjectId, &Object, Option<usize>)> = (ids.iter().zip(output.objects.iter()).enumerate())
             .filter(|(position, (id, _))| last.get(id) == Some(position))
             .map(|(_, (id, object))| (id, object, index.find(id, namespace)))
             .collect();

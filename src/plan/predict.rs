@@ -10,9 +10,11 @@ use super::tree::{self, is_default, items};
 use super::validate::check_object;
 use super::verdict::Evidence;
 use super::{Action, ApplyProblem, Planned, Planner, platform};
-use crate::baseline::{ApplyOptions, ObjectId, State, Stored, means_none};
+use crate::baseline::{ObjectId, State, Stored, means_none};
+use crate::discover::Output;
+use crate::gitops::ApplyOptions;
 use crate::mask::is_last_applied;
-use crate::render::{Delivery, Object, Output};
+use crate::render::Object;
 use crate::schema::Schema;
 use crate::text::Markup;
 use crate::yaml::{Node, Path, Step};
@@ -96,8 +98,7 @@ impl Apply<'_> {
                 annotations.retain(|entry| !is_last_applied(&entry.key) || means_none(entry.value.text()));
             }
         }
-        // Flux encodes `stringData` itself, so that a key can be removed from it.
-        let is_encoded = self.output.delivery == Delivery::Flux && self.schema.name() == "Secret";
+        let is_encoded = self.output.delivery.encodes_string_data() && self.schema.name() == "Secret";
         if is_encoded { store::with_string_data_encoded(&object) } else { object }
     }
 

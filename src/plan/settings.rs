@@ -3,16 +3,14 @@
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
-use crate::baseline::{ApplyOptions, KUBECTL_ANNOTATION, ObjectId};
+use crate::baseline::{KUBECTL_ANNOTATION, ObjectId};
+use crate::discover::Output;
+use crate::gitops::ApplyOptions;
 use crate::mask::FieldRule;
-use crate::render::{Delivery, LabelSelector, Output};
+use crate::render::LabelSelector;
 use crate::schema::Version;
 use crate::source::paths;
-use crate::yaml::Node;
-
-pub(super) const KUBECTL_MANAGER: &str = "kubectl";
-pub(super) const FLUX_MANAGER: &str = "kustomize-controller";
-const ARGO_CD_MANAGER: &str = "argocd-controller";
+use crate::yaml::{Node, Text};
 
 /// What `kubectl apply --prune` deletes unless it is told otherwise.
 const PRUNABLE: &str = "ConfigMap Endpoints Namespace PersistentVolume PersistentVolumeClaim Pod ReplicationController \
@@ -94,12 +92,6 @@ impl TryFrom<String> for PruneSelector {
     }
 }
 
-/// Whether an object asks Argo CD for an option, such as `Prune=false`.
-pub(super) fn has_sync_option(object: &Node, option: &str) -> bool {
-    let options = object.text_at(&["metadata", "annotations", "argocd.argoproj.io/sync-options"]);
-    options.split(',').any(|own| own.trim() == option)
-}
-
 impl DiffConfig {
     pub fn annotation(&self) -> &str {
         self.last_applied_annotation.as_deref().unwrap_or(KUBECTL_ANNOTATION)
@@ -114,36 +106,21 @@ impl DiffConfig {
 
     /// The namespace for a target's objects that name none, if one is stated.
     pub fn namespace<'a>(&'a self, output: &'a Output) -> Option<&'a str> {
-        match &output.delivery {
-            Delivery::ArgoCd { namespace: Some(namespace), .. } => Some(namespace),
-            _ => self.rule(&output.target, |rule| rule.namespace.as_deref()),
-        }
+        let configured = || self.rule(&output.target, |rule| rule.namespace.as_deref());
+        output.delivery.namespace().map(Text::as_str).or_else(configured)
     }
 
     /// Whether anything says if the target is applied client-side or server-side.
     pub(super) fn is_mode_known(&self, output: &Output) -> bool {
-        matches!(output.delivery, Delivery::Flux | Delivery::ArgoCd { .. })
-            || self.rule(&output.target, |rule| rule.server_side).is_some()
+        output.delivery.is_mode_known() || self.rule(&output.target, |rule| rule.server_side).is_some()
     }
 
     pub fn apply_options(&self, output: &Output, object: &Node) -> ApplyOptions {
-        let asks = has_sync_option(object, "ServerSideApply=true");
-        // Both controllers force their applies.
-        let (server_side, manager, forces) = match output.delivery {
-            Delivery::Flux => (true, FLUX_MANAGER, true),
-            Delivery::ArgoCd { server_side, .. } => {
-                (asks || (server_side && !has_sync_option(object, "ServerSideApply=false")), ARGO_CD_MANAGER, true)
-            }
-            _ if asks => (true, ARGO_CD_MANAGER, true),
-            _ => (false, KUBECTL_MANAGER, false),
-        };
+        let (target, usual) = (&output.target, output.delivery.apply_options(object));
         ApplyOptions {
-            server_side: self.rule(&output.target, |rule| rule.server_side).unwrap_or(server_side),
-            field_manager: self
-                .rule(&output.target, |rule| rule.field_manager.as_deref())
-                .unwrap_or(manager)
-                .to_owned(),
-            force_conflicts: self.rule(&output.target, |rule| rule.force_conflicts).unwrap_or(forces),
+            server_side: self.rule(target, |rule| rule.server_side).unwrap_or(usual.server_side),
+            field_manager: self.rule(target, |rule| rule.field_manager.clone()).unwrap_or(usual.field_manager),
+            force_conflicts: self.rule(target, |rule| rule.force_conflicts).unwrap_or(usual.force_conflicts),
         }
     }
 

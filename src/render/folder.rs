@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::build::Built;
-use super::discover::Graph;
 use super::error::{Cause, RenderError, Result};
+use super::graph::Graph;
 use super::kustomization::{FILE_NAMES, Kustomization};
 use crate::source::{File, OnceMap, Source, paths};
 use crate::yaml::Text;
@@ -44,12 +44,13 @@ pub struct Folder {
     pub path: String,
 }
 
+pub fn has_kustomization(source: &Source, folder: &str) -> bool {
+    FILE_NAMES.iter().any(|name| source.exists(&paths::child(folder, name)))
+}
+
 /// The kustomization file of a folder, with its name.
 pub fn kustomization_file(source: &Source, folder: &str) -> Result<(Arc<File>, &'static str)> {
-    let exists = |name: &&str| {
-        !matches!(source.resolve(&paths::child(folder, name)), Err(crate::source::SourceError::Missing(_)))
-    };
-    let mut names = FILE_NAMES.into_iter().filter(exists);
+    let mut names = FILE_NAMES.into_iter().filter(|name| source.exists(&paths::child(folder, name)));
     let name = names.next().ok_or_else(|| Cause::NoKustomization(source.display(folder)).at(Default::default()))?;
     let file = source.read(&paths::child(folder, name))?;
     match names.next() {
@@ -59,6 +60,10 @@ pub fn kustomization_file(source: &Source, folder: &str) -> Result<(Arc<File>, &
 }
 
 impl Folder {
+    pub fn has_kustomization(&self) -> bool {
+        has_kustomization(self.source(), &self.path)
+    }
+
     pub fn source(&self) -> &Source {
         &self.repository.source
     }

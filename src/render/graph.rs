@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
-
-use crate::render::build::{MAX_INCLUDE_DEPTH, too_deep};
-use crate::render::error::{Cause, Result};
-use crate::render::folder::kustomization_file;
-use crate::render::kustomization::FILE_NAMES;
+use super::build::{MAX_INCLUDE_DEPTH, too_deep};
+use super::error::{Cause, Result};
+use super::folder::kustomization_file;
+use super::inputs::{Inputs, PathSet};
 use crate::source::{OnceMap, Source, paths};
 use crate::yaml::{Node, Origin};
 
@@ -28,80 +26,6 @@ impl Links {
     pub fn same_inputs(&self, other: &Self) -> bool {
         (self.is_component, &self.manifests, &self.others) == (other.is_component, &other.manifests, &other.others)
             && self.includes.iter().map(|(folder, _)| folder).eq(other.includes.iter().map(|(folder, _)| folder))
-    }
-}
-
-/// Everything that a target reads, by its paths in the repository.
-#[derive(Default)]
-pub struct Inputs {
-    /// Those with a kustomization.
-    pub folders: FxHashSet<String>,
-    pub files: FxHashSet<String>,
-    pub watched: FxHashSet<String>,
-}
-
-impl Inputs {
-    pub fn contains(&self, file: &str) -> bool {
-        self.files.contains(file)
-            || FILE_NAMES.contains(&paths::file_name(file)) && self.folders.contains(paths::parent(file))
-            || !self.watched.is_empty() && paths::ancestors(file).any(|above| self.watched.contains(above))
-    }
-}
-
-/// A set of paths, such as those that differ between two commits.
-#[derive(Default)]
-pub struct PathSet {
-    files: FxHashSet<String>,
-    files_and_folders: FxHashSet<String>,
-    kustomizations: FxHashSet<String>,
-    /// Whether each folder reaches one of them, by the address of its graph.
-    affected: OnceMap<(usize, String), bool>,
-}
-
-impl PathSet {
-    pub fn new<'a>(paths: impl Iterator<Item = &'a str>) -> Self {
-        let mut changes = Self::default();
-        for path in paths {
-            changes.files.insert(path.to_owned());
-            changes.files_and_folders.extend(paths::ancestors(path).map(str::to_owned));
-            changes
-                .kustomizations
-                .extend(FILE_NAMES.contains(&paths::file_name(path)).then(|| paths::parent(path).to_owned()));
-        }
-        changes
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
-    }
-
-    /// Also true for a file of a submodule that changed.
-    pub fn contains(&self, path: &str) -> bool {
-        match self.files.len() {
-            0..=4 => self.files.iter().any(|changed| paths::is_within(path, changed)),
-            _ => paths::ancestors(path).any(|above| self.files.contains(above)),
-        }
-    }
-
-    pub fn any_within(&self, folder: &str) -> bool {
-        self.files_and_folders.contains(folder)
-    }
-
-    pub fn any_directly_in(&self, folder: &str) -> bool {
-        self.any_within(folder)
-            && self.files.iter().any(|file| paths::parent(file) == folder && paths::has_manifest_extension(file))
-    }
-
-    pub fn touches_inputs(&self, inputs: &Inputs) -> bool {
-        inputs.folders.iter().any(|folder| self.kustomizations.contains(folder))
-            || inputs.files.iter().any(|file| self.contains(file))
-            || inputs.watched.iter().any(|folder| self.any_within(folder))
-    }
-
-    fn touch(&self, folder: &str, links: &Links) -> bool {
-        self.kustomizations.contains(folder)
-            || links.manifests.iter().chain(&links.others).any(|file| self.contains(file))
-            || links.watched.iter().any(|folder| self.any_within(folder))
     }
 }
 

@@ -117,7 +117,7 @@ impl Role {
 }
 
 impl Author {
-    pub(super) fn transformer(field: &'static str, entry: Origin) -> Arc<Self> {
+    pub fn transformer(field: &'static str, entry: Origin) -> Arc<Self> {
         Arc::new(Self { role: Role::Transformer(field), entry, body: entry, shared: false })
     }
 }

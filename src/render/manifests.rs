@@ -3,8 +3,24 @@
 use std::collections::VecDeque;
 
 use super::error::{Cause, RenderError, Result};
+use crate::schema;
 use crate::source::File;
 use crate::yaml::{Document, Kind, Node, Origin, Scalar, Style, to_json};
+
+/// Groups of configuration files that look like resources but never reach a cluster.
+const TOOL_GROUPS: [&str; 7] =
+    ["kustomize.config.k8s.io", "skaffold", "kind.x-k8s.io", "k3d.io", "kubeadm.k8s.io", "backstage.io", "kpt.dev"];
+
+pub fn is_manifest(document: &Node) -> bool {
+    let (api_version, kind) = (document.text_at(&["apiVersion"]), document.text_at(&["kind"]));
+    let group = schema::group_of(api_version);
+    let is_identified = || {
+        ["name", "generateName"].iter().any(|field| document.at(&["metadata", field]).is_some())
+            || kind.ends_with("List") && document.get("items").is_some_and(Node::is_list)
+            || document.get("metadata").is_some() && schema::is_cluster_scoped(group, kind).is_some()
+    };
+    !matches!(api_version, "" | "builtin") && !kind.is_empty() && !TOOL_GROUPS.contains(&group) && is_identified()
+}
 
 /// The documents that kustomize reads from a file, and the places of those that it silently drops.
 pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {

@@ -1,7 +1,7 @@
-//! Finds targets and renders them as kustomize does, logging every write.
+//! Renders a recipe as kustomize does, logging every write. It knows nothing of repositories or deployers.
 
 mod build;
-pub mod discover;
+mod customized;
 mod error;
 mod field_spec;
 mod field_tables;
@@ -9,34 +9,40 @@ mod fields;
 mod finish;
 mod folder;
 mod generate;
+mod graph;
+mod inputs;
 mod kustomization;
 mod label_selector;
 mod lineage;
 mod log;
 mod manifests;
-#[path = "../gitops/delivery.rs"]
-mod output;
 mod plugins;
 mod provenance;
+mod recipe;
 mod remote;
 mod renderer;
 mod resource;
 mod resources;
 mod selector;
-#[path = "recipe.rs"]
-mod target;
 mod transform;
 
-pub use error::{Cause, RenderError};
-pub use fields::nearest;
-pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
+pub use customized::{Customized, LastStep, Method};
+pub use error::{Cause, RenderError, Result};
+pub use field_spec::FieldSpec;
+pub use fields::{Fields, Strictness, Word, nearest};
+pub use folder::{Folder, Repository, has_kustomization};
+pub use inputs::{Inputs, PathSet};
+pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
 pub use label_selector::LabelSelector;
 pub use lineage::Version;
-pub use log::{Act, Author, Edit, Layer, Role, Selection, Touch};
-pub use output::{Delivery, Object, Output};
-pub use renderer::{Options, Rendered, Renderer};
+pub use log::{Act, Author, Edit, Layer, Role, Scope, Selection, Touch};
+pub use manifests::is_manifest;
+pub use recipe::Recipe;
+pub use renderer::{Object, Options, Rendered, Renderer};
 pub use resource::{KustomizeId, Resource};
+pub use resources::Resources;
 pub use selector::Selector;
-pub use target::{Recipe, Target};
-pub use transform::images::split as split_image;
-pub use transform::patches::load_merge_patches;
+pub use transform::images::{Image, split as split_image};
+pub use transform::labels::Stamp;
+pub use transform::patches::{Entry as PatchEntry, load_merge_patches};
+pub use transform::replicas::Count as ReplicaCount;

@@ -2,15 +2,8 @@
 
 use std::sync::Arc;
 
-use super::discover::Deployer;
+use super::Customized;
 use crate::source::File;
-
-#[derive(Clone)]
-pub struct Target {
-    /// As reports name it.
-    pub name: String,
-    pub recipe: Recipe,
-}
 
 #[derive(Clone)]
 pub enum Recipe {
@@ -29,5 +22,5 @@ pub enum Recipe {
     },
     /// Merge patches with no base, of which only the clashes can be judged.
     PatchesAlone(Vec<Arc<File>>),
-    Deployer(Arc<Deployer>),
+    Customized(Arc<Customized>),
 }

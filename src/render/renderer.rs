@@ -4,16 +4,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::build::{Build, Site};
-use super::discover::is_manifest;
 use super::error::{RenderError, Result};
 use super::finish::finish;
 use super::folder::{Folder, Repository};
+use super::graph::Graph;
 use super::kustomization::Kustomization;
-use super::log::{Layer, Scope, Skip};
-use super::output::{Delivery, Object, Output};
+use super::log::{Edit, Layer, Scope, Skip};
+use super::manifests::is_manifest;
+use super::recipe::Recipe;
 use super::remote::Remotes;
 use super::resource::Resource;
-use super::target::{Recipe, Target};
 use super::transform::patches;
 use crate::helm::HelmOptions;
 use crate::schema::kustomize::PatchSchema;
@@ -49,7 +49,7 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    pub fn skips(&self) -> impl Iterator<Item = &Skip> {
+    fn skips(&self) -> impl Iterator<Item = &Skip> {
         let layers = if self.layer.partial { self.layer.all() } else { Vec::new() };
         layers.into_iter().flat_map(|layer| &layer.skips)
     }
@@ -58,24 +58,27 @@ impl Rendered {
         self.failure.is_none() && !self.layer.partial
     }
 
-    pub fn output(&self, target: &Target) -> Output {
-        let objects = self
-            .resources
-            .iter()
-            .map(|resource| Object { node: resource.node.clone(), history: resource.history.clone() });
-        Output { target: target.name.clone(), delivery: delivery(&target.recipe), objects: objects.collect() }
+    /// Why it failed or is only partly known, and where.
+    pub fn problem(&self) -> Option<(Origin, String)> {
+        match &self.failure {
+            Some(failure) => Some((failure.at, failure.to_string())),
+            None => self.skips().next().map(|skip| (skip.at, format!("{}; {}", skip.reason, skip.remedy))),
+        }
+    }
+
+    pub fn objects(&self) -> Arc<[Object]> {
+        let object =
+            |resource: &Arc<Resource>| Object { node: resource.node.clone(), history: resource.history.clone() };
+        self.resources.iter().map(object).collect()
     }
 }
 
-fn delivery(recipe: &Recipe) -> Delivery {
-    match recipe {
-        Recipe::StandardInput(_) => Delivery::StandardInput,
-        Recipe::Deployer(deployer) => deployer.delivery.clone(),
-        Recipe::PatchSet { bases, .. } => {
-            bases.iter().map(delivery).find(|base| *base == Delivery::StandardInput).unwrap_or_default()
-        }
-        Recipe::Kustomization(_) | Recipe::Manifests { .. } | Recipe::PatchesAlone(_) => Delivery::Kubectl,
-    }
+/// A finished resource, as the API server will read it.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub node: Node,
+    /// Every change since it was read, oldest first. It tells who removed a field, which the tree cannot.
+    pub history: Vec<Arc<Edit>>,
 }
 
 impl Renderer {
@@ -97,6 +100,14 @@ impl Renderer {
 
     pub fn source(&self) -> &Arc<Source> {
         &self.repository.source
+    }
+
+    pub fn repository(&self) -> &Arc<Repository> {
+        &self.repository
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.repository.graph
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -161,7 +172,7 @@ impl Renderer {
                 build.outermost(&folder, &kustomization, None)?;
                 return Ok(Some(kustomization));
             }
-            Recipe::Deployer(deployer) => return deployer.render(build, notes),
+            Recipe::Customized(customized) => return customized.render(build, notes),
             Recipe::Manifests { files, searched } => {
                 for path in files {
                     build.add_plain(&*self.source().read(path)?, *searched, notes)?;

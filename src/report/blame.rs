@@ -1,118 +1,16 @@
-//! `patchlint blame`: a rendered resource with the line behind each field, or one field's whole history.
-
-use std::path::PathBuf;
-use std::sync::Arc;
+//! A rendered resource with the line behind each field, or one field's whole history.
 
 use serde_json::{Value, json};
 
-use super::build::ensure_complete;
-use super::error::CliError;
-use super::render_args::RenderArgs;
-use super::workspace::{TargetArgs, Workspace};
-use crate::mask::SecretCollector;
+use super::text;
+use crate::analysis::Workspace;
 use crate::patch::{Hop, Route};
-use crate::render::{Resource, Role, Version, nearest};
-use crate::report::text;
-use crate::yaml::{self, Entry, Node, Origin, Path, Segment, to_json};
+use crate::render::{Resource, Role, Version};
+use crate::yaml::{self, Entry, Node, Origin, Path, to_json};
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Format {
-    Human,
-    Json,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct BlameArgs {
-    /// The target: a kustomization, or a manifest file or folder
-    dir: PathBuf,
-    /// The resource, by any name that it has had
-    #[arg(value_name = "KIND/NAME")]
-    resource: String,
-    /// One field, as in spec.template.spec.containers[name=app].image
-    field: Option<String>,
-    /// The resource's namespace, where the name is not enough
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// Apply these merge patches first
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    patch: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value = "human")]
-    format: Format,
-    #[command(flatten)]
-    render: RenderArgs,
-}
-
-pub fn run(args: &BlameArgs) -> Result<(), CliError> {
-    let targets = TargetArgs {
-        paths: vec![args.dir.clone()],
-        patch: args.patch.clone(),
-        config: None,
-        render: args.render.clone(),
-    };
-    let workspace = Workspace::open(&targets)?;
-    let rendered = workspace.renderer.render(&workspace.single_recipe()?);
-    ensure_complete(&rendered, &workspace.renderer)?;
-    SecretCollector::new(&workspace.mask).conceal(&rendered);
-    let blame = Blame { workspace: &workspace, resource: args.choose(&rendered.resources)? };
-    let field = args.field.as_deref().map(|field| blame.route_to(field)).transpose()?;
-    let output = match (args.format, &field) {
-        (Format::Human, None) => blame.listing(),
-        (Format::Human, Some(route)) => blame.chain(route),
-        (Format::Json, _) => format!("{:#}\n", blame.json(field)),
-    };
-    Ok(super::deliver::print(&crate::github::log_safe(output))?)
-}
-
-impl BlameArgs {
-    fn choose<'a>(&self, resources: &'a [Arc<Resource>]) -> Result<&'a Resource, CliError> {
-        let usage = |problem: String| CliError::Usage(problem);
-        let (kind, name) = self
-            .resource
-            .split_once('/')
-            .ok_or_else(|| usage("name the resource as KIND/NAME, as in Deployment/api".to_owned()))?;
-        let in_scope = || {
-            let in_namespace = |resource: &&Arc<Resource>| {
-                self.namespace.as_ref().is_none_or(|wanted| resource.id.effective_namespace() == wanted)
-            };
-            resources.iter().filter(|resource| resource.id.kind.eq_ignore_ascii_case(kind)).filter(in_namespace)
-        };
-        let mut found: Vec<_> = in_scope().filter(|resource| resource.id.name == name).collect();
-        if found.is_empty() {
-            found = in_scope().filter(|resource| resource.ids().any(|id| id.name == name)).collect();
-        }
-        match found.as_slice() {
-            [only] => Ok(only),
-            [] => {
-                let names: Vec<String> = resources.iter().map(|resource| resource.id.to_string()).collect();
-                let hint = nearest(&self.resource, names.iter().map(String::as_str))
-                    .map(|near| format!("; did you mean {near}?"));
-                Err(usage(format!("the target has no {}{}", self.resource, hint.unwrap_or_default())))
-            }
-            several => {
-                let names: Vec<String> =
-                    several.iter().map(|it| format!("{} in {}", it.id, it.id.effective_namespace())).collect();
-                Err(usage(format!(
-                    "{} could be {}: pass its present name, or --namespace",
-                    self.resource,
-                    names.join(" or ")
-                )))
-            }
-        }
-    }
-}
-
-struct Blame<'a> {
-    workspace: &'a Workspace,
-    resource: &'a Resource,
-}
-
-/// The keys and elements of a path or a JSON pointer.
-fn parts(field: &str) -> Option<Vec<String>> {
-    if field.starts_with('/') {
-        return Some(yaml::parse_pointer(field).iter().map(ToString::to_string).collect());
-    }
-    let text = |(Segment::Key(text) | Segment::Element(text))| text.trim_matches(['"', '\'']).to_owned();
-    Some(yaml::parse_path(field)?.into_iter().map(text).collect())
+pub struct Blame<'a> {
+    pub workspace: &'a Workspace,
+    pub resource: &'a Resource,
 }
 
 fn author(version: &Version) -> &'static str {
@@ -125,34 +23,6 @@ fn author(version: &Version) -> &'static str {
 }
 
 impl Blame<'_> {
-    fn route_to(&self, field: &str) -> Result<Route, CliError> {
-        let mut route = Route::new();
-        let mut parts = parts(field).ok_or_else(|| CliError::Usage(format!("`{field}` is no field path")))?.into_iter();
-        while let Some(part) = parts.next() {
-            let node = Hop::follow(&self.resource.node, &route);
-            let is_it = |element: &Node| {
-                part.split(',').all(|test| {
-                    let (key, value) = test.split_once('=').unwrap_or(("name", test));
-                    element.text_at(&[key]) == value
-                })
-            };
-            let index = node
-                .filter(|node| node.is_list())
-                .and_then(|list| part.parse().ok().or(list.items().iter().position(is_it)));
-            // A label or annotation may be given with its dots bare.
-            let dotted = [part.clone()].into_iter().chain(parts.clone()).collect::<Vec<_>>().join(".");
-            if node.is_some_and(|node| node.get(&dotted).is_some()) {
-                route.push(Hop::Key(dotted.into()));
-                break;
-            }
-            route.push(index.map_or(Hop::Key(part.into()), Hop::Index));
-        }
-        if self.resource.lineage(&route).is_empty() {
-            return Err(CliError::Usage(format!("{} has no field {field}, and never had", self.resource.id)));
-        }
-        Ok(route)
-    }
-
     fn shown(&self, path: &Path, value: &Node) -> Node {
         self.workspace.mask.shown(&self.resource.id.kind, path, value)
     }
@@ -163,7 +33,9 @@ impl Blame<'_> {
 
     /// The route to every scalar and empty collection, in the order of the resource.
     fn leaves(node: &Node, route: &mut Route, found: &mut Vec<Route>) {
-        found.extend((node.is_scalar() || node.is_blank()).then(|| route.clone()));
+        if node.is_scalar() || node.is_blank() {
+            found.push(route.clone());
+        }
         for (hop, child) in Hop::below(node) {
             route.push(hop);
             Self::leaves(child, route, found);
@@ -171,7 +43,7 @@ impl Blame<'_> {
         }
     }
 
-    fn listing(&self) -> String {
+    pub fn listing(&self) -> String {
         let mut rows = Vec::new();
         self.rows(&self.shown(&Path::default(), &self.resource.node), &mut Route::new(), &mut String::new(), &mut rows);
         let width = rows.iter().map(|(place, _)| place.chars().count()).max().unwrap_or(0);
@@ -219,7 +91,7 @@ impl Blame<'_> {
         }
     }
 
-    fn chain(&self, route: &[Hop]) -> String {
+    pub fn chain(&self, route: &[Hop]) -> String {
         let (path, lineage) = (self.resource.path_of(route), self.resource.lineage(route));
         let rows: Vec<[String; 3]> = lineage
             .iter()
@@ -252,7 +124,7 @@ impl Blame<'_> {
             .collect()
     }
 
-    fn json(&self, field: Option<Route>) -> Value {
+    pub fn json(&self, field: Option<Route>) -> Value {
         let source = |origin| {
             self.workspace.files().locate(origin).map(|(file, at)| json!({"file": file.path, "line": at.line}))
         };

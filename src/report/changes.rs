@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::workspace::Workspace;
+use super::{Change, FieldChange, SourceLine, text};
+use crate::analysis::Workspace;
 use crate::plan::{Action, ApplyProblem, Plan, Planned};
-use crate::report::{Change, FieldChange, SourceLine, text};
 use crate::yaml::{self, Origin, Path};
 
 const MAX_REASONS: usize = 3;
@@ -26,13 +26,10 @@ pub fn reason(planned: &Planned) -> Option<String> {
         let referrers = text::list(planned.referrers.iter().map(ToString::to_string), MAX_REASONS);
         return Some(format!("its new name also updates {referrers}"));
     }
-    let reasons: Vec<String> = planned.problems.iter().take(MAX_REASONS).map(ApplyProblem::to_string).collect();
-    let more = if planned.problems.len() > MAX_REASONS {
-        format!("; and {} more", planned.problems.len() - MAX_REASONS)
-    } else {
-        String::new()
-    };
-    (!reasons.is_empty()).then(|| reasons.join("; ") + &more)
+    if planned.problems.is_empty() {
+        return None;
+    }
+    Some(crate::text::list_with(planned.problems.iter().map(ApplyProblem::to_string), MAX_REASONS, "; ", "; and"))
 }
 
 fn change(planned: &Planned, action: Action, workspace: &Workspace) -> Change {

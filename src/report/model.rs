@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::analysis::Status;
 pub use crate::plan::Action;
 pub use crate::rules::Severity;
 
@@ -41,14 +42,6 @@ pub struct Target {
     pub reason: Option<String>,
     #[serde(default)]
     pub resources: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Rendered,
-    Failed,
-    Skipped,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! What a rule returns. The command line turns it into a report's finding.
+//! What a rule returns. The analysis groups diagnostics into findings.
 
 use super::{Rule, Severity};
 use crate::render::Author;
@@ -54,6 +54,11 @@ impl Diagnostic {
             unless_varied: Vec::new(),
             once_per_run: false,
         }
+    }
+
+    /// The places that tell it from other findings of its rule.
+    pub fn places(&self) -> impl Iterator<Item = Origin> {
+        self.labels.iter().filter(|_| !self.once_per_run).map(|label| label.origin)
     }
 
     /// Labels a place, unless no file holds it.

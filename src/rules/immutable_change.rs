@@ -1,17 +1,18 @@
 //! An immutable field changes.
 
 use super::{Check, Diagnostic, Rule, Severity, refusal};
+use crate::gitops::asks_to_be_recreated;
 use crate::plan::{Action, Planned};
 
 pub const RULE: Rule = Rule {
     name: "immutable-change",
     default: Some(Severity::Error),
     documentation: include_str!("immutable_change.md"),
-    check: Check::Run,
+    check: Check::Change(check),
 };
 
-pub fn check(planned: &Planned) -> Vec<Diagnostic> {
-    if planned.action != Some(Action::Recreate) || planned.asks_to_be_recreated() {
+fn check(planned: &Planned) -> Vec<Diagnostic> {
+    if planned.action != Some(Action::Recreate) || asks_to_be_recreated(&planned.manifest) {
         return Vec::new();
     }
     let otherwise = match planned.id.kind.as_str() {

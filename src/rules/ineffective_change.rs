@@ -8,11 +8,12 @@ pub const RULE: Rule = Rule {
     name: "ineffective-change",
     default: Some(Severity::Warning),
     documentation: include_str!("ineffective_change.md"),
-    check: Check::Run,
+    check: Check::Change(check),
 };
 
-pub fn check(planned: &Planned) -> impl Iterator<Item = Diagnostic> {
-    planned.ineffective.iter().map(|edit| {
+fn check(planned: &Planned) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for edit in &planned.ineffective {
         let path = &edit.path;
         let help = match path.0.last() {
             _ if planned.id.kind == "Secret" => "Write the Secret's values under `data`, with this key set to null.",
@@ -28,8 +29,10 @@ pub fn check(planned: &Planned) -> impl Iterator<Item = Diagnostic> {
         } else {
             "is changed, but the object will not be"
         };
-        Diagnostic::new(&RULE, planned.id.to_string(), format!("{path} {outcome}"))
+        let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), format!("{path} {outcome}"))
             .at(planned.origin(path), if edit.is_removal { "removed from here" } else { "this has no effect" })
-            .help(help)
-    })
+            .help(help);
+        diagnostics.push(diagnostic);
+    }
+    diagnostics
 }

@@ -7,10 +7,10 @@ pub const RULE: Rule = Rule {
     name: "invalid-resource",
     default: Some(Severity::Error),
     documentation: include_str!("invalid_resource.md"),
-    check: Check::Run,
+    check: Check::Change(check),
 };
 
-pub fn check(planned: &Planned) -> Vec<Diagnostic> {
+fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Invalid) {
         return Vec::new();
     }

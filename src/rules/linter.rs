@@ -9,8 +9,9 @@ use super::{
     ALL, Check, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key, null_as_string,
     unscoped_delete,
 };
+use crate::discover::Target;
 use crate::mask::Mask;
-use crate::render::{Act, Delivery, Layer, Recipe, Rendered, Selection, Target, Touch};
+use crate::render::{Act, Layer, Rendered, Selection, Touch};
 use crate::source::{Files, OnceMap};
 use crate::yaml::{Node, Origin, Path, to_json};
 
@@ -163,10 +164,10 @@ impl<'a> Linter<'a> {
         }
         let mut result = context.result;
         let explained: FxHashSet<Origin> = result.explained.drain(..).collect();
-        let is_flux = matches!(&target.recipe, Recipe::Deployer(deployer) if deployer.delivery == Delivery::Flux);
+        let restricts_loading = self.restricts_loading && !target.delivery().allows_foreign_files();
         result.diagnostics.retain(|diagnostic| {
             !diagnostic.symptom_of.is_some_and(|patch| explained.contains(&patch))
-                && (diagnostic.rule.name != load_restriction::RULE.name || self.restricts_loading && !is_flux)
+                && (diagnostic.rule.name != load_restriction::RULE.name || restricts_loading)
         });
         result
     }

@@ -1,10 +1,13 @@
 //! The rules: a file for each, with its documentation beside it.
 
+mod allows;
 mod clashes;
 mod diagnostic;
 mod linter;
 mod losses;
+pub mod reference;
 mod refusal;
+mod repository;
 mod rule;
 
 mod conflicting_patches;
@@ -33,12 +36,17 @@ mod replace_clash;
 mod skipped_target;
 mod unmatched_target;
 mod unscoped_delete;
-pub mod unused_allow;
-pub mod unused_file;
+mod unused_allow;
+mod unused_file;
 
+pub use allows::Allows;
 pub use diagnostic::{Diagnostic, Label};
 pub use linter::{LintResult, Linter};
+pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
+
+use crate::plan::Planned;
+use crate::render::nearest;
 
 /// Every rule, in the order of the reference.
 pub const ALL: &[&Rule] = &[
@@ -76,9 +84,19 @@ pub fn named(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)
 }
 
+/// Says that there is no such rule, and which one may be meant.
+pub fn unknown_rule(name: &str) -> String {
+    let suggestion = nearest(name, ALL.iter().map(|rule| rule.name)).map(|rule| format!("did you mean `{rule}`?"));
+    format!("there is no rule `{name}`; {}", suggestion.as_deref().unwrap_or("`patchlint explain` lists them"))
+}
+
 /// The findings of the rules that need a baseline.
-pub fn check_change(planned: &crate::plan::Planned) -> Vec<Diagnostic> {
-    let refusals = [immutable_change::check, invalid_resource::check, ownership_conflict::check];
-    let refused = refusals.into_iter().flat_map(|check| check(planned));
-    refused.chain(destructive_delete::check(planned)).chain(ineffective_change::check(planned)).collect()
+pub fn check_change(planned: &Planned) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for rule in ALL {
+        if let Check::Change(check) = rule.check {
+            diagnostics.extend(check(planned));
+        }
+    }
+    diagnostics
 }

@@ -7,10 +7,10 @@ pub const RULE: Rule = Rule {
     name: "ownership-conflict",
     default: Some(Severity::Error),
     documentation: include_str!("ownership_conflict.md"),
-    check: Check::Run,
+    check: Check::Change(check),
 };
 
-pub fn check(planned: &Planned) -> Vec<Diagnostic> {
+fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Conflict) {
         return Vec::new();
     }

@@ -1,9 +1,12 @@
-//! What is known of a rule apart from its check.
+//! What every rule has.
 
 use serde::{Deserialize, Serialize};
 
 use super::linter::{LayerView, RuleContext};
+use super::{Diagnostic, RepositoryView};
+use crate::plan::Planned;
 use crate::render::Resource;
+use crate::source::SourceError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,8 +32,10 @@ pub enum Check {
     Layer(fn(&LayerView<'_>, &mut RuleContext<'_>)),
     /// On each patched resource of a finished target.
     Resource(fn(&Resource, &mut RuleContext<'_>)),
-    /// It needs more than one target, or a baseline, so the command line calls it.
-    Run,
+    /// On each resource that an apply would touch.
+    Change(fn(&Planned) -> Vec<Diagnostic>),
+    /// Once for the run, when the findings of all rules before it have met the allow comments.
+    Repository(fn(&RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError>),
 }
 
 impl Rule {

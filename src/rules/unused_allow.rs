@@ -1,20 +1,24 @@
-use super::{Check, Diagnostic, Rule, Severity};
-use crate::yaml::Origin;
+use super::{Check, Diagnostic, RepositoryView, Rule, Severity, named, unknown_rule};
+use crate::source::SourceError;
 
 pub const RULE: Rule = Rule {
     name: "unused-allow",
     default: Some(Severity::Warning),
     documentation: include_str!("unused_allow.md"),
-    check: Check::Run,
+    check: Check::Repository(check),
 };
 
-/// `problem` says why the comment can never work, if that is so.
-pub fn diagnostic(rule: &str, comment: Origin, problem: Option<String>) -> Diagnostic {
-    Diagnostic::new(&RULE, "", format!("this comment allows `{rule}`, but silences nothing"))
-        .at(comment, "unused")
-        .help(
-            problem.unwrap_or_else(|| {
-                "remove it, or move it on or just above a line that the finding points at".to_owned()
-            }),
-        )
+fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
+    let mut diagnostics = Vec::new();
+    for allow in view.allows.unused().filter(|allow| (view.is_fully_checked)(allow.comment)) {
+        let help = match named(&allow.rule).map(|rule| &rule.check) {
+            None => unknown_rule(&allow.rule),
+            // Whether these fire depends on what a run compares or covers, so another run may need the comment.
+            Some(Check::Change(_) | Check::Repository(_)) => continue,
+            Some(_) => "remove it, or move it on or just above a line that the finding points at".to_owned(),
+        };
+        let message = format!("this comment allows `{}`, but silences nothing", allow.rule);
+        diagnostics.push(Diagnostic::new(&RULE, "", message).at(allow.comment, "unused").help(help));
+    }
+    Ok(diagnostics)
 }

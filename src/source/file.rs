@@ -180,6 +180,14 @@ impl Files {
         Some((file, position))
     }
 
+    /// `words`, after the `path:line` of an origin that has one.
+    pub fn with_place(&self, origin: Origin, words: &dyn std::fmt::Display) -> String {
+        match self.describe(origin) {
+            Some(place) => format!("{place}: {words}"),
+            None => words.to_string(),
+        }
+    }
+
     /// `path:line`, for messages.
     pub fn describe(&self, origin: Origin) -> Option<String> {
         self.locate(origin).map(|(file, position)| format!("{}:{}", file.path, position.line))

@@ -216,6 +216,11 @@ impl Source {
         Ok(())
     }
 
+    /// Also true of what cannot be read, so that reading it says why.
+    pub fn exists(&self, path: &str) -> bool {
+        !matches!(self.resolve(path), Err(SourceError::Missing(_)))
+    }
+
     pub fn is_file(&self, path: &str) -> bool {
         self.resolve(path).is_ok_and(|found| !found.is_folder)
     }

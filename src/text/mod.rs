@@ -11,10 +11,20 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The first `limit` items, and the number of the rest.
 pub fn list(items: impl IntoIterator<Item = impl AsRef<str>, IntoIter: ExactSizeIterator>, limit: usize) -> String {
+    list_with(items, limit, ", ", " and")
+}
+
+/// As [`list`], for items that hold commas themselves.
+pub fn list_with(
+    items: impl IntoIterator<Item = impl AsRef<str>, IntoIter: ExactSizeIterator>,
+    limit: usize,
+    separator: &str,
+    and: &str,
+) -> String {
     let items = items.into_iter();
     let rest = items.len().saturating_sub(limit);
-    let shown: Vec<String> = items.take(limit).map(|item| item.as_ref().to_owned()).collect();
-    if rest == 0 { shown.join(", ") } else { format!("{} and {rest} more", shown.join(", ")) }
+    let shown = items.take(limit).map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(separator);
+    if rest == 0 { shown } else { format!("{shown}{and} {rest} more") }
 }
 
 /// A report's note on some things, each named once; `None` if there are none.

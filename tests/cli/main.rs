@@ -10,6 +10,7 @@ mod diff;
 mod discovery;
 mod documentation;
 mod fixtures;
+mod layout;
 mod limits;
 mod lint_cases;
 mod merge;

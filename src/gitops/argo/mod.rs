@@ -2,19 +2,34 @@
 
 use globset::Glob;
 
-use super::deployer::{Deployer, Plan, has_kustomization};
-use super::flux;
-use super::ownership::SourceResolver;
-use crate::render::error::{RenderError, Result};
-use crate::render::fields::{Fields, Strictness, Word};
-use crate::render::folder::Folder;
-use crate::render::kustomization::Kustomization;
-use crate::render::output::Delivery;
-use crate::render::transform::{images, labels::Stamp, patches, replicas};
+use super::Delivery;
+use super::deployer::{Deployer, Sources, components, is_kind, place_of, settings};
+use crate::render::{
+    Customized, Fields, Folder, Image, Kustomization, Method, PatchEntry, RenderError, ReplicaCount, Result, Stamp,
+    Strictness, Word, split_image,
+};
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub(super) fn deployers(object: &Node, ownership: &SourceResolver<'_>) -> Vec<Deployer> {
+pub(super) const MANAGER: &str = "argocd-controller";
+
+const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugin"];
+
+pub(super) fn is_application(object: &Node) -> bool {
+    is_kind(object, "argoproj.io", "Application")
+}
+
+/// Whether an object asks for an option, such as `Prune=false`.
+pub(super) fn has_sync_option(object: &Node, option: &str) -> bool {
+    let options = object.text_at(&["metadata", "annotations", "argocd.argoproj.io/sync-options"]);
+    options.split(',').any(|own| own.trim() == option)
+}
+
+pub(super) fn is_hook(object: &Node) -> bool {
+    ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(|key| object.at(&["metadata", "annotations", key]).is_some())
+}
+
+pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
     let several = object.at(&["spec", "sources"]).map(Node::items).filter(|sources| !sources.is_empty());
     let sources = several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default();
     let options = object.at(&["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
@@ -24,26 +39,20 @@ pub(super) fn deployers(object: &Node, ownership: &SourceResolver<'_>) -> Vec<De
             .filter(|name| !name.is_empty())
             .map(Into::into),
     };
-    let deployer = |source: &Node| {
-        let path = source
-            .get("path")
-            .filter(|_| source.get("chart").is_none())
-            .map(|path| Word::new(path.text(), path.origin))?;
-        let root = Folder {
-            repository: ownership.argo_source(object, source.text_at(&["repoURL"]), &path)?,
-            path: String::new(),
-        };
-        Some(
-            Deployer::new(object, root, &path, delivery.clone(), |folder| plan(source, folder))
-                .with_settings(source, "kustomize directory helm plugin"),
-        )
-    };
-    sources.iter().filter_map(deployer).collect()
+    let mut deployers = Vec::new();
+    for source in sources.iter().filter(|source| source.get("chart").is_none()) {
+        let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
+        let Some(repository) = resolver.argo_source(object, source.text_at(&["repoURL"]), &path) else { continue };
+        let root = Folder { repository, path: String::new() };
+        let recipe = Customized::new(place_of(object), root, &path, |folder| method(source, folder));
+        deployers.push(Deployer::new(object, recipe, delivery.clone(), settings(source, &SETTINGS)));
+    }
+    deployers
 }
 
-fn plan(source: &Node, folder: &Folder) -> Result<Plan> {
+fn method(source: &Node, folder: &Folder) -> Result<Method> {
     let fields = Fields::of(source, "source", Strictness::Lenient)?;
-    let skip = |what: &str| Plan::Skip {
+    let skip = |what: &str| Method::Skip {
         reason: format!("Argo CD renders {} with {what}", folder.source().display(&folder.path)),
         remedy: "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`",
     };
@@ -52,13 +61,13 @@ fn plan(source: &Node, folder: &Folder) -> Result<Plan> {
     Ok(match fields.get("directory") {
         _ if fields.get("plugin").is_some() => skip("a plugin"),
         None if is_chart => skip("Helm"),
-        None if has_kustomization(folder) || fields.get("kustomize").is_some() => {
+        None if folder.has_kustomization() || fields.get("kustomize").is_some() => {
             let additions = Box::new(additions(fields.section_or_empty("kustomize")?, folder)?);
-            Plan::Kustomize { generated: None, additions, stamps: Vec::new(), substitution: None }
+            Method::Kustomize { generated: None, additions, last_steps: Vec::new() }
         }
         _ => match directory(fields.section_or_empty("directory")?, folder)? {
             files if files.iter().any(|file| file.ends_with(".jsonnet")) => skip("Jsonnet"),
-            files => Plan::Manifests(files),
+            files => Method::Manifests(files),
         },
     })
 }
@@ -96,11 +105,11 @@ fn additions(fields: Fields<'_>, folder: &Folder) -> Result<Kustomization> {
         namespace: fields.word("namespace")?,
         prefix: fields.word("namePrefix")?,
         suffix: fields.word("nameSuffix")?,
-        patches: fields.each("patches", patches::Entry::read)?,
-        components: flux::components(fields, folder)?,
+        patches: fields.each("patches", PatchEntry::read)?,
+        components: components(fields, folder)?,
         images: fields.words("images")?.iter().map(image).collect(),
         replicas: fields
-            .each("replicas", |entry| Ok(replicas::Count { name: entry.word("name")?, count: entry.word("count")? }))?,
+            .each("replicas", |entry| Ok(ReplicaCount { name: entry.word("name")?, count: entry.word("count")? }))?,
         labels: labels.transpose()?.into_iter().collect(),
         annotations: Stamp::read_common(fields, "commonAnnotations")?,
         ..Kustomization::default()
@@ -108,16 +117,16 @@ fn additions(fields: Fields<'_>, folder: &Folder) -> Result<Kustomization> {
 }
 
 /// `name:tag`, `name@digest` or `name=new-name:tag`.
-fn image(entry: &Word) -> images::Image {
+fn image(entry: &Word) -> Image {
     let (old, new) = entry.split_once('=').map_or((None, &**entry), |(old, new)| (Some(old), new));
-    let (name, tag, digest) = images::split(new);
+    let (name, tag, digest) = split_image(new);
     let word = |text: &str| Word::new(text, entry.origin);
-    images::Image {
+    Image {
         origin: entry.origin,
         name: word(old.unwrap_or(name)),
         new_name: word(if old.is_some() { name } else { "" }),
         new_tag: word(tag),
         digest: word(digest),
-        ..images::Image::default()
+        ..Image::default()
     }
 }

@@ -1,21 +1,23 @@
 //! Reads a Flux `Kustomization`.
 
+mod substitute;
+
 use ignore::gitignore::GitignoreBuilder;
 
-use super::deployer::{Deployer, Plan, has_kustomization};
-use super::ownership::SourceResolver;
-use super::substitute::Substitution;
-use crate::render::error::Result;
-use crate::render::field_spec::FieldSpec;
-use crate::render::fields::{Fields, Strictness, Word};
-use crate::render::folder::Folder;
-use crate::render::kustomization::{FILE_NAMES, Kustomization};
-use crate::render::output::Delivery;
-use crate::render::transform::{images, labels::Stamp, patches};
+use super::Delivery;
+use super::deployer::{Deployer, Sources, components, is_kind, place_of, settings};
+use crate::render::{
+    Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep, Method, PatchEntry,
+    Result, Stamp, Strictness, Word,
+};
 use crate::source::paths;
 use crate::yaml::Node;
+use substitute::Substitution;
 
-const SETTINGS: &str = "targetNamespace namePrefix nameSuffix patches images components commonMetadata postBuild";
+pub(super) const MANAGER: &str = "kustomize-controller";
+
+const SETTINGS: [&str; 8] =
+    ["targetNamespace", "namePrefix", "nameSuffix", "patches", "images", "components", "commonMetadata", "postBuild"];
 
 /// What Flux leaves out of every artifact, as far as it could be taken for a manifest.
 const ALWAYS_IGNORED: [&str; 9] = [
@@ -30,47 +32,49 @@ const ALWAYS_IGNORED: [&str; 9] = [
     ".sops.yaml",
 ];
 
-pub(super) fn deployer(object: &Node, ownership: &SourceResolver<'_>) -> Option<Deployer> {
-    let spec = object.get("spec")?;
-    let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
-    let tree = ownership.flux_source(object, &path)?;
-    let root = Folder { repository: tree.repository, path: String::new() };
-    let mut deployer = Deployer::new(object, root, &path, Delivery::Flux, |folder| plan(spec, folder, &path))
-        .with_settings(spec, SETTINGS);
-    deployer.watched.extend(tree.watched);
-    Some(deployer)
+pub(super) fn is_kustomization(object: &Node) -> bool {
+    is_kind(object, "kustomize.toolkit.fluxcd.io", "Kustomization")
 }
 
-fn plan(spec: &Node, folder: &Folder, path: &Word) -> Result<Plan> {
+/// Whether an object's annotation, or else its label, gives Flux this setting.
+pub(super) fn has_setting(object: &Node, name: &str, value: &str) -> bool {
+    let key = format!("kustomize.toolkit.fluxcd.io/{name}");
+    let setting = ["annotations", "labels"].iter().find_map(|section| object.at(&["metadata", section, &key]));
+    setting.is_some_and(|setting| setting.text().eq_ignore_ascii_case(value))
+}
+
+pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer> {
+    let spec = object.get("spec")?;
+    let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
+    let tree = sources.flux_source(object, &path)?;
+    let root = Folder { repository: tree.repository, path: String::new() };
+    let mut recipe = Customized::new(place_of(object), root, &path, |folder| method(spec, folder, &path));
+    recipe.watched.extend(tree.watched);
+    Some(Deployer::new(object, recipe, Delivery::Flux, settings(spec, &SETTINGS)))
+}
+
+fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method> {
     let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
     let additions = Kustomization {
         namespace: fields.word("targetNamespace")?,
         prefix: fields.word("namePrefix")?,
         suffix: fields.word("nameSuffix")?,
-        patches: fields.each("patches", patches::Entry::read)?,
-        images: fields.each("images", images::Image::read)?,
+        patches: fields.each("patches", PatchEntry::read)?,
+        images: fields.each("images", Image::read)?,
         components: components(fields, folder)?,
         ..Kustomization::default()
     };
     let metadata = fields.section_or_empty("commonMetadata")?;
-    let stamp = |field| Stamp::read_plugin(metadata, field, vec![FieldSpec::new(&format!("metadata/{field}"), true)]);
-    Ok(Plan::Kustomize {
-        generated: (!has_kustomization(folder)).then(|| generate(folder, path)).transpose()?,
-        additions: Box::new(additions),
-        stamps: vec![stamp("labels")?, stamp("annotations")?],
-        substitution: fields.section("postBuild")?.map(Substitution::read).transpose()?.flatten(),
-    })
-}
-
-/// Argo CD has the same two fields.
-pub(super) fn components(fields: Fields<'_>, folder: &Folder) -> Result<Vec<Word>> {
-    let mut components = fields.words("components")?;
-    if fields.flag("ignoreMissingComponents")? {
-        components.retain(|entry| {
-            folder.source().join(&folder.path, entry).is_ok_and(|path| folder.source().is_folder(&path))
-        });
+    let generated = if folder.has_kustomization() { None } else { Some(generate(folder, path)?) };
+    let mut last_steps: Vec<Box<dyn LastStep>> = Vec::new();
+    if let Some(substitution) = Substitution::read(fields.section_or_empty("postBuild")?)? {
+        last_steps.push(Box::new(substitution));
     }
-    Ok(components)
+    for field in ["labels", "annotations"] {
+        let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
+        last_steps.push(Box::new(Stamp::read_plugin(metadata, field, only_metadata)?));
+    }
+    Ok(Method::Kustomize { generated, additions: Box::new(additions), last_steps })
 }
 
 /// Without a kustomization, Flux takes every YAML file below the folder, and each kustomization as a whole.
@@ -90,7 +94,7 @@ fn generate(folder: &Folder, entry: &Word) -> Result<Vec<Word>> {
     });
     let kustomized: rustc_hash::FxHashSet<&str> = files
         .iter()
-        .filter(|path| FILE_NAMES.contains(&paths::file_name(path)))
+        .filter(|path| KUSTOMIZATION_FILES.contains(&paths::file_name(path)))
         .map(|path| paths::parent(path))
         .collect();
     let mut resources: Vec<&str> = files

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::patch::{Hop, Route};
-use crate::render::error::Result;
-use crate::render::fields::{Fields, Word};
-use crate::render::log::{Author, Scope};
-use crate::render::resources::Resources;
+use crate::render::{Author, Fields, LastStep, Resources, Result, Scope, Word};
 use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
 
 pub(super) struct Substitution {
@@ -17,15 +14,8 @@ pub(super) struct Substitution {
     has_unknowns: bool,
 }
 
-impl Substitution {
-    /// `None` where there are no variables, since Flux then substitutes nothing.
-    pub fn read(fields: Fields<'_>) -> Result<Option<Self>> {
-        let values: BTreeMap<_, _> = fields.pairs("substitute")?.into_iter().collect();
-        let has_unknowns = fields.get("substituteFrom").is_some_and(|sources| !sources.is_blank());
-        Ok((has_unknowns || !values.is_empty()).then_some(Self { origin: fields.origin, values, has_unknowns }))
-    }
-
-    pub fn apply(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+impl LastStep for Substitution {
+    fn run(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
         resources.begin(Author::transformer("postBuild", self.origin), scope);
         for slot in resources.slots() {
             let Some(resource) = resources.get(slot) else { continue };
@@ -39,6 +29,15 @@ impl Substitution {
             resources.put_all(slot, writes)?;
         }
         Ok(())
+    }
+}
+
+impl Substitution {
+    /// `None` where there are no variables, since Flux then substitutes nothing.
+    pub fn read(fields: Fields<'_>) -> Result<Option<Self>> {
+        let values: BTreeMap<_, _> = fields.pairs("substitute")?.into_iter().collect();
+        let has_unknowns = fields.get("substituteFrom").is_some_and(|sources| !sources.is_blank());
+        Ok((has_unknowns || !values.is_empty()).then_some(Self { origin: fields.origin, values, has_unknowns }))
     }
 
     fn collect(&self, node: &Node, route: &mut Route, writes: &mut Vec<(Route, Node)>) {

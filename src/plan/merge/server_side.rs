@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ownership::{FieldSet, Part, parts};
-use crate::baseline::{ApplyOptions, KUBECTL_ANNOTATION};
-use crate::plan::settings::{FLUX_MANAGER, KUBECTL_MANAGER};
+use crate::baseline::KUBECTL_ANNOTATION;
+use crate::gitops::{ApplyOptions, KUBECTL_MANAGER};
 use crate::plan::{Action, ApplyProblem};
 use crate::schema::{Schema, Shape};
 use crate::yaml::{Entry, Node, Path, Text};
@@ -54,8 +54,7 @@ impl<'a> ServerSide<'a> {
             let standing = match name {
                 _ if !entry.text_at(&["subresource"]).is_empty() => Standing::Other,
                 _ if is_apply && name == options.field_manager => Standing::Own,
-                // Flux takes over whatever kubectl wrote before it applies.
-                _ if options.field_manager == FLUX_MANAGER && name.starts_with(KUBECTL_MANAGER) => Standing::Own,
+                _ if options.takes_over(name) => Standing::Own,
                 _ if !is_apply && is_client_side => Standing::Predecessor,
                 _ => Standing::Other,
             };

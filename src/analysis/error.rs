@@ -1,0 +1,51 @@
+//! Why the pipeline could not do its job.
+
+use std::io;
+use std::path::Path;
+
+use super::config::ConfigError;
+use crate::baseline::{BaselineError, KubectlError, WriteError};
+use crate::source::{Files, GitError, SourceError};
+use crate::yaml::Origin;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AnalysisError {
+    #[error("{0}")]
+    Usage(String),
+    #[error("nothing to check: no kustomization or manifest was found in {0}")]
+    NothingToCheck(String),
+    #[error("--changed-only needs a base commit: pass --base-ref")]
+    NoBase,
+    #[error("nothing to compare with: run `patchlint record`, or pass --baseline, --base-ref or --cluster")]
+    NoBaseline,
+    /// A line for each target.
+    #[error("{}", .0.join("\n"))]
+    NotRendered(Vec<String>),
+    /// A problem in a file, after its `path:line`.
+    #[error("{0}")]
+    Input(String),
+    #[error("cannot use {place}: {cause}")]
+    Io { place: String, cause: io::Error },
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Baseline(#[from] BaselineError),
+    #[error(transparent)]
+    Record(#[from] WriteError),
+    #[error(transparent)]
+    Kubectl(#[from] KubectlError),
+}
+
+impl AnalysisError {
+    pub fn located(files: &Files, at: Origin, problem: &dyn std::fmt::Display) -> Self {
+        Self::Input(files.with_place(at, problem))
+    }
+
+    pub fn unusable(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Io { place: path.display().to_string(), cause }
+    }
+}

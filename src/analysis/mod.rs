@@ -1,0 +1,99 @@
+//! The one pipeline: options in, an analysis out. `check`, `diff`, `record` and `blame` choose from it.
+
+mod baseline_location;
+mod blame;
+mod compare;
+mod config;
+mod coverage;
+mod error;
+mod existing;
+mod findings;
+mod live;
+mod merge;
+mod record;
+mod request;
+mod run;
+mod scope;
+mod side;
+mod workspace;
+
+pub use blame::route_to;
+pub use compare::CompareOptions;
+pub use error::AnalysisError;
+pub use findings::FindingGroup;
+pub use live::LiveOptions;
+pub use merge::Merged;
+pub use record::{RecordOptions, Recorded, record};
+pub use run::Progress;
+pub use side::{Side, Status};
+pub use workspace::{Input, Selection, Workspace};
+
+use crate::plan::{DiffConfig, Plan};
+use compare::Comparison;
+use run::{Keep, Run, RunOptions};
+
+pub struct Options<'a> {
+    /// The other side of a pull request.
+    pub base_ref: Option<String>,
+    pub changed_only: bool,
+    /// Without the rules on patches, the comparison is all there is: it needs a baseline, and every target to render.
+    pub lint: bool,
+    pub compare: CompareOptions,
+    pub progress: &'a dyn Progress,
+}
+
+pub struct Analysis {
+    run: Run,
+    /// What the changes are measured against, in words; `None` if nothing was compared.
+    pub baseline: Option<String>,
+    pub config: DiffConfig,
+    pub plan: Plan,
+    pub findings: Vec<FindingGroup>,
+    /// How many findings comments silenced.
+    pub allowed: usize,
+    /// What could not be compared or judged.
+    pub notes: Vec<String>,
+}
+
+impl Analysis {
+    pub fn head(&self) -> &Side {
+        &self.run.head
+    }
+
+    /// With a base commit, whether any target differs from it in what it reads.
+    pub fn inputs_changed(&self) -> Option<bool> {
+        let base = self.run.base.as_ref()?;
+        Some(self.run.head.targets.iter().chain(&base.targets).any(|visited| visited.changed))
+    }
+}
+
+pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analysis, AnalysisError> {
+    let base = options.base_ref.as_deref().map(|revision| workspace.base_commit(revision)).transpose()?;
+    if options.changed_only && base.is_none() {
+        return Err(AnalysisError::NoBase);
+    }
+    let comparison = Comparison::prepare(workspace, &options.compare, base.as_ref())?;
+    if comparison.is_none() && !options.lint {
+        return Err(AnalysisError::NoBaseline);
+    }
+    let run_options = RunOptions {
+        base: base.as_ref().map(|base| &base.source),
+        changed_only: options.changed_only,
+        keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
+        lint: options.lint,
+        progress: options.progress,
+    };
+    let run = workspace.run(run_options)?;
+    let files = workspace.files();
+    let mut notes = if options.lint { Vec::new() } else { run.head.require_rendered(files)? };
+    notes.extend(run.head.all_notes(files));
+    let compared = match &comparison {
+        Some(comparison) => comparison.compare(workspace, &run)?,
+        None => Default::default(),
+    };
+    notes.extend(compared.plan.notes.iter().cloned());
+    let (findings, allowed) = findings::gather(workspace, &run, run_options, compared.occurrences)?;
+    let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
+    let config = comparison.as_ref().map(|comparison| comparison.config.clone()).unwrap_or_default();
+    Ok(Analysis { run, baseline, config, plan: compared.plan, findings, allowed, notes })
+}

@@ -1,0 +1,50 @@
+//! `patchlint blame`: a rendered resource with the line behind each field, or one field's whole history.
+
+use std::path::PathBuf;
+
+use super::error::CliError;
+use super::render_args::RenderArgs;
+use super::target_args::TargetArgs;
+use crate::analysis::route_to;
+use crate::report::blame::Blame;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct BlameArgs {
+    /// The target: a kustomization, or a manifest file or folder
+    dir: PathBuf,
+    /// The resource, by any name that it has had
+    #[arg(value_name = "KIND/NAME")]
+    resource: String,
+    /// One field, as in spec.template.spec.containers[name=app].image
+    field: Option<String>,
+    /// The resource's namespace, where the name is not enough
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// Apply these merge patches first
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    patch: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    #[command(flatten)]
+    render: RenderArgs,
+}
+
+pub fn run(args: &BlameArgs) -> Result<(), CliError> {
+    let (paths, patch) = (vec![args.dir.clone()], args.patch.clone());
+    let workspace = TargetArgs { paths, patch, config: None, render: args.render.clone() }.open()?;
+    let resource = workspace.resource(&args.resource, args.namespace.as_deref())?;
+    let field = args.field.as_deref().map(|field| route_to(&resource, field)).transpose()?;
+    let blame = Blame { workspace: &workspace, resource: &resource };
+    let output = match (args.format, &field) {
+        (Format::Human, None) => blame.listing(),
+        (Format::Human, Some(route)) => blame.chain(route),
+        (Format::Json, _) => format!("{:#}\n", blame.json(field)),
+    };
+    Ok(super::output::print(&crate::github::log_safe(output))?)
+}

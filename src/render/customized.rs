@@ -1,0 +1,155 @@
+//! A folder with settings from outside it, as a deploying object gives them.
+
+use std::sync::Arc;
+
+use super::build::Build;
+use super::error::{RenderError, Result};
+use super::fields::Word;
+use super::folder::Folder;
+use super::inputs::Inputs;
+use super::kustomization::Kustomization;
+use super::log::Scope;
+use super::resources::Resources;
+use super::transform::labels::Stamp;
+use crate::yaml::Origin;
+
+pub struct Customized {
+    /// The object that gives the settings.
+    pub origin: Origin,
+    pub folder: Folder,
+    /// Folders of the repository from which its files are gathered.
+    pub watched: Vec<String>,
+    method: Result<Method>,
+}
+
+pub enum Method {
+    Kustomize {
+        /// The `resources` of a folder that has no kustomization file.
+        generated: Option<Vec<Word>>,
+        additions: Box<Kustomization>,
+        last_steps: Vec<Box<dyn LastStep>>,
+    },
+    Manifests(Vec<String>),
+    Skip {
+        reason: String,
+        remedy: &'static str,
+    },
+}
+
+/// A change to kustomize's finished output. It goes through the write log like any other.
+pub trait LastStep: Send + Sync {
+    fn run(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()>;
+}
+
+impl LastStep for Stamp {
+    fn run(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+        self.apply(resources, &Default::default(), scope)
+    }
+}
+
+impl Customized {
+    /// `path` starts at `root`. `method` is asked only if that is a folder.
+    pub fn new(origin: Origin, root: Folder, path: &Word, method: impl FnOnce(&Folder) -> Result<Method>) -> Self {
+        let (source, mut folder) = (root.repository.source.clone(), root);
+        let resolved = source.join("", path.trim_start_matches('/')).and_then(|joined| {
+            folder.path = joined;
+            source.resolve(&folder.path)
+        });
+        let method = match resolved {
+            Ok(found) if found.is_folder => {
+                folder.path = found.path;
+                method(&folder)
+            }
+            Ok(_) => Err(RenderError::invalid(path.origin, "`path` must be a folder")),
+            Err(error) => Err(RenderError::from(error).or_at(path.origin)),
+        };
+        let watched = match method {
+            Ok(Method::Kustomize { generated: None, .. }) => Vec::new(),
+            _ => vec![source.original(&folder.path)],
+        };
+        Self { origin, folder, watched, method }
+    }
+
+    pub fn add_inputs(&self, inputs: &mut Inputs) {
+        inputs.watched.extend(self.watched.iter().cloned());
+        match &self.method {
+            Ok(Method::Kustomize { generated, additions, .. }) => {
+                if generated.is_none() {
+                    self.folder.repository.graph.add_inputs(&self.folder.path, inputs);
+                }
+                for entry in generated.iter().flatten().chain(&additions.components) {
+                    self.add_entry(entry, inputs);
+                }
+            }
+            Ok(Method::Manifests(files)) => inputs.files.extend(files.iter().cloned()),
+            Ok(Method::Skip { .. }) | Err(_) => {}
+        }
+    }
+
+    fn add_entry(&self, entry: &Word, inputs: &mut Inputs) {
+        let source = self.folder.source();
+        let Ok(path) = source.join(&self.folder.path, entry) else { return };
+        match source.resolve(&path) {
+            Ok(found) if found.is_folder => self.folder.repository.graph.add_inputs(&found.path, inputs),
+            Ok(found) => inputs.files.extend([source.original(&found.path), source.original(&path)]),
+            Err(_) => drop(inputs.watched.insert(source.original(&path))),
+        }
+    }
+
+    pub(super) fn render(
+        &self,
+        build: &mut Build<'_>,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<Option<Kustomization>> {
+        self.carry_out(build, notes).map_err(|error| error.or_at(self.origin))
+    }
+
+    fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
+        match self.method.as_ref().map_err(Clone::clone)? {
+            Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
+            Method::Manifests(files) => {
+                for path in files {
+                    build.add_plain(&*self.folder.source().read(path)?, true, notes)?;
+                }
+            }
+            Method::Kustomize { generated, additions, last_steps } => {
+                let mut kustomization = match generated {
+                    Some(resources) => Kustomization { resources: resources.clone(), ..Kustomization::default() },
+                    None => self.folder.read_kustomization()?,
+                };
+                edit(&mut kustomization, additions);
+                let scope = Arc::new(Scope { origin: self.origin, lister: None, component: None, is_deployer: true });
+                build.outermost(&self.folder, &kustomization, Some(scope.clone()))?;
+                for step in last_steps {
+                    step.run(&mut build.resources, &scope)?;
+                }
+                return Ok(Some(kustomization));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The additions edit the folder's own kustomization, so a prefix or an image entry takes the place of the folder's.
+fn edit(own: &mut Kustomization, additions: &Kustomization) {
+    for (own, new) in [
+        (&mut own.namespace, &additions.namespace),
+        (&mut own.prefix, &additions.prefix),
+        (&mut own.suffix, &additions.suffix),
+    ] {
+        if !new.is_empty() {
+            *own = new.clone();
+        }
+    }
+    own.patches.extend(additions.patches.iter().cloned());
+    own.components.extend(additions.components.iter().cloned());
+    own.labels.extend(additions.labels.iter().cloned());
+    own.replicas.extend(additions.replicas.iter().cloned());
+    own.later_annotations = additions.annotations.clone();
+    for new in &additions.images {
+        match own.images.iter_mut().find(|image| image.name.text == new.name.text) {
+            Some(image) => *image = new.clone(),
+            None => own.images.push(new.clone()),
+        }
+    }
+}

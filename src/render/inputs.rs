@@ -1,0 +1,123 @@
+//! Which files a recipe reads, and whether a change touches one.
+
+use rustc_hash::FxHashSet;
+
+use super::graph::Links;
+use super::kustomization::FILE_NAMES;
+use super::{Recipe, Renderer};
+use crate::source::{OnceMap, paths};
+
+/// Everything that a target reads, by its paths in the repository.
+#[derive(Default)]
+pub struct Inputs {
+    /// Those with a kustomization.
+    pub folders: FxHashSet<String>,
+    pub files: FxHashSet<String>,
+    pub watched: FxHashSet<String>,
+}
+
+impl Inputs {
+    pub fn contains(&self, file: &str) -> bool {
+        self.files.contains(file)
+            || FILE_NAMES.contains(&paths::file_name(file)) && self.folders.contains(paths::parent(file))
+            || !self.watched.is_empty() && paths::ancestors(file).any(|above| self.watched.contains(above))
+    }
+}
+
+/// A set of paths, such as those that differ between two commits.
+#[derive(Default)]
+pub struct PathSet {
+    files: FxHashSet<String>,
+    files_and_folders: FxHashSet<String>,
+    kustomizations: FxHashSet<String>,
+    /// Whether each folder reaches one of them, by the address of its graph.
+    pub(super) affected: OnceMap<(usize, String), bool>,
+}
+
+impl PathSet {
+    pub fn new<'a>(paths: impl Iterator<Item = &'a str>) -> Self {
+        let mut changes = Self::default();
+        for path in paths {
+            changes.files.insert(path.to_owned());
+            changes.files_and_folders.extend(paths::ancestors(path).map(str::to_owned));
+            if FILE_NAMES.contains(&paths::file_name(path)) {
+                changes.kustomizations.insert(paths::parent(path).to_owned());
+            }
+        }
+        changes
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// Also true for a file of a submodule that changed.
+    pub fn contains(&self, path: &str) -> bool {
+        match self.files.len() {
+            0..=4 => self.files.iter().any(|changed| paths::is_within(path, changed)),
+            _ => paths::ancestors(path).any(|above| self.files.contains(above)),
+        }
+    }
+
+    pub fn any_within(&self, folder: &str) -> bool {
+        self.files_and_folders.contains(folder)
+    }
+
+    pub fn any_directly_in(&self, folder: &str) -> bool {
+        self.any_within(folder)
+            && self.files.iter().any(|file| paths::parent(file) == folder && paths::has_manifest_extension(file))
+    }
+
+    pub fn touches_inputs(&self, inputs: &Inputs) -> bool {
+        inputs.folders.iter().any(|folder| self.kustomizations.contains(folder))
+            || inputs.files.iter().any(|file| self.contains(file))
+            || inputs.watched.iter().any(|folder| self.any_within(folder))
+    }
+
+    pub(super) fn touch(&self, folder: &str, links: &Links) -> bool {
+        self.kustomizations.contains(folder)
+            || links.manifests.iter().chain(&links.others).any(|file| self.contains(file))
+            || links.watched.iter().any(|folder| self.any_within(folder))
+    }
+}
+
+impl Renderer {
+    pub fn add_inputs(&self, recipe: &Recipe, inputs: &mut Inputs) {
+        let mut add_files = |files: &[String]| {
+            for path in files {
+                let found = self.source().resolve(path).map(|found| found.links.into_iter().chain([found.path]));
+                inputs.files.extend(found.into_iter().flatten().chain([path.clone()]));
+            }
+        };
+        match recipe {
+            Recipe::Kustomization(folder) => self.repository.graph.add_inputs(folder, inputs),
+            Recipe::Manifests { files, .. } => add_files(files),
+            Recipe::StandardInput(_) | Recipe::PatchesAlone(_) => {}
+            Recipe::PatchSet { bases, patches } => {
+                add_files(patches);
+                bases.iter().for_each(|base| self.add_inputs(base, inputs));
+            }
+            Recipe::Customized(customized) => customized.add_inputs(inputs),
+        }
+    }
+
+    pub fn is_affected(&self, recipe: &Recipe, changes: &PathSet) -> bool {
+        match recipe {
+            Recipe::StandardInput(_) => true,
+            _ if changes.is_empty() => false,
+            Recipe::Kustomization(folder) => self.repository.graph.is_affected(folder, changes),
+            Recipe::PatchSet { bases, .. } if bases.iter().any(|base| self.is_affected(base, changes)) => true,
+            // A file may be one that only the other commit has.
+            Recipe::Manifests { files, searched: true }
+                if files.first().is_some_and(|file| changes.any_directly_in(paths::parent(file))) =>
+            {
+                true
+            }
+            _ => {
+                let mut inputs = Inputs::default();
+                self.add_inputs(recipe, &mut inputs);
+                changes.touches_inputs(&inputs)
+            }
+        }
+    }
+}

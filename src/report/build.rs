@@ -1,0 +1,87 @@
+//! Turns an analysis into the report model. Secret values are masked here.
+
+use rayon::prelude::*;
+
+use super::{Excerpt, Finding, Location, Report, Target, VERSION, changes, text};
+use crate::analysis::{Analysis, FindingGroup, Workspace};
+use crate::rules::Label;
+
+const NAMED_SUBJECTS: usize = 3;
+
+impl Report {
+    pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
+        let mut targets = Vec::new();
+        for (visited, result) in analysis.head().results() {
+            targets.push(Target {
+                path: visited.target.name.clone(),
+                status: result.status,
+                reason: result.reason(workspace.files()),
+                resources: result.resources,
+            });
+        }
+        Self {
+            targets,
+            changes: changes::changes(&analysis.plan, workspace),
+            baseline: analysis.baseline.clone(),
+            allowed: analysis.allowed,
+            notes: analysis.notes.clone(),
+            inputs_changed: analysis.inputs_changed(),
+            ..Self::of_findings(&analysis.findings, workspace)
+        }
+    }
+
+    pub fn of_findings(groups: &[FindingGroup], workspace: &Workspace) -> Self {
+        // Quoting a line means searching its file for secrets.
+        let mut findings: Vec<Finding> = groups.par_iter().map(|group| finding(group, workspace)).collect();
+        findings.sort_by_cached_key(|finding| {
+            let place = finding.locations.first().map(|at| (at.file.clone(), at.line, at.column));
+            (finding.existing, finding.severity, place, finding.rule.clone(), finding.message.clone())
+        });
+        Self { version: VERSION, findings, ..Self::default() }
+    }
+}
+
+fn finding(group: &FindingGroup, workspace: &Workspace) -> Finding {
+    let diagnostic = &group.diagnostic;
+    let subjects: Vec<&String> = group.subjects.keys().filter(|subject| !subject.is_empty()).collect();
+    let message = if subjects.is_empty() {
+        diagnostic.message.clone()
+    } else {
+        format!("{}: {}", text::list(subjects, NAMED_SUBJECTS), diagnostic.message)
+    };
+    let mut locations: Vec<Location> =
+        diagnostic.labels.iter().filter_map(|label| location(label, workspace)).collect();
+    if locations.is_empty() {
+        let file = group.targets.first().map_or(".", String::as_str).to_owned();
+        let label = "in this target".to_owned();
+        locations.push(Location { file, line: 1, column: 1, end_column: 1, label, excerpt: None });
+    }
+    Finding {
+        rule: diagnostic.rule.name.to_owned(),
+        severity: group.severity,
+        existing: group.existing,
+        message,
+        help: diagnostic.help.clone(),
+        targets: group.targets.iter().cloned().collect(),
+        locations,
+        fingerprint: group.subjects.values().next().cloned().unwrap_or_default(),
+    }
+}
+
+fn location(label: &Label, workspace: &Workspace) -> Option<Location> {
+    let origin = workspace.files().shown(label.origin);
+    let (file, start) = workspace.files().locate(origin)?;
+    let end = file.position(origin.end);
+    let line_end = || file.line(start.line).map_or(0, |line| line.trim_end().chars().count()) + 1;
+    let end_column =
+        if end.line == start.line && end.column > start.column { end.column } else { line_end().max(start.column) };
+    let (first_line, lines) = workspace.mask.excerpt(&file, start.line);
+    Some(Location {
+        file: file.path.clone(),
+        line: start.line,
+        column: start.column,
+        end_column,
+        label: label.text.clone(),
+        excerpt: Some(Excerpt { first_line, lines }),
+    })
+}

@@ -1,0 +1,82 @@
+//! What `diff` prints: unified diffs, the requests of an apply, or files for another program.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::changes::{listed, reason};
+use super::grouping::verb;
+use super::text;
+use crate::analysis::FindingGroup;
+use crate::baseline::flat_name;
+use crate::mask::Mask;
+use crate::plan::{Action, DiffConfig, Plan, Planned};
+
+pub fn has_changes(plan: &Plan) -> bool {
+    listed(plan).any(|_| true)
+}
+
+/// A line for each target of each finding.
+pub fn finding_lines(findings: &[FindingGroup]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for FindingGroup { diagnostic, targets, subjects, .. } in findings {
+        let subjects = text::list(subjects.keys(), usize::MAX);
+        for target in targets {
+            lines.push(format!("{}: {target}: {subjects}: {}", diagnostic.rule.name, diagnostic.message));
+        }
+    }
+    lines
+}
+
+pub fn unified(plan: &Plan, mask: &Mask) -> String {
+    let one = |(planned, action): (&Planned, Action)| {
+        let id = &planned.id;
+        let parts = [&*planned.target, &id.kind, &id.namespace, &id.name];
+        let name = parts.into_iter().filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
+        let reason = reason(planned).map(|reason| format!(": {reason}")).unwrap_or_default();
+        let heading = [
+            format!("# {} {id}{reason}", verb(action)),
+            format!("diff -u -N live/{name} merged/{name}"),
+            format!("--- live/{name}"),
+            format!("+++ merged/{name}"),
+        ];
+        heading.map(|line| text::line(&line).into_owned() + "\n").concat() + &text::lines(&planned.view(mask).hunks())
+    };
+    listed(plan).map(one).collect()
+}
+
+/// Folded references are listed too: each needs its own patch.
+pub fn requests(plan: &Plan, config: &DiffConfig, mask: &Mask) -> String {
+    let mut entries = Vec::new();
+    for planned in plan.resources.iter().filter(|planned| planned.action.is_some()) {
+        let request = planned.request(config, mask);
+        let mut entry = json!({
+            "target": planned.target,
+            "apiVersion": planned.manifest.text_at(&["apiVersion"]),
+            "kind": planned.id.kind,
+            "namespace": Some(&planned.namespace).filter(|namespace| !namespace.is_empty()),
+            "name": planned.id.name,
+            "action": planned.action,
+            "type": request.kind,
+            "masked": request.masked,
+            "patch": request.patch,
+        });
+        if let Some(fields) = entry.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
+        entries.push(entry);
+    }
+    format!("{:#}\n", Value::Array(entries))
+}
+
+/// Makes a folder for each side, with a masked file for each changed resource.
+pub fn write_sides(plan: &Plan, mask: &Mask, live: &Path, merged: &Path) -> std::io::Result<()> {
+    std::fs::create_dir(live)?;
+    std::fs::create_dir(merged)?;
+    listed(plan).try_for_each(|(planned, _)| {
+        let (view, name) = (planned.view(mask), flat_name(&planned.target, &planned.id));
+        std::fs::write(live.join(&name), view.before)?;
+        std::fs::write(merged.join(&name), view.after)
+    })
+}

@@ -1,0 +1,33 @@
+//! What `record` prints.
+
+use super::text::{self, count};
+use crate::analysis::Recorded;
+use crate::baseline::Edit;
+
+const MAX_LISTED: usize = 20;
+
+fn size(recorded: &Recorded) -> String {
+    format!("{} of {}", count(recorded.resources, "resource"), count(recorded.targets, "target"))
+}
+
+pub fn written(recorded: &Recorded) -> String {
+    format!("Recorded {} in {}; {} changed.\n", size(recorded), recorded.location, count(recorded.edits.len(), "file"))
+}
+
+/// `command` is the one that refreshes the baseline.
+pub fn checked(recorded: &Recorded, command: &str) -> String {
+    let Recorded { location, edits, .. } = recorded;
+    if edits.is_empty() {
+        return format!("{location} is up to date: {}.\n", size(recorded));
+    }
+    let mut page = format!("{location} is stale in {}:\n", count(edits.len(), "file"));
+    for (path, edit) in edits.iter().take(MAX_LISTED) {
+        let word = match edit {
+            Edit::Add => "missing",
+            Edit::Change => "outdated",
+            Edit::Remove => "left over",
+        };
+        page += &format!("  {word:9} {}\n", text::line(&path.to_string_lossy()));
+    }
+    page + &format!("To refresh it, run `{command}` and commit the result.\n")
+}

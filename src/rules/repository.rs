@@ -1,0 +1,20 @@
+//! What a rule about the repository as a whole can see.
+
+use globset::GlobSet;
+
+use super::Allows;
+use crate::discover::Target;
+use crate::render::Renderer;
+use crate::yaml::Origin;
+
+pub struct RepositoryView<'a> {
+    pub renderer: &'a Renderer,
+    /// The paths that a search passes over.
+    pub excludes: &'a GlobSet,
+    pub targets: &'a [&'a Target],
+    /// The run leaves out the targets that did not change.
+    pub changed_only: bool,
+    pub allows: &'a Allows,
+    /// Whether a place is in the work tree, and the run has rendered every target that reads it.
+    pub is_fully_checked: &'a dyn Fn(Origin) -> bool,
+}
