@@ -94,14 +94,14 @@ pub fn baseline(data: &[u8]) {
         let Ok(baseline) = Baseline::load(renderer.source(), "baseline.yaml", KUBECTL_ANNOTATION) else { return };
         let recipe = Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false };
         let objects = renderer.render(&recipe).objects();
-        let output = Output { target: ".".to_owned(), delivery: Default::default(), objects };
+        let output = Output { target: ".".to_owned(), placement: None, delivery: Default::default(), objects };
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
         let catalog =
             Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
         let settings = if data.len() % 2 == 0 { "{}" } else { "apply: [{serverSide: true}]" };
         let config: DiffConfig = serde_yaml::from_str(settings).unwrap();
         let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(
-            &[&output],
+            std::slice::from_ref(&output),
             &pool,
             Some(&output.target),
         );

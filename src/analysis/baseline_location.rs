@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::workspace::Given;
 use super::{AnalysisError, Workspace};
-use crate::baseline::{Baseline, DEFAULT_PATH, State};
+use crate::baseline::{Baseline, DEFAULT_PATH, RecordedCopy, State};
 use crate::source::{Source, SourceError, paths};
 
 pub struct BaselineLocation {
@@ -25,7 +25,7 @@ impl BaselineLocation {
             Some((given, Err(_))) => return Self::outside(workspace, given),
             None => {
                 let start = match workspace.given.first() {
-                    Some(Given::Path(path)) => path,
+                    Some(Given::Path { path, .. }) => path,
                     _ => &workspace.here,
                 };
                 let mut candidates = paths::ancestors(start).map(|folder| paths::child(folder, DEFAULT_PATH));
@@ -57,14 +57,23 @@ impl BaselineLocation {
     }
 
     pub fn load(&self, annotation: &str) -> Result<Baseline, AnalysisError> {
-        Ok(Baseline::load(&self.source, &self.path, annotation)?)
+        self.load_from(&self.source, annotation)
+    }
+
+    fn load_from(&self, source: &Source, annotation: &str) -> Result<Baseline, AnalysisError> {
+        Ok(match Baseline::load(source, &self.path, annotation)? {
+            Baseline::Recorded { copies, edited } => {
+                Baseline::Recorded { copies: copies.into_iter().map(|copy| self.resolve(copy)).collect(), edited }
+            }
+            pool => pool,
+        })
     }
 
     /// As `commit` has it, so that recording anew cannot hide a change. What a cluster holds now is the exception,
     /// since a workflow makes that afresh. The flag says whether it came from the commit.
     pub fn load_at(&self, commit: &Source, annotation: &str) -> Result<Option<(Baseline, bool)>, AnalysisError> {
         let is_committed = self.is_in_repository && commit.exists(&self.path);
-        let committed = is_committed.then(|| Baseline::load(commit, &self.path, annotation)).transpose()?;
+        let committed = is_committed.then(|| self.load_from(commit, annotation)).transpose()?;
         let is_live = |baseline: &Baseline| baseline.objects().any(|(_, stored)| stored.state == State::Live);
         // A folder that git does not know seems to be in the commit, without its files.
         match committed.filter(|baseline| baseline.objects().next().is_some()) {
@@ -97,7 +106,17 @@ impl BaselineLocation {
         }
     }
 
-    pub fn recorded_name(&self, target: &str) -> String {
+    /// With its paths as they are recorded.
+    pub fn anchor(&self, copy: RecordedCopy) -> RecordedCopy {
+        copy.map_paths(|path| self.recorded_name(path))
+    }
+
+    /// With its paths from the repository's root.
+    pub fn resolve(&self, copy: RecordedCopy) -> RecordedCopy {
+        copy.map_paths(|path| self.target_name(path))
+    }
+
+    fn recorded_name(&self, target: &str) -> String {
         match target {
             _ if self.anchor.is_empty() || target == "-" => target.to_owned(),
             "." => paths::relative("", &self.anchor),
@@ -105,7 +124,7 @@ impl BaselineLocation {
         }
     }
 
-    pub fn target_name(&self, recorded: &str) -> String {
+    fn target_name(&self, recorded: &str) -> String {
         let joined = paths::join(&self.anchor, recorded).filter(|_| !self.anchor.is_empty() && recorded != "-");
         joined.map_or_else(|| recorded.to_owned(), |path| self.source.display(&path))
     }

@@ -1,24 +1,23 @@
-//! Compares a render with its baseline: the step that `check` and `diff` share.
+//! Chooses the baseline, and compares the run with it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::baseline_location::BaselineLocation;
+use super::comparer::Comparer;
 use super::findings::Occurrence;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
-use super::scope::{Absence, RunScope};
 use super::workspace::BaseCommit;
 use super::{AnalysisError, Side, Workspace};
-use crate::baseline::{Baseline, ObjectId, Sealer, Stored};
-use crate::discover::Output;
-use crate::gitops::Delivery;
-use crate::plan::{ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
-use crate::rules::{self, Diagnostic};
+use crate::baseline::{Baseline, ObjectId, Sealer};
+use crate::discover::{Clusters, Placement};
+use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
 use crate::schema::Version;
-use crate::source::paths;
 use crate::text::note;
+use crate::yaml::Node;
 
 /// What is set here wins over the configuration.
 pub struct CompareOptions {
@@ -44,7 +43,6 @@ pub struct Comparison<'a> {
     /// What the changes are measured against, in words.
     pub description: String,
     against: Against,
-    place: BaselineLocation,
     cluster: Option<LiveCluster<'a>>,
     options: &'a CompareOptions,
 }
@@ -98,144 +96,87 @@ impl<'a> Comparison<'a> {
         };
         let needs_cluster = options.validate || matches!(against, Against::Cluster);
         let cluster = needs_cluster.then(|| options.live.connect(&mut config)).transpose()?;
-        Ok(Some(Comparison { config, description, against, place, cluster, options }))
+        Ok(Some(Comparison { config, description, against, cluster, options }))
     }
 
     pub fn keep(&self) -> Keep {
         if matches!(self.against, Against::Commit) { Keep::Changed } else { Keep::All }
     }
 
-    pub fn compare(&self, workspace: &Workspace, run: &Run) -> Result<Compared, AnalysisError> {
-        let outputs: Vec<&Output> = run.head.outputs().collect();
-        let made;
+    /// The folders that the baseline has as plain targets.
+    pub fn recorded_folders(&self) -> Vec<String> {
+        let Against::Baseline(Baseline::Recorded { copies, .. }) = &self.against else { return Vec::new() };
+        copies.iter().filter(|copy| copy.deployment.is_none()).map(|copy| copy.target.clone()).collect()
+    }
+
+    /// Also names the clusters, those that only the baseline has included.
+    pub fn compare(
+        &self,
+        workspace: &Workspace,
+        run: &Run,
+        clusters: &mut Clusters,
+    ) -> Result<Compared, AnalysisError> {
+        let live;
         let baseline = match (&self.against, &self.cluster) {
-            (Against::Baseline(baseline), _) => baseline,
+            (Against::Baseline(baseline), _) => Some(baseline),
             (Against::Cluster, Some(cluster)) => {
-                made = Baseline::Pool(cluster.read(&outputs, &self.config)?);
-                &made
+                live = Baseline::Pool(cluster.read(&run.head.outputs(), &self.config)?);
+                Some(&live)
             }
-            _ => {
-                made = as_baseline(run.base.iter().flat_map(Side::outputs));
-                &made
-            }
+            _ => None,
         };
-        let rendered = run.head.results().flat_map(|(visited, result)| {
-            let objects = result.output.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
-            objects.chain(&result.definitions).map(|node| (visited.target.name.as_str(), node))
-        });
-        let catalog = Catalog::new(rendered, baseline.objects().map(|(target, stored)| (target, &stored.node)));
+        let catalog = catalog(run, baseline);
         let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
+        let comparer = Comparer { workspace, planner: &planner, clusters };
         // Against anything but itself, the base commit may have findings of its own.
-        let base: Vec<&Output> = run.base.iter().filter(|_| self.keep() == Keep::All).flat_map(Side::outputs).collect();
-        let (mut plan, earlier) = match baseline {
-            Baseline::Pool(pool) => {
-                (self.against_pool(&planner, &outputs, pool, &run.head), planner.against_pool(&base, pool, None))
+        let (mut head, base) = match baseline {
+            None => (comparer.with_commit(&run.head, run.base.as_ref())?, None),
+            Some(Baseline::Pool(pool)) => {
+                let base = run.base.as_ref().map(|base| comparer.with_pool(base, pool, None));
+                (comparer.with_pool(&run.head, pool, Some(&self.description)), base)
             }
-            Baseline::Recorded { targets: recorded, edited } => {
-                let name = |target: &String| {
-                    if self.keep() == Keep::All { self.place.target_name(target) } else { target.clone() }
-                };
-                let recorded = recorded.iter().map(|(target, objects)| (name(target), &objects[..])).collect();
-                let mut plan = self.by_target(&planner, &recorded, &RunScope::of(workspace, &run.head)?, run);
-                plan.notes.extend(note("Edited since they were recorded", edited.clone()));
-                let pairs =
-                    base.iter().map(|output| (*output, recorded.get(&output.target).copied().unwrap_or_default()));
-                (plan, planner.by_target(&pairs.collect::<Vec<_>>()))
+            Some(Baseline::Recorded { copies, edited }) => {
+                let mut head = comparer.with_recording(&run.head, run.base.as_ref(), copies)?;
+                head.plan.notes.extend(note("Edited since they were recorded", edited));
+                (head, run.base.as_ref().map(|base| comparer.with_recording(base, None, copies)).transpose()?)
             }
         };
         if let Some(cluster) = self.cluster.as_ref().filter(|_| self.options.validate) {
-            cluster.validate(&mut plan, &workspace.mask)?;
+            cluster.validate(&mut head.plan, &workspace.mask)?;
         }
-        Ok(Compared { occurrences: diagnostics(&plan, &earlier, run), plan })
+        let gone = head.plan.resources.iter().filter_map(|planned| planned.placement.as_deref());
+        clusters.name_all(run.head.placements().chain(gone));
+        mark_moved(&mut head.plan, clusters);
+        Ok(Compared { occurrences: head.occurrences(base.as_ref(), run.base.is_some()), plan: head.plan })
     }
+}
 
-    fn against_pool(&self, planner: &Planner, outputs: &[&Output], pool: &[Stored], head: &Side) -> Plan {
-        let is_whole = outputs.len() == head.targets.len();
-        let owner = if let [only] = outputs { &only.target } else { &self.description };
-        let mut plan = planner.against_pool(outputs, pool, is_whole.then_some(owner));
-        plan.notes
-            .extend((!is_whole).then(|| "Deletions are not shown, since not every target was rendered.".to_owned()));
-        plan
+fn catalog(run: &Run, baseline: Option<&Baseline>) -> Catalog {
+    fn nodes(side: &Side) -> impl Iterator<Item = (&str, &Node)> {
+        side.results().flat_map(|(visited, result)| {
+            let objects = result.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node);
+            objects.chain(&result.definitions).map(|node| (visited.target.name.as_str(), node))
+        })
     }
+    match baseline {
+        Some(baseline) => Catalog::new(nodes(&run.head), baseline.objects().map(|(name, it)| (name, &it.node))),
+        None => Catalog::new(nodes(&run.head), run.base.iter().flat_map(nodes)),
+    }
+}
 
-    fn by_target(
-        &self,
-        planner: &Planner,
-        earlier: &FxHashMap<String, &[Stored]>,
-        extent: &RunScope,
-        run: &Run,
-    ) -> Plan {
-        let base = run.base.iter().filter(|_| self.keep() == Keep::Changed).flat_map(Side::results);
-        let broken: FxHashSet<&str> =
-            base.filter(|(_, it)| it.output.is_none()).map(|(it, _)| it.target.name.as_str()).collect();
-        let (unknown, outputs): (Vec<&Output>, Vec<&Output>) =
-            run.head.outputs().partition(|output| broken.contains(&*output.target));
-
-        let present: FxHashSet<&str> = run.head.targets.iter().map(|visited| visited.target.name.as_str()).collect();
-        let mut absent: Vec<(&String, Absence)> = earlier
-            .keys()
-            .filter(|target| !present.contains(target.as_str()))
-            .map(|target| (target, extent.absence(target)))
-            .collect();
-        absent.sort_by_key(|(target, _)| *target);
-        let named = |wanted: Absence| {
-            absent.iter().filter(move |(_, absence)| *absence == wanted).map(|(target, _)| (*target).clone())
+/// An object that is deleted, and created where the cluster may be the same, perhaps only moves.
+fn mark_moved(plan: &mut Plan, clusters: &Clusters) {
+    let mut created: FxHashMap<ObjectId, Vec<Option<Arc<Placement>>>> = FxHashMap::default();
+    for planned in plan.resources.iter().filter(|planned| planned.action == Some(Action::Create)) {
+        created.entry(planned.id.clone()).or_default().push(planned.placement.clone());
+    }
+    for planned in plan.resources.iter_mut().filter(|planned| planned.action == Some(Action::Delete)) {
+        let may_be_here = |there: &Option<Arc<Placement>>| match (&planned.placement, there) {
+            (Some(here), Some(there)) => {
+                clusters.key(here) != clusters.key(there) && clusters.may_coincide(here, there)
+            }
+            _ => true,
         };
-        let gone: Vec<Output> = named(Absence::Gone)
-            .map(|target| Output { target, delivery: Delivery::default(), objects: Default::default() })
-            .collect();
-
-        let shares: Vec<Vec<Stored>> = outputs.iter().map(|output| share_of_folder(output, earlier)).collect();
-        let own = outputs
-            .iter()
-            .zip(&shares)
-            .map(|(output, share)| (*output, earlier.get(&output.target).copied().unwrap_or(share)));
-        let left = gone.iter().filter_map(|output| Some((output, *earlier.get(&output.target)?)));
-        let mut plan = planner.by_target(&own.chain(left).collect::<Vec<_>>());
-        plan.notes.extend(note(
-            "Not compared, since the base commit does not render them",
-            unknown.iter().map(|it| &it.target),
-        ));
-        plan.notes.extend(note(
-            "Not compared, since they still exist but are targets no more",
-            named(Absence::NoLongerTarget),
-        ));
-        plan
+        planned.has_moved = created.get(&planned.id).is_some_and(|places| places.iter().any(may_be_here));
     }
-}
-
-fn diagnostics(plan: &Plan, earlier: &Plan, run: &Run) -> Vec<Occurrence> {
-    let all = |plan: &Plan| -> Vec<(Diagnostic, String)> {
-        let found = plan
-            .resources
-            .iter()
-            .flat_map(|planned| rules::check_change(planned).into_iter().map(move |found| (found, planned)));
-        found.map(|(found, planned)| (found, planned.target.clone())).collect()
-    };
-    let key = |found: &Diagnostic, target: &str| [found.rule.name, &found.subject, &found.identity, target].join("\0");
-    let known: FxHashSet<String> = all(earlier).iter().map(|(found, target)| key(found, target)).collect();
-    let unchanged = run.head.targets.iter().filter(|visited| run.base.is_some() && !visited.changed);
-    let unchanged: FxHashSet<&str> = unchanged.map(|visited| visited.target.name.as_str()).collect();
-    let judge = |(found, target): (Diagnostic, String)| {
-        let existing = unchanged.contains(target.as_str()) || known.contains(&key(&found, &target));
-        Occurrence { diagnostic: found, target, existing }
-    };
-    all(plan).into_iter().map(judge).collect()
-}
-
-fn as_baseline<'a>(outputs: impl Iterator<Item = &'a Output>) -> Baseline {
-    let objects = |output: &Output| output.objects.iter().map(|object| Stored::manifest(object.node.clone())).collect();
-    Baseline::Recorded {
-        targets: outputs.map(|output| (output.target.clone(), objects(output))).collect(),
-        edited: Vec::new(),
-    }
-}
-
-/// For a file that was recorded as part of its folder: the folder's objects that the file has.
-fn share_of_folder(output: &Output, earlier: &FxHashMap<String, &[Stored]>) -> Vec<Stored> {
-    let folder = Some(paths::parent(&output.target)).filter(|folder| !folder.is_empty()).unwrap_or(".");
-    let is_unrecorded_file = paths::has_manifest_extension(&output.target) && !earlier.contains_key(&output.target);
-    let Some(objects) = earlier.get(folder).filter(|_| is_unrecorded_file) else { return Vec::new() };
-    let own: FxHashSet<ObjectId> = output.objects.iter().map(|object| ObjectId::of(&object.node)).collect();
-    objects.iter().filter(|stored| own.contains(&ObjectId::of(&stored.node))).cloned().collect()
 }

@@ -53,25 +53,14 @@ impl<'a> Coverage<'a> {
         let find = || {
             let Self { workspace, head, .. } = self;
             if workspace.is_whole_repository() {
-                return Some(
-                    head.targets
-                        .iter()
-                        .filter(|visited| visited.outcome.is_none())
-                        .map(|visited| visited.target.clone())
-                        .collect(),
-                );
+                let left_out = head.visible().filter(|visited| visited.outcome.is_none());
+                return Some(left_out.map(|visited| visited.target.clone()).collect());
             }
             let rendered: FxHashSet<&str> = head.results().map(|(visited, _)| visited.target.name.as_str()).collect();
-            let all =
-                discover(&workspace.renderer, &workspace.whole_repository().ok()?, &PathSet::default(), &ListOnly)
-                    .ok()?;
-            Some(
-                all.targets
-                    .into_iter()
-                    .map(|visited| visited.target)
-                    .filter(|target| !rendered.contains(target.name.as_str()))
-                    .collect(),
-            )
+            let request = workspace.whole_repository().ok()?;
+            let mut all = discover(&workspace.renderer, &request, &PathSet::default(), &ListOnly).ok()?.targets;
+            all.retain(|visited| !visited.rows.is_empty() && !rendered.contains(visited.target.name.as_str()));
+            Some(all.into_iter().map(|visited| visited.target).collect())
         };
         self.others.get_or_init(find).as_deref()
     }

@@ -54,8 +54,9 @@ pub(super) fn gather(
     let useful = run.head.useful();
     let mut groups = Grouping::new(files);
     for (visited, result) in run.head.results() {
+        let is_unchanged = visited.rows.iter().any(|row| !row.changed);
         for diagnostic in result.lint.diagnostics.iter().filter(|it| is_proven(it, &useful, &coverage, files)) {
-            groups.add(diagnostic, &visited.target.name, existing.has(diagnostic, !visited.changed));
+            groups.add(diagnostic, &visited.target.name, existing.has(diagnostic, is_unchanged));
         }
     }
     for mut group in groups.finish() {
@@ -186,7 +187,7 @@ impl FindingBuilder<'_> {
         existing: &Existing<'_>,
     ) -> Result<(), AnalysisError> {
         let workspace = self.workspace;
-        let targets: Vec<&Target> = run.head.targets.iter().map(|visited| &visited.target).collect();
+        let targets: Vec<&Target> = run.head.visible().map(|visited| &visited.target).collect();
         let is_fully_checked = |place: Origin| {
             let path = workspace.files().path_of(place);
             coverage.is_whole(&path)

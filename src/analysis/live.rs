@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::AnalysisError;
 use crate::baseline::{Kubectl, ObjectId, Refusal, State, Stored};
@@ -42,7 +43,7 @@ pub(super) struct LiveCluster<'a>(&'a Kubectl);
 
 impl LiveCluster<'_> {
     /// The live objects of `outputs`, then those that pruning could delete, then the CRDs that explain them.
-    pub fn read(&self, outputs: &[&Output], config: &DiffConfig) -> Result<Vec<Stored>, AnalysisError> {
+    pub fn read(&self, outputs: &[Output], config: &DiffConfig) -> Result<Vec<Stored>, AnalysisError> {
         let wanted: BTreeSet<(&str, ObjectId)> = outputs.iter().flat_map(|output| wanted(output, config)).collect();
         let ids: Vec<ObjectId> = wanted.iter().map(|(_, id)| id.clone()).collect();
         let mut objects = self.0.objects(&Vec::from_iter(wanted))?;
@@ -63,6 +64,24 @@ impl LiveCluster<'_> {
             self.0.definitions(&ids)?.into_iter().filter(|definition| !seen.contains(&ObjectId::of(definition)));
         let definitions = definitions.map(|node| Stored { state: State::Schema, applied: None, ..live(node) });
         Ok(objects.into_iter().map(live).chain(definitions).collect())
+    }
+
+    /// For each of `outputs`, its live objects and the CRDs that explain them.
+    pub fn read_each(&self, outputs: &[Output], config: &DiffConfig) -> Result<Vec<Vec<Stored>>, AnalysisError> {
+        let live = self.read(outputs, config)?;
+        let by_id: FxHashMap<ObjectId, &Stored> =
+            live.iter().filter(|it| it.state == State::Live).map(|it| (ObjectId::of(&it.node), it)).collect();
+        let definitions: Vec<&Stored> = live.iter().filter(|stored| stored.state == State::Schema).collect();
+        let own = |output: &Output| {
+            let ids: Vec<ObjectId> = wanted(output, config).map(|(_, id)| id).collect();
+            let kinds: FxHashSet<(&str, &str)> = ids.iter().map(|id| (&*id.group, &*id.kind)).collect();
+            let is_used = |it: &&&Stored| {
+                kinds.contains(&(it.node.text_at(&["spec", "group"]), it.node.text_at(&["spec", "names", "kind"])))
+            };
+            let objects = ids.iter().filter_map(|id| by_id.get(id).or_else(|| by_id.get(&id.in_namespace(""))));
+            objects.chain(definitions.iter().filter(is_used)).map(|stored| (*stored).clone()).collect()
+        };
+        Ok(outputs.iter().map(own).collect())
     }
 
     /// Lets a server dry run decide on each resource that changes.
@@ -114,7 +133,7 @@ impl LiveCluster<'_> {
 }
 
 /// Each object's version, and its identity in the cluster.
-pub fn wanted<'a>(output: &'a Output, config: &'a DiffConfig) -> impl Iterator<Item = (&'a str, ObjectId)> {
+fn wanted<'a>(output: &'a Output, config: &'a DiffConfig) -> impl Iterator<Item = (&'a str, ObjectId)> {
     output.objects.iter().map(|object| {
         let id = ObjectId::of(&object.node);
         let id =

@@ -21,7 +21,7 @@ impl Workspace {
         let (mut files, mut patches) = (Vec::new(), Vec::new());
         for given in &self.given {
             let file = match given {
-                Given::Path(path) => self.source.read(path)?,
+                Given::Path { path, .. } => self.source.read(path)?,
                 Given::StandardInput(file) => file.clone(),
             };
             if let Ok([first, ..]) = file.documents()

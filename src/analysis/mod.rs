@@ -3,13 +3,16 @@
 mod baseline_location;
 mod blame;
 mod compare;
+mod comparer;
 mod config;
 mod coverage;
 mod error;
 mod existing;
 mod findings;
+mod identity;
 mod live;
 mod merge;
+mod reconcile;
 mod record;
 mod request;
 mod run;
@@ -28,6 +31,7 @@ pub use run::Progress;
 pub use side::{Side, Status};
 pub use workspace::{Input, Selection, Workspace};
 
+use crate::discover::Clusters;
 use crate::plan::{DiffConfig, Plan};
 use compare::Comparison;
 use run::{Keep, Run, RunOptions};
@@ -46,6 +50,7 @@ pub struct Analysis {
     run: Run,
     /// What the changes are measured against, in words; `None` if nothing was compared.
     pub baseline: Option<String>,
+    pub clusters: Clusters,
     pub config: DiffConfig,
     pub plan: Plan,
     pub findings: Vec<FindingGroup>,
@@ -63,7 +68,7 @@ impl Analysis {
     /// With a base commit, whether any target differs from it in what it reads.
     pub fn inputs_changed(&self) -> Option<bool> {
         let base = self.run.base.as_ref()?;
-        Some(self.run.head.targets.iter().chain(&base.targets).any(|visited| visited.changed))
+        Some(self.run.head.targets.iter().chain(&base.targets).any(|visited| visited.changed()))
     }
 }
 
@@ -76,24 +81,31 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     if comparison.is_none() && !options.lint {
         return Err(AnalysisError::NoBaseline);
     }
+    let recorded = comparison.as_ref().map(Comparison::recorded_folders).unwrap_or_default();
     let run_options = RunOptions {
         base: base.as_ref().map(|base| &base.source),
         changed_only: options.changed_only,
         keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
         lint: options.lint,
+        recorded: &recorded,
         progress: options.progress,
     };
     let run = workspace.run(run_options)?;
     let files = workspace.files();
     let mut notes = if options.lint { Vec::new() } else { run.head.require_rendered(files)? };
     notes.extend(run.head.all_notes(files));
+    let sides = [&run.head].into_iter().chain(&run.base);
+    let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));
     let compared = match &comparison {
-        Some(comparison) => comparison.compare(workspace, &run)?,
-        None => Default::default(),
+        Some(comparison) => comparison.compare(workspace, &run, &mut clusters)?,
+        None => {
+            clusters.name_all(run.head.placements());
+            Default::default()
+        }
     };
     notes.extend(compared.plan.notes.iter().cloned());
     let (findings, allowed) = findings::gather(workspace, &run, run_options, compared.occurrences)?;
     let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
     let config = comparison.as_ref().map(|comparison| comparison.config.clone()).unwrap_or_default();
-    Ok(Analysis { run, baseline, config, plan: compared.plan, findings, allowed, notes })
+    Ok(Analysis { run, baseline, clusters, config, plan: compared.plan, findings, allowed, notes })
 }

@@ -16,7 +16,7 @@ impl Workspace {
     /// All that the selection names as one target, with its patches.
     pub(super) fn patch_set(&self, source: &Source) -> Result<Recipe, SourceError> {
         let bases = self.given.iter().map(|given| match given {
-            Given::Path(path) => patch_base(source, path, &self.patches),
+            Given::Path { path, .. } => patch_base(source, path, &self.patches),
             Given::StandardInput(file) => Ok(Recipe::StandardInput(file.clone())),
         });
         Ok(Recipe::PatchSet { bases: bases.collect::<Result<_, _>>()?, patches: present(source, &self.patches) })
@@ -45,14 +45,17 @@ impl Workspace {
                 ));
             }
             let recipe = self.patch_set(source)?;
-            let name =
-                if let Some(Given::Path(path)) = self.given.first() { source.display(path) } else { "-".to_owned() };
+            let name = if let Some(Given::Path { path, .. }) = self.given.first() {
+                source.display(path)
+            } else {
+                "-".to_owned()
+            };
             request.named.push(Target::plain(name, recipe));
             return Ok(request);
         }
         for given in &self.given {
             match given {
-                Given::Path(path) => self.add_path(source, path, &mut request),
+                Given::Path { path, written } => self.add_path(source, path, written, &mut request),
                 // What was piped in has no earlier version.
                 Given::StandardInput(_) if !std::ptr::eq(source, &*self.source) => {}
                 Given::StandardInput(file) => {
@@ -86,8 +89,8 @@ impl Workspace {
             }
         }
         let targets = in_repository(&config.targets)?;
-        for path in targets.iter().filter(|path| paths::is_within(path, folder)) {
-            self.add_path(source, path, &mut request);
+        for (path, written) in targets.iter().zip(&config.targets).filter(|(path, _)| paths::is_within(path, folder)) {
+            self.add_path(source, path, &self.source.join(&config.folder, written)?, &mut request);
         }
         if targets.is_empty() || targets.iter().any(|path| path != folder && paths::is_within(folder, path)) {
             request.folders.push(folder.to_owned());
@@ -95,15 +98,18 @@ impl Workspace {
         Ok(request)
     }
 
+    /// `path` is where `written` leads in the work tree, and names the target on both sides.
     /// `.` is always searched, so that a kustomization at the top does not hide the others.
-    fn add_path(&self, source: &Source, path: &str, request: &mut Request) {
-        let Ok(found) = source.resolve(path) else { return };
-        let is_kustomization_file = KUSTOMIZATION_FILES.contains(&paths::file_name(path)) && !found.is_folder;
-        let (path, recipe) = match found.is_folder {
-            _ if is_kustomization_file => (paths::parent(path), Recipe::Kustomization(paths::parent(path).to_owned())),
-            true if path != self.here && has_kustomization(source, path) => (path, Recipe::Kustomization(found.path)),
-            true => return request.folders.push(found.path),
-            false => (path, Recipe::Manifests { files: vec![found.path], searched: false }),
+    fn add_path(&self, source: &Source, path: &str, written: &str, request: &mut Request) {
+        let Ok(found) = source.resolve(written).or_else(|_| source.resolve(path)) else { return };
+        let (path, recipe) = if !found.is_folder && KUSTOMIZATION_FILES.contains(&paths::file_name(path)) {
+            (paths::parent(path), Recipe::Kustomization(paths::parent(&found.path).to_owned()))
+        } else if !found.is_folder {
+            (path, Recipe::Manifests { files: vec![found.path], searched: false })
+        } else if path != self.here && has_kustomization(source, &found.path) {
+            (path, Recipe::Kustomization(found.path))
+        } else {
+            return request.folders.push(found.path);
         };
         request.named.push(Target::plain(source.display(path), recipe));
     }

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace};
-use crate::discover::{Discovery, Output, Target, Visit, Visited, discover, has_same_targets};
+use super::{AnalysisError, Side, Status, Workspace, reconcile};
+use crate::discover::{Target, Visit, Visited, discover, has_same_targets};
 use crate::mask::SecretCollector;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
 use crate::rules::Linter;
@@ -25,7 +24,7 @@ pub trait Progress: Sync {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     None,
-    /// Those whose inputs differ from the base commit's; of the others, only their CRDs.
+    /// Those that differ from the base commit's; of the others, only their CRDs.
     Changed,
     All,
 }
@@ -37,12 +36,14 @@ pub struct RunOptions<'a> {
     pub changed_only: bool,
     pub keep: Keep,
     pub lint: bool,
+    /// The folders that a recorded baseline has as targets.
+    pub recorded: &'a [String],
     pub progress: &'a dyn Progress,
 }
 
 pub struct Run {
     pub head: Side,
-    /// Every target of the base commit is listed, but only those whose inputs changed are result.
+    /// Every target of the base commit is listed, but only those that changed are rendered.
     pub base: Option<Side>,
     pub changes: PathSet,
 }
@@ -55,13 +56,17 @@ struct TargetChecker<'a> {
 
 impl<'a> TargetChecker<'a> {
     fn new(workspace: &'a Workspace, options: RunOptions<'a>) -> Self {
-        Self {
-            linter: options
-                .lint
-                .then(|| Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files)),
-            secrets: SecretCollector::new(&workspace.mask),
-            options,
-        }
+        let linter = || Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files);
+        Self { linter: options.lint.then(linter), secrets: SecretCollector::new(&workspace.mask), options }
+    }
+
+    /// Renders those targets of a side that `is_due` picks.
+    fn check_again(&self, side: &mut Side, is_due: impl Fn(&Visited<TargetResult>) -> bool + Sync) {
+        let renderer = &side.renderer;
+        side.targets.par_iter_mut().filter(|visited| is_due(visited)).for_each(|visited| {
+            let (rendered, changed) = (renderer.render(&visited.target.recipe), visited.edited || visited.changed());
+            visited.outcome = Some(self.visit(&visited.target, rendered, changed));
+        });
     }
 }
 
@@ -85,68 +90,19 @@ impl Visit for TargetChecker<'_> {
             None => Status::Skipped,
         };
         let keeps = self.options.keep == Keep::All || self.options.keep == Keep::Changed && changed;
-        let definitions = rendered
-            .resources
-            .iter()
-            .filter(|it| self.options.keep == Keep::Changed && !keeps && it.id.kind == "CustomResourceDefinition");
+        let mut definitions = Vec::new();
+        if self.options.keep == Keep::Changed && !keeps {
+            let all = rendered.resources.iter().filter(|resource| resource.id.kind == "CustomResourceDefinition");
+            definitions.extend(all.map(|resource| resource.node.clone()));
+        }
         TargetResult {
             status,
             problem: rendered.problem(),
             resources: rendered.resources.len(),
-            output: (keeps && rendered.is_complete()).then(|| Output {
-                target: target.name.clone(),
-                delivery: target.delivery(),
-                objects: rendered.objects(),
-            }),
-            definitions: definitions.map(|resource| resource.node.clone()).collect(),
+            objects: (keeps && rendered.is_complete()).then(|| rendered.objects()),
+            definitions,
             lint: self.linter.as_ref().map(|linter| linter.check(target, &rendered)).unwrap_or_default(),
             notes: rendered.notes,
-        }
-    }
-}
-
-impl Side {
-    fn new(Discovery { targets, notes }: Discovery<TargetResult>) -> Self {
-        Self { targets, notes }
-    }
-
-    /// A folder can become a target, or stop being one, with no change to its own inputs: when the last
-    /// overlay on a base is removed, say. A target counts as changed unless the other side has it unchanged.
-    fn mark_unpaired_changed(
-        &mut self,
-        unchanged_there: &FxHashSet<String>,
-        renderer: &Renderer,
-        checker: &TargetChecker<'_>,
-    ) {
-        self.targets
-            .par_iter_mut()
-            .filter(|visited| !visited.changed && !unchanged_there.contains(&visited.target.name))
-            .for_each(|visited| {
-                visited.changed = true;
-                visited.outcome = Some(checker.visit(&visited.target, renderer.render(&visited.target.recipe), true));
-            });
-    }
-
-    /// The same targets on another commit.
-    fn render_on_base(&self, renderer: &Renderer, checker: &TargetChecker<'_>) -> Self {
-        let visit = |Visited { target, changed, .. }: &Visited<TargetResult>| {
-            let outcome = changed.then(|| checker.visit(target, renderer.render(&target.recipe), true));
-            Visited { target: target.clone(), changed: *changed, outcome }
-        };
-        Self { targets: self.targets.par_iter().map(visit).collect(), notes: Vec::new() }
-    }
-
-    fn unchanged(&self) -> FxHashSet<String> {
-        self.targets.iter().filter(|visited| !visited.changed).map(|visited| visited.target.name.clone()).collect()
-    }
-
-    /// A Flux or Argo CD target gets its final name only when all are known.
-    fn name_outputs(&mut self) {
-        for Visited { target, outcome, .. } in &mut self.targets {
-            outcome
-                .iter_mut()
-                .flat_map(|result| &mut result.output)
-                .for_each(|output| output.target.clone_from(&target.name));
         }
     }
 }
@@ -155,37 +111,71 @@ impl Workspace {
     pub(super) fn run(&self, options: RunOptions<'_>) -> Result<Run, AnalysisError> {
         let changes = PathSet::new(options.base.iter().flat_map(|base| base.changed_paths()));
         let checker = TargetChecker::new(self, options);
-        let mut head = Side::new(discover(&self.renderer, &self.request(&self.source)?, &changes, &checker)?);
+        let mut head = self.side(&self.renderer, options.recorded, &changes, &checker)?;
         let mut base = None;
         if let Some(source) = options.base {
-            let (renderer, earlier) = (
-                self.renderer.at_commit(source.clone()),
-                TargetChecker::new(self, RunOptions { changed_only: true, ..options }),
-            );
-            let mut side;
-            if has_same_targets(&renderer, &self.renderer, &head.targets) {
-                side = head.render_on_base(&renderer, &earlier);
-            } else {
-                side = Side::new(discover(&renderer, &self.request(source)?, &changes, &earlier)?);
-                side.mark_unpaired_changed(&head.unchanged(), &renderer, &earlier);
-                head.mark_unpaired_changed(&side.unchanged(), &self.renderer, &checker);
-            }
-            side.name_outputs();
-            base = Some(side);
+            base = Some(self.base_side(source, &mut head, &changes, &checker)?);
+        }
+        // One target may have quoted a value before another showed it to be secret. Which came first is up to the
+        // threads, so it is linted again with all that is now known.
+        let checker = TargetChecker::new(self, options);
+        for side in [&mut head].into_iter().chain(&mut base) {
+            let quotes_secret = |result: &TargetResult| result.lint.quoted.iter().any(|it| self.mask.is_concealed(*it));
+            checker.check_again(side, |visited| visited.outcome.as_ref().is_some_and(quotes_secret));
         }
         options.progress.finish();
-        head.name_outputs();
-        // An empty pipe most often means that the program before it failed.
-        let is_empty_input = |visited: &Visited<TargetResult>| {
-            matches!(visited.target.recipe, Recipe::StandardInput(_) | Recipe::Manifests { .. })
-                && visited
-                    .outcome
-                    .as_ref()
-                    .is_some_and(|it| it.status == Status::Rendered && it.resources == 0 && it.notes.is_empty())
-        };
-        if head.targets.iter().all(is_empty_input) && base.as_ref().is_none_or(|base| base.targets.is_empty()) {
+        if head.visible().all(is_empty_input) && base.as_ref().is_none_or(|base| base.visible().next().is_none()) {
             return Err(AnalysisError::NothingToCheck(self.description()));
         }
         Ok(Run { head, base, changes })
     }
+
+    fn side(
+        &self,
+        renderer: &Arc<Renderer>,
+        former_targets: &[String],
+        changes: &PathSet,
+        checker: &TargetChecker<'_>,
+    ) -> Result<Side, AnalysisError> {
+        let mut request = self.request(renderer.source())?;
+        request.former_targets = former_targets.to_vec();
+        Ok(Side::new(renderer.clone(), discover(renderer, &request, changes, checker)?))
+    }
+
+    /// Also tells which rows of either side changed, and renders what that makes necessary.
+    fn base_side(
+        &self,
+        source: &Arc<Source>,
+        head: &mut Side,
+        changes: &PathSet,
+        head_checker: &TargetChecker<'_>,
+    ) -> Result<Side, AnalysisError> {
+        let (renderer, options) = (Arc::new(self.renderer.at_commit(source.clone())), head_checker.options);
+        let checker = TargetChecker::new(self, RunOptions { changed_only: true, ..options });
+        if has_same_targets(&renderer, &self.renderer, &head.targets) {
+            for visited in &mut head.targets {
+                visited.rows.iter_mut().for_each(|row| row.changed = visited.edited);
+            }
+            let mut base = head.unrendered_copy(renderer);
+            checker.check_again(&mut base, |visited| visited.edited);
+            return Ok(base);
+        }
+        let mut base = self.side(&renderer, options.recorded, changes, &checker)?;
+        let former = reconcile::former_targets(&base, head);
+        if !former.is_empty() {
+            *head = self.side(&self.renderer, &[options.recorded, &former].concat(), changes, head_checker)?;
+        }
+        reconcile::reconcile(&mut base, head);
+        let was_passed_over = |visited: &Visited<TargetResult>| visited.changed() && !visited.edited;
+        checker.check_again(&mut base, was_passed_over);
+        head_checker.check_again(head, was_passed_over);
+        Ok(base)
+    }
+}
+
+/// An empty pipe most often means that the program before it failed.
+fn is_empty_input(visited: &Visited<TargetResult>) -> bool {
+    let is_empty = |it: &TargetResult| it.status == Status::Rendered && it.resources == 0 && it.notes.is_empty();
+    matches!(visited.target.recipe, Recipe::StandardInput(_) | Recipe::Manifests { .. })
+        && visited.outcome.as_ref().is_some_and(is_empty)
 }

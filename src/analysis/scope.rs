@@ -1,7 +1,12 @@
 //! Which of a baseline's targets a run speaks for.
 
-use super::{AnalysisError, Side, Status, Workspace};
-use crate::render::is_manifest;
+use globset::GlobSet;
+use rustc_hash::FxHashSet;
+
+use super::{AnalysisError, Side, Workspace};
+use crate::baseline::RecordedCopy;
+use crate::discover::{NameParts, Root, RootKind};
+use crate::render::{KUSTOMIZATION_FILES, is_manifest};
 use crate::source::{Source, paths};
 
 /// What a run can say of a target that it does not have.
@@ -9,57 +14,93 @@ use crate::source::{Source, paths};
 pub enum Absence {
     /// The run did not look there.
     Unseen,
-    /// Its files are there, but it is a target no more: another includes it, say.
+    /// Its files are there, but it is a target no more: the configuration has stopped naming it, say.
     NoLongerTarget,
     Gone,
 }
 
 pub struct RunScope<'a> {
     workspace: &'a Workspace,
+    source: &'a Source,
+    /// The run has paths, or starts below the repository's root.
+    pub is_partial: bool,
     folders: Vec<String>,
-    excludes: globset::GlobSet,
-    all_rendered: bool,
+    excludes: GlobSet,
+    /// The roots whose every deploying object the run has followed.
+    roots: FxHashSet<&'a str>,
 }
 
 impl<'a> RunScope<'a> {
-    pub fn of(workspace: &'a Workspace, head: &Side) -> Result<Self, AnalysisError> {
-        let request = workspace.request(&workspace.source)?;
+    pub fn of(workspace: &'a Workspace, side: &'a Side) -> Result<Self, AnalysisError> {
+        let source = side.renderer.source();
+        let request = workspace.request(source)?;
         let folders = if workspace.given.is_empty() { vec![workspace.here.clone()] } else { request.folders };
-        let all_rendered = head.results().all(|(_, result)| result.status == Status::Rendered);
-        Ok(Self { workspace, folders, excludes: request.excludes, all_rendered })
+        let is_partial = !folders.iter().any(String::is_empty);
+        Ok(Self { workspace, source, is_partial, folders, excludes: request.excludes, roots: side.roots() })
     }
 
-    pub fn absence(&self, target: &str) -> Absence {
-        let (path, is_deployer) = target.split_once('#').map_or((target, false), |(file, _)| (file, true));
-        let path = if path == "." { "" } else { path };
-        let source = &self.workspace.source;
-        let is_unseen = target == "-"
-            || !self.folders.iter().any(|folder| paths::is_within(path, folder))
-            || paths::ancestors(path).any(|above| self.excludes.is_match(above))
-            || self.workspace.config.patch_sets.iter().any(|set| set.name.as_deref() == Some(target))
-            // A Flux or Argo CD object is found by rendering, so a failure elsewhere may have hidden it.
-            || (is_deployer && !self.all_rendered && source.is_file(path));
-        match is_unseen {
-            true => Absence::Unseen,
-            false if !is_deployer && holds_manifests(source, path) => Absence::NoLongerTarget,
-            false => Absence::Gone,
+    fn is_excluded(&self, path: &str) -> bool {
+        paths::ancestors(as_path(path)).any(|above| self.excludes.is_match(above))
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        self.folders.iter().any(|folder| paths::is_within(as_path(path), folder)) && !self.is_excluded(path)
+    }
+
+    pub fn absence(&self, copy: &RecordedCopy) -> Absence {
+        let Some(deployment) = &copy.deployment else { return self.of_name(&copy.target) };
+        let root = deployment.placement().root;
+        if self.is_excluded(&copy.target) || self.is_excluded(&deployment.deployed_by.file) {
+            Absence::Unseen
+        } else if self.covers(&root.path) && self.lingers(&root) {
+            Absence::NoLongerTarget
+        } else if self.roots.contains(&*root.path)
+            || self.covers(&root.path)
+            || self.covers(&copy.target) && !self.source.exists(as_path(&copy.target))
+        {
+            Absence::Gone
+        } else {
+            Absence::Unseen
         }
     }
+
+    /// For format 1, where the name is all there is.
+    fn of_name(&self, name: &str) -> Absence {
+        let NameParts { folder, label } = NameParts::of(name);
+        let is_patch_set = self.workspace.config.patch_sets.iter().any(|set| set.name.as_deref() == Some(name));
+        if name == "-" || is_patch_set || !self.covers(folder) {
+            Absence::Unseen
+        } else if label.is_none() && holds_manifests(self.source, as_path(folder)) {
+            Absence::NoLongerTarget
+        } else {
+            Absence::Gone
+        }
+    }
+
+    /// Whether an earlier root is one no more, though its files are there.
+    pub fn lingers(&self, root: &Root) -> bool {
+        root.kind != RootKind::Unlisted
+            && !self.roots.contains(&*root.path)
+            && holds_manifests(self.source, as_path(&root.path))
+    }
+}
+
+fn as_path(name: &str) -> &str {
+    if name == "." { "" } else { name }
 }
 
 fn holds_manifests(source: &Source, path: &str) -> bool {
     if !source.is_folder(path) {
         return source.is_file(path);
     }
+    // A file that does not parse may be one.
     let has_manifest = |file: &String| {
-        let file = source.read(file).ok();
-        file.is_some_and(|file| {
-            file.documents().map_or(true, |all| all.iter().any(|document| is_manifest(&document.root)))
-        })
+        let Ok(file) = source.read(file) else { return false };
+        file.documents().map_or(true, |all| all.iter().any(|document| is_manifest(&document.root)))
     };
     let files = source.list(path, true).unwrap_or_default();
     files.iter().filter(|file| paths::parent(file) == path).any(|file| {
-        crate::render::KUSTOMIZATION_FILES.contains(&paths::file_name(file))
-            || (paths::has_manifest_extension(file) && has_manifest(file))
+        KUSTOMIZATION_FILES.contains(&paths::file_name(file))
+            || paths::has_manifest_extension(file) && has_manifest(file)
     })
 }

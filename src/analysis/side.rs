@@ -1,13 +1,17 @@
 //! The targets of one commit, and what became of each.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::AnalysisError;
-use crate::discover::{Output, Visited};
+use crate::discover::{Discovery, Output, Placement, Visited};
+use crate::gitops::Registration;
+use crate::render::{Object, Renderer};
 use crate::rules::LintResult;
 use crate::source::Files;
-use crate::yaml::Origin;
+use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,17 +27,19 @@ pub struct TargetResult {
     pub problem: Option<(Origin, String)>,
     pub resources: usize,
     /// Present if the target rendered whole and its resources were to be kept.
-    pub output: Option<Output>,
-    /// The CRDs of a target that is unchanged, and so has no `output`.
-    pub definitions: Vec<crate::yaml::Node>,
+    pub objects: Option<Arc<[Object]>>,
+    /// The CRDs of a target that is unchanged, and so has no `objects`.
+    pub definitions: Vec<Node>,
     pub lint: LintResult,
     pub notes: Vec<(Origin, String)>,
 }
 
 /// One commit's targets.
 pub struct Side {
-    pub targets: Vec<Visited<TargetResult>>,
-    pub notes: Vec<String>,
+    pub(super) renderer: Arc<Renderer>,
+    pub(super) targets: Vec<Visited<TargetResult>>,
+    pub(super) registrations: Vec<Registration>,
+    notes: Vec<String>,
 }
 
 impl TargetResult {
@@ -44,13 +50,53 @@ impl TargetResult {
 }
 
 impl Side {
-    /// The targets that were rendered, or tried.
-    pub fn results(&self) -> impl Iterator<Item = (&Visited<TargetResult>, &TargetResult)> {
-        self.targets.iter().filter_map(|visited| Some((visited, visited.outcome.as_ref()?)))
+    pub(super) fn new(renderer: Arc<Renderer>, found: Discovery<TargetResult>) -> Self {
+        Self { renderer, targets: found.targets, registrations: found.registrations, notes: found.notes }
     }
 
-    pub(super) fn outputs(&self) -> impl Iterator<Item = &Output> {
-        self.results().filter_map(|(_, result)| result.output.as_ref())
+    /// The same targets on another commit.
+    pub(super) fn unrendered_copy(&self, renderer: Arc<Renderer>) -> Self {
+        let copy = |visited: &Visited<TargetResult>| Visited {
+            target: visited.target.clone(),
+            rows: visited.rows.clone(),
+            outcome: None,
+            ..*visited
+        };
+        Self {
+            renderer,
+            targets: self.targets.iter().map(copy).collect(),
+            registrations: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// All but the twins of other targets.
+    pub(super) fn visible(&self) -> impl Iterator<Item = &Visited<TargetResult>> {
+        self.targets.iter().filter(|visited| !visited.rows.is_empty())
+    }
+
+    pub(super) fn placements(&self) -> impl Iterator<Item = &Placement> {
+        self.targets.iter().flat_map(|visited| &visited.rows).map(|row| &*row.placement)
+    }
+
+    pub(super) fn roots(&self) -> FxHashSet<&str> {
+        self.placements().map(|placement| placement.root.path.as_str()).collect()
+    }
+
+    /// The targets that were rendered, or tried.
+    pub fn results(&self) -> impl Iterator<Item = (&Visited<TargetResult>, &TargetResult)> {
+        self.visible().filter_map(|visited| Some((visited, visited.outcome.as_ref()?)))
+    }
+
+    /// One for each target whose objects were kept, in however many clusters it is.
+    pub(super) fn outputs(&self) -> Vec<Output> {
+        let mut outputs = Vec::new();
+        for (Visited { target, rows, .. }, result) in self.results() {
+            let Some(objects) = result.objects.clone() else { continue };
+            let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };
+            outputs.push(Output { target: target.name.clone(), placement, delivery: target.delivery(), objects });
+        }
+        outputs
     }
 
     /// The reusable patches that did some work in any target, and the values that a patch changed.

@@ -32,7 +32,7 @@ pub enum Input {
 pub struct Workspace {
     pub source: Arc<Source>,
     pub mask: Mask,
-    pub(super) renderer: Renderer,
+    pub(super) renderer: Arc<Renderer>,
     pub(super) config: Config,
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub(super) here: String,
@@ -45,8 +45,11 @@ pub struct Workspace {
 }
 
 pub(super) enum Given {
-    /// With its links, which may lead elsewhere in the base commit.
-    Path(String),
+    Path {
+        path: String,
+        /// With its links, which may lead elsewhere in the base commit.
+        written: String,
+    },
     StandardInput(Arc<source::File>),
 }
 
@@ -86,7 +89,7 @@ impl Workspace {
         let mut given = Vec::new();
         for input in selection.inputs {
             given.push(match input {
-                Input::Path(path) => Given::Path(existing(&path)?),
+                Input::Path(path) => Given::Path { path: existing(&path)?, written: source.locate(&path)? },
                 Input::Piped(bytes) => Given::StandardInput(source.files().add("-".to_owned(), bytes)),
             });
         }
@@ -94,7 +97,7 @@ impl Workspace {
         Ok(Self {
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
-            renderer: Renderer::new(source.clone(), selection.render),
+            renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
             mask: Mask::new(&config.mask),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             baseline_path: None,
@@ -116,7 +119,7 @@ impl Workspace {
     /// What the selection names, for messages.
     pub(super) fn description(&self) -> String {
         let names = self.given.iter().map(|given| match given {
-            Given::Path(path) => self.source.display(path),
+            Given::Path { path, .. } => self.source.display(path),
             Given::StandardInput(_) => "standard input".to_owned(),
         });
         if self.given.is_empty() { self.source.display(&self.here) } else { names.collect::<Vec<_>>().join(", ") }

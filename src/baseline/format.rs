@@ -1,17 +1,23 @@
 //! The file that records one resource.
 
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{State, Stored};
-use crate::yaml::{self, Entry, Node, Origin};
+use super::{Deployment, RecordedCopy, State, Stored};
+use crate::discover::DeployedBy;
+use crate::gitops::{DeployerId, Remote};
+use crate::yaml::{self, Entry, FileId, Node, Origin};
 
-const VERSION: u32 = 1;
+const NEWEST: u32 = 2;
 /// The key that every recorded file starts with.
 pub(super) const MARK: &str = "patchlintBaseline";
+/// Room for the keys before `state`, twice, and a merge's conflict markers.
+const HEADER_LINES: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
-    #[error("it has baseline format {0}, and this patchlint reads only format {VERSION}; upgrade patchlint")]
+    #[error("it has baseline format {0}, and this patchlint reads only formats 1 to {NEWEST}; upgrade patchlint")]
     Newer(u32),
     #[error("the recorded resource has no valid `{0}`; run `patchlint record` to write it anew")]
     Damaged(&'static str),
@@ -19,9 +25,29 @@ pub enum FormatError {
 
 pub(super) struct Record {
     pub target: String,
+    pub deployment: Option<Deployment>,
     pub stored: Stored,
     /// Its content no longer has its hash.
     pub edited: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ClusterField {
+    root: String,
+    #[serde(flatten)]
+    remote: Option<Remote>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DeployedByField {
+    #[serde(flatten)]
+    id: DeployerId,
+    file: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_settings: bool,
 }
 
 fn content(stored: &Stored) -> Node {
@@ -34,36 +60,76 @@ fn hash(content: &Node) -> String {
     format!("sha256:{}", hex::encode(Sha256::digest(yaml::go_json(content, false))))
 }
 
-pub(super) fn print(target: &str, stored: &Stored) -> String {
-    let content = content(stored);
-    let (target, state) = (serde_json::json!(target), serde_json::json!(stored.state));
-    format!("{MARK}: {VERSION}\ntarget: {target}\nstate: {state}\nhash: {}\n{}", hash(&content), yaml::emit(&content))
+/// The lines that all files of a copy share.
+pub(super) fn header(copy: &RecordedCopy) -> String {
+    let target = json!(copy.target);
+    let Some(Deployment { root, remote, deployed_by, has_settings, namespace }) = copy.deployment.clone() else {
+        return format!("{MARK}: 1\ntarget: {target}\n");
+    };
+    let cluster = json!(ClusterField { root, remote });
+    let DeployedBy { id, file, ordinal } = deployed_by;
+    let deployed_by = json!(DeployedByField { id, file, source: (ordinal > 0).then_some(ordinal), has_settings });
+    let namespace = namespace.map(|name| format!("namespace: {}\n", json!(name))).unwrap_or_default();
+    format!("{MARK}: 2\ntarget: {target}\ncluster: {cluster}\ndeployedBy: {deployed_by}\n{namespace}")
 }
 
-fn check_version(text: &str) -> Result<(), FormatError> {
+pub(super) fn print(header: &str, stored: &Stored) -> String {
+    let content = content(stored);
+    format!("{header}state: {}\nhash: {}\n{}", json!(stored.state), hash(&content), yaml::emit(&content))
+}
+
+fn version(text: &str) -> Result<u32, FormatError> {
     match text.trim().parse() {
-        Ok(VERSION) => Ok(()),
-        Ok(newer) if newer > VERSION => Err(FormatError::Newer(newer)),
+        Ok(known @ 1..=NEWEST) => Ok(known),
+        Ok(newer) if newer > NEWEST => Err(FormatError::Newer(newer)),
         _ => Err(FormatError::Damaged(MARK)),
     }
 }
 
-pub(super) fn read(root: &Node) -> Result<Record, FormatError> {
-    check_version(root.text_at(&[MARK]))?;
-    let target = root.get("target").and_then(Node::as_str).ok_or(FormatError::Damaged("target"))?;
-    let state: State =
-        serde_json::from_value(root.text_at(&["state"]).into()).map_err(|_| FormatError::Damaged("state"))?;
-    let object = root.get("object").filter(|object| object.is_map()).ok_or(FormatError::Damaged("object"))?;
-    let stored = Stored { state, node: object.clone(), applied: root.get("applied").cloned(), sealed: true };
-    Ok(Record { target: target.to_owned(), edited: root.text_at(&["hash"]) != hash(&content(&stored)), stored })
+fn field<T: serde::de::DeserializeOwned>(root: &Node, key: &'static str) -> Result<T, FormatError> {
+    let value = root.get(key).map(yaml::to_json).unwrap_or_default();
+    serde_json::from_value(value).map_err(|_| FormatError::Damaged(key))
 }
 
-/// The target of a file that `record` wrote, even if a merge has since left conflict markers in it.
-pub(super) fn owner(text: &str) -> Result<Option<String>, FormatError> {
-    let field = |key: &str| text.lines().take(8).find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
-    match field(MARK).map(check_version) {
-        None => Ok(None),
+fn deployment(root: &Node) -> Result<Deployment, FormatError> {
+    let cluster: ClusterField = field(root, "cluster")?;
+    let DeployedByField { id, file, source, has_settings } = field(root, "deployedBy")?;
+    let deployed_by = DeployedBy { id, file, ordinal: source.unwrap_or(0) };
+    let namespace = field(root, "namespace")?;
+    Ok(Deployment { root: cluster.root, remote: cluster.remote, deployed_by, has_settings, namespace })
+}
+
+pub(super) fn read(root: &Node) -> Result<Record, FormatError> {
+    let deployment = if version(root.text_at(&[MARK]))? == 1 { None } else { Some(deployment(root)?) };
+    let (target, state): (String, State) = (field(root, "target")?, field(root, "state")?);
+    let object = root.get("object").filter(|object| object.is_map()).ok_or(FormatError::Damaged("object"))?;
+    let stored = Stored {
+        state,
+        node: object.clone(),
+        applied: root.get("applied").cloned(),
+        sealed: true,
+        default_namespace: deployment.as_ref().and_then(|deployment| deployment.namespace.clone()),
+    };
+    Ok(Record { target, deployment, edited: root.text_at(&["hash"]) != hash(&content(&stored)), stored })
+}
+
+fn header_line<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().take(HEADER_LINES).find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))
+}
+
+/// Whether `record` wrote a file, even if a merge has since left conflict markers in it.
+pub(super) fn is_record(text: &str) -> Result<bool, FormatError> {
+    match header_line(text, MARK).map(version) {
         Some(Err(newer @ FormatError::Newer(_))) => Err(newer),
-        Some(_) => Ok(Some(field("target").and_then(|target| serde_yaml::from_str(target).ok()).unwrap_or_default())),
+        found => Ok(found.is_some()),
     }
+}
+
+/// The copy that such a file belongs to, without objects.
+pub(super) fn owner(text: &str) -> RecordedCopy {
+    let target = header_line(text, "target").and_then(|target| serde_yaml::from_str(target).ok());
+    let header = text.split_once("\nstate:").map_or(text, |(header, _)| header);
+    let documents = yaml::parse(header, FileId(0)).unwrap_or_default();
+    let deployment = documents.first().and_then(|document| deployment(&document.root).ok());
+    RecordedCopy { target: target.unwrap_or_default(), deployment, objects: Default::default() }
 }

@@ -2,7 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
-use super::ObjectId;
+use super::{Deployment, ObjectId};
+use crate::discover::DeployedBy;
 
 const MAX_NAME: usize = 100;
 
@@ -12,6 +13,23 @@ pub(super) fn folder(target: &str) -> String {
         "-" => "@stdin".to_owned(),
         _ => name(&target.split('/').collect::<Vec<_>>(), '+', target),
     }
+}
+
+/// `CLUSTER@DEPLOYER`. No name from [`folder`] has an `@` past its start.
+pub(super) fn deployed_folder(deployment: &Deployment) -> String {
+    let Deployment { root, remote, deployed_by: DeployedBy { id, ordinal, .. }, .. } = deployment;
+    let cluster = match remote {
+        None => folder(root),
+        Some(remote) => {
+            let address = remote.text().rsplit("://").next().unwrap_or_default();
+            let readable = address.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            hashed(&readable, &format!("{root}\0{}", remote.text()))
+        }
+    };
+    let kind = id.kind.to_ascii_lowercase();
+    let parts: Vec<&str> = [&*kind, &id.namespace, &id.name].into_iter().filter(|part| !part.is_empty()).collect();
+    let deployer = name(&parts, '_', &format!("{}\0{}\0{}", id.kind, id.namespace, id.name));
+    if *ordinal == 0 { format!("{cluster}@{deployer}") } else { format!("{cluster}@{deployer}+{ordinal}") }
 }
 
 pub(super) fn file(id: &ObjectId) -> String {

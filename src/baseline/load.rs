@@ -6,14 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::format::{self, FormatError, MARK, Record};
-use super::{DEFAULT_PATH, Stored};
+use super::{DEFAULT_PATH, Deployment, RecordedCopy, Stored};
 use crate::source::{File, Source, SourceError, paths};
 use crate::yaml::{Node, Origin};
 
 #[derive(Debug)]
 pub enum Baseline {
-    /// The objects of each target, and the files that were edited after `record` wrote them.
-    Recorded { targets: BTreeMap<String, Vec<Stored>>, edited: Vec<String> },
+    /// The copies, and the files that were edited after `record` wrote them.
+    Recorded { copies: Vec<RecordedCopy>, edited: Vec<String> },
     /// Manifests or a dump, which know nothing of targets.
     Pool(Vec<Stored>),
 }
@@ -42,8 +42,8 @@ impl Baseline {
     /// Each object with its target, which is empty in a pool.
     pub fn objects(&self) -> Box<dyn Iterator<Item = (&str, &Stored)> + '_> {
         match self {
-            Self::Recorded { targets, .. } => Box::new(
-                targets.iter().flat_map(|(target, all)| all.iter().map(move |stored| (target.as_str(), stored))),
+            Self::Recorded { copies, .. } => Box::new(
+                copies.iter().flat_map(|copy| copy.objects.iter().map(move |stored| (copy.target.as_str(), stored))),
             ),
             Self::Pool(pool) => Box::new(pool.iter().map(|stored| ("", stored))),
         }
@@ -60,12 +60,19 @@ impl Baseline {
         if path.ends_with(DEFAULT_PATH) && contents.iter().all(|content| content.resources.is_empty())
             || contents.iter().any(|content| !content.records.is_empty())
         {
-            let (mut targets, mut edited) = (BTreeMap::<String, Vec<Stored>>::new(), Vec::new());
+            let (mut targets, mut edited) = (BTreeMap::<(String, Option<Deployment>), Vec<Stored>>::new(), Vec::new());
             for (record, file) in contents.into_iter().flat_map(|content| content.records) {
-                edited.extend(record.edited.then(|| file.path.clone()));
-                targets.entry(record.target).or_default().push(record.stored);
+                if record.edited {
+                    edited.push(file.path.clone());
+                }
+                targets.entry((record.target, record.deployment)).or_default().push(record.stored);
             }
-            return Ok(Self::Recorded { targets, edited });
+            let copy = |((target, deployment), objects): (_, Vec<Stored>)| RecordedCopy {
+                target,
+                deployment,
+                objects: objects.into(),
+            };
+            return Ok(Self::Recorded { copies: targets.into_iter().map(copy).collect(), edited });
         }
         if let Some(file) = files.iter().find(|file| paths::file_name(file).starts_with("kustomization.")) {
             return Err(BaselineError::Kustomization(source.display(file)));
@@ -78,7 +85,7 @@ impl Baseline {
 /// A folder may hold other YAML beside its resources; a file that is the baseline by itself may not.
 fn content(file: Arc<File>, only_resources: bool) -> Result<Content, BaselineError> {
     let mut content = Content::default();
-    let documents = file.documents().map_err(|error| match format::owner(file.text()) {
+    let documents = file.documents().map_err(|error| match format::is_record(file.text()) {
         Err(newer) => refused(&file, file.origin(), newer),
         Ok(_) => refused(&file, error.at, &error),
     })?;

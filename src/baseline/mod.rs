@@ -1,5 +1,6 @@
 //! What a render is compared with: a recording, manifests, a dump or a cluster.
 
+mod copy;
 mod format;
 mod identity;
 mod kubectl;
@@ -10,12 +11,13 @@ mod seal;
 mod stored;
 mod write;
 
+pub use copy::{Deployment, RecordedCopy};
 pub use identity::ObjectId;
 pub use kubectl::{Kubectl, KubectlError};
 pub use layout::flat_name;
 pub use load::{Baseline, BaselineError};
 pub use refusal::Refusal;
-pub use seal::{Sealer, secret_bytes};
+pub use seal::Sealer;
 pub use stored::{KUBECTL_ANNOTATION, State, Stored, means_none};
 pub use write::{Edit, Recording, WriteError};
 

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{ObjectId, Stored};
 use crate::mask::{Mask, replace_scalars};
+use crate::text::decode_base64;
 use crate::yaml::{self, Node, Path, Step};
 
 const SALTED: &str = "patchlint:sha256:";
@@ -15,14 +16,6 @@ const OMITTED: &str = "patchlint:omitted";
 
 pub struct Sealer {
     key: Option<Hmac<Sha256>>,
-}
-
-/// Base64 as the server reads it: line breaks are skipped, and stray bits at the end forgiven.
-pub fn secret_bytes(encoded: &str) -> Option<Vec<u8>> {
-    let lenient = base64::engine::general_purpose::PAD.with_decode_allow_trailing_bits(true);
-    base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, lenient)
-        .decode(encoded.replace(['\r', '\n'], ""))
-        .ok()
 }
 
 /// The section and key, if `path` names one of a Secret's values.
@@ -34,7 +27,7 @@ fn secret_key<'a>(id: &ObjectId, path: &'a Path) -> Option<(&'a str, &'a str)> {
 /// The bytes that a digest covers: a Secret's value is decoded, so `data` and `stringData` agree.
 fn content(id: &ObjectId, path: &Path, value: &Node) -> Vec<u8> {
     match secret_key(id, path) {
-        Some(("data", _)) => secret_bytes(value.text()).unwrap_or_else(|| value.text().into()),
+        Some(("data", _)) => decode_base64(value.text()).unwrap_or_else(|| value.text().into()),
         Some(_) => value.text().into(),
         None => yaml::go_json(value, false).into(),
     }

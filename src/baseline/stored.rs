@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::mask::is_last_applied;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Text};
 
 pub const KUBECTL_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -27,6 +27,8 @@ pub struct Stored {
     pub applied: Option<Node>,
     /// Its secret values are digests.
     pub sealed: bool,
+    /// Where it went if it names no namespace. That is kept out of the tree, whose digests are salted with it.
+    pub default_namespace: Option<Text>,
 }
 
 /// KubeVela writes these in place of a manifest, or of an annotation's name, to say that none is kept.
@@ -36,7 +38,7 @@ pub fn means_none(text: &str) -> bool {
 
 impl Stored {
     pub fn manifest(node: Node) -> Self {
-        Self { state: State::Manifest, node, applied: None, sealed: false }
+        Self { state: State::Manifest, node, applied: None, sealed: false, default_namespace: None }
     }
 
     /// `annotation` is looked at before kubectl's own.
@@ -50,7 +52,7 @@ impl Stored {
                 means_none(entry.value.text()) || !(entry.key == annotation || is_last_applied(&entry.key))
             });
         }
-        Self { state: State::Live, node, applied: applied.filter(Node::is_map), sealed: false }
+        Self { state: State::Live, node, applied: applied.filter(Node::is_map), sealed: false, default_namespace: None }
     }
 
     /// Live if it bears a mark that only a server leaves.

@@ -7,7 +7,7 @@ use std::{fs, io};
 use rayon::prelude::*;
 
 use super::format::{self, FormatError};
-use super::{ObjectId, Stored, layout};
+use super::{ObjectId, RecordedCopy, Stored, layout};
 use crate::source::read_limited;
 
 #[derive(Debug, thiserror::Error)]
@@ -47,12 +47,12 @@ struct Survey {
 
 impl Recording {
     /// The objects must be sealed already.
-    pub fn new(targets: Vec<(String, Vec<Stored>)>) -> Self {
-        let files = targets.into_par_iter().flat_map(|(target, objects)| {
-            let folder = PathBuf::from(layout::folder(&target));
+    pub fn new(copies: Vec<RecordedCopy>) -> Self {
+        let files = copies.into_par_iter().flat_map(|copy| {
+            let (folder, header) = (PathBuf::from(copy.folder_name()), format::header(&copy));
             // Of two manifests of one object, the later is applied last.
             let by_id: BTreeMap<ObjectId, Stored> =
-                objects.into_iter().map(|stored| (ObjectId::of(&stored.node), stored)).collect();
+                copy.objects.iter().map(|stored| (ObjectId::of(&stored.node), stored.clone())).collect();
             let mut taken = BTreeSet::new();
             let mut name = |id: &ObjectId| Some(layout::file(id)).filter(|name| taken.insert(name.clone()));
             let named: Vec<(PathBuf, Stored)> = by_id
@@ -61,7 +61,7 @@ impl Recording {
                 .collect();
             named
                 .into_par_iter()
-                .map(move |(path, stored)| (path, format::print(&target, &stored.without_volatile_fields())))
+                .map(move |(path, stored)| (path, format::print(&header, &stored.without_volatile_fields())))
         });
         Self { files: files.collect() }
     }
@@ -74,18 +74,18 @@ impl Recording {
     pub fn edits(
         &self,
         folder: &Path,
-        replaces: &(impl Fn(&str) -> bool + Sync),
+        replaces: &(impl Fn(RecordedCopy) -> bool + Sync),
     ) -> Result<BTreeMap<PathBuf, Edit>, WriteError> {
         Ok(self.survey(folder, replaces)?.edits)
     }
 
-    /// Writes the files, and removes the other recorded files of each target that it `replaces`.
+    /// Writes the files, and removes the other recorded files of each copy that it `replaces`.
     ///
     /// The new baseline is built beside the old, and the two change places in one step.
     pub fn write(
         &self,
         folder: &Path,
-        replaces: &(impl Fn(&str) -> bool + Sync),
+        replaces: &(impl Fn(RecordedCopy) -> bool + Sync),
     ) -> Result<BTreeMap<PathBuf, Edit>, WriteError> {
         let parent = folder.parent().unwrap_or(folder);
         fs::create_dir_all(parent).map_err(at(parent))?;
@@ -102,7 +102,7 @@ impl Recording {
         Ok(survey.edits)
     }
 
-    fn survey(&self, folder: &Path, replaces: &(impl Fn(&str) -> bool + Sync)) -> Result<Survey, WriteError> {
+    fn survey(&self, folder: &Path, replaces: &(impl Fn(RecordedCopy) -> bool + Sync)) -> Result<Survey, WriteError> {
         let mut survey =
             Survey { edits: self.files.keys().map(|path| (path.clone(), Edit::Add)).collect(), ..Survey::default() };
         let mut present = Vec::new();
@@ -119,14 +119,15 @@ impl Recording {
             } else {
                 String::new()
             };
-            let owner = format::owner(&text).map_err(|cause| WriteError::Format { path: full.clone(), cause })?;
+            let is_record =
+                format::is_record(&text).map_err(|cause| WriteError::Format { path: full.clone(), cause })?;
             // Other spellings name the same place on a case-insensitive disk.
             let folded = PathBuf::from(path.to_string_lossy().to_lowercase());
             let blocks =
                 needed_folders.contains(&*folded) || folded.ancestors().any(|above| self.files.contains_key(above));
-            match (owner, self.files.get(path)) {
-                (Some(_), Some(wanted)) => Ok((*wanted != text.replace("\r\n", "\n")).then_some(Edit::Change)),
-                (Some(target), None) if replaces(&target) => Ok(Some(Edit::Remove)),
+            match self.files.get(path) {
+                Some(wanted) if is_record => Ok((*wanted != text.replace("\r\n", "\n")).then_some(Edit::Change)),
+                None if is_record && replaces(format::owner(&text)) => Ok(Some(Edit::Remove)),
                 _ if blocks => Err(WriteError::InTheWay(full)),
                 _ => Ok(None),
             }

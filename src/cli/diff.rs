@@ -79,14 +79,14 @@ fn show(args: &DiffArgs, analysis: &Analysis, workspace: &Workspace) -> Result<(
     }
     let (plan, mask) = (&analysis.plan, &workspace.mask);
     match args.external_diff.as_deref().filter(|program| !program.trim().is_empty()) {
-        _ if args.format == DiffFormat::Patch => print(&diff::requests(plan, &analysis.config, mask))?,
+        _ if args.format == DiffFormat::Patch => print(&diff::requests(analysis, mask))?,
         Some(program) if diff::has_changes(plan) => {
             let scratch = tempfile::tempdir().map_err(AnalysisError::unusable(&std::env::temp_dir()))?;
             let [live, merged] = ["live", "merged"].map(|side| scratch.path().join(side));
             diff::write_sides(plan, mask, &live, &merged).map_err(AnalysisError::unusable(scratch.path()))?;
             run_external(program, [&live, &merged])?;
         }
-        _ => print(&github::log_safe(diff::unified(plan, mask)))?,
+        _ => print(&github::log_safe(diff::unified(analysis, mask)))?,
     }
     Ok(())
 }

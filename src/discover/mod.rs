@@ -1,11 +1,19 @@
-//! Finds the targets of a repository, with no configuration.
+//! Finds the targets of a repository, with no configuration, and the clusters of each.
 
+mod cluster;
+mod find;
+mod names;
 mod search;
+mod shortcut;
 mod sniff;
 mod sources;
 mod target;
+mod walk;
 mod waves;
 
+pub use cluster::{ClusterKey, Clusters, DeployedBy, Placement, Root, RootKind};
+pub use find::{Discovery, Visit, Visited, discover};
+pub use names::{NameParts, long_name};
 pub use search::{Request, unused_files};
-pub use target::{Output, Target};
-pub use waves::{Discovery, Visit, Visited, discover, has_same_targets};
+pub use shortcut::has_same_targets;
+pub use target::{Output, Row, Target};

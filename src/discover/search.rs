@@ -20,6 +20,23 @@ pub struct Request {
     pub folders: Vec<String>,
     /// Paths that a search passes over, with all that is below them.
     pub excludes: GlobSet,
+    /// Folders that are plain targets in the baseline.
+    pub former_targets: Vec<String>,
+}
+
+impl Request {
+    pub fn searches_everything(&self) -> bool {
+        self.folders.iter().any(String::is_empty)
+    }
+
+    pub fn excludes(&self, path: &str) -> bool {
+        is_excluded(path, &self.excludes)
+    }
+}
+
+fn is_excluded(path: &str, excludes: &GlobSet) -> bool {
+    path.contains(".patchlint") && path.split('/').any(|name| name == ".patchlint")
+        || !excludes.is_empty() && paths::ancestors(path).any(|above| excludes.is_match(above))
 }
 
 /// The files of a search, sorted by what they may be.
@@ -37,12 +54,8 @@ impl FileList {
         for folder in folders.iter().filter(|folder| source.is_folder(folder)) {
             listed.extend(source.list(folder, true)?);
         }
-        let is_excluded = |path: &str| {
-            path.contains(".patchlint") && path.split('/').any(|name| name == ".patchlint")
-                || !excludes.is_empty() && paths::ancestors(path).any(|above| excludes.is_match(above))
-        };
         listed.retain(|path| {
-            (paths::has_manifest_extension(path) || path.ends_with("Kustomization")) && !is_excluded(path)
+            (paths::has_manifest_extension(path) || path.ends_with("Kustomization")) && !is_excluded(path, excludes)
         });
         let charts: FxHashSet<String> = listed
             .iter()

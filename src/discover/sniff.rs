@@ -1,6 +1,6 @@
 //! Tells manifests from the other YAML and JSON in a repository.
 
-use crate::gitops::{DEPLOYER_GROUPS, is_deployer};
+use crate::gitops::{GROUPS, is_deployer};
 use crate::render::is_manifest;
 use crate::source::{File, Source};
 use crate::text::{Markup, markup};
@@ -25,7 +25,7 @@ pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<
 
 /// The Flux and Argo CD objects in a file, as they are written.
 pub fn deployers_in(source: &Source, path: &str) -> Vec<Node> {
-    let mut objects = documents_mentioning(source, path, &DEPLOYER_GROUPS);
+    let mut objects = documents_mentioning(source, path, &GROUPS);
     objects.retain(is_deployer);
     objects
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Placement;
 use crate::gitops::{Delivery, Deployer};
 use crate::render::{Object, Recipe};
 
@@ -14,12 +15,31 @@ pub struct Target {
     pub deployer: Option<Arc<Deployer>>,
 }
 
+/// A target in one cluster, by one deployer.
+#[derive(Clone)]
+pub struct Row {
+    pub placement: Arc<Placement>,
+    pub deployer: Option<Arc<Deployer>>,
+    /// No other row deploys it.
+    pub is_root: bool,
+    /// The other side of the pull request lacks it, or may render it otherwise.
+    pub changed: bool,
+}
+
 /// What a target deploys.
 #[derive(Clone, Debug)]
 pub struct Output {
     pub target: String,
+    /// `None` where it stands for all the target's rows.
+    pub placement: Option<Arc<Placement>>,
     pub delivery: Delivery,
     pub objects: Arc<[Object]>,
+}
+
+impl Row {
+    pub(super) fn new(placement: Placement, deployer: Option<Arc<Deployer>>, is_root: bool) -> Self {
+        Self { placement: Arc::new(placement), deployer, is_root, changed: false }
+    }
 }
 
 impl Target {

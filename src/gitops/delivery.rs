@@ -1,6 +1,6 @@
 //! How a target reaches its cluster. The planner asks this, and so needs no controller's name.
 
-use super::{argo, flux};
+use super::{DeployerId, argo, flux};
 use crate::yaml::{Node, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
@@ -36,6 +36,11 @@ impl ApplyOptions {
 }
 
 impl Delivery {
+    /// As far as a baseline tells it.
+    pub fn recorded(deployer: &DeployerId, namespace: Option<Text>) -> Self {
+        if deployer.is_flux() { Self::Flux } else { Self::ArgoCd { server_side: false, namespace } }
+    }
+
     /// Where objects that name no namespace go, if the deployer says.
     pub fn namespace(&self) -> Option<&Text> {
         match self {

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Delivery, argo, flux};
+use serde::{Deserialize, Serialize};
+
+use super::{Delivery, Remote, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
-
-/// A file that mentions none of these holds no deploying object.
-pub const DEPLOYER_GROUPS: [&str; 2] = ["kustomize.toolkit.fluxcd.io/", "argoproj.io/"];
 
 /// Finds the files that an object's source stands for. `None` means that they are in another repository.
 pub trait Sources {
@@ -26,12 +25,54 @@ pub struct Tree {
 
 /// One source of a deploying object.
 pub struct Deployer {
+    pub id: DeployerId,
+    pub file: String,
     pub recipe: Arc<Customized>,
     pub delivery: Delivery,
-    /// Its file and name, to tell it from others that deploy the same folder.
-    pub label: String,
+    /// `None` for the cluster that the object is in.
+    pub remote: Option<Remote>,
     /// Those of its settings that change what is rendered.
     settings: Node,
+    spec: Node,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct DeployerId {
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub name: String,
+}
+
+impl DeployerId {
+    pub fn of(object: &Node) -> Self {
+        let text = |keys: &[&str]| object.text_at(keys).to_owned();
+        Self { kind: text(&["kind"]), namespace: text(&["metadata", "namespace"]), name: text(&["metadata", "name"]) }
+    }
+
+    pub fn is_flux(&self) -> bool {
+        self.kind == "Kustomization"
+    }
+}
+
+/// The folders that a deploying object names, in whichever repository.
+pub fn paths_of(object: &Node) -> Vec<String> {
+    let written: Vec<&str> = if argo::is_application(object) {
+        argo::sources(object).iter().filter_map(|source| source.get("path")).map(Node::text).collect()
+    } else {
+        vec![object.text_at(&["spec", "path"])]
+    };
+    written.into_iter().filter_map(|path| paths::join("", path)).collect()
+}
+
+/// Whether a deploying object changes what any of its folders renders.
+pub fn has_settings(object: &Node) -> bool {
+    let has_any = |spec: &Node, fields: &[&str]| !settings(spec, fields).entries().is_empty();
+    if argo::is_application(object) {
+        argo::sources(object).iter().any(|source| has_any(source, &argo::SETTINGS))
+    } else {
+        object.get("spec").is_some_and(|spec| has_any(spec, &flux::SETTINGS))
+    }
 }
 
 pub fn is_deployer(object: &Node) -> bool {
@@ -52,15 +93,25 @@ impl Deployer {
         }
     }
 
-    pub(super) fn new(object: &Node, recipe: Customized, delivery: Delivery, settings: Node) -> Self {
+    pub(super) fn new(
+        object: &Node,
+        recipe: Customized,
+        delivery: Delivery,
+        remote: Option<Remote>,
+        settings: Node,
+    ) -> Self {
         let file = recipe.folder.source().files().path_of(recipe.origin);
-        let label = format!("{file}:{}", object.text_at(&["metadata", "name"]));
-        Self { recipe: Arc::new(recipe), delivery, label, settings }
+        let spec = object.get("spec").unwrap_or(object).clone();
+        Self { id: DeployerId::of(object), file, recipe: Arc::new(recipe), delivery, remote, settings, spec }
     }
 
     /// The folder that it deploys, as reports show it.
     pub fn folder(&self) -> String {
         self.recipe.folder.source().display(&self.recipe.folder.path)
+    }
+
+    pub fn lies_in_own_folder(&self) -> bool {
+        paths::is_within(&self.file, &self.recipe.folder.path)
     }
 
     pub fn has_settings(&self) -> bool {
@@ -70,6 +121,11 @@ impl Deployer {
     /// Whether two that deploy one folder share a target. Names depend on it, so it must not get stricter.
     pub fn is_like(&self, other: &Self) -> bool {
         self.delivery == other.delivery && self.settings == other.settings && self.gathered().eq(other.gathered())
+    }
+
+    /// Whether the object says the same on both sides of a pull request.
+    pub fn is_unchanged_from(&self, other: &Self) -> bool {
+        self.spec == other.spec && self.recipe.folder.path == other.recipe.folder.path && self.is_like(other)
     }
 
     fn gathered(&self) -> impl Iterator<Item = &String> {

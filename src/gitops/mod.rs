@@ -1,9 +1,16 @@
-//! Flux and Argo CD: what each of their objects renders, and how it applies and deletes.
+//! Flux and Argo CD: what each of their objects renders, where to, and how it applies and deletes.
 
 mod argo;
 mod delivery;
 mod deployer;
+mod destination;
 mod flux;
 
+pub use argo::{Registration, registration};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER, asks_not_to_be_pruned, asks_to_be_recreated};
-pub use deployer::{DEPLOYER_GROUPS, Deployer, Sources, Tree, is_deployer, place_of};
+pub use deployer::{Deployer, DeployerId, Sources, Tree, has_settings, is_deployer, paths_of, place_of};
+pub use destination::Remote;
+pub use flux::synced_path;
+
+/// A file that mentions none of these holds nothing that says what is deployed where.
+pub const GROUPS: [&str; 3] = ["kustomize.toolkit.fluxcd.io/", "fluxcd.controlplane.io/", "argoproj.io/"];

@@ -69,6 +69,10 @@ impl Mask {
         replace_scalars(node, &mut path.clone(), &mut visit).unwrap_or_else(|| node.clone())
     }
 
+    pub fn is_concealed(&self, origin: Origin) -> bool {
+        self.concealed.read().unwrap_or_else(PoisonError::into_inner).contains(&origin)
+    }
+
     /// Marks the value written at `origin` as secret.
     pub fn conceal(&self, origin: Origin) {
         if origin.is_known() {

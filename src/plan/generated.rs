@@ -10,7 +10,7 @@ use crate::yaml::{Node, Text};
 const HASH_LETTERS: &str = "2456789bcdfghkmt";
 
 /// `id` without its hash. The name alone tells, since dumps and piped output say nothing of generators.
-pub(super) fn stem(id: &ObjectId) -> Option<ObjectId> {
+pub fn stem(id: &ObjectId) -> Option<ObjectId> {
     let (stem, hash) = id.name.rsplit_once('-').filter(|_| id.is("", "ConfigMap") || id.is("", "Secret"))?;
     (hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c)))
         .then(|| ObjectId { name: stem.into(), ..id.clone() })

@@ -25,7 +25,11 @@ impl<'a> Index<'a> {
         let created = |position: usize| objects[position].node.text_at(&["metadata", "creationTimestamp"]);
         for (position, stored) in objects.iter().enumerate().filter(|(_, stored)| stored.state != State::Schema) {
             let id = ObjectId::of(&stored.node);
-            let id = if catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id };
+            let id = match &stored.default_namespace {
+                _ if catalog.is_cluster_scoped(&id) => id.in_namespace(""),
+                Some(namespace) if id.namespace.is_empty() => id.in_namespace(namespace),
+                _ => id,
+            };
             if stored.state == State::Live {
                 index.by_name.entry(id.in_namespace("")).and_modify(|only| *only = None).or_insert(Some(position));
             }

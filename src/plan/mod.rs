@@ -22,6 +22,7 @@ mod view;
 
 pub use action::Action;
 pub use catalog::Catalog;
+pub use generated::stem;
 pub use planned::{Plan, Planned};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::tree::origin_at;
 use super::{Action, ApplyProblem};
 use crate::baseline::ObjectId;
+use crate::discover::Placement;
 use crate::gitops::ApplyOptions;
 use crate::patch::{Write, WriteKind};
 use crate::render::Edit;
@@ -22,6 +23,7 @@ pub struct Plan {
 /// A resource about which there is something to say.
 pub struct Planned {
     pub target: String,
+    pub placement: Option<Arc<Placement>>,
     pub id: ObjectId,
     /// `None` if nothing changes.
     pub action: Option<Action>,
@@ -35,7 +37,7 @@ pub struct Planned {
     pub referrers: Vec<ObjectId>,
     /// Its whole change is to follow a generated object, so it is reported with that object.
     pub is_folded: bool,
-    /// It is deleted here, and created by another target.
+    /// It is deleted here, and created in what may be the same cluster.
     pub has_moved: bool,
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
@@ -47,6 +49,8 @@ pub struct Planned {
     pub(super) patch: Option<Node>,
     /// The namespace that the object ends up in; empty if it is cluster-scoped.
     pub namespace: Text,
+    /// That namespace, if it is the deployer's choice.
+    pub deployer_namespace: Option<Text>,
     pub(super) schema: Arc<Schema>,
     pub(super) caveats: Vec<Caveat>,
 }
@@ -88,6 +92,8 @@ impl Planned {
     pub(super) fn new(target: &str, id: ObjectId, manifest: &Node, schema: Arc<Schema>) -> Self {
         Self {
             target: target.to_owned(),
+            placement: None,
+            deployer_namespace: None,
             namespace: id.namespace.clone(),
             id,
             action: None,

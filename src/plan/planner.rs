@@ -35,14 +35,17 @@ impl Planner<'_> {
         let plan = |(output, earlier): &(&Output, &[Stored])| {
             let index = Index::new(earlier, self.catalog);
             let Paired { mut resources, seen } = self.pair(output, &index);
-            resources.extend(unseen(&index, &seen).map(|(id, stored)| self.deletion(&output.target, id, stored)));
+            for (id, stored) in unseen(&index, &seen) {
+                let placement = output.placement.clone();
+                resources.push(Planned { placement, ..self.deletion(&output.target, id, stored) });
+            }
             resources
         };
         finish(targets.par_iter().flat_map_iter(plan).collect())
     }
 
     /// All targets against one set of objects. Deletions are reported under `deletions_in`, if it is given.
-    pub fn against_pool(&self, outputs: &[&Output], pool: &[Stored], deletions_in: Option<&str>) -> Plan {
+    pub fn against_pool(&self, outputs: &[Output], pool: &[Stored], deletions_in: Option<&str>) -> Plan {
         let index = Index::new(pool, self.catalog);
         let (mut resources, mut seen) = (Vec::new(), FxHashSet::default());
         for paired in outputs.par_iter().map(|output| self.pair(output, &index)).collect::<Vec<_>>() {
@@ -71,11 +74,15 @@ impl Planner<'_> {
                 _ if stored.state == State::Manifest => true,
                 Some(selector) => is_prunable() && selector.labels.matches(stored.node.at(&["metadata", "labels"])),
                 None => {
-                    spared.extend(is_prunable().then(|| id.to_string()));
+                    if is_prunable() {
+                        spared.push(id.to_string());
+                    }
                     false
                 }
             };
-            resources.extend(is_deleted.then(|| self.deletion(target, id, stored)));
+            if is_deleted {
+                resources.push(self.deletion(target, id, stored));
+            }
         }
         let mut plan = finish(resources);
         plan.notes.extend(note("In the cluster and in no target, but not pruned without --prune-selector", spared));
@@ -108,6 +115,15 @@ impl Planner<'_> {
         if self.catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id }
     }
 
+    /// The id with the namespace that the object ends up in. `namespace` is the one stated for objects that name none.
+    pub fn placed_id(&self, resource: &Node, namespace: Option<&str>) -> ObjectId {
+        let id = self.id(resource);
+        if id.namespace.is_empty() && !self.catalog.is_cluster_scoped(&id) {
+            return id.in_namespace(namespace.unwrap_or(DEFAULT_NAMESPACE));
+        }
+        id
+    }
+
     pub(super) fn namespace(&self, output: &Output, id: &ObjectId, prior: Option<&Stored>) -> Text {
         match prior.filter(|prior| prior.state == State::Live) {
             Some(live) => ObjectId::of(&live.node).namespace,
@@ -138,13 +154,9 @@ fn was_applied(stored: &Stored, managers: &FxHashSet<String>) -> bool {
     stored.applied.is_some() || items(&stored.node, &["metadata", "managedFields"]).iter().any(is_own)
 }
 
-fn finish(mut resources: Vec<Planned>) -> Plan {
-    let has = |planned: &Planned, action| planned.action == Some(action);
-    let created: FxHashSet<ObjectId> =
-        resources.iter().filter(|planned| has(planned, Action::Create)).map(|planned| planned.id.clone()).collect();
+fn finish(resources: Vec<Planned>) -> Plan {
     let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
-    for planned in &mut resources {
-        planned.has_moved = has(planned, Action::Delete) && created.contains(&planned.id);
+    for planned in &resources {
         for caveat in &planned.caveats {
             let subject =
                 if *caveat == Caveat::NoSchema { planned.id.kind.to_string() } else { planned.id.to_string() };

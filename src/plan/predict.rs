@@ -57,6 +57,8 @@ impl Planner<'_> {
             .caveats
             .extend(unsealed.as_ref().filter(|(_, uncompared)| *uncompared).map(|_| Caveat::UncomparedSecret));
         planned.namespace = self.namespace(output, &planned.id, prior);
+        planned.placement.clone_from(&output.placement);
+        planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
 
         let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
         match prior {

@@ -106,8 +106,12 @@ impl DiffConfig {
 
     /// The namespace for a target's objects that name none, if one is stated.
     pub fn namespace<'a>(&'a self, output: &'a Output) -> Option<&'a str> {
-        let configured = || self.rule(&output.target, |rule| rule.namespace.as_deref());
-        output.delivery.namespace().map(Text::as_str).or_else(configured)
+        self.namespace_of(&output.target, output.delivery.namespace())
+    }
+
+    /// `stated` is the deployer's, which wins.
+    pub fn namespace_of<'a>(&'a self, target: &str, stated: Option<&'a Text>) -> Option<&'a str> {
+        stated.map(Text::as_str).or_else(|| self.rule(target, |rule| rule.namespace.as_deref()))
     }
 
     /// Whether anything says if the target is applied client-side or server-side.

@@ -17,6 +17,15 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Whether the kustomization or the manifests of a plain recipe are among them.
+    pub fn cover(&self, recipe: &Recipe) -> bool {
+        match recipe {
+            Recipe::Kustomization(folder) => self.folders.contains(folder),
+            Recipe::Manifests { files, searched: true } => files.iter().all(|file| self.files.contains(file)),
+            _ => false,
+        }
+    }
+
     pub fn contains(&self, file: &str) -> bool {
         self.files.contains(file)
             || FILE_NAMES.contains(&paths::file_name(file)) && self.folders.contains(paths::parent(file))

@@ -9,7 +9,7 @@ use super::fields::Word;
 use super::folder::{Folder, Repository};
 use super::renderer::Renderer;
 use crate::source::{File, Git, OnceMap, Source, paths, process, read_limited};
-use crate::text::root_cause;
+use crate::text::{root_cause, without_credentials};
 use crate::yaml::Origin;
 
 const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from the cache";
@@ -34,14 +34,6 @@ pub fn is_http(text: &str) -> bool {
 
 fn strip_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
-}
-
-/// A URL without its password or query, which may be a token.
-fn shown(url: &str) -> String {
-    let url = url.split('?').next().unwrap_or(url);
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let host_start = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host_start..])
 }
 
 impl GitUrl {
@@ -99,7 +91,7 @@ impl GitUrl {
     }
 
     fn clone_into(&self, folder: &Path, renderer: &Renderer) -> Result<(), String> {
-        let failed = |problem: String| format!("cannot fetch {}: {problem}", shown(&self.repository));
+        let failed = |problem: String| format!("cannot fetch {}: {problem}", without_credentials(&self.repository));
         if self.reference.starts_with('-') || self.repository.contains("//-") || self.repository.contains("@-") {
             return Err(failed("a ref or host must not start with `-`".to_owned()));
         }
@@ -120,7 +112,8 @@ impl GitUrl {
             let output = process::run(command.args(*arguments), b"", renderer.options.timeout)
                 .map_err(|error| failed(error.to_string()))?;
             if !output.status.success() {
-                let said = String::from_utf8_lossy(&output.stderr).replace(&self.repository, &shown(&self.repository));
+                let said = String::from_utf8_lossy(&output.stderr)
+                    .replace(&self.repository, &without_credentials(&self.repository));
                 return Err(failed(said.lines().next().unwrap_or("git failed").to_owned()));
             }
         }
@@ -137,14 +130,17 @@ fn is_cached(renderer: &Renderer, key: &str) -> bool {
 pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<Option<Folder>> {
     let renderer = build.renderer;
     if !renderer.options.allow_remote && !is_cached(renderer, &url.cache_key()) {
-        build.skip(at, format!("{} is a remote base", shown(&url.repository)), REMEDY);
+        build.skip(at, format!("{} is a remote base", without_credentials(&url.repository)), REMEDY);
         return Ok(None);
     }
     let checkout = renderer.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, renderer));
     let checkout = checkout.map_err(|error| Cause::Cache(error).at(at))?;
     let repository = renderer.remotes.repositories.get_or_init(&checkout, || {
-        let source =
-            Source::on_disk(checkout.clone(), &format!("{}//", shown(&url.repository)), renderer.files().clone());
+        let source = Source::on_disk(
+            checkout.clone(),
+            &format!("{}//", without_credentials(&url.repository)),
+            renderer.files().clone(),
+        );
         Repository::new(Arc::new(source), Some((url.repository.clone(), url.reference.clone())))
     });
     let path = repository.source.resolve(&url.folder)?.path;
@@ -171,7 +167,7 @@ pub fn is_file(build: &Build<'_>, url: &Word) -> bool {
 
 pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>> {
     if !build.renderer.options.allow_remote && !is_cached(build.renderer, url) {
-        build.skip(url.origin, format!("{} is a remote file", shown(url)), REMEDY);
+        build.skip(url.origin, format!("{} is a remote file", without_credentials(url)), REMEDY);
         return Ok(None);
     }
     download(build.renderer, url, &|_| true).map(Some)
@@ -179,7 +175,7 @@ pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>
 
 /// Only content that `is_wanted` enters the cache.
 fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bool) -> Result<Arc<File>> {
-    let name = shown(url);
+    let name = without_credentials(url);
     let failed = |problem: &dyn std::fmt::Display| format!("cannot fetch {name}: {problem}");
     let folder = renderer.options.cache.get_or_fill(url, |folder| {
         let response =
@@ -225,10 +221,5 @@ mod tests {
             assert_eq!((&*parsed.repository, &*parsed.folder, &*parsed.reference), (repository, folder, reference));
         }
         assert_eq!([GitUrl::parse("../base"), GitUrl::parse("github.com/team/infra/../..")], [None, None]);
-    }
-
-    #[test]
-    fn shows_no_credentials() {
-        assert_eq!(shown("https://me:hunter2@git.example/a@b?token=x"), "https://git.example/a@b");
     }
 }

@@ -12,16 +12,20 @@ impl Report {
     pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
         let mut targets = Vec::new();
         for (visited, result) in analysis.head().results() {
-            targets.push(Target {
-                path: visited.target.name.clone(),
-                status: result.status,
-                reason: result.reason(workspace.files()),
-                resources: result.resources,
-            });
+            for placement in visited.rows.iter().map(|row| &row.placement) {
+                targets.push(Target {
+                    path: visited.target.name.clone(),
+                    cluster: analysis.clusters.name(placement).map(str::to_owned),
+                    deployed_by: placement.deployed_by.as_ref().map(|by| by.id.clone()),
+                    status: result.status,
+                    reason: result.reason(workspace.files()),
+                    resources: result.resources,
+                });
+            }
         }
         Self {
             targets,
-            changes: changes::changes(&analysis.plan, workspace),
+            changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
             baseline: analysis.baseline.clone(),
             allowed: analysis.allowed,
             notes: analysis.notes.clone(),

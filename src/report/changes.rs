@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Change, FieldChange, SourceLine, text};
 use crate::analysis::Workspace;
+use crate::discover::Clusters;
 use crate::plan::{Action, ApplyProblem, Plan, Planned};
 use crate::yaml::{self, Origin, Path};
 
@@ -17,8 +18,8 @@ pub fn listed(plan: &Plan) -> impl ParallelIterator<Item = (&Planned, Action)> {
         .filter_map(|planned| Some((planned, planned.action?)))
 }
 
-pub fn changes(plan: &Plan, workspace: &Workspace) -> Vec<Change> {
-    listed(plan).map(|(planned, action)| change(planned, action, workspace)).collect()
+pub fn changes(plan: &Plan, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
+    listed(plan).map(|(planned, action)| change(planned, action, clusters, workspace)).collect()
 }
 
 pub fn reason(planned: &Planned) -> Option<String> {
@@ -32,7 +33,7 @@ pub fn reason(planned: &Planned) -> Option<String> {
     Some(crate::text::list_with(planned.problems.iter().map(ApplyProblem::to_string), MAX_REASONS, "; ", "; and"))
 }
 
-fn change(planned: &Planned, action: Action, workspace: &Workspace) -> Change {
+fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Workspace) -> Change {
     let line = |origin: Origin| {
         let (file, position) = workspace.files().locate(origin).filter(|_| action != Action::Delete)?;
         Some(SourceLine { file: file.path.clone(), line: position.line })
@@ -44,11 +45,15 @@ fn change(planned: &Planned, action: Action, workspace: &Workspace) -> Change {
         after: field.after.as_ref().map(yaml::to_json),
         source: line(*origin),
     });
+    let placement = planned.placement.as_deref();
+    let namespace = planned.deployer_namespace.as_ref().unwrap_or(&planned.id.namespace);
     Change {
         target: planned.target.clone(),
+        cluster: placement.and_then(|placement| clusters.name(placement)).map(str::to_owned),
+        deployed_by: placement.and_then(|placement| Some(placement.deployed_by.as_ref()?.id.clone())),
         api_version: planned.manifest.text_at(&["apiVersion"]).to_owned(),
         kind: planned.id.kind.to_string(),
-        namespace: Some(planned.id.namespace.to_string()).filter(|namespace| !namespace.is_empty()),
+        namespace: Some(namespace.to_string()).filter(|namespace| !namespace.is_empty()),
         name: planned.id.name.to_string(),
         action,
         reason: reason(planned),

@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::changes::{listed, reason};
 use super::grouping::verb;
 use super::text;
-use crate::analysis::FindingGroup;
+use crate::analysis::{Analysis, FindingGroup};
 use crate::baseline::flat_name;
 use crate::mask::Mask;
-use crate::plan::{Action, DiffConfig, Plan, Planned};
+use crate::plan::{Action, Plan, Planned};
 
 pub fn has_changes(plan: &Plan) -> bool {
     listed(plan).any(|_| true)
@@ -29,30 +30,36 @@ pub fn finding_lines(findings: &[FindingGroup]) -> Vec<String> {
     lines
 }
 
-pub fn unified(plan: &Plan, mask: &Mask) -> String {
+fn cluster<'a>(planned: &Planned, analysis: &'a Analysis) -> Option<&'a str> {
+    analysis.clusters.name(planned.placement.as_ref()?)
+}
+
+pub fn unified(analysis: &Analysis, mask: &Mask) -> String {
     let one = |(planned, action): (&Planned, Action)| {
         let id = &planned.id;
         let parts = [&*planned.target, &id.kind, &id.namespace, &id.name];
         let name = parts.into_iter().filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
         let reason = reason(planned).map(|reason| format!(": {reason}")).unwrap_or_default();
+        let cluster = cluster(planned, analysis).map(|name| format!(" (cluster {name})")).unwrap_or_default();
         let heading = [
-            format!("# {} {id}{reason}", verb(action)),
+            format!("# {} {id}{cluster}{reason}", verb(action)),
             format!("diff -u -N live/{name} merged/{name}"),
             format!("--- live/{name}"),
             format!("+++ merged/{name}"),
         ];
         heading.map(|line| text::line(&line).into_owned() + "\n").concat() + &text::lines(&planned.view(mask).hunks())
     };
-    listed(plan).map(one).collect()
+    listed(&analysis.plan).map(one).collect()
 }
 
 /// Folded references are listed too: each needs its own patch.
-pub fn requests(plan: &Plan, config: &DiffConfig, mask: &Mask) -> String {
+pub fn requests(analysis: &Analysis, mask: &Mask) -> String {
     let mut entries = Vec::new();
-    for planned in plan.resources.iter().filter(|planned| planned.action.is_some()) {
-        let request = planned.request(config, mask);
+    for planned in analysis.plan.resources.iter().filter(|planned| planned.action.is_some()) {
+        let request = planned.request(&analysis.config, mask);
         let mut entry = json!({
             "target": planned.target,
+            "cluster": cluster(planned, analysis),
             "apiVersion": planned.manifest.text_at(&["apiVersion"]),
             "kind": planned.id.kind,
             "namespace": Some(&planned.namespace).filter(|namespace| !namespace.is_empty()),
@@ -74,9 +81,18 @@ pub fn requests(plan: &Plan, config: &DiffConfig, mask: &Mask) -> String {
 pub fn write_sides(plan: &Plan, mask: &Mask, live: &Path, merged: &Path) -> std::io::Result<()> {
     std::fs::create_dir(live)?;
     std::fs::create_dir(merged)?;
-    listed(plan).try_for_each(|(planned, _)| {
-        let (view, name) = (planned.view(mask), flat_name(&planned.target, &planned.id));
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    for (planned, _) in listed(plan).collect::<Vec<_>>() {
+        let mut name = flat_name(&planned.target, &planned.id);
+        // A target changes once in each of its clusters.
+        let count = uses.entry(name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            name = format!("{}={count}.yaml", name.trim_end_matches(".yaml"));
+        }
+        let view = planned.view(mask);
         std::fs::write(live.join(&name), view.before)?;
-        std::fs::write(merged.join(&name), view.after)
-    })
+        std::fs::write(merged.join(&name), view.after)?;
+    }
+    Ok(())
 }

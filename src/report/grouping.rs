@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::text::count;
+use super::text::{count, list};
 use super::{Action, Change, SourceLine};
 
 /// Changes of one kind of resource that alter the same fields in the same way.
@@ -61,6 +61,22 @@ fn distinct<T: Hash + Eq>(items: impl Iterator<Item = T>) -> Vec<T> {
 impl<'a> Group<'a> {
     pub fn targets(&self) -> Vec<&'a str> {
         distinct(self.members.iter().map(|change| change.target.as_str()))
+    }
+
+    /// The known ones.
+    fn clusters(&self) -> Vec<&'a str> {
+        distinct(self.members.iter().filter_map(|change| change.cluster.as_deref()))
+    }
+
+    /// As in " (clusters a, b)", with each name as `show` writes it; empty if none is known.
+    pub fn cluster_remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
+        let clusters = self.clusters();
+        let noun = match clusters.len() {
+            0 => return String::new(),
+            1 => "cluster",
+            _ => "clusters",
+        };
+        format!(" ({noun} {})", list(clusters.into_iter().map(show), limit))
     }
 
     pub fn names(&self) -> Vec<&'a str> {

@@ -75,7 +75,8 @@ impl Page<'_> {
             _ => String::new(),
         };
         let (verb, subject) = (self.paint(style.bold(), grouping::verb(change.action)), self.paint(BOLD, &subject));
-        writeln!(out, "{verb} {subject}{others}{namespace} in {}", listed(&group.targets(), usize::MAX))?;
+        let clusters = group.cluster_remark(usize::MAX, |name| text::line(name).into_owned());
+        writeln!(out, "{verb} {subject}{others}{namespace} in {}{clusters}", listed(&group.targets(), usize::MAX))?;
         if !others.is_empty() {
             writeln!(out, "  names: {}", listed(&group.names(), usize::MAX))?;
         }
@@ -121,7 +122,7 @@ impl Page<'_> {
 
     /// What was not checked or not compared.
     fn caveats(&self, out: &mut impl Write) -> fmt::Result {
-        for target in &self.report.targets {
+        for target in self.report.distinct_targets() {
             let word = match target.status {
                 Status::Rendered => continue,
                 Status::Failed => self.paint(RED, "failed"),

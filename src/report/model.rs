@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::analysis::Status;
+pub use crate::gitops::DeployerId;
 pub use crate::plan::Action;
 pub use crate::rules::Severity;
 
@@ -34,9 +35,16 @@ pub struct Report {
     pub inputs_changed: Option<bool>,
 }
 
+/// A target has a row for each cluster and deployer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Target {
     pub path: String,
+    /// A short name; absent if the cluster is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<DeployerId>,
     pub status: Status,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -87,6 +95,11 @@ pub struct Excerpt {
 #[serde(rename_all = "camelCase")]
 pub struct Change {
     pub target: String,
+    /// A short name; absent if the cluster is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<DeployerId>,
     pub api_version: String,
     pub kind: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -122,6 +135,13 @@ pub struct FieldChange {
 pub struct SourceLine {
     pub file: String,
     pub line: usize,
+}
+
+impl Report {
+    /// The first row of each target. All its rows have one status and reason.
+    pub fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
+        self.targets.chunk_by(|a, b| a.path == b.path).map(|rows| &rows[0])
+    }
 }
 
 impl Excerpt {

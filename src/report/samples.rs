@@ -28,6 +28,8 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
     let (before, after) = (Some(3.into()), Some(replicas.into()));
     Change {
         target: target.into(),
+        cluster: None,
+        deployed_by: None,
         api_version: "apps/v1".into(),
         kind: "Deployment".into(),
         namespace: Some("shop".into()),
@@ -44,6 +46,8 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
 pub fn full() -> Report {
     let target = |path: &str, status, reason: Option<&str>| Target {
         path: path.into(),
+        cluster: None,
+        deployed_by: None,
         status,
         reason: reason.map(Into::into),
         resources: 3,

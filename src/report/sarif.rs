@@ -9,7 +9,7 @@ use crate::rules;
 
 pub fn render(report: &Report) -> serde_json::Result<String> {
     let used: BTreeMap<&str, &Finding> = report.findings.iter().map(|it| (it.rule.as_str(), it)).collect();
-    let unchecked = (report.targets.iter())
+    let unchecked = (report.distinct_targets())
         .filter(|target| target.status != Status::Rendered)
         .map(|target| format!("{} was not checked: {}", target.path, target.reason.as_deref().unwrap_or_default()));
     let notifications: Vec<Value> = (unchecked.chain(report.notes.iter().cloned()))

@@ -20,10 +20,10 @@ pub struct Tally {
 
 impl Tally {
     pub fn of(report: &Report) -> Self {
-        let targets = |status| report.targets.iter().filter(|target| target.status == status).count();
+        let targets = |status| report.distinct_targets().filter(|target| target.status == status).count();
         let new = |severity| report.findings.iter().filter(|it| !it.existing && it.severity == severity).count();
         Self {
-            targets: report.targets.len(),
+            targets: report.distinct_targets().count(),
             failed_targets: targets(Status::Failed),
             skipped_targets: targets(Status::Skipped),
             errors: new(Severity::Error),

@@ -1,5 +1,6 @@
 //! Runs the rules on a target. A base is judged once, however many targets share it.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -23,6 +24,8 @@ pub struct LintResult {
     pub diagnostics: Vec<Diagnostic>,
     /// The reusable patches and deletes that did some work here, and the values that a patch changed.
     pub useful: Vec<Origin>,
+    /// The values that messages show, since nothing had said yet that they are secret.
+    pub quoted: Vec<Origin>,
     /// The patches whose misfortune a diagnostic explains.
     explained: Vec<Origin>,
 }
@@ -39,6 +42,7 @@ pub struct RuleContext<'a> {
     mask: &'a Mask,
     files: &'a Files,
     result: LintResult,
+    quoted: RefCell<Vec<Origin>>,
 }
 
 pub struct Linter<'a> {
@@ -71,6 +75,11 @@ pub(super) fn explained_paths(act: &Act, touch: &Touch) -> Vec<Path> {
 }
 
 impl RuleContext<'_> {
+    fn finish(mut self) -> LintResult {
+        self.result.quoted.append(self.quoted.get_mut());
+        self.result
+    }
+
     pub fn add(&mut self, diagnostic: Diagnostic) {
         self.result.diagnostics.push(diagnostic);
     }
@@ -86,6 +95,11 @@ impl RuleContext<'_> {
 
     fn spell(&self, kind: &str, path: &Path, value: &Node) -> String {
         let shown = self.mask.shown(kind, path, value);
+        shown.walk(&mut |node| {
+            if node.is_scalar() && node.text() != crate::mask::HIDDEN {
+                self.quoted.borrow_mut().push(node.origin);
+            }
+        });
         if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() }
     }
 
@@ -125,7 +139,7 @@ impl<'a> Linter<'a> {
     }
 
     fn context(&self) -> RuleContext<'a> {
-        RuleContext { mask: self.mask, files: self.files, result: LintResult::default() }
+        RuleContext { mask: self.mask, files: self.files, result: LintResult::default(), quoted: RefCell::default() }
     }
 
     fn check_layer(&self, layer: &Layer) -> LintResult {
@@ -137,7 +151,7 @@ impl<'a> Linter<'a> {
                 check(&view, &mut context);
             }
         }
-        context.result
+        context.finish()
     }
 
     pub fn check(&self, target: &Target, rendered: &Rendered) -> LintResult {
@@ -146,9 +160,10 @@ impl<'a> Linter<'a> {
         for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
             let judged =
                 self.bases.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.check_layer(base))));
-            let LintResult { diagnostics, useful, explained } = &judged.1;
+            let LintResult { diagnostics, useful, quoted, explained } = &judged.1;
             context.result.diagnostics.extend(diagnostics.iter().cloned());
             context.result.useful.extend(useful);
+            context.result.quoted.extend(quoted);
             context.result.explained.extend(explained);
         }
         let patched = rendered
@@ -162,7 +177,7 @@ impl<'a> Linter<'a> {
                 }
             }
         }
-        let mut result = context.result;
+        let mut result = context.finish();
         let explained: FxHashSet<Origin> = result.explained.drain(..).collect();
         let restricts_loading = self.restricts_loading && !target.delivery().allows_foreign_files();
         result.diagnostics.retain(|diagnostic| {

@@ -2,6 +2,8 @@
 
 mod markup;
 
+use base64::Engine;
+
 pub use markup::{Markup, markup};
 
 /// As in "1 error" and "2 errors".
@@ -36,4 +38,28 @@ pub fn note(words: &str, names: impl IntoIterator<Item = impl ToString>) -> Opti
 /// The innermost error's words. Those around it only say that a request failed.
 pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// A URL without its password or query, which may be a token.
+pub fn without_credentials(url: &str) -> String {
+    let url = url.split('?').next().unwrap_or(url);
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let host_start = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[host_start..])
+}
+
+/// Base64 as the server reads it: line breaks are skipped, and stray bits at the end forgiven.
+pub fn decode_base64(encoded: &str) -> Option<Vec<u8>> {
+    let lenient = base64::engine::general_purpose::PAD.with_decode_allow_trailing_bits(true);
+    base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, lenient)
+        .decode(encoded.replace(['\r', '\n'], ""))
+        .ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn shows_no_credentials() {
+        assert_eq!(super::without_credentials("https://me:hunter2@git.example/a@b?token=x"), "https://git.example/a@b");
+    }
 }

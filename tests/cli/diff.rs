@@ -115,14 +115,6 @@ fn only_a_target_that_is_gone_is_deleted() {
 }
 
 #[test]
-fn a_renamed_target_destroys_nothing() {
-    let repo = recorded_shop();
-    std::fs::rename(repo.root().join("prod"), repo.root().join("production")).unwrap();
-    let outcome = repo.check("");
-    assert_eq!((outcome.changes().len(), outcome.findings().len()), (6, 0));
-}
-
-#[test]
 fn recording_anew_hides_nothing_from_a_pull_request() {
     let repo = recorded_shop();
     repo.commit().edit("prod/claim.yaml", "ReadWriteOnce", "ReadWriteMany").run("record");

@@ -79,9 +79,9 @@ fn a_file_of_somebody_else_is_not_overwritten_but_a_damaged_record_is() {
 #[test]
 fn a_newer_format_is_refused_by_name() {
     let repo = recorded_shop();
-    let before = baseline(repo.edit(CLAIM, "patchlintBaseline: 1", "patchlintBaseline: 2"));
+    let before = baseline(repo.edit(CLAIM, "patchlintBaseline: 1", "patchlintBaseline: 3"));
     for outcome in ["diff", "check", "record"].map(|command| repo.run(command)) {
-        assert!(outcome.status == 2 && outcome.stderr.contains("format 2"), "{outcome:?}");
+        assert!(outcome.status == 2 && outcome.stderr.contains("format 3"), "{outcome:?}");
     }
     assert_eq!(baseline(&repo), before);
 }

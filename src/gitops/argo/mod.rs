@@ -1,5 +1,7 @@
 //! Reads an Argo CD `Application`.
 
+mod clusters;
+
 use globset::Glob;
 
 use super::Delivery;
@@ -11,9 +13,11 @@ use crate::render::{
 use crate::source::paths;
 use crate::yaml::Node;
 
+pub use clusters::{Registration, registration};
+
 pub(super) const MANAGER: &str = "argocd-controller";
 
-const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugin"];
+pub(super) const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugin"];
 
 pub(super) fn is_application(object: &Node) -> bool {
     is_kind(object, "argoproj.io", "Application")
@@ -29,9 +33,12 @@ pub(super) fn is_hook(object: &Node) -> bool {
     ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(|key| object.at(&["metadata", "annotations", key]).is_some())
 }
 
-pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
+pub(super) fn sources(object: &Node) -> &[Node] {
     let several = object.at(&["spec", "sources"]).map(Node::items).filter(|sources| !sources.is_empty());
-    let sources = several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default();
+    several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default()
+}
+
+pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
     let options = object.at(&["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
     let delivery = Delivery::ArgoCd {
         server_side: options.iter().any(|option| option.text() == "ServerSideApply=true"),
@@ -40,12 +47,18 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
             .map(Into::into),
     };
     let mut deployers = Vec::new();
-    for source in sources.iter().filter(|source| source.get("chart").is_none()) {
+    for source in sources(object).iter().filter(|source| source.get("chart").is_none()) {
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
         let Some(repository) = resolver.argo_source(object, source.text_at(&["repoURL"]), &path) else { continue };
         let root = Folder { repository, path: String::new() };
         let recipe = Customized::new(place_of(object), root, &path, |folder| method(source, folder));
-        deployers.push(Deployer::new(object, recipe, delivery.clone(), settings(source, &SETTINGS)));
+        deployers.push(Deployer::new(
+            object,
+            recipe,
+            delivery.clone(),
+            clusters::destination(object),
+            settings(source, &SETTINGS),
+        ));
     }
     deployers
 }

@@ -4,8 +4,8 @@ mod substitute;
 
 use ignore::gitignore::GitignoreBuilder;
 
-use super::Delivery;
 use super::deployer::{Deployer, Sources, components, is_kind, place_of, settings};
+use super::{Delivery, Remote};
 use crate::render::{
     Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep, Method, PatchEntry,
     Result, Stamp, Strictness, Word,
@@ -16,7 +16,7 @@ use substitute::Substitution;
 
 pub(super) const MANAGER: &str = "kustomize-controller";
 
-const SETTINGS: [&str; 8] =
+pub(super) const SETTINGS: [&str; 8] =
     ["targetNamespace", "namePrefix", "nameSuffix", "patches", "images", "components", "commonMetadata", "postBuild"];
 
 /// What Flux leaves out of every artifact, as far as it could be taken for a manifest.
@@ -50,7 +50,22 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
     let root = Folder { repository: tree.repository, path: String::new() };
     let mut recipe = Customized::new(place_of(object), root, &path, |folder| method(spec, folder, &path));
     recipe.watched.extend(tree.watched);
-    Some(Deployer::new(object, recipe, Delivery::Flux, settings(spec, &SETTINGS)))
+    Some(Deployer::new(object, recipe, Delivery::Flux, remote(object), settings(spec, &SETTINGS)))
+}
+
+/// The cluster of `kubeConfig`, known by the Secret or ConfigMap that describes it.
+fn remote(object: &Node) -> Option<Remote> {
+    let config = object.at(&["spec", "kubeConfig"])?;
+    let name = config.at(&["secretRef", "name"]).or(config.at(&["configMapRef", "name"]))?.text();
+    Some(Remote::new(paths::child(object.text_at(&["metadata", "namespace"]), name), Remote::Name))
+}
+
+/// The folder that a FluxInstance has Flux apply.
+pub fn synced_path(object: &Node) -> Option<String> {
+    if !is_kind(object, "fluxcd.controlplane.io", "FluxInstance") {
+        return None;
+    }
+    paths::join("", object.at(&["spec", "sync", "path"])?.text())
 }
 
 fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method> {

@@ -3,10 +3,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::baseline::secret_bytes;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::put;
 use crate::schema::{Schema, Shape};
+use crate::text::decode_base64;
 use crate::yaml::{Entry, Node};
 
 /// Values of the wrong type and unknown fields are left as they are, for validation to name.
@@ -27,7 +27,7 @@ fn value(node: &Node, schema: &Schema) -> Node {
     match &schema.shape {
         Shape::String | Shape::Bytes if node.is_null() && is_typed => Node::string("", node.origin),
         Shape::Builtin(_) if node.is_null() => Node::map(Vec::new(), node.origin),
-        Shape::Bytes => match node.as_str().and_then(secret_bytes) {
+        Shape::Bytes => match node.as_str().and_then(decode_base64) {
             Some(bytes) => Node::string(BASE64_STANDARD.encode(bytes), node.origin),
             None => node.clone(),
         },

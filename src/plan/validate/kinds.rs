@@ -2,9 +2,9 @@
 
 use super::field::{Field, Problems};
 use super::names::Format;
-use crate::baseline::secret_bytes;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::{holds_template, is_true};
+use crate::text::decode_base64;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
 
@@ -69,8 +69,11 @@ fn data(resource: &Field, sections: &[&str], problems: &mut Problems) {
         let is_encoded = resource.schema.name() == "Secret" || section.name() == "binaryData";
         for value in section.children() {
             problems.key_format(&value, Format::DataKey);
-            bytes +=
-                if is_encoded { secret_bytes(value.text()).map_or(0, |bytes| bytes.len()) } else { value.text().len() };
+            bytes += if is_encoded {
+                decode_base64(value.text()).map_or(0, |bytes| bytes.len())
+            } else {
+                value.text().len()
+            };
         }
     }
     problems.refuse_if(bytes > MAX_DATA_BYTES, &resource.key("data"), "holds more than 1 MiB");

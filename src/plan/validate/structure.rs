@@ -1,11 +1,11 @@
 //! Unknown fields and wrong types in a manifest as it is written.
 
 use super::field::Field;
-use crate::baseline::secret_bytes;
 use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
+use crate::text::decode_base64;
 use crate::yaml::{Kind, Node, Style};
 
 /// A field that `live` has is known to its cluster. `version` is that of the cluster, if it was stated.
@@ -82,7 +82,7 @@ fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     let (fits, expected) = match shape {
         Shape::Any => return None,
         Shape::String => (node.as_str().is_some(), "a string"),
-        Shape::Bytes => (node.as_str().and_then(secret_bytes).is_some(), "base64 text"),
+        Shape::Bytes => (node.as_str().and_then(decode_base64).is_some(), "base64 text"),
         Shape::Int32 => (node.as_i64().is_some_and(|number| i32::try_from(number).is_ok()), "a 32-bit integer"),
         Shape::Integer => (node.as_i64().is_some(), "an integer"),
         Shape::Number => (is_number, "a number"),

@@ -79,6 +79,7 @@ pub fn risk(group: &Group, links: Option<&Links>) -> Option<Vec<String>> {
     };
     let (subject, others) = group.subject();
     let mut line = format!("- {}{others} {fate} in {}", code(&subject), codes(&group.targets(), FEW));
+    line += &group.cluster_remark(FEW, code);
     if let Some(reason) = &group.first.reason {
         line += &format!(": {}", prose(reason));
     }
@@ -118,8 +119,8 @@ pub fn change(group: &Group, links: Option<&Links>) -> Vec<String> {
     let (verb, (subject, others)) = (grouping::verb(group.first.action), group.subject());
     let (targets, names, sources) = (group.targets(), group.names(), group.sources());
     let place = |code: fn(&str) -> String| match targets[..] {
-        [only] => code(only),
-        _ => text::count(targets.len(), "target"),
+        [only] => code(only) + &group.cluster_remark(FEW, code),
+        _ => text::count(targets.len(), "target") + &group.cluster_remark(FEW, code),
     };
     let detailed = |diff_lines: usize, listed: usize| {
         let summary = format!("<b>{verb}</b> {}{others} in {}", html_code(&subject), place(html_code));

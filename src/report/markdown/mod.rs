@@ -58,8 +58,10 @@ pub fn render(report: &Report, options: &Options) -> String {
         "Findings that the base already has",
         findings(true).map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, links))]),
     );
-    let mut unchecked =
-        Section::folded("Targets that were not checked", report.targets.iter().filter_map(entries::unchecked_target));
+    let mut unchecked = Section::folded(
+        "Targets that were not checked",
+        report.distinct_targets().filter_map(entries::unchecked_target),
+    );
     let mut notes =
         Section::folded("Notes", report.notes.iter().map(|note| vec![format!("- Note: {}\n", escape::prose(note))]));
 

@@ -1,0 +1,283 @@
+//! Follows objects from one row to another, so that a move is no delete and create.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Content, Current, Earlier, Matcher};
+use crate::analysis::Status;
+use crate::baseline::{ObjectId, State, Stored};
+use crate::discover::{ClusterKey, Output, Placement, RootKind};
+use crate::gitops::Delivery;
+use crate::mask::SecretCollector;
+use crate::plan::stem;
+use crate::render::Recipe;
+use crate::text::note;
+
+/// What a row has now, and what those objects were.
+pub struct Pair {
+    pub output: Output,
+    pub earlier: Vec<Stored>,
+    /// Its deletions are not sure, and so are not reported.
+    pub withholds_deletions: bool,
+    /// See [`Earlier::lineage`].
+    pub lineage: String,
+    pub changed: bool,
+}
+
+pub struct Matched {
+    pub pairs: Vec<Pair>,
+    pub notes: Vec<String>,
+}
+
+/// A row of either side or both. Each id has the namespace that the object ends up in.
+#[derive(Default)]
+struct Slot<'a> {
+    current: Option<&'a Current<'a>>,
+    earlier: Option<&'a Earlier>,
+    /// What it has now is known, and so is what it had.
+    is_compared: bool,
+    has: FxHashSet<ObjectId>,
+    /// The ids that it has and did not have.
+    joined: Vec<ObjectId>,
+    /// The earlier objects that stay with it or come to it.
+    kept: Vec<(ObjectId, Stored)>,
+    left: Vec<(ObjectId, Stored)>,
+}
+
+impl Slot<'_> {
+    fn name(&self) -> &str {
+        self.current.map(Current::name).or(self.earlier.map(|row| row.name.as_str())).unwrap_or_default()
+    }
+
+    fn placement(&self) -> Option<&Placement> {
+        self.current.map(|row| &*row.placement).or(self.earlier.map(|row| &row.placement))
+    }
+
+    fn is_unchanged(&self) -> bool {
+        self.earlier.is_some_and(|row| matches!(row.content, Content::Unchanged))
+    }
+
+    fn is_of_plain_files(&self) -> bool {
+        self.placement().is_some_and(|at| at.deployed_by.is_none() && at.root.kind == RootKind::Plain)
+            && self.current.is_none_or(|row| matches!(row.visited.target.recipe, Recipe::Manifests { .. }))
+    }
+
+    fn receive(&mut self, id: &ObjectId, stored: &Stored) {
+        let default_namespace = Some(id.namespace.clone());
+        self.kept.push((id.clone(), Stored { default_namespace, ..stored.clone() }));
+    }
+}
+
+impl Matcher<'_> {
+    pub(super) fn hand_over(
+        &self,
+        current: &[Current<'_>],
+        earlier: &[Earlier],
+        counterparts: &[Option<usize>],
+    ) -> Matched {
+        let taken: FxHashSet<usize> = counterparts.iter().flatten().copied().collect();
+        let mut rows: Vec<(Option<&Current<'_>>, Option<&Earlier>)> = Vec::new();
+        rows.extend(current.iter().zip(counterparts).map(|(row, own)| (Some(row), own.map(|own| &earlier[own]))));
+        rows.extend((0..earlier.len()).filter(|at| !taken.contains(at)).map(|at| (None, Some(&earlier[at]))));
+        let mut slots: Vec<Slot<'_>> =
+            rows.par_iter().map(|(current, earlier)| self.slot(*current, *earlier)).collect();
+        let unknown = leave_out_unknown(&mut slots);
+
+        let mut clusters: BTreeMap<ClusterKey, Vec<&mut Slot<'_>>> = BTreeMap::new();
+        for slot in &mut slots {
+            if let Some(placement) = slot.placement() {
+                clusters.entry(self.clusters.key(placement)).or_default().push(slot);
+            }
+        }
+        clusters.par_iter_mut().filter(|(_, slots)| slots.len() > 1).for_each(|(_, slots)| self.within_cluster(slots));
+        between_plain_folders(&mut slots);
+        let mut matched = self.finish(slots);
+        matched.notes.extend(note("Not compared, since the base commit does not render them", unknown));
+        matched
+    }
+
+    fn slot<'a>(&self, current: Option<&'a Current<'a>>, earlier: Option<&'a Earlier>) -> Slot<'a> {
+        let mut slot = Slot { current, earlier, ..Slot::default() };
+        let objects = current.and_then(Current::objects);
+        slot.is_compared = (current.is_none() || objects.is_some())
+            && earlier.is_none_or(|row| matches!(row.content, Content::Objects(_)));
+        let namespace = self.namespace(&slot);
+        let mut ids = Vec::new();
+        for object in objects.iter().filter(|_| slot.is_compared).flat_map(|objects| objects.iter()) {
+            ids.push(self.planner.placed_id(&object.node, namespace));
+        }
+        let stems: FxHashSet<ObjectId> = ids.iter().filter_map(stem).collect();
+        slot.has = ids.iter().cloned().collect();
+        for stored in earlier.map_or(&[][..], Earlier::objects) {
+            let id = self.planner.placed_id(&stored.node, stored.default_namespace.as_deref().or(namespace));
+            let stays = slot.has.contains(&id) || stem(&id).is_some_and(|stem| stems.contains(&stem));
+            if stays || !slot.is_compared || stored.state == State::Schema {
+                slot.kept.push((id, stored.clone()));
+            } else {
+                slot.left.push((id, stored.clone()));
+            }
+        }
+        let had: FxHashSet<ObjectId> = slot.kept.iter().map(|(id, _)| stem(id).unwrap_or_else(|| id.clone())).collect();
+        ids.retain(|id| !had.contains(stem(id).as_ref().unwrap_or(id)));
+        slot.joined = ids;
+        slot
+    }
+
+    /// Where the objects of a row go that name no namespace.
+    fn namespace<'a>(&'a self, slot: &Slot<'a>) -> Option<&'a str> {
+        self.planner.config.namespace_of(slot.name(), slot.current.and_then(|row| row.delivery.namespace()))
+    }
+
+    fn within_cluster(&self, slots: &mut [&mut Slot<'_>]) {
+        let mut wanted: FxHashSet<ObjectId> = FxHashSet::default();
+        for slot in slots.iter() {
+            wanted.extend(slot.joined.iter().chain(slot.left.iter().map(|(id, _)| id)).cloned());
+        }
+        if wanted.is_empty() {
+            return;
+        }
+        // Where several had an object, the one that gives it up is its last applier.
+        let mut before: FxHashMap<ObjectId, Stored> = FxHashMap::default();
+        let mut remaining: FxHashSet<ObjectId> = FxHashSet::default();
+        let unread: Vec<_> = slots.par_iter().map(|slot| self.read_again(slot, &wanted)).collect();
+        for (slot, objects) in slots.iter().zip(unread) {
+            remaining.extend(slot.has.intersection(&wanted).chain(objects.iter().map(|(id, _)| id)).cloned());
+            before.extend(objects.into_iter().filter(|_| slot.is_unchanged()));
+            before
+                .extend(slot.kept.iter().filter(|(id, it)| wanted.contains(id) && it.state != State::Schema).cloned());
+        }
+        let mut by_stem: FxHashMap<ObjectId, ObjectId> = FxHashMap::default();
+        for (id, stored) in slots.iter().flat_map(|slot| &slot.left) {
+            before.insert(id.clone(), stored.clone());
+            by_stem.extend(stem(id).filter(|_| !remaining.contains(id)).map(|stem| (stem, id.clone())));
+        }
+        for slot in slots.iter_mut() {
+            for id in std::mem::take(&mut slot.joined) {
+                let predecessor = || by_stem.get(&stem(&id)?).and_then(|old| before.get_key_value(old));
+                match before.get_key_value(&id).or_else(predecessor) {
+                    Some((old, stored)) => {
+                        slot.receive(old, stored);
+                        remaining.insert(old.clone());
+                    }
+                    None => slot.joined.push(id),
+                }
+            }
+        }
+        for slot in slots {
+            slot.left.retain(|(id, _)| !remaining.contains(id));
+        }
+    }
+
+    /// Those of `wanted` that a row has whose objects were not kept. Most changes move nothing, and so never get here.
+    fn read_again(&self, slot: &Slot<'_>, wanted: &FxHashSet<ObjectId>) -> Vec<(ObjectId, Stored)> {
+        let Some(row) = slot.current.filter(|row| !slot.is_compared && !row.fails()) else { return Vec::new() };
+        let objects = row.objects().cloned().unwrap_or_else(|| {
+            let rendered = self.side.renderer.render(&row.visited.target.recipe);
+            SecretCollector::new(self.mask).conceal(&rendered);
+            rendered.objects()
+        });
+        let mut found = Vec::new();
+        for object in objects.iter() {
+            let id = self.planner.placed_id(&object.node, self.namespace(slot));
+            if wanted.contains(&id) {
+                found.push((id, Stored::manifest(object.node.clone())));
+            }
+        }
+        found
+    }
+
+    fn finish(&self, slots: Vec<Slot<'_>>) -> Matched {
+        // What seems to have left may now be in a target that does not render, or be deployed by one.
+        let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
+        for row in slots.iter().filter_map(|slot| slot.current) {
+            if row.fails() && (row.row.changed || !self.is_against_commit) {
+                clusters.insert(self.clusters.key(&row.placement));
+                roots.insert(row.placement.root.path.as_str());
+            }
+        }
+        let (mut pairs, mut doubtful, mut lingering) = (Vec::new(), Vec::new(), Vec::new());
+        for slot in slots.into_iter().filter(|slot| slot.is_compared) {
+            let (name, is_gone) = (slot.name().to_owned(), slot.current.is_none());
+            let Some(placement) = slot.placement() else { continue };
+            let lingers = is_gone && slot.earlier.is_some_and(|row| row.lingers);
+            let is_doubtful =
+                clusters.contains(&self.clusters.key(placement)) || is_gone && roots.contains(&*placement.root.path);
+            if lingers && !slot.left.is_empty() {
+                lingering.push(name.clone());
+            } else if is_doubtful && !slot.left.is_empty() {
+                doubtful.push(name.clone());
+            }
+            let output = Output {
+                target: name,
+                placement: Some(Arc::new(placement.clone())),
+                delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
+                objects: slot.current.and_then(Current::objects).cloned().unwrap_or_default(),
+            };
+            pairs.push(Pair {
+                lineage: slot.earlier.map_or_else(|| output.target.clone(), |row| row.lineage.clone()),
+                changed: slot.current.is_none_or(|row| row.row.changed),
+                withholds_deletions: lingers || is_doubtful,
+                earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
+                output,
+            });
+        }
+        let notes = [
+            note("Not compared, since they still exist but are targets no more", lingering),
+            note("Deletions are not shown, since a target of the same cluster does not render", doubtful),
+        ];
+        Matched { pairs, notes: notes.into_iter().flatten().collect() }
+    }
+}
+
+/// Takes out the rows whose earlier objects are unknown, and returns their names. If a target with deploying objects
+/// failed before, what it would have deployed is unknown too.
+fn leave_out_unknown(slots: &mut [Slot<'_>]) -> Vec<String> {
+    let mut roots = FxHashSet::default();
+    for slot in slots.iter() {
+        if let (Some(row), Some(Earlier { content: Content::Unknown(Status::Failed), .. })) =
+            (slot.current, slot.earlier)
+            && row.visited.has_deployers
+        {
+            roots.insert(row.placement.root.path.as_str());
+        }
+    }
+    let mut names = Vec::new();
+    for slot in slots {
+        let Some(row) = slot.current.filter(|row| row.objects().is_some()) else { continue };
+        let is_unknown = match slot.earlier {
+            Some(earlier) => matches!(earlier.content, Content::Unknown(_)),
+            None => roots.contains(&*row.placement.root.path),
+        };
+        if is_unknown {
+            slot.is_compared = false;
+            slot.joined.clear();
+            names.push(row.name().to_owned());
+        }
+    }
+    names
+}
+
+/// Folders of plain files are no sign of separate clusters: an object that leaves one for exactly one other moves.
+fn between_plain_folders(slots: &mut [Slot<'_>]) {
+    let mut moves: FxHashMap<ObjectId, [Vec<usize>; 2]> = FxHashMap::default();
+    for (position, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.is_of_plain_files()) {
+        for (id, _) in &slot.left {
+            moves.entry(id.clone()).or_default()[0].push(position);
+        }
+        for id in &slot.joined {
+            moves.entry(id.clone()).or_default()[1].push(position);
+        }
+    }
+    moves.retain(|_, [from, to]| from.len() == 1 && to.len() == 1);
+    for position in 0..slots.len() {
+        for (id, stored) in std::mem::take(&mut slots[position].left) {
+            match moves.get(&id).filter(|[from, _]| from[0] == position) {
+                Some([_, to]) => slots[to[0]].receive(&id, &stored),
+                None => slots[position].left.push((id, stored)),
+            }
+        }
+    }
+}

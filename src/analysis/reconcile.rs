@@ -1,0 +1,123 @@
+//! Makes the two sides of a pull request agree on what is a target, and finds the rows that differ.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::side::TargetResult;
+use super::{Side, Status};
+use crate::discover::{RootKind, Row, Visited};
+use crate::gitops::{DeployerId, Remote};
+use crate::render::{Inputs, Recipe, has_kustomization};
+use crate::source::paths;
+
+/// The base's plain kustomizations that the head still has, but not as targets.
+pub fn former_targets(base: &Side, head: &Side) -> Vec<String> {
+    let names: FxHashSet<&String> = head.targets.iter().map(|visited| &visited.target.name).collect();
+    let mut folders = Vec::new();
+    for visited in base.visible().filter(|visited| !names.contains(&visited.target.name)) {
+        if let Recipe::Kustomization(folder) = &visited.target.recipe
+            && has_kustomization(head.renderer.source(), folder)
+        {
+            folders.push(folder.clone());
+        }
+    }
+    folders
+}
+
+pub fn reconcile(base: &mut Side, head: &mut Side) {
+    let (in_base, in_head) = (false_roots(base, head), false_roots(head, base));
+    remove_roots(base, &in_base);
+    remove_roots(head, &in_head);
+    mark_unpaired_changed(base, head);
+    mark_unpaired_changed(head, base);
+}
+
+/// The plain targets of `side` that the other side shows to be none: it deploys them, or includes them in a target
+/// that is broken here.
+fn false_roots(side: &Side, other: &Side) -> FxHashSet<String> {
+    let fails =
+        |visited: &&Visited<TargetResult>| visited.outcome.as_ref().is_some_and(|it| it.status == Status::Failed);
+    let broken: FxHashSet<&String> = side.visible().filter(fails).map(|visited| &visited.target.name).collect();
+    let roots_here = side.roots();
+    let roots_there = other.roots();
+    let mut suspects: Vec<&Visited<TargetResult>> = side.visible().collect();
+    suspects.retain(|visited| {
+        let name = visited.target.name.as_str();
+        // It is the same cluster if the other side has only added or removed the bootstrap.
+        let is_in_new_root = |above: &str| roots_there.contains(above) && !roots_here.contains(above);
+        visited.target.deployer.is_none()
+            && !visited.is_named
+            && !roots_there.contains(name)
+            && !(visited.has_deployers && paths::ancestors(name).any(is_in_new_root))
+    });
+    let mut inputs = Inputs::default();
+    for Visited { target, .. } in other.visible().filter(|_| !suspects.is_empty()) {
+        if target.deployer.is_some() || broken.contains(&target.name) {
+            other.renderer.add_inputs(&target.recipe, &mut inputs);
+        }
+    }
+    suspects.retain(|visited| is_read(&visited.target.recipe, &inputs));
+    suspects.into_iter().map(|visited| visited.target.name.clone()).collect()
+}
+
+/// The files of a folder may differ between the sides, so one is enough.
+fn is_read(recipe: &Recipe, inputs: &Inputs) -> bool {
+    match recipe {
+        Recipe::Manifests { files, searched: true } => files.iter().any(|file| inputs.files.contains(file)),
+        _ => inputs.cover(recipe),
+    }
+}
+
+fn remove_roots(side: &mut Side, roots: &FxHashSet<String>) {
+    for visited in side.targets.iter_mut().filter(|_| !roots.is_empty()) {
+        if visited.target.deployer.is_none() && roots.contains(&visited.target.name) {
+            visited.rows.clear();
+        }
+        visited.rows.retain(|row| {
+            row.placement.root.kind == RootKind::SelfDeploying || !roots.contains(&row.placement.root.path)
+        });
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct RowKey<'a> {
+    root: &'a str,
+    remote: Option<&'a Remote>,
+    deployer: Option<(&'a DeployerId, usize)>,
+    /// Of a plain target.
+    name: Option<&'a str>,
+}
+
+fn key<'a>(name: &'a str, row: &'a Row) -> RowKey<'a> {
+    let placement = &row.placement;
+    let deployer = placement.deployed_by.as_ref().map(|by| (&by.id, by.ordinal));
+    let name = deployer.is_none().then_some(name);
+    RowKey { root: &placement.root.path, remote: placement.remote.as_ref(), deployer, name }
+}
+
+/// A row can come, go or render otherwise with no edit to what it reads: when its deployer changes, say.
+/// It counts as changed unless the other side has it, unedited and with the same recipe.
+fn mark_unpaired_changed(side: &mut Side, other: &Side) {
+    let mut unedited: FxHashMap<RowKey<'_>, (&Recipe, &Row)> = FxHashMap::default();
+    for Visited { target, rows, .. } in other.targets.iter().filter(|visited| !visited.edited) {
+        unedited.extend(rows.iter().map(|row| (key(&target.name, row), (&target.recipe, row))));
+    }
+    for Visited { target, rows, edited, .. } in &mut side.targets {
+        for row in rows {
+            let is_same = |(recipe, twin): &(&Recipe, &Row)| match (&row.deployer, &twin.deployer) {
+                (Some(own), Some(theirs)) => own.is_unchanged_from(theirs),
+                _ => has_same_location(&target.recipe, recipe),
+            };
+            let is_paired = unedited.get(&key(&target.name, row)).is_some_and(is_same);
+            row.changed = *edited || !is_paired;
+        }
+    }
+}
+
+/// A named link may lead elsewhere on the other side.
+fn has_same_location(one: &Recipe, other: &Recipe) -> bool {
+    match (one, other) {
+        (Recipe::Kustomization(one), Recipe::Kustomization(other)) => one == other,
+        (Recipe::Manifests { files: one, .. }, Recipe::Manifests { files: other, .. }) => one == other,
+        _ => std::mem::discriminant(one) == std::mem::discriminant(other),
+    }
+}

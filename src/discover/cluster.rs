@@ -1,0 +1,168 @@
+//! Which cluster a target is applied to, and what reports call it.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::gitops::{DeployerId, Registration, Remote};
+use crate::source::paths;
+
+/// Where a chain of deploying objects starts. Its path stands for the cluster that it is applied to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub path: String,
+    pub kind: RootKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RootKind {
+    /// A folder that deploys itself, or that a FluxInstance syncs.
+    SelfDeploying,
+    /// A target with Flux objects, in a repository where nothing deploys itself.
+    FluxHolder,
+    /// Any other target that nothing deploys. It may share a real cluster with others.
+    Plain,
+    /// The file of a deploying object that no target renders.
+    Unlisted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DeployedBy {
+    pub id: DeployerId,
+    pub file: String,
+    /// Counts the sources of one object, from 0.
+    pub ordinal: usize,
+}
+
+/// One way by which a target reaches a cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    pub root: Root,
+    /// `None` for the root's own cluster.
+    pub remote: Option<Remote>,
+    pub deployed_by: Option<DeployedBy>,
+}
+
+impl Placement {
+    /// A target that is a cluster of its own.
+    pub fn plain(name: &str) -> Self {
+        Self { root: Root { path: name.to_owned(), kind: RootKind::Plain }, remote: None, deployed_by: None }
+    }
+
+    /// Whether it may be any cluster that no other evidence rules out.
+    fn is_presumed(&self) -> bool {
+        matches!(self.root.kind, RootKind::Plain | RootKind::Unlisted)
+    }
+}
+
+/// Equal for the placements in one cluster. It may hold a secret value.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClusterKey {
+    /// A server's URL needs none.
+    root: Option<String>,
+    pub remote: Option<Remote>,
+}
+
+/// The clusters of a run.
+#[derive(Default)]
+pub struct Clusters {
+    /// The server of each name on which all cluster Secrets agree.
+    servers: FxHashMap<String, Option<Remote>>,
+    names: FxHashMap<ClusterKey, String>,
+}
+
+impl Clusters {
+    pub fn new<'a>(registrations: impl Iterator<Item = &'a Registration>) -> Self {
+        let mut claims: FxHashMap<&str, Vec<&Option<Remote>>> = FxHashMap::default();
+        for Registration { name, server } in registrations {
+            claims.entry(name).or_default().push(server);
+        }
+        let mut clusters = Self::default();
+        for (name, servers) in claims {
+            if servers.iter().all(|server| *server == servers[0]) {
+                clusters.servers.insert(name.to_owned(), servers[0].clone());
+            }
+        }
+        clusters
+    }
+
+    pub fn key(&self, placement: &Placement) -> ClusterKey {
+        let remote = match &placement.remote {
+            Some(Remote::Name(name)) => self.servers.get(name).unwrap_or(&placement.remote).clone(),
+            other => other.clone(),
+        };
+        let is_global = matches!(remote, Some(Remote::Server(_)));
+        ClusterKey { root: (!is_global).then(|| placement.root.path.clone()), remote }
+    }
+
+    /// Gives each known cluster the shortest name that no other has.
+    pub fn name_all<'a>(&mut self, placements: impl Iterator<Item = &'a Placement>) {
+        let mut choices: BTreeMap<ClusterKey, (usize, Vec<String>)> = BTreeMap::new();
+        for placement in placements {
+            let Some(own) = possible_names(placement) else { continue };
+            let best = choices.entry(self.key(placement)).or_insert_with(|| own.clone());
+            if own < *best {
+                *best = own;
+            }
+        }
+        let mut pending: Vec<_> = choices.into_iter().map(|(key, (_, names))| (key, names)).collect();
+        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+        let mut length = 0;
+        while !pending.is_empty() {
+            for (_, names) in &pending {
+                *uses.entry(names[length].clone()).or_default() += 1;
+            }
+            pending.retain(|(key, names)| {
+                let is_settled = uses[&names[length]] == 1 || length + 1 == names.len();
+                if is_settled {
+                    self.names.insert(key.clone(), names[length].clone());
+                }
+                !is_settled
+            });
+            length += 1;
+        }
+    }
+
+    /// `None` if the cluster is unknown.
+    pub fn name(&self, placement: &Placement) -> Option<&str> {
+        self.names.get(&self.key(placement)).map(String::as_str)
+    }
+
+    /// Whether two placements that are compared apart could still be in one real cluster.
+    pub fn may_coincide(&self, one: &Placement, other: &Placement) -> bool {
+        let is_alike = self.key(one).remote == self.key(other).remote;
+        self.name(one).is_none() || self.name(other).is_none() || is_alike && (one.is_presumed() || other.is_presumed())
+    }
+}
+
+/// How telling they are, best first, and the names from short to long. `None` if the placement names no cluster.
+fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
+    let root = placement.root.path.as_str();
+    let mut endings: Vec<String> = paths::ancestors(root).skip(1).map(|above| paths::relative(root, above)).collect();
+    let under_root = |name: &str| -> Vec<String> {
+        let qualified = endings.iter().map(|ending| format!("{ending}/{name}"));
+        let mut names: Vec<String> = [paths::file_name(name).to_owned(), name.to_owned()].into();
+        names.dedup();
+        names.extend(qualified);
+        names
+    };
+    match (&placement.remote, &placement.deployed_by) {
+        (Some(Remote::Unknown(_)), _) => None,
+        (Some(Remote::Name(name)), _) => Some((1, under_root(name))),
+        (Some(Remote::Server(url)), _) => {
+            let address = url.split_once("://").map_or(url.as_str(), |(_, address)| address);
+            let host = address.split([':', '/']).next().unwrap_or(address);
+            let mut names = vec![host.to_owned(), address.to_owned(), url.clone()];
+            names.dedup();
+            Some((2, names))
+        }
+        (None, Some(deployer)) if !deployer.id.is_flux() => Some((3, under_root("in-cluster"))),
+        (None, _) if placement.is_presumed() => None,
+        (None, deployer) => {
+            if root == "." {
+                endings = vec!["cluster".to_owned(), ".".to_owned()];
+            }
+            Some((if deployer.is_some() { 0 } else { 4 }, endings))
+        }
+    }
+}
