@@ -123,7 +123,7 @@ impl LiveCluster<'_> {
         let unasked: Vec<String> =
             plan.resources.par_iter_mut().filter_map(|planned| ask(planned).transpose()).collect::<Result<_, _>>()?;
         if !unasked.is_empty() {
-            let names = text::list(unasked.into_iter(), 5);
+            let names = text::list(unasked, 5);
             plan.notes.push(format!(
                 "No dry run, since they are templated or await a namespace or CRD of this change: {names}."
             ));

@@ -44,10 +44,9 @@ fn false_roots(side: &Side, other: &Side) -> FxHashSet<String> {
         let name = visited.target.name.as_str();
         // It is the same cluster if the other side has only added or removed the bootstrap.
         let is_in_new_root = |above: &str| roots_there.contains(above) && !roots_here.contains(above);
-        visited.target.deployer.is_none()
-            && !visited.is_named
-            && !roots_there.contains(name)
-            && !(visited.has_deployers && paths::ancestors(name).any(is_in_new_root))
+        let is_root_there =
+            roots_there.contains(name) || visited.has_deployers && paths::ancestors(name).any(is_in_new_root);
+        visited.target.deployer.is_none() && !visited.is_named && !is_root_there
     });
     let mut inputs = Inputs::default();
     for Visited { target, .. } in other.visible().filter(|_| !suspects.is_empty()) {
