@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::base::BaseCommit;
 use super::baseline_location::BaselineLocation;
 use super::comparer::Comparer;
 use super::findings::Occurrence;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
-use super::workspace::BaseCommit;
 use super::{AnalysisError, Side, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer};
 use crate::discover::{Clusters, Placement};

@@ -1,5 +1,6 @@
 //! The one pipeline: options in, an analysis out. `check`, `diff`, `record` and `blame` choose from it.
 
+mod base;
 mod baseline_location;
 mod blame;
 mod compare;
@@ -20,6 +21,7 @@ mod scope;
 mod side;
 mod workspace;
 
+pub use base::BaseOptions;
 pub use blame::route_to;
 pub use compare::CompareOptions;
 pub use error::AnalysisError;
@@ -37,8 +39,7 @@ use compare::Comparison;
 use run::{Keep, Run, RunOptions};
 
 pub struct Options<'a> {
-    /// The other side of a pull request.
-    pub base_ref: Option<String>,
+    pub base: BaseOptions,
     pub changed_only: bool,
     /// Without the rules on patches, the comparison is all there is: it needs a baseline, and every target to render.
     pub lint: bool,
@@ -73,7 +74,7 @@ impl Analysis {
 }
 
 pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analysis, AnalysisError> {
-    let base = options.base_ref.as_deref().map(|revision| workspace.base_commit(revision)).transpose()?;
+    let (base, mut notes) = workspace.open_base(&options.base)?;
     if options.changed_only && base.is_none() {
         return Err(AnalysisError::NoBase);
     }
@@ -92,7 +93,9 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     };
     let run = workspace.run(run_options)?;
     let files = workspace.files();
-    let mut notes = if options.lint { Vec::new() } else { run.head.require_rendered(files)? };
+    if !options.lint {
+        notes.extend(run.head.require_rendered(files)?);
+    }
     notes.extend(run.head.all_notes(files));
     let sides = [&run.head].into_iter().chain(&run.base);
     let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));

@@ -120,7 +120,7 @@ impl Workspace {
         // threads, so it is linted again with all that is now known.
         let checker = TargetChecker::new(self, options);
         for side in [&mut head].into_iter().chain(&mut base) {
-            let quotes_secret = |result: &TargetResult| result.lint.quoted.iter().any(|it| self.mask.is_concealed(*it));
+            let quotes_secret = |result: &TargetResult| result.lint.quoted.iter().any(|it| self.mask.is_concealed(it));
             checker.check_again(side, |visited| visited.outcome.as_ref().is_some_and(quotes_secret));
         }
         options.progress.finish();

@@ -7,7 +7,7 @@ use super::AnalysisError;
 use super::config::{Config, LoadRestrictor};
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
-use crate::source::{self, Files, Git, Source, SourceError, paths};
+use crate::source::{self, Files, Source, SourceError, paths};
 
 /// What to work on, and how to render it.
 #[derive(Default)]
@@ -51,11 +51,6 @@ pub(super) enum Given {
         written: String,
     },
     StandardInput(Arc<source::File>),
-}
-
-pub(super) struct BaseCommit {
-    pub id: String,
-    pub source: Arc<Source>,
 }
 
 /// The working folder's repository, or outside one the working folder. If the first path is not in that, its own.
@@ -109,11 +104,6 @@ impl Workspace {
 
     pub fn files(&self) -> &Files {
         self.source.files()
-    }
-
-    pub(super) fn base_commit(&self, revision: &str) -> Result<BaseCommit, AnalysisError> {
-        let id = Git::new(self.source.root()).commit(revision)?;
-        Ok(BaseCommit { source: Arc::new(Source::at_commit(&self.source, &id)?), id })
     }
 
     /// What the selection names, for messages.

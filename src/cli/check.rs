@@ -1,6 +1,6 @@
 //! `patchlint check`: renders, lints, compares and reports.
 
-use super::compare_args::{CompareArgs, base_ref};
+use super::compare_args::CompareArgs;
 use super::error::CliError;
 use super::output::{OutputArgs, deliver};
 use super::progress::Bar;
@@ -26,9 +26,6 @@ pub struct CheckArgs {
     /// Also fail on findings that the base commit already has
     #[arg(long)]
     fail_on_existing: bool,
-    /// The other side of a pull request [default: found by itself in GitHub Actions]
-    #[arg(long, value_name = "REF")]
-    base_ref: Option<String>,
     /// Render only the targets whose inputs differ from the base commit
     #[arg(long)]
     changed_only: bool,
@@ -44,7 +41,7 @@ pub struct CheckArgs {
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
     let mut workspace = args.targets.open()?;
     let options = Options {
-        base_ref: base_ref(args.base_ref.as_deref(), &workspace)?,
+        base: args.compare.base(&workspace)?,
         changed_only: args.changed_only,
         lint: true,
         compare: args.compare.options(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::error::CliError;
-use crate::analysis::{CompareOptions, LiveOptions, Workspace};
+use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, Workspace};
 use crate::baseline::{Kubectl, Sealer};
 use crate::plan::{ApplyRule, PruneSelector};
 use crate::schema::Version;
@@ -13,6 +13,9 @@ use crate::source::Git;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct CompareArgs {
+    /// The other side of a pull request [default: found by itself in GitHub Actions]
+    #[arg(long, value_name = "REF")]
+    base_ref: Option<String>,
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
     baseline: Option<PathBuf>,
@@ -68,6 +71,15 @@ pub struct ClusterArgs {
 }
 
 impl CompareArgs {
+    /// What `--base-ref` names, or else the commit that GitHub Actions implies.
+    pub fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
+        let reference = match &self.base_ref {
+            Some(given) => Some(given.clone()),
+            None => crate::github::base_commit(&Git::new(workspace.source.root()))?,
+        };
+        Ok(BaseOptions { reference })
+    }
+
     pub fn options(&self) -> CompareOptions {
         CompareOptions {
             baseline: self.baseline.clone(),
@@ -105,12 +117,4 @@ impl ClusterArgs {
 
 pub fn sealer() -> Sealer {
     Sealer::new(std::env::var_os(Sealer::KEY_VARIABLE).unwrap_or_default().as_encoded_bytes())
-}
-
-/// What `--base-ref` names, or else the commit that GitHub Actions implies.
-pub fn base_ref(given: Option<&str>, workspace: &Workspace) -> Result<Option<String>, CliError> {
-    match given {
-        Some(given) => Ok(Some(given.to_owned())),
-        None => Ok(crate::github::base_commit(&Git::new(workspace.source.root()))?),
-    }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::compare_args::{CompareArgs, base_ref};
+use super::compare_args::CompareArgs;
 use super::error::CliError;
 use super::output::{Format, OutputArgs, deliver, print};
 use super::progress::Bar;
@@ -36,9 +36,6 @@ pub struct DiffArgs {
     /// Show the changes with this program, which gets a folder for each side
     #[arg(long, value_name = "PROGRAM", env = "KUBECTL_EXTERNAL_DIFF")]
     external_diff: Option<String>,
-    /// The other side of a pull request [default: found by itself in GitHub Actions]
-    #[arg(long, value_name = "REF")]
-    base_ref: Option<String>,
     #[command(flatten)]
     targets: TargetArgs,
     #[command(flatten)]
@@ -49,7 +46,7 @@ pub struct DiffArgs {
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
     let mut workspace = args.targets.open()?;
     let options = Options {
-        base_ref: base_ref(args.base_ref.as_deref(), &workspace)?,
+        base: args.compare.base(&workspace)?,
         changed_only: false,
         lint: false,
         compare: args.compare.options(),

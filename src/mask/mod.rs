@@ -69,8 +69,9 @@ impl Mask {
         replace_scalars(node, &mut path.clone(), &mut visit).unwrap_or_else(|| node.clone())
     }
 
-    pub fn is_concealed(&self, origin: Origin) -> bool {
-        self.concealed.read().unwrap_or_else(PoisonError::into_inner).contains(&origin)
+    /// Whether a scalar that was shown is by now known to be secret.
+    pub fn is_concealed(&self, scalar: &Node) -> bool {
+        self.concealed.read().unwrap_or_else(PoisonError::into_inner).contains(&scalar.origin)
     }
 
     /// Marks the value written at `origin` as secret.

@@ -25,7 +25,7 @@ pub struct LintResult {
     /// The reusable patches and deletes that did some work here, and the values that a patch changed.
     pub useful: Vec<Origin>,
     /// The values that messages show, since nothing had said yet that they are secret.
-    pub quoted: Vec<Origin>,
+    pub quoted: Vec<Node>,
     /// The patches whose misfortune a diagnostic explains.
     explained: Vec<Origin>,
 }
@@ -42,7 +42,7 @@ pub struct RuleContext<'a> {
     mask: &'a Mask,
     files: &'a Files,
     result: LintResult,
-    quoted: RefCell<Vec<Origin>>,
+    quoted: RefCell<Vec<Node>>,
 }
 
 pub struct Linter<'a> {
@@ -97,7 +97,7 @@ impl RuleContext<'_> {
         let shown = self.mask.shown(kind, path, value);
         shown.walk(&mut |node| {
             if node.is_scalar() && node.text() != crate::mask::HIDDEN {
-                self.quoted.borrow_mut().push(node.origin);
+                self.quoted.borrow_mut().push(node.clone());
             }
         });
         if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() }
@@ -163,7 +163,7 @@ impl<'a> Linter<'a> {
             let LintResult { diagnostics, useful, quoted, explained } = &judged.1;
             context.result.diagnostics.extend(diagnostics.iter().cloned());
             context.result.useful.extend(useful);
-            context.result.quoted.extend(quoted);
+            context.result.quoted.extend(quoted.iter().cloned());
             context.result.explained.extend(explained);
         }
         let patched = rendered
