@@ -11,7 +11,7 @@ use super::comparer::Comparer;
 use super::findings::Occurrence;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
-use super::{AnalysisError, Side, Workspace};
+use super::{AnalysisError, Side, Unchecked, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer};
 use crate::discover::{Clusters, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
@@ -51,6 +51,7 @@ pub struct Comparison<'a> {
 pub struct Compared {
     pub plan: Plan,
     pub occurrences: Vec<Occurrence>,
+    pub uncompared: Vec<Unchecked>,
 }
 
 impl CompareOptions {
@@ -127,7 +128,7 @@ impl<'a> Comparison<'a> {
         };
         let catalog = catalog(run, baseline);
         let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
-        let comparer = Comparer { workspace, planner: &planner, clusters };
+        let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes };
         // Against anything but itself, the base commit may have findings of its own.
         let (mut head, base) = match baseline {
             None => (comparer.with_commit(&run.head, run.base.as_ref())?, None),
@@ -147,7 +148,11 @@ impl<'a> Comparison<'a> {
         let gone = head.plan.resources.iter().filter_map(|planned| planned.placement.as_deref());
         clusters.name_all(run.head.placements().chain(gone));
         mark_moved(&mut head.plan, clusters);
-        Ok(Compared { occurrences: head.occurrences(base.as_ref(), run.base.is_some()), plan: head.plan })
+        if let Some(base) = &base {
+            head.mark_pending(base);
+        }
+        let occurrences = head.occurrences(&run.head, base.as_ref(), run.base.is_some());
+        Ok(Compared { occurrences, uncompared: head.uncompared, plan: head.plan })
     }
 }
 

@@ -5,22 +5,26 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::Occurrence;
-use super::identity::{Current, Earlier, Matched, Matcher, RecordedRows};
+use super::identity::{Current, Earlier, Matched, Matcher, Rows};
 use super::scope::RunScope;
-use super::{AnalysisError, Side, Workspace};
+use super::{AnalysisError, Side, Status, Unchecked, Workspace};
 use crate::baseline::{RecordedCopy, Stored};
-use crate::discover::{Clusters, Placement};
+use crate::discover::{Clusters, Placement, RootKind, Visited};
 use crate::plan::{Action, Plan, Planned, Planner};
-use crate::rules::{self, Diagnostic};
+use crate::render::{PathSet, Recipe};
+use crate::rules::{self, Diagnostic, Severity};
+use crate::yaml::go_json;
 
 pub struct Comparer<'a> {
     pub workspace: &'a Workspace,
     pub planner: &'a Planner<'a>,
     pub clusters: &'a Clusters,
+    pub changes: &'a PathSet,
 }
 
 pub struct SidePlan {
     pub plan: Plan,
+    pub uncompared: Vec<Unchecked>,
     rows: FxHashMap<RowId, RowFacts>,
 }
 
@@ -44,7 +48,9 @@ impl Comparer<'_> {
         for row in &mut earlier {
             row.lingers = scope.lingers(&row.placement.root);
         }
-        Ok(self.plan(self.matcher(head, true).pairs(Current::all_of(head), earlier)))
+        Ok(self.plan(
+            self.matcher(head, true).pairs(Rows { current: Current::all_of(head), earlier, notes: Vec::new() }, None),
+        ))
     }
 
     pub fn with_recording(
@@ -54,16 +60,20 @@ impl Comparer<'_> {
         copies: &[RecordedCopy],
     ) -> Result<SidePlan, AnalysisError> {
         let scope = RunScope::of(self.workspace, side)?;
-        let RecordedRows { current, earlier, notes } = RecordedRows::new(side, base, copies, &scope);
-        let mut planned = self.plan(self.matcher(side, false).pairs(current, earlier));
-        planned.plan.notes.extend(notes);
-        Ok(planned)
+        let mut spare = None;
+        if let Some(base) = base {
+            let rows = Rows::recorded(base, copies, &RunScope::of(self.workspace, base)?);
+            let mut lacking = self.matcher(base, false).unrecorded(rows);
+            lacking.iter_mut().for_each(|row| row.lingers = scope.lingers(&row.placement.root));
+            spare = Some(lacking);
+        }
+        Ok(self.plan(self.matcher(side, false).pairs(Rows::recorded(side, copies, &scope), spare)))
     }
 
     /// A pool is one cluster, so each target meets it once. With several targets, deletions go under `description`.
     pub fn with_pool(&self, side: &Side, pool: &[Stored], description: Option<&str>) -> SidePlan {
         let outputs = side.outputs();
-        let is_whole = outputs.len() == side.visible().count();
+        let is_whole = side.visible().all(|it| it.outcome.as_ref().is_some_and(|it| it.status == Status::Rendered));
         let owner = if let [only] = &outputs[..] { description.and(Some(&*only.target)) } else { description };
         let mut plan = self.planner.against_pool(&outputs, pool, owner.filter(|_| is_whole));
         if !is_whole {
@@ -75,14 +85,21 @@ impl Comparer<'_> {
             let facts = RowFacts { lineage: String::new(), changed: changed.contains(&output.target) };
             rows.insert(row_id(&output.target, output.placement.as_ref()), facts);
         }
-        SidePlan { plan, rows }
+        SidePlan { plan, uncompared: Vec::new(), rows }
     }
 
     fn matcher<'a>(&'a self, side: &'a Side, is_against_commit: bool) -> Matcher<'a> {
-        Matcher { side, planner: self.planner, clusters: self.clusters, mask: &self.workspace.mask, is_against_commit }
+        Matcher {
+            side,
+            planner: self.planner,
+            clusters: self.clusters,
+            mask: &self.workspace.mask,
+            changes: self.changes,
+            is_against_commit,
+        }
     }
 
-    fn plan(&self, Matched { pairs, notes }: Matched) -> SidePlan {
+    fn plan(&self, Matched { pairs, notes, uncompared }: Matched) -> SidePlan {
         let targets: Vec<_> = pairs.iter().map(|pair| (&pair.output, &pair.earlier[..])).collect();
         let mut plan = self.planner.by_target(&targets);
         let (mut rows, mut withheld) = (FxHashMap::default(), FxHashSet::default());
@@ -98,8 +115,22 @@ impl Comparer<'_> {
                 || !withheld.contains(&row_id(&planned.target, planned.placement.as_ref()))
         });
         plan.notes.extend(notes);
-        SidePlan { plan, rows }
+        SidePlan { plan, uncompared, rows }
     }
+}
+
+/// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
+fn unreached(side: &Side) -> FxHashSet<&str> {
+    let mut names = FxHashSet::default();
+    if side.unfollowed.is_empty() && side.visible().any(|visited| visited.target.deployer.is_some()) {
+        for Visited { target, rows, has_deployers, .. } in side.visible() {
+            let is_alone = !has_deployers && rows.iter().all(|row| row.placement.root.kind == RootKind::Plain);
+            if is_alone && matches!(target.recipe, Recipe::Manifests { searched: true, .. }) {
+                names.insert(target.name.as_str());
+            }
+        }
+    }
+    names
 }
 
 impl SidePlan {
@@ -114,17 +145,40 @@ impl SidePlan {
 
     fn key(&self, found: &Diagnostic, planned: &Planned) -> String {
         let lineage = self.facts(planned).map_or("", |facts| &facts.lineage);
-        [found.rule.name, &found.subject, &planned.namespace, &found.identity, lineage].join("\0")
+        // To change a refused field once more is a new refusal.
+        let values = planned.problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0));
+        let values: String = values.map(|value| go_json(value, false)).collect();
+        [found.rule.name, &found.subject, &planned.namespace, &found.identity, lineage, &values].join("\0")
     }
 
-    /// `base` is the base commit's plan against the same baseline.
-    pub fn occurrences(&self, base: Option<&Self>, has_base: bool) -> Vec<Occurrence> {
+    /// Marks the changes that `base`, the base commit's plan against the same baseline, already has as they are.
+    pub fn mark_pending(&mut self, base: &Self) {
+        let key = |plan: &Self, it: &Planned| {
+            (plan.facts(it).map(|facts| facts.lineage.clone()), it.id.clone(), it.namespace.clone(), it.action)
+        };
+        let before: FxHashMap<_, _> = base.plan.resources.iter().map(|it| (key(base, it), &it.manifest)).collect();
+        let is_pending = |it: &Planned| {
+            self.facts(it).is_some_and(|facts| !facts.changed) || before.get(&key(self, it)) == Some(&&it.manifest)
+        };
+        let marks: Vec<bool> = self.plan.resources.iter().map(is_pending).collect();
+        for (planned, is_pending) in self.plan.resources.iter_mut().zip(marks) {
+            planned.is_pending = is_pending;
+        }
+    }
+
+    /// `base` is as for [`Self::mark_pending`].
+    pub fn occurrences(&self, head: &Side, base: Option<&Self>, has_base: bool) -> Vec<Occurrence> {
+        let unreached = unreached(head);
         let mut known = FxHashSet::default();
         if let Some(base) = base {
             known.extend(base.diagnostics().map(|(found, planned)| base.key(&found, planned)));
         }
         let mut occurrences = Vec::new();
-        for (diagnostic, planned) in self.diagnostics() {
+        for (mut diagnostic, planned) in self.diagnostics() {
+            if unreached.contains(&*planned.target) && diagnostic.severity == Severity::Error {
+                diagnostic.severity = Severity::Warning;
+                diagnostic.message += " (not certain: no Flux or Argo CD object deploys these files)";
+            }
             let is_unchanged = has_base && self.facts(planned).is_some_and(|facts| !facts.changed);
             let existing = is_unchanged || known.contains(&self.key(&diagnostic, planned));
             occurrences.push(Occurrence { diagnostic, target: planned.target.clone(), existing });

@@ -8,6 +8,7 @@ mod comparer;
 mod config;
 mod coverage;
 mod error;
+mod excuses;
 mod existing;
 mod findings;
 mod identity;
@@ -19,6 +20,7 @@ mod request;
 mod run;
 mod scope;
 mod side;
+mod unchecked;
 mod workspace;
 
 pub use base::BaseOptions;
@@ -31,6 +33,7 @@ pub use merge::Merged;
 pub use record::{RecordOptions, Recorded, record};
 pub use run::Progress;
 pub use side::{Side, Status};
+pub use unchecked::Unchecked;
 pub use workspace::{Input, Selection, Workspace};
 
 use crate::discover::Clusters;
@@ -59,6 +62,7 @@ pub struct Analysis {
     pub allowed: usize,
     /// What could not be compared or judged.
     pub notes: Vec<String>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Analysis {
@@ -69,7 +73,7 @@ impl Analysis {
     /// With a base commit, whether any target differs from it in what it reads.
     pub fn inputs_changed(&self) -> Option<bool> {
         let base = self.run.base.as_ref()?;
-        Some(self.run.head.targets.iter().chain(&base.targets).any(|visited| visited.changed()))
+        Some(!self.unchecked.is_empty() || self.run.head.targets.iter().chain(&base.targets).any(|it| it.changed()))
     }
 }
 
@@ -96,7 +100,8 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     if !options.lint {
         notes.extend(run.head.require_rendered(files)?);
     }
-    notes.extend(run.head.all_notes(files));
+    // The targets' own notes are all about comparing.
+    notes.extend(if comparison.is_some() { run.head.all_notes(files) } else { run.head.notes.clone() });
     let sides = [&run.head].into_iter().chain(&run.base);
     let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));
     let compared = match &comparison {
@@ -107,8 +112,13 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         }
     };
     notes.extend(compared.plan.notes.iter().cloned());
+    let unchecked = unchecked::edits(workspace, &run, &compared.uncompared);
+    if !options.lint {
+        notes
+            .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));
+    }
     let (findings, allowed) = findings::gather(workspace, &run, run_options, compared.occurrences)?;
     let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
     let config = comparison.as_ref().map(|comparison| comparison.config.clone()).unwrap_or_default();
-    Ok(Analysis { run, baseline, clusters, config, plan: compared.plan, findings, allowed, notes })
+    Ok(Analysis { run, baseline, clusters, config, plan: compared.plan, findings, allowed, notes, unchecked })
 }

@@ -2,29 +2,40 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Side;
 use super::side::TargetResult;
-use super::{Side, Status};
-use crate::discover::{RootKind, Row, Visited};
+use crate::discover::{Former, RootKind, Row, Visited};
 use crate::gitops::{DeployerId, Remote};
-use crate::render::{Inputs, Recipe, has_kustomization};
+use crate::render::{Inputs, Recipe};
 use crate::source::paths;
 
-/// The base's plain kustomizations that the head still has, but not as targets.
-pub fn former_targets(base: &Side, head: &Side) -> Vec<String> {
-    let names: FxHashSet<&String> = head.targets.iter().map(|visited| &visited.target.name).collect();
-    let mut folders = Vec::new();
-    for visited in base.visible().filter(|visited| !names.contains(&visited.target.name)) {
-        if let Recipe::Kustomization(folder) = &visited.target.recipe
-            && has_kustomization(head.renderer.source(), folder)
-        {
-            folders.push(folder.clone());
+/// The base's plain targets and manifests that the head still has, but does not take for such. `None` if there are none.
+pub fn former_targets(base: &Side, head: &Side) -> Option<Former> {
+    let recipes: FxHashMap<&String, &Recipe> =
+        head.targets.iter().map(|it| (&it.target.name, &it.target.recipe)).collect();
+    let (source, mut former) = (head.renderer.source(), Former::default());
+    for Visited { target, .. } in base.visible() {
+        match (&target.recipe, recipes.get(&target.name)) {
+            (Recipe::Kustomization(folder), None | Some(Recipe::Manifests { .. })) if source.is_folder(folder) => {
+                former.folders.push(folder.clone());
+            }
+            (Recipe::Manifests { files, searched: true }, now) => {
+                let listed = match now {
+                    Some(Recipe::Manifests { files, .. }) => &files[..],
+                    Some(_) => continue,
+                    None => &[],
+                };
+                let missing = files.iter().filter(|file| listed.binary_search(file).is_err() && source.is_file(file));
+                former.files.extend(missing.cloned());
+            }
+            _ => {}
         }
     }
-    folders
+    (!former.folders.is_empty() || !former.files.is_empty()).then_some(former)
 }
 
 pub fn reconcile(base: &mut Side, head: &mut Side) {
-    let (in_base, in_head) = (false_roots(base, head), false_roots(head, base));
+    let (in_base, in_head) = (false_roots(base, head, true), false_roots(head, base, false));
     remove_roots(base, &in_base);
     remove_roots(head, &in_head);
     mark_unpaired_changed(base, head);
@@ -33,9 +44,8 @@ pub fn reconcile(base: &mut Side, head: &mut Side) {
 
 /// The plain targets of `side` that the other side shows to be none: it deploys them, or includes them in a target
 /// that is broken here.
-fn false_roots(side: &Side, other: &Side) -> FxHashSet<String> {
-    let fails =
-        |visited: &&Visited<TargetResult>| visited.outcome.as_ref().is_some_and(|it| it.status == Status::Failed);
+fn false_roots(side: &Side, other: &Side, is_base: bool) -> FxHashSet<String> {
+    let fails = |visited: &&Visited<TargetResult>| visited.outcome.as_ref().is_some_and(TargetResult::fails);
     let broken: FxHashSet<&String> = side.visible().filter(fails).map(|visited| &visited.target.name).collect();
     let roots_here = side.roots();
     let roots_there = other.roots();
@@ -48,13 +58,22 @@ fn false_roots(side: &Side, other: &Side) -> FxHashSet<String> {
             roots_there.contains(name) || visited.has_deployers && paths::ancestors(name).any(is_in_new_root);
         visited.target.deployer.is_none() && !visited.is_named && !is_root_there
     });
-    let mut inputs = Inputs::default();
-    for Visited { target, .. } in other.visible().filter(|_| !suspects.is_empty()) {
-        if target.deployer.is_some() || broken.contains(&target.name) {
+    // What an old root reaches, and what only a new one does.
+    let (mut inputs, mut adopted) = (Inputs::default(), Inputs::default());
+    for Visited { target, rows, .. } in other.visible().filter(|_| !suspects.is_empty()) {
+        if broken.contains(&target.name) {
             other.renderer.add_inputs(&target.recipe, &mut inputs);
         }
+        let deploys = |row: &&Row| row.deployer.as_ref().is_some_and(|it| !side.unfollowed.may_hide(&it.id));
+        for row in rows.iter().filter(deploys) {
+            let is_new_root = is_base && !roots_here.contains(&*row.placement.root.path);
+            other.renderer.add_inputs(&target.recipe, if is_new_root { &mut adopted } else { &mut inputs });
+        }
     }
-    suspects.retain(|visited| is_read(&visited.target.recipe, &inputs));
+    // A new root above a folder of deploying objects takes over what was applied by hand.
+    suspects.retain(|Visited { target, has_deployers, .. }| {
+        is_read(&target.recipe, &inputs) || !has_deployers && is_read(&target.recipe, &adopted)
+    });
     suspects.into_iter().map(|visited| visited.target.name.clone()).collect()
 }
 

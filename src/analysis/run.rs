@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace, reconcile};
-use crate::discover::{Target, Visit, Visited, discover, has_same_targets};
+use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile};
+use crate::discover::{Former, Request, Target, Visit, Visited, discover, has_same_targets};
 use crate::mask::SecretCollector;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
 use crate::rules::Linter;
@@ -48,16 +48,25 @@ pub struct Run {
     pub changes: PathSet,
 }
 
+impl Run {
+    pub fn failed_before(&self, name: &str) -> bool {
+        let mut results = self.base.iter().flat_map(Side::results);
+        results.any(|(visited, result)| visited.target.name == name && result.fails())
+    }
+}
+
 struct TargetChecker<'a> {
     linter: Option<Linter<'a>>,
     secrets: SecretCollector<'a>,
+    renderer: Arc<Renderer>,
     options: RunOptions<'a>,
 }
 
 impl<'a> TargetChecker<'a> {
-    fn new(workspace: &'a Workspace, options: RunOptions<'a>) -> Self {
+    fn new(workspace: &'a Workspace, renderer: &Arc<Renderer>, options: RunOptions<'a>) -> Self {
         let linter = || Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files);
-        Self { linter: options.lint.then(linter), secrets: SecretCollector::new(&workspace.mask), options }
+        let secrets = SecretCollector::new(&workspace.mask);
+        Self { linter: options.lint.then(linter), secrets, renderer: renderer.clone(), options }
     }
 
     /// Renders those targets of a side that `is_due` picks.
@@ -99,7 +108,8 @@ impl Visit for TargetChecker<'_> {
             status,
             problem: rendered.problem(),
             resources: rendered.resources.len(),
-            objects: (keeps && rendered.is_complete()).then(|| rendered.objects()),
+            objects: (keeps && rendered.is_finished).then(|| rendered.objects()),
+            unread: (!rendered.is_complete()).then(|| Box::new(self.renderer.unread(&target.recipe, &rendered))),
             definitions,
             lint: self.linter.as_ref().map(|linter| linter.check(target, &rendered)).unwrap_or_default(),
             notes: rendered.notes,
@@ -110,35 +120,30 @@ impl Visit for TargetChecker<'_> {
 impl Workspace {
     pub(super) fn run(&self, options: RunOptions<'_>) -> Result<Run, AnalysisError> {
         let changes = PathSet::new(options.base.iter().flat_map(|base| base.changed_paths()));
-        let checker = TargetChecker::new(self, options);
-        let mut head = self.side(&self.renderer, options.recorded, &changes, &checker)?;
+        let checker = TargetChecker::new(self, &self.renderer, options);
+        let mut head = self.side(recorded(options), &changes, &checker)?;
         let mut base = None;
         if let Some(source) = options.base {
             base = Some(self.base_side(source, &mut head, &changes, &checker)?);
         }
         // One target may have quoted a value before another showed it to be secret. Which came first is up to the
         // threads, so it is linted again with all that is now known.
-        let checker = TargetChecker::new(self, options);
         for side in [&mut head].into_iter().chain(&mut base) {
+            let checker = TargetChecker::new(self, &side.renderer, options);
             let quotes_secret = |result: &TargetResult| result.lint.quoted.iter().any(|it| self.mask.is_concealed(it));
             checker.check_again(side, |visited| visited.outcome.as_ref().is_some_and(quotes_secret));
         }
         options.progress.finish();
+        excuses::apply(&mut head, base.as_mut());
         if head.visible().all(is_empty_input) && base.as_ref().is_none_or(|base| base.visible().next().is_none()) {
             return Err(AnalysisError::NothingToCheck(self.description()));
         }
         Ok(Run { head, base, changes })
     }
 
-    fn side(
-        &self,
-        renderer: &Arc<Renderer>,
-        former_targets: &[String],
-        changes: &PathSet,
-        checker: &TargetChecker<'_>,
-    ) -> Result<Side, AnalysisError> {
-        let mut request = self.request(renderer.source())?;
-        request.former_targets = former_targets.to_vec();
+    fn side(&self, former: Former, changes: &PathSet, checker: &TargetChecker<'_>) -> Result<Side, AnalysisError> {
+        let renderer = &checker.renderer;
+        let request = Request { former, ..self.request(renderer.source())? };
         Ok(Side::new(renderer.clone(), discover(renderer, &request, changes, checker)?))
     }
 
@@ -151,7 +156,7 @@ impl Workspace {
         head_checker: &TargetChecker<'_>,
     ) -> Result<Side, AnalysisError> {
         let (renderer, options) = (Arc::new(self.renderer.at_commit(source.clone())), head_checker.options);
-        let checker = TargetChecker::new(self, RunOptions { changed_only: true, ..options });
+        let checker = TargetChecker::new(self, &renderer, RunOptions { changed_only: true, ..options });
         if has_same_targets(&renderer, &self.renderer, &head.targets) {
             for visited in &mut head.targets {
                 visited.rows.iter_mut().for_each(|row| row.changed = visited.edited);
@@ -160,10 +165,10 @@ impl Workspace {
             checker.check_again(&mut base, |visited| visited.edited);
             return Ok(base);
         }
-        let mut base = self.side(&renderer, options.recorded, changes, &checker)?;
-        let former = reconcile::former_targets(&base, head);
-        if !former.is_empty() {
-            *head = self.side(&self.renderer, &[options.recorded, &former].concat(), changes, head_checker)?;
+        let mut base = self.side(recorded(options), changes, &checker)?;
+        if let Some(mut former) = reconcile::former_targets(&base, head) {
+            former.folders.extend_from_slice(options.recorded);
+            *head = self.side(former, changes, head_checker)?;
         }
         reconcile::reconcile(&mut base, head);
         let was_passed_over = |visited: &Visited<TargetResult>| visited.changed() && !visited.edited;
@@ -171,6 +176,10 @@ impl Workspace {
         head_checker.check_again(head, was_passed_over);
         Ok(base)
     }
+}
+
+fn recorded(options: RunOptions<'_>) -> Former {
+    Former { folders: options.recorded.to_vec(), ..Former::default() }
 }
 
 /// An empty pipe most often means that the program before it failed.

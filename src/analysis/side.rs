@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::AnalysisError;
-use crate::discover::{Discovery, Output, Placement, Visited};
+use crate::discover::{Discovery, Output, Placement, Unfollowed, Visited};
 use crate::gitops::Registration;
-use crate::render::{Object, Renderer};
+use crate::render::{Object, RenderError, Renderer, Unread};
 use crate::rules::LintResult;
 use crate::source::Files;
 use crate::yaml::{Node, Origin};
@@ -26,8 +26,10 @@ pub struct TargetResult {
     /// Why it failed or was skipped, and where.
     pub problem: Option<(Origin, String)>,
     pub resources: usize,
-    /// Present if the target rendered whole and its resources were to be kept.
+    /// Those that are known, if they were to be kept.
     pub objects: Option<Arc<[Object]>>,
+    /// `None` if it rendered whole.
+    pub unread: Option<Box<Unread>>,
     /// The CRDs of a target that is unchanged, and so has no `objects`.
     pub definitions: Vec<Node>,
     pub lint: LintResult,
@@ -39,19 +41,40 @@ pub struct Side {
     pub(super) renderer: Arc<Renderer>,
     pub(super) targets: Vec<Visited<TargetResult>>,
     pub(super) registrations: Vec<Registration>,
-    notes: Vec<String>,
+    pub(super) unfollowed: Unfollowed,
+    pub(super) notes: Vec<String>,
+    pub(super) passed_over: Vec<(String, &'static str)>,
 }
 
 impl TargetResult {
+    pub(super) fn fails(&self) -> bool {
+        self.status == Status::Failed
+    }
+
+    pub(super) fn failures(&self) -> &[RenderError] {
+        self.unread.as_ref().map_or(&[], |unread| &unread.failures)
+    }
+
+    /// What it lacks, in words that are the same wherever the same is lacking.
+    pub(super) fn gaps(&self) -> Vec<String> {
+        let skips = self.unread.iter().flat_map(|unread| &unread.skips).map(|(_, reason, _)| reason.clone());
+        skips.chain(self.failures().iter().map(ToString::to_string)).collect()
+    }
+
     /// Why it failed or was skipped.
     pub fn reason(&self, files: &Files) -> Option<String> {
         self.problem.as_ref().map(|(at, problem)| files.with_place(*at, problem))
     }
 }
 
+pub(super) fn sure_ones(objects: &[Object]) -> Arc<[Object]> {
+    objects.iter().filter(|object| !object.is_unsure).cloned().collect()
+}
+
 impl Side {
     pub(super) fn new(renderer: Arc<Renderer>, found: Discovery<TargetResult>) -> Self {
-        Self { renderer, targets: found.targets, registrations: found.registrations, notes: found.notes }
+        let Discovery { targets, registrations, unfollowed, notes, passed_over } = found;
+        Self { renderer, targets, registrations, unfollowed, notes, passed_over }
     }
 
     /// The same targets on another commit.
@@ -66,7 +89,9 @@ impl Side {
             renderer,
             targets: self.targets.iter().map(copy).collect(),
             registrations: Vec::new(),
+            unfollowed: self.unfollowed.clone(),
             notes: Vec::new(),
+            passed_over: Vec::new(),
         }
     }
 
@@ -88,11 +113,13 @@ impl Side {
         self.visible().filter_map(|visited| Some((visited, visited.outcome.as_ref()?)))
     }
 
-    /// One for each target whose objects were kept, in however many clusters it is.
+    /// One for each target whose objects were kept, in however many clusters it is. Of a skipped target, it has
+    /// those that are known in full.
     pub(super) fn outputs(&self) -> Vec<Output> {
         let mut outputs = Vec::new();
         for (Visited { target, rows, .. }, result) in self.results() {
-            let Some(objects) = result.objects.clone() else { continue };
+            let Some(objects) = result.objects.as_ref().filter(|_| !result.fails()) else { continue };
+            let objects = if result.unread.is_some() { sure_ones(objects) } else { objects.clone() };
             let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };
             outputs.push(Output { target: target.name.clone(), placement, delivery: target.delivery(), objects });
         }

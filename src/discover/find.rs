@@ -4,13 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::names::name_deployed;
-use super::search::{Claims, FileList, find_roots, passed_over};
+use super::search::{Claims, FileList, Roots, find_roots, passed_over};
 use super::sniff::documents_mentioning;
 use super::sources::SourceResolver;
 use super::walk::Graph;
 use super::waves::{Found, MAX_WAVES, Visits, Waves};
 use super::{Request, Row, Target};
-use crate::gitops::{self, Deployer, Registration, is_deployer, place_of, synced_path};
+use crate::gitops::{self, Deployer, DeployerId, Registration, is_deployer, place_of, synced_path};
 use crate::render::{Inputs, PathSet, Recipe, Rendered, Renderer};
 use crate::source::SourceError;
 use crate::yaml::Node;
@@ -51,7 +51,28 @@ pub struct Discovery<T> {
     /// Sorted by name.
     pub targets: Vec<Visited<T>>,
     pub registrations: Vec<Registration>,
+    pub unfollowed: Unfollowed,
     pub notes: Vec<String>,
+    /// Each file or folder that is no target, and why.
+    pub passed_over: Vec<(String, &'static str)>,
+}
+
+/// Deploying objects that give no target, though they may deploy a folder of this repository.
+#[derive(Clone, Default)]
+pub struct Unfollowed {
+    ids: FxHashSet<DeployerId>,
+    has_application_sets: bool,
+}
+
+impl Unfollowed {
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty() && !self.has_application_sets
+    }
+
+    /// Whether the object that deploys a folder on the other side may be at work on this one too.
+    pub fn may_hide(&self, id: &DeployerId) -> bool {
+        self.ids.contains(id) || self.has_application_sets && !id.is_flux()
+    }
 }
 
 /// What the files of a search say of Flux and Argo CD, as they are written.
@@ -61,6 +82,7 @@ struct Written<'a> {
     /// The files of those, and of FluxInstances.
     files: Vec<&'a str>,
     registrations: Vec<Registration>,
+    has_application_sets: bool,
 }
 
 impl<'a> Written<'a> {
@@ -71,6 +93,7 @@ impl<'a> Written<'a> {
         let mut written = Self::default();
         for (path, objects) in found {
             for object in objects {
+                written.has_application_sets |= gitops::is_application_set(&object);
                 written.registrations.extend(gitops::registration(&object));
                 if is_deployer(&object) || synced_path(&object).is_some() {
                     written.files.push(path);
@@ -114,7 +137,8 @@ pub fn discover<V: Visit>(
             taken.folders.extend(inputs.folders);
         }
     }
-    let (roots, mut notes) = find_roots(renderer, &files_found, &claims, &taken);
+    let Roots { targets: roots, mut notes, passed_over: left_out } =
+        find_roots(renderer, &files_found, &claims, &taken, &request.former);
 
     let deployer_files = PathSet::new(written.files.iter().copied());
     let mut waves = Waves { renderer, request, changes, visitor, sources, deployer_files, found: Found::default() };
@@ -151,14 +175,16 @@ pub fn discover<V: Visit>(
     notes.extend(passed_over(why, &waves.sources.doubtful()));
     let why = format!("deploying objects nest more than {MAX_WAVES} deep in them");
     notes.extend(passed_over(&why, &waves.found.too_deep));
+    let ids = std::mem::take(&mut waves.found.unfollowed);
+    let unfollowed = Unfollowed { ids, has_application_sets: written.has_application_sets };
     let targets = finish(renderer, waves.found, searched, &inherited);
-    Ok(Discovery { targets, registrations: written.registrations, notes })
+    Ok(Discovery { targets, registrations: written.registrations, unfollowed, notes, passed_over: left_out })
 }
 
 /// A target stays one when another starts to build on it, as long as it builds by itself.
 fn add_former_targets<V: Visit>(waves: &mut Waves<'_, V>, claims: &Claims, names: &mut FxHashSet<String>) {
     let renderer = waves.renderer;
-    let mut folders: Vec<&String> = waves.request.former_targets.iter().collect();
+    let mut folders: Vec<&String> = waves.request.former.folders.iter().collect();
     folders.retain(|folder| claims.included.contains(*folder) && !names.contains(&renderer.source().display(folder)));
     let mut deployed = Inputs::default();
     for vertex in waves.found.vertices.iter().filter(|vertex| !folders.is_empty() && vertex.target.deployer.is_some()) {

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod find;
+mod fragment;
 mod names;
 mod search;
 mod shortcut;
@@ -12,8 +13,8 @@ mod walk;
 mod waves;
 
 pub use cluster::{ClusterKey, Clusters, DeployedBy, Placement, Root, RootKind};
-pub use find::{Discovery, Visit, Visited, discover};
+pub use find::{Discovery, Unfollowed, Visit, Visited, discover};
 pub use names::{NameParts, long_name};
-pub use search::{Request, unused_files};
+pub use search::{Former, Request, unused_files};
 pub use shortcut::has_same_targets;
 pub use target::{Output, Row, Target};

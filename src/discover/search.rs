@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::Target;
 use super::sniff::{Sniffed, sniff};
-use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer};
-use crate::source::{SourceError, paths};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, nearest};
+use crate::source::{Source, SourceError, paths};
 use crate::text;
 
 #[derive(Clone, Default)]
@@ -20,8 +20,23 @@ pub struct Request {
     pub folders: Vec<String>,
     /// Paths that a search passes over, with all that is below them.
     pub excludes: GlobSet,
-    /// Folders that are plain targets in the baseline.
-    pub former_targets: Vec<String>,
+    pub former: Former,
+}
+
+/// What the baseline has. If it has stopped looking like a target, it is broken or built upon, and not gone.
+#[derive(Clone, Default)]
+pub struct Former {
+    /// Of plain targets.
+    pub folders: Vec<String>,
+    /// Plain manifests.
+    pub files: FxHashSet<String>,
+}
+
+pub(super) struct Roots {
+    pub targets: Vec<Target>,
+    pub notes: Vec<String>,
+    /// Each file or folder, and why.
+    pub passed_over: Vec<(String, &'static str)>,
 }
 
 impl Request {
@@ -115,14 +130,14 @@ impl Claims {
     }
 }
 
-/// The targets that are neither named nor deployed by Flux or Argo CD, and notes on what was passed over.
-/// `taken` is what those others read.
+/// The targets that are neither named nor deployed by Flux or Argo CD. `taken` is what those others read.
 pub(super) fn find_roots(
     renderer: &Renderer,
     files_found: &FileList,
     claims: &Claims,
     taken: &Inputs,
-) -> (Vec<Target>, Vec<String>) {
+    former: &Former,
+) -> Roots {
     let (source, graph) = (renderer.source(), renderer.graph());
     let target = |folder: &String, recipe| Target::plain(source.display(folder), recipe);
     let (mut roots, others): (Vec<&String>, Vec<&String>) = files_found.kustomizations.iter().partition(|folder| {
@@ -154,10 +169,13 @@ pub(super) fn find_roots(
             unreached.push(source.display(folder));
         }
     }
+    let misnamed = misnamed(renderer, files_found, former);
+    roots.extend(&misnamed);
     let mut targets: Vec<Target> =
         roots.into_iter().map(|folder| target(folder, Recipe::Kustomization(folder.clone()))).collect();
 
-    let mut kustomized: FxHashSet<&str> = files_found.kustomizations.iter().map(String::as_str).collect();
+    let mut kustomized: FxHashSet<&str> =
+        files_found.kustomizations.iter().chain(&misnamed).map(String::as_str).collect();
     kustomized.extend(claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file)));
     let loose =
         files_found.files.par_iter().filter(|file| !kustomized.contains(paths::parent(file)) && !taken.contains(file));
@@ -165,23 +183,66 @@ pub(super) fn find_roots(
     let sniffed: Vec<_> =
         loose.map(|path| (path, source.read(path).map_or(Sniffed::Manifests, |file| sniff(&file)))).collect();
     let mut folders: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    let mut templates = Vec::new();
+    let (mut templates, mut fragments) = (Vec::new(), Vec::new());
     for (path, kind) in sniffed {
         match kind {
-            Sniffed::Manifests if source.resolve(path).is_ok_and(|found| claims.reads(&found.path)) => {}
-            Sniffed::Manifests => folders.entry(paths::parent(path).to_owned()).or_default().push(path.clone()),
+            _ if source.resolve(path).is_ok_and(|found| claims.reads(&found.path)) => {}
+            _ if former.files.contains(path) => add_to_folder(&mut folders, path),
+            Sniffed::Manifests if is_commented_out(source, path, &kustomized) => fragments.push(source.display(path)),
+            Sniffed::Manifests => add_to_folder(&mut folders, path),
             Sniffed::Template => templates.push(source.display(path)),
+            Sniffed::Fragments => fragments.push(source.display(path)),
             Sniffed::Other => {}
         }
     }
     targets.extend(
         folders.into_iter().map(|(folder, files)| target(&folder, Recipe::Manifests { files, searched: true })),
     );
-    let notes = [
-        ("components that no target lists", unreached),
-        ("templates that are no YAML until a tool fills them in", templates),
-    ];
-    (targets, notes.into_iter().filter_map(|(what, paths)| passed_over(what, &paths)).collect())
+    let mut roots = Roots { targets, notes: Vec::new(), passed_over: Vec::new() };
+    for (all, each, paths) in [
+        ("components that no target lists", "no target lists this component", unreached),
+        ("templates that are no YAML until a tool fills them in", "it is a template", templates),
+        ("parts of manifests that nothing applies", "it is no whole manifest, and nothing applies it", fragments),
+    ] {
+        roots.notes.extend(passed_over(all, &paths));
+        roots.passed_over.extend(paths.into_iter().map(|path| (path, each)));
+    }
+    roots
+}
+
+fn add_to_folder(folders: &mut BTreeMap<String, Vec<String>>, path: &str) {
+    folders.entry(paths::parent(path).to_owned()).or_default().push(path.to_owned());
+}
+
+/// Whether the nearest kustomization above a file has an entry for it in a comment.
+fn is_commented_out(source: &Source, path: &str, kustomized: &FxHashSet<&str>) -> bool {
+    let Some(folder) = paths::ancestors(path).skip(2).find(|above| kustomized.contains(above)) else { return false };
+    let entry = paths::relative(path, folder);
+    let names_it = |line: &str| {
+        let comment = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start_matches(['#', ' ']);
+        comment.starts_with("- ") && comment.split_whitespace().any(|word| word.trim_start_matches("./") == entry)
+    };
+    let mut files = KUSTOMIZATION_FILES.iter().filter_map(|name| source.read(&paths::child(folder, name)).ok());
+    files.any(|file| file.text().lines().any(names_it))
+}
+
+/// The former targets whose kustomization now has a name that kustomize does not look for.
+fn misnamed(renderer: &Renderer, files_found: &FileList, former: &Former) -> Vec<String> {
+    let source = renderer.source();
+    let mut suspects: FxHashSet<&str> = former.folders.iter().map(String::as_str).collect();
+    suspects.retain(|folder| !has_kustomization(source, folder));
+    let mut folders = Vec::new();
+    for path in files_found.files.iter().filter(|path| suspects.contains(paths::parent(path))) {
+        if nearest(paths::file_name(path), ["kustomization.yaml"]).is_some() && !holds_resources(source, path) {
+            folders.push(paths::parent(path).to_owned());
+        }
+    }
+    folders.dedup();
+    folders
+}
+
+fn holds_resources(source: &Source, path: &str) -> bool {
+    source.read(path).is_ok_and(|file| sniff(&file) == Sniffed::Manifests)
 }
 
 pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
@@ -197,7 +258,8 @@ pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<Strin
     let is_manifest_or_patch = |path: &String| {
         renderer.source().read(path).is_ok_and(|file| {
             let first = file.documents().ok().and_then(|documents| documents.first()?.root.items().first());
-            sniff(&file) == Sniffed::Manifests || first.is_some_and(|operation| operation.get("op").is_some())
+            matches!(sniff(&file), Sniffed::Manifests | Sniffed::Fragments)
+                || first.is_some_and(|operation| operation.get("op").is_some())
         })
     };
     let unread = files_found.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));

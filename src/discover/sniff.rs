@@ -1,9 +1,10 @@
 //! Tells manifests from the other YAML and JSON in a repository.
 
+use super::fragment::is_fragment;
 use crate::gitops::{GROUPS, is_deployer};
 use crate::render::is_manifest;
 use crate::source::{File, Source};
-use crate::text::{Markup, markup};
+use crate::text::has_bare_markup;
 use crate::yaml::Node;
 
 #[derive(PartialEq, Eq)]
@@ -11,6 +12,8 @@ pub enum Sniffed {
     Manifests,
     /// It would hold manifests, once some tool has filled it in.
     Template,
+    /// It holds parts of manifests.
+    Fragments,
     Other,
 }
 
@@ -30,33 +33,38 @@ pub fn deployers_in(source: &Source, path: &str) -> Vec<Node> {
     objects
 }
 
-/// A file in another encoding has text only up to its first odd byte.
 fn mentions(file: &File, word: &str) -> bool {
-    memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some()
+    let bytes = if file.is_utf16() { file.text().as_bytes() } else { file.bytes() };
+    memchr::memmem::find(bytes, word.as_bytes()).is_some()
 }
 
 pub fn sniff(file: &File) -> Sniffed {
-    let text = file.text();
-    if !mentions(file, "apiVersion") {
+    let may_be_manifest = mentions(file, "apiVersion") || mentions(file, "kind") && mentions(file, "metadata");
+    if !may_be_manifest {
         return Sniffed::Other;
     }
-    match file.documents() {
-        Ok(documents) if documents.iter().any(|document| is_manifest(&document.root)) => Sniffed::Manifests,
-        Ok(_) => Sniffed::Other,
-        Err(_) => {
-            let has_key = |key: &str| {
-                text.lines().any(|line| {
-                    line.starts_with(key)
-                        || line.trim_start_matches([' ', '\t', '{']).starts_with(&format!("\"{key}\""))
-                })
-            };
-            let has_markup = markup(text) == Some(Markup::Template)
-                || text.lines().any(|line| line.trim_start().starts_with(['$', '%']));
-            match (has_key("apiVersion") && (has_key("kind") || text.len() < file.bytes().len() / 2), has_markup) {
-                (false, _) => Sniffed::Other,
-                (true, true) => Sniffed::Template,
-                (true, false) => Sniffed::Manifests,
-            }
-        }
+    let Ok(documents) = file.documents() else {
+        // A file in another encoding has text only up to its first odd byte.
+        let text = if file.is_utf16() { file.text().into() } else { String::from_utf8_lossy(file.bytes()) };
+        let has_key = |key: &str| {
+            let quoted = format!("\"{key}\"");
+            text.lines()
+                .any(|line| line.starts_with(key) || line.trim_start_matches([' ', '\t', '{']).starts_with(&quoted))
+        };
+        return match (has_key("apiVersion") && has_key("kind"), has_bare_markup(&text)) {
+            (false, _) => Sniffed::Other,
+            (true, true) => Sniffed::Template,
+            (true, false) => Sniffed::Manifests,
+        };
+    };
+    let mut roots = documents.iter().map(|document| &document.root);
+    if roots.clone().any(is_fragment) {
+        if has_bare_markup(file.text()) { Sniffed::Template } else { Sniffed::Fragments }
+    } else if !roots.any(is_manifest) {
+        Sniffed::Other
+    } else if mentions(file, "{{") && has_bare_markup(file.text()) {
+        Sniffed::Template
+    } else {
+        Sniffed::Manifests
     }
 }

@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::search::FileList;
 use super::sniff::documents_mentioning;
-use crate::gitops::{Sources, Tree, place_of};
+use crate::gitops::{SourceDoubt, Sources, Tree, place_of};
 use crate::render::{Renderer, Repository};
 use crate::source::{Git, OnceMap, Source, paths};
 use crate::text::markup;
@@ -36,12 +36,27 @@ fn normalised(url: &str) -> String {
     format!("{host}/{}", path.trim_start_matches('/'))
 }
 
+fn is_usual_branch(revision: &str) -> bool {
+    matches!(revision.trim_start_matches("refs/heads/"), "" | "HEAD" | "main" | "master")
+}
+
+fn namespace_of<'a>(user: &'a Node, reference: &'a Node) -> &'a str {
+    reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text)
+}
+
+/// What a Flux source follows.
+fn revision(source: &Node) -> &str {
+    let mut fields = ["commit", "name", "semver", "tag", "branch"].iter();
+    fields.find_map(|field| source.at(&["spec", "ref", field])).map_or("", Node::text)
+}
+
 impl Sources for SourceResolver<'_> {
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
-    fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>> {
+    fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree> {
         let is_local =
             markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
-        self.verdict(is_local, object, path)
+        let doubt = (!is_usual_branch(revision)).then_some(SourceDoubt::OtherBranch);
+        Some(Tree { repository: self.verdict(is_local, object, path)?, watched: Vec::new(), doubt })
     }
 
     fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
@@ -49,7 +64,8 @@ impl Sources for SourceResolver<'_> {
         if reference.text_at(&["kind"]) == "ExternalArtifact" {
             return self.artifact(object, reference.text_at(&["name"]));
         }
-        Some(Tree { repository: self.verdict(self.is_local(object, reference), object, path)?, watched: Vec::new() })
+        let repository = self.verdict(self.is_local(object, reference), object, path)?;
+        Some(Tree { repository, watched: Vec::new(), doubt: self.doubt(object, reference) })
     }
 }
 
@@ -122,17 +138,37 @@ impl<'a> SourceResolver<'a> {
         self.sources().iter().rev().filter(|(_, object)| is_it(object)).max_by_key(|(path, _)| shared(path))
     }
 
+    /// The source of the kind that `reference` names, by this name.
+    fn definition(&self, user: &Node, reference: &Node, name: &str, namespace: &str) -> Option<&Node> {
+        let found = self.nearest(user, |object| {
+            let own = object.text_at(&["metadata", "namespace"]);
+            object.text_at(&["kind"]) == reference.text_at(&["kind"])
+                && object.text_at(&["metadata", "name"]) == name
+                && (own == namespace || own.is_empty() || namespace.is_empty())
+        });
+        found.map(|(_, object)| object)
+    }
+
+    /// For a source that is taken for this repository.
+    fn doubt(&self, user: &Node, reference: &Node) -> Option<SourceDoubt> {
+        let name = reference.text_at(&["name"]);
+        let Some(source) = self.definition(user, reference, name, namespace_of(user, reference)) else {
+            return Some(SourceDoubt::Assumed);
+        };
+        if name == BOOTSTRAP {
+            let is_proven = self.is_remote(source.text_at(&["spec", "url"]), |a, b| a == b) == Some(true);
+            return (!is_proven).then_some(SourceDoubt::Assumed);
+        }
+        let own_branch = self.definition(user, reference, BOOTSTRAP, "").map(revision);
+        let is_own = is_usual_branch(revision(source)) || own_branch == Some(revision(source));
+        (!is_own).then_some(SourceDoubt::OtherBranch)
+    }
+
     fn is_local(&self, user: &Node, reference: &Node) -> bool {
         let (kind, name) = (reference.text_at(&["kind"]), reference.text_at(&["name"]));
-        let namespace = reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text);
+        let namespace = namespace_of(user, reference);
         let defined = |name: &str, namespace: &str| {
-            let found = self.nearest(user, |object| {
-                let own = object.text_at(&["metadata", "namespace"]);
-                object.text_at(&["kind"]) == kind
-                    && object.text_at(&["metadata", "name"]) == name
-                    && (own == namespace || own.is_empty() || namespace.is_empty())
-            });
-            found.map(|(_, object)| object.text_at(&["spec", "url"]))
+            self.definition(user, reference, name, namespace).map(|source| source.text_at(&["spec", "url"]))
         };
         match defined(name, namespace) {
             None => name == BOOTSTRAP,
@@ -171,7 +207,11 @@ impl<'a> SourceResolver<'a> {
                 files.extend(copied);
                 watched.push(folder);
             }
-            Some(Tree { repository: Repository::new(Arc::new(Source::assembled(source, files)), None), watched })
+            Some(Tree {
+                repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
+                watched,
+                doubt: None,
+            })
         })
     }
 }

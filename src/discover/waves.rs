@@ -11,7 +11,7 @@ use super::sniff::deployers_in;
 use super::sources::SourceResolver;
 use super::walk::{Edge, Vertex};
 use super::{Request, Target, Visit};
-use crate::gitops::{Deployer, is_deployer, place_of, synced_path};
+use crate::gitops::{Deployer, DeployerId, is_deployer, place_of, synced_path};
 use crate::render::{Inputs, PathSet, Recipe, Rendered, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -46,6 +46,8 @@ pub(super) struct Found<T> {
     pub outside: Vec<(usize, Vec<Node>)>,
     /// The targets that lie past the limit on waves.
     pub too_deep: Vec<String>,
+    /// The objects whose source or path leads to no folder that is checked.
+    pub unfollowed: FxHashSet<DeployerId>,
     by_folder: FxHashMap<String, Vec<usize>>,
 }
 
@@ -59,6 +61,7 @@ impl<T> Default for Found<T> {
             seen: FxHashSet::default(),
             outside: Vec::new(),
             too_deep: Vec::new(),
+            unfollowed: FxHashSet::default(),
             by_folder: FxHashMap::default(),
         }
     }
@@ -80,11 +83,16 @@ impl<V: Visit> Waves<'_, V> {
 
     /// Objects that deploy the same folder in the same way are one target.
     pub fn add_deployers(&mut self, objects: &[Node]) -> Vec<Edge> {
-        let Found { vertices, by_folder, seen, .. } = &mut self.found;
+        let Found { vertices, by_folder, seen, unfollowed, .. } = &mut self.found;
         let mut edges = Vec::new();
         for object in objects {
             seen.insert(place_of(object));
-            for deployer in Deployer::all_of(object, &self.sources).into_iter().map(Arc::new) {
+            let mut deployers = Deployer::all_of(object, &self.sources);
+            deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
+            if deployers.is_empty() {
+                unfollowed.insert(DeployerId::of(object));
+            }
+            for deployer in deployers.into_iter().map(Arc::new) {
                 let known = by_folder.entry(deployer.folder()).or_default();
                 let is_like = |number: &usize| {
                     vertices[*number].target.deployer.as_ref().is_some_and(|other| other.is_like(&deployer))

@@ -13,7 +13,7 @@ use crate::yaml::{Node, Origin};
 /// Finds the files that an object's source stands for. `None` means that they are in another repository.
 pub trait Sources {
     fn flux_source(&self, object: &Node, path: &str) -> Option<Tree>;
-    fn argo_source(&self, object: &Node, url: &str, path: &str) -> Option<Arc<Repository>>;
+    fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
 }
 
 #[derive(Clone)]
@@ -21,6 +21,15 @@ pub struct Tree {
     pub repository: Arc<Repository>,
     /// What an artifact is made from.
     pub watched: Vec<String>,
+    pub doubt: Option<SourceDoubt>,
+}
+
+/// Why a source that is taken for this tree may be another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SourceDoubt {
+    /// It is `flux-system`, and no URL says that this is the repository.
+    Assumed,
+    OtherBranch,
 }
 
 /// One source of a deploying object.
@@ -31,6 +40,7 @@ pub struct Deployer {
     pub delivery: Delivery,
     /// `None` for the cluster that the object is in.
     pub remote: Option<Remote>,
+    pub doubt: Option<SourceDoubt>,
     /// Those of its settings that change what is rendered.
     settings: Node,
     spec: Node,
@@ -75,6 +85,11 @@ pub fn has_settings(object: &Node) -> bool {
     }
 }
 
+/// `None` for the cluster that the object is in.
+pub fn remote_of(object: &Node) -> Option<Remote> {
+    if argo::is_application(object) { argo::destination(object) } else { flux::remote(object) }
+}
+
 pub fn is_deployer(object: &Node) -> bool {
     flux::is_kustomization(object) || argo::is_application(object)
 }
@@ -97,12 +112,21 @@ impl Deployer {
         object: &Node,
         recipe: Customized,
         delivery: Delivery,
-        remote: Option<Remote>,
+        doubt: Option<SourceDoubt>,
         settings: Node,
     ) -> Self {
         let file = recipe.folder.source().files().path_of(recipe.origin);
         let spec = object.get("spec").unwrap_or(object).clone();
-        Self { id: DeployerId::of(object), file, recipe: Arc::new(recipe), delivery, remote, settings, spec }
+        Self {
+            id: DeployerId::of(object),
+            file,
+            recipe: Arc::new(recipe),
+            delivery,
+            remote: remote_of(object),
+            doubt,
+            settings,
+            spec,
+        }
     }
 
     /// The folder that it deploys, as reports show it.

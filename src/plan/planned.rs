@@ -39,6 +39,8 @@ pub struct Planned {
     pub is_folded: bool,
     /// It is deleted here, and created in what may be the same cluster.
     pub has_moved: bool,
+    /// The base commit has the same change from the baseline.
+    pub is_pending: bool,
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
     pub(super) former_name: Option<Text>,
@@ -103,6 +105,7 @@ impl Planned {
             referrers: Vec::new(),
             is_folded: false,
             has_moved: false,
+            is_pending: false,
             options: None,
             former_name: None,
             history: Vec::new(),

@@ -66,6 +66,11 @@ impl Planner<'_> {
             Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
             predecessor => apply.create(predecessor, &mut planned),
         }
+        if object.is_unsure {
+            let doubt = Some("something that was not read may change it");
+            planned.problems = planned.problems.into_iter().map(|problem| problem.doubted(doubt)).collect();
+            planned.ineffective.clear();
+        }
         if planned.action.is_some() {
             planned.caveats.extend((!apply.has_schema()).then_some(Caveat::NoSchema));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));

@@ -9,6 +9,7 @@ use super::folder::{Folder, Inherited};
 use super::kustomization::Kustomization;
 use super::log::{Layer, Scope, Skip};
 use super::provenance::Provenance;
+use super::recovery::{Loss, ends_the_build};
 use super::renderer::Renderer;
 use super::resource::{KustomizeId, Resource};
 use super::resources::Resources;
@@ -29,6 +30,8 @@ pub struct Built {
     pub schema: Option<CustomSchema>,
     pub layer: Arc<Layer>,
     pub failure: Option<RenderError>,
+    /// Every step was at least tried.
+    pub is_finished: bool,
 }
 
 #[derive(Clone)]
@@ -46,6 +49,7 @@ pub struct Build<'r> {
     pub inherited: Inherited,
     /// The first failure, where the build could go on to find more.
     pub failure: Option<RenderError>,
+    pub last_failure: Option<RenderError>,
     /// Resources made up for the patches of a partial layer, with what selects each.
     pub stand_ins: Vec<(Arc<super::Selector>, usize)>,
     /// The identities that were last offered to a patch that selected nothing.
@@ -82,6 +86,7 @@ impl<'r> Build<'r> {
             layer: Layer::default(),
             inherited: Inherited::default(),
             failure: None,
+            last_failure: None,
             stand_ins: Vec::new(),
             candidates: Arc::default(),
             schema: None,
@@ -98,20 +103,29 @@ impl<'r> Build<'r> {
     }
 
     pub fn end(mut self, result: Result<()>) -> Built {
-        // An error that follows a failure or a skip may be no more than its consequence.
-        if let Some(error) = result.err().filter(|error| self.failure.is_none() && !self.may_stem_from_skip(error)) {
-            self.layer.failure = Some(error.clone());
-            self.failure = Some(error);
+        let is_finished = result.is_ok();
+        if let Err(error) = result {
+            self.note_failure(error);
         }
-        self.stand_ins.iter().for_each(|(_, slot)| self.resources.remove(*slot));
+        self.remove_stand_ins();
         self.layer.acts = std::mem::take(&mut self.resources.acts);
         self.layer.retired = self.resources.deleted.drain(..).map(|(_, resource)| resource).collect();
         let Self { tables, vars, schema, failure, .. } = self;
-        Built { resources: self.resources.take(), tables, vars, schema, layer: Arc::new(self.layer), failure }
+        Built {
+            resources: self.resources.take(),
+            tables,
+            vars,
+            schema,
+            layer: Arc::new(self.layer),
+            failure,
+            is_finished,
+        }
     }
 
-    pub fn may_stem_from_skip(&self, error: &RenderError) -> bool {
-        self.layer.partial && matches!(*error.cause, Cause::NoMatch(_) | Cause::Patch(_))
+    pub fn remove_stand_ins(&mut self) {
+        for (_, slot) in std::mem::take(&mut self.stand_ins) {
+            self.resources.remove(slot);
+        }
     }
 
     pub fn skip(&mut self, at: Origin, reason: String, remedy: &'static str) {
@@ -151,25 +165,38 @@ impl<'r> Build<'r> {
         self.add_resources(site, &kustomization.resources)?;
         let (mut configured, mut defined) = (Additions::default(), Additions::default());
         for path in &kustomization.configurations {
-            self.read_settings(site, path)?.map(|document| configured.configure(&document)).transpose()?;
+            self.attempt(Loss::Changes, |build| match build.read_settings(site, path)? {
+                Some(document) => configured.configure(&document),
+                None => Ok(()),
+            })?;
         }
         for path in &kustomization.crds {
-            self.read_settings(site, path)?.map(|document| defined.learn_definitions(&document)).transpose()?;
+            self.attempt(Loss::Changes, |build| match build.read_settings(site, path)? {
+                Some(document) => defined.learn_definitions(&document),
+                None => Ok(()),
+            })?;
         }
         self.tables.configure(&configured, &defined, kustomization.origin)?;
+        let at_top = |error: RenderError| error.or_at(kustomization.origin);
         for generator in &kustomization.generated {
             let provenance = self.builtin_provenance(site, generator.plugin());
-            generator.run(self, site, provenance)?;
+            self.attempt(Loss::Resources, |build| generator.run(build, site, provenance).map_err(at_top))?;
         }
-        plugins::generate(self, site, &kustomization.generators)?;
+        self.attempt(Loss::Resources, |build| {
+            plugins::generate(build, site, &kustomization.generators).map_err(at_top)
+        })?;
         for entry in &kustomization.components {
-            self.add_component(&site.for_entry(entry.origin), entry).map_err(|error| error.or_at(entry.origin))?;
+            let site = site.for_entry(entry.origin);
+            self.attempt(Loss::Both, |build| build.add_component(&site, entry).map_err(|it| it.or_at(entry.origin)))?;
         }
         for step in kustomization.steps() {
-            let provenance = self.builtin_provenance(site, step.plugin);
-            step.transformer.run(self, &site.for_entry(step.at), provenance).map_err(|error| error.or_at(step.at))?;
+            let (provenance, site) = (self.builtin_provenance(site, step.plugin), site.for_entry(step.at));
+            let run = |build: &mut Self| step.transformer.run(build, &site, provenance).map_err(|it| it.or_at(step.at));
+            self.attempt(Loss::Changes, run)?;
         }
-        plugins::transform(self, site, &kustomization.transformers)?;
+        self.attempt(Loss::Changes, |build| {
+            plugins::transform(build, site, &kustomization.transformers).map_err(at_top)
+        })?;
         plugins::validate(self, site, &kustomization.validators)?;
         kustomization.vars.iter().try_for_each(|var| var.bind(self))
     }
@@ -259,7 +286,9 @@ impl<'r> Build<'r> {
 
     pub fn add_resources(&mut self, site: &Site, entries: &[Word]) -> Result<()> {
         for entry in entries {
-            self.add_resource(site, entry).map_err(|error| error.or_at(entry.origin))?;
+            self.attempt(Loss::Resources, |build| {
+                build.add_resource(site, entry).map_err(|it| it.or_at(entry.origin))
+            })?;
         }
         Ok(())
     }
@@ -330,12 +359,15 @@ impl<'r> Build<'r> {
         built.vars.iter().try_for_each(|var| var.declare(&mut self.vars))
     }
 
-    /// Links another build's log into this one, and stops if that build failed.
+    /// Links another build's log into this one, and stops if that build did not get to its end.
     pub fn absorb_log(&mut self, built: &Built) -> Result<()> {
         self.layer.bases.push(built.layer.clone());
-        self.layer.partial |= built.layer.partial;
-        self.failure = self.failure.take().or(built.failure.clone());
-        built.failure.clone().map_or(Ok(()), Err)
+        self.layer.partial |= built.layer.partial || !built.is_finished;
+        let Some(failure) = &built.failure else { return Ok(()) };
+        self.failed_with(failure);
+        // What a failed base would have given is unknown, so no patch is accused of missing it.
+        self.layer.partial = true;
+        if built.is_finished && !ends_the_build(failure) { Ok(()) } else { Err(failure.clone()) }
     }
 
     fn add_component(&mut self, site: &Site, entry: &Word) -> Result<()> {
@@ -354,8 +386,9 @@ impl<'r> Build<'r> {
         }
         let (folders, bases) = (self.layer.folders.len(), self.layer.bases.len());
         self.depth += 1;
-        self.kustomize(&folder, &component, Some(site.scope.clone()))?;
+        let result = self.kustomize(&folder, &component, Some(site.scope.clone()));
         self.depth -= 1;
+        result?;
         let below = self.layer.bases[bases..].iter().flat_map(Layer::all).flat_map(|layer| &layer.folders);
         ensure_no_parent(site, self.layer.folders[folders..].iter().chain(below), entry)?;
         self.resources.ensure_distinct(entry.origin)

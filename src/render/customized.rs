@@ -70,6 +70,20 @@ impl Customized {
         Self { origin, folder, watched, method }
     }
 
+    pub fn has_folder(&self) -> bool {
+        self.folder.source().is_folder(&self.folder.path)
+    }
+
+    /// Every repository has a root, so only another folder shows that a source is this repository.
+    pub fn has_own_folder(&self) -> bool {
+        !self.folder.path.is_empty() && self.has_folder()
+    }
+
+    /// Whether a program that patchlint does not run renders the folder.
+    pub(super) fn is_skipped(&self) -> bool {
+        matches!(self.method, Ok(Method::Skip { .. }))
+    }
+
     pub fn add_inputs(&self, inputs: &mut Inputs) {
         inputs.watched.extend(self.watched.iter().cloned());
         match &self.method {
@@ -109,7 +123,7 @@ impl Customized {
             Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
             Method::Manifests(files) => {
                 for path in files {
-                    build.add_plain(&*self.folder.source().read(path)?, true, notes)?;
+                    build.add_plain_file(self.folder.source(), path, true, notes)?;
                 }
             }
             Method::Kustomize { generated, additions, last_steps } => {

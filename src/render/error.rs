@@ -27,6 +27,8 @@ pub enum Cause {
     Patch(patch::PatchErrorKind),
     #[error("{0} has no kustomization.yaml")]
     NoKustomization(String),
+    #[error("the kustomization is empty")]
+    EmptyKustomization,
     #[error("{0} has more than one kustomization file")]
     SeveralKustomizations(String),
     #[error(

@@ -16,6 +16,7 @@ use crate::yaml::{Entry, Kind, Node, Origin, Scalar};
 pub fn finish(build: &mut Build<'_>, kustomization: &Kustomization, folder: &str) -> Result<()> {
     let at = kustomization.origin;
     let scope = Arc::new(Scope { origin: at, lister: None, component: None, is_deployer: false });
+    build.remove_stand_ins();
     hash::add_suffixes(build, &scope)?;
     name_references::follow_renames(&mut build.resources, &build.tables, &scope)?;
     vars::expand_all(build, &scope)?;

@@ -6,6 +6,7 @@ use super::build::{MAX_INCLUDE_DEPTH, too_deep};
 use super::error::{Cause, Result};
 use super::folder::kustomization_file;
 use super::inputs::{Inputs, PathSet};
+use super::plugins::file_of;
 use crate::source::{OnceMap, Source, paths};
 use crate::yaml::{Node, Origin};
 
@@ -18,7 +19,7 @@ pub struct Links {
     pub manifests: Vec<String>,
     /// All other files, and the symbolic links on the way to any.
     pub others: Vec<String>,
-    /// Paths at or below which any change matters: charts, and what is missing.
+    /// Paths at or below which any change matters: charts, the files of plugins, and what is missing.
     pub watched: Vec<String>,
 }
 
@@ -203,7 +204,7 @@ impl Scan<'_> {
             "targetFilePath",
         ];
         for path in FIELDS.iter().filter(|_| settings.is_map()).flat_map(|name| field(settings, name)) {
-            self.refer(path.text().split_once('=').map_or(path.text(), |(_, path)| path), path.origin, false);
+            self.refer(file_of(path), path.origin, false);
         }
     }
 
@@ -215,6 +216,18 @@ impl Scan<'_> {
                 .watched
                 .extend(self.source.resolve(&home).ok().map(|found| found.path).into_iter().chain([home]));
         }
+    }
+
+    /// Any value of another program's configuration may be a file that it reads.
+    fn foreign_plugin(&mut self, configuration: &Node) {
+        configuration.walk(&mut |node| {
+            if let Ok(path) = self.source.join(self.folder, file_of(node))
+                && node.text().contains(['.', '/'])
+                && self.source.is_file(&path)
+            {
+                self.links.watched.push(path);
+            }
+        });
     }
 
     /// Paths in a plugin's configuration start from the kustomization that uses it, wherever it is kept.
@@ -235,11 +248,11 @@ impl Scan<'_> {
         let stored = files.iter().filter_map(|path| Some(self.source.read(path).ok()?.documents().ok()?.to_vec()));
         let configurations: Vec<_> =
             stored.chain(crate::yaml::parse(entry.text(), entry.origin.file)).flatten().collect();
-        for configuration in configurations
-            .iter()
-            .map(|document| &document.root)
-            .filter(|root| root.text_at(&["apiVersion"]) == "builtin")
-        {
+        for configuration in configurations.iter().map(|document| &document.root) {
+            if configuration.text_at(&["apiVersion"]) != "builtin" {
+                self.foreign_plugin(configuration);
+                continue;
+            }
             field(configuration, "replacements").iter().for_each(|replacement| self.settings(replacement));
             match configuration.text_at(&["kind"]) {
                 "HelmChartInflationGenerator" => self.chart(configuration, None),

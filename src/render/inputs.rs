@@ -68,6 +68,10 @@ impl PathSet {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str)
+    }
+
     pub fn any_within(&self, folder: &str) -> bool {
         self.files_and_folders.contains(folder)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::error::{RenderError, Result};
+use super::error::{Cause, RenderError, Result};
 use super::fields::{Fields, Strictness, Word};
 use super::generate::{Chart, Generator, KeyValues};
 use super::provenance::BuildMetadata;
@@ -53,7 +53,7 @@ pub struct Kustomization {
 
 impl Kustomization {
     pub fn read(file: &File, file_name: &'static str) -> Result<Self> {
-        let empty = || RenderError::invalid(file.origin(), "the kustomization is empty");
+        let empty = || Cause::EmptyKustomization.at(file.origin());
         let root = file.documents()?.first().ok_or_else(empty)?.root.as_yaml_1_1();
         let fields = Fields::of(&root, "a kustomization", Strictness::Strict)?.only(FIELDS)?;
         let says_something = |name: &str| match fields.get(name) {

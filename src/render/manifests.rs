@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::error::{Cause, RenderError, Result};
+use super::fields::nearest;
 use crate::schema;
 use crate::source::File;
 use crate::yaml::{Document, Kind, Node, Origin, Scalar, Style, to_json};
@@ -20,6 +21,25 @@ pub fn is_manifest(document: &Node) -> bool {
             || document.get("metadata").is_some() && schema::is_cluster_scoped(group, kind).is_some()
     };
     !matches!(api_version, "" | "builtin") && !kind.is_empty() && !TOOL_GROUPS.contains(&group) && is_identified()
+}
+
+/// Whether a document that is no manifest would be one, but for a misspelt or missing part of its identity.
+pub fn is_near_manifest(document: &Node) -> bool {
+    let field = |name: &str| {
+        let entry =
+            document.entries().iter().find(|entry| nearest(&entry.key, [name]).is_some() && entry.key.len() > 3);
+        entry.map(|entry| &entry.value)
+    };
+    let [api_version, kind] = ["apiVersion", "kind"].map(|name| field(name).map_or("", Node::text));
+    let group = schema::group_of(api_version);
+    let has_metadata = field("metadata").is_some_and(Node::is_map);
+    let has_body = ["spec", "data", "stringData", "rules", "roleRef"].iter().any(|key| document.get(key).is_some());
+    let is_near = match (api_version, kind) {
+        ("", "") => false,
+        ("", _) | (_, "") => has_body && field("metadata").is_some_and(|metadata| metadata.get("name").is_some()),
+        _ => has_metadata || schema::is_cluster_scoped(group, kind).is_some(),
+    };
+    is_near && api_version != "builtin" && !TOOL_GROUPS.contains(&group) && !is_manifest(document)
 }
 
 /// The documents that kustomize reads from a file, and the places of those that it silently drops.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::build::{Build, Site};
-use super::error::{RenderError, Result};
+use super::error::{Cause, RenderError, Result};
 use super::field_spec::FieldSpec;
 use super::fields::{Fields, Strictness, Word};
 use super::generate::{Chart, Generator, KeyValues};
@@ -11,6 +11,7 @@ use super::manifests;
 use super::provenance::Provenance;
 use super::resource::Resource;
 use super::transform::{Transformer, images, labels, namespace, patches, replacements, replicas, value_add};
+use crate::yaml::Node;
 
 type Runner = fn(&mut Build<'_>, &Site, &Resource, Fields<'_>, Option<Arc<Provenance>>) -> Result<()>;
 
@@ -49,6 +50,14 @@ pub fn validate(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Result<
 fn run_all(build: &mut Build<'_>, site: &Site, entries: &[Word], run: Runner) -> Result<()> {
     for config in configurations(build, site, entries)? {
         if config.id.api_version != "builtin" {
+            for entry in ksops_files(&config.node) {
+                let source = site.folder.source();
+                if let Err(error) =
+                    source.join(&site.folder.path, file_of(entry)).and_then(|path| source.resolve(&path))
+                {
+                    build.note_failure(Cause::Source(error).at(entry.origin));
+                }
+            }
             let reason = format!("{} is an exec or container plugin, which patchlint never runs", config.id);
             build.skip(
                 config.declared_at(),
@@ -64,6 +73,26 @@ fn run_all(build: &mut Build<'_>, site: &Site, entries: &[Word], run: Runner) ->
         run(build, site, &config, fields, provenance).map_err(|error| error.or_at(config.declared_at()))?;
     }
     Ok(())
+}
+
+/// The entries of a ksops configuration that name a file. It fails without one of them.
+fn ksops_files(config: &Node) -> Vec<&Node> {
+    fn listed<'a>(holder: &'a Node, key: &str) -> &'a [Node] {
+        holder.get(key).map_or(&[], Node::items)
+    }
+    if config.text_at(&["kind"]) != "ksops" {
+        return Vec::new();
+    }
+    let mut entries: Vec<&Node> = listed(config, "files").iter().collect();
+    for secret in listed(config, "secretFrom") {
+        entries.extend(["files", "binaryFiles", "envs"].into_iter().flat_map(|key| listed(secret, key)));
+    }
+    entries
+}
+
+/// The path of `path` or `key=path`.
+pub(super) fn file_of(entry: &Node) -> &str {
+    entry.text().split_once('=').map_or(entry.text(), |(_, path)| path)
 }
 
 /// Inline ones come first, then those in files and folders.

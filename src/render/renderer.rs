@@ -10,8 +10,9 @@ use super::folder::{Folder, Repository};
 use super::graph::Graph;
 use super::kustomization::Kustomization;
 use super::log::{Edit, Layer, Scope, Skip};
-use super::manifests::is_manifest;
+use super::manifests::{is_manifest, is_near_manifest};
 use super::recipe::Recipe;
+use super::recovery::Loss;
 use super::remote::Remotes;
 use super::resource::Resource;
 use super::transform::patches;
@@ -44,12 +45,14 @@ pub struct Rendered {
     pub resources: Vec<Arc<Resource>>,
     pub layer: Arc<Layer>,
     pub failure: Option<RenderError>,
+    /// Every step was at least tried, so the resources have their final names.
+    pub is_finished: bool,
     /// What was left out of plain manifests, each with its place.
     pub notes: Vec<(Origin, String)>,
 }
 
 impl Rendered {
-    fn skips(&self) -> impl Iterator<Item = &Skip> {
+    pub(super) fn skips(&self) -> impl Iterator<Item = &Skip> {
         let layers = if self.layer.partial { self.layer.all() } else { Vec::new() };
         layers.into_iter().flat_map(|layer| &layer.skips)
     }
@@ -67,8 +70,11 @@ impl Rendered {
     }
 
     pub fn objects(&self) -> Arc<[Object]> {
-        let object =
-            |resource: &Arc<Resource>| Object { node: resource.node.clone(), history: resource.history.clone() };
+        let object = |resource: &Arc<Resource>| Object {
+            node: resource.node.clone(),
+            history: resource.history.clone(),
+            is_unsure: resource.is_unsure,
+        };
         self.resources.iter().map(object).collect()
     }
 }
@@ -79,6 +85,8 @@ pub struct Object {
     pub node: Node,
     /// Every change since it was read, oldest first. It tells who removed a field, which the tree cannot.
     pub history: Vec<Arc<Edit>>,
+    /// Something that was not read may change it further.
+    pub is_unsure: bool,
 }
 
 impl Renderer {
@@ -132,7 +140,7 @@ impl Renderer {
         if let Ok(Some(kustomization)) = outcome {
             kustomization.order.and_then(Result::ok).unwrap_or_default().sort(&mut resources);
         }
-        Rendered { resources, layer: built.layer, failure: built.failure, notes }
+        Rendered { resources, layer: built.layer, failure: built.failure, is_finished: built.is_finished, notes }
     }
 
     /// Renders a git URL, as `kustomize build URL` does.
@@ -147,7 +155,13 @@ impl Renderer {
             }
             other => {
                 let built = build.end(other.map(drop));
-                Rendered { resources: Vec::new(), layer: built.layer, failure: built.failure, notes: Vec::new() }
+                Rendered {
+                    resources: Vec::new(),
+                    layer: built.layer,
+                    failure: built.failure,
+                    is_finished: false,
+                    notes: Vec::new(),
+                }
             }
         })
     }
@@ -175,7 +189,7 @@ impl Renderer {
             Recipe::Customized(customized) => return customized.render(build, notes),
             Recipe::Manifests { files, searched } => {
                 for path in files {
-                    build.add_plain(&*self.source().read(path)?, *searched, notes)?;
+                    build.add_plain_file(self.source(), path, *searched, notes)?;
                 }
             }
             Recipe::StandardInput(file) => build.add_plain(file, false, notes)?,
@@ -185,8 +199,10 @@ impl Renderer {
                     build.layer.partial |= rendered.layer.partial;
                     build.layer.bases.push(rendered.layer);
                     notes.extend(rendered.notes);
-                    build.failure = rendered.failure;
-                    build.failure.clone().map_or(Ok(()), Err)?;
+                    if let Some(failure) = rendered.failure {
+                        build.failed_with(&failure);
+                        return Err(failure);
+                    }
                     rendered
                         .resources
                         .into_iter()
@@ -217,8 +233,18 @@ impl Build<'_> {
         finish(self, kustomization, &folder.path)
     }
 
+    pub(super) fn add_plain_file(
+        &mut self,
+        source: &Source,
+        path: &str,
+        searched: bool,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<()> {
+        self.attempt(Loss::Resources, |build| build.add_plain(&*source.read(path)?, searched, notes))
+    }
+
     /// Adds manifests as `kubectl apply -f` reads them.
-    pub(super) fn add_plain(&mut self, file: &File, searched: bool, notes: &mut Vec<(Origin, String)>) -> Result<()> {
+    fn add_plain(&mut self, file: &File, searched: bool, notes: &mut Vec<(Origin, String)>) -> Result<()> {
         let mut queue: Vec<Document> = file.documents()?.iter().rev().cloned().collect();
         while let Some(document) = queue.pop() {
             let root = &document.root;
@@ -226,7 +252,7 @@ impl Build<'_> {
                 queue.extend(items.items().iter().rev().map(|item| document.part(item.clone(), items.items().len())));
                 continue;
             }
-            if root.is_blank() || searched && !is_manifest(root) {
+            if root.is_blank() || searched && !is_manifest(root) && !is_near_manifest(root) {
                 continue;
             }
             if root.at(&["metadata", "name"]).is_none() && root.at(&["metadata", "generateName"]).is_some() {

@@ -118,6 +118,9 @@ pub struct Resource {
     pub id: KustomizeId,
     /// Every change since it was read, oldest first.
     pub history: Vec<Arc<Edit>>,
+    /// Something that was not read, or that failed, may have changed it.
+    pub(super) is_unsure: bool,
+    pub(super) is_stand_in: bool,
     pub(super) memory: Memory,
     pub(super) form: Form,
     /// The `vars` that read from it.
@@ -138,6 +141,8 @@ impl Resource {
             id: KustomizeId::of(&node, schema),
             node,
             history: Vec::new(),
+            is_unsure: false,
+            is_stand_in: false,
             memory: Memory::default(),
             form: Form::default(),
             vars: Vec::new(),

@@ -159,7 +159,9 @@ impl Resources {
     }
 
     pub fn add(&mut self, resource: Arc<Resource>, at: Origin) -> Result<usize> {
-        if let Some((_, first)) = self.lookup(id_key(&resource.id)).find(|(_, other)| other.id.is_same(&resource.id)) {
+        if let Some((_, first)) =
+            self.lookup(id_key(&resource.id)).find(|(_, other)| other.id.is_same(&resource.id) && !other.is_stand_in)
+        {
             let (first, second) = (first.declared_at(), resource.declared_at());
             let place = if first == second { at } else { second };
             return Err(Cause::Duplicate(resource.id.to_string()).at(place).see(first, "first defined here"));
@@ -185,7 +187,7 @@ impl Resources {
     /// Fails if two resources have come to share an identity.
     pub fn ensure_distinct(&self, at: Origin) -> Result<()> {
         let mut seen = FxHashMap::with_capacity_and_hasher(self.slots.len(), FxBuildHasher);
-        for (_, resource) in self.iter() {
+        for (_, resource) in self.iter().filter(|(_, resource)| !resource.is_stand_in) {
             let id = &resource.id;
             if let Some(first) = seen.insert((&id.name, &id.kind, &id.api_version, id.effective_namespace()), resource)
             {
@@ -198,6 +200,23 @@ impl Resources {
 
     pub fn remove(&mut self, slot: usize) {
         self.deleted.extend(self.slots.get_mut(slot).and_then(Option::take).map(|resource| (slot, resource)));
+    }
+
+    /// Takes a resource out of its slot, until [`Self::put_back`].
+    pub(super) fn set_aside(&mut self, slot: usize) -> Option<Arc<Resource>> {
+        self.slots.get_mut(slot)?.take()
+    }
+
+    pub(super) fn put_back(&mut self, slot: usize, resource: Arc<Resource>) {
+        Self::register(&mut self.index, &resource.id, slot);
+        self.slots[slot] = Some(resource);
+    }
+
+    /// Says that a step which was not carried out may have changed any of them.
+    pub(super) fn doubt_all(&mut self) {
+        for resource in self.slots.iter_mut().flatten().filter(|resource| !resource.is_unsure) {
+            Arc::make_mut(resource).is_unsure = true;
+        }
     }
 
     /// Starts the log entry that the next edits belong to.

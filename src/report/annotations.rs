@@ -42,6 +42,11 @@ pub fn render(report: &Report) -> String {
             }
         }
     }
+    for edit in &report.unchecked {
+        let Some(level) = take(Level::Warning).or_else(|| take(Level::Notice)) else { break };
+        let properties = [("file", edit.path.clone()), ("title", "patchlint did not check this".to_owned())];
+        commands += &command(level, &properties, &format!("{}; {}", edit.reason, edit.remedy));
+    }
     if shown.len() < findings.len() {
         let rest = text::count(findings.len() - shown.len(), "more finding");
         commands += &command(Level::Notice, &[], &format!("patchlint: {rest} in the job summary and the log"));

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::{Excerpt, Finding, Location, Report, Target, VERSION, changes, text};
-use crate::analysis::{Analysis, FindingGroup, Workspace};
+use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, text};
+use crate::analysis::{self, Analysis, FindingGroup, Workspace};
 use crate::rules::Label;
 
 const NAMED_SUBJECTS: usize = 3;
 
 impl Report {
     pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
-        let mut targets = Vec::new();
+        let (mut targets, inputs_changed) = (Vec::new(), analysis.inputs_changed());
         for (visited, result) in analysis.head().results() {
             for placement in visited.rows.iter().map(|row| &row.placement) {
                 targets.push(Target {
@@ -20,16 +20,23 @@ impl Report {
                     status: result.status,
                     reason: result.reason(workspace.files()),
                     resources: result.resources,
+                    edited: inputs_changed.map(|_| visited.edited),
                 });
             }
         }
+        let mut changes = changes::changes(&analysis.plan, &analysis.clusters, workspace);
+        let listed: Vec<bool> = changes::listed(&analysis.plan).map(|(planned, _)| planned.is_pending).collect();
+        for (change, is_pending) in changes.iter_mut().zip(listed) {
+            change.pending = is_pending;
+        }
         Self {
             targets,
-            changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
+            changes,
             baseline: analysis.baseline.clone(),
             allowed: analysis.allowed,
             notes: analysis.notes.clone(),
-            inputs_changed: analysis.inputs_changed(),
+            unchecked: analysis.unchecked.iter().map(unchecked).collect(),
+            inputs_changed,
             ..Self::of_findings(&analysis.findings, workspace)
         }
     }
@@ -43,6 +50,10 @@ impl Report {
         });
         Self { version: VERSION, findings, ..Self::default() }
     }
+}
+
+fn unchecked(edit: &analysis::Unchecked) -> Unchecked {
+    Unchecked { path: edit.path.clone(), reason: edit.reason.clone(), remedy: edit.remedy.clone() }
 }
 
 fn finding(group: &FindingGroup, workspace: &Workspace) -> Finding {

@@ -56,6 +56,7 @@ fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Wo
         namespace: Some(namespace.to_string()).filter(|namespace| !namespace.is_empty()),
         name: planned.id.name.to_string(),
         action,
+        pending: false,
         reason: reason(planned),
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),

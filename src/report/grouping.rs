@@ -40,7 +40,7 @@ fn likeness(change: &Change) -> impl Hash + Eq {
         .filter(|line| line.strip_prefix(['+', '-']).is_some_and(|line| !(is_whole && names_the_resource(line))))
         .collect();
     let fields: Vec<_> = change.fields.iter().map(|field| (&field.path, &field.before, &field.after)).collect();
-    (&change.api_version, &change.kind, change.action, &change.reason, fields, changed_lines)
+    (&change.api_version, &change.kind, change.action, change.pending, &change.reason, fields, changed_lines)
 }
 
 /// The values of each key, with keys in order of first appearance.
@@ -68,8 +68,13 @@ impl<'a> Group<'a> {
         distinct(self.members.iter().filter_map(|change| change.cluster.as_deref()))
     }
 
-    /// As in " (clusters a, b)", with each name as `show` writes it; empty if none is known.
-    pub fn cluster_remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
+    /// Its clusters, with each name as `show` writes it, and whether the change is older than the pull request.
+    pub fn remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
+        self.cluster_remark(limit, show) + if self.first.pending { ", pending from earlier" } else { "" }
+    }
+
+    /// As in " (clusters a, b)"; empty if none is known.
+    fn cluster_remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
         let clusters = self.clusters();
         let noun = match clusters.len() {
             0 => return String::new(),

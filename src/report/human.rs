@@ -7,7 +7,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
 
 use super::grouping::{self, Group};
 use super::snippets::Snippets;
-use super::{Action, Finding, Report, Severity, Status, Tally, text};
+use super::{Action, Finding, Report, Severity, Status, Tally, Unchecked, text};
 
 const LISTED: usize = 8;
 const BOLD: Style = Style::new().bold();
@@ -29,7 +29,11 @@ struct Page<'a> {
 impl Display for Page<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if let Some(baseline) = &self.report.baseline {
-            let heading = if self.report.changes.is_empty() { "No changes" } else { "Changes" };
+            let heading = match (self.report.changes.is_empty(), self.report.unchecked.is_empty()) {
+                (true, true) => "No changes",
+                (true, false) => "Changes are not fully known",
+                (false, _) => "Changes",
+            };
             writeln!(out, "{}\n", self.paint(BOLD, &format!("{heading} against {baseline}")))?;
         }
         for group in grouping::groups(&self.report.changes) {
@@ -45,7 +49,7 @@ impl Display for Page<'_> {
         let tally = Tally::of(self.report);
         let style = if self.report.failed || tally.errors > 0 {
             RED
-        } else if tally.warnings > 0 {
+        } else if tally.warnings > 0 || tally.unchecked > 0 {
             YELLOW
         } else {
             GREEN
@@ -75,7 +79,7 @@ impl Page<'_> {
             _ => String::new(),
         };
         let (verb, subject) = (self.paint(style.bold(), grouping::verb(change.action)), self.paint(BOLD, &subject));
-        let clusters = group.cluster_remark(usize::MAX, |name| text::line(name).into_owned());
+        let clusters = group.remark(usize::MAX, |name| text::line(name).into_owned());
         writeln!(out, "{verb} {subject}{others}{namespace} in {}{clusters}", listed(&group.targets(), usize::MAX))?;
         if !others.is_empty() {
             writeln!(out, "  names: {}", listed(&group.names(), usize::MAX))?;
@@ -133,6 +137,10 @@ impl Page<'_> {
         }
         for note in &self.report.notes {
             writeln!(out, "{} {}", self.paint(CYAN, "note:"), text::line(note))?;
+        }
+        for Unchecked { path, reason, remedy } in &self.report.unchecked {
+            let words = format!("{path}: {reason}; {remedy}");
+            writeln!(out, "{} {}", self.paint(YELLOW, "not checked"), text::line(&words))?;
         }
         Ok(())
     }

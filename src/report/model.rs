@@ -27,6 +27,9 @@ pub struct Report {
     /// What could not be compared or judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// What the pull request edits and the run could not check. Without a base, what the baseline cannot speak for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Unchecked>,
     /// Whether the run ends with exit status 1.
     #[serde(default)]
     pub failed: bool,
@@ -50,6 +53,16 @@ pub struct Target {
     pub reason: Option<String>,
     #[serde(default)]
     pub resources: usize,
+    /// With a base, whether the pull request touches what it reads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edited: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unchecked {
+    pub path: String,
+    pub reason: String,
+    pub remedy: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -106,6 +119,9 @@ pub struct Change {
     pub namespace: Option<String>,
     pub name: String,
     pub action: Action,
+    /// The base commit already differs from the baseline in this way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pending: bool,
     /// Why the action is `recreate`, `invalid` or `conflict`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

@@ -35,6 +35,7 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         namespace: Some("shop".into()),
         name: name.into(),
         action: Action::Update,
+        pending: false,
         reason: None,
         fields: vec![FieldChange { path: "spec.replicas".into(), before, after, source: source.clone() }],
         source,
@@ -51,6 +52,7 @@ pub fn full() -> Report {
         status,
         reason: reason.map(Into::into),
         resources: 3,
+        edited: None,
     };
     let mut old = Finding { existing: true, severity: Severity::Warning, ..conflict(1) };
     old.locations[1].excerpt = None;

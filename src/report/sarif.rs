@@ -12,7 +12,8 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
     let unchecked = (report.distinct_targets())
         .filter(|target| target.status != Status::Rendered)
         .map(|target| format!("{} was not checked: {}", target.path, target.reason.as_deref().unwrap_or_default()));
-    let notifications: Vec<Value> = (unchecked.chain(report.notes.iter().cloned()))
+    let edits = report.unchecked.iter().map(|it| format!("{} was not checked: {}; {}", it.path, it.reason, it.remedy));
+    let notifications: Vec<Value> = (edits.chain(unchecked).chain(report.notes.iter().cloned()))
         .map(|words| json!({"level": "warning", "message": message(&words)}))
         .collect();
     json::pretty(&json!({

@@ -16,6 +16,10 @@ pub struct Tally {
     pub allowed: usize,
     /// `None` if nothing was compared.
     pub changes: Option<usize>,
+    pub pending: usize,
+    /// Edits that were not checked.
+    pub unchecked: usize,
+    has_base: bool,
 }
 
 impl Tally {
@@ -30,12 +34,33 @@ impl Tally {
             warnings: new(Severity::Warning),
             existing: report.findings.iter().filter(|finding| finding.existing).count(),
             allowed: report.allowed,
+            pending: report.changes.iter().filter(|change| change.pending).count(),
+            unchecked: report.unchecked.len(),
+            has_base: report.inputs_changed.is_some(),
             changes: (report.baseline.is_some() || !report.changes.is_empty()).then_some(report.changes.len()),
         }
     }
 
     pub fn new_findings(&self) -> usize {
         self.errors + self.warnings
+    }
+
+    /// The count of changes, and of what is missing from it. `none` is said only if nothing is missing.
+    pub fn about_changes(&self, none: &str) -> Vec<String> {
+        let mut parts = Vec::new();
+        match self.changes {
+            Some(0) if self.unchecked == 0 => parts.push(none.to_owned()),
+            None | Some(0) => {}
+            Some(changes) if self.pending == 0 => parts.push(count(changes, "change")),
+            Some(changes) => {
+                parts.push(format!("{} ({} pending from earlier)", count(changes, "change"), self.pending))
+            }
+        }
+        if self.unchecked > 0 {
+            let (noun, fate) = if self.has_base { ("edited file", "checked") } else { ("target", "compared") };
+            parts.push(format!("{} not {fate}", count(self.unchecked, noun)));
+        }
+        parts
     }
 
     /// As in "3 targets (1 skipped): 1 error, 0 warnings, 2 existing, 4 changes".
@@ -47,7 +72,7 @@ impl Tally {
         let unchecked = if unchecked.is_empty() { String::new() } else { format!(" ({})", unchecked.join(", ")) };
         let mut results = vec![count(self.errors, "error"), count(self.warnings, "warning")];
         results.extend(those_present([(self.existing, "existing"), (self.allowed, "allowed")]));
-        results.extend(self.changes.map(|changes| count(changes, "change")));
+        results.extend(self.about_changes("0 changes"));
         format!("{}{unchecked}: {}", count(self.targets, "target"), results.join(", "))
     }
 }

@@ -1,9 +1,11 @@
 //! Plain text: counts and lists for messages, and the markup that tools fill in.
 
+mod bare_markup;
 mod markup;
 
 use base64::Engine;
 
+pub use bare_markup::has_bare_markup;
 pub use markup::{Markup, markup};
 
 /// As in "1 error" and "2 errors".

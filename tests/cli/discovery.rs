@@ -1,5 +1,8 @@
 //! What counts as a target.
 
+mod excuses;
+mod partial;
+
 use crate::fixtures::{BASE, CONFLICT, NONE, add_overlay, config_map, conflict, replicas};
 use crate::support::{Outcome, Repo};
 
@@ -54,7 +57,7 @@ fn a_broken_base_is_one_finding_for_all_its_overlays() {
     add_overlay(&repo, "staging", &[3]);
     repo.edit("base/kustomization.yaml", "resources", "resourcse");
     let outcome = repo.check("");
-    assert_eq!(outcome.findings(), ["render-error base/kustomization.yaml:1"]);
+    assert_eq!(outcome.findings(), ["render-error base/kustomization.yaml:1", CONFLICT[0]]);
     assert_eq!(outcome.json()["findings"][0]["targets"], serde_json::json!(["prod", "staging"]));
     assert!(outcome.stdout.contains("did you mean `resources`?"));
 }

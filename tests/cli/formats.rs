@@ -99,6 +99,7 @@ fn a_folder_is_not_compared_without_the_settings_of_its_deployers() {
     let before = baseline(&repo);
     let outcome = repo.run("diff apps/shop");
     assert!(outcome.status == 0 && outcome.stderr.contains("settings from outside these paths"), "{outcome:?}");
+    assert!(repo.run("check apps/shop").stdout.contains("1 target not compared"));
     assert!(repo.run("record apps/shop").stderr.contains("Not recorded"));
     assert_eq!(baseline(&repo), before);
 }
@@ -128,6 +129,29 @@ fn a_copy_of_format_one_is_found_when_names_change() {
 }
 
 #[test]
+fn the_objects_of_a_deployer_that_format_one_has_are_followed_when_it_goes() {
+    let repo = released("flux");
+    let apps = repo.read("clusters/prod/apps.yaml");
+    repo.write("clusters/prod/apps.yaml", apps.split("---").next().unwrap());
+    assert_eq!(repo.check("").placed_changes(), ["prod jobs delete Job"]);
+    repo.write("apps/tasks/job.yaml", repo.read("apps/jobs/migrate.yaml").replace("migrate:1", "migrate:2"));
+    repo.write("clusters/prod/tasks.yaml", flux("tasks", "apps/tasks", ""));
+    assert_eq!(repo.check("").placed_changes(), ["prod tasks recreate Job"]);
+}
+
+#[test]
+fn a_folder_that_is_deployed_with_its_subfolders_is_not_recorded_in_parts() {
+    let repo = fleet();
+    repo.rename("apps/store/claim.yaml", "apps/store/data/claim.yaml").run("record");
+    let before = baseline(&repo);
+    assert_eq!(repo.check("apps").changes(), NONE);
+    repo.run("record apps");
+    assert_eq!(baseline(&repo), before);
+    repo.commit().edit("apps/store/data/claim.yaml", "WriteOnce", "WriteMany");
+    assert_eq!(repo.check("apps --base-ref HEAD").new_rules(), ["immutable-change"]);
+}
+
+#[test]
 fn a_cluster_that_format_one_lacks_is_refused_nothing() {
     let repo = released("flux");
     repo.write("clusters/dev/sync.yaml", flux("flux-system", "clusters/dev", ""))
@@ -148,7 +172,7 @@ fn what_an_old_release_could_not_record_is_no_create() {
     assert_eq!(repo.commit().run("record --check clusters/prod").status, 0);
     repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2");
     let alone = repo.check("clusters/prod");
-    assert!(alone.changes().is_empty() && alone.json()["notes"].to_string().contains("predates them"), "{alone:?}");
+    assert!(alone.changes().is_empty() && alone.json()["unchecked"].to_string().contains("predates it"), "{alone:?}");
     assert_eq!(repo.check("clusters/prod --base-ref HEAD").placed_changes(), ["prod jobs recreate Job"]);
 }
 

@@ -44,7 +44,7 @@ fn a_renamed_overlay_keeps_its_objects() {
 }
 
 #[test]
-fn overlays_with_the_same_objects_are_told_apart_by_their_folders() {
+fn overlays_with_the_same_objects_are_told_apart_by_folder_or_content() {
     let start = || {
         let repo = Repo::new("");
         for (name, image) in [("a", "migrate:1"), ("b", "migrate:2")] {
@@ -53,8 +53,7 @@ fn overlays_with_the_same_objects_are_told_apart_by_their_folders() {
         repo
     };
     expect(start, |repo| _ = repo.rename("old", "new"), &NONE, &NONE);
-    let ambiguous = |repo: &Repo| _ = repo.rename("old/a", "new/x").rename("old/b", "new/y");
-    expect(start, ambiguous, &["- - create Job", "- - create Job", "- - delete Job", "- - delete Job"], &NONE);
+    expect(start, |repo| _ = repo.rename("old/a", "new/x").rename("old/b", "new/y"), &NONE, &NONE);
 }
 
 #[test]
@@ -64,6 +63,45 @@ fn a_renamed_cluster_folder_keeps_what_it_deploys() {
         new_image(repo, "apps/jobs/job.yaml");
     };
     expect(fleet, change, &["live jobs recreate Job", "staging jobs recreate Job"], &["immutable-change"]);
+}
+
+#[test]
+fn two_clusters_can_be_renamed_at_once() {
+    let change = |repo: &Repo| {
+        for (old, new) in [("prod", "production"), ("staging", "stage")] {
+            repo.rename(&format!("clusters/{old}"), &format!("clusters/{new}"));
+            repo.edit(&format!("clusters/{new}/sync.yaml"), &format!("/{old}"), &format!("/{new}"));
+        }
+        new_image(repo, "apps/jobs/job.yaml");
+    };
+    expect(fleet, change, &["production jobs recreate Job", "stage jobs recreate Job"], &["immutable-change"]);
+}
+
+#[test]
+fn a_new_app_of_apps_takes_over_the_applications_below_it() {
+    let change = |repo: &Repo| {
+        repo.write("bootstrap/root.yaml", argo("root", "argocd", "name: in-cluster"));
+        repo.edit("apps/store/claim.yaml", "WriteOnce", "WriteMany");
+    };
+    let (repo, refused) = (with_application("name: eu")(), "eu store recreate PersistentVolumeClaim".to_owned());
+    change(repo.commit());
+    assert!(repo.check("--base-ref HEAD").placed_changes().contains(&refused));
+}
+
+#[test]
+fn a_deployer_that_goes_out_of_sight_deletes_nothing() {
+    let changes: [&dyn Fn(&Repo); 2] =
+        [&|repo| _ = repo.edit("argocd/store.yaml", "apps/store", "'apps/${APP}'"), &|repo| {
+            _ = repo.edit("argocd/store.yaml", "kind: Application", "kind: ApplicationSet")
+        }];
+    for change in changes {
+        let repo = with_application("name: eu, namespace: shop")();
+        change(repo.commit().edit("apps/store/claim.yaml", "WriteOnce", "WriteMany"));
+        let outcome = repo.check("--base-ref HEAD");
+        let mut changes = outcome.placed_changes();
+        changes.retain(|change| !change.ends_with("ApplicationSet"));
+        assert_eq!((outcome.status, changes), (1, vec!["- - recreate PersistentVolumeClaim".to_owned()]));
+    }
 }
 
 #[test]
@@ -144,8 +182,7 @@ fn a_deployer_that_is_no_longer_listed_deletes_though_its_files_stay() {
 fn a_broken_root_deletes_nothing() {
     for broken in ["resources: [sync.yaml, jobs.yaml, store.yaml, missing.yaml]\n", "resources: [\n"] {
         let change = |repo: &Repo| _ = repo.write("clusters/prod/kustomization.yaml", broken);
-        let outcome = expect(fleet, change, &NONE, &["render-error"]);
-        assert!(outcome.json()["notes"].to_string().contains("Deletions are not shown"));
+        expect(fleet, change, &NONE, &["render-error"]);
     }
 }
 
@@ -167,12 +204,14 @@ fn a_broken_root_is_not_hidden_by_its_bootstrap_folder() {
 }
 
 #[test]
-fn a_repaired_root_creates_nothing() {
+fn a_repaired_root_creates_nothing_and_hides_no_refusal() {
     let repo = fleet();
     repo.edit("clusters/prod/kustomization.yaml", "sync.yaml", "missing.yaml, sync.yaml").commit();
     let outcome = repo.edit("clusters/prod/kustomization.yaml", "missing.yaml, ", "").check("--base-ref HEAD");
     assert_eq!(outcome.json()["changes"], serde_json::json!([]));
-    assert!(outcome.json()["notes"].to_string().contains("does not render them: apps/jobs, apps/store, clusters/prod"));
+    assert!(outcome.json()["notes"].to_string().contains("does not render them: clusters/prod"));
+    new_image(&repo, "apps/jobs/job.yaml");
+    assert_eq!(repo.check("--base-ref HEAD").placed_changes(), ["prod jobs recreate Job", "staging jobs recreate Job"]);
 }
 
 fn with_application(destination: &'static str) -> impl Fn() -> Repo {

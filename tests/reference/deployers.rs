@@ -168,7 +168,9 @@ fn an_artifact_generator_is_followed_to_its_files() {
 
 #[test]
 fn a_path_that_is_missing_fails_at_its_line() {
-    assert_eq!(Repo::new(&local_flux("path: absent")).check("").findings(), ["render-error cluster/web.yaml:6"]);
+    let proof = local_flux("path: cluster").replace("web", "self");
+    let repo = Repo::new(&(local_flux("path: absent") + &proof));
+    assert_eq!(repo.check("").findings(), ["render-error cluster/web.yaml:6"]);
 }
 
 #[test]

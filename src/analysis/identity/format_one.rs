@@ -9,8 +9,9 @@ use super::Current;
 use super::overlap::{self, Holder};
 use crate::analysis::scope::{Absence, RunScope};
 use crate::baseline::{ObjectId, RecordedCopy};
-use crate::discover::{NameParts, long_name};
+use crate::discover::{DeployedBy, NameParts, Placement, long_name};
 use crate::gitops::{self, Deployer, DeployerId};
+use crate::render::Object;
 use crate::yaml::Node;
 
 pub struct OldCopies {
@@ -18,6 +19,8 @@ pub struct OldCopies {
     pub positions: Vec<Option<usize>>,
     /// The old and new names of roots.
     pub renamed: Vec<(String, String)>,
+    /// The copies of recorded deploying objects that are gone, and where those applied them.
+    pub gone: Vec<(usize, Placement)>,
 }
 
 struct Search<'a> {
@@ -56,8 +59,14 @@ pub fn old_copies(rows: &[Current<'_>], copies: &[RecordedCopy], scope: &RunScop
     });
     let renamed = search.renamed_roots(scope);
     while search.follow_recorded_deployers() {}
+    let by_object = search.positions.clone();
     search.fall_back_on_names();
-    OldCopies { positions: search.positions, renamed }
+    OldCopies { gone: search.gone(&by_object), positions: search.positions, renamed }
+}
+
+/// As targets are named.
+fn folders_of(object: &Node) -> Vec<String> {
+    gitops::paths_of(object).into_iter().map(|path| if path.is_empty() { ".".to_owned() } else { path }).collect()
 }
 
 impl<'a> Search<'a> {
@@ -156,22 +165,59 @@ impl<'a> Search<'a> {
                 recorded.insert((&row.placement.root.path, DeployerId::of(&stored.node)), &stored.node);
             }
         }
+        let plain: FxHashSet<&str> = rows.iter().filter(|row| row.deployment.is_none()).map(Current::name).collect();
         self.for_each_open(|search, row| {
             let deployer = row.row.deployer.as_ref()?;
             let object = recorded.get(&(&*row.placement.root.path, deployer.id.clone()))?;
-            let mut folders = gitops::paths_of(object);
-            folders.iter_mut().filter(|folder| folder.is_empty()).for_each(|folder| folder.push('.'));
+            let mut folders = folders_of(object);
             // An artifact's paths are not the repository's.
             let is_repointed = folders.len() == 1 && search.by_folder.contains_key(&*folders[0]);
             let folder = if is_repointed { folders.remove(0) } else { deployer.folder() };
             let bare = search.by_name.get(&*folder).copied();
             let mut candidates = search.of_folder(&folder);
-            if bare.is_some() && (candidates.len() == 1 || !gitops::has_settings(object)) {
+            // A folder that is named as well as deployed has the bare name for itself.
+            let is_taken = plain.contains(&*folder) && folder == deployer.folder();
+            if bare.is_some() && (candidates.len() == 1 || !gitops::has_settings(object) && !is_taken) {
                 return bare;
             }
             candidates.retain(|position| Some(*position) != bare);
             search.best(row, deployer, &candidates)
         })
+    }
+
+    /// `by_object` tells the rows that were found through their recorded object. Any other may have moved.
+    fn gone(&self, by_object: &[Option<usize>]) -> Vec<(usize, Placement)> {
+        let (mut present, mut moved) = (FxHashSet::default(), FxHashSet::default());
+        for (position, row) in self.rows.iter().enumerate() {
+            let Some(by) = &row.placement.deployed_by else { continue };
+            present.insert((row.placement.root.path.as_str(), &by.id));
+            if by_object[position].is_none() && (self.positions[position].is_some() || self.is_settled[position]) {
+                moved.insert(&by.id);
+            }
+        }
+        let mut gone = Vec::new();
+        for (row, position) in self.rows.iter().zip(&self.positions) {
+            let objects = position.iter().flat_map(|position| self.copies[*position].objects.iter());
+            for object in objects.map(|stored| &stored.node).filter(|node| gitops::is_deployer(node)) {
+                let id = DeployerId::of(object);
+                let is_there = |now: &Object| gitops::is_deployer(&now.node) && DeployerId::of(&now.node) == id;
+                let is_gone = !present.contains(&(&*row.placement.root.path, &id))
+                    && !moved.contains(&id)
+                    && row.objects().is_some_and(|objects| !row.fails() && !objects.iter().any(is_there));
+                for (ordinal, folder) in folders_of(object).iter().enumerate().filter(|_| is_gone) {
+                    let label = format!(":{}", id.name);
+                    let mut candidates = self.of_folder(folder);
+                    if candidates.len() > 1 {
+                        candidates.retain(|position| self.copies[*position].target.ends_with(&label));
+                    }
+                    let [copy] = candidates[..] else { continue };
+                    let remote = gitops::remote_of(object).or_else(|| row.placement.remote.clone());
+                    let deployed_by = Some(DeployedBy { id: id.clone(), file: String::new(), ordinal });
+                    gone.push((copy, Placement { root: row.placement.root.clone(), remote, deployed_by }));
+                }
+            }
+        }
+        gone
     }
 
     /// Where all that holds deploying objects was recorded, one that is not among them is new, and has no claim to

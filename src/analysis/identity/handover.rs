@@ -7,13 +7,15 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Content, Current, Earlier, Matcher};
-use crate::analysis::Status;
+use crate::analysis::Unchecked;
+use crate::analysis::side::sure_ones;
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{ClusterKey, Output, Placement, RootKind};
 use crate::gitops::Delivery;
 use crate::mask::SecretCollector;
 use crate::plan::stem;
-use crate::render::Recipe;
+use crate::render::{KUSTOMIZATION_FILES, Object, Recipe};
+use crate::source::paths;
 use crate::text::note;
 
 /// What a row has now, and what those objects were.
@@ -30,6 +32,8 @@ pub struct Pair {
 pub struct Matched {
     pub pairs: Vec<Pair>,
     pub notes: Vec<String>,
+    /// The targets that could not be compared.
+    pub uncompared: Vec<Unchecked>,
 }
 
 /// A row of either side or both. Each id has the namespace that the object ends up in.
@@ -65,6 +69,18 @@ impl Slot<'_> {
             && self.current.is_none_or(|row| matches!(row.visited.target.recipe, Recipe::Manifests { .. }))
     }
 
+    /// A recording holds whole objects, so those that are not known in full would differ from it for that alone.
+    fn objects(&self) -> Arc<[Object]> {
+        let objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
+        match self.earlier {
+            Some(Earlier { gaps: None, .. }) if objects.iter().any(|object| object.is_unsure) => sure_ones(&objects),
+            Some(Earlier { is_unsure: true, .. }) => {
+                objects.iter().map(|it| Object { is_unsure: true, ..it.clone() }).collect()
+            }
+            _ => objects,
+        }
+    }
+
     fn receive(&mut self, id: &ObjectId, stored: &Stored) {
         let default_namespace = Some(id.namespace.clone());
         self.kept.push((id.clone(), Stored { default_namespace, ..stored.clone() }));
@@ -95,14 +111,24 @@ impl Matcher<'_> {
         clusters.par_iter_mut().filter(|(_, slots)| slots.len() > 1).for_each(|(_, slots)| self.within_cluster(slots));
         between_plain_folders(&mut slots);
         let mut matched = self.finish(slots);
-        matched.notes.extend(note("Not compared, since the base commit does not render them", unknown));
+        matched.notes.extend(note("Not compared, since the base commit does not render them", &unknown));
+        let (reason, remedy) = ("the base commit does not render", "compare with a recording or a cluster");
+        let unchecked =
+            |path: String| Unchecked { reason: format!("{reason} {path}"), remedy: remedy.to_owned(), path };
+        matched.uncompared.extend(unknown.into_iter().map(unchecked));
         matched
     }
 
     fn slot<'a>(&self, current: Option<&'a Current<'a>>, earlier: Option<&'a Earlier>) -> Slot<'a> {
         let mut slot = Slot { current, earlier, ..Slot::default() };
         let objects = current.and_then(Current::objects);
-        slot.is_compared = (current.is_none() || objects.is_some())
+        // A failure says nothing of the known part, if it is the same on both sides.
+        let fails_alike = match (current, earlier) {
+            (Some(now), Some(before)) if now.fails() || before.fails => before.gaps == Some(now.gaps()),
+            (now, before) => !now.is_some_and(Current::fails) && !before.is_some_and(|row| row.fails),
+        };
+        slot.is_compared = fails_alike
+            && (current.is_none() || objects.is_some())
             && earlier.is_none_or(|row| matches!(row.content, Content::Objects(_)));
         let namespace = self.namespace(&slot);
         let mut ids = Vec::new();
@@ -189,37 +215,57 @@ impl Matcher<'_> {
         found
     }
 
+    /// Whether an object that seems to have left a row may be in a part of it that was not read, and was not before.
+    fn may_hold_more(&self, slot: &Slot<'_>) -> bool {
+        let Some(row) = slot.current else { return false };
+        let before = slot.earlier.and_then(|earlier| earlier.gaps.as_deref()).unwrap_or_default();
+        let files = self.side.renderer.files();
+        let unread = row.visited.outcome.iter().filter_map(|result| result.unread.as_ref());
+        let mut configurations = unread.flat_map(|unread| &unread.skips).map(|(at, ..)| files.path_of(*at));
+        let is_folder_of_files = matches!(row.visited.target.recipe, Recipe::Manifests { .. });
+        row.gaps().iter().any(|gap| !before.contains(gap))
+            || configurations
+                .any(|path| self.changes.contains(&path) && !KUSTOMIZATION_FILES.contains(&paths::file_name(&path)))
+            || is_folder_of_files
+                && slot.earlier.is_some_and(|earlier| earlier.gaps.is_none())
+                && self.side.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
+    }
+
     fn finish(&self, slots: Vec<Slot<'_>>) -> Matched {
         // What seems to have left may now be in a target that does not render, or be deployed by one.
         let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
-        for row in slots.iter().filter_map(|slot| slot.current) {
+        for row in slots.iter().filter(|slot| !slot.is_compared).filter_map(|slot| slot.current) {
             if row.fails() && (row.row.changed || !self.is_against_commit) {
                 clusters.insert(self.clusters.key(&row.placement));
                 roots.insert(row.placement.root.path.as_str());
             }
         }
-        let (mut pairs, mut doubtful, mut lingering) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut pairs, mut doubtful, mut lingering, mut partial) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for slot in slots.into_iter().filter(|slot| slot.is_compared) {
             let (name, is_gone) = (slot.name().to_owned(), slot.current.is_none());
             let Some(placement) = slot.placement() else { continue };
-            let lingers = is_gone && slot.earlier.is_some_and(|row| row.lingers);
+            let is_hidden = placement.deployed_by.as_ref().is_some_and(|by| self.side.unfollowed.may_hide(&by.id));
+            let lingers = is_gone && (is_hidden || slot.earlier.is_some_and(|row| row.lingers));
+            let may_hold_more = self.may_hold_more(&slot);
             let is_doubtful =
                 clusters.contains(&self.clusters.key(placement)) || is_gone && roots.contains(&*placement.root.path);
             if lingers && !slot.left.is_empty() {
                 lingering.push(name.clone());
             } else if is_doubtful && !slot.left.is_empty() {
                 doubtful.push(name.clone());
+            } else if may_hold_more && !slot.left.is_empty() {
+                partial.push(name.clone());
             }
             let output = Output {
                 target: name,
                 placement: Some(Arc::new(placement.clone())),
                 delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
-                objects: slot.current.and_then(Current::objects).cloned().unwrap_or_default(),
+                objects: slot.objects(),
             };
             pairs.push(Pair {
                 lineage: slot.earlier.map_or_else(|| output.target.clone(), |row| row.lineage.clone()),
                 changed: slot.current.is_none_or(|row| row.row.changed),
-                withholds_deletions: lingers || is_doubtful,
+                withholds_deletions: lingers || is_doubtful || may_hold_more,
                 earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
                 output,
             });
@@ -227,8 +273,9 @@ impl Matcher<'_> {
         let notes = [
             note("Not compared, since they still exist but are targets no more", lingering),
             note("Deletions are not shown, since a target of the same cluster does not render", doubtful),
+            note("Deletions are not shown, since the objects may be in a part that was not read", partial),
         ];
-        Matched { pairs, notes: notes.into_iter().flatten().collect() }
+        Matched { pairs, notes: notes.into_iter().flatten().collect(), uncompared: Vec::new() }
     }
 }
 
@@ -237,8 +284,7 @@ impl Matcher<'_> {
 fn leave_out_unknown(slots: &mut [Slot<'_>]) -> Vec<String> {
     let mut roots = FxHashSet::default();
     for slot in slots.iter() {
-        if let (Some(row), Some(Earlier { content: Content::Unknown(Status::Failed), .. })) =
-            (slot.current, slot.earlier)
+        if let (Some(row), Some(Earlier { fails: true, .. })) = (slot.current, slot.earlier)
             && row.visited.has_deployers
         {
             roots.insert(row.placement.root.path.as_str());
@@ -246,9 +292,9 @@ fn leave_out_unknown(slots: &mut [Slot<'_>]) -> Vec<String> {
     }
     let mut names = Vec::new();
     for slot in slots {
-        let Some(row) = slot.current.filter(|row| row.objects().is_some()) else { continue };
+        let Some(row) = slot.current.filter(|row| row.objects().is_some() && !row.fails()) else { continue };
         let is_unknown = match slot.earlier {
-            Some(earlier) => matches!(earlier.content, Content::Unknown(_)),
+            Some(earlier) => earlier.fails && !slot.is_compared || matches!(earlier.content, Content::Unknown),
             None => roots.contains(&*row.placement.root.path),
         };
         if is_unknown {

@@ -10,16 +10,16 @@ use std::sync::Arc;
 
 pub use format_one::old_copies;
 pub use handover::Matched;
-pub use recorded::{RecordedRows, adopt_recorded};
+pub use recorded::adopt_recorded;
 
 use super::side::TargetResult;
-use super::{Side, Status};
+use super::{Side, Unchecked};
 use crate::baseline::{Deployment, Stored};
 use crate::discover::{Clusters, Placement, Row, Visited};
-use crate::gitops::Delivery;
+use crate::gitops::{Delivery, Deployer};
 use crate::mask::Mask;
 use crate::plan::Planner;
-use crate::render::Object;
+use crate::render::{Object, PathSet};
 use crate::text::note;
 
 /// A row of the side that is compared.
@@ -32,6 +32,15 @@ pub struct Current<'a> {
     pub delivery: Delivery,
     /// How format 2 records it; `None` for a plain target.
     pub deployment: Option<Deployment>,
+    /// Why a recording may lack it although it is not new, and what helps.
+    pub unrecordable: Option<(&'static str, &'static str)>,
+}
+
+/// The rows of a side, and those that they are compared with.
+pub struct Rows<'a> {
+    pub current: Vec<Current<'a>>,
+    pub earlier: Vec<Earlier>,
+    pub notes: Vec<String>,
 }
 
 /// A row of the base commit, or a recorded one.
@@ -43,6 +52,12 @@ pub struct Earlier {
     pub lineage: String,
     /// If no row is paired with it, that is only because its files are a target no more.
     pub lingers: bool,
+    /// Its own deployer, in a base commit.
+    deployer: Option<Arc<Deployer>>,
+    /// What was not read of it; `None` for a recorded row, which is whole and knows of no gaps.
+    gaps: Option<Vec<String>>,
+    fails: bool,
+    is_unsure: bool,
 }
 
 #[derive(Clone)]
@@ -50,8 +65,8 @@ pub enum Content {
     Objects(Arc<[Stored]>),
     /// The same as on the side that is compared.
     Unchanged,
-    /// It failed or was skipped.
-    Unknown(Status),
+    /// Its build did not get to its end.
+    Unknown,
 }
 
 impl<'a> Current<'a> {
@@ -61,7 +76,7 @@ impl<'a> Current<'a> {
             for row in &visited.rows {
                 let deployment = row.deployer.as_ref().and_then(|deployer| Deployment::new(&row.placement, deployer));
                 let (placement, delivery) = (row.placement.clone(), visited.target.delivery());
-                all.push(Self { visited, row, placement, delivery, deployment });
+                all.push(Self { visited, row, placement, delivery, deployment, unrecordable: None });
             }
         }
         all
@@ -75,15 +90,30 @@ impl<'a> Current<'a> {
         self.visited.outcome.as_ref()?.objects.as_ref()
     }
 
+    fn gaps(&self) -> Vec<String> {
+        self.visited.outcome.as_ref().map(TargetResult::gaps).unwrap_or_default()
+    }
+
     fn fails(&self) -> bool {
-        self.visited.outcome.as_ref().is_some_and(|result| result.status == Status::Failed)
+        self.visited.outcome.as_ref().is_some_and(TargetResult::fails)
     }
 }
 
 impl Earlier {
     fn new(name: &str, placement: &Placement, content: Content) -> Self {
         let lineage = format!("{name} {} {:?}", placement.root.path, placement.remote);
-        Self { name: name.to_owned(), placement: placement.clone(), content, lineage, lingers: false }
+        let (name, placement) = (name.to_owned(), placement.clone());
+        Self {
+            name,
+            placement,
+            content,
+            lineage,
+            lingers: false,
+            deployer: None,
+            gaps: None,
+            fails: false,
+            is_unsure: false,
+        }
     }
 
     /// The rows of a base commit's target.
@@ -93,11 +123,20 @@ impl Earlier {
             |object: &Object| Stored { default_namespace: namespace.clone(), ..Stored::manifest(object.node.clone()) };
         let changed = match &visited.outcome {
             Some(TargetResult { objects: Some(objects), .. }) => Content::Objects(objects.iter().map(stored).collect()),
-            Some(result) => Content::Unknown(result.status),
+            Some(_) => Content::Unknown,
             None => Content::Unchanged,
         };
         let content = |row: &Row| if row.changed { changed.clone() } else { Content::Unchanged };
-        visited.rows.iter().map(|row| Self::new(&visited.target.name, &row.placement, content(row))).collect()
+        let result = visited.outcome.as_ref();
+        let objects = result.and_then(|result| result.objects.as_deref()).unwrap_or_default();
+        let earlier = |row: &Row| Self {
+            deployer: row.deployer.clone(),
+            gaps: Some(result.map(TargetResult::gaps).unwrap_or_default()),
+            fails: result.is_some_and(TargetResult::fails),
+            is_unsure: objects.iter().any(|object| object.is_unsure),
+            ..Self::new(&visited.target.name, &row.placement, content(row))
+        };
+        visited.rows.iter().map(earlier).collect()
     }
 
     fn objects(&self) -> &[Stored] {
@@ -113,20 +152,66 @@ pub struct Matcher<'a> {
     pub planner: &'a Planner<'a>,
     pub clusters: &'a Clusters,
     pub mask: &'a Mask,
+    pub changes: &'a PathSet,
     /// The earlier rows are the base commit's, so `changed` and `edited` tell how the side differs from them.
     pub is_against_commit: bool,
 }
 
 impl Matcher<'_> {
     /// Gives each row the earlier objects that it is compared with. Rows that are gone have no objects.
-    pub fn pairs(&self, mut current: Vec<Current<'_>>, mut earlier: Vec<Earlier>) -> Matched {
-        pairing::drop_unlisted(&mut current, &mut earlier);
-        let renamed = pairing::follow_renamed_roots(&current, &mut earlier, self.is_against_commit);
-        let counterparts = pairing::counterparts(&current, &mut earlier, self.clusters);
-        let mut matched = self.hand_over(&current, &earlier, &counterparts);
-        matched.notes.extend(renamed_note(renamed));
+    /// `spare` rows of the base commit serve those that a recording lacks.
+    pub fn pairs(&self, mut rows: Rows<'_>, spare: Option<Vec<Earlier>>) -> Matched {
+        let (renamed, mut counterparts) = self.pair(&mut rows);
+        let mut left_out = Vec::new();
+        match spare {
+            Some(spare) => pairing::add_spare(&mut rows, &mut counterparts, spare, self.clusters),
+            None if self.is_against_commit => {}
+            None => left_out = leave_out_unrecordable(&mut rows, &mut counterparts),
+        }
+        let mut matched = self.hand_over(&rows.current, &rows.earlier, &counterparts);
+        matched.notes.extend(rows.notes.into_iter().chain(renamed_note(renamed)));
+        matched.uncompared.extend(left_out);
         matched
     }
+
+    fn pair(&self, rows: &mut Rows<'_>) -> (Vec<(String, String)>, Vec<Option<usize>>) {
+        pairing::drop_unlisted(&mut rows.current, &mut rows.earlier);
+        let renamed = pairing::follow_renamed_roots(&rows.current, &mut rows.earlier, self.is_against_commit);
+        (renamed, pairing::counterparts(&rows.current, &mut rows.earlier, self.clusters))
+    }
+
+    /// The rows of a base commit that a recording lacks.
+    pub fn unrecorded(&self, mut rows: Rows<'_>) -> Vec<Earlier> {
+        let (_, counterparts) = self.pair(&mut rows);
+        let mut lacking = Vec::new();
+        for (row, _) in rows.current.iter().zip(counterparts).filter(|(_, counterpart)| counterpart.is_none()) {
+            lacking.extend(Earlier::rows_of(row.visited).into_iter().filter(|it| it.placement == *row.row.placement));
+        }
+        lacking
+    }
+}
+
+/// Takes out the rows that are no sure creations although a recording lacks them, since it could not have had them.
+fn leave_out_unrecordable(rows: &mut Rows<'_>, counterparts: &mut Vec<Option<usize>>) -> Vec<Unchecked> {
+    let mut left_out = Vec::new();
+    for (row, counterpart) in std::mem::take(&mut rows.current).into_iter().zip(std::mem::take(counterparts)) {
+        match row.unrecordable {
+            Some((why, remedy)) if counterpart.is_none() => {
+                left_out.push(Unchecked {
+                    path: row.name().to_owned(),
+                    reason: why.to_owned(),
+                    remedy: remedy.to_owned(),
+                });
+            }
+            // It is listed as skipped.
+            None if counterpart.is_none() && !row.gaps().is_empty() && !row.fails() => {}
+            _ => {
+                rows.current.push(row);
+                counterparts.push(counterpart);
+            }
+        }
+    }
+    left_out
 }
 
 fn renamed_note(renamed: Vec<(String, String)>) -> Option<String> {

@@ -6,15 +6,18 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overlap::{self, Holder};
-use super::{Current, Earlier};
-use crate::discover::{Clusters, Placement, Root, RootKind};
-use crate::gitops::DeployerId;
+use super::{Content, Current, Earlier, Rows};
+use crate::baseline::Stored;
+use crate::discover::{Clusters, NameParts, Placement, Root, RootKind};
+use crate::gitops::{Deployer, DeployerId};
 
 /// An object that no target lists on one side, and that is deployed on the other, was added or removed.
 /// The side that only has its file does not apply it.
 pub fn drop_unlisted(current: &mut Vec<Current<'_>>, earlier: &mut Vec<Earlier>) {
-    let now: Vec<&Placement> = current.iter().map(|row| &*row.placement).collect();
-    let before: Vec<&Placement> = earlier.iter().map(|row| &row.placement).collect();
+    let now: Vec<Listing<'_>> =
+        current.iter().map(|row| (&*row.placement, row.row.deployer.as_deref(), row.fails())).collect();
+    let before: Vec<Listing<'_>> =
+        earlier.iter().map(|row| (&row.placement, row.deployer.as_deref(), row.fails)).collect();
     let (retired, awaited) = (listed_elsewhere(&now, &before), listed_elsewhere(&before, &now));
     let is_among =
         |files: &FxHashSet<String>, root: &Root| root.kind == RootKind::Unlisted && files.contains(&root.path);
@@ -22,12 +25,31 @@ pub fn drop_unlisted(current: &mut Vec<Current<'_>>, earlier: &mut Vec<Earlier>)
     earlier.retain(|row| !is_among(&awaited, &row.placement.root));
 }
 
-fn listed_elsewhere(side: &[&Placement], other: &[&Placement]) -> FxHashSet<String> {
-    let is_unlisted = |placement: &&&Placement| placement.root.kind == RootKind::Unlisted;
-    let listed = other.iter().filter(|it| !is_unlisted(it)).filter_map(|placement| placement.deployed_by.as_ref());
-    let listed: FxHashSet<&String> = listed.map(|by| &by.file).collect();
-    let files = side.iter().filter(is_unlisted).map(|placement| &placement.root.path);
-    files.filter(|file| listed.contains(file)).cloned().collect()
+/// A row's placement, its deployer where that is known, and whether it fails.
+type Listing<'a> = (&'a Placement, Option<&'a Deployer>, bool);
+
+/// An object is unlisted too when its root fails. It then still stands for itself, unless the root would patch it.
+fn listed_elsewhere(side: &[Listing<'_>], other: &[Listing<'_>]) -> FxHashSet<String> {
+    let failed: FxHashSet<&String> = side.iter().filter(|(.., fails)| *fails).map(|(at, ..)| &at.root.path).collect();
+    let mut listed: FxHashMap<&String, Vec<&Listing<'_>>> = FxHashMap::default();
+    for row in other.iter().filter(|(at, ..)| at.root.kind != RootKind::Unlisted) {
+        if let Some(by) = &row.0.deployed_by {
+            listed.entry(&by.file).or_default().push(row);
+        }
+    }
+    let mut files = FxHashSet::default();
+    for (at, own, _) in side.iter().filter(|(at, ..)| at.root.kind == RootKind::Unlisted) {
+        let Some(twins) = listed.get(&at.root.path) else { continue };
+        let is_same = |(there, twin, _): &&Listing<'_>| {
+            failed.contains(&there.root.path)
+                && own.zip(*twin).is_some_and(|(own, twin)| own.id == twin.id && own.is_like(twin))
+        };
+        let is_in_file = at.deployed_by.as_ref().is_some_and(|by| by.file == at.root.path);
+        if is_in_file && !twins.iter().any(is_same) {
+            files.insert(at.root.path.clone());
+        }
+    }
+    files
 }
 
 /// Moves the rows of each renamed root to its new path, and returns the old and new paths.
@@ -100,16 +122,68 @@ pub fn counterparts(current: &[Current<'_>], earlier: &mut [Earlier], clusters: 
     let file = |at: &Placement| at.deployed_by.as_ref().map(|by| by.file.clone());
     pairing.across_roots(|name, at| (clusters.key(at).remote, who(name, at), file(at)));
     pairing.across_roots(|name, at| (clusters.key(at).remote, who(name, at)));
+    pairing.by_folder();
     let counterparts = pairing.counterparts;
     for (row, counterpart) in current.iter().zip(&counterparts) {
         if let Some(position) = counterpart {
-            earlier[*position].placement = (*row.placement).clone();
+            let earlier = &mut earlier[*position];
+            if let (Content::Objects(objects), None) = (&earlier.content, &row.placement.deployed_by)
+                && earlier.placement.deployed_by.is_some()
+            {
+                // A plain target does not know its deployer's namespace.
+                let objects = objects.iter().map(|stored| Stored { default_namespace: None, ..stored.clone() });
+                earlier.content = Content::Objects(objects.collect());
+            }
+            earlier.placement = (*row.placement).clone();
         }
     }
     counterparts
 }
 
+/// Pairs the rows that are still unpaired with `spare` ones, and adds those, and the spare ones that are gone.
+pub fn add_spare(
+    rows: &mut Rows<'_>,
+    counterparts: &mut [Option<usize>],
+    mut spare: Vec<Earlier>,
+    clusters: &Clusters,
+) {
+    let open: Vec<usize> = (0..counterparts.len()).filter(|position| counterparts[*position].is_none()).collect();
+    let lacking: Vec<Current<'_>> = open.iter().map(|position| rows.current[*position].clone()).collect();
+    drop_unlisted(&mut lacking.clone(), &mut spare);
+    follow_renamed_roots(&rows.current, &mut spare, true);
+    let found = self::counterparts(&lacking, &mut spare, clusters);
+    let key = |name: &str, at: &Placement| (clusters.key(at), who(name, at));
+    let present: FxHashSet<_> = rows.current.iter().map(|row| key(row.name(), &row.placement)).collect();
+    let takers: FxHashMap<usize, usize> =
+        found.into_iter().zip(open).filter_map(|(own, row)| Some((own?, row))).collect();
+    for (position, row) in spare.into_iter().enumerate() {
+        match takers.get(&position) {
+            Some(taker) => counterparts[*taker] = Some(rows.earlier.len()),
+            None if present.contains(&key(&row.name, &row.placement)) => continue,
+            None => {}
+        }
+        rows.earlier.push(row);
+    }
+}
+
 impl Pairing<'_> {
+    /// A folder is deployed on one side and plain on the other only where its deployer may merely be out of sight.
+    fn by_folder(&mut self) {
+        for [current, earlier] in self.leftovers(|name, _| NameParts::of(name).folder.to_owned()) {
+            if current.len() != 1 || earlier.len() != 1 {
+                continue;
+            }
+            let (new, old) = (&self.current[current[0]], &self.earlier[earlier[0]]);
+            let has_settings = new.row.deployer.iter().chain(&old.deployer).any(|deployer| deployer.has_settings());
+            if new.placement.deployed_by.is_some() != old.placement.deployed_by.is_some()
+                && !has_settings
+                && new.unrecordable.is_none()
+            {
+                self.pair(current[0], earlier[0]);
+            }
+        }
+    }
+
     /// The rows of both sides that are still unpaired, by their key.
     fn leftovers<K: Hash + Eq>(&self, key: impl Fn(&str, &Placement) -> K) -> Vec<[VecDeque<usize>; 2]> {
         let mut groups: FxHashMap<K, [VecDeque<usize>; 2]> = FxHashMap::default();

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Content, Current, Earlier, old_copies, renamed_note};
+use super::{Content, Current, Earlier, Rows, old_copies, renamed_note};
 use crate::analysis::Side;
 use crate::analysis::scope::{Absence, RunScope};
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
-use crate::discover::{Placement, RootKind};
+use crate::discover::{Placement, RootKind, Unfollowed};
 use crate::gitops::Delivery;
 use crate::render::Recipe;
 use crate::source::paths;
-use crate::text::note;
 
 /// A run on a part of the repository may not see who deploys a folder, or from which root. Such a row takes the
 /// recorded placements. Returns the names of those whose copies were made with settings that this run lacks.
@@ -22,6 +21,7 @@ pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scop
     for copy in copies.iter().filter(|copy| scope.is_partial && scope.absence(copy) == Absence::Unseen) {
         elsewhere.entry(&copy.target).or_default().extend(&copy.deployment);
     }
+    let split = split_folders(rows, copies, &elsewhere, &plain);
     let mut lacking_settings = Vec::new();
     for row in std::mem::take(rows) {
         let folder = row.row.deployer.as_ref().map_or_else(|| row.name().to_owned(), |deployer| deployer.folder());
@@ -30,7 +30,9 @@ pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scop
             Some(_) if row.placement.root.kind == RootKind::SelfDeploying => recorded.clear(),
             Some(own) => recorded.retain(|it| it.deployed_by.id == own.id && it.deployed_by.file == own.file),
             None if plain.contains(&*folder) => recorded.clear(),
-            None if !recorded.is_empty() && recorded.iter().all(|it| it.has_settings) => {
+            None if !recorded.is_empty() && recorded.iter().all(|it| it.has_settings)
+                || paths::ancestors(&folder).any(|above| split.contains(above)) =>
+            {
                 lacking_settings.push(folder);
                 continue;
             }
@@ -53,19 +55,34 @@ pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scop
     lacking_settings
 }
 
-/// A side's rows, and the recorded ones that they are compared with.
-pub struct RecordedRows<'a> {
-    pub current: Vec<Current<'a>>,
-    pub earlier: Vec<Earlier>,
-    pub notes: Vec<String>,
+/// The recorded folders that a deployer takes with all below them, and that this run sees as several targets.
+fn split_folders<'a>(
+    rows: &[Current<'_>],
+    copies: &'a [RecordedCopy],
+    elsewhere: &FxHashMap<&str, Vec<&Deployment>>,
+    plain: &FxHashSet<&str>,
+) -> FxHashSet<&'a str> {
+    let mut split = FxHashSet::default();
+    for row in rows.iter().filter(|row| row.deployment.is_none() && !plain.contains(row.name())) {
+        let Some(first) = row.objects().and_then(|objects| objects.first()) else { continue };
+        let is_it =
+            |stored: &Stored| ObjectId::of(&stored.node).in_namespace("") == ObjectId::of(&first.node).in_namespace("");
+        let is_own_target = elsewhere.contains_key(row.name())
+            || matches!(row.visited.target.recipe, Recipe::Manifests { searched: false, .. });
+        for above in paths::ancestors(row.name()).filter(|above| !is_own_target && elsewhere.contains_key(above)) {
+            let mut deployed = copies.iter().filter(|copy| copy.deployment.is_some() && copy.target == above);
+            split.extend(deployed.find(|copy| copy.objects.iter().any(is_it)).map(|copy| copy.target.as_str()));
+        }
+    }
+    split
 }
 
-impl<'a> RecordedRows<'a> {
-    /// `base` stands in for what an older baseline could not hold.
-    pub fn new(side: &'a Side, base: Option<&Side>, copies: &[RecordedCopy], scope: &RunScope<'_>) -> Self {
+impl<'a> Rows<'a> {
+    pub fn recorded(side: &'a Side, copies: &[RecordedCopy], scope: &RunScope<'_>) -> Self {
         let mut current = Current::all_of(side);
-        let lacking_settings = adopt_recorded(&mut current, copies, scope);
-        drop_retired(&mut current, copies);
+        let all = current.clone();
+        let unfit = adopt_recorded(&mut current, copies, scope);
+        drop_retired(&mut current, copies, &side.unfollowed);
         let old = old_copies(&current, copies, scope);
         let mut earlier = Vec::new();
         for (row, position) in current.iter().zip(&old.positions) {
@@ -76,7 +93,8 @@ impl<'a> RecordedRows<'a> {
                 earlier.push(own);
             }
         }
-        let claimed: FxHashSet<usize> = old.positions.iter().flatten().copied().collect();
+        let claimed: FxHashSet<usize> =
+            old.positions.iter().flatten().chain(old.gone.iter().map(|(position, _)| position)).copied().collect();
         let names: FxHashSet<&str> = side.targets.iter().map(|visited| visited.target.name.as_str()).collect();
         let folders: FxHashSet<String> =
             current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
@@ -92,48 +110,35 @@ impl<'a> RecordedRows<'a> {
                 earlier.push(Earlier { lingers: absence == Absence::NoLongerTarget, ..row });
             }
         }
-        let notes = [
-            renamed_note(old.renamed),
-            note("Not compared, since they were recorded with settings from outside these paths", lacking_settings),
-        ];
-        let mut recording = Self { current, earlier, notes: notes.into_iter().flatten().collect() };
-        if copies.iter().all(|copy| copy.deployment.is_none()) {
-            recording.fill_gaps(&old.positions, base);
+        for (position, placement) in old.gone {
+            let copy = &copies[position];
+            earlier.push(Earlier::new(&copy.target, &placement, Content::Objects(copy.objects.clone())));
         }
-        recording
-    }
-
-    /// Format 1 has nothing that a named folder deploys, so to lack that is no sign that it is new.
-    fn fill_gaps(&mut self, positions: &[Option<usize>], base: Option<&Side>) {
-        let mut missing = positions.iter().map(Option::is_none);
-        let Some(base) = base else {
-            let mut names = Vec::new();
-            self.current.retain(|row| {
-                let is_gap = missing.next() == Some(true) && row.visited.is_outside;
-                if is_gap {
-                    names.push(row.name());
-                }
-                !is_gap
-            });
-            self.notes.extend(note("Not compared, since the baseline predates them; run `patchlint record`", names));
-            return;
-        };
-        let key = |at: &Placement| (at.root.path.clone(), at.deployed_by.as_ref().map(|by| by.id.clone()));
-        let known: FxHashSet<_> = self.earlier.iter().map(|row| key(&row.placement)).collect();
-        let rows = base.targets.iter().filter(|visited| visited.is_outside).flat_map(Earlier::rows_of);
-        self.earlier.extend(rows.filter(|row| !known.contains(&key(&row.placement))));
+        // Format 1 has nothing that a named folder deploys.
+        let is_old = copies.iter().all(|copy| copy.deployment.is_none());
+        for row in current.iter_mut().filter(|row| is_old && row.visited.is_outside) {
+            row.unrecordable = Some(("the baseline predates it", "run `patchlint record`, or pass --base-ref"));
+        }
+        let why = ("it is recorded with settings from outside these paths", "name its cluster, or pass --base-ref");
+        let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));
+        current.extend(left_out.map(|row| Current { unrecordable: Some(why), ..row }));
+        Self { current, earlier, notes: Vec::from_iter(renamed_note(old.renamed)) }
     }
 }
 
 /// A folder whose deployer is gone has become a plain target, but nothing applies it, or what it holds.
-fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy]) {
+fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollowed: &Unfollowed) {
     let deployers: FxHashSet<_> =
         current.iter().filter_map(|row| row.deployment.as_ref()).map(|it| it.folder_name()).collect();
     let mut recorded_roots: FxHashSet<&str> = FxHashSet::default();
     let mut abandoned: FxHashSet<&str> = FxHashSet::default();
     for copy in copies {
         recorded_roots.insert(copy.deployment.as_ref().map_or(&copy.target, |deployment| &deployment.root));
-        if copy.deployment.as_ref().is_some_and(|deployment| !deployers.contains(&deployment.folder_name())) {
+        if copy
+            .deployment
+            .as_ref()
+            .is_some_and(|it| !deployers.contains(&it.folder_name()) && !unfollowed.may_hide(&it.deployed_by.id))
+        {
             abandoned.insert(&copy.target);
         }
     }

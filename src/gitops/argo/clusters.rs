@@ -23,7 +23,7 @@ fn server(url: &str) -> Option<Remote> {
 }
 
 /// `None` for the cluster that the Application is in.
-pub(super) fn destination(application: &Node) -> Option<Remote> {
+pub fn destination(application: &Node) -> Option<Remote> {
     let field = |name| application.text_at(&["spec", "destination", name]);
     match (field("server"), field("name")) {
         ("", "" | OWN_NAME) => None,

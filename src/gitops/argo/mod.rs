@@ -13,7 +13,7 @@ use crate::render::{
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub use clusters::{Registration, registration};
+pub use clusters::{Registration, destination, registration};
 
 pub(super) const MANAGER: &str = "argocd-controller";
 
@@ -21,6 +21,10 @@ pub(super) const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugi
 
 pub(super) fn is_application(object: &Node) -> bool {
     is_kind(object, "argoproj.io", "Application")
+}
+
+pub fn is_application_set(object: &Node) -> bool {
+    is_kind(object, "argoproj.io", "ApplicationSet")
 }
 
 /// Whether an object asks for an option, such as `Prune=false`.
@@ -49,16 +53,11 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
     let mut deployers = Vec::new();
     for source in sources(object).iter().filter(|source| source.get("chart").is_none()) {
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
-        let Some(repository) = resolver.argo_source(object, source.text_at(&["repoURL"]), &path) else { continue };
-        let root = Folder { repository, path: String::new() };
+        let (url, revision) = (source.text_at(&["repoURL"]), source.text_at(&["targetRevision"]));
+        let Some(tree) = resolver.argo_source(object, url, &path, revision) else { continue };
+        let root = Folder { repository: tree.repository, path: String::new() };
         let recipe = Customized::new(place_of(object), root, &path, |folder| method(source, folder));
-        deployers.push(Deployer::new(
-            object,
-            recipe,
-            delivery.clone(),
-            clusters::destination(object),
-            settings(source, &SETTINGS),
-        ));
+        deployers.push(Deployer::new(object, recipe, delivery.clone(), tree.doubt, settings(source, &SETTINGS)));
     }
     deployers
 }

@@ -50,11 +50,11 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
     let root = Folder { repository: tree.repository, path: String::new() };
     let mut recipe = Customized::new(place_of(object), root, &path, |folder| method(spec, folder, &path));
     recipe.watched.extend(tree.watched);
-    Some(Deployer::new(object, recipe, Delivery::Flux, remote(object), settings(spec, &SETTINGS)))
+    Some(Deployer::new(object, recipe, Delivery::Flux, tree.doubt, settings(spec, &SETTINGS)))
 }
 
 /// The cluster of `kubeConfig`, known by the Secret or ConfigMap that describes it.
-fn remote(object: &Node) -> Option<Remote> {
+pub(super) fn remote(object: &Node) -> Option<Remote> {
     let config = object.at(&["spec", "kubeConfig"])?;
     let name = config.at(&["secretRef", "name"]).or(config.at(&["configMapRef", "name"]))?.text();
     Some(Remote::new(paths::child(object.text_at(&["metadata", "namespace"]), name), Remote::Name))

@@ -68,6 +68,7 @@ impl Generator {
     }
 
     pub fn run(&self, build: &mut Build<'_>, site: &Site, provenance: Option<Arc<Provenance>>) -> Result<()> {
+        let skips = build.layer.skips.len();
         let (resources, behavior) = match self {
             Self::KeyValues(generator) => (vec![generator.generate(build, site)?], &*generator.behavior),
             Self::Chart(chart) => (chart.inflate(build, site)?, ""),
@@ -75,6 +76,7 @@ impl Generator {
         };
         for mut resource in resources {
             resource.memory.provenance = provenance.clone();
+            resource.is_unsure = build.layer.skips.len() > skips;
             absorb(build, site, resource, behavior)?;
         }
         Ok(())
@@ -84,9 +86,17 @@ impl Generator {
 fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str) -> Result<()> {
     let (at, updates) = (new.declared_at(), matches!(behavior, "merge" | "replace"));
     let what = || format!("`behavior: {behavior}` for {}", new.id);
-    let slot = match build.resources.known_as(&new.id).as_slice() {
+    let mut known = build.resources.known_as(&new.id);
+    known.retain(|slot| build.resources.get(*slot).is_some_and(|old| !old.is_stand_in));
+    let slot = match known.as_slice() {
         [] if updates && !build.layer.partial => return Err(Cause::NoMatch(what()).at(at)),
-        [] => return build.resources.add_unchecked(Arc::new(new), at).map(drop),
+        // If it updates one that was not read, it is only a part of that.
+        [] => {
+            return build
+                .resources
+                .add_unchecked(Arc::new(Resource { is_unsure: updates || new.is_unsure, ..new }), at)
+                .map(drop);
+        }
         [slot] if updates => *slot,
         [slot] => {
             let first = build.resources.get(*slot).map_or(Origin::NONE, |old| old.declared_at());
@@ -107,6 +117,7 @@ fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str) -> 
             Some(std::mem::replace(&mut old.node, node.clone())),
             Some(&node),
         );
+        old.is_unsure |= new.is_unsure;
         old.memory.needs_hash &= new.memory.needs_hash;
         if behavior == "replace" {
             old.memory.provenance = new.memory.provenance;

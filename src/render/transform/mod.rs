@@ -54,8 +54,42 @@ pub struct Step<'a> {
 
 impl Transformer<'_> {
     pub fn run(self, build: &mut Build<'_>, site: &Site, provenance: Option<Arc<Provenance>>) -> Result<()> {
+        let is_patch = matches!(self, Self::LegacyMergePatches(_) | Self::Patch(_) | Self::LegacyJsonPatch(_));
+        // The source of a replacement may be among what was not read.
+        if build.layer.partial && matches!(self, Self::Replacements(_)) {
+            build.resources.doubt_all();
+        }
+        let result = if is_patch {
+            self.apply(build, site)
+        } else {
+            stand_ins::without_sketches(build, |build| self.apply(build, site))
+        };
+        match result {
+            Err(error) if build.may_stem_from_skip(&error) => {}
+            // A stand-in has only what its patches gave it.
+            Err(error)
+                if !is_patch && !build.stand_ins.is_empty() && matches!(*error.cause, Cause::WrongType { .. }) =>
+            {
+                build.resources.doubt_all();
+            }
+            other => other?,
+        }
+        if let Some(provenance) = provenance {
+            for slot in build.resources.slots() {
+                let Some(resource) = build.resources.memory_of(slot) else { continue };
+                super::finish::rewrite_annotations(resource);
+                match resource.memory.provenance {
+                    None => resource.memory.provenance = Some(provenance.clone()),
+                    Some(_) => resource.memory.transformations.push(provenance.clone()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(self, build: &mut Build<'_>, site: &Site) -> Result<()> {
         let specs = |own: OwnSpecs, table| own.unwrap_or_else(|| build.tables.named(table));
-        let result = match self {
+        match self {
             Self::LegacyMergePatches(entries) => patches::apply_legacy_merges(build, site, entries),
             Self::Patch(entry) => patches::apply(build, site, entry),
             Self::LegacyJsonPatch(entry) => patches::apply_legacy_json(build, site, entry),
@@ -75,19 +109,7 @@ impl Transformer<'_> {
             Self::ValueAdd(value) => value.apply(build, site),
             Self::Hash => hash::add_suffixes(build, &site.scope),
             Self::Nothing => Ok(()),
-        };
-        result.or_else(|error| if build.may_stem_from_skip(&error) { Ok(()) } else { Err(error) })?;
-        if let Some(provenance) = provenance {
-            for slot in build.resources.slots() {
-                let Some(resource) = build.resources.memory_of(slot) else { continue };
-                super::finish::rewrite_annotations(resource);
-                match resource.memory.provenance {
-                    None => resource.memory.provenance = Some(provenance.clone()),
-                    Some(_) => resource.memory.transformations.push(provenance.clone()),
-                }
-            }
         }
-        Ok(())
     }
 }
 

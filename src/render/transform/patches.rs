@@ -10,6 +10,7 @@ use crate::render::fields::{Fields, Word};
 use crate::render::finish::{as_strings, is_bookkeeping, rewrite_annotations, set_or_drop};
 use crate::render::log::{Author, Role, Selection};
 use crate::render::manifests::{documents_of, reprinted, resources_in};
+use crate::render::recovery::ends_the_build;
 use crate::render::resource::{Form, KustomizeId, Memory};
 use crate::render::resources::Editor;
 use crate::render::selector::Selector;
@@ -182,7 +183,8 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         if outcome.is_err() {
             break;
         }
-        let is_stand_in = build.stand_ins.iter().any(|(_, other)| *other == slot);
+        let (is_stand_in, is_unsure) =
+            build.resources.get(slot).map_or((false, false), |it| (it.is_stand_in, it.is_unsure));
         let kept = build.resources.edit(slot, |editor| match patch {
             Patch::Merge { document, as_strings } => merge(editor, document, *as_strings, entry, is_stand_in),
             Patch::Json { patch, .. } if is_stand_in => {
@@ -194,7 +196,9 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         });
         match kept {
             Ok(false) if !is_stand_in => build.resources.remove(slot),
-            Err(error) if !build.may_stem_from_skip(&error) => outcome = Err(error),
+            // The field that it misses may be one that an unread step adds.
+            Err(error) if (is_stand_in || is_unsure) && !ends_the_build(&error) => {}
+            Err(error) => outcome = Err(error),
             _ => {}
         }
     }
@@ -203,9 +207,13 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
     }
     let Err(error) = outcome else { return Ok(()) };
     build.resources.acts.last_mut().into_iter().for_each(|act| act.failure = Some(error.clone()));
-    build.failure.get_or_insert_with(|| error.clone());
-    // A patch that found no resource has spoilt none, so the others can still be judged.
-    if matches!(*error.cause, Cause::NoMatch(_)) { Ok(()) } else { Err(error) }
+    build.failed_with(&error);
+    // It has spoilt at most the resource that it stopped at, so the patches of others can still be judged.
+    let spoilt = build.resources.acts.last().and_then(|act| Some(act.touches.last()?.slot));
+    if let Some(resource) = spoilt.and_then(|slot| build.resources.memory_of(slot)) {
+        resource.is_unsure = true;
+    }
+    if ends_the_build(&error) { Err(error) } else { Ok(()) }
 }
 
 /// Also says whether kustomize accepts the result: a patch without a target must find exactly one resource.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::render::build::Build;
 use crate::render::error::Result;
-use crate::render::log::Selection;
+use crate::render::log::{Role, Selection};
 use crate::render::resource::Resource;
 use crate::render::selector::Selector;
 use crate::yaml::{Entry, Node, Origin};
@@ -33,7 +33,8 @@ pub fn extend(build: &mut Build<'_>, selection: &mut Selection) -> Result<()> {
     let slot = match known {
         Some(slot) => slot,
         None => {
-            let stand_in = Resource::new(stand_in(&selector, selection.values.first()), build.resources.schema());
+            let node = stand_in(&selector, selection.values.first());
+            let stand_in = Resource { is_stand_in: true, ..Resource::new(node, build.resources.schema()) };
             let slot = build.resources.add_unchecked(Arc::new(stand_in), selector.origin)?;
             build.stand_ins.push((selector, slot));
             slot
@@ -43,6 +44,27 @@ pub fn extend(build: &mut Build<'_>, selection: &mut Selection) -> Result<()> {
         selection.slots.insert(position, slot);
     }
     Ok(())
+}
+
+/// Runs a transformer without the stand-ins that it could stumble over: those that lack a kind or a name, and those
+/// whose shape a JSON patch has only guessed.
+pub fn without_sketches(build: &mut Build<'_>, run: impl FnOnce(&mut Build<'_>) -> Result<()>) -> Result<()> {
+    let is_sketch = |it: &Arc<Resource>| {
+        it.id.kind.is_empty()
+            || it.id.name.is_empty()
+            || it.history.iter().any(|edit| edit.author.role == Role::JsonPatch)
+    };
+    let mut aside = Vec::new();
+    for (_, slot) in &build.stand_ins {
+        if build.resources.get(*slot).is_some_and(is_sketch) {
+            aside.extend(build.resources.set_aside(*slot).map(|resource| (*slot, resource)));
+        }
+    }
+    let result = run(build);
+    for (slot, resource) in aside {
+        build.resources.put_back(slot, resource);
+    }
+    result
 }
 
 fn stand_in(selector: &Selector, patch: Option<&Node>) -> Node {

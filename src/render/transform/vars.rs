@@ -94,6 +94,9 @@ pub fn expand_all(build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
     let mut values: FxHashMap<&str, Node> = FxHashMap::default();
     for var in &build.vars {
         let holder = resources.iter().find(|(_, resource)| resource.vars.contains(&var.name.text));
+        if build.layer.partial && holder.is_none_or(|(_, holder)| holder.is_unsure) {
+            continue;
+        }
         let (_, holder) =
             holder.ok_or_else(|| Cause::NoMatch(format!("the variable {}", var.name.text)).at(var.name.origin))?;
         let (_, value) =

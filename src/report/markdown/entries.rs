@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Links;
 use super::escape::{self, code, html_code, prose};
 use crate::report::grouping::{self, Group};
-use crate::report::{Action, Finding, Location, Report, Severity, Status, Target, text};
+use crate::report::{Action, Finding, Location, Report, Severity, Status, Target, Unchecked, text};
 
 /// How many targets, names or source lines a short form lists.
 const FEW: usize = 5;
@@ -79,7 +79,7 @@ pub fn risk(group: &Group, links: Option<&Links>) -> Option<Vec<String>> {
     };
     let (subject, others) = group.subject();
     let mut line = format!("- {}{others} {fate} in {}", code(&subject), codes(&group.targets(), FEW));
-    line += &group.cluster_remark(FEW, code);
+    line += &group.remark(FEW, code);
     if let Some(reason) = &group.first.reason {
         line += &format!(": {}", prose(reason));
     }
@@ -119,8 +119,8 @@ pub fn change(group: &Group, links: Option<&Links>) -> Vec<String> {
     let (verb, (subject, others)) = (grouping::verb(group.first.action), group.subject());
     let (targets, names, sources) = (group.targets(), group.names(), group.sources());
     let place = |code: fn(&str) -> String| match targets[..] {
-        [only] => code(only) + &group.cluster_remark(FEW, code),
-        _ => text::count(targets.len(), "target") + &group.cluster_remark(FEW, code),
+        [only] => code(only) + &group.remark(FEW, code),
+        _ => text::count(targets.len(), "target") + &group.remark(FEW, code),
     };
     let detailed = |diff_lines: usize, listed: usize| {
         let summary = format!("<b>{verb}</b> {}{others} in {}", html_code(&subject), place(html_code));
@@ -154,6 +154,10 @@ pub fn change(group: &Group, links: Option<&Links>) -> Vec<String> {
         detailed(SHORT_DIFF_LINES, FEW),
         detailed(usize::MAX, usize::MAX),
     ]
+}
+
+pub fn unchecked_edit(Unchecked { path, reason, remedy }: &Unchecked) -> Vec<String> {
+    vec![format!("- {}: {}; {}\n", code(path), prose(reason), prose(remedy))]
 }
 
 pub fn unchecked_target(target: &Target) -> Option<Vec<String>> {

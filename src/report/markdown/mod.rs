@@ -51,6 +51,7 @@ pub fn render(report: &Report, options: &Options) -> String {
         _ => Section::folded(title, entries.into_iter()),
     };
     let mut new = Section::open("Findings", findings(false).map(|finding| entries::new_finding(finding, links)));
+    let mut edits = list("Not checked", report.unchecked.iter().map(entries::unchecked_edit).collect());
     let mut risks = list("Risky changes", groups.iter().filter_map(|group| entries::risk(group, links)).collect());
     let mut table = list("Targets", entries::table_rows(report)).starting_with(entries::TABLE_HEAD);
     let mut diffs = list("Changes", groups.iter().map(|group| entries::change(group, links)).collect());
@@ -68,12 +69,13 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut page = format!("### {}\n\n", verdict(report, &tally, options));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(report, &tally, links);
-    let frames = [&new, &risks, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
+    let frames = [&edits, &new, &risks, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
     let fixed = page.len() + shortened.len() + RULE.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
     // What matters most gets its room first, and nothing gets any after the first step that falls short.
     let is_whole = new.raise(0, room)
+        && edits.raise(0, room)
         && new.raise(1, room)
         && risks.raise(0, room)
         && unchecked.raise(0, room)
@@ -84,7 +86,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     if !is_whole {
         page += &shortened;
     }
-    for section in [new, risks, table, diffs] {
+    for section in [edits, new, risks, table, diffs] {
         section.write_to(&mut page);
     }
     page += RULE;
@@ -98,7 +100,7 @@ fn verdict(report: &Report, tally: &Tally, options: &Options) -> String {
     let unchecked = tally.failed_targets + tally.skipped_targets;
     let icon = if report.failed || tally.errors > 0 {
         "❌"
-    } else if tally.warnings > 0 || unchecked > 0 {
+    } else if tally.warnings > 0 || unchecked > 0 || tally.unchecked > 0 {
         "⚠️"
     } else {
         "✅"
@@ -115,9 +117,8 @@ fn verdict(report: &Report, tally: &Tally, options: &Options) -> String {
             parts.push(format!("{} existing", tally.existing));
         }
     }
-    parts
-        .extend(tally.changes.map(|changes| if changes == 0 { "no changes".into() } else { count(changes, "change") }));
-    if unchecked > 0 {
+    parts.extend(tally.about_changes("no changes"));
+    if unchecked > 0 && tally.unchecked == 0 {
         parts.push(format!("{} not checked", count(unchecked, "target")));
     }
     let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();

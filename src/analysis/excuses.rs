@@ -1,0 +1,159 @@
+//! Which build failures count. Most of a stranger's YAML is never deployed, and evidence can show that: a target that
+//! is named, is deployed or built at the base must build, and any other must unless it has an excuse.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::side::TargetResult;
+use super::{Side, Status};
+use crate::discover::{RootKind, Row, Visited};
+use crate::gitops::SourceDoubt;
+use crate::render::{Cause, Recipe, RenderError};
+use crate::rules::Severity;
+use crate::source::{Source, SourceError, paths};
+use crate::text::{Markup, has_bare_markup, markup, note};
+
+const IGNORED: &str = "git ignores this file, so it is taken to be made by hand; name the target to have it built";
+const TEMPLATE: &str =
+    "this seems to be a template; check what it is filled in to, or add it to `exclude` in .patchlint.yaml";
+const OLDER: &str = "kustomize 4 accepts this and kustomize 5 does not; correct it before you upgrade";
+
+pub fn apply(head: &mut Side, mut base: Option<&mut Side>) {
+    let is_source_here = proves_assumed_source(head) || base.as_deref().is_some_and(proves_assumed_source);
+    let mut built = FxHashSet::default();
+    if let Some(base) = &mut base {
+        let has_built = |visited: &&Visited<TargetResult>| visited.outcome.as_ref().is_some_and(|it| !it.fails());
+        built.extend(base.targets.iter().filter(has_built).map(|visited| visited.target.name.clone()));
+        excuse(base, &FxHashSet::default(), is_source_here);
+    }
+    excuse(head, &built, is_source_here);
+}
+
+fn proves_assumed_source(side: &Side) -> bool {
+    let mut deployers = side.targets.iter().flat_map(|visited| &visited.rows).filter_map(|row| row.deployer.as_ref());
+    deployers.any(|deployer| deployer.doubt == Some(SourceDoubt::Assumed) && deployer.recipe.has_own_folder())
+}
+
+/// Why nothing shows that a row's deployer is at work on this tree.
+fn doubt(row: &Row, is_source_here: bool) -> Option<&'static str> {
+    let deployer = row.deployer.as_ref()?;
+    match deployer.doubt {
+        Some(SourceDoubt::OtherBranch) => Some("Not checked, since they follow another branch or a tag"),
+        Some(SourceDoubt::Assumed) if !is_source_here => {
+            Some("Not checked, since no path of their source exists here, so it seems to be another repository")
+        }
+        _ if deployer.id.is_flux() && matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted) => {
+            Some("Not checked, since no cluster's root reaches them")
+        }
+        _ => None,
+    }
+}
+
+fn excuse(side: &mut Side, built: &FxHashSet<String>, is_source_here: bool) {
+    let source = side.renderer.source().clone();
+    let templates = templates(side, &source);
+    let mut passed_over: FxHashMap<&str, Vec<String>> = FxHashMap::default();
+    for Visited { target, rows, is_named, outcome, .. } in &mut side.targets {
+        let Some(result) = outcome.as_mut().filter(|result| result.fails()) else { continue };
+        let is_deployed = rows.iter().any(|row| row.deployer.is_some() && doubt(row, is_source_here).is_none());
+        if let Recipe::Customized(recipe) = &target.recipe
+            && !recipe.has_folder()
+            && !is_deployed
+        {
+            for why in rows.drain(..).filter_map(|row| doubt(&row, is_source_here)) {
+                passed_over.entry(why).or_default().push(target.name.clone());
+            }
+        } else if !is_deployed && !*is_named && !built.contains(&target.name) {
+            downgrade(result, templates.contains(&target.name), &source);
+        }
+    }
+    let mut notes: Vec<String> = passed_over.into_iter().filter_map(|(why, names)| note(why, names)).collect();
+    notes.sort();
+    side.notes.extend(notes);
+}
+
+/// The failed targets that have markup, and those that lie beside one where most fail.
+fn templates(side: &Side, source: &Source) -> FxHashSet<String> {
+    let mut templates = FxHashSet::default();
+    // For each folder: its targets, those that fail, and whether one is a template.
+    let mut folders: FxHashMap<&str, (usize, Vec<&String>, bool)> = FxHashMap::default();
+    for Visited { target, outcome, .. } in side.visible() {
+        let (count, failed, has_template) = folders.entry(paths::parent(&target.name)).or_default();
+        *count += 1;
+        let Some(result) = outcome.as_ref().filter(|result| result.fails()) else { continue };
+        failed.push(&target.name);
+        if result.failures().iter().any(|failure| is_in_template(failure, source)) {
+            *has_template = true;
+            templates.insert(target.name.clone());
+        }
+    }
+    for (count, failed, has_template) in folders.into_values() {
+        if has_template && (failed.len() - 1) * 2 > count - 1 {
+            templates.extend(failed.into_iter().cloned());
+        }
+    }
+    templates
+}
+
+/// Markup counts in a path, outside a string, or where a value of another type belongs.
+fn is_in_template(failure: &RenderError, source: &Source) -> bool {
+    let Some((file, position)) = source.files().locate(failure.at) else { return false };
+    let is_markup = |text: &str| matches!(markup(text), Some(Markup::Template | Markup::Variable));
+    match &*failure.cause {
+        Cause::Source(SourceError::Missing(path) | SourceError::Outside(path)) => {
+            // The folder's own name is no evidence.
+            markup(&paths::relative(path, paths::parent(&file.path))).is_some() || has_bare_markup(file.text())
+        }
+        Cause::WrongType { .. } if file.line(position.line).is_some_and(is_markup) => true,
+        _ => has_bare_markup(file.text()),
+    }
+}
+
+fn excuse_for(failure: &RenderError, source: &Source) -> Option<&'static str> {
+    match &*failure.cause {
+        Cause::Source(SourceError::Missing(path)) if is_ignored(source, path) => Some(IGNORED),
+        Cause::EmptyKustomization => Some(OLDER),
+        Cause::WrongType { what, found, .. } if what == "`patches`" && *found == "a string" => Some(OLDER),
+        _ => None,
+    }
+}
+
+/// Whether git would leave out a file or folder at `path`. The nearest `.gitignore` that speaks of it decides.
+fn is_ignored(source: &Source, path: &str) -> bool {
+    for folder in paths::ancestors(path).skip(1) {
+        let Ok(file) = source.read(&paths::child(folder, ".gitignore")) else { continue };
+        let mut patterns = ignore::gitignore::GitignoreBuilder::new("");
+        for line in file.text().lines() {
+            // git passes over a pattern that it cannot read, too.
+            let _ = patterns.add_line(None, line);
+        }
+        let Ok(patterns) = patterns.build() else { continue };
+        let may_be_folder = !paths::file_name(path).contains('.');
+        let verdict = patterns.matched_path_or_any_parents(paths::relative(path, folder), may_be_folder);
+        if !verdict.is_none() {
+            return verdict.is_ignore();
+        }
+    }
+    false
+}
+
+/// An excused failure is a warning, and a target that has no other is skipped.
+fn downgrade(result: &mut TargetResult, is_template: bool, source: &Source) {
+    let mut is_whole_excused = true;
+    for failure in result.failures().to_vec() {
+        let Some(help) = excuse_for(&failure, source).or(is_template.then_some(TEMPLATE)) else {
+            is_whole_excused = false;
+            continue;
+        };
+        for diagnostic in &mut result.lint.diagnostics {
+            if diagnostic.labels.first().is_none_or(|label| label.origin == failure.at) {
+                (diagnostic.severity, diagnostic.help) = (Severity::Warning, help.to_owned());
+            }
+        }
+    }
+    if is_whole_excused {
+        result.status = Status::Skipped;
+    }
+    if is_template {
+        result.objects = None;
+    }
+}

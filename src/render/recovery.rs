@@ -1,0 +1,83 @@
+//! Lets a build go on past what it could not read or do, so that one fault hides no other.
+
+use std::sync::Arc;
+
+use super::build::Build;
+use super::error::{Cause, RenderError, Result};
+use super::log::Layer;
+use crate::patch::PatchErrorKind;
+
+/// What is missing when a step fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    Resources,
+    /// Changes to the resources that are there.
+    Changes,
+    Both,
+}
+
+impl Build<'_> {
+    /// Runs a step. If it fails or is skipped, the build notes what it lacks and goes on, unless a limit was reached.
+    pub fn attempt(&mut self, loss: Loss, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let skips = self.layer.skips.len();
+        let result = step(self);
+        if loss != Loss::Resources && (result.is_err() || self.layer.skips.len() > skips) {
+            self.resources.doubt_all();
+        }
+        let Err(error) = result else { return Ok(()) };
+        if ends_the_build(&error) {
+            return Err(error);
+        }
+        self.note_failure(error);
+        self.layer.partial |= loss != Loss::Changes;
+        Ok(())
+    }
+
+    fn was_logged_last(&self, error: &RenderError) -> bool {
+        self.last_failure.as_ref().is_some_and(|last| last.at == error.at && last.to_string() == error.to_string())
+    }
+
+    /// For a failure that is in the log already, with its patch or its base.
+    pub fn failed_with(&mut self, error: &RenderError) {
+        self.last_failure = Some(error.clone());
+        self.failure.get_or_insert_with(|| error.clone());
+    }
+
+    /// Logs an error, unless it may be no more than the consequence of an earlier failure or a skip.
+    pub fn note_failure(&mut self, error: RenderError) {
+        if self.was_logged_last(&error)
+            || self.may_stem_from_skip(&error)
+            || self.failure.is_some() && !is_about_a_file(&error)
+        {
+            return;
+        }
+        self.failed_with(&error);
+        if self.layer.failure.is_none() {
+            self.layer.failure = Some(error);
+        } else {
+            // A layer has room for one.
+            self.layer.bases.push(Arc::new(Layer { failure: Some(error), ..Layer::default() }));
+        }
+    }
+
+    pub fn may_stem_from_skip(&self, error: &RenderError) -> bool {
+        self.layer.partial && matches!(*error.cause, Cause::NoMatch(_))
+    }
+}
+
+/// Such a fault is there whatever the other resources are.
+fn is_about_a_file(error: &RenderError) -> bool {
+    matches!(
+        *error.cause,
+        Cause::Source(_)
+            | Cause::Yaml(_)
+            | Cause::NoKustomization(_)
+            | Cause::SeveralKustomizations(_)
+            | Cause::EmptyKustomization
+            | Cause::UnknownField { .. }
+    )
+}
+
+pub fn ends_the_build(error: &RenderError) -> bool {
+    matches!(*error.cause, Cause::Limit { .. } | Cause::Cycle(_) | Cause::Patch(PatchErrorKind::TooLarge))
+}

@@ -1,0 +1,148 @@
+//! Targets of which only a part is known. Nothing here is fetched or run.
+
+use crate::fixtures::{NONE, config_map};
+use crate::gitops::{CLAIM, JOB};
+use crate::support::{Outcome, Repo};
+
+const REMOTE: &str = "https://git.example/team/base.git?ref=v1";
+const KSOPS: &str = "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: keys}, files: [keys.enc]}";
+
+fn app(more: &str) -> Repo {
+    let repo = Repo::new("");
+    repo.write("app/kustomization.yaml", format!("resources: [job.yaml, claim.yaml]\n{more}\n"));
+    repo.write("app/job.yaml", JOB)
+        .write("app/claim.yaml", CLAIM)
+        .write("app/ksops.yaml", KSOPS)
+        .write("app/keys.enc", "1");
+    repo
+}
+
+fn new_image(repo: &Repo) -> Outcome {
+    repo.edit("app/job.yaml", "migrate:1", "migrate:2").check("--base-ref HEAD")
+}
+
+fn unchecked(outcome: &Outcome) -> Vec<String> {
+    let all = outcome.json()["unchecked"].as_array().cloned().unwrap_or_default();
+    all.iter().map(|edit| edit["path"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn what_was_not_read_fails_no_target() {
+    let json = |path: &str| format!(r#"'[{{"op": "replace", "path": "{path}", "value": "a"}}]'"#);
+    for more in [
+        format!("patches: [{{target: {{kind: Deployment}}, patch: {}}}]", json("/spec/x")),
+        format!("patches: [{{target: {{labelSelector: a=b}}, patch: {}}}]", json("/spec/x")),
+        format!(
+            "namespace: a\npatches: [{{target: {{kind: RoleBinding, name: a}}, patch: {}}}]",
+            json("/subjects/0/name")
+        ),
+        "vars: [{name: A, objref: {apiVersion: v1, kind: Service, name: a}}]".to_owned(),
+        format!(
+            "configMapGenerator: [{{name: a, behavior: merge}}]\npatches: [{{target: {{name: a}}, patch: {}}}]",
+            json("/data/theirs")
+        ),
+    ] {
+        let repo = app(&format!("bases: ['{REMOTE}']\n{more}"));
+        assert_eq!(repo.commit().check("").targets(), ["app skipped"], "{more}");
+        assert_eq!(new_image(&repo).changes(), ["app recreate Job"], "{more}");
+    }
+}
+
+#[test]
+fn a_patch_that_fails_on_a_known_resource_fails_the_target() {
+    let patch =
+        r#"patches: [{target: {kind: Job, name: migrate}, patch: '[{"op": "remove", "path": "/spec/absent"}]'}]"#;
+    assert_eq!(app(&format!("generators: [ksops.yaml]\n{patch}")).check("").targets(), ["app failed"]);
+}
+
+#[test]
+fn the_known_part_is_compared_and_validated() {
+    for more in ["generators: [ksops.yaml]", "helmCharts: [{name: shop}]"] {
+        let repo = app(more);
+        let outcome = new_image(repo.commit());
+        assert_eq!((outcome.new_rules(), outcome.status), (vec!["immutable-change".to_owned()], 1));
+        assert_eq!((unchecked(&outcome), &outcome.json()["targets"][0]["edited"]), (vec![], &true.into()));
+        let outcome = repo.edit("app/kustomization.yaml", ", claim.yaml", "").check("--base-ref HEAD");
+        assert_eq!(outcome.changes(), ["app recreate Job", "app delete PersistentVolumeClaim"]);
+    }
+}
+
+#[test]
+fn a_refusal_is_a_warning_where_an_unread_step_may_change_the_object() {
+    let outcome = new_image(app("transformers: [ksops.yaml]").commit());
+    assert!(outcome.status == 0 && outcome.stdout.contains("not certain: something that was not read"), "{outcome:?}");
+}
+
+#[test]
+fn an_object_that_may_have_moved_into_the_unknown_is_not_deleted() {
+    let repo = app("");
+    let outcome =
+        repo.commit().edit("app/kustomization.yaml", "claim.yaml", &format!("'{REMOTE}'")).check("--base-ref HEAD");
+    assert_eq!((outcome.changes(), unchecked(&outcome)), (vec![], vec!["app/kustomization.yaml".to_owned()]));
+}
+
+#[test]
+fn a_file_that_ksops_lacks_fails_the_target() {
+    let repo = app("generators: [ksops.yaml]");
+    assert_eq!(repo.remove("app/keys.enc").check("").findings()[0], "render-error app/ksops.yaml:1");
+}
+
+#[test]
+fn every_format_tells_of_an_edit_that_was_not_checked() {
+    let bumped = app(&format!("bases: ['{REMOTE}']"));
+    bumped.commit().edit("app/kustomization.yaml", "v1", "v2");
+    let encrypted = app("generators: [ksops.yaml]");
+    encrypted.commit().write("app/keys.enc", "2");
+    for (repo, file, flag) in
+        [(bumped, "app/kustomization.yaml", "--allow-remote"), (encrypted, "app/keys.enc", "check -")]
+    {
+        for format in ["human", "markdown", "json", "sarif", "github"] {
+            let page = repo.run(&format!("check --base-ref HEAD --format {format}")).stdout;
+            assert!(page.contains(file) && page.contains(flag), "{page}");
+            assert!(!page.to_lowercase().contains("no changes") && !page.contains("0 changes"), "{page}");
+        }
+        let comment = repo.run("check --base-ref HEAD --format markdown").stdout;
+        assert!(comment.lines().next().unwrap().contains("1 edited file not checked"), "{comment}");
+        assert!(repo.run("diff --base-ref HEAD").stderr.contains(&format!("{file} is not checked")));
+    }
+}
+
+#[test]
+fn an_old_failure_hides_no_new_fault() {
+    let start = || {
+        let repo = app("");
+        repo.write("old/kustomization.yaml", "resources: [gone.yaml]\n")
+            .write("kustomization.yaml", "resources: [old, app]\n");
+        repo.commit();
+        repo
+    };
+    assert_eq!(new_image(&start()).new_rules(), ["immutable-change"]);
+    for (old, new) in [("claim.yaml", "claim.yaml, typo.yaml"), ("]\n", "]\npatches: [{path: typo.yaml}]\n")] {
+        let repo = start();
+        let outcome = repo.edit("app/kustomization.yaml", old, new).check("--base-ref HEAD");
+        assert_eq!((outcome.new_rules(), outcome.changes()), (vec!["render-error".to_owned()], vec![]));
+    }
+}
+
+#[test]
+fn what_the_base_had_already_changed_is_pending_and_hides_nothing_new() {
+    let repo = app("");
+    repo.run("record");
+    repo.edit("app/job.yaml", "migrate:1", "migrate:2").commit().write("other/map.yaml", config_map("a"));
+    let outcome = repo.check("--base-ref HEAD");
+    let pending = outcome.each("changes", |it| format!("{} {}", it["kind"], it["pending"]));
+    assert_eq!((outcome.status, pending), (0, vec![r#""Job" true"#.to_owned(), r#""ConfigMap" null"#.to_owned()]));
+    assert!(repo.run("check --base-ref HEAD").stdout.contains("2 changes (1 pending from earlier)"));
+    assert_eq!(repo.edit("app/job.yaml", "migrate:2", "migrate:3").check("--base-ref HEAD").status, 1);
+}
+
+#[test]
+fn a_target_that_the_baseline_lacks_is_compared_with_the_base() {
+    for more in ["", "generators: [ksops.yaml]"] {
+        let repo = app(more);
+        repo.write("other/map.yaml", config_map("a")).run("record other");
+        assert_eq!(repo.commit().check("--base-ref HEAD").changes(), NONE);
+        assert_eq!(new_image(&repo).changes(), ["app recreate Job"]);
+        assert_eq!(repo.remove("app").check("--base-ref HEAD").changes().len(), 2);
+    }
+}
