@@ -16,11 +16,13 @@ pub struct ApplyProblem {
     pub doubt: Option<String>,
     /// The field excludes another beside it, which has a problem of its own.
     pub has_rival: bool,
+    /// A release after the one that patchlint knows may accept it.
+    pub may_be_new: bool,
 }
 
 impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
-        Self { action, path, message: message.into(), help: None, doubt: None, has_rival: false }
+        Self { action, path, message: message.into(), help: None, doubt: None, has_rival: false, may_be_new: false }
     }
 
     pub fn invalid(path: Path, message: impl Into<String>) -> Self {

@@ -58,6 +58,11 @@ impl Apply<'_> {
         if problems.iter().all(|problem| problem.doubt.is_some()) && evidence.old != Some(evidence.new) {
             problems.extend(self.as_stored(&evidence, planned));
         }
+        if let Some(stated) = self.planner.config.kubernetes_version.filter(|stated| *stated > Version::OF_SCHEMA) {
+            for problem in problems.iter_mut().filter(|problem| problem.may_be_new && problem.doubt.is_none()) {
+                problem.doubt = Some(format!("patchlint knows Kubernetes {}, not {stated}", Version::OF_SCHEMA));
+            }
+        }
         let decisive = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first());
         if let Some(action) = decisive.map(|problem| problem.action) {
             problems.retain(|problem| problem.action == action);
@@ -99,7 +104,7 @@ impl Apply<'_> {
                     ..unknown
                 }
                 .doubted(unstated.filter(|_| !is_slip))
-                .doubted(is_newer.then_some("a later release may have it"))
+                .doubted((is_newer && !is_slip).then_some("a later release may have it"))
             }
         })
     }

@@ -14,6 +14,7 @@ mod fixtures;
 mod formats;
 mod gitops;
 mod identity;
+mod later_versions;
 mod layout;
 mod limits;
 mod lint_cases;

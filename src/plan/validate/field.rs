@@ -75,6 +75,12 @@ impl Problems {
         }
     }
 
+    fn refuse_for_now(&mut self, may_be_new: bool, place: &Field, message: String) {
+        if !is_templated(place.text()) {
+            self.0.push(ApplyProblem { may_be_new, ..ApplyProblem::invalid(place.path.clone(), message) });
+        }
+    }
+
     /// The field is wrong by being there, whatever its value.
     pub fn forbid_if(&mut self, is_forbidden: bool, place: &Field, condition: &str) {
         if is_forbidden && place.is_set() {
@@ -134,7 +140,8 @@ impl Problems {
         let allowed = &place.schema.allowed;
         if !allowed.is_empty() && place.node.is_scalar() && !place.node.is_null() && !allowed.contains(place.node) {
             let names: Vec<&str> = allowed.iter().map(Node::text).filter(|text| !text.is_empty()).collect();
-            self.refuse_if(true, place, format!("must be {}", alternatives(&names)));
+            let may_be_new = place.schema.constraints.is_none() && !is_slip(place.text(), &names);
+            self.refuse_for_now(may_be_new, place, format!("must be {}", alternatives(&names)));
         }
     }
 
@@ -153,7 +160,9 @@ impl Problems {
     pub fn exactly_one(&mut self, place: &Field, fields: &[&str]) {
         self.at_most_one(place, fields);
         if !fields.iter().any(|field| place.key(field).is_set()) {
-            self.refuse_if(true, place, format!("needs {}", alternatives(fields)));
+            // A field that patchlint does not know may be a new alternative.
+            let may_be_new = place.children().any(|child| place.schema.field(child.name()).is_none());
+            self.refuse_for_now(may_be_new, place, format!("needs {}", alternatives(fields)));
         }
     }
 
@@ -163,6 +172,12 @@ impl Problems {
             self.refuse_if(!seen.insert(place.text()), &place, "is used twice");
         }
     }
+}
+
+/// Whether `value` is empty, or one of `known` with other capitals or a letter astray.
+fn is_slip(value: &str, known: &[&str]) -> bool {
+    let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &value.to_lowercase());
+    value.is_empty() || known.iter().any(|known| distance(known) <= 1 + value.len() / 8)
 }
 
 fn alternatives(names: &[&str]) -> String {

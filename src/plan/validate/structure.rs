@@ -6,7 +6,10 @@ use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
-use crate::yaml::{Kind, Node, Style};
+use crate::yaml::{Kind, Node, Step, Style};
+
+/// The keys that only wrap a pod, and across which fields are most often misplaced.
+const WRAPPERS: [&str; 4] = ["spec", "jobTemplate", "template", "containers"];
 
 /// A field that `live` has is known to its cluster. `version` is that of the cluster, if it was stated.
 pub fn check_structure(
@@ -15,12 +18,13 @@ pub fn check_structure(
     schema: &Schema,
     version: Option<Version>,
 ) -> Vec<ApplyProblem> {
-    let mut walk = Walk { live, version, problems: Vec::new() };
+    let mut walk = Walk { root: schema, live, version, problems: Vec::new() };
     walk.check(&Field::root(manifest, schema), schema);
     walk.problems
 }
 
 struct Walk<'a> {
+    root: &'a Schema,
     live: Option<&'a Node>,
     version: Option<Version>,
     problems: Vec<ApplyProblem>,
@@ -58,21 +62,46 @@ impl Walk<'_> {
         let hint = match (nearest, home) {
             (Some((_, nearest)), _) => Some(format!("Did you mean `{nearest}`?")),
             (_, Some(home)) => Some(format!("It belongs under `{home}`.")),
-            _ => has_it(outer).then(|| "It belongs one level up.".to_owned()),
+            _ if has_it(outer) => Some("It belongs one level up.".to_owned()),
+            _ => self.distant_home(field, parent),
         };
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
         let doubt = match self.version {
             _ if !parent.is_builtin() => None,
+            _ if hint.is_some() => None,
             Some(stated) if stated > Version::OF_SCHEMA => {
                 Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
             }
-            None if hint.is_none() => Some(format!(
+            None => Some(format!(
                 "a release after {} may have it, and no --kubernetes-version is stated",
                 Version::OF_SCHEMA
             )),
             _ => None,
         };
         ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), "is an unknown field").doubted(doubt) }
+    }
+
+    /// Where a field of a built-in kind belongs, if that is several wrappers away.
+    fn distant_home(&self, field: &Field, parent: &Schema) -> Option<String> {
+        let (name, mut above) = (field.name(), field.path.0.split_last()?.1);
+        let has_it = |schema: &Schema| schema.is_builtin() && schema.field(name).is_some();
+        let (mut inner, mut way) = (parent, Vec::new());
+        while let Some(key) = WRAPPERS.into_iter().find(|key| inner.is_builtin() && inner.field(key).is_some()) {
+            way.push(key);
+            inner = if key == "containers" { inner.child(key).item() } else { inner.child(key) };
+            if has_it(inner) {
+                return Some(format!("It belongs under `{}`.", way.join(".")));
+            }
+        }
+        while let Some((Step::Key(key), rest)) = above.split_last()
+            && WRAPPERS.contains(&key.as_str())
+        {
+            above = rest;
+            if parent.is_builtin() && has_it(self.root.follow(above)) {
+                return Some(format!("It belongs further up, beside `{key}`."));
+            }
+        }
+        None
     }
 }
 
