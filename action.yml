@@ -14,6 +14,9 @@ inputs:
     description: A recorded baseline, manifests, or a `kubectl get -o yaml` dump to compare with.
   base-ref:
     description: The commit to compare with. By default, the base of the pull request, merge group or push.
+  merge-base:
+    description: Compare with the commit at which the branch left `base-ref`.
+    default: "false"
   fail-on:
     description: The least severity that fails the step, of `error` (the default), `warning` and `never`.
   fail-on-diff:
@@ -117,6 +120,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_BASE_REF: ${{ inputs.base-ref }}
+        INPUT_MERGE_BASE: ${{ inputs.merge-base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}

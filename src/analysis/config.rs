@@ -1,16 +1,21 @@
 //! `.patchlint.yaml`.
 
+mod choice;
+mod loosening;
+
 use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::AnalysisError;
+pub use choice::{ConfigPlace, mask_of};
+
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
 use crate::render::nearest;
 use crate::rules::{self, Rule, Severity, unknown_rule};
-use crate::source::{File, Source, paths};
+use crate::source::{File, paths};
 
 const FILE_NAMES: [&str; 2] = [".patchlint.yaml", ".patchlint.yml"];
 
@@ -29,6 +34,9 @@ pub struct ConfigError {
 pub struct Config {
     #[serde(skip)]
     pub folder: String,
+    /// As the file has it, for comparing what the types below keep to themselves.
+    #[serde(skip)]
+    written: serde_yaml::Value,
     /// What a run without a path checks: kustomizations, manifest files or folders to search.
     pub targets: Vec<String>,
     /// Patterns that a search passes over.
@@ -40,7 +48,8 @@ pub struct Config {
     overrides: Vec<Override>,
     pub load_restrictor: Option<LoadRestrictor>,
     /// Fields to treat as secret.
-    pub mask: MaskConfig,
+    #[serde(rename = "mask")]
+    _mask: MaskConfig,
     pub diff: DiffConfig,
 }
 
@@ -74,7 +83,7 @@ struct Override {
 
 type Levels = BTreeMap<RuleName, Level>;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Level {
@@ -127,31 +136,47 @@ fn with_suggestion(message: &str) -> String {
         .map_or_else(|| message.to_owned(), |known| format!("{place}`{name}` is unknown; did you mean `{known}`?"))
 }
 
-impl Config {
-    /// The nearest one at or above `folder`, or else the defaults.
-    pub fn find(source: &Source, folder: &str) -> Result<Self, AnalysisError> {
-        for above in paths::ancestors(folder) {
-            for path in FILE_NAMES.map(|name| paths::child(above, name)) {
-                if source.exists(&path) {
-                    return Ok(Self::read(&*source.read(&path)?, above)?);
-                }
-            }
-        }
-        Ok(Self::default())
+/// The file's one document that is not empty, or else the default.
+fn parse<T: DeserializeOwned + Default>(file: &File) -> Result<T, ConfigError> {
+    let error = |line, problem| ConfigError { path: file.path.clone(), line, problem };
+    // Our own parser goes first for its limits on nesting and aliases.
+    let documents = file.documents().map_err(|fault| error(file.position(fault.at.start).line, fault.to_string()))?;
+    let mut filled = documents.iter().filter(|document| !document.root.is_null());
+    if filled.next().is_none() {
+        return Ok(T::default());
     }
-
-    pub fn read(file: &File, folder: &str) -> Result<Self, ConfigError> {
-        let error = |line, problem| ConfigError { path: file.path.clone(), line, problem };
-        // Our own parser goes first for its limits on nesting and aliases.
-        if file.documents().map_err(|fault| error(file.position(fault.at.start).line, fault.to_string()))?.is_empty() {
-            return Ok(Self { folder: folder.to_owned(), ..Self::default() });
-        }
-        let config = serde_yaml::from_str(file.text()).map_err(|fault: serde_yaml::Error| {
+    if let Some(second) = filled.next() {
+        let problem = "a second document starts here; remove the `---` before it".to_owned();
+        return Err(error(file.position(second.root.origin.start).line, problem));
+    }
+    for document in serde_yaml::Deserializer::from_str(file.text()) {
+        let parsed = Option::<T>::deserialize(document).map_err(|fault| {
             let message = fault.to_string();
             let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(start, _)| start);
             error(fault.location().map_or(1, |at| at.line()), with_suggestion(message))
         })?;
-        Ok(Self { folder: folder.to_owned(), ..config })
+        if let Some(parsed) = parsed {
+            return Ok(parsed);
+        }
+    }
+    Ok(T::default())
+}
+
+impl Config {
+    fn read(file: &File, folder: &str) -> Result<Self, ConfigError> {
+        let config: Self = parse(file)?;
+        Ok(Self { folder: folder.to_owned(), written: parse(file)?, ..config })
+    }
+
+    /// The entries of `mask`, whatever may be wrong with the other keys.
+    fn read_masks(file: &File) -> Result<Vec<serde_yaml::Value>, ConfigError> {
+        #[derive(Default, Deserialize)]
+        struct Masks<T> {
+            mask: Option<T>,
+        }
+        // Only the typed reading can give the line of a fault.
+        parse::<Masks<MaskConfig>>(file)?;
+        Ok(parse::<Masks<Vec<serde_yaml::Value>>>(file)?.mask.unwrap_or_default())
     }
 
     /// `exclude`, and `also` as a plain path, as patterns from the repository's root.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use super::base::BaseCommitError;
 use super::config::ConfigError;
 use crate::baseline::{BaselineError, KubectlError, WriteError};
 use crate::source::{Files, GitError, SourceError};
@@ -30,6 +31,8 @@ pub enum AnalysisError {
     Source(#[from] SourceError),
     #[error(transparent)]
     Git(#[from] GitError),
+    #[error(transparent)]
+    Base(#[from] BaseCommitError),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::AnalysisError;
-use super::config::{Config, LoadRestrictor};
+use super::config::{Config, ConfigPlace, LoadRestrictor, mask_of};
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
-use crate::source::{self, Files, Source, SourceError, paths};
+use crate::source::{self, Files, Source, SourceError};
 
 /// What to work on, and how to render it.
 #[derive(Default)]
@@ -34,6 +34,7 @@ pub struct Workspace {
     pub mask: Mask,
     pub(super) renderer: Arc<Renderer>,
     pub(super) config: Config,
+    pub(super) config_place: ConfigPlace,
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub(super) here: String,
     pub(super) allows_foreign_files: bool,
@@ -51,6 +52,15 @@ pub(super) enum Given {
         written: String,
     },
     StandardInput(Arc<source::File>),
+}
+
+impl Given {
+    fn path(&self) -> Option<String> {
+        match self {
+            Self::Path { path, .. } => Some(path.clone()),
+            Self::StandardInput(_) => None,
+        }
+    }
 }
 
 /// The working folder's repository, or outside one the working folder. If the first path is not in that, its own.
@@ -73,13 +83,6 @@ impl Workspace {
         let root = find_root(&selection.working_folder, selection.inputs.first());
         let source = Arc::new(Source::on_disk(root, "", Arc::default()));
         let here = source.locate(&selection.working_folder).unwrap_or_default();
-        let config = match &selection.config {
-            Some(path) => {
-                let path = source.locate(path)?;
-                Config::read(&*source.read(&path)?, paths::parent(&path))?
-            }
-            None => Config::find(&source, &here)?,
-        };
         let existing = |path: &PathBuf| Ok::<_, SourceError>(source.resolve(&source.locate(path)?)?.path);
         let mut given = Vec::new();
         for input in selection.inputs {
@@ -88,16 +91,22 @@ impl Workspace {
                 Input::Piped(bytes) => Given::StandardInput(source.files().add("-".to_owned(), bytes)),
             });
         }
+        let config_place = match &selection.config {
+            Some(path) => ConfigPlace::Named(source.locate(path)?),
+            None => ConfigPlace::Near { here: here.clone(), given: given.iter().filter_map(Given::path).collect() },
+        };
+        let config = config_place.read(&source)?;
         let configured = config.load_restrictor == Some(LoadRestrictor::None);
         Ok(Self {
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
-            mask: Mask::new(&config.mask),
+            mask: mask_of(config_place.masks(&source)?)?,
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             baseline_path: None,
             source,
             config,
+            config_place,
             here,
         })
     }

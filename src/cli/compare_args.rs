@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::error::CliError;
 use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, Workspace};
 use crate::baseline::{Kubectl, Sealer};
+use crate::github::{EventBase, base_commit};
 use crate::plan::{ApplyRule, PruneSelector};
 use crate::schema::Version;
 use crate::source::Git;
@@ -16,6 +17,9 @@ pub struct CompareArgs {
     /// The other side of a pull request [default: found by itself in GitHub Actions]
     #[arg(long, value_name = "REF")]
     base_ref: Option<String>,
+    /// Compare with the commit at which this branch left --base-ref, as a pull request does
+    #[arg(long, requires = "base_ref")]
+    merge_base: bool,
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
     baseline: Option<PathBuf>,
@@ -73,11 +77,15 @@ pub struct ClusterArgs {
 impl CompareArgs {
     /// What `--base-ref` names, or else the commit that GitHub Actions implies.
     pub fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
-        let reference = match &self.base_ref {
-            Some(given) => Some(given.clone()),
-            None => crate::github::base_commit(&Git::new(workspace.source.root()))?,
+        let (reference, absence) = match &self.base_ref {
+            Some(given) => (Some(given.clone()), None),
+            None => match base_commit(&Git::new(workspace.source.root()))? {
+                EventBase::Commit(commit) => (Some(commit), None),
+                EventBase::Lacking(why) => (None, Some(why)),
+                EventBase::None => (None, None),
+            },
         };
-        Ok(BaseOptions { reference })
+        Ok(BaseOptions { reference, merge_base: self.merge_base, is_named: self.base_ref.is_some(), absence })
     }
 
     pub fn options(&self) -> CompareOptions {

@@ -15,7 +15,7 @@ pub struct TargetArgs {
     /// Apply these merge patches, in order, to the manifests at PATH
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub patch: Vec<PathBuf>,
-    /// The configuration [default: the nearest .patchlint.yaml]
+    /// The configuration [default: the nearest .patchlint.yaml at or above PATH]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[command(flatten)]

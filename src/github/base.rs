@@ -14,7 +14,7 @@ const FETCH_TIMEOUT: Duration = Duration::from_secs(300);
 pub enum BaseError {
     #[error(transparent)]
     Context(#[from] ContextError),
-    #[error(transparent)]
+    #[error("cannot find the base commit: {0}")]
     Git(#[from] GitError),
     #[error("cannot fetch the base {wanted}; check out with `fetch-depth: 0`, or give --base-ref. git said: {cause}")]
     Fetch { wanted: String, cause: String },
@@ -25,23 +25,39 @@ pub enum BaseError {
     WrongTree,
 }
 
-/// The other side of the pull request, merge queue entry or push. `None` outside Actions and for other events.
-pub fn base_commit(git: &Git) -> Result<Option<String>, BaseError> {
+/// The other side of a pull request, merge queue entry or push.
+pub enum EventBase {
+    Commit(String),
+    /// The event should have one. This says why it has not.
+    Lacking(String),
+    /// Outside Actions, and for other events.
+    None,
+}
+
+pub fn base_commit(git: &Git) -> Result<EventBase, BaseError> {
     if !runner::is_running() {
-        return Ok(None);
+        return Ok(EventBase::None);
     }
-    // Without git on the runner, a checkout is a plain folder.
-    let Ok(head) = git.commit("HEAD") else { return Ok(None) };
-    let (context, checkout) = (Context::from_environment()?, Checkout { git, head });
-    if let Some(base) = context.commit_at("/merge_group/base_sha") {
-        checkout.obtain(base).map(Some)
-    } else if context.get("/pull_request").is_object() {
-        checkout.pull_request_base(&context)
-    } else if context::variable("GITHUB_EVENT_NAME").is_some_and(|name| name == "push") {
-        checkout.push_base(&context)
-    } else {
-        Ok(None)
+    let context = Context::from_environment()?;
+    let (queued, is_pull_request) =
+        (context.commit_at("/merge_group/base_sha"), context.get("/pull_request").is_object());
+    let is_push = context::variable("GITHUB_EVENT_NAME").is_some_and(|name| name == "push");
+    if queued.is_none() && !is_pull_request && !is_push {
+        return Ok(EventBase::None);
     }
+    let lacking = |why: &str| EventBase::Lacking(format!("Nothing was compared with a base commit, as {why}."));
+    if !git.is_work_tree() {
+        return Ok(lacking("this is no git checkout. In a container, install git before actions/checkout runs"));
+    }
+    let checkout = Checkout { git, head: git.commit("HEAD")? };
+    if let Some(base) = queued {
+        return checkout.obtain(base).map(EventBase::Commit);
+    }
+    if is_pull_request {
+        let unrelated = || lacking("the checkout shares no history with the pull request's base. Give --base-ref");
+        return Ok(checkout.pull_request_base(&context)?.map_or_else(unrelated, EventBase::Commit));
+    }
+    Ok(checkout.push_base(&context)?.map_or(EventBase::None, EventBase::Commit))
 }
 
 struct Checkout<'a> {
@@ -56,12 +72,9 @@ impl Checkout<'_> {
         if is_default_checkout && context::variable("GITHUB_EVENT_NAME").is_some_and(|it| it == "pull_request_target") {
             return Err(BaseError::WrongTree);
         }
-        // A shallow clone hides parents from every command but this one.
-        let object = self.git.text(&["cat-file", "commit", &self.head])?;
-        let headers = object.lines().take_while(|line| !line.is_empty());
-        let parents: Vec<&str> = headers.filter_map(|line| line.strip_prefix("parent ")).collect();
+        let parents = self.git.parents(&self.head)?;
         // The payload's base can be older than the test merge's, and would show other people's changes.
-        if let [base, merged] = parents[..]
+        if let [base, merged] = &parents[..]
             && (branch_head == Some(merged) || (is_default_checkout && branch_head != Some(&self.head)))
         {
             return self.obtain(base).map(Some);
@@ -88,10 +101,6 @@ impl Checkout<'_> {
         }
     }
 
-    fn is_shallow(&self) -> Result<bool, GitError> {
-        Ok(self.git.text(&["rev-parse", "--is-shallow-repository"])? == "true")
-    }
-
     fn obtain(&self, commit: &str) -> Result<String, BaseError> {
         if self.git.commit(commit).is_err() {
             self.fetch("--depth=1", &[commit])?;
@@ -115,7 +124,7 @@ impl Checkout<'_> {
         let mut command = self.git.command();
         command.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
         // A depth would cut the history of a full clone, which later steps may need.
-        command.args(self.is_shallow()?.then_some(depth)).args(["--end-of-options", "origin"]).args(wanted);
+        command.args(self.git.is_shallow()?.then_some(depth)).args(["--end-of-options", "origin"]).args(wanted);
         let mut output = process::run(&mut command, b"", FETCH_TIMEOUT).map_err(GitError::from)?;
         if !output.status.success()
             && let Some(token) = context::variable("GITHUB_TOKEN")

@@ -87,6 +87,7 @@ impl Context {
     /// Permalinks into the commit that is checked out, since line numbers may differ in any other.
     pub fn links_to_checkout(repository_root: &Path) -> Option<Links> {
         variable("GITHUB_REPOSITORY")?;
-        Self::links_to(&Git::new(repository_root).commit("HEAD").ok().or_else(|| variable("GITHUB_SHA"))?)
+        let git = Some(Git::new(repository_root)).filter(Git::is_work_tree);
+        Self::links_to(&git.and_then(|git| git.commit("HEAD").ok()).or_else(|| variable("GITHUB_SHA"))?)
     }
 }

@@ -8,7 +8,7 @@ pub mod job;
 mod marker;
 mod runner;
 
-pub use base::{BaseError, base_commit};
+pub use base::{BaseError, EventBase, base_commit};
 pub use client::{ApiError, Client};
 pub use comment::{Comment, CommentError};
 pub use context::{Context, ContextError};

@@ -60,11 +60,18 @@ pub struct ApplyRule {
 #[serde(try_from = "String")]
 pub struct TargetGlob(GlobMatcher);
 
+impl TargetGlob {
+    pub fn text(&self) -> &str {
+        self.0.glob().glob()
+    }
+}
+
 impl TryFrom<String> for TargetGlob {
     type Error = globset::Error;
 
     fn try_from(text: String) -> Result<Self, globset::Error> {
-        Ok(Self(GlobBuilder::new(text.trim_end_matches('/')).literal_separator(true).build()?.compile_matcher()))
+        let text = text.trim_end_matches('/').trim_start_matches("./").trim_start_matches('/');
+        Ok(Self(GlobBuilder::new(text).literal_separator(true).build()?.compile_matcher()))
     }
 }
 

@@ -3,10 +3,12 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{OnceMap, Probe, SourceError, paths, read_limited};
+use super::index::Index;
+use super::{GitError, OnceMap, Probe, SourceError, paths, read_limited};
 
 type Entries = std::sync::Arc<[(String, fs::FileType)]>;
 
@@ -16,6 +18,7 @@ pub(super) struct Disk {
     /// The folder that displayed paths start from.
     viewpoint: String,
     listed: OnceMap<String, Result<Entries, SourceError>>,
+    index: OnceLock<Result<Index, GitError>>,
 }
 
 /// The nearest folder at or above `start` that is a git work tree.
@@ -25,7 +28,13 @@ pub fn repository_root(start: &Path) -> Option<&Path> {
 
 impl Disk {
     pub fn confined(root: PathBuf, label: &str) -> Self {
-        Self { root, label: label.to_owned(), viewpoint: String::new(), listed: OnceMap::default() }
+        Self {
+            root,
+            label: label.to_owned(),
+            viewpoint: String::new(),
+            listed: OnceMap::default(),
+            index: OnceLock::new(),
+        }
     }
 
     pub fn unconfined(working_folder: PathBuf) -> Self {
@@ -36,6 +45,15 @@ impl Disk {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Read on first use, so a run that meets no ignored file and has no base never asks git.
+    pub fn index(&self) -> Result<&Index, GitError> {
+        self.index.get_or_init(|| Index::read(&self.root)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn index_error(&self) -> Option<&GitError> {
+        self.index.get()?.as_ref().err()
     }
 
     pub fn display(&self, path: &str) -> String {
@@ -158,9 +176,22 @@ impl Disk {
                 .map(|patterns| patterns.matched(&path, kind.is_dir()))
                 .find(|verdict| !verdict.is_none());
             match verdict {
-                Some(verdict) if verdict.is_ignore() => {}
+                Some(verdict) if verdict.is_ignore() => self.add_tracked(path, *kind, files)?,
                 _ if kind.is_dir() => self.walk(&path, ignores.as_deref(), files)?,
                 _ => files.push(path),
+            }
+        }
+        Ok(())
+    }
+
+    /// What git tracks at or below an ignored path, since ignore files speak only of untracked ones.
+    fn add_tracked(&self, path: String, kind: fs::FileType, files: &mut Vec<String>) -> Result<(), SourceError> {
+        let Ok(index) = self.index() else { return Ok(()) };
+        if !kind.is_dir() {
+            files.extend(index.has(&path).then_some(path));
+        } else if index.has_files_in(&path) {
+            for (name, kind) in self.entries(&path)?.iter() {
+                self.add_tracked(paths::child(&path, name), *kind, files)?;
             }
         }
         Ok(())

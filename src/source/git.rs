@@ -18,6 +18,20 @@ pub enum GitError {
     Failed { command: String, message: String },
     #[error("{0:?} is not a commit of this repository")]
     UnknownRevision(String),
+    #[error(
+        "git refuses {0} because another user owns it, as is usual in a container job; \
+         if you trust it, first run `git config --global --add safe.directory '{0}'`"
+    )]
+    Refused(String),
+    #[error("the object {0} is missing from the repository; fetch the commit again, or make a new clone")]
+    MissingObject(String),
+    #[error(
+        "this partial clone cannot fetch what it lacks; give git access to the remote (`persist-credentials: true`), \
+         or clone without a filter. {0}"
+    )]
+    PartialClone(Box<GitError>),
+    #[error("git's filter fails on the earlier {path}; see that it is installed and has its key. {cause}")]
+    Filter { path: String, cause: Box<GitError> },
 }
 
 pub struct Git {
@@ -27,6 +41,12 @@ pub struct Git {
 impl Git {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned() }
+    }
+
+    /// Whether the folder is the top of a checkout. Elsewhere, git could take tracked files for a repository's own,
+    /// and run the programs that they name.
+    pub fn is_work_tree(&self) -> bool {
+        self.folder.join(".git").exists()
     }
 
     pub fn command(&self) -> Command {
@@ -41,19 +61,38 @@ impl Git {
 
     /// Standard output. Put `--end-of-options` or `--` before any argument that a user supplies.
     pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
-        let output = process::run(self.command().args(arguments), b"", TIMEOUT)?;
+        self.finish(arguments.first().copied().unwrap_or_default(), self.command().args(arguments), b"")
+    }
+
+    /// The standard output of a [`Self::command`], which errors call `name`.
+    pub(super) fn finish(&self, name: &str, command: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+        let output = process::run(command, input, TIMEOUT)?;
         if output.status.success() {
             return Ok(output.stdout);
         }
-        Err(GitError::Failed {
-            command: arguments.first().copied().unwrap_or_default().to_owned(),
-            message: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-        })
+        let message = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+        // The setting's name is the same in every language.
+        if message.contains("safe.directory") {
+            return Err(GitError::Refused(self.folder.display().to_string()));
+        }
+        Err(GitError::Failed { command: name.to_owned(), message })
     }
 
     /// Standard output as one trimmed string.
     pub fn text(&self, arguments: &[&str]) -> Result<String, GitError> {
         Ok(String::from_utf8_lossy(&self.run(arguments)?).trim().to_owned())
+    }
+
+    pub fn is_shallow(&self) -> Result<bool, GitError> {
+        Ok(self.text(&["rev-parse", "--is-shallow-repository"])? == "true")
+    }
+
+    /// `commit` is a full hash.
+    pub fn parents(&self, commit: &str) -> Result<Vec<String>, GitError> {
+        // A shallow clone hides parents from every command but this one.
+        let object = self.text(&["cat-file", "commit", commit])?;
+        let headers = object.lines().take_while(|line| !line.is_empty());
+        Ok(headers.filter_map(|line| line.strip_prefix("parent ")).map(str::to_owned).collect())
     }
 
     /// The full hash of the commit that `revision` names.

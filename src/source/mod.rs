@@ -5,9 +5,14 @@
 mod assembled;
 mod cache;
 mod commit;
+mod conversion;
+mod differences;
 mod disk;
 mod file;
 mod git;
+mod git_settings;
+mod index;
+mod objects;
 mod once;
 pub mod paths;
 pub mod process;
@@ -16,6 +21,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use cache::{Cache, CacheError};
+pub use differences::Gaps;
 pub use disk::repository_root;
 pub use file::{File, Files};
 pub use git::{Git, GitError};
@@ -90,7 +96,7 @@ impl Source {
         Self::new(Tree::Disk(Disk::unconfined(working_folder)), files)
     }
 
-    /// The repository of `work` as it was at `commit`. Files that are the same on both sides are shared.
+    /// The repository of `work` as it was at `commit`, a full hash. Files that are the same on both sides are shared.
     pub fn at_commit(work: &Arc<Source>, commit: &str) -> Result<Self, GitError> {
         Ok(Self::new(Tree::Commit(Commit::open(work.clone(), commit)?), work.files.clone()))
     }
@@ -141,6 +147,19 @@ impl Source {
             _ => None,
         };
         commit.into_iter().flat_map(Commit::changed_paths)
+    }
+
+    /// What this commit cannot show; `None` for any other tree.
+    pub fn gaps(&self) -> Option<&Gaps> {
+        match &self.tree {
+            Tree::Commit(commit) => Some(&commit.gaps),
+            _ => None,
+        }
+    }
+
+    /// Why git could not say which files it tracks, if a listing has had to ask.
+    pub fn tracking_error(&self) -> Option<&GitError> {
+        self.disk().index_error()
     }
 
     /// The path in this source of a path that the user gave, which need not exist.
@@ -251,7 +270,7 @@ impl Source {
         })
     }
 
-    /// Every file below `folder`, sorted, without those that `.gitignore` hides if `honour_ignores` is set.
+    /// Every file below `folder`, sorted. With `honour_ignores`, untracked files that `.gitignore` matches are left out.
     /// Links to folders are not followed.
     pub fn list(&self, folder: &str, honour_ignores: bool) -> Result<Vec<String>, SourceError> {
         match &self.tree {

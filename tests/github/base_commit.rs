@@ -101,3 +101,33 @@ fn the_base_branch_is_not_passed_off_as_the_pull_request() {
     let run = repository.job("pull_request_target", &event, "main").action(&[]).exits(2);
     assert!(run.stderr.contains("run on pull_request instead"), "{run:?}");
 }
+
+#[test]
+fn a_repository_that_git_refuses_does_not_pass() {
+    let repository = diverged();
+    let mut job = repository.pull_request_job();
+    job.set("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    let run = job.action(&[]).exits(2);
+    assert!(run.stderr.contains("git config --global --add safe.directory"), "{run:?}");
+}
+
+#[test]
+fn a_job_without_a_git_checkout_says_that_nothing_was_compared() {
+    let repository = Repository::new();
+    repository.commit();
+    let job = repository.pull_request_job();
+    std::fs::remove_dir_all(job.workspace.join(".git")).unwrap();
+    let run = job.action(&[]).exits(0);
+    assert!(run.summary.contains("Nothing was compared"), "{run:?}");
+}
+
+#[test]
+fn a_named_base_can_be_compared_from_the_merge_base() {
+    let repository = diverged();
+    let job = repository.job("workflow_dispatch", &json!({}), "topic");
+    let inputs = [("base-ref", "origin/main"), ("merge-base", "true")];
+    job.git(&["fetch", "--quiet", "--depth=1", "origin", "main"]);
+    assert!(job.action(&inputs).exits(2).stderr.contains("--unshallow"));
+    job.git(&["fetch", "--quiet", "--unshallow", "origin"]);
+    assert_eq!(job.action(&inputs).exits(1).outputs["changes"], "1");
+}

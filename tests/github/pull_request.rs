@@ -178,3 +178,12 @@ fn secret_values_reach_no_comment_log_or_file() {
     // "aHVudGVy" is "hunter" in Base64.
     assert!(everything.contains("password") && !everything.contains("hunter") && !everything.contains("aHVudGVy"));
 }
+
+#[test]
+fn a_pull_request_that_only_loosens_the_configuration_gets_a_comment() {
+    let repository = Repository::new();
+    repository.write(".patchlint.yaml", "rules: {conflicting-patches: off}\n");
+    repository.commit();
+    repository.pull_request_job().action(&[]).exits(0);
+    assert!(repository.github.only_comment().contains("conflicting-patches to off"));
+}

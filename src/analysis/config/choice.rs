@@ -1,0 +1,125 @@
+//! Which configuration a run uses, and whose masks it keeps besides.
+
+use super::{Config, FILE_NAMES, loosening};
+use crate::analysis::{AnalysisError, Workspace};
+use crate::mask::Mask;
+use crate::source::{Source, paths};
+use crate::text::note;
+
+const LOOSENING: &str = "This change loosens";
+
+/// Where to look, on either side of a pull request.
+pub enum ConfigPlace {
+    Named(String),
+    Near {
+        /// The working folder.
+        here: String,
+        /// The paths to check.
+        given: Vec<String>,
+    },
+}
+
+impl ConfigPlace {
+    /// The file that is in force.
+    fn chosen(&self, source: &Source) -> Option<String> {
+        match self {
+            Self::Named(path) => Some(path.clone()),
+            Self::Near { here, given } => {
+                let is_common = |folder: &&str| given.iter().all(|path| paths::is_within(path, folder));
+                let common = given.first().and_then(|first| paths::ancestors(first).find(is_common));
+                // One that is above the working folder as well yields to a nearer one there.
+                let own = common.and_then(|folder| nearest(source, folder));
+                own.filter(|file| !paths::is_within(here, paths::parent(file))).or_else(|| nearest(source, here))
+            }
+        }
+    }
+
+    /// The nearest file of each path to check.
+    fn of_each_path(&self, source: &Source) -> Vec<String> {
+        let Self::Near { given, .. } = self else { return Vec::new() };
+        given.iter().filter_map(|path| nearest(source, path)).collect()
+    }
+
+    /// The files whose masks apply. What one of them calls secret stays so, whichever is in force.
+    fn masking(&self, source: &Source) -> Vec<String> {
+        let mut files = self.of_each_path(source);
+        files.extend(self.chosen(source));
+        if let Self::Near { here, .. } = self {
+            files.extend(nearest(source, here));
+        }
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    /// The configuration, or else the defaults.
+    pub fn read(&self, source: &Source) -> Result<Config, AnalysisError> {
+        match self.chosen(source) {
+            Some(path) => Ok(Config::read(&*source.read(&path)?, paths::parent(&path))?),
+            None => Ok(Config::default()),
+        }
+    }
+
+    pub fn masks(&self, source: &Source) -> Result<Vec<serde_yaml::Value>, AnalysisError> {
+        let mut masks = Vec::new();
+        for path in self.masking(source) {
+            masks.extend(Config::read_masks(&*source.read(&path)?)?);
+        }
+        Ok(masks)
+    }
+
+    /// A note on the files that would be in force if their paths were checked alone.
+    pub fn passed_over(&self, source: &Source) -> Option<String> {
+        let chosen = self.chosen(source);
+        let mut others = self.of_each_path(source);
+        others.retain(|file| Some(file) != chosen.as_ref());
+        if let Self::Near { here, .. } = self {
+            others.retain(|file| !paths::is_within(here, paths::parent(file)));
+        }
+        note("A run has one configuration, so only the masks are taken from", others)
+    }
+}
+
+/// The nearest file at or above `path`.
+fn nearest(source: &Source, path: &str) -> Option<String> {
+    let folders = paths::ancestors(path).filter(|above| source.is_folder(above));
+    folders.flat_map(|above| FILE_NAMES.map(|name| paths::child(above, name))).find(|file| source.exists(file))
+}
+
+/// The mask for these entries of `mask:`.
+pub fn mask_of(entries: Vec<serde_yaml::Value>) -> Result<Mask, AnalysisError> {
+    let config = serde_yaml::from_value(serde_yaml::Value::Sequence(entries));
+    Ok(Mask::new(&config.map_err(|fault| AnalysisError::Input(format!("cannot use `mask`: {fault}")))?))
+}
+
+impl Workspace {
+    /// Adds the masks of the base commit, and returns notes on how its configuration differs.
+    pub(in crate::analysis) fn heed_earlier_config(&mut self, base: &Source) -> Result<Vec<String>, AnalysisError> {
+        let place = &self.config_place;
+        let mut masks = place.masks(&self.source)?;
+        let mut notes = Vec::new();
+        // A fault in the base fails nothing, since this change may be what mends it.
+        for path in place.masking(base).iter().filter(|path| base.exists(path)) {
+            match base.read(path).ok().and_then(|file| Config::read_masks(&file).ok()) {
+                Some(earlier) => masks.extend(earlier.into_iter().filter(|it| !masks.contains(it)).collect::<Vec<_>>()),
+                None => notes.push(format!("The base commit's {path} cannot be read, so its masks do not apply.")),
+            }
+        }
+        let earlier_file = place.chosen(base).filter(|path| base.exists(path));
+        if let Some(file) = place.chosen(&self.source).or(earlier_file.clone()) {
+            let earlier = if earlier_file.is_some() { place.read(base).ok() } else { Some(Config::default()) };
+            match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
+                Some(found) if found.is_empty() => {}
+                Some(found) => notes.push(format!("{LOOSENING} {file}: it {}.", found.join("; it "))),
+                None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
+            }
+        }
+        self.mask = mask_of(masks)?;
+        Ok(notes)
+    }
+
+    /// Whether a note of a report tells of a looser configuration.
+    pub fn is_loosening(note: &str) -> bool {
+        note.starts_with(LOOSENING)
+    }
+}
