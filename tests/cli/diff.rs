@@ -135,7 +135,7 @@ fn a_refusal_that_the_base_commit_has_fails_nothing() {
 fn findings_name_the_rule_and_the_remedy() {
     for (name, flags, rule, severity, words) in [
         ("unknown-field", "", "invalid-resource", "error", "Did you mean `imagePullPolicy`?"),
-        ("unknown-field", "--kubernetes-version 1.40", "invalid-resource", "warning", "1.40"),
+        ("unknown-field", "--kubernetes-version 1.40", "invalid-resource", "error", "Did you mean `imagePullPolicy`?"),
         ("removed-api-version", "", "invalid-resource", "warning", "policy/v1."),
         ("removed-api-version", "--kubernetes-version 1.25", "invalid-resource", "error", "1.25"),
         ("drift-env-value-meets-value-from", "", "invalid-resource", "error", "`value: null`"),
