@@ -99,6 +99,13 @@ fn index(token: &str, length: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|index| *index < length)
 }
 
+/// Whether the tokens of a pointer lead to a value in `node`.
+pub fn has_pointer(node: &Node, tokens: &[Text]) -> bool {
+    let Some((token, rest)) = tokens.split_first() else { return true };
+    let child = node.get(token).or_else(|| node.items().get(index(token, node.items().len())?));
+    child.is_some_and(|child| has_pointer(child, rest))
+}
+
 enum Slot {
     Key(Text),
     Index(usize),
@@ -170,7 +177,9 @@ impl<'s> Run<'_, 's> {
             "remove" => self.remove(op, pointer, WriteKind::Delete).map(drop),
             "move" => {
                 let moved = self.remove(op, field("from")?, WriteKind::Move)?;
-                self.write(op, pointer, moved)
+                self.write(op, pointer, moved)?;
+                self.note_move();
+                Ok(())
             }
             "copy" => {
                 let source = self.find(op, field("from")?, false)?.found.unwrap_or(Node::null(pointer.origin));
@@ -182,6 +191,29 @@ impl<'s> Run<'_, 's> {
             }
             _ => self.write(op, pointer, value),
         }
+    }
+
+    /// Remarks on the `move` that just ran, if it stayed within one list.
+    fn note_move(&mut self) {
+        if let [.., from, to] = &self.journal.writes[..]
+            && let [source @ .., Step::Item(_)] = &from.path.0[..]
+            && let [list @ .., Step::Item(item)] = &to.path.0[..]
+            && source == list
+            && let Some(order) = self.resource.follow(list)
+        {
+            let remark = Remark::Moved { list: Path(list.to_vec()), index: item.index, order: order.clone() };
+            self.journal.remarks.push(remark);
+        }
+    }
+
+    /// The element that has the merge key of one about to be inserted.
+    fn twin(&mut self, place: &ResolvedPointer<'_>, element: &Node) -> Option<Node> {
+        let shape = place.parent_shape;
+        shape.merge_keys()?;
+        let step = element_step(element, 0, shape);
+        let Step::Item(item) = &step else { return None };
+        let is_twin = |other: &&Node| item.names(other) && element_step(other, 0, shape) == step;
+        self.parent_mut(place)?.items().iter().rfind(is_twin).cloned()
     }
 
     fn parent_mut(&mut self, place: &ResolvedPointer<'_>) -> Option<&mut Node> {
@@ -202,6 +234,12 @@ impl<'s> Run<'_, 's> {
         };
         let origin = if value.is_scalar() && op != "move" { value.origin } else { pointer.origin };
         self.journal.record(&path, kind, origin, before, Some(&value));
+        if kind == WriteKind::Insert
+            && op != "move"
+            && let Some(earlier) = self.twin(&place, &value)
+        {
+            self.journal.remarks.push(Remark::Twin { origin, earlier, added: value.clone() });
+        }
         match (self.parent_mut(&place), &place.slot) {
             (Some(parent), Slot::Key(key)) => drop(parent.set(key, value)),
             (Some(parent), Slot::Index(index)) if kind == WriteKind::Insert => {
@@ -256,11 +294,17 @@ impl<'s> Run<'_, 's> {
                 if let Some(index) = token.parse().ok().and_then(|index| index_at_start(&self.own_shifts, &path, index))
                 {
                     let hit = position.map(|position| node.items()[position].clone());
+                    // What an operation adds need not be there yet.
+                    let needed = &tokens[depth + 1..tokens.len() - usize::from(inserting)];
+                    let has_needed = |element: &&Node| has_pointer(element, needed);
+                    let is_only = hit.iter().any(|hit| has_needed(&hit))
+                        && node.items().iter().filter(has_needed).nth(1).is_none();
                     self.journal.remarks.push(Remark::Indexed {
                         list: path.clone(),
                         index,
                         hit,
                         origin: pointer.origin,
+                        only_here: is_only.then(|| needed.into()),
                     });
                 }
                 let Some(index) = position else { break };

@@ -46,7 +46,14 @@ pub enum Remark {
     /// The elements of a list may now have other indices.
     Reordered { list: Path, origin: Origin },
     /// A JSON operation addressed an element by the index it had when the patch began.
-    Indexed { list: Path, index: usize, hit: Option<Node>, origin: Origin },
+    /// `only_here` is the path below the element that the operation needs, if no other element of the list has it.
+    Indexed { list: Path, index: usize, hit: Option<Node>, origin: Origin, only_here: Option<Box<[Text]>> },
+    /// A JSON `move` put an element at `index` of the list that it was in, which left the list as `order`.
+    Moved { list: Path, index: usize, order: Node },
+    /// A JSON operation added an element, though `earlier` has the same merge key.
+    Twin { origin: Origin, earlier: Node, added: Node },
+    /// A replacement found the value that it overwrote by that value's text.
+    FoundByValue { value: Origin },
     /// A replacement changed only a part of a string.
     Spliced,
     /// A JSON `test` held at this place.

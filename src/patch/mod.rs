@@ -8,7 +8,7 @@ mod route;
 mod strategic;
 
 pub use combine::combine;
-pub use json::{JsonPatch, as_after_json};
+pub use json::{JsonPatch, as_after_json, has_pointer};
 pub use log::{Journal, Remark, Write, WriteKind, weigh};
 pub use route::{Hop, Route, put};
 pub use strategic::{Base, DIRECTIVE, Merged, merge};

@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index_shift::Shift;
 use super::linter::explained_paths;
 use super::losses::{Fate, compare, restates};
+use super::placeholder::filled;
 use super::{Diagnostic, Rule, Severity};
-use crate::patch::{DIRECTIVE, Write, WriteKind};
+use crate::patch::{DIRECTIVE, Remark, Write, WriteKind};
 use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::schema::kustomize::{PatchSchema, Shape};
 use crate::yaml::{Node, Origin, Path, Step, Text};
@@ -20,6 +21,8 @@ use crate::yaml::{Node, Origin, Path, Step, Text};
 pub enum Kind {
     /// Two values for one field, or two atomic lists.
     Conflict,
+    /// The second adds an element whose merge key the first's element has, so the list holds both.
+    Twin,
     /// The second deletes what the first wrote.
     EditThenDelete,
     /// The second writes, or tries to, where the first deleted.
@@ -165,11 +168,23 @@ fn net_writes(writes: &[Write]) -> Vec<Cow<'_, Write>> {
 /// Whether a later list keeps all that an earlier write of the whole list meant: its elements in their
 /// order, and the absence of those that it took out.
 fn honours(later: &Node, earlier: &Write) -> bool {
-    let (old, wanted) =
-        (earlier.before.as_ref().map_or(&[][..], Node::items), earlier.after.as_ref().map_or(&[][..], Node::items));
+    let Some(list) = &earlier.after else { return true };
+    let list = filled(list, later).unwrap_or_else(|| list.clone());
+    let (old, wanted) = (earlier.before.as_ref().map_or(&[][..], Node::items), list.items());
     let mut rest = later.items().iter();
     wanted.iter().all(|element| rest.any(|item| restates(item, element)))
         && !old.iter().any(|element| !wanted.contains(element) && later.items().contains(element))
+}
+
+/// The element that an insert repeats the merge key of, unless the same patch deletes one of the two.
+fn twin_of<'a>(touch: &'a Touch, write: &Write) -> Option<&'a Node> {
+    let journal = &touch.edit.journal;
+    let earlier = journal.remarks.iter().find_map(|remark| match remark {
+        Remark::Twin { origin, earlier, .. } if *origin == write.origin => Some(earlier),
+        _ => None,
+    })?;
+    let is_undone = journal.writes.iter().any(|other| other.kind == WriteKind::Delete && other.path == write.path);
+    (!is_undone).then_some(earlier)
 }
 
 /// What a patch brings into a stand-in only to reach something else: the keys of elements, and maps that held
@@ -202,7 +217,12 @@ impl<'a> Analysis<'a> {
             self.meet_deletes(slot, number);
         }
         let mut kept = FxHashMap::default();
-        if let Some(before) = write.before.as_ref().filter(|_| write.kind != WriteKind::Move) {
+        let before = match write.kind {
+            WriteKind::Move => None,
+            WriteKind::Insert => twin_of(claim.touch, write),
+            _ => write.before.as_ref(),
+        };
+        if let Some(before) = before {
             let rival_list = self.lists.get(&(slot, write.path.clone())).copied().filter(|_| before.is_list());
             if let Some((first, list)) =
                 rival_list.zip(write.after.as_ref().filter(|after| after.is_list() && is_patch))
@@ -211,7 +231,12 @@ impl<'a> Analysis<'a> {
                 let kind = if write.kind == WriteKind::Set { Kind::Conflict } else { Kind::Replace };
                 self.report(kind, slot, self.party(first), self.party(number), number, false);
             }
+            // A placeholder that gets its value is not lost. In a twin it would stay.
+            let may_fill = is_patch && write.kind != WriteKind::Insert && !self.owners.is_empty();
+            let filled = write.after.as_ref().filter(|_| may_fill).and_then(|after| filled(before, after));
+            let before = filled.as_ref().unwrap_or(before);
             compare(before, write.after.as_ref(), &mut Vec::new(), &mut |below, fate| match fate {
+                Fate::Kept { was, now } if filled.is_some() && was.origin == now.origin => {}
                 Fate::Kept { was, now } => drop(kept.insert(now.origin, self.owners.get(&(slot, was.origin)).copied())),
                 Fate::Lost { was, now } => self.meet_loss(slot, number, below, was, now),
             });
@@ -268,6 +293,7 @@ impl<'a> Analysis<'a> {
                 _ if !second.act.author.role.is_patch() => Kind::Masked,
                 WriteKind::Delete => Kind::EditThenDelete,
                 WriteKind::Replace => Kind::Replace,
+                WriteKind::Insert => Kind::Twin,
                 _ => Kind::Conflict,
             };
             // Of those who wrote the same value, the last one with a grievance speaks for all.
@@ -287,7 +313,7 @@ impl<'a> Analysis<'a> {
                         if is_whole || earlier.value.as_ref().is_some_and(Node::is_scalar) { value } else { lost }
                             .clone(),
                     );
-                    if kind == Kind::Conflict && is_whole && now.is_some() {
+                    if matches!(kind, Kind::Conflict | Kind::Twin) && is_whole && now.is_some() {
                         (later.path, later.value) = (earlier.path.clone(), now.cloned());
                     }
                 }

@@ -1,6 +1,6 @@
 use super::clashes::{Clash, Kind};
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Rule, Severity};
+use super::{Check, Diagnostic, Rule, Severity};
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
@@ -21,28 +21,49 @@ fn extends_shared_value(clash: &Clash<'_>) -> bool {
 }
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Conflict && !extends_shared_value(clash)) {
-        let (first, second) = (&clash.first, &clash.second);
-        let [lost, winning] = context.show_both(clash);
-        let message = match first.path == second.path {
-            true if lost == winning => format!("{} is set to two different values", first.path),
-            true => format!("{} is set to {lost}, then to {winning}", first.path),
-            false => format!("{} is set to {lost}, then {} is set to {winning}", first.path, second.path),
+    for clash in &view.clashes {
+        let diagnostic = match clash.kind {
+            Kind::Conflict if !extends_shared_value(clash) => overwritten(clash, context),
+            Kind::Twin => added_twice(clash, context),
+            _ => continue,
         };
-        let (loser, winner) = (context.file_of(first.origin), context.file_of(second.origin));
-        let help = match second.value.as_ref().is_some_and(Node::is_list) {
-            true => format!(
-                "this list has no merge key, so the one in {winner} replaces it whole: put all its elements in one patch, or append with a JSON patch (`op: add`, a `path` that ends in `/-`)"
-            ),
-            false if loser == winner => {
-                "the later patch wins: keep the value that you mean and remove the other".to_owned()
-            }
-            false => format!(
-                "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
-            ),
-        };
-        context.add(
-            clash.diagnostic(&RULE, message).at(second.origin, "this wins").at(first.origin, "this is lost").help(help),
-        );
+        context.add(diagnostic);
     }
+}
+
+fn both_writes(clash: &Clash<'_>, context: &RuleContext<'_>) -> String {
+    let (first, second) = (&clash.first, &clash.second);
+    let [lost, winning] = context.show_both(clash);
+    match first.path == second.path {
+        true if lost == winning => format!("{} is set to two different values", first.path),
+        true => format!("{} is set to {lost}, then to {winning}", first.path),
+        false => format!("{} is set to {lost}, then {} is set to {winning}", first.path, second.path),
+    }
+}
+
+fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
+    let (first, second) = (&clash.first, &clash.second);
+    let (loser, winner) = (context.file_of(first.origin), context.file_of(second.origin));
+    let help = match second.value.as_ref().is_some_and(Node::is_list) {
+        true => format!(
+            "this list has no merge key, so the one in {winner} replaces it whole: put all its elements in one patch, or append with a JSON patch (`op: add`, a `path` that ends in `/-`)"
+        ),
+        false if loser == winner => {
+            "the later patch wins: keep the value that you mean and remove the other".to_owned()
+        }
+        false => format!(
+            "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
+        ),
+    };
+    let diagnostic = clash.diagnostic(&RULE, both_writes(clash, context));
+    diagnostic.at(second.origin, "this wins").at(first.origin, "this is lost").help(help)
+}
+
+fn added_twice(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
+    let message = format!("{}, in a second element with the same key", both_writes(clash, context));
+    clash
+        .diagnostic(&RULE, message)
+        .at(clash.second.origin, "this adds the element again")
+        .at(clash.first.origin, "this is in the list already")
+        .help("a JSON `add` does not merge, so the list holds both: keep the element in one patch")
 }

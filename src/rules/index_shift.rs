@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::clashes::are_siblings;
 use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::patch::{Remark, WriteKind};
+use crate::patch::{Remark, WriteKind, has_pointer};
 use crate::render::{Act, Layer, Touch};
 use crate::yaml::{Node, Origin, Path, Step};
 
@@ -24,6 +24,8 @@ pub struct Shift<'a> {
     meant: &'a Node,
     hit: Option<&'a Node>,
     mover: Move<'a>,
+    /// `meant` is from the order that a `move` gave the list.
+    is_after_move: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -33,68 +35,105 @@ struct Move<'a> {
     origin: Origin,
 }
 
+/// What the patches so far did to the order of one list.
+#[derive(Default)]
+struct History<'a> {
+    /// The order that patches gave it on purpose, before any other moved its elements.
+    chosen: Option<&'a Node>,
+    movers: Vec<Move<'a>>,
+    /// The elements that a `move` put at an index.
+    placed: Vec<(usize, &'a Node)>,
+}
+
+/// How many elements a patch put into a list or deleted from it. A `move` counts as one put in.
+fn length_changes(touch: &Touch, list: &Path) -> usize {
+    let writes = touch.edit.journal.writes.iter();
+    let changes = writes.filter(|write| matches!(write.kind, WriteKind::Insert | WriteKind::Delete));
+    changes.filter(|write| write.path.0.split_last().is_some_and(|(_, parent)| parent == list.0)).count()
+}
+
+/// Whether the patch shows that it means `hit`: it tests it, or needs a path that only it has.
+fn is_vouched_for(touch: &Touch, list: &Path, hit: &Node, meant: &Node) -> bool {
+    touch.edit.journal.remarks.iter().any(|remark| match remark {
+        Remark::Guarded { path } => {
+            path.0.starts_with(&list.0) && matches!(path.0.get(list.0.len()), Some(Step::Item(item)) if item.names(hit))
+        }
+        // `hit` is as the patch first met it, so a path that the patch itself made proves nothing.
+        Remark::Indexed { list: other, hit: Some(element), only_here: Some(needed), .. } => {
+            other == list && element.is_same_element(hit) && has_pointer(hit, needed) && !has_pointer(meant, needed)
+        }
+        _ => false,
+    })
+}
+
 pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
     let touches = || layer.acts.iter().flat_map(|act| act.touches.iter().map(move |touch| (act, touch)));
     if !layer.acts.iter().any(|act| act.author.role == crate::render::Role::JsonPatch) {
         return Vec::new();
     }
-    let mut moves: FxHashMap<(usize, &Path), Vec<Move<'_>>> = FxHashMap::default();
+    let mut histories: FxHashMap<(usize, &Path), History<'_>> = FxHashMap::default();
     let mut shifts: Vec<Shift<'_>> = Vec::new();
     for (act, touch) in touches() {
-        let (remarks, known) = (&touch.edit.journal.remarks, shifts.len());
-        for remark in remarks {
-            let Remark::Indexed { list, index, hit, origin } = remark else { continue };
-            let movers =
-                moves.get(&(touch.slot, list)).into_iter().flatten().filter(|earlier| are_siblings(earlier.act, act));
-            let Some(meant) =
-                movers.clone().next().and_then(|first| first.touch.start.follow(&list.0)?.items().get(*index))
-            else {
-                continue;
-            };
-            let is_guarded = |hit: &Node| {
-                remarks.iter().any(|remark| {
-                    matches!(remark, Remark::Guarded { path } if path.0.starts_with(&list.0) && matches!(path.0.get(list.0.len()), Some(Step::Item(item)) if item.names(hit)))
-                })
+        let known = shifts.len();
+        for remark in &touch.edit.journal.remarks {
+            let Remark::Indexed { list, index, hit, origin, .. } = remark else { continue };
+            let Some(history) = histories.get(&(touch.slot, list)) else { continue };
+            let movers = history.movers.iter().filter(|earlier| are_siblings(earlier.act, act));
+            let Some(first) = movers.clone().next() else { continue };
+            let order = history.chosen.or_else(|| first.touch.start.follow(&list.0));
+            let Some(meant) = order.and_then(|order| order.items().get(*index)) else { continue };
+            let is_meant = |hit: &Node| {
+                meant.is_same_element(hit)
+                    || history.placed.iter().any(|(at, element)| at == index && element.is_same_element(hit))
+                    || is_vouched_for(touch, list, hit, meant)
             };
             // One wrong index in a list spoils the patch's others there, and those in the lists below it.
             let is_known = shifts[known..].iter().any(|shift| list.0.starts_with(&shift.list.0));
-            if is_known || hit.as_ref().is_some_and(|hit| meant.is_same_element(hit) || is_guarded(hit)) {
+            if is_known || hit.as_ref().is_some_and(is_meant) {
                 continue;
             }
-            let changes_length = |earlier: &&Move<'_>| {
-                earlier.touch.edit.journal.writes.iter().any(|write| {
-                    matches!(write.kind, WriteKind::Insert | WriteKind::Delete)
-                        && write.path.0.split_last().is_some_and(|(_, parent)| parent == list.0)
-                })
-            };
-            let mover = movers.clone().rfind(changes_length).or(movers.clone().next_back());
-            shifts.extend(mover.map(|mover| Shift {
-                act,
-                touch,
-                list,
-                index: *index,
-                origin: *origin,
-                meant,
-                hit: hit.as_ref(),
-                mover: *mover,
-            }));
+            let resizer = movers.clone().rfind(|earlier| length_changes(earlier.touch, list) > 0);
+            let mover = *resizer.or(movers.clone().next_back()).unwrap_or(first);
+            let (hit, is_after_move) = (hit.as_ref(), history.chosen.is_some());
+            shifts.push(Shift { act, touch, list, index: *index, origin: *origin, meant, hit, mover, is_after_move });
         }
-        for remark in remarks {
-            if let Remark::Reordered { list, origin } = remark {
-                moves.entry((touch.slot, list)).or_default().push(Move { act, touch, origin: *origin });
-            }
-        }
+        remember(act, touch, &mut histories);
     }
     shifts
 }
 
+fn remember<'a>(act: &'a Act, touch: &'a Touch, histories: &mut FxHashMap<(usize, &'a Path), History<'a>>) {
+    let remarks = &touch.edit.journal.remarks;
+    let mut moves: FxHashMap<&Path, (usize, &Node)> = FxHashMap::default();
+    for remark in remarks {
+        if let Remark::Moved { list, index, order } = remark {
+            let history = histories.entry((touch.slot, list)).or_default();
+            history.placed.extend(order.items().get(*index).map(|element| (*index, element)));
+            let count = moves.get(list).map_or(0, |(count, _)| *count);
+            moves.insert(list, (count + 1, order));
+        }
+    }
+    // A patch that only moves a list's elements means their new order.
+    moves.retain(|list, (count, _)| *count == length_changes(touch, list));
+    for remark in remarks {
+        let Remark::Reordered { list, origin } = remark else { continue };
+        let history = histories.entry((touch.slot, list)).or_default();
+        match moves.get(list) {
+            Some((_, order)) if history.movers.is_empty() => history.chosen = Some(order),
+            Some(_) => {}
+            None => history.movers.push(Move { act, touch, origin: *origin }),
+        }
+    }
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    for Shift { act, touch, list, index, origin, meant, hit, mover } in &view.shifts {
+    for Shift { act, touch, list, index, origin, meant, hit, mover, is_after_move } in &view.shifts {
         let name = |element: &Node| match element.get("name") {
             Some(name) => context.show(&touch.id.kind, list, name),
             None => context.show(&touch.id.kind, list, element),
         };
         let (meant, now) = (name(meant), hit.map_or("nothing".to_owned(), name));
+        let when = if *is_after_move { "after an earlier `move`" } else { "in the base" };
         let help = format!(
             "use a merge patch, which finds the element by its key; or list this patch before {}; or, if {now} is meant, say so with an `op: test` of the element",
             context.file_of(mover.origin)
@@ -102,7 +141,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let diagnostic = Diagnostic::new(
             &RULE,
             touch.id.to_string(),
-            format!("{list}[{index}] is {meant} in the base, but {now} when this patch runs"),
+            format!("{list}[{index}] is {meant} {when}, but {now} when this patch runs"),
         )
         .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
         .identified_by(format!("{list}[{index}]"))

@@ -1,9 +1,9 @@
 use super::clashes::{Clash, Kind};
 use super::linter::{LayerView, RuleContext};
+use super::placeholder::may_be_placeholder;
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Role, split_image};
-use crate::text::{Markup, markup};
 
 pub const RULE: Rule = Rule {
     name: "masked-patch",
@@ -12,27 +12,15 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-/// A value that is only there to be overwritten.
-fn is_placeholder(text: &str) -> bool {
-    const WORDS: [&str; 11] = [
-        "placeholder",
-        "replace",
-        "change",
-        "overrid",
-        "overwrit",
-        "dummy",
-        "unset",
-        "todo",
-        "tbd",
-        "xxx",
-        "kustomize",
-    ];
-    let is_word = |word: &str| WORDS.iter().any(|start| word.starts_with(start));
-    text.is_empty()
-        // JSON is full of braces, and is a value.
-        || markup(text).is_some_and(|kind| kind != Markup::Possible || !text.starts_with('{'))
-        || text.contains('_') && !text.contains(char::is_lowercase)
-        || text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_word)
+/// Whether a replacement wrote only a part of the patch's value, or found its place by that value.
+fn builds_on_value(clash: &Clash<'_>) -> bool {
+    let patched = clash.first.value.as_ref().map(|value| value.origin);
+    let mut remarks = clash.second.act.touches.iter().flat_map(|touch| &touch.edit.journal.remarks);
+    remarks.any(|remark| match remark {
+        Remark::Spliced => true,
+        Remark::FoundByValue { value } => patched == Some(*value),
+        _ => false,
+    })
 }
 
 fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
@@ -44,25 +32,14 @@ fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
             let ((_, tag, digest), (_, new_tag, new_digest)) = (split_image(patched), split_image(result));
             let keeps_tag =
                 new_tag.strip_prefix(tag).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('-'));
-            (is_placeholder(tag) || tag == "latest" && clash.first_created) && digest.is_empty()
+            (may_be_placeholder(tag) || tag == "latest" && clash.first_created) && digest.is_empty()
                 || keeps_tag && new_digest.starts_with(digest)
         }
         // A replacement needs its field to exist, so a patch that adds the field must put something in it.
         "replacements" if clash.first_created && !patched.contains(char::is_lowercase) => true,
-        // It wrote only a part of the patch's value.
-        "replacements"
-            if clash
-                .second
-                .act
-                .touches
-                .iter()
-                .flat_map(|touch| &touch.edit.journal.remarks)
-                .any(|remark| matches!(remark, Remark::Spliced)) =>
-        {
-            true
-        }
+        "replacements" if builds_on_value(clash) => true,
         "replacements" | "replicas" | "labels" | "commonLabels" | "commonAnnotations" | "annotations" | "namespace" => {
-            is_placeholder(patched)
+            may_be_placeholder(patched)
         }
         _ => true,
     }

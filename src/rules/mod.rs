@@ -5,6 +5,7 @@ mod clashes;
 mod diagnostic;
 mod linter;
 mod losses;
+mod placeholder;
 pub mod reference;
 mod refusal;
 mod repository;

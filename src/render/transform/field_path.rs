@@ -81,6 +81,16 @@ impl FieldPath {
         RenderError::invalid(self.origin, format!("the field path {} {problem}", self.text))
     }
 
+    /// Whether the path ends at the very text that it searches for, as `args.[=HOST]` and `[name=HOST].name` do.
+    pub fn names_value(&self, text: &str) -> bool {
+        let pattern = match &self.parts[..] {
+            [.., Part::Element { field, value }] if field.is_empty() => value,
+            [.., Part::Element { field, value }, Part::Key(key)] if field == key => value,
+            _ => return false,
+        };
+        pattern == text || pattern.trim_start_matches('^').trim_end_matches('$').replace('\\', "") == text
+    }
+
     /// The one value that the path names when it is read from: `[field=value]` is then an exact test.
     pub fn lookup<'a>(&self, root: &'a Node) -> Result<Option<(Route, &'a Node)>> {
         let (mut route, mut node) = (Route::new(), root);

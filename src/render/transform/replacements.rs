@@ -274,6 +274,9 @@ impl Target {
         matches.additions.into_iter().try_for_each(|(route, element)| editor.put(&route, element))?;
         for place in matches.places {
             let old = place.found.as_ref();
+            if let Some(marker) = old.filter(|old| path.names_value(old.text())) {
+                editor.journal.remarks.push(crate::patch::Remark::FoundByValue { value: marker.origin });
+            }
             let new = assign(old, &self.spliced(old, &value.node, path)?, path);
             // Inside a string that a wildcard or pattern leads to, kustomize writes to a copy and drops it.
             if !place.is_lost {
