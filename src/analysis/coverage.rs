@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use super::{Side, Status, Workspace};
 use crate::discover::{Target, Visit, discover};
 use crate::render::{Inputs, PathSet, Rendered};
-use crate::rules::{LintResult, Linter};
+use crate::rules::{Diagnostic, Evidence, LintResult, Linter, Remedy, Sharing};
 use crate::source::OnceMap;
+use crate::yaml::Origin;
 
 /// How many other users of a file are rendered for a second opinion.
 const MAX_OTHER_USERS: usize = 16;
@@ -16,6 +17,14 @@ const MAX_OTHER_USERS: usize = 16;
 pub struct Coverage<'a> {
     workspace: &'a Workspace,
     head: &'a Side,
+    useful: FxHashSet<Origin>,
+    /// The places that the run's diagnostics depend on, and what its targets say of them.
+    questions: FxHashSet<Origin>,
+    evidence: Evidence,
+    /// What the other users of a file say of them.
+    other_evidence: OnceMap<String, Arc<Evidence>>,
+    /// For a value, whether every overlay pins it.
+    pinned: OnceMap<Origin, bool>,
     /// The repository's targets that this run left out; `None` if it cannot be searched.
     others: OnceLock<Option<Vec<Target>>>,
     /// What the whole targets of this run read, and what all others do.
@@ -39,13 +48,68 @@ impl Visit for ListOnly {
 
 impl<'a> Coverage<'a> {
     pub fn new(workspace: &'a Workspace, head: &'a Side) -> Self {
+        let results = || head.results().map(|(_, result)| &result.lint);
+        let questions = Evidence::questions(results());
         Self {
             workspace,
             head,
+            useful: head.useful(),
+            evidence: Evidence::new(results(), &questions),
+            questions,
+            other_evidence: OnceMap::default(),
+            pinned: OnceMap::default(),
             others: OnceLock::new(),
             inputs: OnceLock::new(),
             users: OnceMap::default(),
             results: OnceMap::default(),
+        }
+    }
+
+    /// Some diagnostics stand only if no other target, in this run or outside it, speaks against them.
+    pub fn proves(&self, diagnostic: &Diagnostic) -> bool {
+        let file_of = |place: Origin| self.workspace.files().path_of(place);
+        if let Some(place) = diagnostic.unless_useful
+            && (self.useful.contains(&place) || !self.is_whole(&file_of(place)))
+        {
+            return false;
+        }
+        if let Some(value) = diagnostic.unless_surviving
+            && (self.evidence.survives(value) || self.may_survive_elsewhere(value, &file_of(value)))
+        {
+            return false;
+        }
+        let is_chosen = |value: &Origin| {
+            let file = file_of(*value);
+            let is_pinned = || self.evidence.is_pinned_by_all(&self.other_evidence(&file), *value);
+            self.useful.contains(value)
+                || self.other_users(&file).iter().any(|other| other.useful.contains(value))
+                || self.pinned.get_or_init(value, is_pinned)
+        };
+        diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_chosen)
+    }
+
+    fn may_survive_elsewhere(&self, value: Origin, file: &str) -> bool {
+        self.other_users(file).len() == MAX_OTHER_USERS || self.other_evidence(file).survives(value)
+    }
+
+    fn other_evidence(&self, file: &str) -> Arc<Evidence> {
+        let gather = || Evidence::new(self.other_users(file).iter().map(|result| &**result), &self.questions);
+        self.other_evidence.get_or_init(file, || Arc::new(gather()))
+    }
+
+    /// Who else needs the patch that a finding in so many targets advises editing.
+    pub fn sharing(&self, remedy: &Remedy, targets: usize) -> Sharing {
+        let Remedy { patch, entry, component, .. } = remedy;
+        if patch.file == entry.file && component.is_none() {
+            return Sharing::None;
+        }
+        let others = || self.other_evidence(&self.workspace.files().path_of(*patch));
+        if self.evidence.has_other_entry(*patch, *entry) || others().has_other_entry(*patch, *entry) {
+            Sharing::Entries
+        } else if component.is_some() && self.evidence.targets_of(*patch) + others().targets_of(*patch) > targets {
+            Sharing::Targets
+        } else {
+            Sharing::None
         }
     }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Workspace;
 use super::coverage::Coverage;
 use super::run::Run;
-use crate::rules::Diagnostic;
+use crate::rules::{Diagnostic, Digest, Evidence};
 use crate::source::{Source, paths};
 use crate::yaml::Origin;
 
@@ -21,24 +21,45 @@ struct Key {
     files: BTreeSet<String>,
 }
 
+/// The later ones outweigh the earlier, where one cause shows in several targets or resources.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Age {
+    New,
+    Existing,
+    /// The base has it with other values, so the change ran into it.
+    Edited,
+}
+
+impl Age {
+    pub fn existing_if(existing: bool) -> Self {
+        if existing { Self::Existing } else { Self::New }
+    }
+}
+
 pub struct Existing<'a> {
     workspace: &'a Workspace,
     run: &'a Run,
     base: Option<&'a Arc<Source>>,
-    /// The findings of the base's changed targets.
-    known: FxHashSet<Key>,
+    /// The findings of the base's changed targets, each with the values that it has there.
+    known: FxHashMap<Key, FxHashSet<Digest>>,
     was_useful: FxHashSet<Origin>,
+    /// What those targets said of the places that either side's findings depend on.
+    evidence: Evidence,
 }
 
 impl<'a> Existing<'a> {
     pub fn new(workspace: &'a Workspace, run: &'a Run, base: Option<&'a Arc<Source>>) -> Self {
         let was_useful = run.base.as_ref().map(|base| base.useful()).unwrap_or_default();
-        let mut existing = Self { workspace, run, base, known: FxHashSet::default(), was_useful };
+        let earlier = || run.base.iter().flat_map(|base| base.results()).map(|(_, result)| &result.lint);
+        let both = earlier().chain(run.head.results().map(|(_, result)| &result.lint));
+        let evidence = Evidence::new(earlier(), &Evidence::questions(both));
+        let mut existing = Self { workspace, run, base, known: FxHashMap::default(), was_useful, evidence };
         // A folder that only the head deploys had its findings before, too.
         for result in run.base.iter().flat_map(|base| &base.targets).filter_map(|visited| visited.outcome.as_ref()) {
             for diagnostic in &result.lint.diagnostics {
                 if existing.stood(diagnostic) {
-                    existing.known.insert(existing.key(diagnostic));
+                    let key = existing.key(diagnostic);
+                    existing.known.entry(key).or_default().insert(diagnostic.values);
                 }
             }
         }
@@ -47,6 +68,7 @@ impl<'a> Existing<'a> {
 
     fn stood(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.unless_useful.is_none_or(|place| !self.was_useful.contains(&place))
+            && diagnostic.unless_surviving.is_none_or(|value| !self.evidence.survives(value))
     }
 
     /// Whether only one side has a file, as after a rename.
@@ -69,9 +91,18 @@ impl<'a> Existing<'a> {
         Key { rule: diagnostic.rule.name, subject: diagnostic.subject.clone(), identity, files }
     }
 
-    pub fn has(&self, diagnostic: &Diagnostic, in_unchanged_target: bool) -> bool {
-        self.base.is_some()
-            && (in_unchanged_target && self.stood(diagnostic) || self.known.contains(&self.key(diagnostic)))
+    pub fn age(&self, diagnostic: &Diagnostic, in_unchanged_target: bool) -> Age {
+        if self.base.is_none() {
+            return Age::New;
+        }
+        if in_unchanged_target && self.stood(diagnostic) {
+            return Age::Existing;
+        }
+        match self.known.get(&self.key(diagnostic)) {
+            Some(values) if values.contains(&diagnostic.values) => Age::Existing,
+            Some(_) => Age::Edited,
+            None => Age::New,
+        }
     }
 
     /// With `--changed-only`, a new overlay can meet an old fault in a base whose other users were not rendered.
@@ -81,7 +112,7 @@ impl<'a> Existing<'a> {
             diagnostic.labels.iter().map(|label| files.shown(label.origin)).collect()
         };
         let paths: Vec<String> = places(diagnostic).into_iter().map(|place| files.path_of(place)).collect();
-        if paths.is_empty() || paths.iter().any(|path| self.run.changes.contains(path)) {
+        if paths.is_empty() || !self.stood(diagnostic) || paths.iter().any(|path| self.run.changes.contains(path)) {
             return false;
         }
         let is_same =

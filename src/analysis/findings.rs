@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use super::coverage::Coverage;
-use super::existing::Existing;
+use super::existing::{Age, Existing};
 use super::run::{Run, RunOptions};
 use super::{AnalysisError, Workspace};
 use crate::discover::Target;
@@ -21,6 +21,7 @@ pub struct FindingGroup {
     pub severity: Severity,
     /// The base commit has it too.
     pub existing: bool,
+    age: Age,
     pub targets: BTreeSet<String>,
     /// For each resource, its fingerprint.
     pub subjects: BTreeMap<String, String>,
@@ -35,6 +36,7 @@ pub(super) struct Occurrence {
 
 struct FindingBuilder<'a> {
     workspace: &'a Workspace,
+    coverage: &'a Coverage<'a>,
     allows: Allows,
     findings: Vec<FindingGroup>,
     allowed: usize,
@@ -48,32 +50,41 @@ pub(super) fn gather(
     compared: Vec<Occurrence>,
 ) -> Result<(Vec<FindingGroup>, usize), AnalysisError> {
     let files = workspace.files();
-    let mut builder = FindingBuilder { workspace, allows: Allows::read(files), findings: Vec::new(), allowed: 0 };
-    let coverage = Coverage::new(workspace, &run.head);
+    let coverage = &Coverage::new(workspace, &run.head);
+    let allows = Allows::read(files);
+    let mut builder = FindingBuilder { workspace, coverage, allows, findings: Vec::new(), allowed: 0 };
     let existing = Existing::new(workspace, run, options.base);
-    let useful = run.head.useful();
     let mut groups = Grouping::new(files);
+    // By target, the diagnostics that say why the server refuses something.
+    let mut causes: FxHashMap<&str, Vec<&Diagnostic>> = FxHashMap::default();
     for (visited, result) in run.head.results() {
         let is_unchanged = visited.rows.iter().any(|row| !row.changed);
-        for diagnostic in result.lint.diagnostics.iter().filter(|it| is_proven(it, &useful, &coverage, files)) {
-            groups.add(diagnostic, &visited.target.name, existing.has(diagnostic, is_unchanged));
+        for diagnostic in result.lint.diagnostics.iter().filter(|diagnostic| coverage.proves(diagnostic)) {
+            groups.add(diagnostic, &visited.target.name, existing.age(diagnostic, is_unchanged));
+            if !diagnostic.refused.is_empty() {
+                causes.entry(&visited.target.name).or_default().push(diagnostic);
+            }
         }
     }
     for mut group in groups.finish() {
-        group.existing =
-            group.existing || options.changed_only && existing.is_in_unrendered(&group.diagnostic, &coverage);
+        if group.age == Age::New && options.changed_only {
+            group.existing = existing.is_in_unrendered(&group.diagnostic, coverage);
+        }
         builder.add(group);
     }
 
     let mut groups = Grouping::new(files);
     for Occurrence { diagnostic, target, existing } in &compared {
-        groups.add(diagnostic, target, *existing);
+        let mut causes = causes.get(target.as_str()).into_iter().flatten();
+        if !causes.any(|cause| builder.hides(cause, diagnostic)) {
+            groups.add(diagnostic, target, Age::existing_if(*existing));
+        }
     }
     for group in groups.finish() {
         builder.add(group);
     }
     if options.lint {
-        builder.add_file_findings(run, options, &coverage, &existing)?;
+        builder.add_file_findings(run, options, &existing)?;
     }
     Ok((builder.findings, builder.allowed))
 }
@@ -82,23 +93,9 @@ pub(super) fn gather(
 pub(super) fn of_diagnostics(workspace: &Workspace, target: &str, diagnostics: &[Diagnostic]) -> Vec<FindingGroup> {
     let mut groups = Grouping::new(workspace.files());
     for diagnostic in diagnostics {
-        groups.add(diagnostic, target, false);
+        groups.add(diagnostic, target, Age::New);
     }
     groups.finish()
-}
-
-/// Some diagnostics stand only if no other target, in this run or outside it, speaks against them.
-fn is_proven(diagnostic: &Diagnostic, useful: &FxHashSet<Origin>, coverage: &Coverage<'_>, files: &Files) -> bool {
-    if let Some(place) = diagnostic.unless_useful
-        && (useful.contains(&place) || !coverage.is_whole(&files.path_of(place)))
-    {
-        return false;
-    }
-    let is_varied = |value: &Origin| {
-        useful.contains(value)
-            || coverage.other_users(&files.path_of(*value)).iter().any(|other| other.useful.contains(value))
-    };
-    diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_varied)
 }
 
 /// Stored reports and code scanning alerts hold these, so what goes into one is fixed.
@@ -126,7 +123,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// Diagnostics come in the order of their targets' names, so the first of each cause is the same in every run.
-    fn add(&mut self, diagnostic: &'a Diagnostic, target: &str, existing: bool) {
+    fn add(&mut self, diagnostic: &'a Diagnostic, target: &str, age: Age) {
         // A patch that goes wrong in one way is one cause, whichever base shows it.
         let telling = if diagnostic.entries.len() == 1 { 1 } else { usize::MAX };
         let places = diagnostic.places().take(telling).map(|place| self.files.shown(place)).collect();
@@ -137,6 +134,7 @@ impl<'a> Grouping<'a> {
                 diagnostic: diagnostic.clone(),
                 severity: diagnostic.severity,
                 existing: false,
+                age,
                 targets: BTreeSet::new(),
                 subjects: BTreeMap::new(),
             });
@@ -151,7 +149,8 @@ impl<'a> Grouping<'a> {
         if !group.subjects.contains_key(&diagnostic.subject) {
             group.subjects.insert(diagnostic.subject.clone(), fingerprint(diagnostic, self.files));
         }
-        group.existing |= existing;
+        group.age = group.age.max(age);
+        group.existing = group.age == Age::Existing;
     }
 
     fn finish(self) -> Vec<FindingGroup> {
@@ -160,6 +159,15 @@ impl<'a> Grouping<'a> {
 }
 
 impl FindingBuilder<'_> {
+    /// A cause hides its refusal, unless the configuration makes less of the cause than of the refusal.
+    fn hides(&self, cause: &Diagnostic, refusal: &Diagnostic) -> bool {
+        let severity = |diagnostic: &Diagnostic| {
+            let file = self.workspace.files().path_of(diagnostic.labels.first()?.origin);
+            self.workspace.config.severity(diagnostic.rule, diagnostic.severity, &file)
+        };
+        cause.causes(refusal) && severity(cause).zip(severity(refusal)).is_some_and(|(cause, refusal)| cause <= refusal)
+    }
+
     /// Adds a finding, unless the configuration or a comment silences it.
     fn add(&mut self, mut group: FindingGroup) {
         let (diagnostic, files) = (&group.diagnostic, self.workspace.files());
@@ -174,6 +182,8 @@ impl FindingBuilder<'_> {
             self.allowed += 1;
         } else {
             group.severity = severity;
+            let targets = group.targets.len();
+            group.diagnostic.spare_shared_patches(files, |remedy| self.coverage.sharing(remedy, targets));
             self.findings.push(group);
         }
     }
@@ -183,10 +193,9 @@ impl FindingBuilder<'_> {
         &mut self,
         run: &Run,
         options: RunOptions<'_>,
-        coverage: &Coverage<'_>,
         existing: &Existing<'_>,
     ) -> Result<(), AnalysisError> {
-        let workspace = self.workspace;
+        let (workspace, coverage) = (self.workspace, self.coverage);
         let targets: Vec<&Target> = run.head.visible().map(|visited| &visited.target).collect();
         let is_fully_checked = |place: Origin| {
             let path = workspace.files().path_of(place);
@@ -205,7 +214,7 @@ impl FindingBuilder<'_> {
             })?;
             let mut groups = Grouping::new(workspace.files());
             for diagnostic in &diagnostics {
-                groups.add(diagnostic, "", existing.has_about_file(diagnostic));
+                groups.add(diagnostic, "", Age::existing_if(existing.has_about_file(diagnostic)));
             }
             for group in groups.finish() {
                 self.add(group);

@@ -137,6 +137,11 @@ impl Scope {
 }
 
 impl Layer {
+    /// Empty if it is no kustomization of this repository.
+    pub fn folder(&self) -> &str {
+        self.folders.first().map_or("", String::as_str)
+    }
+
     /// This layer and all below it, each once, bases first.
     pub fn all(self: &Arc<Self>) -> Vec<&Arc<Self>> {
         fn visit<'a>(layer: &'a Arc<Layer>, seen: &mut FxHashSet<*const Layer>, all: &mut Vec<&'a Arc<Layer>>) {

@@ -11,7 +11,7 @@ use super::index_shift::Shift;
 use super::linter::explained_paths;
 use super::losses::{Fate, compare, restates};
 use super::placeholder::filled;
-use super::{Diagnostic, Rule, Severity};
+use super::{Diagnostic, Digest, Remedy, Rule, Severity};
 use crate::patch::{DIRECTIVE, Remark, Write, WriteKind};
 use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::schema::kustomize::{PatchSchema, Shape};
@@ -49,16 +49,31 @@ pub struct Clash<'a> {
     pub second: Party<'a>,
     /// The first found no value there to overwrite.
     pub first_created: bool,
+    /// Every value that is at stake for this cause, though the parties hold only the first pair.
+    values: Digest,
 }
 
 impl Clash<'_> {
+    pub fn is_between_components(&self) -> bool {
+        !std::ptr::eq(&*self.first.act.scope, &*self.second.act.scope)
+    }
+
+    /// An edit to one party's patch. A clash within a component is one for all its users.
+    pub fn remedy(&self, party: &Party<'_>, action: &str) -> Remedy {
+        if self.is_between_components() {
+            Remedy::new(party.act, action)
+        } else {
+            Remedy::by_author(&party.act.author, action)
+        }
+    }
+
     /// Components are often combined by people who wrote neither, and a shared patch is a kind of default.
     pub fn diagnostic(&self, rule: &'static Rule, message: String) -> Diagnostic {
         let (first, second) = (self.first.act, self.second.act);
-        let is_arguable = !std::ptr::eq(&*first.scope, &*second.scope) || first.author.shared && !second.author.shared;
+        let is_arguable = self.is_between_components() || first.author.shared && !second.author.shared;
         let severity = if is_arguable && second.failure.is_none() { Severity::Warning } else { Severity::Error };
         let identity = format!("{} {}", self.first.path, self.second.path);
-        Diagnostic::new(rule, self.resource.to_string(), message)
+        Diagnostic { values: self.values, ..Diagnostic::new(rule, self.resource.to_string(), message) }
             .severity(severity)
             .identified_by(identity)
             .by(&first.author)
@@ -120,7 +135,8 @@ struct Analysis<'a> {
     lists: FxHashMap<(usize, Path), usize>,
     deletes: FxHashMap<usize, FxHashMap<Vec<Step>, Deletes>>,
     partial: bool,
-    reported: FxHashSet<(Kind, usize, Origin, Origin)>,
+    /// The position in `clashes` of each cause.
+    reported: FxHashMap<(Kind, usize, Origin, Origin), usize>,
     clashes: Vec<Clash<'a>>,
 }
 
@@ -269,8 +285,20 @@ impl<'a> Analysis<'a> {
             Kind::DeleteThenEdit => (first.origin, second.act.author.body),
             _ => (first.act.author.body, second.origin),
         };
-        if is_clash && !is_exception(first.act, second.act) && self.reported.insert((kind, slot, cause.0, cause.1)) {
-            self.clashes.push(Clash { kind, resource: &self.claims[claim].touch.id, first, second, first_created });
+        if !is_clash || is_exception(first.act, second.act) {
+            return;
+        }
+        let position = *self.reported.entry((kind, slot, cause.0, cause.1)).or_insert(self.clashes.len());
+        let mut values = self.clashes.get(position).map(|clash| clash.values).unwrap_or_default();
+        // The two together, so that swapping them is a change. What else a replacement holds is not at stake.
+        let pair = first.value.iter().chain(second.value.iter().filter(|_| kind != Kind::Replace));
+        values.add([&Node::list(pair.cloned().collect(), Origin::NONE)]);
+        match self.clashes.get_mut(position) {
+            Some(clash) => clash.values = values,
+            None => {
+                let resource = &self.claims[claim].touch.id;
+                self.clashes.push(Clash { kind, resource, first, second, first_created, values });
+            }
         }
     }
 
@@ -360,12 +388,15 @@ impl<'a> Analysis<'a> {
         let (kind, origin) = directive
             .map_or((Kind::DeleteThenEdit, act.author.body), |directive| (Kind::DoubleDelete, directive.origin));
         let second = Party { act, origin, path: Path::default(), value: None };
+        let mut values = Digest::default();
+        values.add(selection.into_iter().flat_map(|selection| &selection.values));
         self.clashes.push(Clash {
             kind,
             resource: &self.claims[first].touch.id,
             first: self.party(first),
             second,
             first_created: false,
+            values,
         });
     }
 

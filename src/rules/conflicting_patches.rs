@@ -1,6 +1,7 @@
-use super::clashes::{Clash, Kind};
+use super::clashes::{Clash, Kind, Party};
 use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
+use crate::patch::Remark;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
@@ -55,14 +56,44 @@ fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
             "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
         ),
     };
-    let diagnostic = clash.diagnostic(&RULE, both_writes(clash, context));
-    diagnostic.at(second.origin, "this wins").at(first.origin, "this is lost").help(help)
+    let mut diagnostic = clash.diagnostic(&RULE, both_writes(clash, context));
+    // The second must write the scalar by itself: a list around it may lose more.
+    let is_scalar =
+        |party: &Party<'_>| party.value.as_ref().is_some_and(|it| it.is_scalar() && it.origin == party.origin);
+    if clash.is_between_components() && is_scalar(first) && is_scalar(second) && second.act.failure.is_none() {
+        diagnostic.unless_surviving = Some(first.origin);
+    }
+    let actions = match second.value.as_ref().is_some_and(Node::is_list) {
+        true => ["write the elements of both lists", "remove the list"],
+        false => ["remove the field that wins", "remove the field that is lost"],
+    };
+    diagnostic
+        .at(second.origin, "this wins")
+        .at(first.origin, "this is lost")
+        .help(help)
+        .advises(clash.remedy(second, actions[0]))
+        .advises(clash.remedy(first, actions[1]))
 }
 
 fn added_twice(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
     let message = format!("{}, in a second element with the same key", both_writes(clash, context));
-    clash
-        .diagnostic(&RULE, message)
+    let mut diagnostic = clash.diagnostic(&RULE, message);
+    for remark in clash.second.act.touches.iter().flat_map(|touch| &touch.edit.journal.remarks) {
+        if let Remark::Twin { origin, earlier, added } = remark
+            && *origin == clash.second.origin
+        {
+            // The server points at either element, or at its key.
+            diagnostic.refused.extend([earlier.origin, added.origin]);
+            for entry in earlier.entries() {
+                if let Some(same) = added.get(&entry.key).filter(|other| **other == entry.value) {
+                    diagnostic.refused.extend([entry.value.origin, same.origin]);
+                }
+            }
+        }
+    }
+    diagnostic
+        .advises(clash.remedy(&clash.second, "remove the element"))
+        .advises(clash.remedy(&clash.first, "remove the element"))
         .at(clash.second.origin, "this adds the element again")
         .at(clash.first.origin, "this is in the list already")
         .help("a JSON `add` does not merge, so the list holds both: keep the element in one patch")

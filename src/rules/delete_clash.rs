@@ -35,10 +35,13 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             }
             _ => continue,
         };
+        let remedy = |party| {
+            clash.remedy(party, if std::ptr::eq(party, edit) { "remove the edit" } else { "remove the delete" })
+        };
+        let diagnostic = clash.diagnostic(&RULE, message).advises(remedy(second)).advises(remedy(first));
         let (edit, delete) = (context.file_of(edit.origin), context.file_of(delete.origin));
         let help =
             format!("if it should go, remove the edit from {edit}; if it should stay, remove the delete from {delete}");
-        context
-            .add(clash.diagnostic(&RULE, message).at(second.origin, labels[0]).at(first.origin, labels[1]).help(help));
+        context.add(diagnostic.at(second.origin, labels[0]).at(first.origin, labels[1]).help(help));
     }
 }

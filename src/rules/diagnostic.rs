@@ -1,8 +1,8 @@
 //! What a rule returns. The analysis groups diagnostics into findings.
 
-use super::{Rule, Severity};
+use super::{Digest, Remedy, Rule, Severity};
 use crate::render::Author;
-use crate::yaml::Origin;
+use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
@@ -24,8 +24,16 @@ pub struct Diagnostic {
     pub symptom_of: Option<Origin>,
     /// It stands only if what is written here does its work in no target at all.
     pub unless_useful: Option<Origin>,
-    /// It is dropped if patches elsewhere change each of these values, so that restating them is a choice.
+    /// It is dropped if each of these values is changed by a patch elsewhere, or restated by every overlay.
     pub unless_varied: Vec<Origin>,
+    /// It is dropped if the value written here reaches the output of some target.
+    pub unless_surviving: Option<Origin>,
+    /// The values that it is about. With other values it is another finding, though its fingerprint is the same.
+    pub values: Digest,
+    /// The edits to patches that the help advises, the first for the patch at the primary place.
+    pub remedies: Vec<Remedy>,
+    /// The values of the finished resource that the server refuses for this cause.
+    pub refused: Vec<Origin>,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
     pub once_per_run: bool,
 }
@@ -52,6 +60,10 @@ impl Diagnostic {
             symptom_of: None,
             unless_useful: None,
             unless_varied: Vec::new(),
+            unless_surviving: None,
+            values: Digest::default(),
+            remedies: Vec::new(),
+            refused: Vec::new(),
             once_per_run: false,
         }
     }
@@ -84,6 +96,24 @@ impl Diagnostic {
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = help.into();
         self
+    }
+
+    /// Says that the help advises editing a patch, so that it can be reworded if others share that patch.
+    pub fn advises(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+
+    pub fn with_values<'a>(mut self, values: impl IntoIterator<Item = &'a Node>) -> Self {
+        self.values.add(values);
+        self
+    }
+
+    /// Whether `other`, about the same target, is the server's refusal of what this one reports.
+    pub fn causes(&self, other: &Self) -> bool {
+        other.rule.name == super::invalid_resource::RULE.name
+            && other.subject == self.subject
+            && other.labels.first().is_some_and(|label| self.refused.contains(&label.origin))
     }
 
     pub fn severity(mut self, severity: Severity) -> Self {

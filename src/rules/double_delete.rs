@@ -23,7 +23,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             diagnostic
                 .at(second.origin, "this finds nothing left")
                 .at(first.origin, "this deletes it first")
-                .help(help),
+                .help(help)
+                .advises(clash.remedy(second, "remove the delete")),
         );
     }
 }

@@ -1,7 +1,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::RuleContext;
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Author, Resource};
 use crate::yaml::{Node, Origin, Path, Step};
@@ -52,6 +52,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 resource.id.to_string(),
                 format!("in {list}, {name} comes before {other}, so its `$({other})` is not expanded"),
             )
+            .advises(Remedy::by_author(author, format!("write `- name: {other}` above {name}")))
             .at(*origin, "the patch puts this in front")
             .at(later.origin, "this is defined too late")
             .help(format!(

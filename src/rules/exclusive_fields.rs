@@ -1,5 +1,5 @@
 use super::linter::RuleContext;
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::render::{Resource, Role};
 use crate::schema;
 use crate::yaml::{Entry, Node, Path, Step};
@@ -78,9 +78,12 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 Path(parent.to_vec()),
                 other.key
             );
-            let diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
+            let mut diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
+                .with_values([after, &other.value])
+                .advises(Remedy::by_author(&edit.author, cure.as_str()))
                 .at(write.origin, "the patch adds this")
                 .at(other.value.origin, "this is still there");
+            diagnostic.refused = map.get(key).into_iter().chain([&other.value]).map(|value| value.origin).collect();
             context.add(
                 diagnostic
                     .symptom_of(&edit.author)

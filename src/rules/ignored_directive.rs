@@ -2,7 +2,7 @@ use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::{DIRECTIVE, Remark, Write};
 use crate::render::{Role, Touch};
-use crate::yaml::{Node, Origin, Step};
+use crate::yaml::{Node, Origin, Path, Step};
 
 pub const RULE: Rule = Rule {
     name: "ignored-directive",
@@ -52,10 +52,12 @@ pub fn leaks<'a>(touch: &'a Touch) -> Vec<Leak<'a>> {
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
-        let mut add = |message: String, origin, help: &str| {
+        let mut add = |message: String, origin, path: &Path, help: &str| {
+            let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
             context.add(
                 Diagnostic::new(&RULE, touch.id.to_string(), message)
                     .at(origin, "kustomize does not obey this")
+                    .with_values(patch.and_then(|patch| patch.follow(&path.0)))
                     .by(&act.author)
                     .help(help),
             );
@@ -77,7 +79,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 }
                 _ => "only kubectl knows this directive: remove it, and use `$patch: replace`, `null` or a JSON patch",
             };
-            add(format!("`{directive}` is copied into the output at {}", write.path), origin, help);
+            add(format!("`{directive}` is copied into the output at {}", write.path), origin, &write.path, help);
         }
         for remark in &touch.edit.journal.remarks {
             match remark {
@@ -85,6 +87,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                     add(
                         "`$patch: replace` at the top makes kustomize ignore the whole patch".to_owned(),
                         *origin,
+                        path,
                         "move the directive into the map to replace, such as `spec` or `data`",
                     );
                 }
@@ -92,6 +95,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                     add(
                         format!("`$patch: replace` makes kustomize keep the old {path}"),
                         *origin,
+                        path,
                         "remove the directive, and set the fields that should go to `null`",
                     );
                 }

@@ -1,5 +1,5 @@
 use super::linter::RuleContext;
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};
 use crate::schema::kustomize::PatchSchema;
@@ -85,10 +85,14 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
         }
         (None, None) => format!("give it `{field}`"),
     };
-    let diagnostic = Diagnostic::new(
+    let mut diagnostic = Diagnostic::new(
         &RULE,
         resource.id.to_string(),
         format!("the patch adds {path}, which ends up with no `{field}`"),
-    );
+    )
+    .with_values([added])
+    .advises(Remedy::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
+    let nulls = wanted.iter().filter_map(|field| element.get(field)).filter(|value| value.is_null());
+    diagnostic.refused = nulls.chain([element]).map(|value| value.origin).collect();
     context.add(diagnostic.at(added.origin, "this matches no element, so it is added").symptom_of(author).help(help));
 }

@@ -2,7 +2,7 @@ use rustc_hash::FxHashMap;
 
 use super::clashes::are_siblings;
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
 use crate::render::{Act, Layer, Touch};
 use crate::yaml::{Node, Origin, Path, Step};
@@ -126,12 +126,16 @@ fn remember<'a>(act: &'a Act, touch: &'a Touch, histories: &mut FxHashMap<(usize
     }
 }
 
+fn name_of(element: &Node) -> &Node {
+    element.get("name").unwrap_or(element)
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for Shift { act, touch, list, index, origin, meant, hit, mover, is_after_move } in &view.shifts {
-        let name = |element: &Node| match element.get("name") {
-            Some(name) => context.show(&touch.id.kind, list, name),
-            None => context.show(&touch.id.kind, list, element),
-        };
+        let elements = [*meant].into_iter().chain(*hit).map(name_of);
+        let misplaced = touch.edit.journal.writes.iter().filter(|write| write.path.0.starts_with(&list.0));
+        let values = elements.chain(misplaced.filter_map(|write| write.after.as_ref()));
+        let name = |element: &Node| context.show(&touch.id.kind, list, name_of(element));
         let (meant, now) = (name(meant), hit.map_or("nothing".to_owned(), name));
         let when = if *is_after_move { "after an earlier `move`" } else { "in the base" };
         let help = format!(
@@ -145,6 +149,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         )
         .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
         .identified_by(format!("{list}[{index}]"))
+        .with_values(values)
+        .advises(Remedy::by_author(&act.author, "use a merge patch, which finds the element by its key"))
         .at(*origin, format!("this index hits {now}"))
         .at(mover.origin, "this moves the elements first");
         context.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));

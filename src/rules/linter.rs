@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::clashes::{self, Clash};
+use super::usage::{self, LayerUsage, Usage};
 use super::{
     ALL, Check, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key, null_as_string,
     unscoped_delete,
@@ -26,6 +27,7 @@ pub struct LintResult {
     pub useful: Vec<Origin>,
     /// The values that messages show, since nothing had said yet that they are secret.
     pub quoted: Vec<Node>,
+    pub(super) usage: Usage,
     /// The patches whose misfortune a diagnostic explains.
     explained: Vec<Origin>,
 }
@@ -51,6 +53,8 @@ pub struct Linter<'a> {
     restricts_loading: bool,
     /// By the layer's address, which the entry keeps from being reused.
     bases: OnceMap<usize, Arc<(Arc<Layer>, LintResult)>>,
+    /// One copy of each list, since targets with the same components have the same.
+    surviving: OnceMap<Vec<Origin>, Arc<[Origin]>>,
 }
 
 impl<'a> LayerView<'a> {
@@ -122,6 +126,10 @@ impl RuleContext<'_> {
         crate::source::paths::file_name(&self.files.path_of(origin)).to_owned()
     }
 
+    pub fn files(&self) -> &Files {
+        self.files
+    }
+
     pub fn place_of(&self, origin: Origin) -> Option<String> {
         self.files.describe(origin)
     }
@@ -135,7 +143,7 @@ fn clipped(text: &str, from: usize) -> String {
 
 impl<'a> Linter<'a> {
     pub fn new(mask: &'a Mask, files: &'a Files, restricts_loading: bool) -> Self {
-        Self { mask, files, restricts_loading, bases: OnceMap::default() }
+        Self { mask, files, restricts_loading, bases: OnceMap::default(), surviving: OnceMap::default() }
     }
 
     fn context(&self) -> RuleContext<'a> {
@@ -151,16 +159,22 @@ impl<'a> Linter<'a> {
                 check(&view, &mut context);
             }
         }
+        context.result.usage.layers = vec![Arc::new(LayerUsage::of(layer))];
         context.finish()
     }
 
     pub fn check(&self, target: &Target, rendered: &Rendered) -> LintResult {
         let mut context = self.context();
         context.result = self.check_layer(&rendered.layer);
-        for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
+        let layers = rendered.layer.all();
+        let surviving = usage::surviving(rendered, &layers);
+        context.result.usage.surviving = self.surviving.get_or_init(&surviving[..], || surviving[..].into());
+        context.result.usage.layers.reserve_exact(layers.len() - 1);
+        for base in layers.into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
             let judged =
                 self.bases.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.check_layer(base))));
-            let LintResult { diagnostics, useful, quoted, explained } = &judged.1;
+            let LintResult { diagnostics, useful, quoted, usage, explained } = &judged.1;
+            context.result.usage.layers.extend(usage.layers.iter().cloned());
             context.result.diagnostics.extend(diagnostics.iter().cloned());
             context.result.useful.extend(useful);
             context.result.quoted.extend(quoted.iter().cloned());

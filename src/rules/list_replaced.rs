@@ -1,6 +1,6 @@
 use super::linter::{LayerView, RuleContext, explained_paths};
 use super::losses::{Fate, compare, restates};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::Role;
 use crate::text;
@@ -62,6 +62,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .unwrap_or_default();
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {names}", write.path))
                 .identified_by(write.path.to_string())
+                .with_values(lost.iter().map(|(_, value)| *value))
+                .advises(Remedy::new(act, "restate what is lost"))
                 .at(write.origin, "this list has no merge key, so it is not merged")
                 .at(first.origin, "this is lost")
                 .help(format!("restate what is lost{source}; or change one element with a JSON patch; or give the list a merge key with `openapi`"));

@@ -64,7 +64,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .severity(Severity::Warning)
                 .at(first.origin, "this is lost")
                 .at(overwriter, "this wins")
-                .help(help),
+                .help(help)
+                .advises(clash.remedy(first, &format!("remove the field, which `{field}` sets"))),
         );
     }
 }

@@ -35,6 +35,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 format!("an element of {list} has no `{key}`, so {outcome}"),
             )
             .identified_by(list.to_string())
+            .with_values(lost)
             .at(*origin, format!("this has no `{key}`"))
             .help(format!("the list is merged by `{key}`: add it, as in `{key}: {}`", names.first().unwrap_or(&"...")));
             if let Some(first) = lost.first() {

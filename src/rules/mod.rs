@@ -3,13 +3,18 @@
 mod allows;
 mod clashes;
 mod diagnostic;
+mod digest;
+mod evidence;
 mod linter;
 mod losses;
+mod near_miss;
 mod placeholder;
 pub mod reference;
 mod refusal;
+mod remedy;
 mod repository;
 mod rule;
+mod usage;
 
 mod conflicting_patches;
 mod delete_clash;
@@ -42,9 +47,13 @@ mod unused_file;
 
 pub use allows::Allows;
 pub use diagnostic::{Diagnostic, Label};
+pub use digest::Digest;
+pub use evidence::Evidence;
 pub use linter::{LintResult, Linter};
+pub use remedy::{Remedy, Sharing};
 pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
+use usage::Usage;
 
 use crate::plan::Planned;
 use crate::render::nearest;

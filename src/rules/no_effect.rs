@@ -1,11 +1,12 @@
 use rustc_hash::FxHashMap;
 
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity, exclusive_fields};
+use super::placeholder::is_placeholder;
+use super::{Check, Diagnostic, Remedy, Rule, Severity, exclusive_fields};
 use crate::patch::{Remark, Write, WriteKind};
-use crate::render::{Act, Role, Touch, nearest};
-use crate::source::paths;
-use crate::yaml::{Origin, Step};
+use crate::render::{Act, Touch, nearest};
+use crate::source::{Files, paths};
+use crate::yaml::{Node, Origin, Step};
 
 pub const RULE: Rule = Rule {
     name: "no-effect",
@@ -25,20 +26,33 @@ fn is_precaution(write: &Write, act: &Act) -> bool {
         || beside.is_some_and(|map| exclusive_fields::rival(parent, map, key).is_some())
 }
 
-/// An overlay called `stable-0-12` that sets `stable-0.12` is there to pin the value, whatever its base has today.
-fn is_named_for(folder: &str, write: &Write) -> bool {
-    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    write.after.as_ref().is_some_and(|value| !value.text().is_empty() && letters(value.text()) == letters(folder))
+/// A patch of nothing but placeholders is a form, for a script or whoever copies it to fill in.
+fn is_form(act: &Act) -> bool {
+    let is_blank = |write: &Write| write.after.as_ref().is_some_and(|value| is_placeholder(value.text()));
+    let mut writes = own_writes(act).peekable();
+    writes.peek().is_some() && writes.all(|(_, write)| is_blank(write))
 }
 
-/// A catalogue's overlay lists the fields that whoever copies it must set, each with an example host.
-fn is_blank_to_fill(write: &Write) -> bool {
-    let is_image = write.path.0.last().and_then(Step::as_key) == Some("image");
-    !is_image && write.after.as_ref().is_some_and(|value| value.text().contains(".example."))
+/// A patch's writes, apart from the name and namespace that kustomize copies into it.
+fn own_writes(act: &Act) -> impl Iterator<Item = (&Touch, &Write)> {
+    let all = act.touches.iter().flat_map(|touch| touch.edit.journal.writes.iter().map(move |write| (touch, write)));
+    all.filter(|(_, write)| write.origin.is_known() && write.before.as_ref().is_none_or(|it| it.origin != write.origin))
+}
+
+/// A component guarantees its values whatever its base has. Repeating a sibling, or its own resource, guarantees nothing.
+fn restates_base(act: &Act, unpatched: &FxHashMap<usize, &Node>, files: &Files) -> bool {
+    let Some(component) = &act.scope.component else { return false };
+    let is_in_base = |(touch, write): (&Touch, &Write)| {
+        let value = unpatched.get(&touch.slot).and_then(|resource| resource.follow(&write.path.0));
+        value == write.after.as_ref() && value.is_none_or(|it| !paths::is_within(&files.path_of(it.origin), component))
+    };
+    own_writes(act).any(|(_, write)| write.after.is_some()) && own_writes(act).all(is_in_base)
 }
 
 fn add(context: &mut RuleContext<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
     let unless_useful = is_reusable(act).then_some(place);
+    let remedy = Remedy::by_author(&act.author, "correct what has no effect");
+    let diagnostic = diagnostic.advises(remedy);
     context.add(Diagnostic { unless_useful, ..diagnostic.symptom_of(&act.author) });
 }
 
@@ -47,7 +61,11 @@ fn is_reusable(act: &Act) -> bool {
 }
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    for (act, _) in view.patches().filter(|(act, _)| act.failure.is_none()) {
+    let mut unpatched: FxHashMap<usize, &Node> = FxHashMap::default();
+    for (_, touch) in view.touches() {
+        unpatched.entry(touch.slot).or_insert(&touch.start);
+    }
+    for (act, selection) in view.patches().filter(|(act, _)| act.failure.is_none()) {
         let Some(first) = act.touches.first() else { continue };
         let writes =
             || act.touches.iter().flat_map(|touch| touch.edit.journal.writes.iter().map(move |write| (touch, write)));
@@ -59,7 +77,9 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let missed = deletes.entry(write.origin).or_insert(Some((touch, write)));
             *missed = missed.filter(|_| write.before.is_none() && !view.layer.partial);
         }
-        let has_effect = view.layer.partial || writes().any(|(_, write)| write.changes_value());
+        let has_effect = view.layer.partial
+            || writes().any(|(_, write)| write.changes_value())
+            || restates_base(act, &unpatched, context.files());
         let changed = writes().filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
         for old in changed.filter_map(|(_, write)| write.before.as_ref()) {
             context.mark_useful(old.origin);
@@ -94,21 +114,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         }
         let only_tests =
             writes().next().is_none() && remarks().any(|(_, remark)| matches!(remark, Remark::Guarded { .. }));
-        let folder = || {
-            context
-                .place_of(act.scope.origin)
-                .map(|place| paths::file_name(paths::parent(&place)).to_owned())
-                .unwrap_or_default()
-        };
-        let is_namesake = || writes().next().is_some() && writes().all(|(_, write)| is_named_for(&folder(), write));
-        let is_form = || act.author.role == Role::JsonPatch && writes().any(|(_, write)| is_blank_to_fill(write));
-        if !(has_effect || told || only_tests || is_namesake() || is_form()) {
+        if !(has_effect || told || only_tests || is_form(act)) {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
+                .with_values(&selection.values)
                 .at(act.author.body, "no effect");
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
                 diagnostic.unless_varied =
-                    writes().filter_map(|(_, write)| Some(write.before.as_ref()?.origin)).collect();
+                    own_writes(act).filter_map(|(_, write)| Some(write.before.as_ref()?.origin)).collect();
             }
             add(
                 context,

@@ -16,6 +16,7 @@ pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, h
         let diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
             .at(planned.origin(&first.path), label)
             .help(first.help.as_deref().unwrap_or(help))
+            .with_values(problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0)))
             .identified_by(first.to_string());
         Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
     };

@@ -33,7 +33,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .diagnostic(&RULE, message)
                 .at(second.origin, "this replacement wins")
                 .at(first.origin, "this is lost")
-                .help(help),
+                .help(help)
+                .advises(clash.remedy(second, gentler)),
         );
     }
 }

@@ -1,7 +1,11 @@
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::near_miss::{self, Affixes, Miss, NearMiss};
+use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::render::{KustomizeId, Selector};
-use crate::yaml::Origin;
 
 pub const RULE: Rule = Rule {
     name: "unmatched-target",
@@ -10,53 +14,8 @@ pub const RULE: Rule = Rule {
     check: Check::Layer(check),
 };
 
-/// A part of a selector that a resource does not match: its field, the value that would, and its place.
-type Miss<'a> = (&'static str, &'a str, Origin);
-
-fn misses<'a>(selector: &Selector, id: &'a KustomizeId) -> Vec<Miss<'a>> {
-    let actual = [id.group(), id.version(), &id.kind, &id.name, id.effective_namespace()];
-    let fits = |field: &str, wanted: &str, actual: &str| {
-        wanted == actual || field == "namespace" && (id.cluster_scoped || wanted.is_empty() && actual == "default")
-    };
-    let parts = selector.patterns().into_iter().zip(actual);
-    parts
-        .filter(
-            |((field, pattern), actual)| {
-                !if selector.is_target { pattern.matches(actual) } else { fits(field, &pattern.word, actual) }
-            },
-        )
-        .map(|((field, pattern), actual)| (field, actual, pattern.word.origin))
-        .collect()
-}
-
-/// The resource that the selector most likely means, if any is near enough.
-fn nearest<'a>(selector: &Selector, candidates: &'a [KustomizeId]) -> Option<(&'a KustomizeId, Vec<Miss<'a>>)> {
-    let distance = |(field, actual, _): &Miss<'_>| {
-        let wanted = if *field == "name" { &selector.name.word } else { &selector.kind.word };
-        let unlike = 1.0 - strsim::normalized_damerau_levenshtein(&wanted.to_lowercase(), &actual.to_lowercase());
-        match *field {
-            "name" if !selector.name.is_name() && selector.is_target => 2.0,
-            "name" if wanted.contains(actual) || actual.contains(&**wanted) => 0.3 + unlike / 4.0,
-            "name" => 0.3 + unlike,
-            "kind" if unlike < 0.3 => 0.3,
-            "kind" => {
-                if selector.name.word.is_empty() {
-                    2.0
-                } else {
-                    1.1
-                }
-            }
-            _ => 0.2,
-        }
-    };
-    let scored = candidates
-        .iter()
-        .map(|id| (id, misses(selector, id)))
-        .map(|(id, misses)| (misses.iter().map(distance).sum::<f64>(), id, misses));
-    scored.filter(|(score, ..)| *score < 1.6).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id, misses)| (id, misses))
-}
-
-fn advice(selector: &Selector, id: &KustomizeId, misses: &[Miss<'_>]) -> String {
+fn advice(selector: &Selector, near: &NearMiss<'_>) -> String {
+    let NearMiss { id, misses, is_named_later } = near;
     if misses.is_empty() {
         return format!(
             "{id} fits all but the labels or annotations. A selector reads the resource's own, not its pod template's, and not those that this kustomization adds"
@@ -65,7 +24,7 @@ fn advice(selector: &Selector, id: &KustomizeId, misses: &[Miss<'_>]) -> String 
     let is_api = |field: &str| !selector.is_target && matches!(field, "group" | "version");
     let mut lines: Vec<String> = misses
         .iter()
-        .map(|(field, actual, _)| match *field {
+        .map(|Miss { field, actual, .. }| match *field {
             _ if is_api(field) => format!("write `apiVersion: {}`", id.api_version),
             "namespace" if id.namespace.is_empty() || id.cluster_scoped => "remove `namespace`".to_owned(),
             _ if actual.is_empty() => format!("remove `{field}`"),
@@ -73,18 +32,38 @@ fn advice(selector: &Selector, id: &KustomizeId, misses: &[Miss<'_>]) -> String 
         })
         .collect();
     lines.dedup();
-    let is_later_name = |(field, actual, _): &Miss<'_>| {
-        *field == "name" && selector.name.word.contains(actual) || *field == "namespace" && id.namespace.is_empty()
-    };
-    let order = if misses.iter().any(is_later_name) {
+    let order = if *is_named_later {
         ". Patches run before their own kustomization's `namePrefix`, `nameSuffix` and `namespace`"
+    } else if id.namespace.is_empty() && misses.iter().any(|miss| miss.field == "namespace") {
+        ". Patches run before their own kustomization's `namespace`"
     } else {
         ""
     };
     format!("the nearest resource is {id}; to select it, {}{order}", lines.join(" and "))
 }
 
+fn identity(id: &KustomizeId) -> [&str; 3] {
+    [&id.kind, &id.namespace, &id.name]
+}
+
+/// The resources that some patch selects by name.
+fn named<'a>(view: &LayerView<'a>) -> FxHashSet<[&'a str; 3]> {
+    let naming = view.patches().filter(|(_, selection)| selection.selector.name.is_name());
+    naming.flat_map(|(act, _)| &act.touches).map(|touch| identity(&touch.id)).collect()
+}
+
+/// Whether the selector may be for a resource that is gone, which the near one merely resembles.
+fn may_be_another(near: &NearMiss<'_>) -> bool {
+    near.misses.iter().any(|miss| match miss.field {
+        "name" => !near.is_named_later,
+        "namespace" => !near.id.namespace.is_empty(),
+        field => field == "kind",
+    })
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    let named = LazyCell::new(|| named(view));
+    let mut affixes = FxHashMap::default();
     for (act, selection) in view.patches() {
         let selector = &selection.selector;
         let is_reusable = act.scope.component.is_some() || act.scope.is_deployer || act.is_from_plugin();
@@ -98,9 +77,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         if view.layer.partial || (act.scope.component.is_some() || is_waiting) && !names_one {
             continue;
         }
-        let near = nearest(selector, &selection.candidates).filter(|_| selection.deleted.is_empty());
+        let affixes = affixes.entry(act.scope.origin).or_insert_with(|| Affixes::of(&act.scope, context.files()));
+        let near = near_miss::find(selector, &selection.candidates, affixes).filter(|_| selection.deleted.is_empty());
         let help = match &near {
-            Some((id, misses)) => advice(selector, id, misses),
+            Some(near) if may_be_another(near) && named.contains(&identity(near.id)) => format!(
+                "{} is near, but has a patch of its own: correct this one only if it is meant for that too, else remove it",
+                near.id
+            ),
+            Some(near) => advice(selector, near),
             None if !selection.deleted.is_empty() => {
                 "an earlier patch deletes what it would select: remove this patch".to_owned()
             }
@@ -108,7 +92,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         };
         let at = near
             .as_ref()
-            .and_then(|(_, misses)| misses.iter().map(|(.., at)| *at).find(|at| at.is_known()))
+            .and_then(|near| near.misses.iter().map(|miss| miss.origin).find(|at| at.is_known()))
             .unwrap_or(selector.origin);
         let (what, outcome) =
             if selector.is_target { ("target", "the patch does nothing") } else { ("patch for", "the build fails") };
@@ -117,8 +101,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .severity(if names_one { Severity::Error } else { Severity::Warning })
                 .at(at, "this matches nothing")
                 .symptom_of(&act.author)
+                .with_values(&selection.values)
                 .help(help);
         diagnostic.unless_useful = (is_reusable && act.failure.is_none()).then_some(selector.origin);
+        // Without a `target`, what is wrong stands in the patch.
+        if !selector.is_target {
+            let action = near.map_or("remove this document".to_owned(), |near| format!("name {}", near.id));
+            diagnostic = diagnostic.advises(Remedy::new(act, action));
+        }
         context.add(diagnostic);
     }
 }

@@ -82,6 +82,51 @@ fn only_new_findings_fail_even_when_old_lines_move() {
 }
 
 #[test]
+fn an_old_finding_is_new_once_its_values_change() {
+    let ages = |repo: &Repo| existing(&repo.check("--base-ref HEAD"));
+    for (file, old, new, age) in [
+        ("prod/0.yaml", "replicas: 5", "replicas: 6", false),
+        ("prod/1.yaml", "replicas: 2", "replicas: 4", false),
+        ("prod/0.yaml", "replicas: 5", "paused: true\n  replicas: 0x5", true),
+    ] {
+        let repo = conflict();
+        let fingerprints = |repo: &Repo| repo.check("").each("findings", |it| it["fingerprint"].to_string());
+        let before = fingerprints(&repo);
+        repo.commit().edit(file, old, new);
+        assert_eq!((ages(&repo), fingerprints(&repo)), (vec![format!("prod/1.yaml {age}")], before), "{new}");
+    }
+    let repo = conflict();
+    repo.commit().git(&["mv", "prod", "live"]);
+    assert_eq!(ages(&repo), ["live/1.yaml true"]);
+    assert_eq!(ages(repo.edit("live/0.yaml", "replicas: 5", "replicas: 6")), ["live/1.yaml false"]);
+}
+
+#[test]
+fn an_edit_to_any_value_that_a_finding_loses_is_new_and_stays_secret() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:";
+    let repo = Repo::new(&format!(
+        "=== app/kustomization.yaml\nresources: [db.yaml]\npatches: [{{path: login.yaml}}, {{path: reset.yaml}}]\n\
+         === app/db.yaml\n{secret} {{host: db}}\n\
+         === app/login.yaml\n{secret}\n  user: someone\n  word: first-passphrase\n\
+         === app/reset.yaml\n{secret}\n  $patch: replace\n  host: other\n"
+    ));
+    repo.commit().edit("app/reset.yaml", "other", "third");
+    assert_eq!(existing(&repo.check("--base-ref HEAD")), ["app/reset.yaml true"]);
+    let outcome = repo.edit("app/login.yaml", "first-", "second-").check("--base-ref HEAD");
+    assert_eq!(existing(&outcome), ["app/reset.yaml false"]);
+    assert!(!outcome.stdout.contains("passphrase"));
+}
+
+#[test]
+fn an_edit_to_a_patch_that_selects_nothing_is_new() {
+    let repo = Repo::new(BASE);
+    add_overlay(&repo, "prod", &[5]);
+    repo.edit("prod/kustomization.yaml", "0.yaml", "0.yaml\n    target: {name: gone}").commit();
+    repo.edit("prod/0.yaml", "replicas: 5", "replicas: 8");
+    assert_eq!(existing(&repo.check("--base-ref HEAD")), ["prod/kustomization.yaml false"]);
+}
+
+#[test]
 fn a_component_patch_is_dead_only_if_it_is_so_in_every_target() {
     let repo = Repo::new(BASE);
     repo.add(

@@ -1,5 +1,8 @@
 //! The overlays in testdata/lint, each with the findings that it must give and no others.
 
+mod deliberate;
+mod help;
+
 use serde_json::Value;
 
 use crate::support::{Repo, cases, text};

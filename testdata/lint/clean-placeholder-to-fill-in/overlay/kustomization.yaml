@@ -6,4 +6,4 @@ patches:
     patch: |
       - op: replace
         path: /spec/host
-        value: a.example.com
+        value: <your-host>

@@ -3,4 +3,4 @@ kind: Cluster
 metadata:
   name: main
 spec:
-  channel: stable.2
+  host: <your-host>

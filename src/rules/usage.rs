@@ -1,0 +1,98 @@
+//! What a target makes of the files that it shares with others. Some findings stand or fall by all targets' usage.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::patch::{Write, WriteKind};
+use crate::render::{Act, Layer, Rendered};
+use crate::yaml::{Node, Origin};
+
+#[derive(Clone, Default)]
+pub struct Usage {
+    /// The target's own kustomization and each of its bases.
+    pub layers: Vec<Arc<LayerUsage>>,
+    /// The scalars that components wrote and nothing overwrote, ascending.
+    pub surviving: Arc<[Origin]>,
+}
+
+pub struct LayerUsage {
+    /// The same for each rendering of one folder.
+    pub id: u64,
+    pub pins: Box<[Pin]>,
+    /// The patches that stand in a file of their own, or in a component.
+    pub listings: Box<[Listing]>,
+}
+
+/// A patch sets a field to the value that it has already.
+pub struct Pin {
+    pub value: Origin,
+    /// The kustomization or deployer that lists the patch.
+    pub overlay: Origin,
+}
+
+pub struct Listing {
+    pub patch: Origin,
+    pub entry: Origin,
+}
+
+impl LayerUsage {
+    pub(super) fn of(layer: &Layer) -> Self {
+        let (mut pins, mut listings) = (Vec::new(), Vec::new());
+        for act in layer.acts.iter().filter(|act| act.author.role.is_patch()) {
+            let (patch, entry) = (act.author.body, act.author.entry);
+            if patch.file != entry.file || act.scope.component.is_some() {
+                listings.push(Listing { patch, entry });
+            }
+            for write in writes(act) {
+                if let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref())
+                    && before.origin != after.origin
+                    && before == after
+                {
+                    pins.push(Pin { value: before.origin, overlay: act.scope.origin });
+                }
+            }
+        }
+        Self { id: FxBuildHasher.hash_one(layer.folder()), pins: pins.into(), listings: listings.into() }
+    }
+}
+
+impl Usage {
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        self.layers.iter().flat_map(|layer| &layer.pins)
+    }
+
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
+        self.layers.iter().flat_map(|layer| &layer.listings)
+    }
+}
+
+fn writes(act: &Act) -> impl Iterator<Item = &Write> {
+    act.touches.iter().flat_map(|touch| &touch.edit.journal.writes)
+}
+
+/// It is read from the log, since the resources of a target with an unread base are not known.
+pub(super) fn surviving(rendered: &Rendered, layers: &[&Arc<Layer>]) -> Vec<Origin> {
+    let acts = || layers.iter().flat_map(|layer| &layer.acts);
+    let mut values = FxHashSet::default();
+    for act in acts().filter(|act| act.scope.component.is_some() && act.author.role.is_patch()) {
+        for after in writes(act).filter_map(|write| write.after.as_ref()) {
+            after.walk(&mut |node| values.extend(node.is_scalar().then_some(node.origin)));
+        }
+    }
+    if values.is_empty() || rendered.failure.is_some() {
+        return Vec::new();
+    }
+    // A layer logs a transformer only for the resources that it patched itself.
+    let histories = rendered.resources.iter().flat_map(|resource| &resource.history);
+    let all = acts().flat_map(writes).chain(histories.flat_map(|edit| &edit.journal.writes));
+    for before in all.filter(|write| write.kind != WriteKind::Move).filter_map(|write| write.before.as_ref()) {
+        before.walk(&mut |node: &Node| {
+            values.remove(&node.origin);
+        });
+    }
+    let mut values = Vec::from_iter(values);
+    values.sort();
+    values
+}

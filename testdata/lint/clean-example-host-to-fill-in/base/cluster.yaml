@@ -1,6 +1,0 @@
-apiVersion: example.com/v1
-kind: Cluster
-metadata:
-  name: main
-spec:
-  host: a.example.com

@@ -1,2 +1,0 @@
-resources:
-  - cluster.yaml

@@ -1,2 +1,0 @@
-resources:
-  - ../stable-2
