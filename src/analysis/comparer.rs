@@ -12,8 +12,7 @@ use crate::baseline::{RecordedCopy, Stored};
 use crate::discover::{Clusters, Placement, RootKind, Visited};
 use crate::plan::{Action, Plan, Planned, Planner};
 use crate::render::{PathSet, Recipe};
-use crate::rules::{self, Diagnostic, Severity};
-use crate::yaml::go_json;
+use crate::rules::{self, Diagnostic, Digest, Severity};
 
 pub struct Comparer<'a> {
     pub workspace: &'a Workspace,
@@ -143,12 +142,9 @@ impl SidePlan {
         all.flat_map(|planned| rules::check_change(planned).into_iter().map(move |found| (found, planned)))
     }
 
-    fn key(&self, found: &Diagnostic, planned: &Planned) -> String {
+    fn key(&self, found: &Diagnostic, planned: &Planned) -> (String, Digest) {
         let lineage = self.facts(planned).map_or("", |facts| &facts.lineage);
-        // To change a refused field once more is a new refusal.
-        let values = planned.problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0));
-        let values: String = values.map(|value| go_json(value, false)).collect();
-        [found.rule.name, &found.subject, &planned.namespace, &found.identity, lineage, &values].join("\0")
+        ([found.rule.name, &found.subject, &planned.namespace, &found.identity, lineage].join("\0"), found.values)
     }
 
     /// Marks the changes that `base`, the base commit's plan against the same baseline, already has as they are.

@@ -63,17 +63,13 @@ pub struct Analysis {
     /// What could not be compared or judged.
     pub notes: Vec<String>,
     pub unchecked: Vec<Unchecked>,
+    /// With a base commit, whether the change touches a target, edits what is not checked, or loosens the configuration.
+    pub inputs_changed: Option<bool>,
 }
 
 impl Analysis {
     pub fn head(&self) -> &Side {
         &self.run.head
-    }
-
-    /// With a base commit, whether any target differs from it in what it reads.
-    pub fn inputs_changed(&self) -> Option<bool> {
-        let base = self.run.base.as_ref()?;
-        Some(!self.unchecked.is_empty() || self.run.head.targets.iter().chain(&base.targets).any(|it| it.changed()))
     }
 }
 
@@ -118,7 +114,22 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
             .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));
     }
     let (findings, allowed) = findings::gather(workspace, &run, run_options, compared.occurrences)?;
+    let inputs_changed = run.base.as_ref().map(|base| {
+        let mut targets = run.head.targets.iter().chain(&base.targets);
+        workspace.is_loosened || !unchecked.is_empty() || targets.any(|visited| visited.changed())
+    });
     let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
     let config = comparison.as_ref().map(|comparison| comparison.config.clone()).unwrap_or_default();
-    Ok(Analysis { run, baseline, clusters, config, plan: compared.plan, findings, allowed, notes, unchecked })
+    Ok(Analysis {
+        run,
+        baseline,
+        clusters,
+        config,
+        plan: compared.plan,
+        findings,
+        allowed,
+        notes,
+        unchecked,
+        inputs_changed,
+    })
 }

@@ -6,6 +6,8 @@ use super::run::Run;
 use super::side::TargetResult;
 use super::{Status, Workspace};
 use crate::discover::Visited;
+use crate::render::Inputs;
+use crate::source::paths;
 
 #[derive(Clone)]
 pub struct Unchecked {
@@ -47,6 +49,10 @@ pub(super) fn edits(workspace: &Workspace, run: &Run, uncompared: &[Unchecked]) 
             add(vec![path.clone()], why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
         }
     }
+    if let Some(gaps) = run.base.as_ref().and_then(|base| base.renderer.source().gaps()) {
+        let manifests = gaps.outside_sparse_checkout.iter().filter(|path| paths::has_manifest_extension(path));
+        add(manifests.cloned().collect(), "it is outside the sparse checkout", "check it out too");
+    }
     found.into_iter().map(|(path, (reason, remedy))| Unchecked { path, reason, remedy }).collect()
 }
 
@@ -55,9 +61,9 @@ fn edited_files(
     workspace: &Workspace,
     run: &Run,
     visited: &Visited<TargetResult>,
-    inputs: Option<&crate::render::Inputs>,
+    inputs: Option<&Inputs>,
 ) -> Vec<String> {
-    let mut all = Default::default();
+    let mut all = Inputs::default();
     let inputs = inputs.unwrap_or_else(|| {
         workspace.renderer.add_inputs(&visited.target.recipe, &mut all);
         &all

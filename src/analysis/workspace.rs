@@ -38,6 +38,8 @@ pub struct Workspace {
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub(super) here: String,
     pub(super) allows_foreign_files: bool,
+    /// The configuration checks or hides less than the base commit's.
+    pub(super) is_loosened: bool,
     /// The selection's inputs and patches, as repository paths.
     pub(super) given: Vec<Given>,
     pub(super) patches: Vec<String>,
@@ -103,6 +105,7 @@ impl Workspace {
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
             mask: mask_of(config_place.masks(&source)?)?,
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
+            is_loosened: false,
             baseline_path: None,
             source,
             config,

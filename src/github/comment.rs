@@ -10,7 +10,6 @@ use super::client::{ApiError, Client};
 use super::context::{Context, PullRequest};
 use super::marker::{Marker, State};
 use super::runner;
-use crate::analysis::Workspace;
 use crate::report::markdown::{self, Links};
 use crate::report::{Report, Tally};
 
@@ -139,9 +138,7 @@ impl Comment<'_> {
 
     fn is_worth_a_comment(&self) -> bool {
         let report = self.report;
-        Tally::of(report).new_findings() > 0
-            || report.inputs_changed.unwrap_or(!report.changes.is_empty())
-            || report.notes.iter().any(|note| Workspace::is_loosening(note))
+        Tally::of(report).new_findings() > 0 || report.inputs_changed.unwrap_or(!report.changes.is_empty())
     }
 
     fn marked_comments(&self, number: u64, marker: &Marker) -> Result<Vec<Posted>, ApiError> {

@@ -10,7 +10,7 @@ const NAMED_SUBJECTS: usize = 3;
 
 impl Report {
     pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
-        let (mut targets, inputs_changed) = (Vec::new(), analysis.inputs_changed());
+        let (mut targets, inputs_changed) = (Vec::new(), analysis.inputs_changed);
         for (visited, result) in analysis.head().results() {
             for placement in visited.rows.iter().map(|row| &row.placement) {
                 targets.push(Target {

@@ -6,8 +6,6 @@ use crate::mask::Mask;
 use crate::source::{Source, paths};
 use crate::text::note;
 
-const LOOSENING: &str = "This change loosens";
-
 /// Where to look, on either side of a pull request.
 pub enum ConfigPlace {
     Named(String),
@@ -110,16 +108,14 @@ impl Workspace {
             let earlier = if earlier_file.is_some() { place.read(base).ok() } else { Some(Config::default()) };
             match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
                 Some(found) if found.is_empty() => {}
-                Some(found) => notes.push(format!("{LOOSENING} {file}: it {}.", found.join("; it "))),
+                Some(found) => {
+                    notes.push(format!("This change loosens {file}: it {}.", found.join("; it ")));
+                    self.is_loosened = true;
+                }
                 None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
             }
         }
         self.mask = mask_of(masks)?;
         Ok(notes)
-    }
-
-    /// Whether a note of a report tells of a looser configuration.
-    pub fn is_loosening(note: &str) -> bool {
-        note.starts_with(LOOSENING)
     }
 }
