@@ -3,6 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::made_files::MadeFiles;
 use super::side::TargetResult;
 use super::{Side, Status};
 use crate::discover::{RootKind, Row, Visited};
@@ -51,6 +52,7 @@ fn doubt(row: &Row, is_source_here: bool) -> Option<&'static str> {
 fn excuse(side: &mut Side, built: &FxHashSet<String>, is_source_here: bool) {
     let source = side.renderer.source().clone();
     let templates = templates(side, &source);
+    let made_files = MadeFiles::new(&source);
     let mut passed_over: FxHashMap<&str, Vec<String>> = FxHashMap::default();
     for Visited { target, rows, is_named, outcome, .. } in &mut side.targets {
         let Some(result) = outcome.as_mut().filter(|result| result.fails()) else { continue };
@@ -63,7 +65,7 @@ fn excuse(side: &mut Side, built: &FxHashSet<String>, is_source_here: bool) {
                 passed_over.entry(why).or_default().push(target.name.clone());
             }
         } else if !is_deployed && !*is_named && !built.contains(&target.name) {
-            downgrade(result, templates.contains(&target.name), &source);
+            downgrade(result, templates.contains(&target.name), &source, &made_files);
         }
     }
     let mut notes: Vec<String> = passed_over.into_iter().filter_map(|(why, names)| note(why, names)).collect();
@@ -108,11 +110,14 @@ fn is_in_template(failure: &RenderError, source: &Source) -> bool {
     }
 }
 
-fn excuse_for(failure: &RenderError, source: &Source) -> Option<&'static str> {
+fn excuse_for(failure: &RenderError, source: &Source, made_files: &MadeFiles<'_>) -> Option<String> {
     match &*failure.cause {
-        Cause::Source(SourceError::Missing(path)) if is_ignored(source, path) => Some(IGNORED),
-        Cause::EmptyKustomization => Some(OLDER),
-        Cause::WrongType { what, found, .. } if what == "`patches`" && *found == "a string" => Some(OLDER),
+        Cause::Source(SourceError::Missing(path)) if is_ignored(source, path) => Some(IGNORED.into()),
+        Cause::Source(SourceError::Missing(path)) => {
+            Some(format!("{} makes this file; run that first to have the target built", made_files.maker_of(path)?))
+        }
+        Cause::EmptyKustomization | Cause::UnknownField { is_in_configuration: true, .. } => Some(OLDER.into()),
+        Cause::WrongType { what, found, .. } if what == "`patches`" && *found == "a string" => Some(OLDER.into()),
         _ => None,
     }
 }
@@ -137,16 +142,17 @@ fn is_ignored(source: &Source, path: &str) -> bool {
 }
 
 /// An excused failure is a warning, and a target that has no other is skipped.
-fn downgrade(result: &mut TargetResult, is_template: bool, source: &Source) {
+fn downgrade(result: &mut TargetResult, is_template: bool, source: &Source, made_files: &MadeFiles<'_>) {
     let mut is_whole_excused = true;
     for failure in result.failures().to_vec() {
-        let Some(help) = excuse_for(&failure, source).or(is_template.then_some(TEMPLATE)) else {
+        let Some(help) = excuse_for(&failure, source, made_files).or_else(|| is_template.then(|| TEMPLATE.into()))
+        else {
             is_whole_excused = false;
             continue;
         };
         for diagnostic in &mut result.lint.diagnostics {
             if diagnostic.labels.first().is_none_or(|label| label.origin == failure.at) {
-                (diagnostic.severity, diagnostic.help) = (Severity::Warning, help.to_owned());
+                (diagnostic.severity, diagnostic.help) = (Severity::Warning, help.clone());
             }
         }
     }

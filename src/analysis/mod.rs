@@ -13,6 +13,7 @@ mod existing;
 mod findings;
 mod identity;
 mod live;
+mod made_files;
 mod merge;
 mod reconcile;
 mod record;

@@ -156,8 +156,10 @@ impl<'r> Build<'r> {
     }
 
     fn stages(&mut self, site: &Site, kustomization: &Kustomization) -> Result<()> {
+        // The schema decides how every later patch merges.
+        let make_final = |error| RenderError { is_final: true, ..error };
         if let Some(path) = kustomization.openapi_path.as_ref().filter(|_| self.schema.is_none())
-            && let Some(document) = self.read_settings(site, path)?
+            && let Some(document) = self.read_settings(site, path).map_err(make_final)?
         {
             let schema = Arc::new(PatchSchema::from_openapi(&document, false));
             self.adopt_schema(&CustomSchema { document, schema });
@@ -166,7 +168,7 @@ impl<'r> Build<'r> {
         let (mut configured, mut defined) = (Additions::default(), Additions::default());
         for path in &kustomization.configurations {
             self.attempt(Loss::Changes, |build| match build.read_settings(site, path)? {
-                Some(document) => configured.configure(&document),
+                Some(document) => configured.configure(&document).map_err(RenderError::in_configuration),
                 None => Ok(()),
             })?;
         }

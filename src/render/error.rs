@@ -13,6 +13,8 @@ pub struct RenderError {
     /// A second place, with what it is.
     pub related: Option<(Origin, &'static str)>,
     pub cause: Box<Cause>,
+    /// Whether nothing that a build did after this could be trusted.
+    pub is_final: bool,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -42,7 +44,7 @@ pub enum Cause {
     #[error("{name} limit: {detail}")]
     Limit { name: &'static str, detail: String },
     #[error("unknown field `{name}`{}", .nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
-    UnknownField { name: Text, nearest: Option<&'static str> },
+    UnknownField { name: Text, nearest: Option<&'static str>, is_in_configuration: bool },
     #[error("{what} must be {wanted}, but is {found}")]
     WrongType { what: String, wanted: &'static str, found: &'static str },
     /// A setting that kustomize refuses, in words.
@@ -64,7 +66,7 @@ pub enum Cause {
 
 impl Cause {
     pub fn at(self, at: Origin) -> RenderError {
-        RenderError { at, related: None, cause: Box::new(self) }
+        RenderError { at, related: None, cause: Box::new(self), is_final: false }
     }
 }
 
@@ -75,6 +77,13 @@ impl RenderError {
 
     pub fn see(mut self, origin: Origin, what: &'static str) -> Self {
         self.related = Some((origin, what));
+        self
+    }
+
+    pub fn in_configuration(mut self) -> Self {
+        if let Cause::UnknownField { is_in_configuration, .. } = &mut *self.cause {
+            *is_in_configuration = true;
+        }
         self
     }
 

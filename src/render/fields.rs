@@ -73,7 +73,8 @@ impl<'a> Fields<'a> {
         match self.entries.iter().find(is_unknown).filter(|_| self.strictness == Strictness::Strict) {
             Some(entry) => {
                 let nearest = nearest(&entry.key, known.split(' '));
-                Err(Cause::UnknownField { name: entry.key.clone(), nearest }.at(entry.value.origin))
+                Err(Cause::UnknownField { name: entry.key.clone(), nearest, is_in_configuration: false }
+                    .at(entry.value.origin))
             }
             None => Ok(self),
         }

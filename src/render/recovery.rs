@@ -79,5 +79,6 @@ fn is_about_a_file(error: &RenderError) -> bool {
 }
 
 pub fn ends_the_build(error: &RenderError) -> bool {
-    matches!(*error.cause, Cause::Limit { .. } | Cause::Cycle(_) | Cause::Patch(PatchErrorKind::TooLarge))
+    error.is_final
+        || matches!(*error.cause, Cause::Limit { .. } | Cause::Cycle(_) | Cause::Patch(PatchErrorKind::TooLarge))
 }

@@ -46,6 +46,46 @@ fn a_target_that_is_named_deployed_or_built_at_the_base_has_no_excuse() {
 }
 
 #[test]
+fn a_missing_file_that_a_script_writes_is_a_warning() {
+    for (script, command, status) in [
+        ("hack/get.sh", "curl -L $URL > odd/release.yaml", 0),
+        ("Makefile", "\t@cp $(RELEASE) $(ROOT)/odd/release.yaml && echo done", 0),
+        (".github/workflows/cd.yaml", "- run: helm template . | tee \"${{ github.workspace }}/odd/release.yaml\"", 0),
+        ("odd/get.sh", "wget -O ./release.yaml $URL", 0),
+        ("hack/get.sh", "curl -L $URL >release.yaml", 1),
+        ("hack/get.sh", "curl -L $URL > other/odd/release.yaml", 1),
+        ("hack/get.sh", "# curl -L $URL > odd/release.yaml", 1),
+        ("hack/get.sh", "cp odd/release.yaml /tmp", 1),
+    ] {
+        let repo = with_overlay("resources: [release.yaml]\n");
+        let outcome = repo.write(script, format!("{command}\n")).check("");
+        assert_eq!(outcome.status, status, "{command}");
+        let helps = outcome.each("findings", |it| text(&it["help"]).to_owned());
+        assert_eq!(helps[0].starts_with(&format!("{script}:1 makes")), status == 0, "{command}");
+        assert_eq!(repo.check("odd").status, 1, "named: {command}");
+    }
+}
+
+#[test]
+fn only_a_configuration_may_have_unknown_fields() {
+    let repo = with_overlay("resources: [../base]\nconfigurations: [params.yaml]\n");
+    repo.write("odd/params.yaml", "varReference: [{path: spec/a, apiGroup: b}]\n");
+    assert_eq!(verdicts(&repo.check("")), ["warning odd/params.yaml"]);
+    assert_eq!(verdicts(&with_overlay("resource: [../base]\n").check("")), ["error odd/kustomization.yaml"]);
+}
+
+#[test]
+fn no_merge_is_judged_without_its_schema() {
+    let patch = |name| {
+        format!("- patch: '{{apiVersion: a.io/v1, kind: A, metadata: {{name: a}}, list: [{{name: {name}}}]}}'\n")
+    };
+    let repo = with_overlay(&format!("resources: [../schema, a.yaml]\npatches:\n{}{}", patch("b"), patch("c")));
+    repo.write("odd/a.yaml", "apiVersion: a.io/v1\nkind: A\nmetadata: {name: a}\n");
+    repo.write("schema/kustomization.yaml", "openapi: {path: absent.json}\n");
+    assert_eq!(verdicts(&repo.check("odd")), ["error schema/kustomization.yaml"]);
+}
+
+#[test]
 fn a_name_or_braces_in_a_string_are_no_evidence() {
     for kustomization in [
         "resources: [../base, absent.yaml]\ncommonAnnotations:\n  a: '{{ b }}'\n",
