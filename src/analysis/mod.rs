@@ -22,10 +22,11 @@ mod run;
 mod scope;
 mod side;
 mod unchecked;
+mod variables;
 mod workspace;
 
 pub use base::BaseOptions;
-pub use blame::route_to;
+pub use blame::{BlameQuery, route_to};
 pub use compare::CompareOptions;
 pub use error::AnalysisError;
 pub use findings::FindingGroup;

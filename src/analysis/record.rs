@@ -1,5 +1,8 @@
 //! Writes the baseline.
 
+mod kept;
+mod tracked;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,17 +15,23 @@ use super::identity::{Current, adopt_recorded, old_copies};
 use super::live::LiveOptions;
 use super::run::{Keep, RunOptions};
 use super::scope::{Absence, RunScope};
-use super::{AnalysisError, Progress, Side, Workspace};
+use super::side::TargetResult;
+use super::{AnalysisError, Progress, Side, Status, Workspace};
 use crate::baseline::{Baseline, Edit, KUBECTL_ANNOTATION, ObjectId, RecordedCopy, Recording, Sealer, Stored};
-use crate::discover::{NameParts, Output};
-use crate::gitops::Delivery;
+use crate::discover::{NameParts, Output, Visited};
+use crate::mask::Mask;
 use crate::plan::DiffConfig;
 use crate::text::{count, note};
+use crate::yaml::Node;
+use kept::Kept;
+use tracked::Tracked;
 
 pub struct RecordOptions<'a> {
     pub baseline: Option<PathBuf>,
     /// Work out the edits, and make none.
     pub check: bool,
+    /// A target that fails keeps its stored files, and does not stop the others.
+    pub keep_going: bool,
     pub live: LiveOptions,
     pub sealer: Sealer,
     pub progress: &'a dyn Progress,
@@ -33,12 +42,21 @@ pub struct Recorded {
     pub location: String,
     pub targets: usize,
     pub resources: usize,
+    /// How many targets were left out because they do not render.
+    pub failed: usize,
     pub edits: BTreeMap<PathBuf, Edit>,
     pub notes: Vec<String>,
 }
 
-/// What is to be recorded for each target, by its name.
-type Contents<'a> = FxHashMap<&'a str, Arc<[Stored]>>;
+/// What is to be recorded for a target.
+struct Content {
+    plain: Vec<Stored>,
+    /// In the same order.
+    sealed: Arc<[Stored]>,
+}
+
+/// By the target's name.
+type Contents<'a> = FxHashMap<&'a str, Content>;
 
 pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<Recorded, AnalysisError> {
     let location = BaselineLocation::find(workspace, options.baseline.as_deref())?;
@@ -47,50 +65,87 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let run_options =
         RunOptions { base: None, changed_only: false, keep: Keep::All, lint: false, recorded: &[], progress };
     let head = workspace.run(run_options)?.head;
-    let mut notes = head.require_rendered(workspace.files())?;
+    workspace.mask.survey(&workspace.source);
+    let mut notes =
+        if options.keep_going { left_out(&head, workspace) } else { head.require_rendered(workspace.files())? };
     notes.extend(head.all_notes(workspace.files()));
-    let outputs = head.outputs();
-    let contents = options.contents(&outputs, workspace, &mut notes)?;
+    let rendered: FxHashSet<&str> =
+        head.results().filter(|(_, it)| it.status == Status::Rendered).map(|(it, _)| it.target.name.as_str()).collect();
+    let mut outputs = head.outputs();
+    outputs.retain(|output| rendered.contains(output.target.as_str()));
+    let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
+    head.conceal_open_variables(objects, &workspace.mask);
+    let contents = options.contents(&outputs, &head, workspace, &mut notes)?;
 
     let scope = RunScope::of(workspace, &head)?;
     // A whole recording starts afresh. So does any other if the baseline is damaged, since it is the way to repair it.
-    let existing = match (options.check || scope.is_partial).then(|| location.load(KUBECTL_ANNOTATION)) {
-        Some(Ok(Baseline::Recorded { copies, .. })) => copies,
-        _ => Vec::new(),
+    let reads_existing = options.check || scope.is_partial;
+    let is_incomplete = head.results().any(|(_, result)| result.status != Status::Rendered);
+    let stored = match (reads_existing || is_incomplete).then(|| location.load(KUBECTL_ANNOTATION)) {
+        Some(Ok(Baseline::Recorded { copies, .. })) => Some(copies),
+        _ => None,
     };
+    let existing = stored.as_deref().filter(|_| reads_existing).unwrap_or_default();
     let mut rows = Current::all_of(&head);
-    let lacking_settings = adopt_recorded(&mut rows, &existing, &scope);
+    let lacking_settings = adopt_recorded(&mut rows, existing, &scope);
     notes.extend(note("Not recorded, since their deployers' settings are outside these paths", lacking_settings));
-    let copies = options.copies(&rows, &contents, &existing, &scope);
+    let failed = head.results().filter(|(_, result)| result.status == Status::Failed).count();
+    let kept = Kept::of(&rows, stored.as_deref().unwrap_or_default());
+    rows.retain(|row| !kept.is_orphan(row));
+    let mut copies = options.copies(&rows, &contents, existing, &scope);
+    if options.check {
+        let weaker = options.accept_recorded(&mut copies, existing, &contents, &workspace.mask);
+        notes.extend(note("Current, but `patchlint record` would protect their secret values better", weaker));
+    }
+    let copies: Vec<RecordedCopy> = copies.into_iter().map(|(_, copy)| copy).collect();
 
-    let replaces = replaced_by(&copies, &rows, &head, &scope, options.check);
-    let replaces = |owner: RecordedCopy| replaces(&location.resolve(owner));
+    let written: FxHashSet<String> = copies.iter().map(RecordedCopy::folder_name).collect();
+    let is_obsolete = is_obsolete(&rows, &head, &scope, options.check);
+    // Of a damaged baseline it is not known what the failed targets deployed.
+    let may_remove = failed == 0 || stored.is_some();
+    let replaces = |owner: RecordedCopy| {
+        let copy = location.resolve(owner);
+        written.contains(&copy.folder_name()) || may_remove && !kept.contains(&copy) && is_obsolete(&copy)
+    };
     let recording = Recording::new(copies.iter().map(|copy| location.anchor(copy.clone())).collect());
     let edits = if options.check { recording.edits(&folder, &replaces) } else { recording.write(&folder, &replaces) }?;
-    Ok(Recorded { location: location.display(), targets: copies.len(), resources: recording.resources(), edits, notes })
+    let (targets, resources) = (copies.len(), recording.resources());
+    Ok(Recorded { location: location.display(), targets, resources, failed, edits, notes })
 }
 
-/// Whether the other files of a recorded copy go, once `copies` are written.
-fn replaced_by<'a>(
-    copies: &[RecordedCopy],
+/// A note for each target that is not recorded.
+fn left_out(head: &Side, workspace: &Workspace) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (visited, result) in head.results().filter(|(_, result)| result.status != Status::Rendered) {
+        let what = if result.status == Status::Failed { "does not render" } else { "is skipped" };
+        let reason = result.reason(workspace.files()).unwrap_or_default();
+        notes.push(format!("{} {what}, so its stored files stay: {reason}", visited.target.name));
+    }
+    notes
+}
+
+fn is_rendered(visited: &Visited<TargetResult>) -> bool {
+    visited.outcome.as_ref().is_some_and(|result| result.status == Status::Rendered)
+}
+
+/// Whether a recorded copy that is not written again goes.
+fn is_obsolete<'a>(
     rows: &[Current<'_>],
     head: &'a Side,
     scope: &'a RunScope<'a>,
     only_checks: bool,
 ) -> impl Fn(&RecordedCopy) -> bool + Sync + use<'a> {
-    let written: FxHashSet<String> = copies.iter().map(RecordedCopy::folder_name).collect();
-    let skipped = rows.iter().filter(|row| row.objects().is_none());
+    let skipped = rows.iter().filter(|row| !is_rendered(row.visited));
     let skipped: FxHashSet<String> = skipped.filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
     // For each name, whether a copy of format 1 that has it and is not written again is obsolete.
     let mut is_obsolete: FxHashMap<&str, bool> = FxHashMap::default();
     for visited in &head.targets {
-        let is_rendered = visited.outcome.as_ref().is_some_and(|result| result.objects.is_some());
         // Other clusters may share the copy, and a twin's copy does no harm.
         let stays = scope.is_partial && visited.target.deployer.is_some() || only_checks && visited.rows.is_empty();
-        *is_obsolete.entry(&visited.target.name).or_insert(true) &= !stays && (is_rendered || visited.rows.is_empty());
+        *is_obsolete.entry(&visited.target.name).or_insert(true) &=
+            !stays && (is_rendered(visited) || visited.rows.is_empty());
     }
     move |copy: &RecordedCopy| match &copy.deployment {
-        _ if written.contains(&copy.folder_name()) => true,
         Some(deployment) if skipped.contains(&deployment.folder_name()) => false,
         None if is_obsolete.contains_key(&*copy.target) => is_obsolete[&*copy.target],
         _ => scope.absence(copy) != Absence::Unseen,
@@ -102,10 +157,11 @@ impl RecordOptions<'_> {
     fn contents<'a>(
         &self,
         outputs: &'a [Output],
+        head: &Side,
         workspace: &Workspace,
         notes: &mut Vec<String>,
     ) -> Result<Contents<'a>, AnalysisError> {
-        let mut objects: Vec<Vec<Stored>> = if self.live.enabled {
+        let objects: Vec<Vec<Stored>> = if self.live.enabled {
             let folder = workspace.config.folder.clone();
             let mut config = DiffConfig { prune_selector: None, folder, ..workspace.config.diff.clone() };
             self.live.configure(&mut config);
@@ -115,28 +171,35 @@ impl RecordOptions<'_> {
                 |output: &Output| output.objects.iter().map(|it| Stored::manifest(it.node.clone())).collect();
             outputs.iter().map(manifests).collect()
         };
-        let (sealer, is_live) = (&self.sealer, self.live.enabled);
-        let seal = |(output, objects): (&Output, &mut Vec<Stored>)| {
-            let in_repository = !is_live && output.delivery != Delivery::StandardInput;
-            objects.par_iter_mut().map(|stored| sealer.seal(stored, &workspace.mask, in_repository)).sum::<usize>()
+        let tracked = Tracked::ask(workspace, head);
+        let seal = |(output, plain): (&'a Output, Vec<Stored>)| {
+            let mut sealed = plain.clone();
+            let seal_one = |(position, stored): (usize, &mut Stored)| {
+                let in_repository = |value: &Node| !self.live.enabled && tracked.has(output, position, value);
+                self.sealer.seal(stored, &workspace.mask, in_repository)
+            };
+            let omitted: usize = sealed.par_iter_mut().enumerate().map(seal_one).sum();
+            ((output.target.as_str(), Content { plain, sealed: sealed.into() }), omitted)
         };
-        let omitted: usize = outputs.par_iter().zip(&mut objects).map(seal).sum();
+        let (contents, omitted): (Contents<'a>, Vec<usize>) = outputs.par_iter().zip(objects).map(seal).unzip();
+        let omitted: usize = omitted.into_iter().sum();
         if omitted > 0 {
             let (values, key) = (count(omitted, "secret value"), Sealer::KEY_VARIABLE);
             notes.push(format!("{values} left out, and will not be compared; set {key} to record digests."));
+            notes.extend(tracked.note());
         }
-        Ok(outputs.iter().map(|output| output.target.as_str()).zip(objects.into_iter().map(Arc::from)).collect())
+        Ok(contents)
     }
 
     /// Deployed targets get format 2. But a check accepts format 1, and a partial recording keeps a baseline in it,
-    /// since the copy may serve clusters that the run does not see.
-    fn copies(
+    /// since the copy may serve clusters that the run does not see. Each comes with the name of its target.
+    fn copies<'a>(
         &self,
-        rows: &[Current<'_>],
+        rows: &[Current<'a>],
         contents: &Contents<'_>,
         existing: &[RecordedCopy],
         scope: &RunScope<'_>,
-    ) -> Vec<RecordedCopy> {
+    ) -> Vec<(&'a str, RecordedCopy)> {
         let is_old = !existing.is_empty() && existing.iter().all(|copy| copy.deployment.is_none());
         let old = old_copies(rows, existing, scope).positions;
         let mut copies = Vec::new();
@@ -145,12 +208,9 @@ impl RecordOptions<'_> {
         fillers.extend(rows.iter().filter(|row| row.deployment.is_none()).map(|row| (row.name(), row.name())));
         let mut written = FxHashSet::default();
         for (row, position) in rows.iter().zip(old) {
-            let Some(mut objects) = contents.get(row.name()).cloned() else { continue };
+            let Some(objects) = contents.get(row.name()).map(|content| content.sealed.clone()) else { continue };
             let old = position.map(|position| &existing[position]).filter(|_| self.check || is_old);
             let old = old.filter(|copy| *fillers.entry(&copy.target).or_insert(row.name()) == row.name());
-            if let Some(old) = old.filter(|_| self.check) {
-                objects = self.as_recorded(&objects, old);
-            }
             let (target, deployment) = match (old, &row.deployment) {
                 (_, None) => (row.name(), None),
                 (Some(old), _) => (old.target.as_str(), None),
@@ -160,23 +220,46 @@ impl RecordOptions<'_> {
             };
             let copy = RecordedCopy { target: target.to_owned(), deployment, objects };
             if written.insert(copy.folder_name()) {
-                copies.push(copy);
+                copies.push((row.name(), copy));
             }
         }
         copies
     }
 
-    /// A recorded object is current even if it holds a digest where the value is not secret, as it does for all of a
-    /// chart with a Secret in baselines of format 1.
-    fn as_recorded(&self, objects: &[Stored], old: &RecordedCopy) -> Arc<[Stored]> {
-        let recorded: FxHashMap<ObjectId, &Stored> =
-            old.objects.iter().map(|it| (ObjectId::of(&it.node), it)).collect();
-        let choose = |new: &Stored| {
-            let old =
-                recorded.get(&ObjectId::of(&new.node)).filter(|old| old.state == new.state && old.node != new.node)?;
-            let (unsealed, uncompared) = self.sealer.unseal(old, &new.node);
-            (!uncompared && unsealed.node == new.node && old.applied == new.applied).then(|| (*old).clone())
-        };
-        objects.iter().map(|new| choose(new).unwrap_or_else(|| new.clone())).collect()
+    /// A recorded object is current if it has the same values, even where a recording would now seal others, or seal
+    /// them otherwise. Returns the targets for which that is a gain.
+    fn accept_recorded<'a>(
+        &self,
+        copies: &mut [(&'a str, RecordedCopy)],
+        existing: &[RecordedCopy],
+        contents: &Contents<'_>,
+        mask: &Mask,
+    ) -> Vec<&'a str> {
+        let existing: FxHashMap<String, &RecordedCopy> = existing.iter().map(|it| (it.folder_name(), it)).collect();
+        let mut weaker = Vec::new();
+        for (name, copy) in copies {
+            let (Some(old), Some(content)) = (existing.get(&copy.folder_name()), contents.get(name)) else { continue };
+            let recorded: FxHashMap<ObjectId, &Stored> =
+                old.objects.iter().map(|it| (ObjectId::of(&it.node), it)).collect();
+            let mut objects = content.sealed.to_vec();
+            for (new, plain) in objects.iter_mut().zip(&content.plain) {
+                let Some(old) = recorded.get(&ObjectId::of(&new.node)) else { continue };
+                if old.state != new.state || old.node == new.node || old.applied != new.applied {
+                    continue;
+                }
+                let matches = |node: &Node| {
+                    let (unsealed, uncompared) = self.sealer.unseal(old, node);
+                    !uncompared && unsealed.node == *node
+                };
+                if matches(&new.node) {
+                    *new = (*old).clone();
+                } else if matches(&plain.node) && !Sealer::ignores_mask(old, mask) {
+                    *new = (*old).clone();
+                    weaker.push(*name);
+                }
+            }
+            copy.objects = objects.into();
+        }
+        weaker
     }
 }

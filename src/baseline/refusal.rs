@@ -71,7 +71,8 @@ impl Refusal {
 fn one_line(text: &str) -> String {
     let mut line = text.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ");
     if let Some((end, _)) = line.char_indices().nth(MAX_CHARS) {
-        line.replace_range(end.., "…");
+        // Between words, since half a secret would no longer be recognised.
+        line.replace_range(line[..end].rfind(' ').unwrap_or(0).., "…");
     }
     line
 }

@@ -5,8 +5,8 @@ use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
-use super::{ObjectId, Stored};
-use crate::mask::{Mask, replace_scalars};
+use super::{ObjectId, State, Stored};
+use crate::mask::{Mask, hide_keys, replace_scalars, restore_keys};
 use crate::text::decode_base64;
 use crate::yaml::{self, Node, Path, Step};
 
@@ -16,6 +16,10 @@ const OMITTED: &str = "patchlint:omitted";
 
 pub struct Sealer {
     key: Option<Hmac<Sha256>>,
+}
+
+fn is_digest(value: &Node) -> bool {
+    [SALTED, KEYED, OMITTED].iter().any(|start| value.text().starts_with(start))
 }
 
 /// The section and key, if `path` names one of a Secret's values.
@@ -58,20 +62,39 @@ impl Sealer {
 
     /// Replaces each secret value, and returns how many had to be left out for want of a key.
     /// A plain digest would let anyone test guesses, so it serves only values that are `in_repository` anyway.
-    pub fn seal(&self, stored: &mut Stored, mask: &Mask, in_repository: bool) -> usize {
-        let id = ObjectId::of(&stored.node);
+    pub fn seal(&self, stored: &mut Stored, mask: &Mask, in_repository: impl Fn(&Node) -> bool) -> usize {
+        let (id, is_live) = (ObjectId::of(&stored.node), stored.state == State::Live);
         let mut omitted = 0;
         for (position, node) in [&mut stored.node].into_iter().chain(&mut stored.applied).enumerate() {
-            *node = mask.replace_secrets(&id.kind, &Path::default(), node, &mut |path, value| {
+            let mut seal = |path: &Path, value: &Node| {
                 let (salt, content) = (salt(&id, path), content(&id, path, value));
-                let digest =
-                    if in_repository { Some(Self::salted(&salt, &content)) } else { self.keyed(&salt, &content) };
+                let digest = match in_repository(value) {
+                    true => Some(Self::salted(&salt, &content)),
+                    false => self.keyed(&salt, &content),
+                };
                 omitted += usize::from(digest.is_none() && position == 0);
                 Node::string(digest.as_deref().unwrap_or(OMITTED), value.origin)
-            });
+            };
+            *node = mask.replace_secrets(&id.kind, &Path::default(), node, &mut seal);
+            if is_live {
+                // A cluster's values have no origin, so a copy is known only by its text.
+                let mut seal_copy =
+                    |path: &Path, value: &Node| mask.holds_value(path, value).then(|| seal(path, value));
+                *node = replace_scalars(node, &mut Path::default(), &mut seal_copy).unwrap_or_else(|| node.clone());
+            }
+            hide_keys(node);
         }
         stored.sealed = true;
         omitted
+    }
+
+    /// Whether a recorded object has a value in plain text that the configuration masks.
+    pub fn ignores_mask(stored: &Stored, mask: &Mask) -> bool {
+        let kind = stored.node.text_at(&["kind"]);
+        let mut exposed = |path: &Path, value: &Node| {
+            (mask.is_configured(kind, path) && !value.is_null() && !is_digest(value)).then(|| value.clone())
+        };
+        replace_scalars(&stored.node, &mut Path::default(), &mut exposed).is_some()
     }
 
     /// Puts the value from `desired` in place of each digest that it matches, so that only changed values differ.
@@ -80,10 +103,7 @@ impl Sealer {
         let (mut stored, mut uncompared) = (stored.clone(), false);
         let id = ObjectId::of(&stored.node);
         let mut reveal = |path: &Path, digest: &Node| {
-            let digest = digest.text();
-            if ![SALTED, KEYED, OMITTED].iter().any(|start| digest.starts_with(start)) {
-                return None;
-            }
+            let digest = Some(digest).filter(|digest| is_digest(digest))?.text();
             let (value, content) = counterpart(&id, path, desired)?;
             let salt = salt(&id, path);
             let own = if digest.starts_with(SALTED) {
@@ -97,6 +117,7 @@ impl Sealer {
             comparable.is_none_or(|own| own == digest).then_some(value)
         };
         for node in [&mut stored.node].into_iter().chain(&mut stored.applied) {
+            restore_keys(node, desired);
             if let Some(revealed) = replace_scalars(node, &mut Path::default(), &mut reveal) {
                 *node = revealed;
             }
@@ -134,7 +155,7 @@ mod tests {
         let mut stored = Stored::manifest(node(&format!(
             "{{kind: Secret, metadata: {{name: {name}}}, data: {{a: eA==, b: eA==}}}}"
         )));
-        Sealer::new(key.as_bytes()).seal(&mut stored, &Mask::default(), in_repository);
+        Sealer::new(key.as_bytes()).seal(&mut stored, &Mask::default(), |_| in_repository);
         stored
     }
 

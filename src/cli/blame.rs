@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::door::{guard, say_notes};
 use super::error::CliError;
+use super::progress::Bar;
 use super::render_args::RenderArgs;
 use super::target_args::TargetArgs;
-use crate::analysis::route_to;
+use crate::analysis::{BlameQuery, Workspace, route_to};
 use crate::report::blame::Blame;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -16,7 +18,8 @@ enum Format {
 
 #[derive(Debug, clap::Args)]
 pub struct BlameArgs {
-    /// The target: a kustomization, or a manifest file or folder
+    /// A target as `check` names it, a kustomization, or a manifest file or folder
+    #[arg(value_name = "TARGET")]
     dir: PathBuf,
     /// The resource, by any name that it has had
     #[arg(value_name = "KIND/NAME")]
@@ -36,11 +39,25 @@ pub struct BlameArgs {
 }
 
 pub fn run(args: &BlameArgs) -> Result<(), CliError> {
-    let (paths, patch) = (vec![args.dir.clone()], args.patch.clone());
+    let is_path = args.dir.as_os_str() == "-" || args.dir.symlink_metadata().is_ok();
+    let (paths, patch) = (Vec::from_iter(is_path.then(|| args.dir.clone())), args.patch.clone());
     let workspace = TargetArgs { paths, patch, config: None, render: args.render.clone() }.open()?;
-    let resource = workspace.resource(&args.resource, args.namespace.as_deref())?;
+    guard(workspace, |workspace| blame(args, workspace))
+}
+
+fn blame(args: &BlameArgs, workspace: &mut Workspace) -> Result<(), CliError> {
+    let render = args.render.options();
+    let (resource, notes) = workspace.blame(&BlameQuery {
+        target: &args.dir.to_string_lossy(),
+        resource: &args.resource,
+        namespace: args.namespace.as_deref(),
+        // One question should not pull every chart and remote base of the repository.
+        renders_all: render.helm.is_none() && !render.allow_remote,
+        progress: &Bar::new(),
+    })?;
+    say_notes(&notes, workspace);
     let field = args.field.as_deref().map(|field| route_to(&resource, field)).transpose()?;
-    let blame = Blame { workspace: &workspace, resource: &resource };
+    let blame = Blame { workspace, resource: &resource };
     let output = match (args.format, &field) {
         (Format::Human, None) => blame.listing(),
         (Format::Human, Some(route)) => blame.chain(route),

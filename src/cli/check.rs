@@ -1,12 +1,13 @@
 //! `patchlint check`: renders, lints, compares and reports.
 
 use super::compare_args::CompareArgs;
+use super::door::guard;
 use super::error::CliError;
 use super::output::{OutputArgs, deliver};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{Options, analyse};
-use crate::report::{Report, Severity};
+use crate::analysis::{Options, Workspace, analyse};
+use crate::report::{Report, Severity, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum FailOn {
@@ -39,21 +40,24 @@ pub struct CheckArgs {
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
-    let mut workspace = args.targets.open()?;
+    guard(args.targets.open()?, |workspace| check(args, workspace))
+}
+
+fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> {
     let options = Options {
-        base: args.compare.base(&workspace)?,
+        base: args.compare.base(workspace)?,
         changed_only: args.changed_only,
         lint: true,
         compare: args.compare.options(),
         progress: &Bar::new(),
     };
-    let analysis = analyse(&mut workspace, &options)?;
-    let mut report = Report::of(&analysis, &workspace);
+    let analysis = analyse(workspace, &options)?;
+    let mut report = door::report(&analysis, workspace)?;
     report.failed = args.fails(&report);
     deliver(&report, &args.output, workspace.source.root())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
-    std::mem::forget((analysis, workspace, report));
+    std::mem::forget((analysis, report));
     Ok(failed)
 }
 

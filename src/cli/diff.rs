@@ -4,13 +4,14 @@ use std::path::Path;
 use std::process::Command;
 
 use super::compare_args::CompareArgs;
+use super::door::{guard, say_notes};
 use super::error::CliError;
 use super::output::{Format, OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
 use crate::analysis::{Analysis, AnalysisError, Options, Workspace, analyse};
 use crate::github;
-use crate::report::{Report, diff};
+use crate::report::{Report, diff, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum DiffFormat {
@@ -44,34 +45,36 @@ pub struct DiffArgs {
 
 /// Returns whether there are differences.
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
-    let mut workspace = args.targets.open()?;
+    guard(args.targets.open()?, |workspace| compare(args, workspace))
+}
+
+fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError> {
     let options = Options {
-        base: args.compare.base(&workspace)?,
+        base: args.compare.base(workspace)?,
         changed_only: false,
         lint: false,
         compare: args.compare.options(),
         progress: &Bar::new(),
     };
-    let analysis = analyse(&mut workspace, &options)?;
+    let analysis = analyse(workspace, &options)?;
     let differs = diff::has_changes(&analysis.plan);
     let format = match args.format {
         DiffFormat::Json => Format::Json,
         DiffFormat::Markdown => Format::Markdown,
         DiffFormat::Github => Format::Github,
         DiffFormat::Sarif => Format::Sarif,
-        DiffFormat::Human | DiffFormat::Patch => return show(args, &analysis, &workspace).map(|()| differs),
+        DiffFormat::Human | DiffFormat::Patch => return show(args, &analysis, workspace).map(|()| differs),
     };
-    let report = Report { failed: differs, ..Report::of(&analysis, &workspace) };
+    let report = Report { failed: differs, ..door::report(&analysis, workspace)? };
     deliver(&report, &OutputArgs::only(format), workspace.source.root())?;
     Ok(differs)
 }
 
 /// The changes go to standard output, and all else to standard error.
 fn show(args: &DiffArgs, analysis: &Analysis, workspace: &Workspace) -> Result<(), CliError> {
-    for note in &analysis.notes {
-        github::say(&format!("note: {note}"));
-    }
-    for line in diff::finding_lines(&analysis.findings) {
+    door::prepare(analysis, workspace);
+    say_notes(&analysis.notes, workspace);
+    for line in diff::finding_lines(&analysis.findings, &workspace.mask) {
         github::say(&line);
     }
     let (plan, mask) = (&analysis.plan, &workspace.mask);

@@ -12,6 +12,11 @@ use crate::source::SourceError;
 pub enum CliError {
     #[error("{program} failed ({status})")]
     ExternalDiff { program: String, status: ExitStatus },
+    /// Any of the others, after the secret values were removed from its words.
+    #[error("{0}")]
+    Scrubbed(String),
+    #[error("cannot remove the secret values from the report: {0}")]
+    Door(#[from] serde_json::Error),
     #[error(transparent)]
     Analysis(#[from] AnalysisError),
     #[error(transparent)]

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::door::guard;
 use super::error::CliError;
 use super::output::{Format, OutputArgs, deliver, print};
 use super::target_args::TargetArgs;
-use crate::analysis::Merged;
-use crate::report::{Report, human};
+use crate::analysis::{Merged, Workspace};
+use crate::report::{Report, door, human};
 use crate::yaml;
 
 #[derive(Debug, clap::Args)]
@@ -21,8 +22,12 @@ pub struct MergeArgs {
 /// Returns whether the patches clash.
 pub fn run(args: &MergeArgs) -> Result<bool, CliError> {
     let workspace = TargetArgs { paths: args.files.clone(), ..TargetArgs::default() }.open()?;
+    guard(workspace, |workspace| merge(args, workspace))
+}
+
+fn merge(args: &MergeArgs, workspace: &Workspace) -> Result<bool, CliError> {
     let report = match workspace.merge_patches()? {
-        Merged::Clash(findings) => Report { failed: true, ..Report::of_findings(&findings, &workspace) },
+        Merged::Clash(findings) => Report { failed: true, ..door::findings(&findings, workspace)? },
         Merged::Patches(patches) => {
             print(&yaml::emit_documents(patches.iter()))?;
             return Ok(false);

@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod compare_args;
 mod diff;
+mod door;
 mod error;
 mod explain;
 mod merge;

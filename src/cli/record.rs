@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::compare_args::{ClusterArgs, sealer};
+use super::door::{guard, say_notes};
 use super::error::CliError;
 use super::output::print;
 use super::progress::Bar;
 use super::target_args::TargetArgs;
 use crate::analysis::{RecordOptions, record};
-use crate::github::say;
 use crate::report::recording;
 
 #[derive(Debug, clap::Args)]
@@ -19,6 +19,9 @@ pub struct RecordArgs {
     /// Write nothing, and exit with status 1 if the baseline is stale
     #[arg(long)]
     check: bool,
+    /// Record the targets that render, and keep the stored files of those that fail
+    #[arg(long)]
+    keep_going: bool,
     #[command(flatten)]
     targets: TargetArgs,
     #[command(flatten)]
@@ -30,14 +33,16 @@ pub fn run(args: &RecordArgs) -> Result<bool, CliError> {
     let options = RecordOptions {
         baseline: args.baseline.clone(),
         check: args.check,
+        keep_going: args.keep_going,
         live: args.cluster.options(),
         sealer: sealer(),
         progress: &Bar::new(),
     };
-    let recorded = record(&mut args.targets.open()?, &options)?;
-    for note in &recorded.notes {
-        say(&format!("note: {note}"));
-    }
+    let recorded = guard(args.targets.open()?, |workspace| {
+        let recorded = record(workspace, &options)?;
+        say_notes(&recorded.notes, workspace);
+        Ok(recorded)
+    })?;
     print(&if args.check { recording::checked(&recorded, &refresh_command()) } else { recording::written(&recorded) })?;
     Ok(args.check && !recorded.edits.is_empty())
 }

@@ -1,8 +1,12 @@
 //! Finds, pulls and caches charts, and runs the real `helm template` on a copy.
 
+mod complaint;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+
+pub use complaint::whole_words;
 
 use crate::source::process::{self, ProcessError};
 use crate::source::{Cache, CacheError, Source, SourceError, paths};
@@ -141,7 +145,13 @@ impl<'a> Helm<'a> {
         let name = if release.name.is_empty() { ["--generate-name", "--"] } else { ["--", release.name] };
         arguments.extend(name.map(String::from));
         arguments.push(chart.display().to_string());
-        self.run(&arguments)
+        self.run(&arguments).map_err(|error| match error {
+            HelmError::Failed(said) => {
+                let name = chart.file_name().unwrap_or_default().to_string_lossy();
+                HelmError::Failed(complaint::without_values(&said, &release.values, &name))
+            }
+            other => other,
+        })
     }
 }
 

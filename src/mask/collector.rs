@@ -1,17 +1,18 @@
-//! Tells the mask where a render's secret values were written, so that they stay hidden in source
-//! excerpts and wherever a replacement copies them.
+//! Tells the mask a render's secret values and where they were written, so that they stay hidden in source excerpts
+//! and wherever they are copied.
 
 use std::sync::Arc;
 
-use super::Mask;
-use crate::render::{Layer, Rendered, Role};
+use super::structure::{Secrecy, is_secret_kind, may_nest_secrets};
+use super::{Mask, decoded};
+use crate::render::{Layer, Rendered, Resource, Role};
 use crate::source::OnceMap;
 use crate::yaml::{Node, Path};
 
 pub struct SecretCollector<'a> {
     mask: &'a Mask,
-    /// The shared layers that are done, by their address, which the entry keeps from being reused.
-    done: OnceMap<usize, Arc<Layer>>,
+    /// The values of each shared layer, by its address, which the entry keeps from being reused.
+    done: OnceMap<usize, Arc<(Arc<Layer>, Vec<String>)>>,
 }
 
 impl<'a> SecretCollector<'a> {
@@ -20,40 +21,57 @@ impl<'a> SecretCollector<'a> {
     }
 
     pub fn conceal(&self, rendered: &Rendered) {
-        self.layer(&rendered.layer);
+        let mut secrets = self.layer(&rendered.layer);
         for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
-            self.done.get_or_init(&Arc::as_ptr(base).addr(), || {
-                self.layer(base);
-                base.clone()
-            });
+            let done = self.done.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.layer(base))));
+            secrets.extend(done.1.iter().cloned());
         }
-        for resource in rendered.resources.iter().filter(|resource| self.may_hold_secrets(&resource.id.kind)) {
-            self.value(&resource.id.kind, &Path::default(), &resource.node);
-            for write in resource.history.iter().flat_map(|edit| &edit.journal.writes) {
-                write.before.iter().for_each(|value| self.value(&resource.id.kind, &write.path, value));
-            }
+        for resource in &rendered.resources {
+            secrets.extend(self.resource(resource));
+        }
+        if !secrets.is_empty() {
+            rendered.resources.iter().for_each(|resource| self.mask.conceal_composed(resource, &secrets));
         }
     }
 
     fn may_hold_secrets(&self, kind: &str) -> bool {
-        kind == "Secret" || self.mask.rules.iter().any(|rule| rule.applies_to(kind))
+        is_secret_kind(kind) || self.mask.rules.iter().any(|rule| rule.masks(kind))
     }
 
-    fn layer(&self, layer: &Layer) {
+    /// Returns the secret values that it has or had.
+    fn resource(&self, resource: &Resource) -> Vec<String> {
+        let (kind, group) = (&resource.id.kind, resource.id.group());
+        let is_custom = group.contains('.') && !group.ends_with(".k8s.io");
+        if !(self.may_hold_secrets(kind) || is_custom && may_nest_secrets(&resource.node)) {
+            return Vec::new();
+        }
+        let mut found = self.mask.structure().secrets(kind, &Path::default(), &resource.node);
+        let present = found.len();
+        for write in resource.history.iter().flat_map(|edit| &edit.journal.writes) {
+            let Some(before) = &write.before else { continue };
+            // In a nested Secret, the path alone does not tell.
+            match found[..present].iter().find(|(path, ..)| before.is_scalar() && *path == write.path) {
+                Some((path, _, secrecy)) => found.push((path.clone(), before.clone(), *secrecy)),
+                None => found.extend(self.mask.structure().secrets(kind, &write.path, before)),
+            }
+        }
+        let mut secrets = self.tell(found);
+        self.mask.learn_keys(&resource.node);
+        self.mask.conceal_copied(resource, &secrets);
+        secrets.extend(self.mask.conceal_variables(resource));
+        secrets
+    }
+
+    fn layer(&self, layer: &Layer) -> Vec<String> {
         // A Secret that is local configuration, or was deleted, is in no output but may have been copied from.
-        layer
-            .retired
-            .iter()
-            .filter(|old| self.may_hold_secrets(&old.id.kind))
-            .for_each(|old| self.value(&old.id.kind, &Path::default(), &old.node));
+        let mut secrets: Vec<String> = layer.retired.iter().flat_map(|old| self.resource(old)).collect();
+        let mut value = |kind: &str, path: &Path, value: &Node| {
+            secrets.extend(self.tell(self.mask.structure().secrets(kind, path, value)));
+        };
         for act in &layer.acts {
             for touch in act.touches.iter().filter(|touch| self.may_hold_secrets(&touch.id.kind)) {
                 for write in &touch.edit.journal.writes {
-                    write
-                        .before
-                        .iter()
-                        .chain(&write.after)
-                        .for_each(|value| self.value(&touch.id.kind, &write.path, value));
+                    write.before.iter().chain(&write.after).for_each(|it| value(&touch.id.kind, &write.path, it));
                 }
             }
             // What a patch did not get to write is secret all the same, if it was meant for a Secret.
@@ -62,19 +80,41 @@ impl<'a> SecretCollector<'a> {
             else {
                 continue;
             };
-            if selection.selector.kind.matches("Secret") || act.touches.iter().any(|touch| touch.id.kind == "Secret") {
-                let at = if act.author.role == Role::JsonPatch { Path::of_keys(&["data"]) } else { Path::default() };
-                selection.values.iter().for_each(|value| self.value("Secret", &at, value));
+            if !selection.selector.kind.matches("Secret") && !act.touches.iter().any(|it| it.id.kind == "Secret") {
+                continue;
+            }
+            if act.author.role != Role::JsonPatch {
+                // A selector without a kind matches every kind, so the patch's own counts.
+                let is_meant =
+                    |patch: &&Node| !selection.selector.kind.matches("Pod") || is_secret_kind(patch.text_at(&["kind"]));
+                selection.values.iter().filter(is_meant).for_each(|patch| value("Secret", &Path::default(), patch));
+            }
+            // That is a guess, so it hides the place and not the text wherever else it stands.
+            let at = if act.author.role == Role::JsonPatch { Path::of_keys(&["data"]) } else { Path::default() };
+            for patch in &selection.values {
+                for (path, scalar, _) in self.mask.structure().secrets("Secret", &at, patch) {
+                    if path.starts_with_keys(&["data"]) || path.starts_with_keys(&["stringData"]) {
+                        self.mask.conceal(scalar.origin);
+                    }
+                }
             }
         }
+        secrets
     }
 
-    fn value(&self, kind: &str, path: &Path, value: &Node) {
-        let mut origins = Vec::new();
-        super::replace_scalars(value, &mut path.clone(), &mut |path, scalar| {
-            origins.extend(self.mask.hides(kind, path).then_some(scalar.origin));
-            None
-        });
-        origins.into_iter().for_each(|origin| self.mask.conceal(origin));
+    /// Returns the values.
+    fn tell(&self, found: Vec<(Path, Node, Secrecy)>) -> Vec<String> {
+        let mut values = Vec::new();
+        for (path, scalar, secrecy) in &found {
+            if *secrecy == Secrecy::Holder {
+                // An excerpt can show all of it but the values.
+                self.mask.write().add_copy(scalar);
+            } else {
+                self.mask.conceal(scalar.origin);
+                values.extend(decoded(path, scalar).into_iter().chain([scalar.text().to_owned()]));
+            }
+        }
+        self.mask.learn(found);
+        values
     }
 }

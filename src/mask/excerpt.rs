@@ -1,9 +1,8 @@
 //! Lines of source that are safe to show.
 
 use std::ops::Range;
-use std::sync::PoisonError;
 
-use super::{HIDDEN, Mask, spans};
+use super::{Mask, door, spans};
 use crate::source::File;
 use crate::yaml::{FileId, Origin};
 
@@ -16,36 +15,37 @@ impl Mask {
     pub fn excerpt(&self, file: &File, line: usize) -> (usize, Vec<String>) {
         let first = line.saturating_sub(LINES_BEFORE).max(1);
         let found = self.spans.get_or_init(&file.id, || spans::secret_spans(file, &self.rules).into());
-        let concealed = self.concealed.read().unwrap_or_else(PoisonError::into_inner);
-        let told = concealed.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))).map(|origin| {
+        let known = self.read();
+        let told = known.origins.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))).map(|origin| {
             if origin.is_whole_file() { 0..file.text().len() } else { origin.start as usize..origin.end as usize }
         });
         let secrets: Vec<Range<usize>> = found.iter().cloned().chain(told).collect();
         let lines = (first..=line + LINES_AFTER).map_while(|number| file.line_span(number));
-        (first, lines.map(|line| clipped(without(file.text(), line, &secrets))).collect())
+        let shown = |line: Range<usize>| {
+            let text = &file.text()[line.clone()];
+            let mut hidden = parts_of_line(file.text(), line, &secrets);
+            hidden.extend(known.occurrences(text));
+            // A comment after an encoded value often spells it out.
+            let end = hidden.iter().map(|part| part.end).max();
+            let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
+            clipped(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned())
+        };
+        (first, lines.map(shown).collect())
     }
 }
 
-fn without(text: &str, line: Range<usize>, secrets: &[Range<usize>]) -> String {
+/// Where the secrets are in a line, counted from its start. Its indentation stays.
+fn parts_of_line(text: &str, line: Range<usize>, secrets: &[Range<usize>]) -> Vec<Range<usize>> {
     let content_start = line.end - text[line.clone()].trim_start().len();
-    let mut hidden: Vec<Range<usize>> = secrets
-        .iter()
-        .map(|secret| {
-            text.floor_char_boundary(secret.start.max(content_start))..text.ceil_char_boundary(secret.end.min(line.end))
-        })
-        .filter(|part| !part.is_empty())
-        .collect();
-    hidden.sort_by_key(|part| part.start);
-    let (mut shown, mut cursor) = (String::new(), line.start);
-    for (position, part) in hidden.iter().enumerate() {
-        if position == 0 || part.start > cursor {
-            shown.extend([&text[cursor..part.start], HIDDEN]);
+    let mut parts = Vec::new();
+    for secret in secrets {
+        let start = text.floor_char_boundary(secret.start.max(content_start));
+        let end = text.ceil_char_boundary(secret.end.min(line.end));
+        if start < end {
+            parts.push(start - line.start..end - line.start);
         }
-        cursor = cursor.max(part.end);
     }
-    let rest = &text[cursor..line.end];
-    // A comment after an encoded value often spells it out.
-    shown + if hidden.is_empty() { rest } else { rest.split('#').next().unwrap_or_default().trim_end() }
+    parts
 }
 
 fn clipped(mut line: String) -> String {
@@ -85,6 +85,11 @@ mod tests {
             "patchesStrategicMerge:\n- |\n  kind: Secret\n  data:\n    a: hunter2\n",
             "- op: replace\n  path: /stringData/a\n  value: hunter2\n",
             "- op: replace\n  path: /spec\n  value: {password: hunter2}\n",
+            "helmCharts:\n- valuesInline:\n    auth: {password: hunter2}\n",
+            "resources:\n- https://me:hunter2@git.example/a?ref=v1&token=hunter2\n",
+            "secretgenerators:\n- name: a\n  litrals: [a=hunter2]\n",
+            "generator:\n- literals: [a=hunter2]\n",
+            "kind: secret\nstringdata:\n  a: hunter2\n",
             "kind: Database\nspec:\n  password: hunter2\n",
             "kind: Secret\nstringData:\n  a: \"hunter2\n  b: |\n    hunter2: x\n\t- hunter2\n",
         ] {

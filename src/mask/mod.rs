@@ -1,21 +1,36 @@
-//! Which values are secret, in trees and in source excerpts.
+//! Which values are secret, in trees and in source excerpts, and the door that removes them from any other text.
 
 mod collector;
+mod copies;
+mod door;
 mod excerpt;
+mod generators;
+mod keys;
 mod pattern;
 mod spans;
+mod structure;
+mod urls;
+mod values;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 pub use collector::SecretCollector;
+pub use copies::composes;
+pub use keys::{hide_keys, restore_keys};
 pub use pattern::FieldRule;
+pub use structure::is_last_applied;
 
 use crate::source::OnceMap;
-use crate::yaml::{FileId, Node, Origin, Path, Step};
+use crate::text::decode_base64;
+use crate::yaml::{FileId, Node, Origin, Path, Step, Text};
+use structure::{Secrecy, Structure};
+use values::Values;
 
 /// What stands in for a secret value.
 pub const HIDDEN: &str = "***";
@@ -29,8 +44,39 @@ pub struct MaskConfig(Vec<FieldRule>);
 #[derive(Default)]
 pub struct Mask {
     rules: Vec<FieldRule>,
-    concealed: RwLock<BTreeSet<Origin>>,
+    known: RwLock<Known>,
     spans: OnceMap<FileId, Arc<[Range<usize>]>>,
+}
+
+/// What the run has found to be secret so far.
+#[derive(Default)]
+struct Known {
+    origins: BTreeSet<Origin>,
+    /// Strings that hold a secret but share their origin with one that does not, by the file of that origin.
+    copies: FxHashMap<FileId, FxHashSet<Text>>,
+    values: Values,
+    /// Literals that stand where a path belongs. Messages quote them, so they go however short they are.
+    strays: BTreeSet<String>,
+}
+
+impl Known {
+    fn conceals(&self, scalar: &Node) -> bool {
+        self.origins.contains(&scalar.origin)
+            || self.copies.get(&scalar.origin.file).is_some_and(|texts| texts.contains(scalar.text()))
+    }
+
+    /// Whether a scalar is secret as a whole.
+    fn hides(&self, path: &Path, scalar: &Node, secrecy: Secrecy) -> bool {
+        secrecy != Secrecy::None || (self.conceals(scalar) && !scalar.is_null() && !is_identity(path))
+    }
+
+    /// The scalar's text without the known values in it, if it has any.
+    fn scrubbed(&self, path: &Path, scalar: &Node) -> Option<String> {
+        match door::without(scalar.text(), self.occurrences(scalar.text())) {
+            Cow::Owned(text) if !is_identity(path) => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl Mask {
@@ -38,20 +84,51 @@ impl Mask {
         Self { rules: config.0.clone(), ..Self::default() }
     }
 
-    /// Whether the value at `path` of a resource of this kind is secret as a whole.
-    pub fn hides(&self, kind: &str, path: &Path) -> bool {
-        let key = |position: usize| path.0.get(position).and_then(Step::as_key).unwrap_or_default();
-        (kind == "Secret" && matches!(key(0), "data" | "stringData"))
-            || (key(1) == "annotations" && is_last_applied(key(2)))
-            || self.rules.iter().any(|rule| rule.applies_to(kind) && rule.field.covers(&path.0))
+    fn structure(&self) -> Structure<'_> {
+        Structure::new(&self.rules)
     }
 
-    /// `node`, which stands at `path`, with every secret value in it replaced. Keys stay.
+    fn read(&self) -> RwLockReadGuard<'_, Known> {
+        self.known.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Known> {
+        self.known.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the configuration masks the value at `path` of a resource of this kind.
+    pub fn is_configured(&self, kind: &str, path: &Path) -> bool {
+        self.structure().is_configured(kind, &path.0)
+    }
+
+    /// `node`, which stands at `path`, with every secret value in it replaced, also inside other strings. Keys stay.
     pub fn shown(&self, kind: &str, path: &Path, node: &Node) -> Node {
-        self.replace_secrets(kind, path, node, &mut |_, secret| Node::string(HIDDEN, secret.origin))
+        let known = self.read();
+        let shown = self.structure().replace(kind, path, node, &mut |path, scalar, secrecy| {
+            let text = if known.hides(path, scalar, secrecy) { HIDDEN.into() } else { known.scrubbed(path, scalar)? };
+            Some(Node::string(text, scalar.origin))
+        });
+        let mut shown = shown.unwrap_or_else(|| node.clone());
+        if path.0.is_empty() {
+            hide_keys(&mut shown);
+        } else if path.0.len() == 1 && structure::is_secret_kind(kind) {
+            keys::hide_in_section(path, &mut shown);
+        }
+        shown
     }
 
-    /// `node`, which stands at `path`, with `replace` applied to each of its secret scalars.
+    /// The text of the scalar at `path` without the known values in it, if it has any.
+    pub fn scrubbed(&self, path: &Path, scalar: &Node) -> Option<String> {
+        self.read().scrubbed(path, scalar)
+    }
+
+    /// Whether a known value is part of the scalar at `path`.
+    pub fn holds_value(&self, path: &Path, scalar: &Node) -> bool {
+        !is_identity(path) && !self.read().values.find(scalar.text()).is_empty()
+    }
+
+    /// `node`, which stands at `path`, with `replace` applied to each scalar that is secret by its place or its origin.
+    /// One that merely has the same text is not among them, so a recording does not depend on unrelated targets.
     pub fn replace_secrets(
         &self,
         kind: &str,
@@ -59,27 +136,31 @@ impl Mask {
         node: &Node,
         replace: &mut impl FnMut(&Path, &Node) -> Node,
     ) -> Node {
-        let concealed = self.concealed.read().unwrap_or_else(PoisonError::into_inner);
-        let mut visit = |path: &Path, scalar: &Node| {
-            let is_secret = self.hides(kind, path)
-                || embeds_secret(scalar.text())
-                || (concealed.contains(&scalar.origin) && !is_identity(path));
-            (is_secret && !scalar.is_null()).then(|| replace(path, scalar))
-        };
-        replace_scalars(node, &mut path.clone(), &mut visit).unwrap_or_else(|| node.clone())
+        let known = self.read();
+        let mut visit =
+            |path: &Path, scalar: &Node, secrecy| known.hides(path, scalar, secrecy).then(|| replace(path, scalar));
+        self.structure().replace(kind, path, node, &mut visit).unwrap_or_else(|| node.clone())
     }
 
-    /// Whether a scalar that was shown is by now known to be secret.
+    /// Whether a scalar that was shown might be shown otherwise, with all that is known by now.
     pub fn is_concealed(&self, scalar: &Node) -> bool {
-        self.concealed.read().unwrap_or_else(PoisonError::into_inner).contains(&scalar.origin)
+        let known = self.read();
+        // What was removed may have been part of a longer value that was not yet known.
+        known.conceals(scalar) || scalar.text().contains(HIDDEN) || !known.values.find(scalar.text()).is_empty()
     }
 
     /// Marks the value written at `origin` as secret.
     pub fn conceal(&self, origin: Origin) {
-        if origin.is_known() {
-            self.concealed.write().unwrap_or_else(PoisonError::into_inner).insert(origin);
+        if origin.is_known() && !self.read().origins.contains(&origin) {
+            self.write().origins.insert(origin);
         }
     }
+}
+
+/// The text that a value under a Secret's `data` stands for.
+fn decoded(path: &Path, scalar: &Node) -> Option<String> {
+    let is_encoded = path.0.iter().filter_map(Step::as_key).any(|key| key.eq_ignore_ascii_case("data"));
+    String::from_utf8(decode_base64(scalar.text()).filter(|_| is_encoded)?).ok()
 }
 
 /// A copy in which `change` has replaced some scalars, sharing all else; `None` if it replaced none.
@@ -109,20 +190,6 @@ fn is_identity(path: &Path) -> bool {
     [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]]
         .iter()
         .any(|keys| path.starts_with_keys(keys))
-}
-
-pub fn is_last_applied(annotation: &str) -> bool {
-    annotation.contains("last-applied-config")
-}
-
-/// A whole Secret inside a string: a tool's own last-applied annotation, or a patch that a Flux object carries.
-fn embeds_secret(text: &str) -> bool {
-    let declares_secret = |(at, word): (usize, &str)| {
-        text[..at].trim_end_matches([' ', '"', '\'', ':']).ends_with("kind")
-            && !text[at + word.len()..].starts_with(char::is_alphanumeric)
-    };
-    let holds_data = || ["data:", "data\":", "stringData"].iter().any(|key| text.contains(key));
-    text.len() > 20 && text.match_indices("Secret").any(declares_secret) && holds_data()
 }
 
 #[cfg(test)]

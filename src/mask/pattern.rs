@@ -18,6 +18,11 @@ impl FieldRule {
     pub fn applies_to(&self, kind: &str) -> bool {
         self.kind.as_deref().is_none_or(|own| own == kind)
     }
+
+    /// A mask that hid nothing for the case of a letter would go unnoticed.
+    pub(super) fn masks(&self, kind: &str) -> bool {
+        self.kind.as_deref().is_none_or(|own| own.eq_ignore_ascii_case(kind))
+    }
 }
 
 /// A path as reports print it, where `*` stands for any text in a key and `[*]` for any element.

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use super::{FieldRule, embeds_secret, is_last_applied};
+use super::FieldRule;
+use super::generators::is_secret_generator;
+use super::structure::{
+    MAX_EMBEDDING, Secrecy, Structure, embeds_secret, is_last_applied, is_secret_kind, pointer_steps,
+};
 use crate::source::{File, paths};
-use crate::yaml::{self, Node, Step, Style, Text};
+use crate::yaml::{self, Node, Path, Style};
 
-/// Patches hold manifests that hold patches, but not without end.
-const MAX_EMBEDDING: usize = 4;
+/// The fields of a generator that hold no value.
+const GENERATOR_SETTINGS: [&str; 8] = ["name", "namespace", "behavior", "type", "options", "files", "envs", "env"];
 
 pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>> {
     let mut finder = Finder { text: file.text(), rules, spans: Vec::new(), depth: 0 };
@@ -48,33 +52,46 @@ impl Finder<'_> {
         if let Some(kind) = target {
             self.configured(root, kind);
         }
-        self.search(root);
+        let kind = target.unwrap_or(own_kind);
+        for (_, scalar, secrecy) in Structure::new(self.rules).secrets(kind, &Path::default(), root) {
+            if secrecy == Secrecy::Value {
+                self.spans.push(span(&scalar));
+            }
+        }
+        self.search(root, false);
     }
 
     fn operation(&mut self, operation: &Node, target: Option<&str>) {
         let (Some(pointer), Some(value)) = (operation.get("path"), operation.get("value")) else { return };
         let pointer = pointer.text();
-        let may_be_secret = target.is_none_or(|kind| kind.contains("Secret") || !kind.chars().all(char::is_alphabetic));
+        let may_be_secret = target.is_none_or(|kind| is_secret_kind(kind) || !kind.chars().all(char::is_alphabetic));
         let in_data = matches!(pointer.trim_start_matches('/').split('/').next(), Some("" | "data" | "stringData"));
-        let step = |name: Text| match name.parse().ok().or((name == "-").then_some(0)) {
-            Some(index) => Step::item(&Node::map(Vec::new(), value.origin), index, &[]),
-            None => Step::Key(name),
-        };
-        let steps: Vec<Step> = yaml::parse_pointer(pointer).into_iter().map(step).collect();
-        let is_masked =
-            |rule: &FieldRule| target.is_none_or(|kind| rule.applies_to(kind)) && rule.field.overlaps(&steps);
+        let steps = pointer_steps(pointer);
+        let is_masked = |rule: &FieldRule| target.is_none_or(|kind| rule.masks(kind)) && rule.field.overlaps(&steps);
         if (may_be_secret && in_data) || is_last_applied(pointer) || self.rules.iter().any(is_masked) {
             self.values(value);
         }
     }
 
     fn configured(&mut self, root: &Node, kind: &str) {
-        for rule in self.rules.iter().filter(|rule| rule.applies_to(kind)) {
+        for rule in self.rules.iter().filter(|rule| rule.masks(kind)) {
             rule.field.find(root).into_iter().for_each(|(_, found)| self.values(found));
         }
     }
 
-    fn search(&mut self, node: &Node) {
+    /// Whatever is not known to be a setting may be a literal under a misspelt or missing key.
+    fn generators(&mut self, node: &Node) {
+        if node.is_scalar() {
+            self.literals(node);
+        }
+        node.items().iter().for_each(|generator| self.generators(generator));
+        for entry in node.entries().iter().filter(|entry| !GENERATOR_SETTINGS.contains(&entry.key.as_str())) {
+            self.literals(&entry.value);
+        }
+    }
+
+    /// `in_config_map` says that the node is within a `configMapGenerator`.
+    fn search(&mut self, node: &Node, in_config_map: bool) {
         let kind = node.text_at(&["kind"]);
         if !kind.is_empty() {
             self.configured(node, kind);
@@ -83,12 +100,11 @@ impl Finder<'_> {
             let value = &entry.value;
             match entry.key.as_str() {
                 "stringData" => self.block(value),
-                "data" if kind == "Secret" => self.block(value),
-                "literals" if kind == "SecretGenerator" => self.literals(value),
-                "secretGenerator" => value.walk(&mut |generator| {
-                    let literals = generator.entries().iter().filter(|entry| entry.key.starts_with("literal"));
-                    literals.for_each(|entry| self.literals(&entry.value));
-                }),
+                "data" if is_secret_kind(kind) => self.block(value),
+                "literals" if kind != "ConfigMapGenerator" && !in_config_map => self.literals(value),
+                key if is_secret_generator(key) => self.generators(value),
+                // Which of them a chart puts in a Secret is not known before it renders.
+                "valuesInline" | "valuesLocal" => self.block(value),
                 "patch" | "jsonOp" if value.is_scalar() => {
                     self.embedded(value, node.at(&["target", "kind"]).map(Node::text));
                 }
@@ -100,7 +116,10 @@ impl Finder<'_> {
                 _ => {}
             }
         }
-        node.children().for_each(|child| self.search(child));
+        for entry in node.entries() {
+            self.search(&entry.value, in_config_map || entry.key == "configMapGenerator");
+        }
+        node.items().iter().for_each(|item| self.search(item, in_config_map));
     }
 
     fn embedded(&mut self, holder: &Node, target: Option<&str>) {
@@ -116,7 +135,7 @@ impl Finder<'_> {
                     self.spans.push(span(holder));
                 }
             }
-            _ if target == Some("Secret") || self.is_suspect(holder.text()) => self.spans.push(span(holder)),
+            _ if target.is_some_and(is_secret_kind) || self.is_suspect(holder.text()) => self.spans.push(span(holder)),
             _ => {}
         }
     }
@@ -162,8 +181,10 @@ impl Finder<'_> {
     }
 
     fn is_suspect(&self, text: &str) -> bool {
-        let signs = ["Secret", "secretGenerator", "stringData", "last-applied-config", "/data"];
+        let signs =
+            ["Secret", "secretGen", "kind: secret", "stringData", "last-applied-config", "/data", "valuesInline"];
         signs.iter().any(|sign| text.contains(sign))
+            || (text.contains("literals") && !text.contains("configMapGenerator"))
             || (text.contains("data") && text.lines().any(is_data_key) && !text.contains("ConfigMap"))
             || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
     }

@@ -1,10 +1,12 @@
 //! The request that an apply sends for one resource.
 
+use rustc_hash::FxHashSet;
+
 use super::merge::without_nulls;
 use super::tree::put;
 use super::verdict::keeps_last_applied;
 use super::{Action, DiffConfig, Planned};
-use crate::mask::{HIDDEN, Mask};
+use crate::mask::{HIDDEN, Mask, replace_scalars};
 use crate::yaml::{self, Node, Origin, Path};
 
 pub struct Request {
@@ -16,6 +18,11 @@ pub struct Request {
 }
 
 impl Planned {
+    /// Tells the mask the values that only the baseline has.
+    pub fn tell_secrets(&self, mask: &Mask) {
+        self.before.iter().for_each(|before| mask.learn_object(before));
+    }
+
     pub fn has_secrets(&self, mask: &Mask) -> bool {
         let holds_secret = |object: &Node| !mask.shown(&self.id.kind, &Path::default(), object).shares(object);
         holds_secret(&self.manifest) || self.before.as_ref().is_some_and(holds_secret)
@@ -28,7 +35,7 @@ impl Planned {
             (_, Some(patch)) => (if self.schema.is_builtin() { "strategic" } else { "merge" }, patch.clone()),
             _ => ("create", without_nulls(&self.manifest)),
         };
-        let mut shown = mask.shown(&self.id.kind, &Path::default(), &body);
+        let mut shown = self.shown_body(body, mask);
         let masked = self.has_secrets(mask);
         if kind != "apply" && keeps_last_applied(&self.manifest, config.annotation()) {
             let copy = if masked { HIDDEN.to_owned() } else { self.last_applied(config.annotation()) };
@@ -37,6 +44,31 @@ impl Planned {
         let mut patch = yaml::to_json(&shown);
         patch.sort_all_objects();
         Request { kind, masked, patch: Some(patch) }
+    }
+
+    fn shown_body(&self, mut body: Node, mask: &Mask) -> Node {
+        // A patch names no kind, by which the mask knows a Secret's keys.
+        let lacks_kind = body.is_map() && body.get("kind").is_none();
+        if lacks_kind {
+            body.set("kind", Node::string(self.id.kind.clone(), Origin::NONE));
+        }
+        // As in a diff, what was secret before stays so.
+        let mut secret_paths = FxHashSet::default();
+        if let Some(before) = &self.before {
+            mask.replace_secrets(&self.id.kind, &Path::default(), before, &mut |path, value| {
+                secret_paths.insert(path.to_string());
+                value.clone()
+            });
+        }
+        let shown = mask.shown(&self.id.kind, &Path::default(), &body);
+        let mut hide = |path: &Path, value: &Node| {
+            (!value.is_null() && secret_paths.contains(&path.to_string())).then(|| Node::string(HIDDEN, value.origin))
+        };
+        let mut shown = replace_scalars(&shown, &mut Path::default(), &mut hide).unwrap_or(shown);
+        if lacks_kind {
+            shown.remove("kind");
+        }
+        shown
     }
 
     /// The manifest as kubectl stores it for the next apply.

@@ -8,7 +8,7 @@ use similar::{Algorithm, TextDiff};
 use super::Planned;
 use super::difference::{Difference, differences};
 use super::tree::{Lookup, is_default};
-use crate::mask::{HIDDEN, Mask, replace_scalars};
+use crate::mask::{HIDDEN, Mask, hide_keys, replace_scalars};
 use crate::schema::Schema;
 use crate::yaml::{self, Node, Origin, Path, Step, Text};
 
@@ -45,7 +45,8 @@ impl Planned {
         ];
         // Where a default is the whole change, it has to show.
         let sides = if sides[0] == sides[1] { [before.cloned(), after.cloned()] } else { sides };
-        let [before, after] = masked(sides, &self.id.kind, mask);
+        let [mut before, mut after] = masked(sides, &self.id.kind, mask);
+        before.iter_mut().chain(&mut after).for_each(hide_keys);
         let changed =
             before.as_ref().zip(after.as_ref()).map(|(before, after)| differences(before, after, &self.schema));
         let fields = changed.into_iter().flatten().map(|field| (self.cause(&field), field)).collect();
@@ -91,13 +92,50 @@ fn without_defaults(node: &Node, other: Option<&Node>, schema: &Schema) -> Node 
     shown
 }
 
-/// What is secret on one side is hidden on both, and a changed value says so.
+/// What the sides have at a path where either has a secret.
+#[derive(Default)]
+struct Hidden {
+    is_whole: bool,
+    /// Each with its text after the known values are removed, if it has any.
+    values: Vec<(Node, Option<String>)>,
+}
+
+impl Hidden {
+    fn text_of(&self, value: &Node) -> String {
+        if self.is_whole {
+            return HIDDEN.to_owned();
+        }
+        let own = self.values.iter().find(|(other, _)| other == value).and_then(|(_, scrubbed)| scrubbed.as_deref());
+        // A baseline may have an earlier value in the same place, which nothing else knows to be secret.
+        let frames = |scrubbed: &&str| {
+            let (start, end) = (scrubbed.split(HIDDEN).next(), scrubbed.rsplit(HIDDEN).next());
+            value.text().starts_with(start.unwrap_or_default()) && value.text().ends_with(end.unwrap_or_default())
+        };
+        let others = || self.values.iter().filter_map(|(_, scrubbed)| scrubbed.as_deref()).find(frames);
+        own.or_else(others).unwrap_or(value.text()).to_owned()
+    }
+
+    /// A change that the masking would hide says so.
+    fn shown(&self, value: &Node, when: &str) -> Option<Node> {
+        let text = self.text_of(value);
+        let is_changed = self.values.iter().any(|(other, _)| other != value && self.text_of(other) == text);
+        let text = if is_changed { text.replace(HIDDEN, &format!("{HIDDEN} ({when})")) } else { text };
+        (text != value.text()).then(|| Node::string(text, value.origin))
+    }
+}
+
+/// What is secret on one side is hidden on both.
 fn masked(sides: [Option<Node>; 2], kind: &str, mask: &Mask) -> [Option<Node>; 2] {
-    let mut secrets: FxHashMap<String, Vec<Node>> = FxHashMap::default();
+    let mut secrets: FxHashMap<String, Hidden> = FxHashMap::default();
     for side in sides.iter().flatten() {
         mask.replace_secrets(kind, &Path::default(), side, &mut |path, value| {
-            secrets.entry(path.to_string()).or_default();
+            secrets.entry(path.to_string()).or_default().is_whole = true;
             value.clone()
+        });
+        replace_scalars(side, &mut Path::default(), &mut |path, value| {
+            mask.scrubbed(path, value)?;
+            secrets.entry(path.to_string()).or_default();
+            None
         });
     }
     if secrets.is_empty() {
@@ -105,17 +143,14 @@ fn masked(sides: [Option<Node>; 2], kind: &str, mask: &Mask) -> [Option<Node>; 2
     }
     for side in sides.iter().flatten() {
         replace_scalars(side, &mut Path::default(), &mut |path, value| {
-            secrets.get_mut(&path.to_string())?.push(value.clone());
+            secrets.get_mut(&path.to_string())?.values.push((value.clone(), mask.scrubbed(path, value)));
             None
         });
     }
     let hide = |side: Option<Node>, when: &str| {
         let side = side?;
-        let hidden = replace_scalars(&side, &mut Path::default(), &mut |path, value| {
-            let is_changed = matches!(&secrets.get(&path.to_string())?[..], [first, others @ ..] if others.iter().any(|other| other != first));
-            Some(Node::string(if is_changed { format!("{HIDDEN} ({when})") } else { HIDDEN.to_owned() }, value.origin))
-        });
-        hidden.or(Some(side))
+        let mut shown = |path: &Path, value: &Node| secrets.get(&path.to_string())?.shown(value, when);
+        replace_scalars(&side, &mut Path::default(), &mut shown).or(Some(side))
     };
     let [before, after] = sides;
     [hide(before, "before"), hide(after, "after")]

@@ -27,6 +27,11 @@ impl Blame<'_> {
         self.workspace.mask.shown(&self.resource.id.kind, path, value)
     }
 
+    /// A key may be a secret that has lost its `=`.
+    fn spelt(&self, path: &Path) -> String {
+        self.workspace.mask.scrub(&path.to_string()).into_owned()
+    }
+
     fn place(&self, origin: Origin) -> String {
         self.workspace.files().describe(origin).unwrap_or_default()
     }
@@ -104,7 +109,7 @@ impl Blame<'_> {
                 let inner = if version.path == path {
                     String::new()
                 } else {
-                    format!("{}: ", Path(version.path.0[route.len().min(version.path.0.len())..].to_vec()))
+                    format!("{}: ", self.spelt(&Path(version.path.0[route.len().min(version.path.0.len())..].to_vec())))
                 };
                 let is_last = lineage[number + 1..].iter().all(|later| later.path != version.path);
                 [
@@ -117,7 +122,7 @@ impl Blame<'_> {
         let [places, authors] =
             [0, 1].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
         let lines = rows.iter().map(|[place, by, value]| format!("  {place:places$}  {by:authors$}  {value}"));
-        [format!("{} {path}", self.resource.id)]
+        [format!("{} {}", self.resource.id, self.spelt(&path))]
             .into_iter()
             .chain(lines)
             .map(|line| format!("{}\n", text::line(&line)))
@@ -137,10 +142,10 @@ impl Blame<'_> {
             let (path, now, lineage) = (self.resource.path_of(route), Hop::follow(&self.resource.node, route), self.resource.lineage(route));
             let chain = lineage.iter().map(|version| {
                 let (path, held) = (&version.path, version.value.as_ref());
-                json!({"path": path.to_string(), "by": author(version), "value": value(path, held), "deleted": held.is_none(), "source": source(version.origin)})
+                json!({"path": self.spelt(path), "by": author(version), "value": value(path, held), "deleted": held.is_none(), "source": source(version.origin)})
             });
             let origin = now.map(|now| now.origin).or(lineage.last().map(|last| last.origin)).unwrap_or_default();
-            json!({"path": path.to_string(), "value": value(&path, now), "source": source(origin), "chain": chain.collect::<Vec<_>>()})
+            json!({"path": self.spelt(&path), "value": value(&path, now), "source": source(origin), "chain": chain.collect::<Vec<_>>()})
         });
         let id = &self.resource.id;
         let namespace = (!id.namespace.is_empty()).then_some(&id.namespace);

@@ -19,12 +19,12 @@ pub fn has_changes(plan: &Plan) -> bool {
 }
 
 /// A line for each target of each finding.
-pub fn finding_lines(findings: &[FindingGroup]) -> Vec<String> {
+pub fn finding_lines(findings: &[FindingGroup], mask: &Mask) -> Vec<String> {
     let mut lines = Vec::new();
     for FindingGroup { diagnostic, targets, subjects, .. } in findings {
         let subjects = text::list(subjects.keys(), usize::MAX);
         for target in targets {
-            lines.push(format!("{}: {target}: {subjects}: {}", diagnostic.rule.name, diagnostic.message));
+            lines.push(format!("{}: {target}: {subjects}: {}", diagnostic.rule.name, mask.scrub(&diagnostic.message)));
         }
     }
     lines
@@ -39,7 +39,7 @@ pub fn unified(analysis: &Analysis, mask: &Mask) -> String {
         let id = &planned.id;
         let parts = [&*planned.target, &id.kind, &id.namespace, &id.name];
         let name = parts.into_iter().filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
-        let reason = reason(planned).map(|reason| format!(": {reason}")).unwrap_or_default();
+        let reason = reason(planned).map(|reason| format!(": {}", mask.scrub(&reason))).unwrap_or_default();
         let cluster = cluster(planned, analysis).map(|name| format!(" (cluster {name})")).unwrap_or_default();
         let heading = [
             format!("# {} {id}{cluster}{reason}", verb(action)),
@@ -47,7 +47,8 @@ pub fn unified(analysis: &Analysis, mask: &Mask) -> String {
             format!("--- live/{name}"),
             format!("+++ merged/{name}"),
         ];
-        heading.map(|line| text::line(&line).into_owned() + "\n").concat() + &text::lines(&planned.view(mask).hunks())
+        let hunks = planned.view(mask).hunks();
+        heading.iter().map(String::as_str).chain(hunks.lines()).map(|line| text::line(line) + "\n").collect::<String>()
     };
     listed(&analysis.plan).map(one).collect()
 }

@@ -5,6 +5,7 @@ pub mod blame;
 mod build;
 mod changes;
 pub mod diff;
+pub mod door;
 mod grouping;
 pub mod human;
 pub mod json;

@@ -6,19 +6,27 @@ use crate::baseline::Edit;
 
 const MAX_LISTED: usize = 20;
 
+fn failures(recorded: &Recorded) -> String {
+    match recorded.failed {
+        0 => String::new(),
+        failed => format!("Left out {} that did not render.\n", count(failed, "target")),
+    }
+}
+
 fn size(recorded: &Recorded) -> String {
     format!("{} of {}", count(recorded.resources, "resource"), count(recorded.targets, "target"))
 }
 
 pub fn written(recorded: &Recorded) -> String {
-    format!("Recorded {} in {}; {} changed.\n", size(recorded), recorded.location, count(recorded.edits.len(), "file"))
+    let changed = count(recorded.edits.len(), "file");
+    format!("Recorded {} in {}; {changed} changed.\n{}", size(recorded), recorded.location, failures(recorded))
 }
 
 /// `command` is the one that refreshes the baseline.
 pub fn checked(recorded: &Recorded, command: &str) -> String {
     let Recorded { location, edits, .. } = recorded;
     if edits.is_empty() {
-        return format!("{location} is up to date: {}.\n", size(recorded));
+        return format!("{location} is up to date: {}.\n{}", size(recorded), failures(recorded));
     }
     let mut page = format!("{location} is stale in {}:\n", count(edits.len(), "file"));
     for (path, edit) in edits.iter().take(MAX_LISTED) {

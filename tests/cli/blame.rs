@@ -1,7 +1,8 @@
 use serde_json::json;
 
 use crate::fixtures::conflict;
-use crate::support::Repo;
+use crate::gitops::{argo, fleet};
+use crate::support::{Outcome, Repo};
 
 #[test]
 fn a_field_shows_who_overrode_whom() {
@@ -99,4 +100,23 @@ replacements:
             "{outcome:?}"
         );
     }
+}
+
+#[test]
+fn a_deployed_target_is_named_as_check_names_it_and_has_its_deployers_patches() {
+    let repo = fleet();
+    let patches = "patches: [{target: {kind: Job}, patch: '[{op: add, path: /spec/parallelism, value: 4}]'}]";
+    repo.edit("clusters/prod/jobs.yaml", "interval: 10m", patches);
+    repo.edit("clusters/staging/jobs.yaml", "interval: 10m", "namePrefix: staging-");
+    let name = "apps/jobs#clusters/prod/jobs.yaml:jobs";
+    assert!(repo.check("").targets().contains(&format!("{name} rendered")));
+    let blame = format!("blame {name} Job/migrate spec.parallelism");
+    assert!(repo.run(&blame).stdout.contains("clusters/prod/jobs.yaml:5  JSON patch  4  (wins)"));
+    assert_eq!(Outcome::of(repo.commit().command(&blame).current_dir(repo.root().join("clusters"))).status, 0);
+    let unknown = repo.run("blame apps/jobs#other Job/migrate");
+    assert!(unknown.status == 2 && unknown.stderr.contains(name), "{unknown:?}");
+
+    repo.remove("clusters").write("argo/jobs.yaml", argo("jobs", "apps/jobs", "name: in-cluster"));
+    repo.edit("argo/jobs.yaml", "path: apps/jobs", &format!("path: apps/jobs, kustomize: {{{patches}}}"));
+    assert!(repo.run("blame apps/jobs Job/migrate spec.parallelism").stdout.contains("argo/jobs.yaml:5"));
 }

@@ -87,3 +87,21 @@ fn a_secret_in_a_chart_masks_only_itself_and_all_is_shown_at_the_entry() {
     assert!(fields.contains(&r#""purple" {"file":"app/kustomization.yaml","line":3}"#.to_owned()), "{fields:?}");
     assert!(!outcome.stdout.contains("-password"));
 }
+
+#[test]
+fn helms_complaint_quotes_no_value() {
+    let repo =
+        with_script(chart_with_a_secret(), "echo 'Error: at (web/templates/a.yaml:2): otter is weak' >&2; exit 1");
+    repo.edit("app/kustomization.yaml", "name: web", "name: web\n  valuesInline: {password: otter}");
+    let outcome = repo.run("check --enable-helm --helm-command ./script");
+    assert!(outcome.stdout.contains("*** is weak") && !outcome.stdout.contains("otter"), "{outcome:?}");
+}
+
+#[test]
+fn an_external_diff_gets_no_copy_of_a_secret() {
+    let files = "=== a.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: sea-otter}}";
+    let repo = with_script(Repo::new(files), "cat \"$1\"/* \"$2\"/*");
+    repo.commit().write("b.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {a: a sea-otter}}");
+    let outcome = repo.run("diff --base-ref HEAD --external-diff ./script");
+    assert!(outcome.stdout.contains("a: a ***"), "{outcome:?}");
+}

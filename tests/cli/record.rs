@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use super::diff::{SHOP, recorded_shop};
+use super::gitops::{fleet, flux};
 use super::support::{Outcome, Repo};
 
 const BASELINE: &str = ".patchlint/baseline";
@@ -187,4 +188,49 @@ fn a_project_can_move_with_its_baseline() {
         repo.edit("teams/shop/prod/claim.yaml", "1Gi", "2Gi").check("teams/shop").changes(),
         ["teams/shop/prod update PersistentVolumeClaim"]
     );
+}
+
+#[test]
+fn keep_going_records_what_renders_and_keeps_the_rest() {
+    // The second and third take with them the objects that deploy the rest of the cluster.
+    for broken in ["apps/jobs/job.yaml", "clusters/prod/jobs.yaml", "clusters/prod/sync.yaml"] {
+        let repo = fleet();
+        repo.write("clusters/prod/kustomization.yaml", "resources: [sync.yaml, jobs.yaml, store.yaml, more.yaml]")
+            .write("clusters/prod/more.yaml", flux("more", "apps/more", ""))
+            .write("apps/more/next.yaml", flux("next", "apps/next", ""))
+            .write("apps/next/map.yaml", crate::fixtures::config_map("next"))
+            .write("tools/a.yaml", crate::fixtures::config_map("a"))
+            .write("gone/a.yaml", crate::fixtures::config_map("gone"));
+        repo.run("record");
+        let mut expected = baseline(&repo);
+        repo.write(broken, "kind: [").write("tools/b.yaml", crate::fixtures::config_map("b")).remove("gone");
+        assert_eq!((repo.run("record").status, &baseline(&repo)), (2, &expected));
+
+        let outcome = repo.run("record --keep-going");
+        assert!(outcome.status == 0 && outcome.stderr.contains("does not render"), "{outcome:?}");
+        let mut now = baseline(&repo);
+        assert!(
+            now.remove("tools/configmap_b.yaml").is_some() && expected.remove("gone/configmap_gone.yaml").is_some()
+        );
+        assert_eq!(Vec::from_iter(now.keys()), Vec::from_iter(expected.keys()), "{broken}");
+        assert_eq!((now, repo.run("record --keep-going --check").status), (expected, 0), "{broken}");
+    }
+}
+
+#[test]
+fn keep_going_keeps_what_a_failed_target_deployed_in_a_released_baseline() {
+    for deployer in ["flux", "argo"] {
+        let repo = super::released::released(deployer);
+        let objects = |repo: &Repo| -> BTreeSet<String> {
+            baseline(repo).keys().filter_map(|path| Some(path.rsplit_once('/')?.1.to_owned())).collect()
+        };
+        let before = objects(&repo);
+        for (path, text) in files(repo.root()) {
+            if !path.starts_with(".patchlint") && (text.contains("sourceRef") || text.contains("repoURL")) {
+                repo.write(&path, text + "\n---\nkind: [");
+            }
+        }
+        assert_eq!(repo.run("record --keep-going").status, 0);
+        assert!(objects(&repo).is_superset(&before), "{deployer}");
+    }
 }

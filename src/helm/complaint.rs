@@ -1,0 +1,86 @@
+//! What helm says on failing, without the values that it was given. A chart can quote any of them, and until it
+//! renders nobody knows which go into a Secret.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::yaml::{self, Origin};
+
+const MIN_BYTES: usize = 4;
+/// From this length on, a match is no chance even inside a longer word.
+const TELLING_BYTES: usize = 8;
+
+/// Where `word` stands in `text` with no letter or digit next to it.
+pub fn whole_words(text: &str, word: &str) -> Vec<Range<usize>> {
+    let found = text.match_indices(word).map(|(at, _)| at..at + word.len());
+    let is_whole = |at: &Range<usize>| {
+        !text[..at.start].ends_with(char::is_alphanumeric) && !text[at.end..].starts_with(char::is_alphanumeric)
+    };
+    found.filter(is_whole).collect()
+}
+
+/// `chart` is the chart's name, with which the paths of its templates start.
+pub fn without_values(complaint: &str, values: &[Vec<u8>], chart: &str) -> String {
+    let mut forms = Vec::new();
+    for file in values {
+        for value in scalars(&String::from_utf8_lossy(file)).iter().filter(|value| value.len() >= MIN_BYTES) {
+            let quoted = serde_json::Value::from(value.as_str()).to_string();
+            forms.extend([BASE64_STANDARD.encode(value), quoted[1..quoted.len() - 1].to_owned()]);
+            forms.extend(value.lines().map(|line| line.trim().to_owned()));
+        }
+    }
+    forms.retain(|form| form.len() >= MIN_BYTES && !chart.contains(form.as_str()));
+    forms.sort_by_key(|form| Reverse(form.len()));
+    let mut shown = complaint.to_owned();
+    for form in forms {
+        let found = match form.len() {
+            TELLING_BYTES.. => shown.match_indices(&form).map(|(at, _)| at..at + form.len()).collect(),
+            _ => whole_words(&shown, &form),
+        };
+        for at in found.into_iter().rev() {
+            if !is_in_path(&shown, &at) {
+                shown.replace_range(at, "***");
+            }
+        }
+    }
+    shown
+}
+
+/// Whether the match is part of a template's path, or of a key such as `.Values.auth.password`.
+fn is_in_path(text: &str, at: &Range<usize>) -> bool {
+    let before = text[..at.start].rsplit(|c: char| !c.is_alphanumeric() && !"-_./".contains(c)).next();
+    before.is_some_and(|before| before.contains("/templates/") || before.contains(".Values."))
+}
+
+/// If the text is no YAML, whatever follows a key on each line.
+fn scalars(text: &str) -> Vec<String> {
+    let Ok(documents) = yaml::parse(text, Origin::NONE.file) else {
+        let value = |line: &str| line.split_once(':').map_or(line, |(_, it)| it).trim_matches([' ', '"', '\'']).into();
+        return text.lines().map(value).collect();
+    };
+    let mut found = Vec::new();
+    for document in &documents {
+        document.root.walk(&mut |node| {
+            if node.is_scalar() && !node.is_null() && node.as_bool().is_none() {
+                found.push(node.text().to_owned());
+            }
+        });
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn values_go_and_the_place_stays() {
+        let values = [b"{auth: {password: otter, mode: secret, token: \"a\\\"long\\\"one\"}, name: shop}".to_vec()];
+        let said = r#"Error: at (shop/templates/secret.yaml:3): .Values.secret: otter is weak, got "a\"long\"one""#;
+        assert_eq!(
+            super::without_values(said, &values, "shop"),
+            r#"Error: at (shop/templates/secret.yaml:3): .Values.secret: *** is weak, got "***""#
+        );
+    }
+}

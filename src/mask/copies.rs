@@ -1,0 +1,113 @@
+//! Follows secret values into strings that were built from them, which have another origin.
+
+use super::values::MIN_BYTES;
+use super::{Known, Mask};
+use crate::patch::{Remark, Write};
+use crate::render::{Edit, Resource, Role};
+use crate::yaml::Node;
+
+/// A shorter value turns up in a string by chance.
+const MIN_SPLICED_BYTES: usize = 4;
+
+/// Whether an edit builds strings from other values.
+pub fn composes(edit: &Edit) -> bool {
+    match edit.author.role {
+        Role::Transformer("vars" | "postBuild") => true,
+        _ => edit.journal.remarks.iter().any(|remark| matches!(remark, Remark::Spliced)),
+    }
+}
+
+fn substitutes(edit: &Edit) -> bool {
+    edit.author.role == Role::Transformer("postBuild")
+}
+
+impl Mask {
+    /// `secrets` are the values of the resource's own render, so that the outcome does not depend on other targets.
+    pub(super) fn conceal_composed(&self, resource: &Resource, secrets: &[String]) {
+        for edit in resource.history.iter().filter(|edit| composes(edit)) {
+            // Flux's variables are mostly plain settings, so it takes a longer match.
+            let shortest = if substitutes(edit) { MIN_BYTES } else { MIN_SPLICED_BYTES };
+            for Write { before, after, .. } in &edit.journal.writes {
+                let was_secret = before.as_ref().is_some_and(|old| self.read().conceals(old));
+                let old = before.as_ref().map_or("", Node::text);
+                let is_new_in = |text: &str, secret: &String| {
+                    secret.len() >= shortest && text.contains(secret) && !old.contains(secret)
+                };
+                for after in after.iter() {
+                    after.walk(&mut |new| {
+                        if new.is_scalar() && (was_secret || secrets.iter().any(|it| is_new_in(new.text(), it))) {
+                            self.write().add_copy(new);
+                        }
+                    });
+                }
+            }
+        }
+    }
+
+    /// A JSON `copy` or `move` takes a value out of its field, but not out of its resource.
+    pub(super) fn conceal_copied(&self, resource: &Resource, own_secrets: &[String]) {
+        for edit in resource.history.iter().filter(|edit| edit.author.role == Role::JsonPatch) {
+            for after in edit.journal.writes.iter().filter_map(|write| write.after.as_ref()) {
+                after.walk(&mut |new| {
+                    if !new.text().is_empty() && own_secrets.iter().any(|secret| secret == new.text()) {
+                        self.write().add_copy(new);
+                    }
+                });
+            }
+        }
+    }
+
+    /// The Flux variables that went into a secret string. Its origin tells only of the last.
+    pub(super) fn conceal_variables(&self, resource: &Resource) -> Vec<String> {
+        let mut found = Vec::new();
+        for edit in resource.history.iter().filter(|edit| substitutes(edit)) {
+            for write in &edit.journal.writes {
+                let (Some(before), Some(after)) = (&write.before, &write.after) else { continue };
+                if self.structure().secrets(&resource.id.kind, &write.path, after).is_empty() {
+                    continue;
+                }
+                for value in filled_in(before.text(), after.text()) {
+                    let mut known = self.write();
+                    known.add_copy(&Node::string(value, edit.author.entry));
+                    known.values.learn(value);
+                    found.push(value.to_owned());
+                }
+            }
+        }
+        found
+    }
+}
+
+impl Known {
+    pub(super) fn add_copy(&mut self, scalar: &Node) {
+        self.copies.entry(scalar.origin.file).or_default().insert(scalar.text().into());
+    }
+}
+
+/// What stands in `filled` where `template` has a `${…}`.
+fn filled_in<'a>(template: &str, filled: &'a str) -> Vec<&'a str> {
+    let mut parts = template.split("${").peekable();
+    let Some(mut rest) = parts.next().and_then(|start| filled.strip_prefix(start)) else { return Vec::new() };
+    let mut values = Vec::new();
+    while let Some(part) = parts.next() {
+        let literal = part.split_once('}').map_or("", |(_, literal)| literal);
+        let split = match parts.peek() {
+            Some(_) => rest.split_once(literal),
+            None => rest.strip_suffix(literal).map(|value| (value, "")),
+        };
+        let Some((value, after)) = split else { break };
+        if !value.is_empty() && !value.contains("${") {
+            values.push(value);
+        }
+        rest = after;
+    }
+    values
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn variables_are_told_from_the_text_around_them() {
+        assert_eq!(super::filled_in("db://${A}:${B:=x}@${C}/d", "db://me:pw@${C}/d"), ["me", "pw"]);
+    }
+}

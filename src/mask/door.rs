@@ -1,0 +1,163 @@
+//! The second stop for secrets: whatever route a value took, it is removed from the text that leaves.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::structure::Secrecy;
+use super::{HIDDEN, Known, Mask, generators, urls};
+use crate::source::{File, Source, paths};
+use crate::yaml::{Node, Path};
+
+impl Mask {
+    /// `text` without the known values and the credentials of URLs. Call it before escaping or clipping.
+    pub fn scrub<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let known = self.read();
+        let mut found = known.occurrences(text);
+        for stray in &known.strays {
+            found.extend(crate::helm::whole_words(text, stray));
+        }
+        without(text, found)
+    }
+
+    /// Completes what is known from every file that the run has read, including those of targets that failed or were
+    /// not rendered. Call it once all rendering is over.
+    pub fn survey(&self, source: &Source) {
+        let files = source.files().all();
+        let manifests: Vec<&File> = files.iter().map(|file| &**file).filter(|file| is_yaml(&file.path)).collect();
+        let mut read = generators::FilesByPath::default();
+        files.iter().for_each(|file| read.entry(&file.path).or_default().push(file));
+        manifests.par_iter().filter(|file| self.may_be_in(file.text())).for_each(|file| {
+            for document in file.documents().unwrap_or_default() {
+                self.learn_object(&document.root);
+                generators::learn(self, &document.root, file, source, &read);
+            }
+        });
+        if self.read().values.is_empty() {
+            return;
+        }
+        let mut public: Vec<String> = manifests.par_iter().flat_map_iter(|file| self.values_in_names(file)).collect();
+        public.extend(files.iter().flat_map(|file| self.values_in(&file.path)));
+        self.publish(public);
+    }
+
+    /// Says that the output holds these names. A value that is part of one, such as `postgres`, cannot be kept back,
+    /// and to remove it elsewhere would only point it out.
+    pub fn spare<'n>(&self, names: impl Iterator<Item = &'n str>) {
+        self.publish(names.flat_map(|name| self.values_in(name)).collect());
+    }
+
+    fn publish(&self, values: Vec<String>) {
+        let mut known = self.write();
+        values.iter().for_each(|value| known.values.forget(value));
+    }
+
+    fn may_be_in(&self, text: &str) -> bool {
+        text.contains("ecret")
+            || text.contains("stringData")
+            || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
+    }
+
+    fn values_in(&self, name: &str) -> Vec<String> {
+        self.read().values.find(name).into_iter().map(|at| name[at].to_owned()).collect()
+    }
+
+    /// The known values that the file's resources have in their names, or in the paths of their fields.
+    fn values_in_names(&self, file: &File) -> Vec<String> {
+        let mut found = Vec::new();
+        if self.read().values.find(file.text()).is_empty() {
+            return found;
+        }
+        for document in file.documents().unwrap_or_default() {
+            let root = &document.root;
+            let hide = &mut |_: &Path, secret: &Node| Node::null(secret.origin);
+            self.replace_secrets(root.text_at(&["kind"]), &Path::default(), root, hide).walk(&mut |node| {
+                let own = ["name", "namespace"].map(|field| node.text_at(&["metadata", field]));
+                for name in own.into_iter().chain(node.items().iter().map(|item| item.text_at(&["name"]))) {
+                    found.extend(self.values_in(name));
+                }
+            });
+            root.walk(&mut |node| {
+                // A value that a typo has turned into a key has nothing after it.
+                for entry in node.entries().iter().filter(|entry| !entry.value.is_blank()) {
+                    if entry.key.chars().all(char::is_alphabetic) {
+                        found.extend(self.values_in(&entry.key));
+                    }
+                }
+            });
+        }
+        found
+    }
+
+    /// Learns the values of an object that no target rendered, such as a cluster's.
+    pub fn learn_object(&self, object: &Node) {
+        let kind = object.text_at(&["kind"]);
+        if !kind.is_empty() {
+            self.learn(self.structure().secrets(kind, &Path::default(), object));
+            self.learn_keys(object);
+        }
+    }
+
+    pub(super) fn learn(&self, secrets: Vec<(Path, Node, Secrecy)>) {
+        let mut pending = secrets;
+        while let Some((path, scalar, secrecy)) = pending.pop() {
+            if secrecy == Secrecy::Holder {
+                pending.extend(self.structure().secrets_within(scalar.text()));
+            } else {
+                let decoded = super::decoded(&path, &scalar);
+                let mut known = self.write();
+                decoded.as_deref().into_iter().chain([scalar.text()]).for_each(|text| known.values.learn(text));
+            }
+        }
+    }
+
+    pub(super) fn learn_keys(&self, object: &Node) {
+        for key in super::keys::malformed_keys(object) {
+            self.write().values.learn(&key);
+        }
+    }
+}
+
+impl Known {
+    pub(super) fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = self.values.find(text);
+        found.extend(urls::credentials(text));
+        found
+    }
+}
+
+fn is_yaml(path: &str) -> bool {
+    path == "-" || paths::has_manifest_extension(path) || paths::file_name(path) == "Kustomization"
+}
+
+/// `text` with one stand-in for each run of the parts, which may overlap.
+pub(super) fn without(text: &str, mut parts: Vec<Range<usize>>) -> Cow<'_, str> {
+    if parts.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    parts.sort_by_key(|part| part.start);
+    let (mut shown, mut cursor) = (String::new(), 0);
+    for (position, part) in parts.iter().enumerate() {
+        if position == 0 || part.start > cursor {
+            shown.extend([&text[cursor..part.start], HIDDEN]);
+        }
+        cursor = cursor.max(part.end);
+    }
+    Cow::Owned(shown + &text[cursor..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node;
+
+    #[test]
+    fn values_that_overlap_leave_no_fragment_and_names_stay() {
+        let mask = Mask::default();
+        mask.learn_object(&node("{kind: Secret, stringData: {a: red-green, b: green-blue, c: postgres}}"));
+        assert_eq!(mask.scrub("<red-green-blue> postgres"), "<***> ***");
+        mask.spare(["StatefulSet/postgres-0"].into_iter());
+        assert_eq!(mask.scrub("postgres"), "postgres");
+    }
+}

@@ -1,0 +1,94 @@
+//! Takes a report through the mask's door. Every text passes, unless its field is listed here.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::Report;
+use crate::analysis::{Analysis, FindingGroup, Workspace};
+use crate::mask::Mask;
+
+/// Names, paths and fixed words, by their JSON field.
+const SPARED: [&str; 14] = [
+    "action",
+    "apiVersion",
+    "cluster",
+    "file",
+    "fingerprint",
+    "kind",
+    "name",
+    "namespace",
+    "path",
+    "rule",
+    "severity",
+    "status",
+    "target",
+    "targets",
+];
+/// These passed before they were printed as YAML or clipped, where keys could still be told from values.
+const PASSED: [&str; 4] = ["before", "after", "diff", "excerpt"];
+
+/// Completes the mask. Call it after the analysis, and before anything is put into words.
+pub fn prepare(analysis: &Analysis, workspace: &Workspace) {
+    let planned = &analysis.plan.resources;
+    planned.iter().for_each(|planned| planned.tell_secrets(&workspace.mask));
+    analysis.head().conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
+    prepare_findings(&analysis.findings, workspace);
+    workspace.mask.spare(planned.iter().flat_map(|it| [it.id.name.as_str(), &it.namespace, &it.target]));
+}
+
+fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace) {
+    workspace.mask.survey(&workspace.source);
+    workspace.mask.spare(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
+}
+
+/// The report of an analysis, fit to leave.
+pub fn report(analysis: &Analysis, workspace: &Workspace) -> serde_json::Result<Report> {
+    prepare(analysis, workspace);
+    pass(Report::of(analysis, workspace), &workspace.mask)
+}
+
+/// The report of findings alone, fit to leave.
+pub fn findings(findings: &[FindingGroup], workspace: &Workspace) -> serde_json::Result<Report> {
+    prepare_findings(findings, workspace);
+    pass(Report::of_findings(findings, workspace), &workspace.mask)
+}
+
+/// By way of JSON, so that a new field of the model is covered without a word here.
+fn pass(report: Report, mask: &Mask) -> serde_json::Result<Report> {
+    let mut tree = serde_json::to_value(&report)?;
+    if scrub(&mut tree, "", mask) { serde_json::from_value(tree) } else { Ok(report) }
+}
+
+/// Returns whether it removed anything.
+fn scrub(value: &mut Value, field: &str, mask: &Mask) -> bool {
+    let mut changed = false;
+    match value {
+        _ if PASSED.contains(&field) => {}
+        Value::String(text) if !SPARED.contains(&field) => {
+            if let Cow::Owned(shown) = mask.scrub(text) {
+                (*text, changed) = (shown, true);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| changed |= scrub(item, field, mask)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, inner)| changed |= scrub(inner, name, mask)),
+        _ => {}
+    }
+    changed
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_field_that_is_not_listed_is_covered() {
+        let mask = Mask::default();
+        mask.learn_object(&crate::yaml::node("{kind: Secret, stringData: {a: sea-otter}}"));
+        let mut tree = json!({"targets": [{"path": "sea-otter", "new": ["a sea-otter"]}]});
+        assert!(scrub(&mut tree, "", &mask));
+        assert_eq!(tree, json!({"targets": [{"path": "sea-otter", "new": ["a ***"]}]}));
+    }
+}
