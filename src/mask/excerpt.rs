@@ -88,6 +88,8 @@ mod tests {
             "helmCharts:\n- valuesInline:\n    auth: {password: hunter2}\n",
             "resources:\n- https://me:hunter2@git.example/a?ref=v1&token=hunter2\n",
             "secretgenerators:\n- name: a\n  litrals: [a=hunter2]\n",
+            "files:\n- a=hunter2\n- b: hunter2\n",
+            "spec:\n  postBuild:\n\tsubstitute:\n      A: hunter2\n",
             "generator:\n- literals: [a=hunter2]\n",
             "kind: secret\nstringdata:\n  a: hunter2\n",
             "kind: Database\nspec:\n  password: hunter2\n",

@@ -6,7 +6,7 @@ use super::Mask;
 use super::keys::is_malformed;
 use super::structure::is_near;
 use crate::source::{File, Source, paths};
-use crate::yaml::{Node, Origin};
+use crate::yaml::Node;
 
 pub fn is_secret_generator(key: &str) -> bool {
     is_near(key, "secretgenerator")
@@ -29,10 +29,10 @@ pub(super) fn learn(mask: &Mask, root: &Node, file: &File, source: &Source, read
             match (field.key.as_str(), value) {
                 ("literals", _) => mask.write().values.learn(value.unwrap_or(text).trim_matches(['"', '\''])),
                 ("files", Some(value)) if !looks_like_path(value) && !exists(value) => {
-                    learn_stray(mask, entry, value, file);
+                    learn_stray(mask, entry, value);
                 }
                 ("files", _) => contents(value.unwrap_or(text)).for_each(|it| mask.write().values.learn(it.text())),
-                ("envs" | "env", Some(value)) if !exists(text) => learn_stray(mask, entry, value, file),
+                ("envs" | "env", Some(value)) if !exists(text) => learn_stray(mask, entry, value),
                 ("envs" | "env", _) => contents(text).for_each(|it| learn_env_file(mask, it)),
                 _ => {}
             }
@@ -52,7 +52,7 @@ fn learn_env_file(mask: &Mask, file: &File) {
 }
 
 /// A missing file should still be named, where it plainly is one.
-fn looks_like_path(text: &str) -> bool {
+pub fn looks_like_path(text: &str) -> bool {
     let extension = paths::file_name(text).rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_extension = !extension.is_empty() && extension.chars().all(|c| c.is_ascii_lowercase());
     text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
@@ -60,10 +60,11 @@ fn looks_like_path(text: &str) -> bool {
 }
 
 /// A literal that stands where a path belongs comes back in the message that there is no such file.
-fn learn_stray(mask: &Mask, entry: &Node, value: &str, file: &File) {
-    let written = file.text().get(entry.origin.start as usize..entry.origin.end as usize).unwrap_or_default();
-    let key_length = written.find('=').map_or(0, |at| at as u32 + 1);
-    mask.conceal(Origin { start: entry.origin.start + key_length, ..entry.origin });
+fn learn_stray(mask: &Mask, entry: &Node, value: &str) {
+    if looks_like_path(value) {
+        // An excerpt would take it for a path.
+        mask.conceal(entry.origin);
+    }
     let mut known = mask.write();
     known.values.learn(value);
     let as_path = paths::join("", value).unwrap_or_default();

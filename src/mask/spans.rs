@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::FieldRule;
-use super::generators::is_secret_generator;
+use super::generators::{is_secret_generator, looks_like_path};
 use super::structure::{
-    MAX_EMBEDDING, Secrecy, Structure, embeds_secret, is_last_applied, is_secret_kind, pointer_steps,
+    MAX_EMBEDDING, Secrecy, Structure, embeds_secret, is_data_key, is_last_applied, is_patch_key, is_secret_kind,
+    operation,
 };
 use crate::source::{File, paths};
-use crate::yaml::{self, Node, Path, Style};
+use crate::yaml::{self, Node, Path, Step, Style};
 
 /// The fields of a generator that hold no value.
 const GENERATOR_SETTINGS: [&str; 8] = ["name", "namespace", "behavior", "type", "options", "files", "envs", "env"];
@@ -61,15 +62,13 @@ impl Finder<'_> {
         self.search(root, false);
     }
 
-    fn operation(&mut self, operation: &Node, target: Option<&str>) {
-        let (Some(pointer), Some(value)) = (operation.get("path"), operation.get("value")) else { return };
-        let pointer = pointer.text();
+    fn operation(&mut self, item: &Node, target: Option<&str>) {
+        let Some((Path(steps), values)) = operation(item) else { return };
         let may_be_secret = target.is_none_or(|kind| is_secret_kind(kind) || !kind.chars().all(char::is_alphabetic));
-        let in_data = matches!(pointer.trim_start_matches('/').split('/').next(), Some("" | "data" | "stringData"));
-        let steps = pointer_steps(pointer);
+        let in_data = steps.first().and_then(Step::as_key).is_none_or(|key| key.is_empty() || is_data_key(key));
         let is_masked = |rule: &FieldRule| target.is_none_or(|kind| rule.masks(kind)) && rule.field.overlaps(&steps);
-        if (may_be_secret && in_data) || is_last_applied(pointer) || self.rules.iter().any(is_masked) {
-            self.values(value);
+        if (may_be_secret && in_data) || is_last_applied(item.text_at(&["path"])) || self.rules.iter().any(is_masked) {
+            values.into_iter().for_each(|value| self.values(value));
         }
     }
 
@@ -90,6 +89,16 @@ impl Finder<'_> {
         }
     }
 
+    /// The entries of a list of paths that have the form of a literal.
+    fn strays(&mut self, paths: &Node) {
+        for entry in paths.items() {
+            let is_pair = matches!(entry.entries(), [only] if only.value.is_scalar() && only.key != "path");
+            if is_pair || entry.text().split_once('=').is_some_and(|(_, value)| !looks_like_path(value)) {
+                self.literals(entry);
+            }
+        }
+    }
+
     /// `in_config_map` says that the node is within a `configMapGenerator`.
     fn search(&mut self, node: &Node, in_config_map: bool) {
         let kind = node.text_at(&["kind"]);
@@ -102,10 +111,11 @@ impl Finder<'_> {
                 "stringData" => self.block(value),
                 "data" if is_secret_kind(kind) => self.block(value),
                 "literals" if kind != "ConfigMapGenerator" && !in_config_map => self.literals(value),
+                "files" | "envs" if kind != "ConfigMapGenerator" && !in_config_map => self.strays(value),
                 key if is_secret_generator(key) => self.generators(value),
                 // Which of them a chart puts in a Secret is not known before it renders.
                 "valuesInline" | "valuesLocal" => self.block(value),
-                "patch" | "jsonOp" if value.is_scalar() => {
+                key if value.is_scalar() && (key == "jsonOp" || is_patch_key(key, Some(node))) => {
                     self.embedded(value, node.at(&["target", "kind"]).map(Node::text));
                 }
                 "patchesStrategicMerge" | "transformers" | "generators" | "paths" => {
@@ -181,11 +191,19 @@ impl Finder<'_> {
     }
 
     fn is_suspect(&self, text: &str) -> bool {
-        let signs =
-            ["Secret", "secretGen", "kind: secret", "stringData", "last-applied-config", "/data", "valuesInline"];
+        let signs = [
+            "Secret",
+            "secretGen",
+            "kind: secret",
+            "stringData",
+            "last-applied-config",
+            "/data",
+            "valuesInline",
+            "postBuild",
+        ];
         signs.iter().any(|sign| text.contains(sign))
             || (text.contains("literals") && !text.contains("configMapGenerator"))
-            || (text.contains("data") && text.lines().any(is_data_key) && !text.contains("ConfigMap"))
+            || (text.contains("data") && text.lines().any(is_data_line) && !text.contains("ConfigMap"))
             || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
     }
 
@@ -219,6 +237,6 @@ impl Finder<'_> {
     }
 }
 
-fn is_data_key(line: &str) -> bool {
+fn is_data_line(line: &str) -> bool {
     line.trim_start_matches([' ', '\t', '"']).starts_with("data")
 }

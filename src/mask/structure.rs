@@ -28,8 +28,13 @@ pub fn is_near(written: &str, lower_case: &str) -> bool {
         && strsim::osa_distance(&written.to_ascii_lowercase(), lower_case) <= 1
 }
 
-fn is_data_key(key: &str) -> bool {
+pub fn is_data_key(key: &str) -> bool {
     key.eq_ignore_ascii_case("data") || is_near(key, "stringdata")
+}
+
+/// Beside a `target`, a misspelt key counts too.
+pub fn is_patch_key(key: &str, entry: Option<&Node>) -> bool {
+    key == "patch" || (key != "path" && is_near(key, "patch") && entry.is_some_and(|it| it.get("target").is_some()))
 }
 
 pub fn is_last_applied(annotation: &str) -> bool {
@@ -57,8 +62,16 @@ pub fn may_nest_secrets(node: &Node) -> bool {
         || node.items().iter().any(|item| is_sign("", item) || may_nest_secrets(item))
 }
 
+/// The place that a JSON operation writes, and its value under whatever key. Without a path it may be meant for `data`.
+pub fn operation(item: &Node) -> Option<(Path, Vec<&Node>)> {
+    item.get("op").or(item.get("value"))?;
+    let path = item.get("path").map_or_else(|| Path::of_keys(&["data"]), |it| Path(pointer_steps(it.text())));
+    let values = item.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "op" | "path" | "from"));
+    Some((path, values.map(|entry| &entry.value).collect()))
+}
+
 /// The steps of a JSON pointer, with elements of which nothing is known but the index.
-pub fn pointer_steps(pointer: &str) -> Vec<Step> {
+fn pointer_steps(pointer: &str) -> Vec<Step> {
     let step = |name: Text| match name.parse().ok().or((name == "-").then_some(0)) {
         Some(index) => Step::item(&Node::map(Vec::new(), Origin::NONE), index, &[]),
         None => Step::Key(name),
@@ -97,7 +110,8 @@ impl<'a> Structure<'a> {
         let key = |position: usize| steps.get(position).and_then(Step::as_key).unwrap_or_default();
         // A misspelt or wrongly indented field holds the value all the same, so only what is known to be harmless shows.
         let is_data = || match key(0) {
-            "" | "apiVersion" | "kind" | "type" | "immutable" | "sops" | "$patch" => false,
+            _ if steps.is_empty() => false,
+            "apiVersion" | "kind" | "type" | "immutable" | "sops" | "$patch" => false,
             "metadata" => steps.len() > 1 && !METADATA.split(' ').any(|field| field == key(1)),
             // Custom resources of other groups have this kind too.
             "spec" | "status" => steps.iter().filter_map(Step::as_key).any(is_data_key),
@@ -136,7 +150,7 @@ impl<'a> Structure<'a> {
         change: &mut dyn FnMut(&Path, &Node, Secrecy) -> Option<Node>,
     ) -> Option<Node> {
         if node.is_scalar() {
-            let is_patch = path.0.last().and_then(Step::as_key) == Some("patch");
+            let is_patch = path.0.last().and_then(Step::as_key).is_some_and(|key| is_patch_key(key, parent));
             let target = || parent.map_or("", |entry| entry.text_at(&["target", "kind"]));
             let secrecy = match node.text() {
                 _ if node.is_null() => Secrecy::None,
@@ -222,11 +236,10 @@ impl<'a> Structure<'a> {
                 return None;
             }
             for item in root.items() {
-                parts.push(match item.get("value") {
-                    Some(value) => (Path(pointer_steps(item.text_at(&["path"]))), value.clone()),
-                    None if item.get("op").is_some() => continue,
-                    None => (Path::default(), item.clone()),
-                });
+                match operation(item) {
+                    Some((path, values)) => parts.extend(values.into_iter().map(|value| (path.clone(), value.clone()))),
+                    None => parts.push((Path::default(), item.clone())),
+                }
             }
             if root.is_map() {
                 parts.push((Path::default(), root));
@@ -260,6 +273,7 @@ mod tests {
             "{kind: K, patches: [{target: {name: s}, patch: '[{op: add, path: /data, value: {a: otter}}]'}]}",
             "{kind: K, patches: [{target: {kind: Secret}, patch: '{kind: Any, data: {a: otter}}'}]}",
             "{kind: K, patches: [{target: {kind: Secret}, patch: '[otter'}]}",
+            "{kind: K, patches: [{target: {kind: Secret}, pach: '[{op: add, pah: /data/a, valu: otter}]'}]}",
             "{kind: K, patches: [{patch: '{kind: Database, spec: {password: otter}}'}]}",
             "{kind: K, patches: [{target: {kind: Database}, patch: '[{op: add, path: /spec/password, value: otter}]'}]}",
         ] {

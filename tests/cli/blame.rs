@@ -105,11 +105,13 @@ replacements:
 #[test]
 fn a_deployed_target_is_named_as_check_names_it_and_has_its_deployers_patches() {
     let repo = fleet();
-    let patches = "patches: [{target: {kind: Job}, patch: '[{op: add, path: /spec/parallelism, value: 4}]'}]";
+    let patches =
+        r#"patches: [{target: {kind: Job}, patch: '[{"op": "add", "path": "/spec/parallelism", "value": 4}]'}]"#;
     repo.edit("clusters/prod/jobs.yaml", "interval: 10m", patches);
     repo.edit("clusters/staging/jobs.yaml", "interval: 10m", "namePrefix: staging-");
     let name = "apps/jobs#clusters/prod/jobs.yaml:jobs";
-    assert!(repo.check("").targets().contains(&format!("{name} rendered")));
+    let targets = repo.check("").targets();
+    assert!(targets.contains(&format!("{name} rendered")), "{targets:?}");
     let blame = format!("blame {name} Job/migrate spec.parallelism");
     assert!(repo.run(&blame).stdout.contains("clusters/prod/jobs.yaml:5  JSON patch  4  (wins)"));
     assert_eq!(Outcome::of(repo.commit().command(&blame).current_dir(repo.root().join("clusters"))).status, 0);

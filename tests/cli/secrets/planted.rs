@@ -84,7 +84,8 @@ fn damaged(text: &str, random: &mut TestRng) -> String {
     let number = random.random_range(0..lines.len());
     let line = lines[number].clone();
     // The marker itself stays whole, or it could not be looked for.
-    let at = random.random_range(0..=line.find("MARKER").or(line.find("ENCODED")).unwrap_or(line.len()));
+    let at =
+        random.random_range(0..=["MARKER", "ENCODED", "${"].iter().find_map(|it| line.find(it)).unwrap_or(line.len()));
     let (start, end) = line.split_at(at);
     lines[number] = match random.random_range(0..8) {
         0 => format!("  {line}"),
@@ -92,7 +93,8 @@ fn damaged(text: &str, random: &mut TestRng) -> String {
         2 => format!("{line}\n{line}"),
         3 => format!("\t{line}"),
         4 => line.replacen('=', ": ", 1),
-        5 => format!("{}{end}", &start[..at.saturating_sub(1)]),
+        // Without its `=`, a literal under `files` is a path like any other.
+        5 if !start.ends_with('=') || text.contains("literals") => format!("{}{end}", &start[..at.saturating_sub(1)]),
         6 => format!("{line}\n<<<<<<< HEAD"),
         _ => format!("{start}{}{end}", ["\"", "'", "[", "{", ":", "x"][random.random_range(0..6)]),
     };
@@ -130,7 +132,9 @@ fn a_planted_value_comes_out_nowhere() {
     let mut leaks = Vec::new();
     for (number, route) in routes().iter().enumerate() {
         let sound = files(Repo::new(route).root());
-        let paths: Vec<&String> = sound.keys().filter(|path| *path != ".patchlint.yaml").collect();
+        // With a slip in the mask or in the variables, the value is simply no secret any more.
+        let paths =
+            Vec::from_iter(sound.keys().filter(|it| *it != ".patchlint.yaml" && !sound[*it].contains("postBuild")));
         let repo = Repo::new(&planted(route, MARKERS[0]));
         repo.commit();
         std::fs::create_dir(repo.root().join(".patchlint")).unwrap();
