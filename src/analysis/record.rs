@@ -74,7 +74,10 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let mut outputs = head.outputs();
     outputs.retain(|output| rendered.contains(output.target.as_str()));
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
-    head.conceal_open_variables(objects, &workspace.mask);
+    head.conceal_open_variables(objects.clone(), &workspace.mask);
+    if options.live.enabled {
+        objects.for_each(|object| workspace.mask.spare_names_in(object));
+    }
     let contents = options.contents(&outputs, &head, workspace, &mut notes)?;
 
     let scope = RunScope::of(workspace, &head)?;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::structure::{Secrecy, is_secret_kind, may_nest_secrets};
+use super::structure::{Secrecy, is_secret_kind};
 use super::{Mask, decoded};
 use crate::render::{Layer, Rendered, Resource, Role};
 use crate::source::OnceMap;
@@ -12,7 +12,7 @@ use crate::yaml::{Node, Path};
 pub struct SecretCollector<'a> {
     mask: &'a Mask,
     /// The values of each shared layer, by its address, which the entry keeps from being reused.
-    done: OnceMap<usize, Arc<(Arc<Layer>, Vec<String>)>>,
+    done: OnceMap<usize, (Arc<Layer>, Arc<[String]>)>,
 }
 
 impl<'a> SecretCollector<'a> {
@@ -23,7 +23,7 @@ impl<'a> SecretCollector<'a> {
     pub fn conceal(&self, rendered: &Rendered) {
         let mut secrets = self.layer(&rendered.layer);
         for base in rendered.layer.all().into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
-            let done = self.done.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.layer(base))));
+            let done = self.done.get_or_init(&Arc::as_ptr(base).addr(), || (base.clone(), self.layer(base).into()));
             secrets.extend(done.1.iter().cloned());
         }
         for resource in &rendered.resources {
@@ -34,15 +34,10 @@ impl<'a> SecretCollector<'a> {
         }
     }
 
-    fn may_hold_secrets(&self, kind: &str) -> bool {
-        is_secret_kind(kind) || self.mask.rules.iter().any(|rule| rule.masks(kind))
-    }
-
     /// Returns the secret values that it has or had.
     fn resource(&self, resource: &Resource) -> Vec<String> {
-        let (kind, group) = (&resource.id.kind, resource.id.group());
-        let is_custom = group.contains('.') && !group.ends_with(".k8s.io");
-        if !(self.may_hold_secrets(kind) || is_custom && may_nest_secrets(&resource.node)) {
+        let kind = &resource.id.kind;
+        if !self.mask.may_hold_secrets(&resource.node) {
             return Vec::new();
         }
         let mut found = self.mask.structure().secrets(kind, &Path::default(), &resource.node);
@@ -69,7 +64,7 @@ impl<'a> SecretCollector<'a> {
             secrets.extend(self.tell(self.mask.structure().secrets(kind, path, value)));
         };
         for act in &layer.acts {
-            for touch in act.touches.iter().filter(|touch| self.may_hold_secrets(&touch.id.kind)) {
+            for touch in act.touches.iter().filter(|touch| self.mask.has_secret_fields(&touch.id.kind)) {
                 for write in &touch.edit.journal.writes {
                     write.before.iter().chain(&write.after).for_each(|it| value(&touch.id.kind, &write.path, it));
                 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::structure::Secrecy;
+use super::structure::{Secrecy, declares_secret};
 use super::{HIDDEN, Known, Mask, generators, urls};
 use crate::source::{File, Source, paths};
 use crate::yaml::{Node, Path};
@@ -34,66 +34,20 @@ impl Mask {
                 generators::learn(self, &document.root, file, source, &read);
             }
         });
-        if self.read().values.is_empty() {
-            return;
-        }
-        let mut public: Vec<String> = manifests.par_iter().flat_map_iter(|file| self.values_in_names(file)).collect();
-        public.extend(files.iter().flat_map(|file| self.values_in(&file.path)));
-        self.publish(public);
-    }
-
-    /// Says that the output holds these names. A value that is part of one, such as `postgres`, cannot be kept back,
-    /// and to remove it elsewhere would only point it out.
-    pub fn spare<'n>(&self, names: impl Iterator<Item = &'n str>) {
-        self.publish(names.flat_map(|name| self.values_in(name)).collect());
-    }
-
-    fn publish(&self, values: Vec<String>) {
-        let mut known = self.write();
-        values.iter().for_each(|value| known.values.forget(value));
+        self.spare(files.iter().map(|file| file.path.as_str()));
     }
 
     fn may_be_in(&self, text: &str) -> bool {
-        text.contains("ecret")
+        declares_secret(text)
+            || text.contains("ecretGenerator")
             || text.contains("stringData")
             || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
-    }
-
-    fn values_in(&self, name: &str) -> Vec<String> {
-        self.read().values.find(name).into_iter().map(|at| name[at].to_owned()).collect()
-    }
-
-    /// The known values that the file's resources have in their names, or in the paths of their fields.
-    fn values_in_names(&self, file: &File) -> Vec<String> {
-        let mut found = Vec::new();
-        if self.read().values.find(file.text()).is_empty() {
-            return found;
-        }
-        for document in file.documents().unwrap_or_default() {
-            let root = &document.root;
-            let hide = &mut |_: &Path, secret: &Node| Node::null(secret.origin);
-            self.replace_secrets(root.text_at(&["kind"]), &Path::default(), root, hide).walk(&mut |node| {
-                let own = ["name", "namespace"].map(|field| node.text_at(&["metadata", field]));
-                for name in own.into_iter().chain(node.items().iter().map(|item| item.text_at(&["name"]))) {
-                    found.extend(self.values_in(name));
-                }
-            });
-            root.walk(&mut |node| {
-                // A value that a typo has turned into a key has nothing after it.
-                for entry in node.entries().iter().filter(|entry| !entry.value.is_blank()) {
-                    if entry.key.chars().all(char::is_alphabetic) {
-                        found.extend(self.values_in(&entry.key));
-                    }
-                }
-            });
-        }
-        found
     }
 
     /// Learns the values of an object that no target rendered, such as a cluster's.
     pub fn learn_object(&self, object: &Node) {
         let kind = object.text_at(&["kind"]);
-        if !kind.is_empty() {
+        if !kind.is_empty() && self.may_hold_secrets(object) {
             self.learn(self.structure().secrets(kind, &Path::default(), object));
             self.learn_keys(object);
         }

@@ -6,6 +6,7 @@ mod door;
 mod excerpt;
 mod generators;
 mod keys;
+mod names;
 mod pattern;
 mod spans;
 mod structure;
@@ -26,6 +27,7 @@ pub use keys::{hide_keys, restore_keys};
 pub use pattern::FieldRule;
 pub use structure::is_last_applied;
 
+use crate::schema::group_of;
 use crate::source::OnceMap;
 use crate::text::decode_base64;
 use crate::yaml::{FileId, Node, Origin, Path, Step, Text};
@@ -94,6 +96,17 @@ impl Mask {
 
     fn write(&self) -> RwLockWriteGuard<'_, Known> {
         self.known.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn has_secret_fields(&self, kind: &str) -> bool {
+        structure::is_secret_kind(kind) || self.rules.iter().any(|rule| rule.masks(kind))
+    }
+
+    /// Whether an object is worth searching for values. Most are not, and a check must stay quick.
+    fn may_hold_secrets(&self, object: &Node) -> bool {
+        let (kind, group) = (object.text_at(&["kind"]), group_of(object.text_at(&["apiVersion"])));
+        let is_open = kind.ends_with("List") || group.contains('.') && !group.ends_with(".k8s.io");
+        self.has_secret_fields(kind) || is_open && structure::may_nest_secrets(object)
     }
 
     /// Whether the configuration masks the value at `path` of a resource of this kind.

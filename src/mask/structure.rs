@@ -1,5 +1,9 @@
 //! Which scalars of a tree are secret by where they stand, whatever the run has seen.
 
+use std::sync::LazyLock;
+
+use memchr::memmem;
+
 use super::FieldRule;
 use super::pattern::steps;
 use crate::yaml::{self, Node, Origin, Path, Step, Text};
@@ -41,21 +45,27 @@ pub fn is_last_applied(annotation: &str) -> bool {
     annotation.contains("last-applied-config")
 }
 
-/// A whole Secret inside a string: a tool's own last-applied annotation, or a chart's values.
-pub fn embeds_secret(text: &str) -> bool {
-    let declares_secret = |(at, word): (usize, &str)| {
+/// Whether a text has `kind: Secret`, in YAML or JSON.
+pub fn declares_secret(text: &str) -> bool {
+    const WORD: &str = "ecret";
+    static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(WORD));
+    FINDER.find_iter(text.as_bytes()).any(|at| {
         let Some(before) = text[..at].strip_suffix(['S', 's']) else { return false };
         before.trim_end_matches([' ', '"', '\'', ':']).ends_with("kind")
-            && !text[at + word.len()..].starts_with(char::is_alphanumeric)
-    };
-    let holds_data = || ["data:", "data\":", "stringData"].iter().any(|key| text.contains(key));
-    text.len() > 20 && text.match_indices("ecret").any(declares_secret) && holds_data()
+            && !text[at + WORD.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+/// A whole Secret inside a string: a tool's own last-applied annotation, or a chart's values.
+pub fn embeds_secret(text: &str) -> bool {
+    text.len() > 20 && declares_secret(text) && ["data:", "data\":", "stringData"].iter().any(|key| text.contains(key))
 }
 
 /// Whether a manifest or patch with secrets could be nested in `node`. It is much quicker than finding them.
 pub fn may_nest_secrets(node: &Node) -> bool {
     let is_sign = |key: &str, value: &Node| match key {
         "patch" | "stringData" => true,
+        _ if value.is_scalar() => embeds_secret(value.text()),
         _ => value.get("kind").is_some() && (value.get("metadata").is_some() || value.get("data").is_some()),
     };
     node.entries().iter().any(|entry| is_sign(&entry.key, &entry.value) || may_nest_secrets(&entry.value))

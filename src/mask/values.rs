@@ -8,13 +8,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::text::Markup;
+use crate::yaml::Text;
 
 /// Real Secrets also hold `true`, `admin` and `5432`. Those are left to the structure.
 pub const MIN_BYTES: usize = 8;
 
-/// It grows while targets render and is searched meanwhile, which rules out an automaton that is built once.
+/// It grows while targets render and is searched meanwhile, so it is no automaton that is built once.
 #[derive(Default)]
 pub struct Values {
+    /// The values whose forms are among the texts. Each target that shares a Secret tells them again.
+    learnt: FxHashSet<Text>,
     texts: FxHashSet<Box<str>>,
     /// For the first bytes of each text, the lengths of those that start so.
     lengths: FxHashMap<[u8; MIN_BYTES], SmallVec<[usize; 2]>>,
@@ -28,9 +31,10 @@ impl Values {
     /// Adds a value in each form that it may be quoted in: whole, in base64, line by line, and escaped.
     pub fn learn(&mut self, value: &str) {
         // A placeholder, a ciphertext or a baseline's digest only stands for a value.
-        if Markup::spanning(value).is_some() || value.starts_with("patchlint:") {
+        if Markup::spanning(value).is_some() || value.starts_with("patchlint:") || self.learnt.contains(value) {
             return;
         }
+        self.learnt.insert(value.into());
         self.add(&BASE64_STANDARD.encode(value));
         let value = value.trim();
         self.add(&BASE64_STANDARD.encode(value));

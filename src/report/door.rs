@@ -1,12 +1,15 @@
 //! Takes a report through the mask's door. Every text passes, unless its field is listed here.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::Report;
 use crate::analysis::{Analysis, FindingGroup, Workspace};
 use crate::mask::Mask;
+use crate::source::paths;
+use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
 const SPARED: [&str; 14] = [
@@ -34,12 +37,21 @@ pub fn prepare(analysis: &Analysis, workspace: &Workspace) {
     planned.iter().for_each(|planned| planned.tell_secrets(&workspace.mask));
     analysis.head().conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
     prepare_findings(&analysis.findings, workspace);
-    workspace.mask.spare(planned.iter().flat_map(|it| [it.id.name.as_str(), &it.namespace, &it.target]));
+    workspace.mask.spare(planned.iter().map(|it| it.target.as_str()));
+    planned.iter().for_each(|it| workspace.mask.spare_names_in(&it.manifest));
 }
 
 fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace) {
-    workspace.mask.survey(&workspace.source);
-    workspace.mask.spare(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
+    let (mask, files) = (&workspace.mask, workspace.files());
+    mask.survey(&workspace.source);
+    mask.spare(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
+    let labels = findings.iter().flat_map(|group| &group.diagnostic.labels);
+    let quoted: BTreeSet<FileId> = labels.map(|label| files.shown(label.origin).file).collect();
+    for file in quoted.into_iter().filter_map(|id| files.get(id)) {
+        if paths::has_manifest_extension(&file.path) {
+            file.documents().unwrap_or_default().iter().for_each(|document| mask.spare_names_in(&document.root));
+        }
+    }
 }
 
 /// The report of an analysis, fit to leave.

@@ -1,0 +1,65 @@
+//! A value that is part of a name or path, such as `postgres`, cannot be kept back. To remove it from other text would
+//! only point it out, so the door lets it pass. Its own place stays masked.
+
+use super::Mask;
+use crate::yaml::{Node, Path};
+
+impl Mask {
+    /// Says that the output holds these names.
+    pub fn spare<'n>(&self, names: impl Iterator<Item = &'n str>) {
+        let mut known = self.write();
+        for name in names {
+            for at in known.values.find(name) {
+                known.values.forget(&name[at]);
+            }
+        }
+    }
+
+    /// Says that the output may show a document: the names in it, and the keys that its fields' paths are made of.
+    pub fn spare_names_in(&self, root: &Node) {
+        let mut found = self.telling_keys(root);
+        if !self.telling_names(root).is_empty() {
+            // A name that is itself secret does not count.
+            let hide = &mut |_: &Path, secret: &Node| Node::null(secret.origin);
+            found.extend(self.telling_names(&self.replace_secrets(
+                root.text_at(&["kind"]),
+                &Path::default(),
+                root,
+                hide,
+            )));
+        }
+        if !found.is_empty() {
+            self.spare(found.iter().map(String::as_str));
+        }
+    }
+
+    /// The names of resources and list elements that hold a known value.
+    fn telling_names(&self, root: &Node) -> Vec<String> {
+        let (known, mut found) = (self.read(), Vec::new());
+        if known.values.is_empty() {
+            return found;
+        }
+        root.walk(&mut |node| {
+            let own = ["name", "namespace"].map(|field| node.text_at(&["metadata", field]));
+            let all = own.into_iter().chain(node.items().iter().map(|item| item.text_at(&["name"])));
+            found.extend(all.filter(|name| !known.values.find(name).is_empty()).map(str::to_owned));
+        });
+        found
+    }
+
+    /// The keys that hold a known value, unless a typo may have made them from it.
+    fn telling_keys(&self, root: &Node) -> Vec<String> {
+        let (known, mut found) = (self.read(), Vec::new());
+        if known.values.is_empty() {
+            return found;
+        }
+        root.walk(&mut |node| {
+            for entry in node.entries().iter().filter(|entry| !entry.value.is_blank()) {
+                if entry.key.chars().all(char::is_alphabetic) && !known.values.find(&entry.key).is_empty() {
+                    found.push(entry.key.to_string());
+                }
+            }
+        });
+        found
+    }
+}
