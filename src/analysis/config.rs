@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use choice::{ConfigPlace, mask_of};
+pub use choice::ConfigPlace;
 
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
@@ -169,14 +169,12 @@ impl Config {
     }
 
     /// The entries of `mask`, whatever may be wrong with the other keys.
-    fn read_masks(file: &File) -> Result<Vec<serde_yaml::Value>, ConfigError> {
+    fn read_masks(file: &File) -> Result<MaskConfig, ConfigError> {
         #[derive(Default, Deserialize)]
-        struct Masks<T> {
-            mask: Option<T>,
+        struct Masks {
+            mask: Option<MaskConfig>,
         }
-        // Only the typed reading can give the line of a fault.
-        parse::<Masks<MaskConfig>>(file)?;
-        Ok(parse::<Masks<Vec<serde_yaml::Value>>>(file)?.mask.unwrap_or_default())
+        Ok(parse::<Masks>(file)?.mask.unwrap_or_default())
     }
 
     /// `exclude`, and `also` as a plain path, as patterns from the repository's root.

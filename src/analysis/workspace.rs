@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::AnalysisError;
-use super::config::{Config, ConfigPlace, LoadRestrictor, mask_of};
+use super::config::{Config, ConfigPlace, LoadRestrictor};
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
 use crate::source::{self, Files, Source, SourceError};
@@ -103,7 +103,7 @@ impl Workspace {
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
-            mask: mask_of(config_place.masks(&source)?)?,
+            mask: Mask::new(&config_place.masks(&source)?),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             is_loosened: false,
             baseline_path: None,

@@ -43,6 +43,12 @@ pub const HIDDEN: &str = "***";
 #[serde(transparent)]
 pub struct MaskConfig(Vec<FieldRule>);
 
+impl MaskConfig {
+    pub fn join(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+}
+
 #[derive(Default)]
 pub struct Mask {
     rules: Vec<FieldRule>,

@@ -2,7 +2,7 @@
 
 use super::{Config, FILE_NAMES, loosening};
 use crate::analysis::{AnalysisError, Workspace};
-use crate::mask::Mask;
+use crate::mask::{Mask, MaskConfig};
 use crate::source::{Source, paths};
 use crate::text::note;
 
@@ -58,10 +58,10 @@ impl ConfigPlace {
         }
     }
 
-    pub fn masks(&self, source: &Source) -> Result<Vec<serde_yaml::Value>, AnalysisError> {
-        let mut masks = Vec::new();
+    pub fn masks(&self, source: &Source) -> Result<MaskConfig, AnalysisError> {
+        let mut masks = MaskConfig::default();
         for path in self.masking(source) {
-            masks.extend(Config::read_masks(&*source.read(&path)?)?);
+            masks.join(Config::read_masks(&*source.read(&path)?)?);
         }
         Ok(masks)
     }
@@ -84,12 +84,6 @@ fn nearest(source: &Source, path: &str) -> Option<String> {
     folders.flat_map(|above| FILE_NAMES.map(|name| paths::child(above, name))).find(|file| source.exists(file))
 }
 
-/// The mask for these entries of `mask:`.
-pub fn mask_of(entries: Vec<serde_yaml::Value>) -> Result<Mask, AnalysisError> {
-    let config = serde_yaml::from_value(serde_yaml::Value::Sequence(entries));
-    Ok(Mask::new(&config.map_err(|fault| AnalysisError::Input(format!("cannot use `mask`: {fault}")))?))
-}
-
 impl Workspace {
     /// Adds the masks of the base commit, and returns notes on how its configuration differs.
     pub(in crate::analysis) fn heed_earlier_config(&mut self, base: &Source) -> Result<Vec<String>, AnalysisError> {
@@ -99,7 +93,7 @@ impl Workspace {
         // A fault in the base fails nothing, since this change may be what mends it.
         for path in place.masking(base).iter().filter(|path| base.exists(path)) {
             match base.read(path).ok().and_then(|file| Config::read_masks(&file).ok()) {
-                Some(earlier) => masks.extend(earlier.into_iter().filter(|it| !masks.contains(it)).collect::<Vec<_>>()),
+                Some(earlier) => masks.join(earlier),
                 None => notes.push(format!("The base commit's {path} cannot be read, so its masks do not apply.")),
             }
         }
@@ -115,7 +109,7 @@ impl Workspace {
                 None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
             }
         }
-        self.mask = mask_of(masks)?;
+        self.mask = Mask::new(&masks);
         Ok(notes)
     }
 }
