@@ -50,6 +50,8 @@ pub enum Cause {
     /// A setting that kustomize refuses, in words.
     #[error("{0}")]
     Invalid(String),
+    #[error("Flux cannot substitute in {0}")]
+    Substitution(String),
     #[error("{0} is defined twice")]
     Duplicate(String),
     #[error("{0} matches no resource")]

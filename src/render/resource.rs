@@ -119,7 +119,7 @@ pub struct Resource {
     /// Every change since it was read, oldest first.
     pub history: Vec<Arc<Edit>>,
     /// Something that was not read, or that failed, may have changed it.
-    pub(super) is_unsure: bool,
+    pub is_unsure: bool,
     pub(super) is_stand_in: bool,
     pub(super) memory: Memory,
     pub(super) form: Form,

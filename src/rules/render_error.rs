@@ -23,6 +23,9 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
             "correct the path, or add its parent first; in a key, write `/` as `~1`"
         }
         Cause::Duplicate(_) => "list each resource once; to change one that a base has, list the file under `patches`",
+        Cause::Substitution(_) => {
+            "write `$${` where `${` is not meant for Flux, or annotate the resource with `kustomize.toolkit.fluxcd.io/substitute: disabled`"
+        }
         Cause::Limit { .. } | Cause::Patch(PatchErrorKind::TooLarge) => {
             "this is far beyond ordinary use: look for something that includes or copies itself"
         }

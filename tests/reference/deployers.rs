@@ -178,3 +178,19 @@ fn a_chart_that_argo_renders_is_skipped() {
     let repo = Repo::new(&(argo("any", "path: chart") + "=== chart/Chart.yaml\nname: shop"));
     assert_eq!(repo.check("").targets(), ["chart skipped", "cluster rendered"]);
 }
+
+#[test]
+fn what_flux_cannot_substitute_fails_the_target() {
+    let script =
+        "=== plain/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  run: |\n    a\n    ${b[@]}\n";
+    for (post_build, findings) in [
+        ("{substitute: {a: b}}", &["render-error plain/a.yaml:6"][..]),
+        ("{substituteFrom: [{kind: Secret, name: a}]}", &["render-error plain/a.yaml:6"]),
+        ("{substituteFrom: [{kind: Secret, name: a, optional: true}]}", &[]),
+        ("{substitute: {}}", &[]),
+        ("{substitute: {a-b: c}}", &["render-error cluster/web.yaml:7"]),
+    ] {
+        let repo = Repo::new(&(local_flux(&format!("path: plain\npostBuild: {post_build}")) + script));
+        assert_eq!(repo.check("").findings(), findings, "{post_build}");
+    }
+}

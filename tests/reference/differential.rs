@@ -14,7 +14,7 @@ use crate::support::Repo;
 /// The one documented difference that generated cases reach. It is counted apart.
 const KNOWN_SKIP: &str = "only kustomize can compute the name hash";
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 

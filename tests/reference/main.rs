@@ -1,10 +1,11 @@
-//! Holds the renderer to kustomize 5.8.1. The tests that need kustomize or helm on the PATH are ignored
+//! Holds the renderer to kustomize 5.8.1. The tests that need kustomize, helm or flux on the PATH are ignored
 //! unless asked for: `cargo test --test reference -- --ignored`.
 #![allow(clippy::unwrap_used)]
 
 mod answer;
 mod deployers;
 mod differential;
+mod envsubst;
 mod generate;
 mod helm;
 mod recorded;

@@ -1,5 +1,6 @@
 //! Reads a Flux `Kustomization`.
 
+mod envsubst;
 mod substitute;
 
 use ignore::gitignore::GitignoreBuilder;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::envsubst::{self, Fault, Problem};
 use crate::patch::{Hop, Route};
-use crate::render::{Author, Fields, LastStep, Resources, Result, Scope, Word};
+use crate::render::{Author, Cause, Fields, LastStep, RenderError, Resources, Result, Scope, Word};
 use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
 
 pub(super) struct Substitution {
@@ -12,6 +13,8 @@ pub(super) struct Substitution {
     values: BTreeMap<Text, Word>,
     /// `substituteFrom` may give any other variable a value that only the cluster knows.
     has_unknowns: bool,
+    /// Otherwise all its sources are optional, and Flux leaves the text alone where none of them exists.
+    is_sure_to_run: bool,
 }
 
 impl LastStep for Substitution {
@@ -24,7 +27,9 @@ impl LastStep for Substitution {
             };
             let mut writes = Vec::new();
             if !opts_out("labels") && !opts_out("annotations") {
-                self.collect(&resource.node, &mut Vec::new(), &mut writes);
+                // A step that was not carried out may have opted the resource out.
+                let is_strict = self.is_sure_to_run && !resource.is_unsure;
+                self.collect(&resource.node, is_strict, &mut Vec::new(), &mut writes)?;
             }
             resources.put_all(slot, writes)?;
         }
@@ -35,21 +40,32 @@ impl LastStep for Substitution {
 impl Substitution {
     /// `None` where there are no variables, since Flux then substitutes nothing.
     pub fn read(fields: Fields<'_>) -> Result<Option<Self>> {
-        let values: BTreeMap<_, _> = fields.pairs("substitute")?.into_iter().collect();
-        let has_unknowns = fields.get("substituteFrom").is_some_and(|sources| !sources.is_blank());
-        Ok((has_unknowns || !values.is_empty()).then_some(Self { origin: fields.origin, values, has_unknowns }))
+        let mut values = BTreeMap::new();
+        for (name, value) in fields.pairs("substitute")? {
+            if !is_variable_name(&name) {
+                let problem =
+                    format!("Flux refuses the variable `{name}`: use letters, `_`, and digits after the first");
+                return Err(RenderError::invalid(value.origin, problem));
+            }
+            let value = if value.contains('\n') { Word::new(value.replace('\n', ""), value.origin) } else { value };
+            values.insert(name, value);
+        }
+        let sources = fields.get("substituteFrom").map_or(&[][..], Node::items);
+        let has_unknowns = !sources.is_empty();
+        let is_sure_to_run = !values.is_empty() || sources.iter().any(|source| source.text_at(&["optional"]) != "true");
+        let is_in_use = has_unknowns || !values.is_empty();
+        Ok(is_in_use.then_some(Self { origin: fields.origin, values, has_unknowns, is_sure_to_run }))
     }
 
-    fn collect(&self, node: &Node, route: &mut Route, writes: &mut Vec<(Route, Node)>) {
+    fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, writes: &mut Vec<(Route, Node)>) -> Result<()> {
         if let Some(text) = node.as_str().filter(|text| text.contains('$')) {
-            let mut origin = node.origin;
-            let new = self.expand(text, &mut origin, 0);
+            let (new, origin) = self.expand(text, node.origin, is_strict)?;
             writes.extend((new != text).then(|| (route.clone(), retyped(text, new, origin))));
         }
         let hops = node.entries().iter().map(|entry| Hop::Key(entry.key.clone())).chain((0..).map(Hop::Index));
         for (child, hop) in node.children().zip(hops) {
             route.push(hop);
-            self.collect(child, route, writes);
+            self.collect(child, is_strict, route, writes)?;
             route.pop();
         }
         if node.entries().iter().any(|entry| entry.key.contains("${")) {
@@ -59,96 +75,42 @@ impl Substitution {
                 let shape = crate::schema::kustomize::PatchSchema::builtin().shape_of(&value);
                 crate::patch::put(&mut renamed, &below[route.len()..], value, shape, &mut Default::default());
             }
-            renamed
-                .entries_mut()
-                .into_iter()
-                .flatten()
-                .for_each(|entry| entry.key = self.expand(&entry.key, &mut { Origin::NONE }, 0).into());
+            for entry in renamed.entries_mut().into_iter().flatten() {
+                entry.key = self.expand(&entry.key, entry.value.origin, is_strict)?.0.into();
+            }
             writes.push((route.clone(), renamed));
         }
+        Ok(())
     }
 
-    /// `origin` becomes that of the last variable used.
-    fn expand(&self, text: &str, origin: &mut Origin, depth: usize) -> String {
-        let (mut expanded, mut rest) = (String::new(), text);
-        while let Some((before, after)) = rest.split_once('$') {
-            expanded.push_str(before);
-            let mut open = 0;
-            let end = after
-                .starts_with('{')
-                .then(|| {
-                    after.find(|c| {
-                        open += i32::from(c == '{') - i32::from(c == '}');
-                        open == 0
-                    })
-                })
-                .flatten();
-            let value =
-                end.filter(|_| depth < 8).and_then(|end| Some((self.evaluate(&after[1..end], origin, depth)?, end)));
-            rest = match value {
-                Some((value, end)) => {
-                    expanded.push_str(&value);
-                    &after[end + 1..]
-                }
-                None => {
-                    expanded.push('$');
-                    after.strip_prefix('$').unwrap_or(after)
-                }
-            };
-        }
-        expanded + rest
-    }
-
-    /// `None` leaves the expression as it is written.
-    fn evaluate(&self, expression: &str, origin: &mut Origin, depth: usize) -> Option<String> {
-        if let Some(name) = expression.strip_prefix('#').filter(|name| !name.starts_with('#')) {
-            return Some(self.evaluate(name, origin, depth)?.len().to_string());
-        }
-        let (name, operation) = expression
-            .split_at(expression.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(expression.len()));
-        let known = self.values.get(name);
-        if name.is_empty() || known.is_none() && self.has_unknowns {
-            return None;
-        }
-        *origin = known.map_or(*origin, |word| word.origin);
-        let value = known.map_or("", |word| word);
-        if let Some(default) = [":=", ":-", "=", "-"].iter().find_map(|mark| operation.strip_prefix(mark)) {
-            return Some(if value.is_empty() { self.expand(default, origin, depth + 1) } else { value.to_owned() });
-        }
-        if let Some(range) = operation.strip_prefix(':') {
-            let (start, length) =
-                range.split_once(':').map_or((range, Some(usize::MAX)), |(start, length)| (start, length.parse().ok()));
-            return Some(value.chars().skip(start.parse().ok()?).take(length?).collect());
-        }
-        if let Some(rule) = operation.strip_prefix('/') {
-            let (rule, count) = rule.strip_prefix('/').map_or((rule, 1), |rule| (rule, usize::MAX));
-            let (old, new) = rule.split_once('/').unwrap_or((rule, ""));
-            return (!old.is_empty()).then(|| value.replacen(old, new, count));
-        }
-        if operation.starts_with(['#', '%']) {
-            return trimmed(value, operation).map(str::to_owned);
-        }
-        let (first, rest) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
-        match operation {
-            "^" => Some(first.to_uppercase() + rest),
-            "," => Some(first.to_lowercase() + rest),
-            "" => Some(value.to_owned()),
-            "^^" => Some(value.to_uppercase()),
-            ",," => Some(value.to_lowercase()),
-            _ => None,
+    /// The origin is that of the last variable used, or else `at`.
+    fn expand(&self, text: &str, at: Origin, is_strict: bool) -> Result<(String, Origin)> {
+        let mut origin = at;
+        let mut lookup = |name: &str| match self.values.get(name) {
+            Some(word) => {
+                origin = word.origin;
+                Some(&**word)
+            }
+            None => (!self.has_unknowns).then_some(""),
+        };
+        match envsubst::expand(text, &mut lookup) {
+            Ok(expanded) => Ok((expanded, origin)),
+            Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
+                Err(Cause::Limit { name: "substitution", detail: problem.to_string() }.at(at))
+            }
+            Err(Fault { problem, offset }) if is_strict => {
+                let line = text[..offset].matches('\n').count() + 1;
+                let place = if text.contains('\n') { format!("line {line} of this text") } else { "this text".into() };
+                let cause = Cause::Substitution(format!("{place}: {problem}"));
+                Err(cause.at(at).or_at(self.origin).see(self.origin, "this has Flux substitute variables"))
+            }
+            Err(_) => Ok((text.to_owned(), at)),
         }
     }
 }
 
-/// `#` and `%` cut the shortest match of a glob from the start and the end; doubled, the longest.
-fn trimmed<'a>(value: &'a str, operation: &str) -> Option<&'a str> {
-    let (mark, pattern) = operation.split_at(1);
-    let (longest, pattern) = pattern.strip_prefix(mark).map_or((false, pattern), |pattern| (true, pattern));
-    let glob = globset::Glob::new(pattern).ok()?.compile_matcher();
-    let splits = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
-    let cuts = splits.map(|(start, end)| if mark == "#" { (start, end) } else { (end, start) });
-    let kept = cuts.filter(|(cut, _)| glob.is_match(cut)).map(|(_, kept)| kept);
-    Some(if longest { kept.min_by_key(|kept| kept.len()) } else { kept.max_by_key(|kept| kept.len()) }.unwrap_or(value))
+fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Flux substitutes in printed YAML and reads it again, so what was printed without quotes may change type.

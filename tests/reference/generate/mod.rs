@@ -9,7 +9,7 @@ mod spell;
 
 use serde_json::{Value, json};
 
-use dice::Dice;
+pub use dice::Dice;
 
 /// The folder to build.
 pub const TARGET: &str = "top";
