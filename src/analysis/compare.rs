@@ -128,7 +128,8 @@ impl<'a> Comparison<'a> {
         };
         let catalog = catalog(run, baseline);
         let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
-        let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes };
+        let failing_alike = &run.failing_alike();
+        let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes, failing_alike };
         // Against anything but itself, the base commit may have findings of its own.
         let (mut head, base) = match baseline {
             None => (comparer.with_commit(&run.head, run.base.as_ref())?, None),

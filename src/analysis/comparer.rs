@@ -19,6 +19,8 @@ pub struct Comparer<'a> {
     pub planner: &'a Planner<'a>,
     pub clusters: &'a Clusters,
     pub changes: &'a PathSet,
+    /// The targets whose failure the base commit has too.
+    pub failing_alike: &'a FxHashSet<&'a str>,
 }
 
 pub struct SidePlan {
@@ -84,7 +86,12 @@ impl Comparer<'_> {
             let facts = RowFacts { lineage: String::new(), changed: changed.contains(&output.target) };
             rows.insert(row_id(&output.target, output.placement.as_ref()), facts);
         }
-        SidePlan { plan, uncompared: Vec::new(), rows }
+        let unchecked = |name: &&str| Unchecked {
+            path: (*name).to_owned(),
+            reason: format!("{name} does not build"),
+            remedy: "make it build".to_owned(),
+        };
+        SidePlan { plan, uncompared: self.failing_alike.iter().map(unchecked).collect(), rows }
     }
 
     fn matcher<'a>(&'a self, side: &'a Side, is_against_commit: bool) -> Matcher<'a> {
@@ -94,6 +101,7 @@ impl Comparer<'_> {
             clusters: self.clusters,
             mask: &self.workspace.mask,
             changes: self.changes,
+            failing_alike: self.failing_alike,
             is_against_commit,
         }
     }

@@ -110,7 +110,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         }
     };
     notes.extend(compared.plan.notes.iter().cloned());
-    let unchecked = unchecked::edits(workspace, &run, &compared.uncompared);
+    let unchecked = unchecked::edits(&run, &compared.uncompared);
     if !options.lint {
         notes
             .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::TargetResult;
 use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile};
@@ -52,6 +53,15 @@ impl Run {
     pub fn failed_before(&self, name: &str) -> bool {
         let mut results = self.base.iter().flat_map(Side::results);
         results.any(|(visited, result)| visited.target.name == name && result.fails())
+    }
+
+    /// The changed targets that fail in the same way on both sides.
+    pub fn failing_alike(&self) -> FxHashSet<&str> {
+        let before = self.base.iter().flat_map(Side::results).filter(|(_, result)| result.fails());
+        let before: FxHashMap<&String, _> = before.map(|(it, result)| (&it.target.name, result.gaps())).collect();
+        let is_alike = |name: &String, now: &TargetResult| now.fails() && before.get(name) == Some(&now.gaps());
+        let alike = self.head.results().filter(|(visited, result)| is_alike(&visited.target.name, result));
+        alike.map(|(visited, _)| visited.target.name.as_str()).collect()
     }
 }
 

@@ -44,6 +44,7 @@ pub struct Side {
     pub(super) unfollowed: Unfollowed,
     pub(super) notes: Vec<String>,
     pub(super) passed_over: Vec<(String, &'static str)>,
+    pub(super) helm_edits: Vec<String>,
 }
 
 impl TargetResult {
@@ -73,8 +74,8 @@ pub(super) fn sure_ones(objects: &[Object]) -> Arc<[Object]> {
 
 impl Side {
     pub(super) fn new(renderer: Arc<Renderer>, found: Discovery<TargetResult>) -> Self {
-        let Discovery { targets, registrations, unfollowed, notes, passed_over } = found;
-        Self { renderer, targets, registrations, unfollowed, notes, passed_over }
+        let Discovery { targets, registrations, unfollowed, notes, passed_over, helm_edits } = found;
+        Self { renderer, targets, registrations, unfollowed, notes, passed_over, helm_edits }
     }
 
     /// The same targets on another commit.
@@ -92,6 +93,7 @@ impl Side {
             unfollowed: self.unfollowed.clone(),
             notes: Vec::new(),
             passed_over: Vec::new(),
+            helm_edits: Vec::new(),
         }
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::run::Run;
 use super::side::TargetResult;
-use super::{Status, Workspace};
+use super::{Side, Status};
 use crate::discover::Visited;
 use crate::render::Inputs;
 use crate::source::paths;
@@ -18,10 +20,9 @@ pub struct Unchecked {
 }
 
 /// `uncompared` are the targets that the comparison left out, by name.
-pub(super) fn edits(workspace: &Workspace, run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
-    if run.base.is_none() {
-        return uncompared.to_vec();
-    }
+pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
+    let Some(base) = &run.base else { return uncompared.to_vec() };
+    let failing_alike = run.failing_alike();
     let mut found: BTreeMap<String, (String, String)> = BTreeMap::new();
     let mut add = |files: Vec<String>, reason: &str, remedy: &str| {
         for file in files {
@@ -31,10 +32,11 @@ pub(super) fn edits(workspace: &Workspace, run: &Run, uncompared: &[Unchecked]) 
     for (visited, result) in run.head.results().filter(|(visited, _)| visited.changed()) {
         let name = &visited.target.name;
         if let Some(left_out) = uncompared.iter().find(|it| it.path == *name) {
-            add(edited_files(workspace, run, visited, None), &left_out.reason, &left_out.remedy);
+            add(edited_files(&run.head, run, visited, None), &left_out.reason, &left_out.remedy);
         } else if let Some(unread) = &result.unread {
-            let bearing = result.objects.as_ref().map(|_| &unread.inputs);
-            let files = edited_files(workspace, run, visited, bearing);
+            let is_compared = result.objects.is_some() && (!result.fails() || failing_alike.contains(&**name));
+            let bearing = is_compared.then_some(&unread.inputs);
+            let files = edited_files(&run.head, run, visited, bearing);
             match (unread.failures.first(), unread.skips.first()) {
                 // A failure that is new is a finding, and speaks for itself.
                 (Some(_), _) if result.status == Status::Failed && !run.failed_before(name) => {}
@@ -44,28 +46,65 @@ pub(super) fn edits(workspace: &Workspace, run: &Run, uncompared: &[Unchecked]) 
             }
         }
     }
+    for (visited, result, (reason, remedy)) in dropped_skips(&run.head, base) {
+        let files = edited_files(base, run, visited, result.unread.as_ref().map(|unread| &unread.inputs));
+        add(files, &format!("{} loses a part that was not read: {reason}", visited.target.name), remedy);
+    }
+    let remedy = "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`";
+    add(unread_helm_edits(&run.head, base), "Helm reads it, and patchlint does not render that release", remedy);
     for (path, why) in &run.head.passed_over {
         if run.changes.any_within(path) {
             add(vec![path.clone()], why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
         }
     }
-    if let Some(gaps) = run.base.as_ref().and_then(|base| base.renderer.source().gaps()) {
+    if let Some(gaps) = base.renderer.source().gaps() {
         let manifests = gaps.outside_sparse_checkout.iter().filter(|path| paths::has_manifest_extension(path));
         add(manifests.cloned().collect(), "it is outside the sparse checkout", "check it out too");
     }
     found.into_iter().map(|(path, (reason, remedy))| Unchecked { path, reason, remedy }).collect()
 }
 
+/// The base's targets with an unread part that the head lacks, each with the reason and the remedy.
+fn dropped_skips<'a>(
+    head: &Side,
+    base: &'a Side,
+) -> Vec<(&'a Visited<TargetResult>, &'a TargetResult, (&'a str, &'static str))> {
+    let earlier: FxHashSet<&String> = base.visible().map(|visited| &visited.target.name).collect();
+    // The targets with new names stand together under `None`, since one that is gone may have become any of them.
+    let mut gaps: FxHashMap<Option<&String>, FxHashSet<String>> = FxHashMap::default();
+    for (visited, result) in head.results() {
+        let name = Some(&visited.target.name).filter(|name| earlier.contains(name));
+        gaps.entry(name).or_default().extend(result.gaps());
+    }
+    let mut dropped = Vec::new();
+    for (visited, result) in base.results().filter(|(visited, _)| visited.changed()) {
+        let now = gaps.get(&Some(&visited.target.name)).or(gaps.get(&None));
+        let mut skips = result.unread.iter().flat_map(|unread| &unread.skips);
+        if let Some((_, reason, remedy)) = skips.find(|(_, reason, _)| now.is_none_or(|now| !now.contains(reason))) {
+            dropped.push((visited, result, (reason.as_str(), *remedy)));
+        }
+    }
+    dropped
+}
+
+/// The edited charts and values files that no target reads.
+fn unread_helm_edits(head: &Side, base: &Side) -> Vec<String> {
+    let mut files: Vec<String> = head.helm_edits.iter().chain(&base.helm_edits).cloned().collect();
+    let mut inputs = Inputs::default();
+    for side in [head, base].into_iter().filter(|_| !files.is_empty()) {
+        for visited in side.visible().filter(|visited| visited.edited) {
+            side.renderer.add_inputs(&visited.target.recipe, &mut inputs);
+        }
+    }
+    files.retain(|file| !inputs.contains(file));
+    files
+}
+
 /// The changed files among `inputs`, or else among all that the target reads, and those of its changed deployers.
-fn edited_files(
-    workspace: &Workspace,
-    run: &Run,
-    visited: &Visited<TargetResult>,
-    inputs: Option<&Inputs>,
-) -> Vec<String> {
+fn edited_files(side: &Side, run: &Run, visited: &Visited<TargetResult>, inputs: Option<&Inputs>) -> Vec<String> {
     let mut all = Inputs::default();
     let inputs = inputs.unwrap_or_else(|| {
-        workspace.renderer.add_inputs(&visited.target.recipe, &mut all);
+        side.renderer.add_inputs(&visited.target.recipe, &mut all);
         &all
     });
     let mut files: Vec<String> = run.changes.iter().filter(|path| inputs.contains(path)).map(str::to_owned).collect();

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::helm_inputs::HelmInputs;
 use super::names::name_deployed;
 use super::search::{Claims, FileList, Roots, find_roots, passed_over};
 use super::sniff::documents_mentioning;
@@ -55,6 +56,8 @@ pub struct Discovery<T> {
     pub notes: Vec<String>,
     /// Each file or folder that is no target, and why.
     pub passed_over: Vec<(String, &'static str)>,
+    /// The changed files of Helm charts, and changed values files.
+    pub helm_edits: Vec<String>,
 }
 
 /// Deploying objects that give no target, though they may deploy a folder of this repository.
@@ -177,8 +180,19 @@ pub fn discover<V: Visit>(
     notes.extend(passed_over(&why, &waves.found.too_deep));
     let ids = std::mem::take(&mut waves.found.unfollowed);
     let unfollowed = Unfollowed { ids, has_application_sets: written.has_application_sets };
+    let value_files = std::mem::take(&mut waves.found.value_files);
+    let helm = HelmInputs { charts: files_found.charts.clone(), value_files };
+    let helm_edits =
+        changes.iter().filter(|path| helm.contains(path) && !request.excludes(path)).map(Into::into).collect();
     let targets = finish(renderer, waves.found, searched, &inherited);
-    Ok(Discovery { targets, registrations: written.registrations, unfollowed, notes, passed_over: left_out })
+    Ok(Discovery {
+        targets,
+        registrations: written.registrations,
+        unfollowed,
+        notes,
+        passed_over: left_out,
+        helm_edits,
+    })
 }
 
 /// A target stays one when another starts to build on it, as long as it builds by itself.

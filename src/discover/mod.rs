@@ -3,6 +3,7 @@
 mod cluster;
 mod find;
 mod fragment;
+mod helm_inputs;
 mod names;
 mod search;
 mod shortcut;

@@ -60,6 +60,7 @@ pub(super) struct FileList {
     pub kustomizations: Vec<String>,
     /// YAML and JSON files outside Helm charts.
     pub files: Vec<String>,
+    pub charts: FxHashSet<String>,
 }
 
 impl FileList {
@@ -95,7 +96,7 @@ impl FileList {
             list.sort();
             list.dedup();
         }
-        Ok(files_found)
+        Ok(Self { charts, ..files_found })
     }
 }
 

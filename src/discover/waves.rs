@@ -11,7 +11,7 @@ use super::sniff::deployers_in;
 use super::sources::SourceResolver;
 use super::walk::{Edge, Vertex};
 use super::{Request, Target, Visit};
-use crate::gitops::{Deployer, DeployerId, is_deployer, place_of, synced_path};
+use crate::gitops::{Deployer, DeployerId, is_deployer, place_of, synced_path, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Rendered, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -48,6 +48,7 @@ pub(super) struct Found<T> {
     pub too_deep: Vec<String>,
     /// The objects whose source or path leads to no folder that is checked.
     pub unfollowed: FxHashSet<DeployerId>,
+    pub value_files: FxHashSet<String>,
     by_folder: FxHashMap<String, Vec<usize>>,
 }
 
@@ -62,6 +63,7 @@ impl<T> Default for Found<T> {
             outside: Vec::new(),
             too_deep: Vec::new(),
             unfollowed: FxHashSet::default(),
+            value_files: FxHashSet::default(),
             by_folder: FxHashMap::default(),
         }
     }
@@ -83,10 +85,11 @@ impl<V: Visit> Waves<'_, V> {
 
     /// Objects that deploy the same folder in the same way are one target.
     pub fn add_deployers(&mut self, objects: &[Node]) -> Vec<Edge> {
-        let Found { vertices, by_folder, seen, unfollowed, .. } = &mut self.found;
+        let Found { vertices, by_folder, seen, unfollowed, value_files, .. } = &mut self.found;
         let mut edges = Vec::new();
         for object in objects {
             seen.insert(place_of(object));
+            value_files.extend(value_files_of(object));
             let mut deployers = Deployer::all_of(object, &self.sources);
             deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
             if deployers.is_empty() {

@@ -6,7 +6,7 @@ mod deployer;
 mod destination;
 mod flux;
 
-pub use argo::{Registration, is_application_set, registration};
+pub use argo::{Registration, is_application_set, registration, value_files_of};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER, asks_not_to_be_pruned, asks_to_be_recreated};
 pub use deployer::{
     Deployer, DeployerId, SourceDoubt, Sources, Tree, has_settings, is_deployer, paths_of, place_of, remote_of,

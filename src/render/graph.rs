@@ -218,14 +218,13 @@ impl Scan<'_> {
         }
     }
 
-    /// Any value of another program's configuration may be a file that it reads.
+    /// Any word of another program's configuration may be a file that it reads, or did before that was removed.
     fn foreign_plugin(&mut self, configuration: &Node) {
         configuration.walk(&mut |node| {
-            if let Ok(path) = self.source.join(self.folder, file_of(node))
-                && node.text().contains(['.', '/'])
-                && self.source.is_file(&path)
-            {
-                self.links.watched.push(path);
+            let words = node.text().split(|c: char| c.is_whitespace() || "\"'{}[],=".contains(c));
+            for word in words.chain([file_of(node)]).filter(|word| word.contains(['.', '/']) && !word.contains('\n')) {
+                let path = self.source.join(self.folder, word).ok();
+                self.links.watched.extend(path.filter(|path| !self.source.is_folder(path)));
             }
         });
     }

@@ -124,6 +124,7 @@ impl Matcher<'_> {
         let objects = current.and_then(Current::objects);
         // A failure says nothing of the known part, if it is the same on both sides.
         let fails_alike = match (current, earlier) {
+            (Some(now), Some(Earlier { gaps: None, .. })) if now.fails() => self.failing_alike.contains(now.name()),
             (Some(now), Some(before)) if now.fails() || before.fails => before.gaps == Some(now.gaps()),
             (now, before) => !now.is_some_and(Current::fails) && !before.is_some_and(|row| row.fails),
         };

@@ -8,6 +8,8 @@ mod recorded;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use format_one::old_copies;
 pub use handover::Matched;
 pub use recorded::adopt_recorded;
@@ -153,6 +155,7 @@ pub struct Matcher<'a> {
     pub clusters: &'a Clusters,
     pub mask: &'a Mask,
     pub changes: &'a PathSet,
+    pub failing_alike: &'a FxHashSet<&'a str>,
     /// The earlier rows are the base commit's, so `changed` and `edited` tell how the side differs from them.
     pub is_against_commit: bool,
 }

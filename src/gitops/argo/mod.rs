@@ -42,6 +42,23 @@ pub(super) fn sources(object: &Node) -> &[Node] {
     several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default()
 }
 
+/// The paths of an Application's Helm values files, each in the repository of its source.
+pub fn value_files_of(object: &Node) -> Vec<String> {
+    let mut files = Vec::new();
+    for source in sources(object) {
+        for written in source.at(&["helm", "valueFiles"]).map_or(&[][..], Node::items).iter().map(Node::text) {
+            // `$name/` is the root of another source, and `/` that of this one.
+            files.extend(
+                match written.split_once('/').filter(|(first, _)| first.is_empty() || first.starts_with('$')) {
+                    Some((_, from_root)) => paths::join("", from_root),
+                    None => source.get("path").and_then(|path| paths::join(&paths::join("", path.text())?, written)),
+                },
+            );
+        }
+    }
+    files
+}
+
 pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
     let options = object.at(&["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
     let delivery = Delivery::ArgoCd {

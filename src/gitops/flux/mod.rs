@@ -20,6 +20,8 @@ pub(super) const MANAGER: &str = "kustomize-controller";
 pub(super) const SETTINGS: [&str; 8] =
     ["targetNamespace", "namePrefix", "nameSuffix", "patches", "images", "components", "commonMetadata", "postBuild"];
 
+const SOURCE_IGNORE: &str = ".sourceignore";
+
 /// What Flux leaves out of every artifact, as far as it could be taken for a manifest.
 const ALWAYS_IGNORED: [&str; 9] = [
     ".github/",
@@ -51,6 +53,9 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
     let root = Folder { repository: tree.repository, path: String::new() };
     let mut recipe = Customized::new(place_of(object), root, &path, |folder| method(spec, folder, &path));
     recipe.watched.extend(tree.watched);
+    if !recipe.folder.has_kustomization() {
+        recipe.watched.push(SOURCE_IGNORE.to_owned());
+    }
     Some(Deployer::new(object, recipe, Delivery::Flux, tree.doubt, settings(spec, &SETTINGS)))
 }
 
@@ -97,7 +102,7 @@ fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method> {
 fn generate(folder: &Folder, entry: &Word) -> Result<Vec<Word>> {
     let source = folder.source();
     let mut ignored = GitignoreBuilder::new("");
-    let own_patterns = source.read(".sourceignore").ok();
+    let own_patterns = source.read(SOURCE_IGNORE).ok();
     for pattern in ALWAYS_IGNORED.into_iter().chain(own_patterns.iter().flat_map(|file| file.text().lines())) {
         // Flux passes over a pattern that it cannot read, too.
         let _ = ignored.add_line(None, pattern);

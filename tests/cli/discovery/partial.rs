@@ -1,7 +1,7 @@
 //! Targets of which only a part is known. Nothing here is fetched or run.
 
 use crate::fixtures::{NONE, config_map};
-use crate::gitops::{CLAIM, JOB};
+use crate::gitops::{CLAIM, JOB, argo, flux};
 use crate::support::{Outcome, Repo};
 
 const REMOTE: &str = "https://git.example/team/base.git?ref=v1";
@@ -85,6 +85,75 @@ fn an_object_that_may_have_moved_into_the_unknown_is_not_deleted() {
 fn a_file_that_ksops_lacks_fails_the_target() {
     let repo = app("generators: [ksops.yaml]");
     assert_eq!(repo.remove("app/keys.enc").check("").findings()[0], "render-error app/ksops.yaml:1");
+}
+
+#[test]
+fn a_removed_input_of_a_plugin_is_an_edit() {
+    let outcome = app("generators: [ksops.yaml]").commit().remove("app/keys.enc").check("--base-ref HEAD");
+    assert_eq!((outcome.new_rules(), outcome.status), (vec!["render-error".to_owned()], 1));
+}
+
+#[test]
+fn the_program_of_a_plugin_is_its_input() {
+    let repo = app("transformers: [run.yaml]");
+    let function = r#"{config.kubernetes.io/function: "exec:\n  path: ./run.sh\n"}"#;
+    repo.write(
+        "app/run.yaml",
+        format!("{{apiVersion: a/v1, kind: A, metadata: {{name: a, annotations: {function}}}}}"),
+    );
+    repo.write("app/run.sh", "1").commit().write("app/run.sh", "2");
+    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/run.sh"]);
+}
+
+#[test]
+fn dropping_what_was_not_read_is_not_checked() {
+    for more in ["generators: [ksops.yaml]", "helmCharts: [{name: shop}]", &format!("bases: ['{REMOTE}']")] {
+        let repo = app(more);
+        repo.write("other/map.yaml", config_map("a")).commit().edit("app/kustomization.yaml", more, "");
+        assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/kustomization.yaml"], "{more}");
+        let outcome = repo.remove("app").check("--base-ref HEAD");
+        assert!(unchecked(&outcome).contains(&"app/kustomization.yaml".to_owned()), "{more}");
+    }
+}
+
+#[test]
+fn an_old_failure_hides_nothing_from_a_recording() {
+    let repo = app("");
+    assert_eq!(repo.commit().run("record").status, 0);
+    let outcome = new_image(repo.edit("app/kustomization.yaml", "claim.yaml", "absent.yaml").commit());
+    assert_eq!((outcome.new_rules(), outcome.status), (vec!["immutable-change".to_owned()], 1));
+    assert_eq!(outcome.changes(), ["app recreate Job"]);
+}
+
+#[test]
+fn an_edit_to_a_failing_target_that_is_not_compared_is_not_checked() {
+    let repo = app("bases: [absent, missing]");
+    repo.write("dump.txt", JOB).commit().edit("app/job.yaml", "migrate:1", "migrate:2");
+    assert_eq!(unchecked(&repo.check("--base-ref HEAD --baseline dump.txt")), ["app/job.yaml"]);
+    repo.edit("app/kustomization.yaml", ", missing", "");
+    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/job.yaml", "app/kustomization.yaml"]);
+}
+
+#[test]
+fn an_edit_to_a_chart_or_its_values_is_not_checked() {
+    let repo = app("");
+    let helm = "path: chart, helm: {valueFiles: [../env/a.yaml, $values/env/b.yaml]}";
+    repo.write("argocd/web.yaml", argo("web", "chart", "").replace("path: chart", helm));
+    let inputs = ["chart/values.yaml", "env/a.yaml", "env/b.yaml", "other/templates/a.tpl", "other/values.yaml"];
+    let others = ["env/c.yaml", "other/templates/README.md", "other/main.go"];
+    repo.write("chart/Chart.yaml", "name: a").write("other/Chart.yaml", "name: b").commit();
+    for file in inputs.iter().chain(&others) {
+        repo.write(file, "a: b");
+    }
+    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), inputs);
+}
+
+#[test]
+fn an_edit_to_sourceignore_changes_what_flux_lists() {
+    let repo = Repo::new("");
+    repo.write("cluster/app.yaml", flux("app", "app", "prune: true"));
+    repo.write("app/job.yaml", JOB).write("app/claim.yaml", CLAIM).commit().write(".sourceignore", "claim.yaml\n");
+    assert_eq!(repo.check("--base-ref HEAD").changes(), ["app#cluster/app.yaml:app delete PersistentVolumeClaim"]);
 }
 
 #[test]
