@@ -10,7 +10,7 @@ use crate::discover::{RootKind, Row, Visited};
 use crate::gitops::SourceDoubt;
 use crate::render::{Cause, Recipe, RenderError};
 use crate::rules::Severity;
-use crate::source::{Source, SourceError, paths};
+use crate::source::{IgnoreFiles, Source, SourceError, paths};
 use crate::text::{Markup, has_bare_markup, markup, note};
 
 const IGNORED: &str = "git ignores this file, so it is taken to be made by hand; name the target to have it built";
@@ -122,23 +122,10 @@ fn excuse_for(failure: &RenderError, source: &Source, made_files: &MadeFiles<'_>
     }
 }
 
-/// Whether git would leave out a file or folder at `path`. The nearest `.gitignore` that speaks of it decides.
+/// Whether git would leave out a file or folder at `path`.
 fn is_ignored(source: &Source, path: &str) -> bool {
-    for folder in paths::ancestors(path).skip(1) {
-        let Ok(file) = source.read(&paths::child(folder, ".gitignore")) else { continue };
-        let mut patterns = ignore::gitignore::GitignoreBuilder::new("");
-        for line in file.text().lines() {
-            // git passes over a pattern that it cannot read, too.
-            let _ = patterns.add_line(None, line);
-        }
-        let Ok(patterns) = patterns.build() else { continue };
-        let may_be_folder = !paths::file_name(path).contains('.');
-        let verdict = patterns.matched_path_or_any_parents(paths::relative(path, folder), may_be_folder);
-        if !verdict.is_none() {
-            return verdict.is_ignore();
-        }
-    }
-    false
+    let may_be_folder = !paths::file_name(path).contains('.');
+    IgnoreFiles::new(source, ".gitignore", &[]).ignores(path, may_be_folder)
 }
 
 /// An excused failure is a warning, and a target that has no other is skipped.

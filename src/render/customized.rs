@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::build::Build;
 use super::error::{RenderError, Result};
 use super::fields::Word;
-use super::folder::Folder;
+use super::folder::{Folder, kustomization_file};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
@@ -28,6 +28,8 @@ pub enum Method {
         generated: Option<Vec<Word>>,
         additions: Box<Kustomization>,
         last_steps: Vec<Box<dyn LastStep>>,
+        /// The deployer writes the folder's kustomization anew, so kustomize never sees it as it is.
+        is_rewritten: bool,
     },
     Manifests(Vec<String>),
     Skip {
@@ -126,9 +128,13 @@ impl Customized {
                     build.add_plain_file(self.folder.source(), path, true, notes)?;
                 }
             }
-            Method::Kustomize { generated, additions, last_steps } => {
+            Method::Kustomize { generated, additions, last_steps, is_rewritten } => {
                 let mut kustomization = match generated {
                     Some(resources) => Kustomization { resources: resources.clone(), ..Kustomization::default() },
+                    None if *is_rewritten => {
+                        let (file, name) = kustomization_file(self.folder.source(), &self.folder.path)?;
+                        Kustomization::read_rewritten(&file, name, notes)?
+                    }
                     None => self.folder.read_kustomization()?,
                 };
                 edit(&mut kustomization, additions);

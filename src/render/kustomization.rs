@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::error::{Cause, RenderError, Result};
-use super::fields::{Fields, Strictness, Word};
+use super::fields::{Fields, Strictness, Word, nearest};
 use super::generate::{Chart, Generator, KeyValues};
 use super::provenance::BuildMetadata;
 use super::transform::{self, Step, Transformer, images, labels, namespace, patches, replacements, sort, vars};
 use crate::source::File;
-use crate::yaml::Origin;
+use crate::yaml::{Entry, Node, Origin};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -64,6 +64,27 @@ impl Kustomization {
         if !FIELDS.split(' ').any(says_something) {
             return Err(empty());
         }
+        Self::of(fields, file_name)
+    }
+
+    /// As Flux reads it: it may be empty, and an unknown field is dropped. A slip for a known one is still an error.
+    pub fn read_rewritten(file: &File, file_name: &'static str, notes: &mut Vec<(Origin, String)>) -> Result<Self> {
+        let root = file.documents()?.first().map_or(Node::null(file.origin()), |first| first.root.as_yaml_1_1());
+        for Entry { key, value, .. } in root.entries() {
+            match nearest(key, FIELDS.split(' ')) {
+                Some(known) if known.eq_ignore_ascii_case(key) => {}
+                Some(known) => {
+                    let slip =
+                        Cause::UnknownField { name: key.clone(), nearest: Some(known), is_in_configuration: false };
+                    return Err(slip.at(value.origin));
+                }
+                None => notes.push((value.origin, format!("Flux drops the unknown field `{key}`"))),
+            }
+        }
+        Self::of(Fields::of(&root, "a kustomization", Strictness::Strict)?, file_name)
+    }
+
+    fn of(fields: Fields<'_>, file_name: &'static str) -> Result<Self> {
         let metadata = fields.section_or_empty("metadata")?.only("name namespace labels annotations")?;
         metadata
             .word("name")
@@ -80,7 +101,7 @@ impl Kustomization {
         };
         let charts = Chart::read_all(fields)?.into_iter().map(Box::new).map(Generator::Chart).collect();
         Ok(Self {
-            origin: root.origin,
+            origin: fields.origin,
             file_name,
             is_component: is_component(fields)?,
             resources: [fields.words("resources")?, fields.words("bases")?].concat(),

@@ -11,6 +11,7 @@ mod disk;
 mod file;
 mod git;
 mod git_settings;
+mod ignore_files;
 mod index;
 mod objects;
 mod once;
@@ -25,6 +26,7 @@ pub use differences::Gaps;
 pub use disk::repository_root;
 pub use file::{File, Files};
 pub use git::{Git, GitError};
+pub use ignore_files::IgnoreFiles;
 pub use once::OnceMap;
 
 use assembled::Assembled;

@@ -194,3 +194,34 @@ fn what_flux_cannot_substitute_fails_the_target() {
         assert_eq!(repo.check("").findings(), findings, "{post_build}");
     }
 }
+
+#[test]
+fn flux_rewrites_the_kustomization_at_its_path() {
+    let with = |kustomization: &str| {
+        let repo = Repo::new(&(local_flux("path: apps/web") + APP));
+        repo.commit().write("apps/web/kustomization.yaml", kustomization).check("--base-ref HEAD")
+    };
+    for empty in ["", "kind: Kustomization\nresources:\n# - web.yaml\n"] {
+        assert_eq!(with(empty).targets(), ["apps/web rendered", "cluster rendered"]);
+    }
+    let dropped = with("resources: [web.yaml]\nowner: shop\n");
+    assert_eq!(dropped.targets(), ["apps/web rendered", "cluster rendered"]);
+    assert!(dropped.stdout.contains("Flux drops the unknown field `owner`"), "{dropped:?}");
+    assert_eq!(with("resource: [web.yaml]\n").findings(), ["render-error apps/web/kustomization.yaml:1"]);
+}
+
+#[test]
+fn the_nearest_sourceignore_decides() {
+    let repo = Repo::new(&local_flux("path: apps/web"));
+    for name in ["a", "b", "c"] {
+        repo.write(
+            &format!("apps/web/{name}.yaml"),
+            format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\n"),
+        );
+    }
+    repo.write(".sourceignore", "a.yaml\nb.yaml\n").write("apps/.sourceignore", "!b.yaml\n");
+    repo.write("apps/web/.sourceignore", "/owners.yaml\n").write("apps/web/owners.yaml", "team: shop\n");
+    let targets = repo.check("").json()["targets"].as_array().unwrap().clone();
+    let deployed = targets.iter().find(|target| !target["deployedBy"].is_null()).unwrap();
+    assert_eq!((&deployed["status"], &deployed["resources"]), (&json!("rendered"), &json!(2)));
+}

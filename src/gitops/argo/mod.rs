@@ -92,7 +92,7 @@ fn method(source: &Node, folder: &Folder) -> Result<Method> {
         None if is_chart => skip("Helm"),
         None if folder.has_kustomization() || fields.get("kustomize").is_some() => {
             let additions = Box::new(additions(fields.section_or_empty("kustomize")?, folder)?);
-            Method::Kustomize { generated: None, additions, last_steps: Vec::new() }
+            Method::Kustomize { generated: None, additions, last_steps: Vec::new(), is_rewritten: false }
         }
         _ => match directory(fields.section_or_empty("directory")?, folder)? {
             files if files.iter().any(|file| file.ends_with(".jsonnet")) => skip("Jsonnet"),

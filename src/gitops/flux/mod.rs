@@ -3,15 +3,13 @@
 mod envsubst;
 mod substitute;
 
-use ignore::gitignore::GitignoreBuilder;
-
 use super::deployer::{Deployer, Sources, components, is_kind, place_of, settings};
 use super::{Delivery, Remote};
 use crate::render::{
     Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep, Method, PatchEntry,
     Result, Stamp, Strictness, Word,
 };
-use crate::source::paths;
+use crate::source::{IgnoreFiles, paths};
 use crate::yaml::Node;
 use substitute::Substitution;
 
@@ -23,7 +21,7 @@ pub(super) const SETTINGS: [&str; 8] =
 const SOURCE_IGNORE: &str = ".sourceignore";
 
 /// What Flux leaves out of every artifact, as far as it could be taken for a manifest.
-const ALWAYS_IGNORED: [&str; 9] = [
+const ALWAYS_IGNORED: [&str; 12] = [
     ".github/",
     ".circleci/",
     ".travis.yml",
@@ -31,6 +29,9 @@ const ALWAYS_IGNORED: [&str; 9] = [
     "appveyor.yml",
     ".drone.yml",
     "cloudbuild.yaml",
+    "codeship-services.yml",
+    "codeship-steps.yml",
+    ".flux.yaml",
     ".goreleaser.yml",
     ".sops.yaml",
 ];
@@ -54,7 +55,8 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
     let mut recipe = Customized::new(place_of(object), root, &path, |folder| method(spec, folder, &path));
     recipe.watched.extend(tree.watched);
     if !recipe.folder.has_kustomization() {
-        recipe.watched.push(SOURCE_IGNORE.to_owned());
+        let above = paths::ancestors(&recipe.folder.path).skip(1);
+        recipe.watched.extend(above.map(|folder| paths::child(folder, SOURCE_IGNORE)));
     }
     Some(Deployer::new(object, recipe, Delivery::Flux, tree.doubt, settings(spec, &SETTINGS)))
 }
@@ -95,24 +97,15 @@ fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method> {
         let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
         last_steps.push(Box::new(Stamp::read_plugin(metadata, field, only_metadata)?));
     }
-    Ok(Method::Kustomize { generated, additions: Box::new(additions), last_steps })
+    Ok(Method::Kustomize { generated, additions: Box::new(additions), last_steps, is_rewritten: true })
 }
 
 /// Without a kustomization, Flux takes every YAML file below the folder, and each kustomization as a whole.
 fn generate(folder: &Folder, entry: &Word) -> Result<Vec<Word>> {
     let source = folder.source();
-    let mut ignored = GitignoreBuilder::new("");
-    let own_patterns = source.read(SOURCE_IGNORE).ok();
-    for pattern in ALWAYS_IGNORED.into_iter().chain(own_patterns.iter().flat_map(|file| file.text().lines())) {
-        // Flux passes over a pattern that it cannot read, too.
-        let _ = ignored.add_line(None, pattern);
-    }
-    let ignored = ignored.build().ok();
+    let mut ignored = IgnoreFiles::new(source, SOURCE_IGNORE, &ALWAYS_IGNORED);
     let mut files = source.list(&folder.path, true)?;
-    files.retain(|path| {
-        !path.contains(".patchlint")
-            && ignored.as_ref().is_none_or(|rules| !rules.matched_path_or_any_parents(path, false).is_ignore())
-    });
+    files.retain(|path| !path.contains(".patchlint") && !ignored.ignores(path, false));
     let kustomized: rustc_hash::FxHashSet<&str> = files
         .iter()
         .filter(|path| KUSTOMIZATION_FILES.contains(&paths::file_name(path)))
