@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod answer;
+#[allow(dead_code)]
+mod argo_server;
 mod deployers;
 mod differential;
 mod envsubst;
