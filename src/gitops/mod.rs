@@ -6,6 +6,7 @@ mod deployer;
 mod destination;
 mod flux;
 
+pub use argo::sets;
 pub use argo::{Registration, is_application_set, registration, value_files_of};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER, asks_not_to_be_pruned, asks_to_be_recreated};
 pub use deployer::{

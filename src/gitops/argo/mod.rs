@@ -1,6 +1,7 @@
 //! Reads an Argo CD `Application`.
 
 mod clusters;
+pub mod sets;
 
 use globset::Glob;
 
