@@ -1,28 +1,22 @@
 //! Finds one resource of one target, and one of its fields.
 
-use std::mem::{replace, take};
 use std::sync::Arc;
 
-use super::run::{Keep, RunOptions};
+use super::lookup::{TargetQuery, no_target};
 use super::workspace::Given;
-use super::{AnalysisError, Progress, Side, Workspace};
-use crate::discover::long_name;
+use super::{AnalysisError, Workspace};
 use crate::mask::SecretCollector;
 use crate::patch::{Hop, Route};
 use crate::render::{Recipe, Resource, nearest};
-use crate::text::list;
 use crate::yaml::{self, Node, Segment};
 
 /// What `blame` is asked for.
 pub struct BlameQuery<'a> {
-    /// A name that `check` prints. If it is also a path, that is the workspace's selection.
-    pub target: &'a str,
+    /// If its name is also a path, that is the workspace's selection.
+    pub target: TargetQuery<'a>,
     /// `KIND/NAME`, by any name that the resource has had.
     pub resource: &'a str,
     pub namespace: Option<&'a str>,
-    /// Render the other targets too, any of which may show a value to be secret.
-    pub renders_all: bool,
-    pub progress: &'a dyn Progress,
 }
 
 impl Workspace {
@@ -30,14 +24,17 @@ impl Workspace {
     pub fn blame(&mut self, query: &BlameQuery<'_>) -> Result<(Arc<Resource>, Vec<String>), AnalysisError> {
         let name = match self.given.first() {
             Some(Given::Path { path, .. }) => self.source.display(path),
-            _ => query.target.to_owned(),
+            _ => query.target.name.to_owned(),
         };
-        let mut notes = Vec::new();
+        let (target, mut notes) = (TargetQuery { name: &name, ..query.target }, Vec::new());
         let found = match self.given.first() {
             Some(Given::StandardInput(_)) => None,
             // A folder that cannot be searched must not stand in the way of one that was named.
-            Some(Given::Path { .. }) => self.recipe_of(&name, query, &mut notes).unwrap_or_default(),
-            None => Some(self.recipe_of(&name, query, &mut notes)?.ok_or_else(|| no_target(&name, &notes))?),
+            Some(Given::Path { .. }) => match self.recipe_of(&target, &mut notes) {
+                Err(ambiguous @ AnalysisError::WhichCluster { .. }) => return Err(ambiguous),
+                found => found.unwrap_or_default(),
+            },
+            None => Some(self.recipe_of(&target, &mut notes)?.ok_or_else(|| no_target(&name, &notes))?),
         };
         let recipe = match found {
             // A path stands for all the manifests below it, which is more than its target has.
@@ -57,57 +54,6 @@ impl Workspace {
         rendered.resources.iter().for_each(|resource| self.mask.spare_names_in(&resource.node));
         Ok((chosen.map_err(AnalysisError::Usage)?.clone(), notes))
     }
-
-    /// Looks among the targets that `check` finds from the repository's root, and then from the working folder.
-    fn recipe_of(
-        &mut self,
-        name: &str,
-        query: &BlameQuery<'_>,
-        notes: &mut Vec<String>,
-    ) -> Result<Option<Recipe>, AnalysisError> {
-        let mut folders = vec![String::new(), self.here.clone()];
-        folders.dedup();
-        let mut deployed = Vec::new();
-        for folder in folders {
-            let side = self.targets_below(folder, query)?;
-            for visited in side.visible() {
-                let mut deployers = visited.rows.iter().filter_map(|row| row.deployer.as_ref());
-                if visited.target.name == name || deployers.any(|deployer| long_name(deployer) == name) {
-                    return Ok(Some(visited.target.recipe.clone()));
-                }
-                let folder = name.split('#').next().unwrap_or(name);
-                if visited.target.deployer.as_ref().is_some_and(|deployer| deployer.folder() == folder) {
-                    deployed.push(visited.target.name.clone());
-                }
-            }
-        }
-        deployed.sort();
-        deployed.dedup();
-        if !deployed.is_empty() {
-            notes.push(format!("to include what a deploying object adds, name one of {}", list(deployed, 10)));
-        }
-        Ok(None)
-    }
-
-    /// Runs as `check` does in `folder`, without paths.
-    fn targets_below(&mut self, folder: String, query: &BlameQuery<'_>) -> Result<Side, AnalysisError> {
-        let own = (take(&mut self.given), take(&mut self.patches), replace(&mut self.here, folder));
-        let (changed_only, progress) = (!query.renders_all, query.progress);
-        let run =
-            self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: false, recorded: &[], progress });
-        (self.given, self.patches, self.here) = own;
-        let head = run?.head;
-        let files = self.files().all();
-        let written = files.iter().filter(|file| file.text().contains("postBuild"));
-        let objects = written.flat_map(|file| file.documents().unwrap_or_default()).map(|document| &document.root);
-        head.conceal_open_variables(objects, &self.mask);
-        Ok(head)
-    }
-}
-
-fn no_target(name: &str, hints: &[String]) -> AnalysisError {
-    let hint = hints.first().map_or("`patchlint check --format json` lists the targets", String::as_str);
-    AnalysisError::Usage(format!("{name} does not exist, as a path or as a target; {hint}"))
 }
 
 fn choose<'a>(

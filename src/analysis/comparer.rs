@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::Occurrence;
-use super::identity::{Current, Earlier, Matched, Matcher, Rows};
+use super::identity::{Current, Earlier, Fate, Matched, Matcher, Pair, Rows};
 use super::scope::RunScope;
 use super::{AnalysisError, Side, Status, Unchecked, Workspace};
-use crate::baseline::{RecordedCopy, Stored};
+use crate::baseline::{ObjectId, RecordedCopy, Stored};
 use crate::discover::{Clusters, Placement, RootKind, Visited};
 use crate::plan::{Action, Plan, Planned, Planner};
 use crate::render::{PathSet, Recipe};
@@ -107,22 +108,40 @@ impl Comparer<'_> {
     }
 
     fn plan(&self, Matched { pairs, notes, uncompared }: Matched) -> SidePlan {
-        let targets: Vec<_> = pairs.iter().map(|pair| (&pair.output, &pair.earlier[..])).collect();
-        let mut plan = self.planner.by_target(&targets);
-        let (mut rows, mut withheld) = (FxHashMap::default(), FxHashSet::default());
+        let of_pair = |pair: &Pair| {
+            let mut resources = self.planner.against_own(&pair.output, &pair.earlier);
+            self.heed_deployer(&mut resources, pair);
+            resources
+        };
+        let mut plan = Plan::of(pairs.par_iter().flat_map_iter(of_pair).collect());
+        let mut rows = FxHashMap::default();
         for pair in pairs {
             let id = row_id(&pair.output.target, pair.output.placement.as_ref());
-            if pair.withholds_deletions {
-                withheld.insert(id.clone());
-            }
             rows.insert(id, RowFacts { lineage: pair.lineage, changed: pair.changed });
         }
-        plan.resources.retain(|planned| {
-            planned.action != Some(Action::Delete)
-                || !withheld.contains(&row_id(&planned.target, planned.placement.as_ref()))
-        });
         plan.notes.extend(notes);
         SidePlan { plan, uncompared, rows }
+    }
+
+    fn heed_deployer(&self, resources: &mut Vec<Planned>, Pair { output, outlook, .. }: &Pair) {
+        resources.retain_mut(|planned| {
+            if planned.action == Some(Action::Delete) {
+                match outlook.fates.get(&ObjectId::of(&planned.manifest)) {
+                    Some(Fate::Unknown) => return false,
+                    Some(Fate::Spared(reason)) => planned.withhold(reason),
+                    Some(Fate::Deleted(waits_for)) => planned.waits_for.clone_from(waits_for),
+                    None => {}
+                }
+            } else if outlook.overridden.contains(&planned.id.in_namespace(&planned.namespace)) {
+                planned.withhold("a later source of its deployer has the same object");
+            }
+            true
+        });
+        for (stored, taker) in &outlook.contested {
+            let mut planned = self.planner.deletion_from(output, &ObjectId::of(&stored.node), stored);
+            (planned.action, planned.contested_by) = (None, Some(taker.clone()));
+            resources.push(planned);
+        }
     }
 }
 

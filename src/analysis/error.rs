@@ -13,6 +13,8 @@ use crate::yaml::Origin;
 pub enum AnalysisError {
     #[error("{0}")]
     Usage(String),
+    #[error("say which {name} is meant: {choices}")]
+    WhichCluster { name: String, choices: String },
     #[error("nothing to check: no kustomization or manifest was found in {0}")]
     NothingToCheck(String),
     #[error("--changed-only needs a base commit: pass --base-ref")]

@@ -40,6 +40,22 @@ pub fn reconcile(base: &mut Side, head: &mut Side) {
     remove_roots(head, &in_head);
     mark_unpaired_changed(base, head);
     mark_unpaired_changed(head, base);
+    mark_fellow_sources_changed([base, head]);
+}
+
+/// One source of a deployer may override another's objects, so they are compared together.
+fn mark_fellow_sources_changed(mut sides: [&mut Side; 2]) {
+    let key = |row: &Row| Some((row.placement.root.path.clone(), row.placement.deployed_by.as_ref()?.id.clone()));
+    let rows = || sides.iter().flat_map(|side| &side.targets).flat_map(|visited| &visited.rows);
+    let is_later = |row: &&Row| row.placement.deployed_by.as_ref().is_some_and(|by| by.ordinal > 0);
+    let several: FxHashSet<_> = rows().filter(is_later).filter_map(key).collect();
+    let changed: FxHashSet<_> =
+        rows().filter(|row| row.changed).filter_map(key).filter(|it| several.contains(it)).collect();
+    for visited in sides.iter_mut().flat_map(|side| &mut side.targets).filter(|_| !changed.is_empty()) {
+        for row in &mut visited.rows {
+            row.changed |= key(row).is_some_and(|key| changed.contains(&key));
+        }
+    }
 }
 
 /// The plain targets of `side` that the other side shows to be none: it deploys them, or includes them in a target

@@ -123,7 +123,8 @@ impl Side {
             let Some(objects) = result.objects.as_ref().filter(|_| !result.fails()) else { continue };
             let objects = if result.unread.is_some() { sure_ones(objects) } else { objects.clone() };
             let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };
-            outputs.push(Output { target: target.name.clone(), placement, delivery: target.delivery(), objects });
+            let delivery = rows.first().map_or_else(|| target.delivery(), |row| row.delivery(target));
+            outputs.push(Output { target: target.name.clone(), placement, delivery, former_delivery: None, objects });
         }
         outputs
     }

@@ -64,6 +64,10 @@ impl Stored {
         if is_live { Self::live(node, annotation) } else { Self::manifest(node) }
     }
 
+    pub fn is_manifest(&self, manifest: &Node) -> bool {
+        self.state == State::Manifest && self.node == *manifest
+    }
+
     /// The manifest that was applied last, where that is known.
     pub fn original(&self) -> Option<&Node> {
         if self.state == State::Manifest { Some(&self.node) } else { self.applied.as_ref() }

@@ -7,7 +7,7 @@ use super::error::CliError;
 use super::progress::Bar;
 use super::render_args::RenderArgs;
 use super::target_args::TargetArgs;
-use crate::analysis::{BlameQuery, Workspace, route_to};
+use crate::analysis::{BlameQuery, TargetQuery, Workspace, route_to};
 use crate::report::blame::Blame;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -29,6 +29,9 @@ pub struct BlameArgs {
     /// The resource's namespace, where the name is not enough
     #[arg(short, long)]
     namespace: Option<String>,
+    /// The target's cluster, where it differs between them
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
     /// Apply these merge patches first
     #[arg(long, value_name = "FILE", num_args = 1..)]
     patch: Vec<PathBuf>,
@@ -48,12 +51,15 @@ pub fn run(args: &BlameArgs) -> Result<(), CliError> {
 fn blame(args: &BlameArgs, workspace: &mut Workspace) -> Result<(), CliError> {
     let render = args.render.options();
     let (resource, notes) = workspace.blame(&BlameQuery {
-        target: &args.dir.to_string_lossy(),
+        target: TargetQuery {
+            name: &args.dir.to_string_lossy(),
+            cluster: args.cluster.as_deref(),
+            // One question should not pull every chart and remote base of the repository.
+            renders_all: render.helm.is_none() && !render.allow_remote,
+            progress: &Bar::new(),
+        },
         resource: &args.resource,
         namespace: args.namespace.as_deref(),
-        // One question should not pull every chart and remote base of the repository.
-        renders_all: render.helm.is_none() && !render.allow_remote,
-        progress: &Bar::new(),
     })?;
     say_notes(&notes, workspace);
     let field = args.field.as_deref().map(|field| route_to(&resource, field)).transpose()?;

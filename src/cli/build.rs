@@ -1,21 +1,28 @@
-//! `patchlint build`: prints what `kustomize build` prints.
+//! `patchlint build`: prints what `kustomize build` prints, or a target as it is deployed.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::CliError;
+use super::progress::Bar;
 use super::render_args::RenderArgs;
-use super::target_args::working_folder;
-use crate::analysis::AnalysisError;
-use crate::render::{Recipe, Renderer, Resource};
-use crate::source::Source;
+use super::target_args::{TargetArgs, working_folder};
+use crate::analysis::{AnalysisError, TargetQuery};
+use crate::render::{Recipe, Rendered, Renderer, Resource, has_kustomization};
+use crate::source::{Files, Source};
 use crate::yaml;
 
 #[derive(Debug, clap::Args)]
 pub struct BuildArgs {
-    /// A folder with a kustomization, or a git URL
+    /// A folder with a kustomization, a git URL, or a target as `check` names it
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// Take a folder's name for the target's, and add what Flux or Argo CD adds to it
+    #[arg(long)]
+    deployed: bool,
+    /// The target's cluster, where it differs between them; implies --deployed
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
     /// Write to this file, or a file for each resource if it is a folder
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -53,15 +60,42 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
     let mut options = args.render.options();
     options.restrict_loading = args.render.allows_foreign_files() != Some(true);
     let renderer = Renderer::new(source.clone(), options);
+    let folder = || source.resolve(&source.locate(&args.dir)?).map(|found| found.path);
     let rendered = match args.dir.to_str().and_then(|url| renderer.render_url(url)) {
         Some(rendered) => rendered,
-        None => renderer.render(&Recipe::Kustomization(source.resolve(&source.locate(&args.dir)?)?.path)),
+        None if args.deployed || args.cluster.is_some() => return write(args, target(args)?),
+        None if folder().is_ok_and(|folder| has_kustomization(&source, &folder)) => {
+            renderer.render(&Recipe::Kustomization(folder()?))
+        }
+        None => match target(args) {
+            Ok(found) => return write(args, found),
+            Err(ambiguous @ CliError::Analysis(AnalysisError::WhichCluster { .. })) => return Err(ambiguous),
+            Err(error) if args.dir.to_string_lossy().contains('#') => return Err(error),
+            // It is no target, so kustomize's own complaint is the one to make.
+            Err(_) => renderer.render(&Recipe::Kustomization(folder()?)),
+        },
     };
+    let files = renderer.files().clone();
+    // The process is about to end, which frees the trees faster than dropping them does.
+    std::mem::forget((renderer, source));
+    write(args, (rendered, files))
+}
+
+fn target(args: &BuildArgs) -> Result<(Rendered, Arc<Files>), CliError> {
+    let mut workspace = TargetArgs { render: args.render.clone(), ..TargetArgs::default() }.open()?;
+    let path = workspace.source.locate(&args.dir).ok().filter(|path| workspace.source.exists(path));
+    let name = path.map_or_else(|| args.dir.to_string_lossy().into_owned(), |path| workspace.source.display(&path));
+    let query =
+        TargetQuery { name: &name, cluster: args.cluster.as_deref(), renders_all: false, progress: &Bar::new() };
+    Ok((workspace.render_target(&query)?, workspace.source.files().clone()))
+}
+
+fn write(args: &BuildArgs, (rendered, files): (Rendered, Arc<Files>)) -> Result<(), CliError> {
     if let Some((at, problem)) = rendered.problem() {
-        return Err(AnalysisError::located(renderer.files(), at, &problem).into());
+        return Err(AnalysisError::located(&files, at, &problem).into());
     }
     for dropped in rendered.layer.all().iter().flat_map(|layer| &layer.dropped_documents) {
-        let place = renderer.files().describe(*dropped).unwrap_or_default();
+        let place = files.describe(*dropped).unwrap_or_default();
         crate::github::warn(&format!(
             "{place}: this document is lost, since kustomize reads only the first of a file in UTF-16 or with CR line endings"
         ));
@@ -74,8 +108,7 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
             std::fs::write(file, text).map_err(AnalysisError::unusable(file))?;
         }
     }
-    // The process is about to end, which frees the trees faster than dropping them does.
-    std::mem::forget((rendered, renderer, source));
+    std::mem::forget((rendered, files));
     Ok(())
 }
 

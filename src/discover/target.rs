@@ -33,12 +33,19 @@ pub struct Output {
     /// `None` where it stands for all the target's rows.
     pub placement: Option<Arc<Placement>>,
     pub delivery: Delivery,
+    /// That of the objects that it is compared with, where it is known.
+    pub former_delivery: Option<Delivery>,
     pub objects: Arc<[Object]>,
 }
 
 impl Row {
     pub(super) fn new(placement: Placement, deployer: Option<Arc<Deployer>>, is_root: bool) -> Self {
         Self { placement: Arc::new(placement), deployer, is_root, changed: false }
+    }
+
+    /// Deployers that share a target may still differ in how they apply and prune.
+    pub fn delivery(&self, target: &Target) -> Delivery {
+        self.deployer.as_ref().map_or_else(|| target.delivery(), |deployer| deployer.delivery.clone())
     }
 }
 

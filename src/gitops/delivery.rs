@@ -1,23 +1,32 @@
 //! How a target reaches its cluster. The planner asks this, and so needs no controller's name.
 
+use std::sync::Arc;
+
+use super::controller::{Controller, Unknown};
 use super::{DeployerId, argo, flux};
 use crate::yaml::{Node, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// What only a controller writes, by the section of `metadata`.
+const MARKS: [(&str, &str); 5] = [
+    ("labels", "kustomize.toolkit.fluxcd.io/name"),
+    ("labels", "kustomize.toolkit.fluxcd.io/namespace"),
+    ("labels", "argocd.argoproj.io/instance"),
+    ("annotations", "argocd.argoproj.io/tracking-id"),
+    ("annotations", "argocd.argoproj.io/installation-id"),
+];
+
+#[derive(Clone, Debug, Default)]
 pub enum Delivery {
     #[default]
     Kubectl,
     /// Piped in, so its values are in no file of the repository.
     StandardInput,
-    Flux,
-    ArgoCd {
-        /// The Application has `ServerSideApply=true`.
-        server_side: bool,
-        /// Its destination namespace, for objects that name none.
-        namespace: Option<Text>,
-    },
+    Flux(Arc<flux::Applying>),
+    ArgoCd(Arc<argo::Syncing>),
+    /// The Applications of an ApplicationSet.
+    Generated(Arc<argo::Generating>),
 }
 
 /// How a resource is applied. Client-side, the manager and forcing play no part.
@@ -36,58 +45,99 @@ impl ApplyOptions {
 }
 
 impl Delivery {
-    /// As far as a baseline tells it.
+    /// That of a deploying object.
+    pub fn of(object: &Node) -> Self {
+        if argo::is_application(object) {
+            Self::ArgoCd(Arc::new(argo::Syncing::read(object)))
+        } else if argo::is_application_set(object) {
+            Self::Generated(Arc::new(argo::Generating::read(object)))
+        } else {
+            Self::Flux(Arc::new(flux::Applying::read(object)))
+        }
+    }
+
+    /// As far as a baseline tells it. The defaults prune, and object to nothing.
     pub fn recorded(deployer: &DeployerId, namespace: Option<Text>) -> Self {
-        if deployer.is_flux() { Self::Flux } else { Self::ArgoCd { server_side: false, namespace } }
+        if deployer.is_flux() {
+            Self::Flux(Arc::default())
+        } else {
+            Self::ArgoCd(Arc::new(argo::Syncing::into_namespace(namespace)))
+        }
+    }
+
+    pub fn controller(&self) -> &dyn Controller {
+        match self {
+            Self::Kubectl | Self::StandardInput => &Unknown,
+            Self::Flux(applying) => &**applying,
+            Self::ArgoCd(syncing) => &**syncing,
+            Self::Generated(generating) => &**generating,
+        }
+    }
+
+    /// Whether one target can stand for both. Names depend on it, so it must not get stricter.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::ArgoCd(own), Self::ArgoCd(other)) => {
+                own.is_server_side() == other.is_server_side() && own.namespace == other.namespace
+            }
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
     }
 
     /// Where objects that name no namespace go, if the deployer says.
     pub fn namespace(&self) -> Option<&Text> {
         match self {
-            Self::ArgoCd { namespace, .. } => namespace.as_ref(),
+            Self::ArgoCd(syncing) => syncing.namespace.as_ref(),
             _ => None,
         }
     }
 
     /// Whether it is known to be applied client-side or server-side.
     pub fn is_mode_known(&self) -> bool {
-        matches!(self, Self::Flux | Self::ArgoCd { .. })
+        !matches!(self, Self::Kubectl | Self::StandardInput)
     }
 
     /// Flux encodes a Secret's `stringData` itself, so that a key can be removed from it.
     pub fn encodes_string_data(&self) -> bool {
-        *self == Self::Flux
+        matches!(self, Self::Flux(_))
     }
 
     /// Whether a kustomization may read files outside its folder whatever the flags say.
     pub fn allows_foreign_files(&self) -> bool {
-        *self == Self::Flux
+        matches!(self, Self::Flux(_))
+    }
+
+    /// What to write where `written` is a string, and the deployer has made another type of it.
+    pub fn help_with_quotes(&self, written: &str) -> Option<&'static str> {
+        (matches!(self, Self::Flux(_)) && written.contains("${")).then_some(flux::QUOTING_HELP)
+    }
+
+    /// The manifest with the labels and annotations that its controller has added to the live object.
+    pub fn with_marks(&self, manifest: &Node, live: &Node) -> Node {
+        let mut marked = manifest.clone();
+        for section in ["labels", "annotations"] {
+            for entry in live.at(&["metadata", section]).map_or(&[][..], Node::entries) {
+                let is_mark = MARKS.contains(&(section, &entry.key))
+                    || section == "labels" && self.controller().tracks_with(&entry.key, entry.value.text());
+                let Some(metadata) = marked.get_mut("metadata").filter(|_| is_mark) else { continue };
+                let mut own = metadata.get(section).filter(|own| own.is_map()).cloned();
+                let own = own.get_or_insert_with(|| Node::map(Vec::new(), metadata.origin));
+                own.set(&entry.key, entry.value.clone());
+                metadata.set(section, own.clone());
+            }
+        }
+        marked
     }
 
     pub fn apply_options(&self, object: &Node) -> ApplyOptions {
-        let asks = argo::has_sync_option(object, "ServerSideApply=true");
+        let asks = argo::sync_option(object, "ServerSideApply");
         // Both controllers force their applies.
         let (server_side, manager, force_conflicts) = match self {
-            Self::Flux => (true, flux::MANAGER, true),
-            Self::ArgoCd { server_side, .. } => {
-                let declines = argo::has_sync_option(object, "ServerSideApply=false");
-                (asks || *server_side && !declines, argo::MANAGER, true)
-            }
-            _ if asks => (true, argo::MANAGER, true),
+            Self::Flux(_) => (true, flux::MANAGER, true),
+            Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
+            _ if asks == Some("true") => (true, argo::MANAGER, true),
             _ => (false, KUBECTL_MANAGER, false),
         };
         ApplyOptions { server_side, field_manager: manager.to_owned(), force_conflicts }
     }
-}
-
-/// Whether an object tells its deployer to delete and create it where an update would fail.
-/// A plain target obeys too, since its deployer may be in another repository.
-pub fn asks_to_be_recreated(object: &Node) -> bool {
-    flux::has_setting(object, "force", "enabled")
-        || argo::has_sync_option(object, "Force=true")
-        || argo::is_hook(object)
-}
-
-pub fn asks_not_to_be_pruned(object: &Node) -> bool {
-    flux::has_setting(object, "prune", "disabled") || argo::has_sync_option(object, "Prune=false")
 }

@@ -144,7 +144,9 @@ impl Deployer {
 
     /// Whether two that deploy one folder share a target. Names depend on it, so it must not get stricter.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.delivery == other.delivery && self.settings == other.settings && self.gathered().eq(other.gathered())
+        self.delivery.is_like(&other.delivery)
+            && self.settings == other.settings
+            && self.gathered().eq(other.gathered())
     }
 
     /// Whether the object says the same on both sides of a pull request.

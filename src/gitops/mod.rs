@@ -1,14 +1,17 @@
 //! Flux and Argo CD: what each of their objects renders, where to, and how it applies and deletes.
 
 mod argo;
+mod controller;
 mod delivery;
 mod deployer;
 mod destination;
 mod flux;
+mod ignored;
 
 pub use argo::sets;
 pub use argo::{Registration, is_application_set, registration, value_files_of};
-pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER, asks_not_to_be_pruned, asks_to_be_recreated};
+pub use controller::{Existing, Recreation, Removal};
+pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
     Deployer, DeployerId, SourceDoubt, Sources, Tree, has_settings, is_deployer, paths_of, place_of, remote_of,
 };

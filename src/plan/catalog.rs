@@ -77,8 +77,13 @@ impl Catalog {
     }
 
     pub fn is_cluster_scoped(&self, id: &ObjectId) -> bool {
+        self.scope(id).unwrap_or(false)
+    }
+
+    /// Whether the kind is cluster-scoped, if anything says.
+    pub(super) fn scope(&self, id: &ObjectId) -> Option<bool> {
         let custom = || Some(self.definitions(id)?.distinct.first()?.is_cluster_scoped());
-        schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom).unwrap_or(false)
+        schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom)
     }
 
     pub(super) fn forbids_expansion(&self, class: &str) -> bool {

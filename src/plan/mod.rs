@@ -2,6 +2,7 @@
 
 mod action;
 mod catalog;
+mod controlled;
 mod difference;
 mod generated;
 mod index;
@@ -23,7 +24,7 @@ mod view;
 pub use action::Action;
 pub use catalog::Catalog;
 pub use generated::stem;
-pub use planned::{Plan, Planned};
+pub use planned::{Plan, Planned, Unapplied};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;
 pub use problem::ApplyProblem;

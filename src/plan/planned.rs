@@ -1,15 +1,17 @@
 //! The outcome of planning.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::tree::origin_at;
 use super::{Action, ApplyProblem};
 use crate::baseline::ObjectId;
 use crate::discover::Placement;
-use crate::gitops::ApplyOptions;
+use crate::gitops::{ApplyOptions, DeployerId};
 use crate::patch::{Write, WriteKind};
 use crate::render::Edit;
 use crate::schema::Schema;
+use crate::text::note;
 use crate::yaml::{Node, Origin, Path, Text};
 
 #[derive(Default)]
@@ -41,6 +43,13 @@ pub struct Planned {
     pub has_moved: bool,
     /// The base commit has the same change from the baseline.
     pub is_pending: bool,
+    /// The controller deletes and creates it where it must, so a `Recreate` is no refusal.
+    pub is_forced: bool,
+    /// What must happen before the controller carries the action out.
+    pub waits_for: Option<String>,
+    pub unapplied: Option<Unapplied>,
+    /// The deployer that takes it over, though its old one may prune it first.
+    pub contested_by: Option<DeployerId>,
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
     pub(super) former_name: Option<Text>,
@@ -55,6 +64,15 @@ pub struct Planned {
     pub deployer_namespace: Option<Text>,
     pub(super) schema: Arc<Schema>,
     pub(super) caveats: Vec<Caveat>,
+}
+
+/// What the repository asks for, and the controller will not do.
+pub struct Unapplied {
+    pub action: Action,
+    /// It follows "since".
+    pub reason: &'static str,
+    /// The edited field, if the object was already treated so and the author may not know.
+    pub surprise: Option<Path>,
 }
 
 pub struct Ineffective {
@@ -90,6 +108,22 @@ impl Caveat {
     }
 }
 
+impl Plan {
+    /// With a note for each caveat.
+    pub fn of(resources: Vec<Planned>) -> Self {
+        let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
+        for planned in &resources {
+            for caveat in &planned.caveats {
+                let subject =
+                    if *caveat == Caveat::NoSchema { planned.id.kind.to_string() } else { planned.id.to_string() };
+                caveats.entry(*caveat).or_default().push(subject);
+            }
+        }
+        let notes = caveats.into_iter().filter_map(|(caveat, subjects)| note(caveat.words(), subjects)).collect();
+        Self { resources, notes }
+    }
+}
+
 impl Planned {
     pub(super) fn new(target: &str, id: ObjectId, manifest: &Node, schema: Arc<Schema>) -> Self {
         Self {
@@ -106,6 +140,10 @@ impl Planned {
             is_folded: false,
             has_moved: false,
             is_pending: false,
+            is_forced: false,
+            waits_for: None,
+            unapplied: None,
+            contested_by: None,
             options: None,
             former_name: None,
             history: Vec::new(),
@@ -134,8 +172,24 @@ impl Planned {
             .or(origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path }))
     }
 
+    /// Takes the action back, with all that it would have run into.
+    pub fn withhold(&mut self, reason: &'static str) {
+        self.unapplied = self.action.take().map(|action| {
+            let action = match action {
+                Action::Delete => action,
+                _ if self.before.is_none() => Action::Create,
+                _ => Action::Update,
+            };
+            Unapplied { action, reason, surprise: None }
+        });
+        (self.problems, self.ineffective, self.caveats, self.waits_for) = Default::default();
+    }
+
     /// Puts the server's own verdict in place of the predicted one.
     pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
+        if self.problems.iter().any(|problem| problem.is_objection) {
+            return;
+        }
         let accepted = if self.before.is_none() { Action::Create } else { Action::Update };
         let action = refusal.as_ref().map_or(accepted, |refusal| refusal.action);
         self.problems.retain(|problem| problem.action == action);

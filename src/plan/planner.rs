@@ -1,13 +1,10 @@
 //! Plans whole targets: pairs their objects with a baseline's, and finds what has left.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::generated::fold_references;
 use super::index::{DEFAULT_NAMESPACE, Index};
-use super::planned::Caveat;
 use super::store::{decode, without_server_fields};
 use super::tree::items;
 use super::{Action, Catalog, DiffConfig, Plan, Planned};
@@ -30,18 +27,16 @@ struct Paired {
 }
 
 impl Planner<'_> {
-    /// Each target against its own earlier objects. A target that is gone has an output without objects.
-    pub fn by_target(&self, targets: &[(&Output, &[Stored])]) -> Plan {
-        let plan = |(output, earlier): &(&Output, &[Stored])| {
-            let index = Index::new(earlier, self.catalog);
-            let Paired { mut resources, seen } = self.pair(output, &index);
-            for (id, stored) in unseen(&index, &seen) {
-                let placement = output.placement.clone();
-                resources.push(Planned { placement, ..self.deletion(&output.target, id, stored) });
-            }
-            resources
-        };
-        finish(targets.par_iter().flat_map_iter(plan).collect())
+    /// A target against its own earlier objects. One that is gone has an output without objects.
+    pub fn against_own(&self, output: &Output, earlier: &[Stored]) -> Vec<Planned> {
+        let index = Index::new(earlier, self.catalog);
+        let Paired { mut resources, seen } = self.pair(output, &index);
+        resources.extend(unseen(&index, &seen).map(|(id, stored)| self.deletion_from(output, id, stored)));
+        resources
+    }
+
+    pub fn deletion_from(&self, output: &Output, id: &ObjectId, stored: &Stored) -> Planned {
+        Planned { placement: output.placement.clone(), ..self.deletion(&output.target, id, stored) }
     }
 
     /// All targets against one set of objects. Deletions are reported under `deletions_in`, if it is given.
@@ -52,7 +47,7 @@ impl Planner<'_> {
             resources.extend(paired.resources);
             seen.extend(paired.seen);
         }
-        let Some(target) = deletions_in else { return finish(resources) };
+        let Some(target) = deletions_in else { return Plan::of(resources) };
 
         // kubectl prunes only in the namespaces that it applies to.
         let matched = seen.iter().map(|position| ObjectId::of(&pool[*position].node).namespace);
@@ -84,7 +79,7 @@ impl Planner<'_> {
                 resources.push(self.deletion(target, id, stored));
             }
         }
-        let mut plan = finish(resources);
+        let mut plan = Plan::of(resources);
         plan.notes.extend(note("In the cluster and in no target, but not pruned without --prune-selector", spared));
         plan
     }
@@ -152,17 +147,4 @@ fn was_applied(stored: &Stored, managers: &FxHashSet<String>) -> bool {
     let is_own =
         |entry: &Node| entry.text_at(&["operation"]) == "Apply" && managers.contains(entry.text_at(&["manager"]));
     stored.applied.is_some() || items(&stored.node, &["metadata", "managedFields"]).iter().any(is_own)
-}
-
-fn finish(resources: Vec<Planned>) -> Plan {
-    let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
-    for planned in &resources {
-        for caveat in &planned.caveats {
-            let subject =
-                if *caveat == Caveat::NoSchema { planned.id.kind.to_string() } else { planned.id.to_string() };
-            caveats.entry(*caveat).or_default().push(subject);
-        }
-    }
-    let notes = caveats.into_iter().filter_map(|(caveat, subjects)| note(caveat.words(), subjects)).collect();
-    Plan { resources, notes }
 }

@@ -7,7 +7,7 @@ use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
 use super::tree::{self, is_default, items};
-use super::validate::check_object;
+use super::validate::{ADD_QUOTES, check_object};
 use super::verdict::Evidence;
 use super::{Action, ApplyProblem, Planned, Planner, platform};
 use crate::baseline::{ObjectId, State, Stored, means_none};
@@ -35,34 +35,27 @@ struct Merged {
 }
 
 impl Planner<'_> {
-    /// `prior` is the same object in the baseline, or for a generated one perhaps its predecessor.
-    pub(super) fn predict(
+    /// The apply of the manifest as it is. `prior` is unsealed, which may have left values uncompared.
+    pub(super) fn play(
         &self,
         output: &Output,
         id: ObjectId,
         object: &Object,
         prior: Option<&Stored>,
-    ) -> Option<Planned> {
+        is_uncompared: bool,
+    ) -> Planned {
         let manifest = &object.node;
-        let is_identical = |prior: &Stored| prior.state == State::Manifest && prior.node == *manifest;
-        if prior.is_some_and(is_identical) {
-            return None;
-        }
-        let unsealed = prior.filter(|prior| prior.sealed).map(|prior| self.sealer.unseal(prior, manifest));
-        let prior = unsealed.as_ref().map(|(prior, _)| prior).or(prior);
         let (schema, options) =
             (self.catalog.schema(&output.target, manifest), self.config.apply_options(output, manifest));
         let mut planned = Planned::new(&output.target, id, manifest, schema.clone());
-        planned
-            .caveats
-            .extend(unsealed.as_ref().filter(|(_, uncompared)| *uncompared).map(|_| Caveat::UncomparedSecret));
+        planned.caveats.extend(is_uncompared.then_some(Caveat::UncomparedSecret));
         planned.namespace = self.namespace(output, &planned.id, prior);
         planned.placement.clone_from(&output.placement);
         planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
 
         let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
         match prior {
-            Some(prior) if is_identical(prior) => {}
+            Some(prior) if prior.is_manifest(manifest) => {}
             Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
             predecessor => apply.create(predecessor, &mut planned),
         }
@@ -77,7 +70,23 @@ impl Planner<'_> {
         }
         planned.history.clone_from(&object.history);
         planned.options = Some(options);
-        (planned.action.is_some() || !planned.ineffective.is_empty() || !planned.caveats.is_empty()).then_some(planned)
+        explain_retyping(&mut planned, output);
+        planned
+    }
+}
+
+/// More quotes do not help where the deployer has made another type of a string.
+fn explain_retyping(planned: &mut Planned, output: &Output) {
+    for problem in &mut planned.problems {
+        let mut writes = planned.history.iter().flat_map(|edit| &edit.journal.writes);
+        let Some(write) = writes.rfind(|write| write.path == problem.path) else { continue };
+        let is_retyped = write.after.as_ref().is_some_and(|after| after.is_scalar() && after.as_str().is_none());
+        let written = write.before.as_ref().and_then(Node::as_str).filter(|_| is_retyped);
+        if let Some(help) = written.and_then(|written| output.delivery.help_with_quotes(written))
+            && problem.help.as_deref() == Some(ADD_QUOTES)
+        {
+            problem.help = Some(help.to_owned());
+        }
     }
 }
 

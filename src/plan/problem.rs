@@ -18,11 +18,22 @@ pub struct ApplyProblem {
     pub has_rival: bool,
     /// A release after the one that patchlint knows may accept it.
     pub may_be_new: bool,
+    /// It is the controller's doing, whatever the server would say.
+    pub is_objection: bool,
 }
 
 impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
-        Self { action, path, message: message.into(), help: None, doubt: None, has_rival: false, may_be_new: false }
+        Self {
+            action,
+            path,
+            message: message.into(),
+            help: None,
+            doubt: None,
+            has_rival: false,
+            may_be_new: false,
+            is_objection: false,
+        }
     }
 
     pub fn invalid(path: Path, message: impl Into<String>) -> Self {

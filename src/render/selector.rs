@@ -6,10 +6,11 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::error::{RenderError, Result};
-use super::fields::{Fields, Word};
+use super::fields::{Fields, Strictness, Word};
 use super::label_selector::LabelSelector;
 use super::resource::{KustomizeId, Resource};
 use super::resources::Resources;
+use crate::schema::kustomize::PatchSchema;
 use crate::source::OnceMap;
 use crate::yaml::{Node, Origin};
 
@@ -109,6 +110,13 @@ impl Selector {
             namespace: exact(&id.namespace, &["metadata", "namespace"]),
             ..Self::default()
         }
+    }
+
+    /// Whether a written `target` selects a finished object. One with a fault selects nothing.
+    pub fn picks(target: &Node, object: &Node) -> bool {
+        let Ok(selector) = Fields::of(target, "target", Strictness::Lenient).and_then(Self::read) else { return false };
+        let resource = Resource::new(object.clone(), PatchSchema::builtin());
+        selector.matches_identity(&resource) && selector.label_test()(&resource).unwrap_or(false)
     }
 
     /// Each pattern with the name of its field.

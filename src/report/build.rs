@@ -24,14 +24,10 @@ impl Report {
                 });
             }
         }
-        let mut changes = changes::changes(&analysis.plan, &analysis.clusters, workspace);
-        let listed: Vec<bool> = changes::listed(&analysis.plan).map(|(planned, _)| planned.is_pending).collect();
-        for (change, is_pending) in changes.iter_mut().zip(listed) {
-            change.pending = is_pending;
-        }
         Self {
             targets,
-            changes,
+            changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
+            unapplied: changes::unapplied(&analysis.plan, &analysis.clusters),
             baseline: analysis.baseline.clone(),
             allowed: analysis.allowed,
             notes: analysis.notes.clone(),

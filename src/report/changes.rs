@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Change, FieldChange, SourceLine, text};
+use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, text};
 use crate::analysis::Workspace;
 use crate::discover::Clusters;
 use crate::plan::{Action, ApplyProblem, Plan, Planned};
@@ -20,6 +20,39 @@ pub fn listed(plan: &Plan) -> impl ParallelIterator<Item = (&Planned, Action)> {
 
 pub fn changes(plan: &Plan, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
     listed(plan).map(|(planned, action)| change(planned, action, clusters, workspace)).collect()
+}
+
+/// Without what the base commit already had.
+pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
+    let mut all = Vec::new();
+    for planned in plan.resources.iter().filter(|planned| !planned.is_pending) {
+        let Some(unapplied) = &planned.unapplied else { continue };
+        all.push(Unapplied {
+            target: planned.target.clone(),
+            cluster: cluster(planned, clusters),
+            deployed_by: deployer(planned),
+            api_version: planned.manifest.text_at(&["apiVersion"]).to_owned(),
+            kind: planned.id.kind.to_string(),
+            namespace: namespace(planned),
+            name: planned.id.name.to_string(),
+            asked: unapplied.action,
+            reason: unapplied.reason.to_owned(),
+        });
+    }
+    all
+}
+
+fn cluster(planned: &Planned, clusters: &Clusters) -> Option<String> {
+    clusters.name(planned.placement.as_ref()?).map(str::to_owned)
+}
+
+fn deployer(planned: &Planned) -> Option<DeployerId> {
+    Some(planned.placement.as_ref()?.deployed_by.as_ref()?.id.clone())
+}
+
+fn namespace(planned: &Planned) -> Option<String> {
+    let namespace = planned.deployer_namespace.as_ref().unwrap_or(&planned.id.namespace);
+    (!namespace.is_empty()).then(|| namespace.to_string())
 }
 
 pub fn reason(planned: &Planned) -> Option<String> {
@@ -45,18 +78,17 @@ fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Wo
         after: field.after.as_ref().map(yaml::to_json),
         source: line(*origin),
     });
-    let placement = planned.placement.as_deref();
-    let namespace = planned.deployer_namespace.as_ref().unwrap_or(&planned.id.namespace);
     Change {
         target: planned.target.clone(),
-        cluster: placement.and_then(|placement| clusters.name(placement)).map(str::to_owned),
-        deployed_by: placement.and_then(|placement| Some(placement.deployed_by.as_ref()?.id.clone())),
+        cluster: cluster(planned, clusters),
+        deployed_by: deployer(planned),
         api_version: planned.manifest.text_at(&["apiVersion"]).to_owned(),
         kind: planned.id.kind.to_string(),
-        namespace: Some(namespace.to_string()).filter(|namespace| !namespace.is_empty()),
+        namespace: namespace(planned),
         name: planned.id.name.to_string(),
         action,
-        pending: false,
+        pending: planned.is_pending,
+        waits_for: planned.waits_for.clone(),
         reason: reason(planned),
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),

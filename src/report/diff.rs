@@ -18,6 +18,13 @@ pub fn has_changes(plan: &Plan) -> bool {
     listed(plan).any(|_| true)
 }
 
+/// A line for what the controller will not do.
+pub fn unapplied_lines(analysis: &Analysis) -> Vec<String> {
+    let all = super::changes::unapplied(&analysis.plan, &analysis.clusters);
+    let sentences = super::grouping::unapplied(&all, usize::MAX, |name| text::line(name).into_owned());
+    sentences.into_iter().map(|sentence| format!("unapplied: {sentence}")).collect()
+}
+
 /// A line for each target of each finding.
 pub fn finding_lines(findings: &[FindingGroup], mask: &Mask) -> Vec<String> {
     let mut lines = Vec::new();

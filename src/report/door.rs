@@ -12,9 +12,10 @@ use crate::source::paths;
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const SPARED: [&str; 14] = [
+const SPARED: [&str; 15] = [
     "action",
     "apiVersion",
+    "asked",
     "cluster",
     "file",
     "fingerprint",

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::text::{count, list};
-use super::{Action, Change, SourceLine};
+use super::{Action, Change, SourceLine, Unapplied};
 
 /// Changes of one kind of resource that alter the same fields in the same way.
 pub struct Group<'a> {
@@ -40,7 +40,16 @@ fn likeness(change: &Change) -> impl Hash + Eq {
         .filter(|line| line.strip_prefix(['+', '-']).is_some_and(|line| !(is_whole && names_the_resource(line))))
         .collect();
     let fields: Vec<_> = change.fields.iter().map(|field| (&field.path, &field.before, &field.after)).collect();
-    (&change.api_version, &change.kind, change.action, change.pending, &change.reason, fields, changed_lines)
+    (
+        &change.api_version,
+        &change.kind,
+        change.action,
+        change.pending,
+        &change.reason,
+        &change.waits_for,
+        fields,
+        changed_lines,
+    )
 }
 
 /// The values of each key, with keys in order of first appearance.
@@ -68,20 +77,11 @@ impl<'a> Group<'a> {
         distinct(self.members.iter().filter_map(|change| change.cluster.as_deref()))
     }
 
-    /// Its clusters, with each name as `show` writes it, and whether the change is older than the pull request.
+    /// Its clusters, with each name as `show` writes it, whether it is older than the pull request, and what it waits for.
     pub fn remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
-        self.cluster_remark(limit, show) + if self.first.pending { ", pending from earlier" } else { "" }
-    }
-
-    /// As in " (clusters a, b)"; empty if none is known.
-    fn cluster_remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
-        let clusters = self.clusters();
-        let noun = match clusters.len() {
-            0 => return String::new(),
-            1 => "cluster",
-            _ => "clusters",
-        };
-        format!(" ({noun} {})", list(clusters.into_iter().map(show), limit))
+        let pending = if self.first.pending { ", pending from earlier" } else { "" };
+        let waits = self.first.waits_for.as_ref().map(|what| format!(", waits for {}", with_code(what, &show)));
+        cluster_remark(self.clusters(), limit, show) + pending + &waits.unwrap_or_default()
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -107,6 +107,40 @@ impl<'a> Group<'a> {
         }
         gather(causes.into_iter())
     }
+}
+
+/// As in " (clusters a, b)"; empty if none is known.
+fn cluster_remark(clusters: Vec<&str>, limit: usize, show: impl Fn(&str) -> String) -> String {
+    let noun = match clusters.len() {
+        0 => return String::new(),
+        1 => "cluster",
+        _ => "clusters",
+    };
+    format!(" ({noun} {})", list(clusters.into_iter().map(show), limit))
+}
+
+/// A saved report may hold any text, so all but plain words goes through `show`.
+fn with_code(words: &str, show: &impl Fn(&str) -> String) -> String {
+    let is_plain = |part: &str| part.chars().all(|it| it.is_ascii_alphanumeric() || " ,'".contains(it));
+    let shown = |(part, is_code): (&str, bool)| if is_code || !is_plain(part) { show(part) } else { part.to_owned() };
+    words.split('`').zip([false, true].into_iter().cycle()).map(shown).collect()
+}
+
+/// A sentence for the objects of each target that are left as they are for one reason. `show` writes a name.
+pub fn unapplied(all: &[Unapplied], limit: usize, show: impl Fn(&str) -> String) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for ((target, asked, reason), members) in gather(all.iter().map(|it| ((&it.target, it.asked, &it.reason), it))) {
+        let names = distinct(members.iter().map(|it| format!("{}/{}", it.kind, it.name)));
+        let clusters = cluster_remark(distinct(members.iter().filter_map(|it| it.cluster.as_deref())), limit, &show);
+        let fate = match asked {
+            Action::Delete => "left running",
+            Action::Create => "not created",
+            _ => "edit not applied",
+        };
+        let (names, reason) = (list(names.iter().map(|name| show(name)), limit), with_code(reason, &show));
+        sentences.push(format!("{names} in {}{clusters}: {fate}, since {reason}", show(target)));
+    }
+    sentences
 }
 
 pub fn verb(action: Action) -> &'static str {

@@ -39,6 +39,9 @@ impl Display for Page<'_> {
         for group in grouping::groups(&self.report.changes) {
             self.change(out, &group)?;
         }
+        for sentence in grouping::unapplied(&self.report.unapplied, usize::MAX, |name| text::line(name).into_owned()) {
+            writeln!(out, "{} {sentence}\n", self.paint(YELLOW.bold(), "unapplied"))?;
+        }
         let theme = if self.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         // Unwrapped, a message can be searched for and a path copied whole.
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);

@@ -18,6 +18,9 @@ pub struct Report {
     /// New before existing, errors before warnings, then by place.
     pub findings: Vec<Finding>,
     pub changes: Vec<Change>,
+    /// What the repository asks for, and the controller will not do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unapplied: Vec<Unapplied>,
     /// What the changes are measured against, in words; absent if nothing was compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<String>,
@@ -125,6 +128,9 @@ pub struct Change {
     /// Why the action is `recreate`, `invalid` or `conflict`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What must happen before the controller carries it out, such as a manual sync.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<String>,
     pub fields: Vec<FieldChange>,
     /// Where the resource is declared; absent for a deleted one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -132,6 +138,24 @@ pub struct Change {
     /// The hunks of a unified diff, from the first `@@` on.
     #[serde(default)]
     pub diff: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unapplied {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<DeployerId>,
+    pub api_version: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    pub name: String,
+    /// `create`, `update` or `delete`.
+    pub asked: Action,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,9 +178,10 @@ pub struct SourceLine {
 }
 
 impl Report {
-    /// The first row of each target. All its rows have one status and reason.
+    /// The worst row of each target. They differ only where a cluster's own values make them.
     pub fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
-        self.targets.chunk_by(|a, b| a.path == b.path).map(|rows| &rows[0])
+        let rank = |row: &&Target| (row.status != Status::Failed, row.status != Status::Skipped);
+        self.targets.chunk_by(|a, b| a.path == b.path).filter_map(move |rows| rows.iter().min_by_key(rank))
     }
 }
 

@@ -35,6 +35,7 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         namespace: Some("shop".into()),
         name: name.into(),
         action: Action::Update,
+        waits_for: None,
         pending: false,
         reason: None,
         fields: vec![FieldChange { path: "spec.replicas".into(), before, after, source: source.clone() }],

@@ -17,6 +17,7 @@ pub struct Tally {
     /// `None` if nothing was compared.
     pub changes: Option<usize>,
     pub pending: usize,
+    pub unapplied: usize,
     /// Edits that were not checked.
     pub unchecked: usize,
     has_base: bool,
@@ -35,6 +36,7 @@ impl Tally {
             existing: report.findings.iter().filter(|finding| finding.existing).count(),
             allowed: report.allowed,
             pending: report.changes.iter().filter(|change| change.pending).count(),
+            unapplied: report.unapplied.len(),
             unchecked: report.unchecked.len(),
             has_base: report.inputs_changed.is_some(),
             changes: (report.baseline.is_some() || !report.changes.is_empty()).then_some(report.changes.len()),
@@ -55,6 +57,9 @@ impl Tally {
             Some(changes) => {
                 parts.push(format!("{} ({} pending from earlier)", count(changes, "change"), self.pending))
             }
+        }
+        if self.unapplied > 0 {
+            parts.push(format!("{} unapplied", self.unapplied));
         }
         if self.unchecked > 0 {
             let (noun, fate) = if self.has_base { ("edited file", "checked") } else { ("target", "compared") };

@@ -1,7 +1,6 @@
 //! A deletion takes data or other objects with it.
 
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::gitops::asks_not_to_be_pruned;
 use crate::plan::{Action, Planned};
 use crate::yaml::Path;
 
@@ -13,9 +12,6 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
-    if planned.action != Some(Action::Delete) || planned.has_moved || asks_not_to_be_pruned(&planned.manifest) {
-        return Vec::new();
-    }
     let loss = match (planned.id.group.as_str(), planned.id.kind.as_str()) {
         ("", "Namespace") => "everything in it goes too",
         ("", "PersistentVolume" | "PersistentVolumeClaim") => "its data may go too",
@@ -23,8 +19,29 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         ("apps", "StatefulSet") => "its pods stop, and their claims may go too",
         _ => return Vec::new(),
     };
-    let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), format!("it is deleted, and {loss}"))
-        .at(planned.origin(&Path::default()), "the baseline has it here")
-        .help("If that is not meant, put the resource back. A new name or namespace also deletes the old object.");
+    let (fate, path, label, help) = match (planned.action, &planned.contested_by) {
+        (Some(Action::Delete), _) if !planned.has_moved => (
+            "it is deleted".to_owned(),
+            None,
+            "the baseline has it here",
+            "If that is not meant, put the resource back. A new name or namespace also deletes the old object.",
+        ),
+        (Some(Action::Recreate), _) if planned.is_forced => (
+            "its controller deletes it by force and creates it again".to_owned(),
+            planned.problems.first().map(|problem| &problem.path),
+            "this change needs a new object",
+            "If that is not meant, undo the change, or stop the controller from forcing it.",
+        ),
+        (None, Some(taker)) => (
+            format!("it may be pruned before {}/{} takes it over", taker.kind, taker.name),
+            None,
+            "its old deployer has it here",
+            "First stop its old deployer from deleting it, in a change of its own. Then move it.",
+        ),
+        _ => return Vec::new(),
+    };
+    let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), format!("{fate}, and {loss}"))
+        .at(planned.origin(path.unwrap_or(&Path::default())), label)
+        .help(help);
     vec![diagnostic.identified_by(planned.id.to_string())]
 }

@@ -1,7 +1,6 @@
 //! An immutable field changes.
 
 use super::{Check, Diagnostic, Rule, Severity, refusal};
-use crate::gitops::asks_to_be_recreated;
 use crate::plan::{Action, Planned};
 
 pub const RULE: Rule = Rule {
@@ -12,7 +11,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
-    if planned.action != Some(Action::Recreate) || asks_to_be_recreated(&planned.manifest) {
+    if planned.action != Some(Action::Recreate) || planned.is_forced {
         return Vec::new();
     }
     let otherwise = match planned.id.kind.as_str() {

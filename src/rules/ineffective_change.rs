@@ -1,7 +1,7 @@
 //! An edit that the apply would not carry out.
 
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::plan::Planned;
+use crate::plan::{Planned, Unapplied};
 use crate::yaml::Step;
 
 pub const RULE: Rule = Rule {
@@ -32,6 +32,13 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), format!("{path} {outcome}"))
             .at(planned.origin(path), if edit.is_removal { "removed from here" } else { "this has no effect" })
             .help(help);
+        diagnostics.push(diagnostic);
+    }
+    if let Some(Unapplied { reason, surprise: Some(path), .. }) = &planned.unapplied {
+        let message = format!("{path} is changed, but that is not applied, since {reason}");
+        let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), message.trim_start())
+            .at(planned.origin(path), "this has no effect")
+            .help("If the cluster is to get this edit, lift that setting, or make the edit there by hand.");
         diagnostics.push(diagnostic);
     }
     diagnostics

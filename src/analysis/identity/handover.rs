@@ -6,15 +6,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fates::{Fates, Outlook};
+use super::slot::Slot;
+use super::sources::let_last_source_win;
 use super::{Content, Current, Earlier, Matcher};
 use crate::analysis::Unchecked;
-use crate::analysis::side::sure_ones;
 use crate::baseline::{ObjectId, State, Stored};
-use crate::discover::{ClusterKey, Output, Placement, RootKind};
-use crate::gitops::Delivery;
+use crate::discover::{ClusterKey, Output};
+use crate::gitops::{Delivery, DeployerId};
 use crate::mask::SecretCollector;
 use crate::plan::stem;
-use crate::render::{KUSTOMIZATION_FILES, Object, Recipe};
+use crate::render::{KUSTOMIZATION_FILES, Recipe};
 use crate::source::paths;
 use crate::text::note;
 
@@ -22,8 +24,7 @@ use crate::text::note;
 pub struct Pair {
     pub output: Output,
     pub earlier: Vec<Stored>,
-    /// Its deletions are not sure, and so are not reported.
-    pub withholds_deletions: bool,
+    pub outlook: Outlook,
     /// See [`Earlier::lineage`].
     pub lineage: String,
     pub changed: bool,
@@ -34,57 +35,6 @@ pub struct Matched {
     pub notes: Vec<String>,
     /// The targets that could not be compared.
     pub uncompared: Vec<Unchecked>,
-}
-
-/// A row of either side or both. Each id has the namespace that the object ends up in.
-#[derive(Default)]
-struct Slot<'a> {
-    current: Option<&'a Current<'a>>,
-    earlier: Option<&'a Earlier>,
-    /// What it has now is known, and so is what it had.
-    is_compared: bool,
-    has: FxHashSet<ObjectId>,
-    /// The ids that it has and did not have.
-    joined: Vec<ObjectId>,
-    /// The earlier objects that stay with it or come to it.
-    kept: Vec<(ObjectId, Stored)>,
-    left: Vec<(ObjectId, Stored)>,
-}
-
-impl Slot<'_> {
-    fn name(&self) -> &str {
-        self.current.map(Current::name).or(self.earlier.map(|row| row.name.as_str())).unwrap_or_default()
-    }
-
-    fn placement(&self) -> Option<&Placement> {
-        self.current.map(|row| &*row.placement).or(self.earlier.map(|row| &row.placement))
-    }
-
-    fn is_unchanged(&self) -> bool {
-        self.earlier.is_some_and(|row| matches!(row.content, Content::Unchanged))
-    }
-
-    fn is_of_plain_files(&self) -> bool {
-        self.placement().is_some_and(|at| at.deployed_by.is_none() && at.root.kind == RootKind::Plain)
-            && self.current.is_none_or(|row| matches!(row.visited.target.recipe, Recipe::Manifests { .. }))
-    }
-
-    /// A recording holds whole objects, so those that are not known in full would differ from it for that alone.
-    fn objects(&self) -> Arc<[Object]> {
-        let objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
-        match self.earlier {
-            Some(Earlier { gaps: None, .. }) if objects.iter().any(|object| object.is_unsure) => sure_ones(&objects),
-            Some(Earlier { is_unsure: true, .. }) => {
-                objects.iter().map(|it| Object { is_unsure: true, ..it.clone() }).collect()
-            }
-            _ => objects,
-        }
-    }
-
-    fn receive(&mut self, id: &ObjectId, stored: &Stored) {
-        let default_namespace = Some(id.namespace.clone());
-        self.kept.push((id.clone(), Stored { default_namespace, ..stored.clone() }));
-    }
 }
 
 impl Matcher<'_> {
@@ -108,7 +58,10 @@ impl Matcher<'_> {
                 clusters.entry(self.clusters.key(placement)).or_default().push(slot);
             }
         }
-        clusters.par_iter_mut().filter(|(_, slots)| slots.len() > 1).for_each(|(_, slots)| self.within_cluster(slots));
+        clusters.par_iter_mut().filter(|(_, slots)| slots.len() > 1).for_each(|(_, slots)| {
+            let_last_source_win(slots);
+            self.within_cluster(slots);
+        });
         between_plain_folders(&mut slots);
         let mut matched = self.finish(slots);
         matched.notes.extend(note("Not compared, since the base commit does not render them", &unknown));
@@ -169,9 +122,13 @@ impl Matcher<'_> {
         // Where several had an object, the one that gives it up is its last applier.
         let mut before: FxHashMap<ObjectId, Stored> = FxHashMap::default();
         let mut remaining: FxHashSet<ObjectId> = FxHashSet::default();
+        let mut holders: FxHashMap<ObjectId, Vec<DeployerId>> = FxHashMap::default();
         let unread: Vec<_> = slots.par_iter().map(|slot| self.read_again(slot, &wanted)).collect();
         for (slot, objects) in slots.iter().zip(unread) {
-            remaining.extend(slot.has.intersection(&wanted).chain(objects.iter().map(|(id, _)| id)).cloned());
+            for id in slot.has.intersection(&wanted).chain(objects.iter().map(|(id, _)| id)) {
+                remaining.insert(id.clone());
+                holders.entry(id.clone()).or_default().extend(slot.deployer().cloned());
+            }
             before.extend(objects.into_iter().filter(|_| slot.is_unchanged()));
             before
                 .extend(slot.kept.iter().filter(|(id, it)| wanted.contains(id) && it.state != State::Schema).cloned());
@@ -194,7 +151,14 @@ impl Matcher<'_> {
             }
         }
         for slot in slots {
-            slot.left.retain(|(id, _)| !remaining.contains(id));
+            for (id, stored) in std::mem::take(&mut slot.left) {
+                let others = holders.get(&id).filter(|all| slot.deployer().is_some_and(|own| !all.contains(own)));
+                match others.and_then(|others| others.first()) {
+                    Some(taker) => slot.handed_over.push((stored, taker.clone())),
+                    None if remaining.contains(&id) => {}
+                    None => slot.left.push((id, stored)),
+                }
+            }
         }
     }
 
@@ -232,7 +196,7 @@ impl Matcher<'_> {
                 && self.side.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
     }
 
-    fn finish(&self, slots: Vec<Slot<'_>>) -> Matched {
+    fn finish(&self, mut slots: Vec<Slot<'_>>) -> Matched {
         // What seems to have left may now be in a target that does not render, or be deployed by one.
         let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
         for row in slots.iter().filter(|slot| !slot.is_compared).filter_map(|slot| slot.current) {
@@ -241,13 +205,13 @@ impl Matcher<'_> {
                 roots.insert(row.placement.root.path.as_str());
             }
         }
-        let (mut pairs, mut doubtful, mut lingering, mut partial) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for slot in slots.into_iter().filter(|slot| slot.is_compared) {
+        let (mut doubtful, mut lingering, mut partial) = (Vec::new(), Vec::new(), Vec::new());
+        for slot in slots.iter_mut().filter(|slot| slot.is_compared) {
             let (name, is_gone) = (slot.name().to_owned(), slot.current.is_none());
             let Some(placement) = slot.placement() else { continue };
             let is_hidden = placement.deployed_by.as_ref().is_some_and(|by| self.side.unfollowed.may_hide(&by.id));
             let lingers = is_gone && (is_hidden || slot.earlier.is_some_and(|row| row.lingers));
-            let may_hold_more = self.may_hold_more(&slot);
+            let may_hold_more = self.may_hold_more(slot);
             let is_doubtful =
                 clusters.contains(&self.clusters.key(placement)) || is_gone && roots.contains(&*placement.root.path);
             if lingers && !slot.left.is_empty() {
@@ -257,16 +221,23 @@ impl Matcher<'_> {
             } else if may_hold_more && !slot.left.is_empty() {
                 partial.push(name.clone());
             }
+            slot.withholds_deletions = lingers || is_doubtful || may_hold_more;
+        }
+        let fates = Fates::new(&slots, self.clusters);
+        let outlooks: Vec<Outlook> = slots.iter().map(|slot| fates.outlook(slot)).collect();
+        let mut pairs = Vec::new();
+        for (slot, outlook) in slots.into_iter().zip(outlooks).filter(|(slot, _)| slot.is_compared) {
             let output = Output {
-                target: name,
-                placement: Some(Arc::new(placement.clone())),
+                target: slot.name().to_owned(),
+                placement: slot.placement().cloned().map(Arc::new),
+                former_delivery: slot.earlier.and_then(|row| Some(row.deployer.as_ref()?.delivery.clone())),
                 delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
                 objects: slot.objects(),
             };
             pairs.push(Pair {
                 lineage: slot.earlier.map_or_else(|| output.target.clone(), |row| row.lineage.clone()),
                 changed: slot.current.is_none_or(|row| row.row.changed),
-                withholds_deletions: lingers || is_doubtful || may_hold_more,
+                outlook,
                 earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
                 output,
             });

@@ -1,17 +1,21 @@
 //! Finds what each object of a side was before: by cluster and id, whichever target had it.
 
+mod fates;
 mod format_one;
 mod handover;
 mod overlap;
 mod pairing;
 mod recorded;
+mod slot;
+mod sources;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub use fates::Fate;
 pub use format_one::old_copies;
-pub use handover::Matched;
+pub use handover::{Matched, Pair};
 pub use recorded::adopt_recorded;
 
 use super::side::TargetResult;
@@ -77,7 +81,7 @@ impl<'a> Current<'a> {
         for visited in &side.targets {
             for row in &visited.rows {
                 let deployment = row.deployer.as_ref().and_then(|deployer| Deployment::new(&row.placement, deployer));
-                let (placement, delivery) = (row.placement.clone(), visited.target.delivery());
+                let (placement, delivery) = (row.placement.clone(), row.delivery(&visited.target));
                 all.push(Self { visited, row, placement, delivery, deployment, unrecordable: None });
             }
         }

@@ -59,7 +59,7 @@ impl<'a> Tracked<'a> {
     /// Whether the repository has `value`, of the output's object at `position`.
     pub fn has(&self, output: &Output, position: usize, value: &Node) -> bool {
         let file = self.files.get(value.origin.file);
-        if output.delivery == Delivery::StandardInput
+        if matches!(output.delivery, Delivery::StandardInput)
             || file.as_ref().is_some_and(|it| self.untracked.contains(&it.path))
         {
             return false;

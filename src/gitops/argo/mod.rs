@@ -1,16 +1,22 @@
 //! Reads an Argo CD `Application`.
 
 mod clusters;
+mod generating;
 pub mod sets;
 mod source;
+mod syncing;
+
+use std::sync::Arc;
 
 use super::Delivery;
-use super::deployer::{Deployer, Sources, is_kind, place_of, settings};
+use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, place_of, settings};
 use crate::render::{Customized, Folder, Word};
 use crate::source::paths;
 use crate::yaml::Node;
 
 pub use clusters::{Registration, destination, registration};
+pub use generating::Generating;
+pub use syncing::{Syncing, sync_option};
 
 pub(super) const MANAGER: &str = "argocd-controller";
 
@@ -22,16 +28,6 @@ pub(super) fn is_application(object: &Node) -> bool {
 
 pub fn is_application_set(object: &Node) -> bool {
     is_kind(object, "argoproj.io", "ApplicationSet")
-}
-
-/// Whether an object asks for an option, such as `Prune=false`.
-pub(super) fn has_sync_option(object: &Node, option: &str) -> bool {
-    let options = object.text_at(&["metadata", "annotations", "argocd.argoproj.io/sync-options"]);
-    options.split(',').any(|own| own.trim() == option)
-}
-
-pub(super) fn is_hook(object: &Node) -> bool {
-    ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(|key| object.at(&["metadata", "annotations", key]).is_some())
 }
 
 pub(super) fn sources(object: &Node) -> &[Node] {
@@ -57,13 +53,6 @@ pub fn value_files_of(object: &Node) -> Vec<String> {
 }
 
 pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
-    let options = object.at(&["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
-    let delivery = Delivery::ArgoCd {
-        server_side: options.iter().any(|option| option.text() == "ServerSideApply=true"),
-        namespace: Some(object.text_at(&["spec", "destination", "namespace"]))
-            .filter(|name| !name.is_empty())
-            .map(Into::into),
-    };
     let mut deployers = Vec::new();
     for source in sources(object).iter().filter(|source| source.get("chart").is_none()) {
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
@@ -71,7 +60,10 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
         let Some(tree) = resolver.argo_source(object, url, &path, revision) else { continue };
         let root = Folder { repository: tree.repository, path: String::new() };
         let recipe = Customized::new(place_of(object), root, &path, |folder| source::method(source, folder));
-        deployers.push(Deployer::new(object, recipe, delivery.clone(), tree.doubt, settings(source, &SETTINGS)));
+        let mut syncing = Syncing::read(object);
+        syncing.pinned_to = (tree.doubt == Some(SourceDoubt::OtherBranch)).then(|| revision.into());
+        let delivery = Delivery::ArgoCd(Arc::new(syncing));
+        deployers.push(Deployer::new(object, recipe, delivery, tree.doubt, settings(source, &SETTINGS)));
     }
     deployers
 }

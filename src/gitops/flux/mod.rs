@@ -1,14 +1,20 @@
 //! Reads a Flux `Kustomization`.
 
+mod applying;
 mod build;
 mod envsubst;
 mod substitute;
 
-use super::deployer::{Deployer, Sources, is_kind, place_of, settings};
+use std::sync::Arc;
+
+use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, place_of, settings};
 use super::{Delivery, Remote};
 use crate::render::{Customized, Folder, Word};
 use crate::source::paths;
 use crate::yaml::Node;
+
+pub use applying::Applying;
+pub(super) use substitute::QUOTING_HELP;
 
 pub(super) const MANAGER: &str = "kustomize-controller";
 
@@ -17,13 +23,6 @@ pub(super) const SETTINGS: [&str; 8] =
 
 pub(super) fn is_kustomization(object: &Node) -> bool {
     is_kind(object, "kustomize.toolkit.fluxcd.io", "Kustomization")
-}
-
-/// Whether an object's annotation, or else its label, gives Flux this setting.
-pub(super) fn has_setting(object: &Node, name: &str, value: &str) -> bool {
-    let key = format!("kustomize.toolkit.fluxcd.io/{name}");
-    let setting = ["annotations", "labels"].iter().find_map(|section| object.at(&["metadata", section, &key]));
-    setting.is_some_and(|setting| setting.text().eq_ignore_ascii_case(value))
 }
 
 pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer> {
@@ -37,7 +36,9 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
         let above = paths::ancestors(&recipe.folder.path).skip(1);
         recipe.watched.extend(above.map(|folder| paths::child(folder, build::SOURCE_IGNORE)));
     }
-    Some(Deployer::new(object, recipe, Delivery::Flux, tree.doubt, settings(spec, &SETTINGS)))
+    let mut applying = Applying::read(object);
+    applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
+    Some(Deployer::new(object, recipe, Delivery::Flux(Arc::new(applying)), tree.doubt, settings(spec, &SETTINGS)))
 }
 
 /// The cluster of `kubeConfig`, known by the Secret or ConfigMap that describes it.

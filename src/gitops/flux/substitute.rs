@@ -8,6 +8,9 @@ use crate::patch::{Hop, Route};
 use crate::render::{Author, Cause, Fields, LastStep, RenderError, Resources, Result, Scope, Word};
 use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
 
+pub const QUOTING_HELP: &str = "kustomize drops the quotes around a variable before Flux substitutes it. Set a variable \
+    `quote: '\"'` and write `${quote}${NAME}${quote}`, or put the quotes in the variable's own value.";
+
 pub(super) struct Substitution {
     origin: Origin,
     values: BTreeMap<Text, Word>,

@@ -124,6 +124,8 @@ fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     (!fits).then_some(expected)
 }
 
+pub const ADD_QUOTES: &str = "Put the value in quotes.";
+
 fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
     let scalar = place.node.as_scalar();
     let unquoted = scalar
@@ -131,9 +133,7 @@ fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
         .map(|scalar| Node::plain(scalar.text.clone(), place.node.origin));
     let (found, help) = match place.schema.shape {
         Shape::Bytes | Shape::Quantity if place.node.as_str().is_some() => (String::new(), None),
-        Shape::String if scalar.is_some() => {
-            (format!(", not {}", place.node.shape()), Some("Put the value in quotes."))
-        }
+        Shape::String if scalar.is_some() => (format!(", not {}", place.node.shape()), Some(ADD_QUOTES)),
         ref shape => {
             let fits_unquoted = unquoted.is_some_and(|value| expectation(&value, shape).is_none());
             (format!(", not {}", place.node.shape()), fits_unquoted.then_some("Remove the quotes."))

@@ -89,6 +89,11 @@ pub fn risk(group: &Group, links: Option<&Links>) -> Option<Vec<String>> {
     Some(vec![line + "\n"])
 }
 
+pub fn unapplied(report: &Report) -> Vec<Vec<String>> {
+    let sentences = grouping::unapplied(&report.unapplied, FEW, code);
+    sentences.into_iter().map(|sentence| vec![format!("- {sentence}\n")]).collect()
+}
+
 /// A row for each target that has a new finding or a change.
 pub fn table_rows(report: &Report) -> Vec<Vec<String>> {
     let mut counts: FxHashMap<&str, [usize; 6]> = FxHashMap::default();

@@ -53,6 +53,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut new = Section::open("Findings", findings(false).map(|finding| entries::new_finding(finding, links)));
     let mut edits = list("Not checked", report.unchecked.iter().map(entries::unchecked_edit).collect());
     let mut risks = list("Risky changes", groups.iter().filter_map(|group| entries::risk(group, links)).collect());
+    let mut unapplied = list("The controller will not do this", entries::unapplied(report));
     let mut table = list("Targets", entries::table_rows(report)).starting_with(entries::TABLE_HEAD);
     let mut diffs = list("Changes", groups.iter().map(|group| entries::change(group, links)).collect());
     let mut existing = Section::folded(
@@ -69,7 +70,8 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut page = format!("### {}\n\n", verdict(report, &tally, options));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(report, &tally, links);
-    let frames = [&edits, &new, &risks, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
+    let frames =
+        [&edits, &new, &risks, &unapplied, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
     let fixed = page.len() + shortened.len() + RULE.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
@@ -78,6 +80,7 @@ pub fn render(report: &Report, options: &Options) -> String {
         && edits.raise(0, room)
         && new.raise(1, room)
         && risks.raise(0, room)
+        && unapplied.raise(0, room)
         && unchecked.raise(0, room)
         && notes.raise(0, room)
         && existing.raise(0, room)
@@ -86,7 +89,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     if !is_whole {
         page += &shortened;
     }
-    for section in [edits, new, risks, table, diffs] {
+    for section in [edits, new, risks, unapplied, table, diffs] {
         section.write_to(&mut page);
     }
     page += RULE;

@@ -1,0 +1,120 @@
+//! Has the controller's say on an apply: what it skips, ignores, forces and objects to.
+
+use super::difference::differences;
+use super::{Action, ApplyProblem, Planned, Planner, Unapplied};
+use crate::baseline::{ObjectId, State, Stored};
+use crate::discover::{Output, RootKind};
+use crate::gitops::{Delivery, Existing, Recreation};
+use crate::render::Object;
+use crate::yaml::{Node, Path};
+
+impl Planner<'_> {
+    /// `prior` is the same object in the baseline, or for a generated one perhaps its predecessor.
+    pub(super) fn predict(
+        &self,
+        output: &Output,
+        id: ObjectId,
+        object: &Object,
+        prior: Option<&Stored>,
+    ) -> Option<Planned> {
+        let objection = self.new_objection(output, &id, object, prior);
+        if objection.is_none() && prior.is_some_and(|prior| prior.is_manifest(&object.node)) {
+            return None;
+        }
+        let controller = output.delivery.controller();
+        let unsealed = prior.filter(|prior| prior.sealed).map(|prior| self.sealer.unseal(prior, &object.node));
+        let is_uncompared = unsealed.as_ref().is_some_and(|(_, is_uncompared)| *is_uncompared);
+        let prior = unsealed.as_ref().map(|(prior, _)| prior).or(prior);
+        let own = prior.filter(|prior| ObjectId::of(&prior.node).name == id.name);
+        let live = own.filter(|prior| prior.state == State::Live).map(|prior| &prior.node);
+        let ignored = own.and_then(|own| Some((own, controller.ignored_fields(&object.node)?)));
+
+        let mut sent = object.clone();
+        if let Some(live) = live {
+            sent.node = output.delivery.with_marks(&sent.node, live);
+        }
+        if let Some((own, fields)) = ignored.as_ref().filter(|(_, fields)| !fields.are_sent) {
+            sent.node = fields.restore(&sent.node, &own.node);
+        }
+        let mut planned = self.play(output, id, &sent, prior, is_uncompared);
+        planned.waits_for = controller.apply_waits_for(&object.node);
+        force(&mut planned, &output.delivery, own);
+        if let Some((own, fields)) = ignored {
+            let original = own.original().unwrap_or(&object.node);
+            let rest = fields.restore(&object.node, original);
+            if fields.are_sent && rest == *original {
+                planned.waits_for.get_or_insert_with(|| "a sync, which ignored fields do not start".to_owned());
+            } else if !fields.are_sent && rest != object.node {
+                let surprise = Some(first_edit(&rest, &object.node, &planned)).filter(|_| !object.is_unsure);
+                planned.unapplied = Some(Unapplied { action: Action::Update, reason: fields.reason, surprise });
+                planned.manifest = object.node.clone();
+            }
+            let doubt = (fields.may_be_more && !fields.are_sent).then_some("a jq expression may have it ignored");
+            planned.problems = planned.problems.into_iter().map(|problem| problem.doubted(doubt)).collect();
+        }
+        let existing = live.map(Existing::Live).or(own.map(|_| Existing::Something)).unwrap_or(Existing::Nothing);
+        if let Some(reason) = controller.skips(&object.node, existing) {
+            skip(&mut planned, reason, &output.delivery, own.and_then(Stored::original));
+        } else if let Some(objection) = objection {
+            (planned.action, planned.problems) = (Some(Action::Invalid), vec![objection]);
+        }
+        let has_news = !planned.ineffective.is_empty() || !planned.caveats.is_empty() || planned.unapplied.is_some();
+        (planned.action.is_some() || has_news).then_some(planned)
+    }
+
+    /// One that the object's earlier manifest and deployer did not give cause for.
+    fn new_objection(
+        &self,
+        output: &Output,
+        id: &ObjectId,
+        object: &Object,
+        prior: Option<&Stored>,
+    ) -> Option<ApplyProblem> {
+        let is_namespaced = self.catalog.scope(id) == Some(false);
+        let objection = output.delivery.controller().objection(&object.node, is_namespaced)?;
+        let former = output.former_delivery.as_ref().unwrap_or(&output.delivery).controller();
+        let before = prior.and_then(Stored::original).and_then(|original| former.objection(original, is_namespaced));
+        if before.is_some_and(|before| before.message == objection.message) {
+            return None;
+        }
+        let is_rooted = output.placement.as_ref().is_some_and(|at| at.root.kind == RootKind::SelfDeploying);
+        let problem = ApplyProblem::invalid(objection.path, objection.message)
+            .help(objection.help)
+            .doubted((!is_rooted).then_some("a parent that was not found may patch its deployer"))
+            .doubted(object.is_unsure.then_some("something that was not read may change it"));
+        Some(ApplyProblem { is_objection: true, ..problem })
+    }
+}
+
+fn first_edit(old: &Node, new: &Node, planned: &Planned) -> Path {
+    differences(old, new, &planned.schema).into_iter().next().map(|edit| edit.path).unwrap_or_default()
+}
+
+/// The controller looks at the live object's annotations as well as the manifest's.
+fn force(planned: &mut Planned, delivery: &Delivery, prior: Option<&Stored>) {
+    let objects = [&planned.manifest].into_iter().chain(prior.map(|prior| &prior.node));
+    let recreation = objects.map(|object| delivery.controller().recreation(object)).max();
+    planned.is_forced = recreation > Some(Recreation::Never);
+    if recreation == Some(Recreation::Always) && planned.action == Some(Action::Update) && prior.is_some() {
+        let message = "it is replaced by force, which deletes and creates it for any change";
+        let problem = ApplyProblem::new(Action::Recreate, Path::default(), message);
+        (planned.action, planned.problems) =
+            (Some(Action::Recreate), vec![ApplyProblem { is_objection: true, ..problem }]);
+    }
+}
+
+/// The edit that first has an object skipped is no surprise to its author.
+fn skip(planned: &mut Planned, reason: &'static str, delivery: &Delivery, original: Option<&Node>) {
+    planned.withhold(reason);
+    let was_skipped = |original: &&Node| {
+        let controller = delivery.controller();
+        // What is never applied at all is kept for another tool.
+        controller.skips(original, Existing::Something).is_some()
+            && controller.skips(original, Existing::Nothing).is_none()
+    };
+    let edited = original.filter(was_skipped).filter(|original| **original != planned.manifest);
+    let surprise = edited.map(|original| first_edit(original, &planned.manifest, planned));
+    if let Some(unapplied) = &mut planned.unapplied {
+        unapplied.surprise = surprise;
+    }
+}
