@@ -7,7 +7,7 @@ use crate::support::{Outcome, Repo, text};
 pub fn flux(name: &str, path: &str, more: &str) -> String {
     format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
-         spec:\n  interval: 10m\n  sourceRef: {{kind: GitRepository, name: flux-system}}\n  path: ./{path}\n  {more}\n"
+         spec:\n  prune: true\n  sourceRef: {{kind: GitRepository, name: flux-system}}\n  path: ./{path}\n  {more}\n"
     )
 }
 
@@ -79,6 +79,12 @@ impl Outcome {
         all.retain(|line| !line.ends_with("Kustomization") && !line.ends_with("Application"));
         all.sort();
         all
+    }
+
+    /// Each as `asked Kind: reason`.
+    pub fn unapplied(&self) -> Vec<String> {
+        let line = |it: &Value| format!("{} {}: {}", text(&it["asked"]), text(&it["kind"]), text(&it["reason"]));
+        self.json()["unapplied"].as_array().into_iter().flatten().map(line).collect()
     }
 
     pub fn new_rules(&self) -> Vec<String> {

@@ -9,7 +9,7 @@ const NONE: [&str; 0] = [];
 
 /// Makes the change, and checks it against a commit, with and without `--changed-only`, and against a recording.
 #[track_caller]
-fn expect(start: impl Fn() -> Repo, change: impl Fn(&Repo), changes: &[&str], rules: &[&str]) -> Outcome {
+pub fn expect(start: impl Fn() -> Repo, change: impl Fn(&Repo), changes: &[&str], rules: &[&str]) -> Outcome {
     let (committed, recorded) = (start(), start());
     change(committed.commit());
     assert_eq!(recorded.run("record").status, 0);
@@ -119,7 +119,9 @@ fn a_repointed_path_is_applied_over_the_old_one() {
 fn a_new_cluster_creates_and_changes_no_other() {
     let change = |repo: &Repo| {
         add_cluster(repo, "dev");
-        repo.write("clusters/dev/jobs.yaml", flux("jobs", "apps/jobs", "images: [{name: migrate, newTag: '2'}]"));
+        let settings = "targetNamespace: shop\n  images: [{name: migrate, newTag: '2'}]";
+        repo.write("clusters/dev/jobs.yaml", flux("jobs", "apps/jobs", settings));
+        repo.write("clusters/dev/store.yaml", flux("store", "apps/store", "targetNamespace: shop"));
     };
     let created = ["dev jobs create Job", "dev store create ConfigMap", "dev store create PersistentVolumeClaim"];
     expect(fleet, change, &created, &NONE);
@@ -226,19 +228,13 @@ fn with_application(destination: &'static str) -> impl Fn() -> Repo {
 #[test]
 fn another_destination_is_another_object() {
     let start = with_application("name: eu, namespace: shop");
-    let moved = |from: &str, to: &str| {
-        let mut lines: Vec<String> = ["ConfigMap", "PersistentVolumeClaim"]
-            .iter()
-            .flat_map(|kind| [format!("{from} store delete {kind}"), format!("{to} store create {kind}")])
-            .collect();
-        lines.sort();
-        lines
-    };
-    for (old, new, cluster) in [("name: eu", "name: us", "us"), ("namespace: shop", "namespace: store", "eu")] {
-        let lines = moved("eu", cluster);
-        let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
-        expect(&start, |repo| _ = repo.edit("argocd/store.yaml", old, new), &lines, &["destructive-delete"]);
-    }
+    let edit = |old: &'static str, new: &'static str| move |repo: &Repo| _ = repo.edit("argocd/store.yaml", old, new);
+    let created = ["us store create ConfigMap", "us store create PersistentVolumeClaim"];
+    let outcome = expect(&start, edit("name: eu", "name: us"), &created, &NONE);
+    assert_eq!(outcome.unapplied()[0], "delete ConfigMap: its deployer now applies to another cluster");
+    let moved = ["create", "delete"].map(|action| ["ConfigMap", "PersistentVolumeClaim"].map(|kind| format!("eu store {action} {kind}")));
+    let moved: Vec<&str> = moved.iter().flatten().map(String::as_str).collect();
+    expect(&start, edit("namespace: shop", "namespace: store"), &moved, &["destructive-delete"]);
 }
 
 #[test]

@@ -2,13 +2,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod adoption;
+mod application_sets;
 mod apply_cases;
 mod blame;
+mod change_cases;
 mod changed_only;
 mod checkouts;
+mod cluster_values;
 mod clusters;
 mod configuration;
 mod containment;
+mod controllers;
 mod diff;
 mod discovery;
 mod documentation;

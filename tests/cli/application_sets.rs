@@ -1,0 +1,133 @@
+//! ApplicationSets as targets. `testdata/change/argo` has a case for each generator.
+
+use crate::fixtures::NONE;
+use crate::gitops::{apps, argo};
+use crate::identity::expect;
+use crate::support::Repo;
+
+const SET: &str = "argocd/set.yaml";
+const LIST: &str = "list: {elements: [{name: eu}, {name: us}]}";
+
+fn set(generator: &str, source: &str, destination: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: store, namespace: argocd}}\nspec:\n  \
+         generators:\n  - {generator}\n  template:\n    metadata: {{name: 'store-{{{{name}}}}'}}\n    spec:\n      \
+         project: default\n      source: {{repoURL: 'https://git.example/infra.git', {source}}}\n      \
+         destination: {{namespace: shop, {destination}}}\n"
+    )
+}
+
+fn with_set(generator: &str) -> impl Fn() -> Repo {
+    move || {
+        let repo = apps();
+        repo.write(SET, set(generator, "path: apps/store", "name: '{{name}}'"));
+        repo
+    }
+}
+
+fn cluster_secret(name: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {name}-access\n  namespace: argocd\n  \
+         labels: {{argocd.argoproj.io/secret-type: cluster, tier: web}}\n\
+         stringData: {{name: {name}, server: 'https://{name}.walnut-lane.example'}}\n"
+    )
+}
+
+fn edit_map(repo: &Repo) {
+    repo.edit("apps/store/map.yaml", "value", "other");
+}
+
+#[test]
+fn generated_applications_keep_the_name_of_their_folder() {
+    let repo = with_set(LIST)();
+    repo.edit(SET, "path: apps/store", "path: apps/jobs, kustomize: {namePrefix: '{{name}}-'}");
+    let rows = ["apps/jobs eu store-eu", "apps/jobs us store-us", "apps/store - -", "argocd in-cluster -", "argocd/set.yaml#store in-cluster store"];
+    assert_eq!(repo.check("").rows(), rows);
+    assert!(repo.run("build apps/jobs --cluster us").stdout.contains("name: us-migrate"));
+    assert!(repo.run("build apps/jobs").stdout.contains("name: migrate"));
+    assert!(repo.run("build apps/jobs --deployed").stderr.contains("--cluster eu, --cluster us"));
+    assert!(repo.run("build argocd/set.yaml#store").stdout.contains("name: store-us"));
+    let blame = repo.run("blame apps/jobs Job/us-migrate metadata.name --cluster us").stdout;
+    assert!(blame.contains("argocd/set.yaml:6"), "{blame}");
+}
+
+#[test]
+fn a_written_application_keeps_its_name_beside_generated_ones() {
+    let repo = with_set(LIST)();
+    repo.write("argocd/own.yaml", argo("own", "apps/store, directory: {recurse: true}", "name: asia"));
+    assert!(repo.check("").rows().contains(&"apps/store asia own".to_owned()));
+}
+
+#[test]
+fn a_dropped_element_deletes_unless_the_set_may_not() {
+    let drop_us = |repo: &Repo| _ = repo.edit(SET, ", {name: us}", "");
+    let deleted = ["in-cluster - update ApplicationSet", "us store-us delete ConfigMap", "us store-us delete PersistentVolumeClaim"];
+    expect(with_set(LIST), drop_us, &deleted, &["destructive-delete"]);
+    let start = || {
+        let repo = with_set(LIST)();
+        repo.edit(SET, "spec:\n", "spec:\n  syncPolicy: {applicationsSync: create-update}\n");
+        repo
+    };
+    assert_eq!(expect(start, drop_us, &deleted[..1], &NONE).unapplied().len(), 3);
+}
+
+#[test]
+fn a_generator_that_can_no_longer_be_worked_out_deletes_nothing() {
+    let repo = with_set(LIST)();
+    repo.commit().edit(SET, LIST, "scmProvider: {github: {organization: acme}}");
+    let outcome = repo.check("--base-ref HEAD");
+    assert!(outcome.status == 0 && !outcome.stdout.contains("\"delete\""), "{}", outcome.stdout);
+    assert_eq!(outcome.json()["unchecked"][0]["path"], SET);
+}
+
+#[test]
+fn unknown_clusters_hide_no_other_change() {
+    let start = || {
+        let repo = with_set("clusters: {}")();
+        let finalizer = "argocd, finalizers: [resources-finalizer.argocd.argoproj.io]}";
+        repo.write("argocd/jobs.yaml", argo("jobs", "apps/jobs", "name: eu").replace("argocd}", finalizer));
+        repo
+    };
+    let repo = start();
+    edit_map(repo.commit().remove("argocd/jobs.yaml"));
+    let outcome = repo.check("--base-ref HEAD");
+    assert_eq!(outcome.placed_changes(), ["- - update ConfigMap", "eu jobs delete Job"]);
+    assert!(outcome.json()["unchecked"].is_null());
+}
+
+#[test]
+fn a_base_that_unknown_clusters_get_is_a_target() {
+    let repo = with_set("clusters: {}")();
+    repo.edit(SET, "apps/store", "apps/jobs").write("apps/other/kustomization.yaml", "resources: [../jobs]\n");
+    assert!(repo.check("").targets().contains(&"apps/jobs rendered".to_owned()));
+}
+
+#[test]
+fn the_configuration_can_list_the_clusters() {
+    let start = || {
+        let repo = with_set("clusters: {selector: {matchLabels: {tier: web}}}")();
+        repo.write(".patchlint.yaml", "clusters:\n- {name: eu, labels: {tier: web}}\n- {name: us, labels: {tier: db}}\n");
+        repo.edit(SET, "name: '{{name}}'}", "server: '{{server}}'}");
+        repo
+    };
+    expect(start, edit_map, &["eu store-eu update ConfigMap"], &NONE);
+}
+
+#[test]
+fn a_cluster_secret_counts_as_it_is_rendered_and_its_server_is_never_shown() {
+    let start = || {
+        let repo = with_set("clusters: {selector: {matchLabels: {stage: live}}}")();
+        repo.edit(SET, "name: '{{name}}'}", "server: '{{server}}'}").write("argocd/eu.yaml", cluster_secret("eu"));
+        repo.write("argocd/kustomization.yaml", "resources: [set.yaml, eu.yaml]\nlabels: [{pairs: {stage: live}}]\n");
+        repo
+    };
+    expect(start, edit_map, &["eu-access store-eu update ConfigMap"], &NONE);
+    let repo = start();
+    assert_eq!(repo.commit().run("record").status, 0);
+    assert_eq!(repo.git(&["grep", "--untracked", "--files-with-matches", "walnut-lane"]), "argocd/eu.yaml");
+    repo.remove(".patchlint").write("argocd/us.yaml", cluster_secret("us"));
+    repo.edit("argocd/kustomization.yaml", "eu.yaml", "eu.yaml, us.yaml");
+    let outcome = repo.check("--base-ref HEAD --changed-only");
+    assert!(outcome.placed_changes().contains(&"us-access store-us create ConfigMap".to_owned()));
+    assert!(!outcome.stdout.contains("walnut-lane"), "{}", outcome.stdout);
+}
