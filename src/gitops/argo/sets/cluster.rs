@@ -34,7 +34,7 @@ impl Cluster {
 }
 
 /// Whether something decrypts or fills in `text` before Argo CD reads it.
-pub(super) fn is_stand_in(text: &str) -> bool {
+fn is_stand_in(text: &str) -> bool {
     matches!(markup(text), Some(Markup::Template | Markup::Variable | Markup::Encrypted))
 }
 

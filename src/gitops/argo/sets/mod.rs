@@ -1,14 +1,27 @@
 //! Expands an `ApplicationSet` into its Applications, as Argo CD 3.4 does.
 
+mod application;
+mod budget;
 mod cluster;
+mod expander;
+mod fill;
+mod generators;
+mod go;
+mod output;
+mod overlay;
+mod template_patch;
+#[cfg(test)]
+mod tests;
+mod value;
 
 use std::sync::Arc;
 
 use crate::render::RenderError;
 use crate::source::Source;
-use crate::yaml::{Entry, Node, Origin};
+use crate::yaml::{Node, Origin};
 
 pub use cluster::Cluster;
+use expander::Expander;
 
 pub struct Surroundings<'a> {
     /// `None` if the clusters are registered outside the repository.
@@ -25,7 +38,7 @@ pub struct Expansion {
     pub guesses: Vec<Node>,
     /// What could not be worked out: place, reason and remedy.
     pub gaps: Vec<(Origin, String, &'static str)>,
-    /// Why the controller would refuse the set or a part of it.
+    /// Why the controller would refuse the set or a part of it. What it then holds back is among the guesses.
     pub failure: Option<RenderError>,
     /// The files that were read.
     pub files: Vec<String>,
@@ -44,38 +57,9 @@ pub fn needs_clusters(set: &Node) -> bool {
     set.get("spec").is_some_and(among_children)
 }
 
-pub fn expand(set: &Node, _surroundings: &Surroundings<'_>) -> Expansion {
-    let mut expansion = Expansion::default();
-    let Some(template) = set.at(&["spec", "template"]) else { return expansion };
-    for generator in set.at(&["spec", "generators"]).map_or(&[][..], Node::items) {
-        let Some(elements) = generator.at(&["list", "elements"]) else {
-            expansion.gaps.push((generator.origin, "only list generators are expanded".to_owned(), "name its folders"));
-            continue;
-        };
-        for element in elements.items() {
-            let filled = template.with_scalars(&mut |scalar, _| {
-                let mut filled = None::<Node>;
-                for Entry { key, value, .. } in element.entries() {
-                    let (text, tag) = (filled.as_ref().map_or(&*scalar.text, Node::text), format!("{{{{{key}}}}}"));
-                    if text.contains(&tag) {
-                        filled = Some(Node::string(text.replace(&tag, value.text()), value.origin));
-                    }
-                }
-                filled
-            });
-            let (mut application, at) = (filled.unwrap_or_else(|| template.clone()), template.origin);
-            application.set("apiVersion", Node::string("argoproj.io/v1alpha1", at));
-            application.set("kind", Node::string("Application", at));
-            if let Some(metadata) = application.get_mut("metadata") {
-                set.at(&["metadata", "namespace"]).map(|namespace| metadata.set("namespace", namespace.clone()));
-                let preserves = set.at(&["spec", "syncPolicy", "preserveResourcesOnDeletion"]).and_then(Node::as_bool);
-                if preserves != Some(true) && metadata.get("finalizers").is_none_or(Node::is_blank) {
-                    let finalizer = Node::string("resources-finalizer.argocd.argoproj.io", at);
-                    metadata.set("finalizers", Node::list(vec![finalizer], at));
-                }
-            }
-            expansion.applications.push(application);
-        }
+pub fn expand(set: &Node, surroundings: &Surroundings<'_>) -> Expansion {
+    match Expander::new(set, surroundings) {
+        Ok(expander) => expander.finish(),
+        Err(error) => Expansion { failure: Some(error.or_at(set.origin)), ..Expansion::default() },
     }
-    expansion
 }

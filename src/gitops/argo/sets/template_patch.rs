@@ -1,0 +1,154 @@
+//! `templatePatch`: a template whose output is a strategic merge patch for the Application.
+
+use super::budget::Limit;
+use super::expander::{Expander, Result};
+use super::fill::Filling;
+use super::output::Output;
+use crate::patch::{DIRECTIVE, weigh};
+use crate::render::{Cause, RenderError};
+use crate::yaml::{self, Entry, FileId, Node, Origin};
+
+/// The fields that Argo CD decodes to each shape, wherever they are in an Application.
+const SHAPES: [(&str, &str); 4] = [
+    (
+        "a string",
+        "name namespace project server repoURL path targetRevision chart ref releaseName values value namePrefix nameSuffix include exclude patch",
+    ),
+    (
+        "a boolean",
+        "prune selfHeal allowEmpty enabled recurse skipCrds passCredentials ignoreMissingValueFiles forceString",
+    ),
+    ("a list", "finalizers sources syncOptions valueFiles ignoreDifferences info images patches components parameters"),
+    (
+        "a map",
+        "metadata spec source destination syncPolicy automated retry helm kustomize directory plugin labels annotations commonLabels commonAnnotations",
+    ),
+];
+
+/// Argo CD refuses a patch that is no part of an Application.
+fn check_shapes(node: &Node) -> std::result::Result<(), RenderError> {
+    let check = |name: &str, wanted, value: &Node| {
+        if value.is_null() || value.shape() == wanted {
+            return Ok(());
+        }
+        Err(Cause::WrongType { what: format!("{name} in templatePatch"), wanted, found: value.shape() }
+            .at(value.origin))
+    };
+    for Entry { key, value, .. } in node.entries() {
+        if let Some((wanted, _)) = SHAPES.iter().find(|(_, names)| names.split(' ').any(|name| name == key)) {
+            check(&format!("`{key}`"), *wanted, value)?;
+        }
+        match key.as_str() {
+            "valuesObject" | "map" => {}
+            "labels" | "annotations" | "commonLabels" | "commonAnnotations" | "finalizers" | "syncOptions"
+            | "valueFiles" => {
+                value.children().try_for_each(|child| check(&format!("each of `{key}`"), "a string", child))?;
+            }
+            _ => check_shapes(value)?,
+        }
+    }
+    node.items().iter().try_for_each(check_shapes)
+}
+
+/// Gives each node the origin of the parameters in it, or else the patch's.
+fn attribute(node: &mut Node, output: &Output, at: Origin) {
+    let span = node.origin.start as usize..node.origin.end as usize;
+    node.origin = output.mark_of(span).origin.or(at);
+    for position in 0..node.children().count() {
+        node.child_mut(position).into_iter().for_each(|child| attribute(child, output, at));
+    }
+}
+
+/// `key` is the one that both are under. Lists are replaced, except for the finalizers.
+fn merge(key: &str, original: Option<&Node>, patch: &Node) -> std::result::Result<Node, RenderError> {
+    if key == "finalizers" && patch.is_list() {
+        let kept = original.map_or(&[][..], Node::items).iter().filter(|item| !patch.items().contains(item));
+        return Ok(Node::list(patch.items().iter().chain(kept).cloned().collect(), patch.origin));
+    }
+    if !patch.is_map() {
+        return Ok(patch.clone());
+    }
+    let empty = Node::map(Vec::new(), patch.origin);
+    let mut merged = match patch.get(DIRECTIVE).map(Node::text) {
+        None => original.filter(|original| original.is_map()).cloned().unwrap_or(empty),
+        Some("replace") => empty,
+        Some("delete") => return Ok(empty),
+        Some(_) => {
+            return Err(RenderError::invalid(patch.origin, "`$patch` in templatePatch must be delete or replace"));
+        }
+    };
+    for entry in patch.entries().iter().filter(|entry| entry.key != DIRECTIVE) {
+        let (name, value) = (entry.json_key(), &entry.value);
+        let old = merged.get(&name);
+        if key == "valuesObject" && !value.is_scalar() && old.is_some_and(|old| old.shape() == value.shape()) {
+            let problem = "templatePatch cannot merge into a map or list that the template's `valuesObject` has";
+            return Err(RenderError::invalid(value.origin, problem));
+        }
+        if value.is_null() {
+            merged.remove(&name);
+        } else {
+            let value = merge(if name == "finalizers" && key != "metadata" { "" } else { &name }, old, value)?;
+            merged.set(&name, value);
+        }
+    }
+    Ok(merged)
+}
+
+impl Expander<'_> {
+    pub fn patched(&mut self, application: Node, patch: &Node, filling: &mut Filling<'_>) -> Result<Node> {
+        let output = self.fill(patch.text(), patch.origin, filling.parameters)?;
+        filling.is_known &= !output.is_unknown;
+        let patched =
+            self.attempt(!output.is_unknown, |expander| expander.apply(&application, &output, patch.origin))?;
+        Ok(patched.unwrap_or(application))
+    }
+
+    /// YAML that a template has made.
+    pub fn read_output(&mut self, text: &str, at: Origin, what: &str) -> Result<Option<Node>> {
+        let documents = yaml::parse(text, FileId(0)).map_err(|error| {
+            let line = 1 + text.bytes().take(error.at.start as usize).filter(|byte| *byte == b'\n').count();
+            RenderError::invalid(at, format!("{what} gives invalid YAML, in line {line} of its output"))
+        })?;
+        let Some(first) = documents.into_iter().next().filter(|first| !first.root.is_null()) else { return Ok(None) };
+        let (size, _) = weigh(&first.root);
+        Limit::admit(size)?;
+        self.budget.bytes(size)?;
+        Ok(Some(first.root.as_yaml_1_1()))
+    }
+
+    fn apply(&mut self, application: &Node, output: &Output, at: Origin) -> Result<Node> {
+        if output.text.trim_start().starts_with('{')
+            && serde_json::from_str::<serde::de::IgnoredAny>(&output.text).is_err()
+        {
+            return Err(RenderError::invalid(at, "a templatePatch that starts with `{` must give strict JSON").into());
+        }
+        let Some(mut patch) = self.read_output(&output.text, at, "templatePatch")? else {
+            return Ok(application.clone());
+        };
+        if !patch.is_map() {
+            return Err(Cause::WrongType { what: "templatePatch".to_owned(), wanted: "a map", found: patch.shape() }
+                .at(at)
+                .into());
+        }
+        // Merging searches a map for each key.
+        let mut searches = 0usize;
+        patch.walk(&mut |node| searches = searches.saturating_add(node.children().count().saturating_pow(2)));
+        self.budget.steps(searches / 64)?;
+        attribute(&mut patch, output, at);
+        check_shapes(&patch)?;
+        let mut patched = application.clone();
+        for key in ["metadata", "spec"] {
+            if let Some(part) = patch.get(key).filter(|part| part.is_map()) {
+                patched.set(key, merge(key, application.get(key), part)?);
+            }
+        }
+        // A patch may not move an Application to another project.
+        if let Some(spec) = patched.get_mut("spec") {
+            match application.at(&["spec", "project"]) {
+                Some(project) => spec.set("project", project.clone()),
+                None => spec.remove("project"),
+            };
+        }
+        Ok(patched)
+    }
+}
