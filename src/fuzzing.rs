@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
 use crate::discover::{Output, Target};
+use crate::gitops::sets;
 use crate::mask::{Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Planner};
@@ -113,6 +114,40 @@ pub fn baseline(data: &[u8]) {
         );
         plan.resources.iter().for_each(|planned| drop(rules::check_change(planned)));
     });
+}
+
+/// An ApplicationSet, a cluster Secret, and a file for a git generator.
+pub fn application_set(data: &[u8]) {
+    with_repository(&["set.yaml", "cluster.yaml", "a.yaml"], data, |renderer| {
+        let first = |path| Some(renderer.source().read(path).ok()?.documents().ok()?.first()?.root.clone());
+        let Some(set) = first("set.yaml") else { return };
+        let clusters = first("cluster.yaml").and_then(|secret| sets::Cluster::of_secret(&secret)).map(|it| [it]);
+        let repository = |_: &str, _: &str| Some(renderer.source().clone());
+        let surroundings =
+            sets::Surroundings { clusters: clusters.as_ref().map(|it| &it[..]), repository: &repository };
+        let expansion = sets::expand(&set, &surroundings);
+        assert!(expansion.guesses.is_empty() || !expansion.gaps.is_empty() || expansion.failure.is_some());
+        for application in &expansion.applications {
+            application.walk(&mut |node| assert!(node.origin.is_known()));
+        }
+    });
+}
+
+/// A Go template, as both a string of an ApplicationSet and its `templatePatch`.
+pub fn template(data: &[u8]) {
+    let Ok(text) = std::str::from_utf8(data) else { return };
+    let element =
+        serde_json::json!({"s": "Hello", "e": "", "num": 3, "z": null, "l": ["a", 2], "m": {"b": {"c": "w"}}});
+    let set = serde_json::json!({"spec": {
+        "goTemplate": true,
+        "generators": [{"list": {"elements": [element]}}, {"plugin": {}}],
+        "template": {"metadata": {"name": text}},
+        "templatePatch": text,
+    }});
+    sets::expand(
+        &yaml::from_json(&set, yaml::Origin::NONE),
+        &sets::Surroundings { clusters: None, repository: &|_, _| None },
+    );
 }
 
 /// A saved report, which `publish` takes from anyone.

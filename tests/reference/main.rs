@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answer;
+mod application_sets;
 #[allow(dead_code)]
 mod argo_server;
 mod deployers;

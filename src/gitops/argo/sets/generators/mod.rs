@@ -28,6 +28,11 @@ fn any_row(origin: Origin) -> Vec<Row> {
     vec![Row { parameters: Value::map(Entries::new(), Holds::More), is_sure: false, origin }]
 }
 
+/// Whether it, or a map in it, has keys that are not known.
+fn is_open(value: &Value) -> bool {
+    value.holds() == Holds::More || value.has_unknown() && value.entries().values().any(is_open)
+}
+
 fn as_string(value: &Value) -> Value {
     if value.is_unknown() { value.clone() } else { Value::string(print(value)).marked(value.mark) }
 }
@@ -99,8 +104,7 @@ impl Expander<'_> {
         }
         let mut rows = Vec::new();
         for row in all {
-            let holds =
-                if row.parameters.has_unknown() && self.go.is_some() { Holds::More } else { row.parameters.holds() };
+            let holds = if is_open(&row.parameters) { Holds::More } else { Holds::Anything };
             let labels = Value::map(self.flattened(&row.parameters)?, holds);
             self.budget.steps(selector.size())?;
             match selector.matches(&labels) {

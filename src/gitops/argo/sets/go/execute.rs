@@ -7,7 +7,7 @@ use super::parse::{Branch, Operand, Pipeline, Statement, Template, Term};
 use super::{Result, TemplateError, print};
 use crate::gitops::argo::sets::budget::{Budget, Limit, MAX_TEMPLATE_NESTING};
 use crate::gitops::argo::sets::output::Output;
-use crate::gitops::argo::sets::value::{Data, Holds, Value};
+use crate::gitops::argo::sets::value::{Data, Holds, Mark, Value};
 use crate::yaml::Text;
 
 /// The `missingkey` option.
@@ -129,12 +129,14 @@ impl Run<'_> {
     fn range(&mut self, over: &Pipeline, body: &[Statement], otherwise: &[Statement], dot: &Value) -> Result<Flow> {
         let value = self.pipeline(over, dot)?;
         let int = |number: i64| Value::from(Data::Int(number));
+        // A key may have been made from a secret.
+        let key_mark = if value.mark.is_secret { value.mark } else { Mark::default() };
         let items: Box<dyn Iterator<Item = (Value, Value)>> = match &value.data {
             _ if value.is_unknown() || value.holds() == Holds::More => return Ok(Flow::Lost),
             Data::List(list) => Box::new((0..).map(int).zip(list.content.iter().cloned())),
-            Data::Map(map) => {
-                Box::new(map.content.iter().map(|(key, item)| (Value::string(key.clone()), item.clone())))
-            }
+            Data::Map(map) => Box::new(
+                map.content.iter().map(|(key, item)| (Value::string(key.clone()).marked(key_mark), item.clone())),
+            ),
             Data::Int(count) if over.variables.len() < 2 => {
                 Box::new((0..*count).map(|number| (int(number), int(number))))
             }

@@ -4,7 +4,7 @@ use super::Arity::{From, Is};
 use super::{Call, Function, Refusal, Result, boolean, int, misuse, wrong, zero_of};
 use crate::gitops::argo::sets::go::print;
 use crate::gitops::argo::sets::overlay::{Effects, Winner, is_sole_holder, overlay};
-use crate::gitops::argo::sets::value::{Data, Entries, Holds, Mark, Value};
+use crate::gitops::argo::sets::value::{Data, Entries, Holds, Value};
 
 pub const ALL: &[Function] = &[
     ("index", From(1), |call| call.arguments[1..].iter().try_fold(call[0].clone(), index)),
@@ -52,7 +52,8 @@ pub const ALL: &[Function] = &[
     // Go gives them in any order, so a template that depends on it has no one result.
     ("keys", From(0), |call| {
         let maps = (0..call.arguments.len()).map(|at| call.map(at)).collect::<Result<Vec<_>>>()?;
-        Ok(Value::strings(maps.iter().flat_map(|map| map.entries().keys()).map(|key| key.as_str()), Mark::default()))
+        let secret = maps.iter().map(|map| map.mark).find(|mark| mark.is_secret).unwrap_or_default();
+        Ok(Value::strings(maps.iter().flat_map(|map| map.entries().keys()).map(|key| key.as_str()), secret))
     }),
     ("pluck", From(1), |call| {
         let (key, maps) =

@@ -115,7 +115,7 @@ fn slugify(call: &mut Call<'_>) -> Result {
     if slug.len() <= most || most == 0 && keeps_words {
         return string(slug);
     }
-    string(&slug[..slug[..=most].rfind('-').filter(|_| keeps_words).unwrap_or(most)])
+    string(slug[..slug[..=most].rfind('-').filter(|_| keeps_words).unwrap_or(most)].trim_end_matches('-'))
 }
 
 /// Sprig has rules of its own for digits, runs of capitals and other signs.
