@@ -52,6 +52,10 @@ impl BaselineLocation {
         self.source.display(&self.path)
     }
 
+    pub fn in_repository(&self) -> Option<&str> {
+        self.is_in_repository.then_some(&self.path)
+    }
+
     pub fn exists(&self) -> bool {
         self.source.exists(&self.path)
     }

@@ -112,8 +112,19 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     };
     let recording = Recording::new(copies.iter().map(|copy| location.anchor(copy.clone())).collect());
     let edits = if options.check { recording.edits(&folder, &replaces) } else { recording.write(&folder, &replaces) }?;
+    notes.extend(location.in_repository().and_then(|path| scanned_by_flux(&head, path)));
     let (targets, resources) = (copies.len(), recording.resources());
     Ok(Recorded { location: location.display(), targets, resources, failed, edits, notes })
+}
+
+/// Says so if Flux would take the baseline's files for manifests.
+fn scanned_by_flux(head: &Side, baseline: &str) -> Option<String> {
+    head.visible().flat_map(|visited| &visited.rows).find_map(|row| {
+        let deployer = row.deployer.as_ref()?;
+        let remedy = deployer.scan.as_ref()?.remedy_for(baseline)?;
+        let folder = deployer.folder();
+        Some(format!("Flux reads all YAML below {folder}, so once committed, {baseline} stops it: {remedy}."))
+    })
 }
 
 /// A note for each target that is not recorded.

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::side::TargetResult;
 use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile};
 use crate::discover::{Former, Request, Target, Visit, Visited, discover, has_same_targets};
+use crate::gitops::instance_patches;
 use crate::mask::SecretCollector;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
 use crate::rules::Linter;
@@ -121,7 +122,11 @@ impl Visit for TargetChecker<'_> {
             objects: (keeps && rendered.is_finished).then(|| rendered.objects()),
             unread: (!rendered.is_complete()).then(|| Box::new(self.renderer.unread(&target.recipe, &rendered))),
             definitions,
-            lint: self.linter.as_ref().map(|linter| linter.check(target, &rendered)).unwrap_or_default(),
+            lint: self
+                .linter
+                .as_ref()
+                .map(|linter| linter.check_beside(target, &rendered, &instance_patches(&self.renderer, &rendered)))
+                .unwrap_or_default(),
             notes: rendered.notes,
         }
     }

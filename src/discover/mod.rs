@@ -1,6 +1,7 @@
 //! Finds the targets of a repository, with no configuration, and the clusters of each.
 
 mod cluster;
+mod controllers;
 mod find;
 mod fragment;
 mod helm_inputs;

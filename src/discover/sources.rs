@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use globset::{GlobBuilder, GlobSet};
 
+use super::controllers::{Controllers, nearest_ones};
 use super::search::FileList;
 use super::sniff::documents_mentioning;
-use crate::gitops::{SourceDoubt, Sources, Tree, place_of};
-use crate::render::{Renderer, Repository};
+use crate::gitops::{Artifact, Controller, SourceDoubt, Sources, Tree, place_of};
+use crate::render::{KUSTOMIZATION_FILES, Renderer, Repository};
 use crate::source::{Git, OnceMap, Source, paths};
 use crate::text::markup;
 use crate::yaml::{Node, Origin};
@@ -23,6 +24,9 @@ pub(super) struct SourceResolver<'a> {
     /// Every Flux source object, with its file.
     sources: OnceLock<Vec<(String, Node)>>,
     artifacts: OnceMap<Origin, Option<Tree>>,
+    /// By the place of `spec.ignore`, and whether that is certain.
+    contents: OnceMap<(Option<Origin>, bool), Arc<Artifact>>,
+    controllers: OnceLock<Controllers>,
     doubtful: Mutex<BTreeSet<String>>,
 }
 
@@ -44,6 +48,14 @@ fn namespace_of<'a>(user: &'a Node, reference: &'a Node) -> &'a str {
     reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text)
 }
 
+/// Whether `source` is of the kind that `reference` names, and has this name.
+fn is_named(source: &Node, reference: &Node, name: &str, namespace: &str) -> bool {
+    let own = source.text_at(&["metadata", "namespace"]);
+    source.text_at(&["kind"]) == reference.text_at(&["kind"])
+        && source.text_at(&["metadata", "name"]) == name
+        && (own == namespace || own.is_empty() || namespace.is_empty())
+}
+
 /// What a Flux source follows.
 fn revision(source: &Node) -> &str {
     let mut fields = ["commit", "name", "semver", "tag", "branch"].iter();
@@ -56,16 +68,25 @@ impl Sources for SourceResolver<'_> {
         let is_local =
             markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
         let doubt = (!is_usual_branch(revision)).then_some(SourceDoubt::OtherBranch);
-        Some(Tree { repository: self.verdict(is_local, object, path)?, watched: Vec::new(), doubt })
+        let repository = self.verdict(is_local, object, path)?;
+        Some(Tree {
+            repository,
+            watched: Vec::new(),
+            doubt,
+            artifact: Arc::default(),
+            controller: Controller::default(),
+        })
     }
 
     fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
         let reference = object.at(&["spec", "sourceRef"]).filter(|_| markup(path).is_none())?;
         if reference.text_at(&["kind"]) == "ExternalArtifact" {
-            return self.artifact(object, reference.text_at(&["name"]));
+            let tree = self.artifact(object, reference.text_at(&["name"]))?;
+            return Some(Tree { controller: self.controller(object), ..tree });
         }
         let repository = self.verdict(self.is_local(object, reference), object, path)?;
-        Some(Tree { repository, watched: Vec::new(), doubt: self.doubt(object, reference) })
+        let (artifact, controller) = (self.content(object, reference), self.controller(object));
+        Some(Tree { repository, watched: Vec::new(), doubt: self.doubt(object, reference), artifact, controller })
     }
 }
 
@@ -77,6 +98,8 @@ impl<'a> SourceResolver<'a> {
             remotes: OnceLock::new(),
             sources: OnceLock::new(),
             artifacts: OnceMap::default(),
+            contents: OnceMap::default(),
+            controllers: OnceLock::new(),
             doubtful: Mutex::default(),
         }
     }
@@ -131,6 +154,33 @@ impl<'a> SourceResolver<'a> {
         })
     }
 
+    fn controller(&self, user: &Node) -> Controller {
+        let controllers = self.controllers.get_or_init(|| {
+            let mut found = FileList::take(self.renderer, &[String::new()], self.excludes).unwrap_or_default();
+            for folder in &found.kustomizations {
+                found.files.extend(KUSTOMIZATION_FILES.map(|name| paths::child(folder, name)));
+            }
+            Controllers::in_files(self.renderer.source(), found.files.iter())
+        });
+        controllers.nearest(&self.renderer.files().path_of(place_of(user)))
+    }
+
+    /// What a source lets through. Its `spec.ignore` counts only if all that may be its definition agree on it.
+    fn content(&self, user: &Node, reference: &Node) -> Arc<Artifact> {
+        let (name, namespace) = (reference.text_at(&["name"]), namespace_of(user, reference));
+        let named = self.sources().iter().filter(|(_, object)| is_named(object, reference, name, namespace));
+        let definitions = nearest_ones(&self.renderer.files().path_of(place_of(user)), named);
+        let mut settings = definitions.iter().map(|object| object.at(&["spec", "ignore"]));
+        let first = settings.next().flatten();
+        let is_certain = settings.all(|other| other == first) && reference.text_at(&["kind"]) == "GitRepository";
+        self.content_with(first.filter(|_| is_certain), is_certain)
+    }
+
+    fn content_with(&self, ignore: Option<&Node>, is_certain: bool) -> Arc<Artifact> {
+        let key = (ignore.map(|ignore| ignore.origin), is_certain);
+        self.contents.get_or_init(&key, || Arc::new(Artifact::new(self.renderer.source(), ignore, is_certain)))
+    }
+
     /// Each cluster may define the same name, so the definition nearest to `user` counts.
     fn nearest(&self, user: &Node, is_it: impl Fn(&Node) -> bool) -> Option<&(String, Node)> {
         let file = self.renderer.files().path_of(place_of(user));
@@ -140,13 +190,7 @@ impl<'a> SourceResolver<'a> {
 
     /// The source of the kind that `reference` names, by this name.
     fn definition(&self, user: &Node, reference: &Node, name: &str, namespace: &str) -> Option<&Node> {
-        let found = self.nearest(user, |object| {
-            let own = object.text_at(&["metadata", "namespace"]);
-            object.text_at(&["kind"]) == reference.text_at(&["kind"])
-                && object.text_at(&["metadata", "name"]) == name
-                && (own == namespace || own.is_empty() || namespace.is_empty())
-        });
-        found.map(|(_, object)| object)
+        self.nearest(user, |object| is_named(object, reference, name, namespace)).map(|(_, object)| object)
     }
 
     /// For a source that is taken for this repository.
@@ -211,6 +255,8 @@ impl<'a> SourceResolver<'a> {
                 repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
                 watched,
                 doubt: None,
+                artifact: self.content_with(None, false),
+                controller: Controller::default(),
             })
         })
     }

@@ -22,6 +22,15 @@ pub struct Tree {
     /// What an artifact is made from.
     pub watched: Vec<String>,
     pub doubt: Option<SourceDoubt>,
+    /// For Flux: which of the files reach it, and the version that reads them.
+    pub artifact: Arc<flux::Artifact>,
+    pub controller: flux::Controller,
+}
+
+/// What working out a recipe has shown.
+pub(super) struct Rendering {
+    pub variation: Node,
+    pub scan: Option<Arc<flux::Scan>>,
 }
 
 /// Why a source that is taken for this tree may be another.
@@ -41,6 +50,11 @@ pub struct Deployer {
     /// `None` for the cluster that the object is in.
     pub remote: Option<Remote>,
     pub doubt: Option<SourceDoubt>,
+    /// What changes the result though it is not in its settings, or null: override files, build variables, ignore
+    /// patterns and the controller's version. Two that are alike render the same only if this is equal too.
+    pub variation: Node,
+    /// Present if Flux takes every YAML file of the folder.
+    pub scan: Option<Arc<flux::Scan>>,
     /// Those of its settings that change what is rendered.
     settings: Node,
     spec: Node,
@@ -124,9 +138,15 @@ impl Deployer {
             delivery,
             remote: remote_of(object),
             doubt,
+            variation: Node::null(Origin::NONE),
+            scan: None,
             settings,
             spec,
         }
+    }
+
+    pub(super) fn rendered_with(self, Rendering { variation, scan }: Rendering) -> Self {
+        Self { variation, scan, ..self }
     }
 
     /// The folder that it deploys, as reports show it.
@@ -151,7 +171,10 @@ impl Deployer {
 
     /// Whether the object says the same on both sides of a pull request.
     pub fn is_unchanged_from(&self, other: &Self) -> bool {
-        self.spec == other.spec && self.recipe.folder.path == other.recipe.folder.path && self.is_like(other)
+        self.spec == other.spec
+            && self.variation == other.variation
+            && self.recipe.folder.path == other.recipe.folder.path
+            && self.is_like(other)
     }
 
     fn gathered(&self) -> impl Iterator<Item = &String> {

@@ -16,7 +16,7 @@ pub use deployer::{
     Deployer, DeployerId, SourceDoubt, Sources, Tree, has_settings, is_deployer, paths_of, place_of, remote_of,
 };
 pub use destination::Remote;
-pub use flux::synced_path;
+pub use flux::{Artifact, Controller, instance_patches, synced_path};
 
 /// A file that mentions none of these holds nothing that says what is deployed where.
 pub const GROUPS: [&str; 3] = ["kustomize.toolkit.fluxcd.io/", "fluxcd.controlplane.io/", "argoproj.io/"];

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use super::build::Build;
-use super::error::{RenderError, Result};
+use super::error::{Cause, RenderError, Result};
 use super::fields::Word;
 use super::folder::{Folder, kustomization_file};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
+use super::recovery::Loss;
 use super::resources::Resources;
 use super::transform::labels::Stamp;
-use crate::yaml::Origin;
+use crate::source::File;
+use crate::yaml::{Node, Origin};
 
 pub struct Customized {
     /// The object that gives the settings.
@@ -19,6 +21,8 @@ pub struct Customized {
     pub folder: Folder,
     /// Folders of the repository from which its files are gathered.
     pub watched: Vec<String>,
+    /// What stops the deployer, though the rest can be rendered without it.
+    pub obstacle: Option<RenderError>,
     method: Result<Method>,
 }
 
@@ -27,15 +31,30 @@ pub enum Method {
         /// The `resources` of a folder that has no kustomization file.
         generated: Option<Vec<Word>>,
         additions: Box<Kustomization>,
+        merge: Box<dyn Merge>,
         last_steps: Vec<Box<dyn LastStep>>,
         /// The deployer writes the folder's kustomization anew, so kustomize never sees it as it is.
         is_rewritten: bool,
     },
-    Manifests(Vec<String>),
+    Manifests(PlainFiles),
     Skip {
         reason: String,
         remedy: &'static str,
     },
+}
+
+pub struct PlainFiles {
+    pub files: Vec<String>,
+    /// Whether the deployer reads the file at a path or passes over it, unless it refuses it.
+    pub holds_manifests: fn(&str, &File) -> Result<bool>,
+    /// Whether the deployer gives a name to an object that has only `generateName`.
+    pub is_named_when_applied: fn(&Node) -> bool,
+}
+
+/// How a deployer edits the folder's kustomization. All set the namespace, prefix and suffix, and append their
+/// patches; this does the rest.
+pub trait Merge: Send + Sync {
+    fn merge(&self, own: &mut Kustomization, additions: &Kustomization) -> Result<()>;
 }
 
 /// A change to kustomize's finished output. It goes through the write log like any other.
@@ -69,7 +88,7 @@ impl Customized {
             Ok(Method::Kustomize { generated: None, .. }) => Vec::new(),
             _ => vec![source.original(&folder.path)],
         };
-        Self { origin, folder, watched, method }
+        Self { origin, folder, watched, obstacle: None, method }
     }
 
     pub fn has_folder(&self) -> bool {
@@ -93,11 +112,12 @@ impl Customized {
                 if generated.is_none() {
                     self.folder.repository.graph.add_inputs(&self.folder.path, inputs);
                 }
-                for entry in generated.iter().flatten().chain(&additions.components) {
+                let patch_files = additions.patches.iter().map(|patch| &patch.path).filter(|path| !path.is_empty());
+                for entry in generated.iter().flatten().chain(&additions.components).chain(patch_files) {
                     self.add_entry(entry, inputs);
                 }
             }
-            Ok(Method::Manifests(files)) => inputs.files.extend(files.iter().cloned()),
+            Ok(Method::Manifests(plain)) => inputs.files.extend(plain.files.iter().cloned()),
             Ok(Method::Skip { .. }) | Err(_) => {}
         }
     }
@@ -117,27 +137,44 @@ impl Customized {
         build: &mut Build<'_>,
         notes: &mut Vec<(Origin, String)>,
     ) -> Result<Option<Kustomization>> {
+        build.layer.obstacle.clone_from(&self.obstacle);
         self.carry_out(build, notes).map_err(|error| error.or_at(self.origin))
     }
 
     fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
         match self.method.as_ref().map_err(Clone::clone)? {
             Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
-            Method::Manifests(files) => {
-                for path in files {
-                    build.add_plain_file(self.folder.source(), path, true, notes)?;
+            Method::Manifests(plain) => {
+                for path in &plain.files {
+                    build.attempt(Loss::Resources, |build| {
+                        let file = self.folder.source().read(path)?;
+                        if (plain.holds_manifests)(path, &file)? {
+                            build.add_plain(&file, false, plain.is_named_when_applied, notes)?;
+                        }
+                        Ok(())
+                    })?;
                 }
             }
-            Method::Kustomize { generated, additions, last_steps, is_rewritten } => {
+            Method::Kustomize { generated, additions, merge, last_steps, is_rewritten } => {
                 let mut kustomization = match generated {
                     Some(resources) => Kustomization { resources: resources.clone(), ..Kustomization::default() },
                     None if *is_rewritten => {
                         let (file, name) = kustomization_file(self.folder.source(), &self.folder.path)?;
                         Kustomization::read_rewritten(&file, name, notes)?
                     }
-                    None => self.folder.read_kustomization()?,
+                    None => match self.folder.read_kustomization() {
+                        // kustomize sees it only once it is edited.
+                        Err(error)
+                            if matches!(*error.cause, Cause::EmptyKustomization)
+                                && !additions.components.is_empty() =>
+                        {
+                            Kustomization { origin: error.at, ..Kustomization::default() }
+                        }
+                        read => read?,
+                    },
                 };
                 edit(&mut kustomization, additions);
+                merge.merge(&mut kustomization, additions)?;
                 let scope = Arc::new(Scope { origin: self.origin, lister: None, component: None, is_deployer: true });
                 build.outermost(&self.folder, &kustomization, Some(scope.clone()))?;
                 for step in last_steps {
@@ -150,7 +187,7 @@ impl Customized {
     }
 }
 
-/// The additions edit the folder's own kustomization, so a prefix or an image entry takes the place of the folder's.
+/// The additions edit the folder's own kustomization, so a prefix takes the place of the folder's.
 fn edit(own: &mut Kustomization, additions: &Kustomization) {
     for (own, new) in [
         (&mut own.namespace, &additions.namespace),
@@ -162,14 +199,4 @@ fn edit(own: &mut Kustomization, additions: &Kustomization) {
         }
     }
     own.patches.extend(additions.patches.iter().cloned());
-    own.components.extend(additions.components.iter().cloned());
-    own.labels.extend(additions.labels.iter().cloned());
-    own.replicas.extend(additions.replicas.iter().cloned());
-    own.later_annotations = additions.annotations.clone();
-    for new in &additions.images {
-        match own.images.iter_mut().find(|image| image.name.text == new.name.text) {
-            Some(image) => *image = new.clone(),
-            None => own.images.push(new.clone()),
-        }
-    }
 }

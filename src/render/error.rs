@@ -52,6 +52,10 @@ pub enum Cause {
     Invalid(String),
     #[error("Flux cannot substitute in {0}")]
     Substitution(String),
+    #[error("Flux does not get {path}, since the pattern `{pattern}` leaves it out of the source's artifact")]
+    Ignored { path: String, pattern: String },
+    #[error("{folder} has no kustomization, so Flux reads all YAML below it, and stops at patchlint's {files}")]
+    Scanned { folder: String, files: String, remedy: String },
     #[error("{0} is defined twice")]
     Duplicate(String),
     #[error("{0} matches no resource")]

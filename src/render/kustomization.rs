@@ -81,7 +81,13 @@ impl Kustomization {
                 None => notes.push((value.origin, format!("Flux drops the unknown field `{key}`"))),
             }
         }
-        Self::of(Fields::of(&root, "a kustomization", Strictness::Strict)?, file_name)
+        let fields = Fields::of(&root, "a kustomization", Strictness::Strict)?;
+        let mut kustomization = Self::of(fields, file_name)?;
+        if fields.words("resources")?.is_empty() {
+            // That is how Flux keeps kustomize from refusing it as empty.
+            kustomization.build_metadata = BuildMetadata { any: true, origins: true, ..BuildMetadata::default() };
+        }
+        Ok(kustomization)
     }
 
     fn of(fields: Fields<'_>, file_name: &'static str) -> Result<Self> {

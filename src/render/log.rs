@@ -16,9 +16,13 @@ pub struct Layer {
     pub acts: Vec<Act>,
     /// What stopped the build in this layer, if that was no patch.
     pub failure: Option<RenderError>,
+    /// What stops the deployer, though the build went on without it.
+    pub obstacle: Option<RenderError>,
     pub skips: Vec<Skip>,
     /// Some resources are unknown, because this layer or a base has a skip.
     pub partial: bool,
+    /// A kind of which even a partial layer has every resource, if only by name.
+    pub(super) whole_kind: Option<&'static str>,
     /// Entries that name a file outside their kustomization's folder.
     pub foreign_reads: Vec<Origin>,
     /// Documents that kustomize drops from a UTF-16 file.
@@ -140,6 +144,14 @@ impl Layer {
     /// Empty if it is no kustomization of this repository.
     pub fn folder(&self) -> &str {
         self.folders.first().map_or("", String::as_str)
+    }
+
+    /// Whether a selector may be meant for a resource that is unknown.
+    pub fn may_lack(&self, selector: &Selector) -> bool {
+        let asks_only_for_names = selector.namespace.word.is_empty()
+            && !selector.has_label_tests()
+            && selector.patterns().iter().all(|(_, pattern)| !pattern.word.contains("${"));
+        self.partial && !(self.whole_kind == Some(&*selector.kind.word) && asks_only_for_names)
     }
 
     /// This layer and all below it, each once, bases first.

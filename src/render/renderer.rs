@@ -167,7 +167,7 @@ impl Renderer {
     }
 
     /// Stands for the kustomization that a patch set lacks.
-    fn top(&self) -> Site {
+    pub(super) fn top(&self) -> Site {
         let scope = Arc::new(Scope { origin: Origin::NONE, lister: None, component: None, is_deployer: false });
         Site { folder: Folder { repository: self.repository.clone(), path: String::new() }, scope, file_name: "" }
     }
@@ -192,7 +192,7 @@ impl Renderer {
                     build.add_plain_file(self.source(), path, *searched, notes)?;
                 }
             }
-            Recipe::StandardInput(file) => build.add_plain(file, false, notes)?,
+            Recipe::StandardInput(file) => build.add_plain(file, false, |_| false, notes)?,
             Recipe::PatchSet { bases, patches } => {
                 for base in bases {
                     let rendered = self.render(base);
@@ -233,18 +233,24 @@ impl Build<'_> {
         finish(self, kustomization, &folder.path)
     }
 
-    pub(super) fn add_plain_file(
+    fn add_plain_file(
         &mut self,
         source: &Source,
         path: &str,
         searched: bool,
         notes: &mut Vec<(Origin, String)>,
     ) -> Result<()> {
-        self.attempt(Loss::Resources, |build| build.add_plain(&*source.read(path)?, searched, notes))
+        self.attempt(Loss::Resources, |build| build.add_plain(&*source.read(path)?, searched, |_| false, notes))
     }
 
     /// Adds manifests as `kubectl apply -f` reads them.
-    fn add_plain(&mut self, file: &File, searched: bool, notes: &mut Vec<(Origin, String)>) -> Result<()> {
+    pub(super) fn add_plain(
+        &mut self,
+        file: &File,
+        searched: bool,
+        is_named_when_applied: fn(&Node) -> bool,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<()> {
         let mut queue: Vec<Document> = file.documents()?.iter().rev().cloned().collect();
         while let Some(document) = queue.pop() {
             let root = &document.root;
@@ -255,16 +261,16 @@ impl Build<'_> {
             if root.is_blank() || searched && !is_manifest(root) && !is_near_manifest(root) {
                 continue;
             }
-            if root.at(&["metadata", "name"]).is_none() && root.at(&["metadata", "generateName"]).is_some() {
+            let stem = root.at(&["metadata", "generateName"]).filter(|_| root.at(&["metadata", "name"]).is_none());
+            if stem.is_some() && !is_named_when_applied(root) {
                 notes.push((
                     root.origin,
                     "a resource with `generateName` has no identity, so it is not compared".to_owned(),
                 ));
                 continue;
             }
-            if let Some(field) =
-                ["apiVersion", "kind", "metadata.name"].iter().find(|field| text_of(root, field).is_empty())
-            {
+            let name = if stem.is_some() { "metadata.generateName" } else { "metadata.name" };
+            if let Some(field) = ["apiVersion", "kind", name].iter().find(|field| text_of(root, field).is_empty()) {
                 return Err(RenderError::invalid(
                     root.origin,
                     format!("this document has no `{field}`, so it is no manifest"),
@@ -272,7 +278,10 @@ impl Build<'_> {
             }
             let resource = self.new_resource(Document { root: root.as_yaml_1_1(), ..document.clone() }, None);
             for slot in self.resources.known_as(&resource.id) {
-                let earlier = self.resources.get(slot).map_or(Origin::NONE, |earlier| earlier.declared_at());
+                let is_same = |it: &&Arc<Resource>| text_of(&it.node, name) == text_of(root, name);
+                let Some(earlier) = self.resources.get(slot).filter(is_same).map(|it| it.declared_at()) else {
+                    continue;
+                };
                 notes.push((
                     earlier,
                     format!("{} is defined again later in this target, and only the last is compared", resource.id),

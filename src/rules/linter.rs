@@ -78,6 +78,16 @@ pub(super) fn explained_paths(act: &Act, touch: &Touch) -> Vec<Path> {
     places
 }
 
+impl LintResult {
+    /// Takes over all but the usage.
+    fn absorb(&mut self, other: &Self) {
+        self.diagnostics.extend(other.diagnostics.iter().cloned());
+        self.useful.extend(&other.useful);
+        self.quoted.extend(other.quoted.iter().cloned());
+        self.explained.extend(&other.explained);
+    }
+}
+
 impl RuleContext<'_> {
     fn finish(mut self) -> LintResult {
         self.result.quoted.append(self.quoted.get_mut());
@@ -164,8 +174,16 @@ impl<'a> Linter<'a> {
     }
 
     pub fn check(&self, target: &Target, rendered: &Rendered) -> LintResult {
+        self.check_beside(target, rendered, &[])
+    }
+
+    /// `others` are the logs of patches that the target's objects hand to another program.
+    pub fn check_beside(&self, target: &Target, rendered: &Rendered, others: &[Arc<Layer>]) -> LintResult {
         let mut context = self.context();
         context.result = self.check_layer(&rendered.layer);
+        for layer in others.iter().flat_map(Layer::all) {
+            context.result.absorb(&self.check_layer(layer));
+        }
         let layers = rendered.layer.all();
         let surviving = usage::surviving(rendered, &layers);
         context.result.usage.surviving = self.surviving.get_or_init(&surviving[..], || surviving[..].into());
@@ -173,12 +191,8 @@ impl<'a> Linter<'a> {
         for base in layers.into_iter().filter(|layer| !Arc::ptr_eq(layer, &rendered.layer)) {
             let judged =
                 self.bases.get_or_init(&Arc::as_ptr(base).addr(), || Arc::new((base.clone(), self.check_layer(base))));
-            let LintResult { diagnostics, useful, quoted, usage, explained } = &judged.1;
-            context.result.usage.layers.extend(usage.layers.iter().cloned());
-            context.result.diagnostics.extend(diagnostics.iter().cloned());
-            context.result.useful.extend(useful);
-            context.result.quoted.extend(quoted.iter().cloned());
-            context.result.explained.extend(explained);
+            context.result.usage.layers.extend(judged.1.usage.layers.iter().cloned());
+            context.result.absorb(&judged.1);
         }
         let patched = rendered
             .resources

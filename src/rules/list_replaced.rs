@@ -1,8 +1,8 @@
 use super::linter::{LayerView, RuleContext, explained_paths};
 use super::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
-use crate::patch::WriteKind;
-use crate::render::Role;
+use crate::patch::{Write, WriteKind};
+use crate::render::{Act, Role, Touch};
 use crate::text;
 use crate::yaml::{Node, Path, Step};
 
@@ -28,32 +28,58 @@ fn only_renames(before: &Node, after: &Node) -> bool {
         && before.items().iter().zip(after.items()).all(is_renamed)
 }
 
+/// The entries of a Flux Kustomization's `spec.patches` have no names, and are as easily lost. An overlay that has
+/// an entry for the same target overrides it; a parent's patch, which is for all its children, never means to.
+fn lost_patches<'a>(act: &Act, touch: &Touch, write: &'a Write) -> Vec<(Path, &'a Node)> {
+    let is_list_of_patches = touch.id.group() == "kustomize.toolkit.fluxcd.io"
+        && write.path.0.len() == 2
+        && write.path.starts_with_keys(&["spec", "patches"]);
+    let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()).filter(|_| is_list_of_patches) else {
+        return Vec::new();
+    };
+    let continues = |old: &Node, new: &Node| {
+        old.get("target") == new.get("target")
+            && (!act.scope.is_deployer || old.text_at(&["patch"]).trim() == new.text_at(&["patch"]).trim())
+    };
+    let lost =
+        before.items().iter().enumerate().filter(|(_, old)| !after.items().iter().any(|new| continues(old, new)));
+    lost.map(|(index, old)| (Path(vec![Step::item(old, index, &[])]), old)).collect()
+}
+
+fn lost_elements<'a>(before: &'a Node, after: &'a Node) -> Vec<(Path, &'a Node)> {
+    let mut lost = Vec::new();
+    compare(before, Some(after), &mut Vec::new(), &mut |below, fate| {
+        // Inside an element, a list of scalars that the patch spells differently is just a new value.
+        let is_new_value = below.len() > 1 && matches!(below.last(), Some(Step::Item(_)));
+        if let Fate::Lost { was, now: None } = fate
+            && !(is_new_value && was.get("name").is_none())
+        {
+            lost.push((Path(below.to_vec()), was));
+        }
+    });
+    lost
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch && !view.layer.partial) {
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Set) {
             let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { continue };
             // An empty list is a plain order to clear it.
-            if !holds_named_objects(before)
-                || after.is_blank()
-                || only_renames(before, after)
-                || explained_paths(act, touch).contains(&write.path)
-            {
+            if !before.is_list() || after.is_blank() || only_renames(before, after) {
+                continue;
+            }
+            let lost = if holds_named_objects(before) {
+                lost_elements(before, after)
+            } else {
+                lost_patches(act, touch, write)
+            };
+            if lost.is_empty() || explained_paths(act, touch).contains(&write.path) {
                 continue;
             }
             let is_clash = view
                 .clashes
                 .iter()
                 .any(|clash| std::ptr::eq(clash.second.act, act) && clash.second.path.0.starts_with(&write.path.0));
-            let mut lost: Vec<(Path, &Node)> = Vec::new();
-            compare(before, Some(after), &mut Vec::new(), &mut |below, fate| {
-                // Inside an element, a list of scalars that the patch spells differently is just a new value.
-                let is_new_value = below.len() > 1 && matches!(below.last(), Some(Step::Item(_)));
-                if let Fate::Lost { was, now: None } = fate
-                    && !(is_new_value && was.get("name").is_none())
-                {
-                    lost.push((Path(below.to_vec()), was));
-                }
-            });
             let Some((_, first)) = lost.first().filter(|_| !is_clash) else { continue };
             let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
             let source = context

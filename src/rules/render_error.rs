@@ -26,6 +26,10 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
         Cause::Substitution(_) => {
             "write `$${` where `${` is not meant for Flux, or annotate the resource with `kustomize.toolkit.fluxcd.io/substitute: disabled`"
         }
+        Cause::Ignored { .. } => {
+            "stop listing it, or let it through with a `!` line in .sourceignore or the source's `spec.ignore`"
+        }
+        Cause::Scanned { remedy, .. } => remedy,
         Cause::Limit { .. } | Cause::Patch(PatchErrorKind::TooLarge) => {
             "this is far beyond ordinary use: look for something that includes or copies itself"
         }
@@ -40,7 +44,11 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
 }
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    view.layer.failure.iter().for_each(|error| context.add(diagnostic(error, String::new())));
+    view.layer
+        .failure
+        .iter()
+        .chain(&view.layer.obstacle)
+        .for_each(|error| context.add(diagnostic(error, String::new())));
     for (act, _) in view.patches() {
         // A patch that selects nothing has a rule of its own.
         if let Some(error) = act.failure.as_ref().filter(|error| !matches!(*error.cause, Cause::NoMatch(_))) {

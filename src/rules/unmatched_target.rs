@@ -74,7 +74,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let names_one = !selector.is_target || selector.name.is_name();
         // Files that a tool has yet to fill, as before `flux bootstrap`, leave a pattern nothing to select.
         let is_waiting = selection.candidates.is_empty() && selection.deleted.is_empty();
-        if view.layer.partial || (act.scope.component.is_some() || is_waiting) && !names_one {
+        if view.layer.may_lack(selector) || (act.scope.component.is_some() || is_waiting) && !names_one {
             continue;
         }
         let affixes = affixes.entry(act.scope.origin).or_insert_with(|| Affixes::of(&act.scope, context.files()));

@@ -1,16 +1,20 @@
 //! Reads an Argo CD `Application`.
 
 mod clusters;
+mod directory;
 mod generating;
+mod kustomize;
+mod overrides;
 pub mod sets;
 mod source;
 mod syncing;
+mod variables;
 
 use std::sync::Arc;
 
 use super::Delivery;
-use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, place_of, settings};
-use crate::render::{Customized, Folder, Word};
+use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
+use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -58,12 +62,12 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
         let (url, revision) = (source.text_at(&["repoURL"]), source.text_at(&["targetRevision"]));
         let Some(tree) = resolver.argo_source(object, url, &path, revision) else { continue };
-        let root = Folder { repository: tree.repository, path: String::new() };
-        let recipe = Customized::new(place_of(object), root, &path, |folder| source::method(source, folder));
+        let (recipe, rendering) = source::recipe(object, source, tree.repository, &path);
         let mut syncing = Syncing::read(object);
         syncing.pinned_to = (tree.doubt == Some(SourceDoubt::OtherBranch)).then(|| revision.into());
         let delivery = Delivery::ArgoCd(Arc::new(syncing));
-        deployers.push(Deployer::new(object, recipe, delivery, tree.doubt, settings(source, &SETTINGS)));
+        let deployer = Deployer::new(object, recipe, delivery, tree.doubt, settings(source, &SETTINGS));
+        deployers.push(deployer.rendered_with(rendering));
     }
     deployers
 }

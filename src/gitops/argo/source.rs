@@ -1,92 +1,75 @@
 //! What one source of an Application renders.
 
-use globset::Glob;
+use std::sync::Arc;
 
-use crate::gitops::deployer::components;
-use crate::render::{
-    Fields, Folder, Image, Kustomization, Method, PatchEntry, RenderError, ReplicaCount, Result, Stamp, Strictness,
-    Word, split_image,
-};
+use super::{SETTINGS, directory, kustomize, overrides, variables};
+use crate::gitops::deployer::{Rendering, place_of, settings};
+use crate::render::{Customized, Fields, Folder, Method, RenderError, Repository, Result, Strictness, Word};
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub(super) fn method(source: &Node, folder: &Folder) -> Result<Method> {
-    let fields = Fields::of(source, "source", Strictness::Lenient)?;
+/// The variation is the source's settings as they take effect, where that is not as they are written.
+pub(super) fn recipe(
+    object: &Node,
+    source: &Node,
+    repository: Arc<Repository>,
+    path: &Word,
+) -> (Customized, Rendering) {
+    let (root, written) = (Folder { repository, path: String::new() }, normalised(object, source));
+    let mut effective = written.clone();
+    let mut recipe = Customized::new(place_of(object), root, path, |folder| {
+        effective = overrides::apply(&written, object, folder)?;
+        variables::expand_settings(&mut effective, object, source);
+        method(&effective, folder)
+    });
+    let folder = &recipe.folder.path;
+    recipe.watched.extend(overrides::file_names(object).iter().map(|name| paths::child(folder, name)));
+    let variation = if effective == written { Node::null(source.origin) } else { effective };
+    (recipe, Rendering { variation, scan: None })
+}
+
+/// The controller drops the empty settings of `source`, so they choose no tool. It leaves those of `sources` alone.
+fn normalised(object: &Node, source: &Node) -> Node {
+    fn is_zero(node: &Node) -> bool {
+        if node.is_map() {
+            return node.children().all(is_zero);
+        }
+        node.is_blank() || node.as_bool() == Some(false) || node.as_str() == Some("")
+    }
+    let is_one_of_several = object.at(&["spec", "sources"]).is_some_and(|sources| !sources.items().is_empty());
+    let mut own = settings(source, &SETTINGS);
+    if let Some(entries) = own.entries_mut() {
+        entries.retain(|it| !it.value.is_null() && (is_one_of_several || it.key == "plugin" || !is_zero(&it.value)));
+    }
+    own
+}
+
+fn method(settings: &Node, folder: &Folder) -> Result<Method> {
+    let fields = Fields::of(settings, "source", Strictness::Lenient)?;
+    let shown = folder.source().display(&folder.path);
     let skip = |what: &str| Method::Skip {
-        reason: format!("Argo CD renders {} with {what}", folder.source().display(&folder.path)),
+        reason: format!("Argo CD renders {shown} with {what}"),
         remedy: "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`",
     };
-    let is_chart =
-        fields.get("kustomize").is_none() && folder.source().is_file(&paths::child(&folder.path, "Chart.yaml"));
-    Ok(match fields.get("directory") {
-        _ if fields.get("plugin").is_some() => skip("a plugin"),
-        None if is_chart => skip("Helm"),
-        None if folder.has_kustomization() || fields.get("kustomize").is_some() => {
-            let additions = Box::new(additions(fields.section_or_empty("kustomize")?, folder)?);
-            Method::Kustomize { generated: None, additions, last_steps: Vec::new(), is_rewritten: false }
+    let is_chart = folder.source().is_file(&paths::child(&folder.path, "Chart.yaml"));
+    let named: Vec<_> = SETTINGS.into_iter().filter_map(|tool| Some((tool, fields.get(tool)?.origin))).collect();
+    let tool = match named[..] {
+        [] if folder.has_kustomization() => "kustomize",
+        [] if is_chart => "helm",
+        [] => "directory",
+        [("helm", at)] if !is_chart => {
+            return Err(RenderError::invalid(at, format!("`helm` needs a chart, and {shown} has no Chart.yaml")));
         }
-        _ => match directory(fields.section_or_empty("directory")?, folder)? {
-            files if files.iter().any(|file| file.ends_with(".jsonnet")) => skip("Jsonnet"),
-            files => Method::Manifests(files),
-        },
-    })
-}
-
-fn directory(settings: Fields<'_>, folder: &Folder) -> Result<Vec<String>> {
-    let glob = |name: &str| -> Result<_> {
-        let Some(pattern) = settings.word(name)?.given() else { return Ok(None) };
-        Glob::new(&pattern)
-            .map(|glob| Some(glob.compile_matcher()))
-            .map_err(|error| RenderError::invalid(pattern.origin, error.to_string()))
+        [(tool, _)] => tool,
+        [(first, first_at), (second, at), ..] => {
+            let problem = format!("Argo CD refuses a source that has both `{first}` and `{second}`");
+            return Err(RenderError::invalid(at, problem).see(first_at, "this chooses another tool"));
+        }
     };
-    let (include, exclude, recurse) = (glob("include")?, glob("exclude")?, settings.flag("recurse")?);
-    let mut files = folder.source().list(&folder.path, true)?;
-    files.retain(|path| {
-        let inner = paths::relative(path, &folder.path);
-        (paths::has_manifest_extension(path) || path.ends_with(".jsonnet"))
-            && !path.contains(".patchlint")
-            && (recurse || !inner.contains('/'))
-            && include.as_ref().is_none_or(|glob| glob.is_match(&inner))
-            && !exclude.as_ref().is_some_and(|glob| glob.is_match(&inner))
-    });
-    Ok(files)
-}
-
-fn additions(fields: Fields<'_>, folder: &Folder) -> Result<Kustomization> {
-    let labels = fields.get("commonLabels").map(|labels| -> Result<Stamp> {
-        Ok(Stamp::labels(
-            labels.origin,
-            fields.pairs("commonLabels")?,
-            !fields.flag("labelWithoutSelector")?,
-            fields.flag("labelIncludeTemplates")?,
-        ))
-    });
-    Ok(Kustomization {
-        namespace: fields.word("namespace")?,
-        prefix: fields.word("namePrefix")?,
-        suffix: fields.word("nameSuffix")?,
-        patches: fields.each("patches", PatchEntry::read)?,
-        components: components(fields, folder)?,
-        images: fields.words("images")?.iter().map(image).collect(),
-        replicas: fields
-            .each("replicas", |entry| Ok(ReplicaCount { name: entry.word("name")?, count: entry.word("count")? }))?,
-        labels: labels.transpose()?.into_iter().collect(),
-        annotations: Stamp::read_common(fields, "commonAnnotations")?,
-        ..Kustomization::default()
-    })
-}
-
-/// `name:tag`, `name@digest` or `name=new-name:tag`.
-fn image(entry: &Word) -> Image {
-    let (old, new) = entry.split_once('=').map_or((None, &**entry), |(old, new)| (Some(old), new));
-    let (name, tag, digest) = split_image(new);
-    let word = |text: &str| Word::new(text, entry.origin);
-    Image {
-        origin: entry.origin,
-        name: word(old.unwrap_or(name)),
-        new_name: word(if old.is_some() { name } else { "" }),
-        new_tag: word(tag),
-        digest: word(digest),
-        ..Image::default()
+    match tool {
+        "plugin" => Ok(skip("a plugin")),
+        "helm" => Ok(skip("Helm")),
+        "kustomize" => kustomize::method(fields.section_or_empty(tool)?, folder),
+        _ => Ok(directory::method(fields.section_or_empty(tool)?, folder)?.unwrap_or_else(|| skip("Jsonnet"))),
     }
 }

@@ -36,7 +36,7 @@ pub fn sync_option<'a>(object: &'a Node, name: &str) -> Option<&'a str> {
     annotation_values(object, "argocd.argoproj.io/sync-options").find_map(|option| value_of(option, name))
 }
 
-fn is_hook(object: &Node) -> bool {
+pub(super) fn is_hook(object: &Node) -> bool {
     let annotation = |key| object.at(&["metadata", "annotations", key]);
     annotation(HOOK).is_some() || annotation("helm.sh/hook").is_some_and(|hook| hook.text() != "crd-install")
 }

@@ -1,35 +1,83 @@
 //! What a Flux `Kustomization` renders.
 
+use std::sync::Arc;
+
+use super::artifact::SOURCE_IGNORE;
+use super::listed::ListedFiles;
+use super::scan::Scan;
 use super::substitute::Substitution;
-use crate::gitops::deployer::components;
+use crate::gitops::deployer::{Rendering, SourceDoubt, Tree, components, place_of};
 use crate::render::{
-    FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep, Method, PatchEntry, Result, Stamp,
-    Strictness, Word,
+    BuildMetadata, Cause, Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep,
+    Merge, Method, PatchEntry, RenderError, Result, Stamp, Strictness, Word,
 };
-use crate::source::{IgnoreFiles, paths};
+use crate::source::paths;
 use crate::yaml::Node;
 
-pub(super) const SOURCE_IGNORE: &str = ".sourceignore";
+pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word) -> (Customized, Rendering) {
+    let root = Folder { repository: tree.repository.clone(), path: String::new() };
+    let mut scan = None;
+    let mut recipe = Customized::new(place_of(object), root, path, |folder| {
+        if !has_kustomization(folder, tree) {
+            require_folder(folder, tree, path)?;
+            scan = Some(Scan::new(folder, &tree.artifact)?);
+        }
+        method(spec, folder, tree, path, scan.as_ref())
+    });
+    recipe.watched.extend(tree.watched.iter().cloned());
+    if !recipe.folder.has_kustomization() {
+        let above = paths::ancestors(&recipe.folder.path).skip(1);
+        recipe.watched.extend(above.map(|folder| paths::child(folder, SOURCE_IGNORE)));
+    }
+    let scan = scan.filter(|_| tree.doubt != Some(SourceDoubt::OtherBranch));
+    recipe.obstacle = scan.as_ref().and_then(|scan| scan.obstacle(path));
+    (recipe, Rendering { variation: variation(spec, tree), scan: scan.map(Arc::new) })
+}
 
-/// What Flux leaves out of every artifact, as far as it could be taken for a manifest.
-const ALWAYS_IGNORED: [&str; 12] = [
-    ".github/",
-    ".circleci/",
-    ".travis.yml",
-    ".gitlab-ci.yml",
-    "appveyor.yml",
-    ".drone.yml",
-    "cloudbuild.yaml",
-    "codeship-services.yml",
-    "codeship-steps.yml",
-    ".flux.yaml",
-    ".goreleaser.yml",
-    ".sops.yaml",
-];
+/// What changes the result, though it is not in the object.
+fn variation(spec: &Node, tree: &Tree) -> Node {
+    let controller = tree.controller;
+    let behaviours = [
+        ("images", controller.merges_images()),
+        ("postBuild", controller.refuses_undefined_variables()),
+        ("buildMetadata", controller.may_have_new_fields()),
+    ];
+    let mut facts: Vec<String> = tree.artifact.describe().collect();
+    facts.extend(behaviours.iter().filter(|(field, holds)| *holds && spec.get(field).is_some()).map(|it| it.0.into()));
+    facts.extend(always_substitutes(spec, tree).then(|| "substituteStrategy".into()));
+    if facts.is_empty() { Node::null(spec.origin) } else { Node::string(facts.join("\n"), spec.origin) }
+}
 
-pub(super) fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method> {
+fn always_substitutes(spec: &Node, tree: &Tree) -> bool {
+    spec.text_at(&["postBuild", "substituteStrategy"]) == "Always" && tree.controller.may_have_new_fields()
+}
+
+fn has_kustomization(folder: &Folder, tree: &Tree) -> bool {
+    let source = folder.source();
+    let mut files = KUSTOMIZATION_FILES.iter().map(|name| paths::child(&folder.path, name));
+    files.any(|path| source.exists(&path) && tree.artifact.hider(&source.original(&path)).is_none())
+}
+
+/// An artifact has no folder of which it has no file.
+fn require_folder(folder: &Folder, tree: &Tree, path: &Word) -> Result<()> {
+    let source = folder.source();
+    let files = source.list(&folder.path, true)?;
+    let hiders: Option<Vec<_>> = files.iter().map(|file| tree.artifact.hider(&source.original(file))).collect();
+    match hiders.unwrap_or_default().into_iter().find(|pattern| pattern.origin.is_known()) {
+        Some(pattern) if tree.artifact.is_certain && !folder.path.is_empty() => {
+            let cause = Cause::Ignored { path: source.display(&folder.path), pattern: pattern.line.clone() };
+            Err(cause.at(path.origin).see(pattern.origin, "this leaves it out"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn method(spec: &Node, folder: &Folder, tree: &Tree, path: &Word, scan: Option<&Scan>) -> Result<Method> {
     let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
-    let additions = Kustomization {
+    if let Some(remote) = fields.words("components")?.iter().find(|entry| is_remote(entry)) {
+        return Err(RenderError::invalid(remote.origin, "Flux takes only a relative path for a component"));
+    }
+    let mut additions = Kustomization {
         namespace: fields.word("targetNamespace")?,
         prefix: fields.word("namePrefix")?,
         suffix: fields.word("nameSuffix")?,
@@ -38,37 +86,63 @@ pub(super) fn method(spec: &Node, folder: &Folder, path: &Word) -> Result<Method
         components: components(fields, folder)?,
         ..Kustomization::default()
     };
+    if tree.controller.may_have_new_fields() {
+        additions.build_metadata = BuildMetadata::new(&fields.words("buildMetadata")?);
+    }
     let metadata = fields.section_or_empty("commonMetadata")?;
-    let generated = if folder.has_kustomization() { None } else { Some(generate(folder, path)?) };
+    let generated = scan.map(|scan| scan.resources(path));
     let mut last_steps: Vec<Box<dyn LastStep>> = Vec::new();
-    if let Some(substitution) = Substitution::read(fields.section_or_empty("postBuild")?)? {
+    if tree.artifact.is_certain {
+        let mut entries = generated.clone().unwrap_or_else(|| vec![Word::new(".", path.origin)]);
+        entries.extend(additions.components.iter().cloned());
+        last_steps.push(Box::new(ListedFiles { artifact: tree.artifact.clone(), folder: folder.clone(), entries }));
+    }
+    let (always, refuses_undefined) = (always_substitutes(spec, tree), tree.controller.refuses_undefined_variables());
+    if let Some(substitution) = Substitution::read(fields.section_or_empty("postBuild")?, always, refuses_undefined)? {
         last_steps.push(Box::new(substitution));
     }
     for field in ["labels", "annotations"] {
         let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
         last_steps.push(Box::new(Stamp::read_plugin(metadata, field, only_metadata)?));
     }
-    Ok(Method::Kustomize { generated, additions: Box::new(additions), last_steps, is_rewritten: true })
+    let merge = Box::new(Edits { merges_images: tree.controller.merges_images() });
+    Ok(Method::Kustomize { generated, additions: Box::new(additions), merge, last_steps, is_rewritten: true })
 }
 
-/// Without a kustomization, Flux takes every YAML file below the folder, and each kustomization as a whole.
-fn generate(folder: &Folder, entry: &Word) -> Result<Vec<Word>> {
-    let source = folder.source();
-    let mut ignored = IgnoreFiles::new(source, SOURCE_IGNORE, &ALWAYS_IGNORED);
-    let mut files = source.list(&folder.path, true)?;
-    files.retain(|path| !path.contains(".patchlint") && !ignored.ignores(path, false));
-    let kustomized: rustc_hash::FxHashSet<&str> = files
-        .iter()
-        .filter(|path| KUSTOMIZATION_FILES.contains(&paths::file_name(path)))
-        .map(|path| paths::parent(path))
-        .collect();
-    let mut resources: Vec<&str> = files
-        .iter()
-        .filter_map(|path| {
-            let outermost = paths::ancestors(path).filter(|above| kustomized.contains(above)).last();
-            outermost.or((path.ends_with(".yaml") || path.ends_with(".yml")).then_some(path.as_str()))
-        })
-        .collect();
-    resources.dedup();
-    Ok(resources.into_iter().map(|path| Word::new(paths::relative(path, &folder.path), entry.origin)).collect())
+fn is_remote(entry: &str) -> bool {
+    entry.contains("://")
+        || ["git::", "gh:", "git@", "github.com:", "github.com/"].iter().any(|it| entry.starts_with(it))
+}
+
+struct Edits {
+    merges_images: bool,
+}
+
+impl Merge for Edits {
+    fn merge(&self, own: &mut Kustomization, additions: &Kustomization) -> Result<()> {
+        own.components.extend(additions.components.iter().cloned());
+        if additions.build_metadata.any {
+            own.build_metadata = additions.build_metadata;
+        }
+        for new in &additions.images {
+            match own.images.iter_mut().find(|image| image.name.text == new.name.text) {
+                Some(old) if self.merges_images => *old = merged(old, new),
+                Some(old) => *old = new.clone(),
+                None => own.images.push(new.clone()),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The tag and the digest go together.
+fn merged(old: &Image, new: &Image) -> Image {
+    let version = if new.new_tag.is_empty() && new.digest.is_empty() { old } else { new };
+    Image {
+        new_name: new.new_name.clone().given().unwrap_or_else(|| old.new_name.clone()),
+        new_tag: version.new_tag.clone(),
+        digest: version.digest.clone(),
+        tag_suffix: old.tag_suffix.clone(),
+        ..new.clone()
+    }
 }

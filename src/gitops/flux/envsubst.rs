@@ -18,6 +18,8 @@ pub enum Problem {
     NoArgument,
     #[error("a substring has a negative length, or splits a character")]
     BadSubstring,
+    #[error("a variable has no value and no default, which this Flux refuses")]
+    Undefined,
     #[error("expressions are nested more than {MAX_DEPTH} deep, or give more than 16 MiB")]
     TooLarge,
 }
@@ -30,8 +32,13 @@ pub struct Fault {
 }
 
 /// `lookup` gives `None` for a variable whose value cannot be known. Its expression then stays as written.
-pub fn expand<'v>(text: &str, lookup: &mut dyn FnMut(&str) -> Option<&'v str>) -> Result<String, Fault> {
-    let mut reader = Reader { rest: text, lookup, depth: 0 };
+/// A variable that `is_refused` may be used only with a default.
+pub fn expand<'v>(
+    text: &str,
+    lookup: &mut dyn FnMut(&str) -> Option<&'v str>,
+    is_refused: &dyn Fn(&str) -> bool,
+) -> Result<String, Fault> {
+    let mut reader = Reader { rest: text, lookup, is_refused, depth: 0 };
     let mut expanded = String::new();
     while let Some(dollar) = reader.rest.find('$') {
         expanded.push_str(reader.take(dollar));
@@ -66,6 +73,7 @@ enum Escapes {
 struct Reader<'a, 'v> {
     rest: &'a str,
     lookup: &'a mut dyn FnMut(&str) -> Option<&'v str>,
+    is_refused: &'a dyn Fn(&str) -> bool,
     depth: usize,
 }
 
@@ -103,6 +111,9 @@ impl<'a> Reader<'a, '_> {
         self.depth -= 1;
         if !self.eat("}") {
             return Err(Problem::Unclosed);
+        }
+        if operator != Operator::Default && (self.is_refused)(name) {
+            return Err(Problem::Undefined);
         }
         let are_known = arguments.iter().all(|argument| argument.is_known);
         let arguments: Vec<String> = arguments.into_iter().map(|argument| argument.text).collect();
@@ -183,7 +194,7 @@ mod tests {
             "hidden" => None,
             _ => Some(""),
         };
-        expand(text, &mut lookup).map_err(|fault| fault.problem)
+        expand(text, &mut lookup, &|_| false).map_err(|fault| fault.problem)
     }
 
     #[test]

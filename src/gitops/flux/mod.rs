@@ -1,19 +1,28 @@
 //! Reads a Flux `Kustomization`.
 
 mod applying;
+mod artifact;
 mod build;
+mod controller;
 mod envsubst;
+mod instance;
+mod listed;
+mod scan;
 mod substitute;
 
 use std::sync::Arc;
 
-use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, place_of, settings};
+use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
 use super::{Delivery, Remote};
-use crate::render::{Customized, Folder, Word};
+use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
 
 pub use applying::Applying;
+pub use artifact::Artifact;
+pub use controller::Controller;
+pub use instance::instance_patches;
+pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;
 
 pub(super) const MANAGER: &str = "kustomize-controller";
@@ -29,16 +38,11 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer>
     let spec = object.get("spec")?;
     let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
     let tree = sources.flux_source(object, &path)?;
-    let root = Folder { repository: tree.repository, path: String::new() };
-    let mut recipe = Customized::new(place_of(object), root, &path, |folder| build::method(spec, folder, &path));
-    recipe.watched.extend(tree.watched);
-    if !recipe.folder.has_kustomization() {
-        let above = paths::ancestors(&recipe.folder.path).skip(1);
-        recipe.watched.extend(above.map(|folder| paths::child(folder, build::SOURCE_IGNORE)));
-    }
+    let (recipe, rendering) = build::recipe(object, spec, &tree, &path);
     let mut applying = Applying::read(object);
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
-    Some(Deployer::new(object, recipe, Delivery::Flux(Arc::new(applying)), tree.doubt, settings(spec, &SETTINGS)))
+    let delivery = Delivery::Flux(Arc::new(applying));
+    Some(Deployer::new(object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS)).rendered_with(rendering))
 }
 
 /// The cluster of `kubeConfig`, known by the Secret or ConfigMap that describes it.

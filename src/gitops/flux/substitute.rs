@@ -18,6 +18,7 @@ pub(super) struct Substitution {
     has_unknowns: bool,
     /// Otherwise all its sources are optional, and Flux leaves the text alone where none of them exists.
     is_sure_to_run: bool,
+    refuses_undefined: bool,
 }
 
 impl LastStep for Substitution {
@@ -41,8 +42,8 @@ impl LastStep for Substitution {
 }
 
 impl Substitution {
-    /// `None` where there are no variables, since Flux then substitutes nothing.
-    pub fn read(fields: Fields<'_>) -> Result<Option<Self>> {
+    /// `None` where there are no variables, since Flux then substitutes nothing, unless it is told to `always`.
+    pub fn read(fields: Fields<'_>, always: bool, refuses_undefined: bool) -> Result<Option<Self>> {
         let mut values = BTreeMap::new();
         for (name, value) in fields.pairs("substitute")? {
             if !is_variable_name(&name) {
@@ -55,9 +56,10 @@ impl Substitution {
         }
         let sources = fields.get("substituteFrom").map_or(&[][..], Node::items);
         let has_unknowns = !sources.is_empty();
-        let is_sure_to_run = !values.is_empty() || sources.iter().any(|source| source.text_at(&["optional"]) != "true");
-        let is_in_use = has_unknowns || !values.is_empty();
-        Ok(is_in_use.then_some(Self { origin: fields.origin, values, has_unknowns, is_sure_to_run }))
+        let is_sure_to_run =
+            always || !values.is_empty() || sources.iter().any(|source| source.text_at(&["optional"]) != "true");
+        let is_in_use = always || has_unknowns || !values.is_empty();
+        Ok(is_in_use.then_some(Self { origin: fields.origin, values, has_unknowns, is_sure_to_run, refuses_undefined }))
     }
 
     fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, writes: &mut Vec<(Route, Node)>) -> Result<()> {
@@ -96,7 +98,9 @@ impl Substitution {
             }
             None => (!self.has_unknowns).then_some(""),
         };
-        match envsubst::expand(text, &mut lookup) {
+        let is_refused =
+            |name: &str| is_strict && self.refuses_undefined && !self.has_unknowns && !self.values.contains_key(name);
+        match envsubst::expand(text, &mut lookup, &is_refused) {
             Ok(expanded) => Ok((expanded, origin)),
             Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
                 Err(Cause::Limit { name: "substitution", detail: problem.to_string() }.at(at))

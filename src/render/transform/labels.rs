@@ -17,7 +17,7 @@ use crate::yaml::{Node, Origin, Scalar, Text};
 pub struct Stamp {
     pub origin: Origin,
     field: &'static str,
-    pairs: Vec<(Text, Word)>,
+    pub pairs: Vec<(Text, Word)>,
     own_specs: Vec<FieldSpec>,
     tables: Vec<&'static str>,
     /// The resource's own labels are set, whatever the tables say.
@@ -51,6 +51,16 @@ impl Stamp {
     pub fn read_plugin(fields: Fields<'_>, field: &'static str, own_specs: Vec<FieldSpec>) -> Result<Self> {
         let origin = fields.get(field).map_or(fields.origin, |pairs| pairs.origin);
         Ok(Self { origin, field, pairs: fields.pairs(field)?, own_specs, tables: Vec::new(), own_labels: false })
+    }
+
+    /// Whether both have the same `includeSelectors` and `includeTemplates`.
+    pub fn reaches_as_far_as(&self, other: &Self) -> bool {
+        self.tables == other.tables
+    }
+
+    /// Puts the pairs of `other` where this one puts its own.
+    pub fn for_pairs_of(&self, other: &Self) -> Self {
+        Self { origin: other.origin, pairs: other.pairs.clone(), ..self.clone() }
     }
 
     fn specs(&self, tables: &FieldTables) -> Result<Vec<FieldSpec>> {

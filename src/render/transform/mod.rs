@@ -11,7 +11,7 @@ pub mod patches;
 pub mod replacements;
 pub mod replicas;
 pub mod sort;
-mod stand_ins;
+pub mod stand_ins;
 mod structured;
 pub mod value_add;
 pub mod vars;

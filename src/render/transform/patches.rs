@@ -166,7 +166,7 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         Patch::Json { patch, origin, .. } => (Role::JsonPatch, *origin, patch.values().cloned().collect()),
     };
     let (mut selection, mut outcome) = select(build, entry, values)?;
-    if build.layer.partial {
+    if build.layer.may_lack(&selection.selector) {
         stand_ins::extend(build, &mut selection)?;
         outcome = Ok(());
     }

@@ -46,6 +46,14 @@ pub fn extend(build: &mut Build<'_>, selection: &mut Selection) -> Result<()> {
     Ok(())
 }
 
+/// Adds one for a resource that is known to exist. Any selector may pick it, as if it were real.
+pub fn add_named(build: &mut Build<'_>, api_version: &str, kind: &str, name: &str) -> Result<()> {
+    let metadata = Entry::new("metadata", Node::map(vec![field("name", name)], Origin::NONE));
+    let node = Node::map(vec![field("apiVersion", api_version), field("kind", kind), metadata], Origin::NONE);
+    let stand_in = Resource { is_stand_in: true, ..Resource::new(node, build.resources.schema()) };
+    build.resources.add_unchecked(Arc::new(stand_in), Origin::NONE).map(drop)
+}
+
 /// Runs a transformer without the stand-ins that it could stumble over: those that lack a kind or a name, and those
 /// whose shape a JSON patch has only guessed.
 pub fn without_sketches(build: &mut Build<'_>, run: impl FnOnce(&mut Build<'_>) -> Result<()>) -> Result<()> {
@@ -67,8 +75,11 @@ pub fn without_sketches(build: &mut Build<'_>, run: impl FnOnce(&mut Build<'_>) 
     result
 }
 
+fn field(key: &str, text: &str) -> Entry {
+    Entry::new(key, Node::string(text, Origin::NONE))
+}
+
 fn stand_in(selector: &Selector, patch: Option<&Node>) -> Node {
-    let field = |key: &str, text: &str| Entry::new(key, Node::string(text, Origin::NONE));
     let stated = patch
         .filter(|patch| patch.text_at(&["kind"]) == &*selector.kind.word)
         .map(|patch| patch.text_at(&["apiVersion"]));

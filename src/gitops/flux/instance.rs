@@ -1,0 +1,43 @@
+//! A FluxInstance's `spec.kustomize.patches`, which the Flux Operator applies to what it installs.
+
+use std::sync::Arc;
+
+use crate::gitops::deployer::{is_kind, place_of};
+use crate::render::{Layer, Rendered, Renderer, Roster};
+use crate::text::markup;
+use crate::yaml::Node;
+
+const DEFAULT_COMPONENTS: [&str; 4] =
+    ["source-controller", "kustomize-controller", "helm-controller", "notification-controller"];
+
+pub(super) fn is_instance(object: &Node) -> bool {
+    is_kind(object, "fluxcd.controlplane.io", "FluxInstance")
+}
+
+/// The log of each FluxInstance's patches. Of what it installs, only the names of the Deployments are known.
+pub fn instance_patches(renderer: &Renderer, rendered: &Rendered) -> Vec<Arc<Layer>> {
+    let mut layers = Vec::new();
+    for instance in rendered.resources.iter().filter(|it| it.id.kind == "FluxInstance" && is_instance(&it.node)) {
+        let Some(settings) = instance.node.at(&["spec", "kustomize"]) else { continue };
+        let names = deployments(&instance.node);
+        let is_whole = !instance.is_unsure && names.iter().all(|name| markup(name).is_none());
+        let roster = Roster { api_version: "apps/v1", kind: "Deployment", names, is_whole };
+        layers.push(renderer.sketch(place_of(&instance.node), settings, &roster));
+    }
+    layers
+}
+
+fn deployments(instance: &Node) -> Vec<String> {
+    let words = |keys: &[&str]| -> Vec<&str> {
+        instance.at(keys).map_or(&[][..], Node::items).iter().map(Node::text).collect()
+    };
+    let mut components = words(&["spec", "components"]);
+    if components.is_empty() {
+        components.extend(DEFAULT_COMPONENTS);
+    }
+    let mut names: Vec<String> = components.iter().map(|name| (*name).to_owned()).collect();
+    for shard in words(&["spec", "sharding", "shards"]) {
+        names.extend(DEFAULT_COMPONENTS[..3].iter().map(|name| format!("{name}-{shard}")));
+    }
+    names
+}
