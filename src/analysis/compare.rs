@@ -9,11 +9,12 @@ use super::base::BaseCommit;
 use super::baseline_location::BaselineLocation;
 use super::comparer::Comparer;
 use super::findings::Occurrence;
+use super::identity::lacks_generated;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
 use super::{AnalysisError, Side, Unchecked, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer};
-use crate::discover::{Clusters, Placement};
+use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
 use crate::schema::Version;
 use crate::text::note;
@@ -104,10 +105,11 @@ impl<'a> Comparison<'a> {
         if matches!(self.against, Against::Commit) { Keep::Changed } else { Keep::All }
     }
 
-    /// The folders that the baseline has as plain targets.
-    pub fn recorded_folders(&self) -> Vec<String> {
-        let Against::Baseline(Baseline::Recorded { copies, .. }) = &self.against else { return Vec::new() };
-        copies.iter().filter(|copy| copy.deployment.is_none()).map(|copy| copy.target.clone()).collect()
+    pub fn recorded(&self) -> Former {
+        let Against::Baseline(Baseline::Recorded { copies, .. }) = &self.against else { return Former::default() };
+        let plain = copies.iter().filter(|copy| copy.deployment.is_none());
+        let folders = plain.map(|copy| copy.target.clone()).collect();
+        Former { folders, lacks_generated: lacks_generated(copies), ..Former::default() }
     }
 
     /// Also names the clusters, those that only the baseline has included.

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 pub use choice::ConfigPlace;
 
+use crate::gitops::ListedCluster;
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
 use crate::render::nearest;
@@ -43,6 +44,8 @@ pub struct Config {
     pub exclude: Vec<PathGlob>,
     /// Patches without a kustomization.
     pub patch_sets: Vec<PatchSet>,
+    /// The clusters that are registered with Argo CD outside the repository, for ApplicationSets.
+    pub clusters: Vec<ListedCluster>,
     rules: Levels,
     /// Severities for some paths. A later entry wins.
     overrides: Vec<Override>,

@@ -43,6 +43,8 @@ impl Visit for ListOnly {
         false
     }
 
+    fn glimpse(&self, _: &Rendered) {}
+
     fn visit(&self, _: &Target, _: Rendered, _: bool) {}
 }
 

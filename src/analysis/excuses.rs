@@ -1,12 +1,14 @@
 //! Which build failures count. Most of a stranger's YAML is never deployed, and evidence can show that: a target that
 //! is named, is deployed or built at the base must build, and any other must unless it has an excuse.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::made_files::MadeFiles;
 use super::side::TargetResult;
 use super::{Side, Status};
-use crate::discover::{RootKind, Row, Visited};
+use crate::discover::{Placement, RootKind, Row, Visited};
 use crate::gitops::SourceDoubt;
 use crate::render::{Cause, Recipe, RenderError};
 use crate::rules::Severity;
@@ -20,13 +22,17 @@ const OLDER: &str = "kustomize 4 accepts this and kustomize 5 does not; correct 
 
 pub fn apply(head: &mut Side, mut base: Option<&mut Side>) {
     let is_source_here = proves_assumed_source(head) || base.as_deref().is_some_and(proves_assumed_source);
-    let mut built = FxHashSet::default();
+    let mut built = FxHashMap::default();
     if let Some(base) = &mut base {
         let has_built = |visited: &&Visited<TargetResult>| visited.outcome.as_ref().is_some_and(|it| !it.fails());
-        built.extend(base.targets.iter().filter(has_built).map(|visited| visited.target.name.clone()));
-        excuse(base, &FxHashSet::default(), is_source_here);
+        built.extend(base.targets.iter().filter(has_built).map(|it| (it.target.name.clone(), it.has_deployers)));
+        excuse(base, &FxHashMap::default(), is_source_here);
     }
-    excuse(head, &built, is_source_here);
+    let passed_over = excuse(head, &built, is_source_here);
+    // What deploys nothing now had nothing to delete.
+    for visited in base.into_iter().flat_map(|base| &mut base.targets).filter(|_| !passed_over.is_empty()) {
+        visited.rows.retain(|row| !passed_over.contains(&row.placement));
+    }
 }
 
 fn proves_assumed_source(side: &Side) -> bool {
@@ -35,7 +41,7 @@ fn proves_assumed_source(side: &Side) -> bool {
 }
 
 /// Why nothing shows that a row's deployer is at work on this tree.
-fn doubt(row: &Row, is_source_here: bool) -> Option<&'static str> {
+fn doubt(row: &Row, is_source_here: bool, had_children: bool) -> Option<&'static str> {
     let deployer = row.deployer.as_ref()?;
     match deployer.doubt {
         Some(SourceDoubt::OtherBranch) => Some("Not checked, since they follow another branch or a tag"),
@@ -45,32 +51,42 @@ fn doubt(row: &Row, is_source_here: bool) -> Option<&'static str> {
         _ if deployer.id.is_flux() && matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted) => {
             Some("Not checked, since no cluster's root reaches them")
         }
+        // One that deploys others is often applied by hand.
+        _ if row.placement.root.kind == RootKind::Unlisted && !had_children => {
+            Some("Not checked, since nothing lists them")
+        }
         _ => None,
     }
 }
 
-fn excuse(side: &mut Side, built: &FxHashSet<String>, is_source_here: bool) {
+/// `built` tells of each target that built at the base whether it held deployers. Returns the rows that it takes out.
+fn excuse(side: &mut Side, built: &FxHashMap<String, bool>, is_source_here: bool) -> Vec<Arc<Placement>> {
+    let mut removed = Vec::new();
     let source = side.renderer.source().clone();
     let templates = templates(side, &source);
     let made_files = MadeFiles::new(&source);
     let mut passed_over: FxHashMap<&str, Vec<String>> = FxHashMap::default();
     for Visited { target, rows, is_named, outcome, .. } in &mut side.targets {
         let Some(result) = outcome.as_mut().filter(|result| result.fails()) else { continue };
-        let is_deployed = rows.iter().any(|row| row.deployer.is_some() && doubt(row, is_source_here).is_none());
+        let (has_built, had_children) = (built.contains_key(&target.name), built.get(&target.name) == Some(&true));
+        let is_deployed =
+            rows.iter().any(|row| row.deployer.is_some() && doubt(row, is_source_here, had_children).is_none());
         if let Recipe::Customized(recipe) = &target.recipe
             && !recipe.has_folder()
             && !is_deployed
         {
-            for why in rows.drain(..).filter_map(|row| doubt(&row, is_source_here)) {
+            removed.extend(rows.iter().map(|row| row.placement.clone()));
+            for why in rows.drain(..).filter_map(|row| doubt(&row, is_source_here, had_children)) {
                 passed_over.entry(why).or_default().push(target.name.clone());
             }
-        } else if !is_deployed && !*is_named && !built.contains(&target.name) {
+        } else if !is_deployed && !*is_named && !has_built {
             downgrade(result, templates.contains(&target.name), &source, &made_files);
         }
     }
     let mut notes: Vec<String> = passed_over.into_iter().filter_map(|(why, names)| note(why, names)).collect();
     notes.sort();
     side.notes.extend(notes);
+    removed
 }
 
 /// The failed targets that have markup, and those that lie beside one where most fail.

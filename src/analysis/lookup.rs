@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::mem::{replace, take};
+use std::sync::Arc;
 
 use super::run::{Keep, RunOptions};
 use super::{AnalysisError, Progress, Side, Workspace};
-use crate::discover::{Clusters, Row, long_name};
+use crate::discover::{Clusters, Former, Row, long_name};
+use crate::gitops::Deployer;
 use crate::render::{Recipe, Rendered};
 use crate::text::list;
 
@@ -57,8 +59,8 @@ impl Workspace {
     fn targets_below(&mut self, folder: String, query: &TargetQuery<'_>) -> Result<Side, AnalysisError> {
         let own = (take(&mut self.given), take(&mut self.patches), replace(&mut self.here, folder));
         let (changed_only, progress) = (!query.renders_all, query.progress);
-        let run =
-            self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: false, recorded: &[], progress });
+        let recorded = &Former::default();
+        let run = self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: false, recorded, progress });
         (self.given, self.patches, self.here) = own;
         let head = run?.head;
         let files = self.files().all();
@@ -75,9 +77,11 @@ fn choose(side: &Side, query: &TargetQuery<'_>) -> Result<Option<Recipe>, Analys
     clusters.name_all(side.placements());
     let (mut recipes, mut choices) = (Vec::new(), BTreeSet::new());
     for visited in side.visible() {
-        let has_long_name = |row: &Row| row.deployer.as_ref().is_some_and(|it| long_name(it) == query.name);
+        let is_its =
+            |it: &Arc<Deployer>| long_name(it) == query.name || query.cluster.is_some() && it.folder() == query.name;
+        let is_named = |row: &Row| row.deployer.as_ref().is_some_and(is_its);
         let mut is_chosen = false;
-        for row in visited.rows.iter().filter(|row| visited.target.name == query.name || has_long_name(row)) {
+        for row in visited.rows.iter().filter(|row| visited.target.name == query.name || is_named(row)) {
             let cluster = clusters.name(&row.placement);
             is_chosen |= query.cluster.is_none() || query.cluster == cluster;
             choices.extend(cluster.map(|name| format!("--cluster {name}")));

@@ -86,7 +86,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     if comparison.is_none() && !options.lint {
         return Err(AnalysisError::NoBaseline);
     }
-    let recorded = comparison.as_ref().map(Comparison::recorded_folders).unwrap_or_default();
+    let recorded = comparison.as_ref().map(Comparison::recorded).unwrap_or_default();
     let run_options = RunOptions {
         base: base.as_ref().map(|base| &base.source),
         changed_only: options.changed_only,

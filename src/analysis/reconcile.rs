@@ -88,17 +88,9 @@ fn false_roots(side: &Side, other: &Side, is_base: bool) -> FxHashSet<String> {
     }
     // A new root above a folder of deploying objects takes over what was applied by hand.
     suspects.retain(|Visited { target, has_deployers, .. }| {
-        is_read(&target.recipe, &inputs) || !has_deployers && is_read(&target.recipe, &adopted)
+        inputs.overlap(&target.recipe) || !has_deployers && adopted.overlap(&target.recipe)
     });
     suspects.into_iter().map(|visited| visited.target.name.clone()).collect()
-}
-
-/// The files of a folder may differ between the sides, so one is enough.
-fn is_read(recipe: &Recipe, inputs: &Inputs) -> bool {
-    match recipe {
-        Recipe::Manifests { files, searched: true } => files.iter().any(|file| inputs.files.contains(file)),
-        _ => inputs.cover(recipe),
-    }
 }
 
 fn remove_roots(side: &mut Side, roots: &FxHashSet<String>) {

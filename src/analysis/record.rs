@@ -11,16 +11,17 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline_location::BaselineLocation;
-use super::identity::{Current, adopt_recorded, old_copies};
+use super::identity::{Current, adopt_recorded, lacks_generated, old_copies};
 use super::live::LiveOptions;
 use super::run::{Keep, RunOptions};
-use super::scope::{Absence, RunScope};
+use super::scope::{Absence, RunScope, is_partial};
 use super::side::TargetResult;
 use super::{AnalysisError, Progress, Side, Status, Workspace};
 use crate::baseline::{Baseline, Edit, KUBECTL_ANNOTATION, ObjectId, RecordedCopy, Recording, Sealer, Stored};
-use crate::discover::{NameParts, Output, Visited};
+use crate::discover::{Former, NameParts, Output, Visited};
 use crate::mask::Mask;
 use crate::plan::DiffConfig;
+use crate::render::Object;
 use crate::text::{count, note};
 use crate::yaml::Node;
 use kept::Kept;
@@ -55,24 +56,32 @@ struct Content {
     sealed: Arc<[Stored]>,
 }
 
-/// By the target's name.
-type Contents<'a> = FxHashMap<&'a str, Content>;
+/// By the address of the target's objects, since targets may share a name.
+type Contents = FxHashMap<usize, Content>;
+
+fn address(objects: &Arc<[Object]>) -> usize {
+    Arc::as_ptr(objects).addr()
+}
 
 pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<Recorded, AnalysisError> {
     let location = BaselineLocation::find(workspace, options.baseline.as_deref())?;
     let folder = location.folder_to_write()?;
     let (workspace, progress) = (&*workspace, options.progress);
-    let run_options =
-        RunOptions { base: None, changed_only: false, keep: Keep::All, lint: false, recorded: &[], progress };
+    let load = || match location.load(KUBECTL_ANNOTATION) {
+        Ok(Baseline::Recorded { copies, .. }) => Some(copies),
+        _ => None,
+    };
+    // A whole recording starts afresh. So does any other if the baseline is damaged, since it is the way to repair it.
+    let reads_existing = options.check || is_partial(workspace, &workspace.source)?;
+    let stored = if reads_existing { load() } else { None };
+    let recorded = &Former { lacks_generated: stored.as_deref().is_some_and(lacks_generated), ..Former::default() };
+    let run_options = RunOptions { base: None, changed_only: false, keep: Keep::All, lint: false, recorded, progress };
     let head = workspace.run(run_options)?.head;
     workspace.mask.survey(&workspace.source);
     let mut notes =
         if options.keep_going { left_out(&head, workspace) } else { head.require_rendered(workspace.files())? };
     notes.extend(head.all_notes(workspace.files()));
-    let rendered: FxHashSet<&str> =
-        head.results().filter(|(_, it)| it.status == Status::Rendered).map(|(it, _)| it.target.name.as_str()).collect();
-    let mut outputs = head.outputs();
-    outputs.retain(|output| rendered.contains(output.target.as_str()));
+    let outputs = head.whole_outputs();
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
     head.conceal_open_variables(objects.clone(), &workspace.mask);
     if options.live.enabled {
@@ -81,13 +90,8 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let contents = options.contents(&outputs, &head, workspace, &mut notes)?;
 
     let scope = RunScope::of(workspace, &head)?;
-    // A whole recording starts afresh. So does any other if the baseline is damaged, since it is the way to repair it.
-    let reads_existing = options.check || scope.is_partial;
     let is_incomplete = head.results().any(|(_, result)| result.status != Status::Rendered);
-    let stored = match (reads_existing || is_incomplete).then(|| location.load(KUBECTL_ANNOTATION)) {
-        Some(Ok(Baseline::Recorded { copies, .. })) => Some(copies),
-        _ => None,
-    };
+    let stored = if is_incomplete && !reads_existing { load() } else { stored };
     let existing = stored.as_deref().filter(|_| reads_existing).unwrap_or_default();
     let mut rows = Current::all_of(&head);
     let lacking_settings = adopt_recorded(&mut rows, existing, &scope);
@@ -97,10 +101,10 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     rows.retain(|row| !kept.is_orphan(row));
     let mut copies = options.copies(&rows, &contents, existing, &scope);
     if options.check {
-        let weaker = options.accept_recorded(&mut copies, existing, &contents, &workspace.mask);
+        let weaker = options.accept_recorded(&mut copies, existing, &workspace.mask);
         notes.extend(note("Current, but `patchlint record` would protect their secret values better", weaker));
     }
-    let copies: Vec<RecordedCopy> = copies.into_iter().map(|(_, copy)| copy).collect();
+    let copies: Vec<RecordedCopy> = copies.into_iter().map(|(.., copy)| copy).collect();
 
     let written: FxHashSet<String> = copies.iter().map(RecordedCopy::folder_name).collect();
     let is_obsolete = is_obsolete(&rows, &head, &scope, options.check);
@@ -168,13 +172,13 @@ fn is_obsolete<'a>(
 
 impl RecordOptions<'_> {
     /// The objects of each target, sealed.
-    fn contents<'a>(
+    fn contents(
         &self,
-        outputs: &'a [Output],
+        outputs: &[Output],
         head: &Side,
         workspace: &Workspace,
         notes: &mut Vec<String>,
-    ) -> Result<Contents<'a>, AnalysisError> {
+    ) -> Result<Contents, AnalysisError> {
         let objects: Vec<Vec<Stored>> = if self.live.enabled {
             let folder = workspace.config.folder.clone();
             let mut config = DiffConfig { prune_selector: None, folder, ..workspace.config.diff.clone() };
@@ -186,16 +190,16 @@ impl RecordOptions<'_> {
             outputs.iter().map(manifests).collect()
         };
         let tracked = Tracked::ask(workspace, head);
-        let seal = |(output, plain): (&'a Output, Vec<Stored>)| {
+        let seal = |(output, plain): (&Output, Vec<Stored>)| {
             let mut sealed = plain.clone();
             let seal_one = |(position, stored): (usize, &mut Stored)| {
                 let in_repository = |value: &Node| !self.live.enabled && tracked.has(output, position, value);
                 self.sealer.seal(stored, &workspace.mask, in_repository)
             };
             let omitted: usize = sealed.par_iter_mut().enumerate().map(seal_one).sum();
-            ((output.target.as_str(), Content { plain, sealed: sealed.into() }), omitted)
+            ((address(&output.objects), Content { plain, sealed: sealed.into() }), omitted)
         };
-        let (contents, omitted): (Contents<'a>, Vec<usize>) = outputs.par_iter().zip(objects).map(seal).unzip();
+        let (contents, omitted): (Contents, Vec<usize>) = outputs.par_iter().zip(objects).map(seal).unzip();
         let omitted: usize = omitted.into_iter().sum();
         if omitted > 0 {
             let (values, key) = (count(omitted, "secret value"), Sealer::KEY_VARIABLE);
@@ -206,14 +210,14 @@ impl RecordOptions<'_> {
     }
 
     /// Deployed targets get format 2. But a check accepts format 1, and a partial recording keeps a baseline in it,
-    /// since the copy may serve clusters that the run does not see. Each comes with the name of its target.
+    /// since the copy may serve clusters that the run does not see. Each comes with its target's name and content.
     fn copies<'a>(
         &self,
         rows: &[Current<'a>],
-        contents: &Contents<'_>,
+        contents: &'a Contents,
         existing: &[RecordedCopy],
         scope: &RunScope<'_>,
-    ) -> Vec<(&'a str, RecordedCopy)> {
+    ) -> Vec<(&'a str, &'a Content, RecordedCopy)> {
         let is_old = !existing.is_empty() && existing.iter().all(|copy| copy.deployment.is_none());
         let old = old_copies(rows, existing, scope).positions;
         let mut copies = Vec::new();
@@ -222,7 +226,7 @@ impl RecordOptions<'_> {
         fillers.extend(rows.iter().filter(|row| row.deployment.is_none()).map(|row| (row.name(), row.name())));
         let mut written = FxHashSet::default();
         for (row, position) in rows.iter().zip(old) {
-            let Some(objects) = contents.get(row.name()).map(|content| content.sealed.clone()) else { continue };
+            let Some(content) = row.objects().and_then(|objects| contents.get(&address(objects))) else { continue };
             let old = position.map(|position| &existing[position]).filter(|_| self.check || is_old);
             let old = old.filter(|copy| *fillers.entry(&copy.target).or_insert(row.name()) == row.name());
             let (target, deployment) = match (old, &row.deployment) {
@@ -232,9 +236,9 @@ impl RecordOptions<'_> {
                 (None, _) if is_old && !self.check && !fillers.contains_key(row.name()) => (row.name(), None),
                 (None, deployment) => (NameParts::of(row.name()).folder, deployment.clone()),
             };
-            let copy = RecordedCopy { target: target.to_owned(), deployment, objects };
+            let copy = RecordedCopy { target: target.to_owned(), deployment, objects: content.sealed.clone() };
             if written.insert(copy.folder_name()) {
-                copies.push((row.name(), copy));
+                copies.push((row.name(), content, copy));
             }
         }
         copies
@@ -244,15 +248,14 @@ impl RecordOptions<'_> {
     /// them otherwise. Returns the targets for which that is a gain.
     fn accept_recorded<'a>(
         &self,
-        copies: &mut [(&'a str, RecordedCopy)],
+        copies: &mut [(&'a str, &Content, RecordedCopy)],
         existing: &[RecordedCopy],
-        contents: &Contents<'_>,
         mask: &Mask,
     ) -> Vec<&'a str> {
         let existing: FxHashMap<String, &RecordedCopy> = existing.iter().map(|it| (it.folder_name(), it)).collect();
         let mut weaker = Vec::new();
-        for (name, copy) in copies {
-            let (Some(old), Some(content)) = (existing.get(&copy.folder_name()), contents.get(name)) else { continue };
+        for (name, content, copy) in copies {
+            let Some(old) = existing.get(&copy.folder_name()) else { continue };
             let recorded: FxHashMap<ObjectId, &Stored> =
                 old.objects.iter().map(|it| (ObjectId::of(&it.node), it)).collect();
             let mut objects = content.sealed.to_vec();

@@ -29,6 +29,7 @@ impl Workspace {
     /// What a run from the repository's root, with no paths, would cover.
     pub(super) fn whole_repository(&self) -> Result<Request, AnalysisError> {
         let mut request = self.configured(&self.source, "")?;
+        request.clusters.clone_from(&self.config.clusters);
         request.excludes = self.excludes();
         Ok(request)
     }
@@ -36,7 +37,7 @@ impl Workspace {
     /// The targets to look for in `source`, which is the work tree or the base commit.
     pub(super) fn request(&self, source: &Source) -> Result<Request, AnalysisError> {
         let mut request = if self.given.is_empty() { self.configured(source, &self.here)? } else { Request::default() };
-        request.excludes = self.excludes();
+        (request.excludes, request.clusters) = (self.excludes(), self.config.clusters.clone());
         if !self.patches.is_empty() {
             if self.given.is_empty() {
                 return Err(AnalysisError::Usage(

@@ -38,8 +38,8 @@ pub struct RunOptions<'a> {
     pub changed_only: bool,
     pub keep: Keep,
     pub lint: bool,
-    /// The folders that a recorded baseline has as targets.
-    pub recorded: &'a [String],
+    /// What a recorded baseline has.
+    pub recorded: &'a Former,
     pub progress: &'a dyn Progress,
 }
 
@@ -101,6 +101,10 @@ impl Visit for TargetChecker<'_> {
         changed || !self.options.changed_only
     }
 
+    fn glimpse(&self, rendered: &Rendered) {
+        self.secrets.conceal(rendered);
+    }
+
     fn visit(&self, target: &Target, rendered: Rendered, changed: bool) -> TargetResult {
         self.options.progress.advance();
         self.secrets.conceal(&rendered);
@@ -136,10 +140,17 @@ impl Workspace {
     pub(super) fn run(&self, options: RunOptions<'_>) -> Result<Run, AnalysisError> {
         let changes = PathSet::new(options.base.iter().flat_map(|base| base.changed_paths()));
         let checker = TargetChecker::new(self, &self.renderer, options);
-        let mut head = self.side(recorded(options), &changes, &checker)?;
+        let former = Former { lacks_generated: false, ..options.recorded.clone() };
+        let mut head = self.side(former.clone(), &changes, &checker)?;
+        // A baseline lacks nothing if there is nothing more to record.
+        let lacks_generated = options.recorded.lacks_generated && head.has_generated();
+        let former = Former { lacks_generated, ..former };
+        if lacks_generated {
+            head = self.side(former.clone(), &changes, &checker)?;
+        }
         let mut base = None;
         if let Some(source) = options.base {
-            base = Some(self.base_side(source, &mut head, &changes, &checker)?);
+            base = Some(self.base_side(source, &mut head, &former, &changes, &checker)?);
         }
         // One target may have quoted a value before another showed it to be secret. Which came first is up to the
         // threads, so it is linted again with all that is now known.
@@ -167,6 +178,7 @@ impl Workspace {
         &self,
         source: &Arc<Source>,
         head: &mut Side,
+        recorded: &Former,
         changes: &PathSet,
         head_checker: &TargetChecker<'_>,
     ) -> Result<Side, AnalysisError> {
@@ -180,9 +192,10 @@ impl Workspace {
             checker.check_again(&mut base, |visited| visited.edited);
             return Ok(base);
         }
-        let mut base = self.side(recorded(options), changes, &checker)?;
+        let mut base = self.side(recorded.clone(), changes, &checker)?;
         if let Some(mut former) = reconcile::former_targets(&base, head) {
-            former.folders.extend_from_slice(options.recorded);
+            former.folders.extend_from_slice(&recorded.folders);
+            former.lacks_generated = recorded.lacks_generated;
             *head = self.side(former, changes, head_checker)?;
         }
         reconcile::reconcile(&mut base, head);
@@ -191,10 +204,6 @@ impl Workspace {
         head_checker.check_again(head, was_passed_over);
         Ok(base)
     }
-}
-
-fn recorded(options: RunOptions<'_>) -> Former {
-    Former { folders: options.recorded.to_vec(), ..Former::default() }
 }
 
 /// An empty pipe most often means that the program before it failed.

@@ -22,7 +22,6 @@ pub enum Absence {
 pub struct RunScope<'a> {
     workspace: &'a Workspace,
     source: &'a Source,
-    /// The run has paths, or starts below the repository's root.
     pub is_partial: bool,
     folders: Vec<String>,
     excludes: GlobSet,
@@ -33,10 +32,8 @@ pub struct RunScope<'a> {
 impl<'a> RunScope<'a> {
     pub fn of(workspace: &'a Workspace, side: &'a Side) -> Result<Self, AnalysisError> {
         let source = side.renderer.source();
-        let request = workspace.request(source)?;
-        let folders = if workspace.given.is_empty() { vec![workspace.here.clone()] } else { request.folders };
-        let is_partial = !folders.iter().any(String::is_empty);
-        Ok(Self { workspace, source, is_partial, folders, excludes: request.excludes, roots: side.roots() })
+        let (folders, is_partial) = (searched(workspace, source)?, is_partial(workspace, source)?);
+        Ok(Self { workspace, source, is_partial, folders, excludes: workspace.excludes(), roots: side.roots() })
     }
 
     fn is_excluded(&self, path: &str) -> bool {
@@ -83,6 +80,15 @@ impl<'a> RunScope<'a> {
             && !self.roots.contains(&*root.path)
             && holds_manifests(self.source, as_path(&root.path))
     }
+}
+
+fn searched(workspace: &Workspace, source: &Source) -> Result<Vec<String>, AnalysisError> {
+    Ok(if workspace.given.is_empty() { vec![workspace.here.clone()] } else { workspace.request(source)?.folders })
+}
+
+/// Whether the run has paths, or starts below the repository's root.
+pub fn is_partial(workspace: &Workspace, source: &Source) -> Result<bool, AnalysisError> {
+    Ok(!searched(workspace, source)?.iter().any(String::is_empty))
 }
 
 fn as_path(name: &str) -> &str {

@@ -106,6 +106,12 @@ impl Side {
         self.targets.iter().flat_map(|visited| &visited.rows).map(|row| &*row.placement)
     }
 
+    /// Whether a target has objects from an ApplicationSet, or values from its cluster.
+    pub(super) fn has_generated(&self) -> bool {
+        let mut deployers = self.visible().flat_map(|visited| &visited.rows).filter_map(|row| row.deployer.as_ref());
+        deployers.any(|it| !it.given.is_empty() || it.generation.as_ref().is_some_and(|set| set.has_applications))
+    }
+
     pub(super) fn roots(&self) -> FxHashSet<&str> {
         self.placements().map(|placement| placement.root.path.as_str()).collect()
     }
@@ -118,8 +124,17 @@ impl Side {
     /// One for each target whose objects were kept, in however many clusters it is. Of a skipped target, it has
     /// those that are known in full.
     pub(super) fn outputs(&self) -> Vec<Output> {
+        self.outputs_where(|_| true)
+    }
+
+    /// Only those of the targets that rendered in full.
+    pub(super) fn whole_outputs(&self) -> Vec<Output> {
+        self.outputs_where(|status| status == Status::Rendered)
+    }
+
+    fn outputs_where(&self, counts: fn(Status) -> bool) -> Vec<Output> {
         let mut outputs = Vec::new();
-        for (Visited { target, rows, .. }, result) in self.results() {
+        for (Visited { target, rows, .. }, result) in self.results().filter(|(_, result)| counts(result.status)) {
             let Some(objects) = result.objects.as_ref().filter(|_| !result.fails()) else { continue };
             let objects = if result.unread.is_some() { sure_ones(objects) } else { objects.clone() };
             let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };

@@ -8,6 +8,7 @@ use super::run::Run;
 use super::side::TargetResult;
 use super::{Side, Status};
 use crate::discover::Visited;
+use crate::gitops::Deployer;
 use crate::render::Inputs;
 use crate::source::paths;
 
@@ -50,6 +51,10 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
         let files = edited_files(base, run, visited, result.unread.as_ref().map(|unread| &unread.inputs));
         add(files, &format!("{} loses a part that was not read: {reason}", visited.target.name), remedy);
     }
+    for deployer in repinned(&run.head, base) {
+        let reason = format!("{} {} follows another revision, which is not read", deployer.id.kind, deployer.id.name);
+        add(vec![deployer.file.clone()], &reason, "check out the new revision, and give the old one to --base-ref");
+    }
     let remedy = "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`";
     add(unread_helm_edits(&run.head, base), "Helm reads it, and patchlint does not render that release", remedy);
     for (path, why) in &run.head.passed_over {
@@ -85,6 +90,21 @@ fn dropped_skips<'a>(
         }
     }
     dropped
+}
+
+/// The deployers that the pull request points at another revision of this repository.
+fn repinned<'a>(head: &'a Side, base: &'a Side) -> Vec<&'a Deployer> {
+    let changed = |side: &'a Side| {
+        let rows = side.targets.iter().flat_map(|visited| &visited.rows).filter(|row| row.changed);
+        rows.filter_map(|row| {
+            Some(((&row.placement.root.path, row.placement.deployed_by.as_ref()?), row.deployer.as_deref()?))
+        })
+    };
+    let before: BTreeMap<_, &Deployer> = changed(base).collect();
+    let differs = |(key, now): &(_, &Deployer)| {
+        before.get(key).is_some_and(|it| it.delivery.pinned_to() != now.delivery.pinned_to())
+    };
+    changed(head).filter(differs).map(|(_, deployer)| deployer).collect()
 }
 
 /// The edited charts and values files that no target reads.

@@ -26,6 +26,8 @@ pub struct Deployment {
     pub deployed_by: DeployedBy,
     /// The deployer changes what the folder renders.
     pub has_settings: bool,
+    /// It has read objects of its cluster, which a run on a part of the repository may not find.
+    pub has_values: bool,
     /// Where the objects go that name no namespace.
     pub namespace: Option<Text>,
 }
@@ -54,6 +56,7 @@ impl Deployment {
             remote: placement.remote.clone(),
             deployed_by: placement.deployed_by.clone()?,
             has_settings: deployer.has_settings(),
+            has_values: !deployer.given.is_empty(),
             namespace: deployer.delivery.namespace().cloned(),
         })
     }

@@ -48,6 +48,8 @@ struct DeployedByField {
     source: Option<usize>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     has_settings: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_values: bool,
 }
 
 fn content(stored: &Stored) -> Node {
@@ -63,12 +65,14 @@ fn hash(content: &Node) -> String {
 /// The lines that all files of a copy share.
 pub(super) fn header(copy: &RecordedCopy) -> String {
     let target = json!(copy.target);
-    let Some(Deployment { root, remote, deployed_by, has_settings, namespace }) = copy.deployment.clone() else {
+    let Some(Deployment { root, remote, deployed_by, has_settings, has_values, namespace }) = copy.deployment.clone()
+    else {
         return format!("{MARK}: 1\ntarget: {target}\n");
     };
     let cluster = json!(ClusterField { root, remote });
     let DeployedBy { id, file, ordinal } = deployed_by;
-    let deployed_by = json!(DeployedByField { id, file, source: (ordinal > 0).then_some(ordinal), has_settings });
+    let deployed_by =
+        json!(DeployedByField { id, file, source: (ordinal > 0).then_some(ordinal), has_settings, has_values });
     let namespace = namespace.map(|name| format!("namespace: {}\n", json!(name))).unwrap_or_default();
     format!("{MARK}: 2\ntarget: {target}\ncluster: {cluster}\ndeployedBy: {deployed_by}\n{namespace}")
 }
@@ -93,10 +97,10 @@ fn field<T: serde::de::DeserializeOwned>(root: &Node, key: &'static str) -> Resu
 
 fn deployment(root: &Node) -> Result<Deployment, FormatError> {
     let cluster: ClusterField = field(root, "cluster")?;
-    let DeployedByField { id, file, source, has_settings } = field(root, "deployedBy")?;
+    let DeployedByField { id, file, source, has_settings, has_values } = field(root, "deployedBy")?;
     let deployed_by = DeployedBy { id, file, ordinal: source.unwrap_or(0) };
     let namespace = field(root, "namespace")?;
-    Ok(Deployment { root: cluster.root, remote: cluster.remote, deployed_by, has_settings, namespace })
+    Ok(Deployment { root: cluster.root, remote: cluster.remote, deployed_by, has_settings, has_values, namespace })
 }
 
 pub(super) fn read(root: &Node) -> Result<Record, FormatError> {

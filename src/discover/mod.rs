@@ -10,6 +10,7 @@ mod search;
 mod shortcut;
 mod sniff;
 mod sources;
+mod supply;
 mod target;
 mod walk;
 mod waves;

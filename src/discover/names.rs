@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::walk::Vertex;
+use super::walk::{Naming, Vertex};
 use crate::gitops::Deployer;
 
 /// A target is called by its folder, or `FOLDER#FILE:NAME` where that would not tell it from another, with `~N` from
@@ -10,15 +10,16 @@ use crate::gitops::Deployer;
 pub(super) fn name_deployed(vertices: &mut [Vertex], taken: &mut FxHashSet<String>) {
     // For each folder, how many deploy it, and how many of those have no settings.
     let mut rivals: FxHashMap<String, (usize, usize)> = FxHashMap::default();
-    for deployer in vertices.iter().filter_map(|vertex| vertex.target.deployer.as_ref()) {
+    let is_rival = |vertex: &Vertex| vertex.naming == Naming::Own;
+    for deployer in vertices.iter().filter(|it| is_rival(it)).filter_map(|vertex| vertex.target.deployer.as_ref()) {
         let (all, bare) = rivals.entry(deployer.folder()).or_default();
         *all += 1;
         *bare += usize::from(!deployer.has_settings());
     }
-    for Vertex { target, .. } in vertices {
+    for Vertex { target, .. } in vertices.iter_mut().filter(|it| is_rival(it)) {
         let Some(deployer) = &target.deployer else { continue };
         let (all, bare) = rivals[&target.name];
-        let is_alone = all == 1 || !deployer.has_settings() && bare == 1;
+        let is_alone = !deployer.is_set() && (all == 1 || !deployer.has_settings() && bare == 1);
         if !is_alone || taken.contains(&target.name) {
             let name = long_name(deployer);
             target.name.clone_from(&name);
@@ -32,7 +33,19 @@ pub(super) fn name_deployed(vertices: &mut [Vertex], taken: &mut FxHashSet<Strin
     }
 }
 
+/// Call it last.
+pub(super) fn name_likenesses(vertices: &mut [Vertex]) {
+    for number in 0..vertices.len() {
+        if let Naming::Like(original) = vertices[number].naming {
+            vertices[number].target.name = vertices[original].target.name.clone();
+        }
+    }
+}
+
 pub fn long_name(deployer: &Deployer) -> String {
+    if deployer.is_set() {
+        return format!("{}#{}", deployer.file, deployer.id.name);
+    }
     format!("{}#{}:{}", deployer.folder(), deployer.file, deployer.id.name)
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Target;
 use super::sniff::{Sniffed, sniff};
+use crate::gitops::ListedCluster;
 use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, nearest};
 use crate::source::{Source, SourceError, paths};
 use crate::text;
@@ -20,6 +21,8 @@ pub struct Request {
     pub folders: Vec<String>,
     /// Paths that a search passes over, with all that is below them.
     pub excludes: GlobSet,
+    /// Those that the configuration lists for Argo CD.
+    pub clusters: Vec<ListedCluster>,
     pub former: Former,
 }
 
@@ -30,6 +33,8 @@ pub struct Former {
     pub folders: Vec<String>,
     /// Plain manifests.
     pub files: FxHashSet<String>,
+    /// It is of format 1, whose recordings follow neither ApplicationSets nor `substituteFrom`, and has one of them.
+    pub lacks_generated: bool,
 }
 
 pub(super) struct Roots {

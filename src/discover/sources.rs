@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet};
 use super::controllers::{Controllers, nearest_ones};
 use super::search::FileList;
 use super::sniff::documents_mentioning;
-use crate::gitops::{Artifact, Controller, SourceDoubt, Sources, Tree, place_of};
+use crate::gitops::{Artifact, Controller, ListedCluster, SourceDoubt, Sources, Tree, place_of};
 use crate::render::{KUSTOMIZATION_FILES, Renderer, Repository};
 use crate::source::{Git, OnceMap, Source, paths};
 use crate::text::markup;
@@ -19,6 +19,7 @@ const BOOTSTRAP: &str = "flux-system";
 pub(super) struct SourceResolver<'a> {
     renderer: &'a Renderer,
     excludes: &'a GlobSet,
+    clusters: &'a [ListedCluster],
     /// This repository's git remotes.
     remotes: OnceLock<Vec<String>>,
     /// Every Flux source object, with its file.
@@ -63,6 +64,14 @@ fn revision(source: &Node) -> &str {
 }
 
 impl Sources for SourceResolver<'_> {
+    fn own_repository(&self) -> Arc<Repository> {
+        self.renderer.repository().clone()
+    }
+
+    fn listed_clusters(&self) -> &[ListedCluster] {
+        self.clusters
+    }
+
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree> {
         let is_local =
@@ -91,10 +100,11 @@ impl Sources for SourceResolver<'_> {
 }
 
 impl<'a> SourceResolver<'a> {
-    pub fn new(renderer: &'a Renderer, excludes: &'a GlobSet) -> Self {
+    pub fn new(renderer: &'a Renderer, excludes: &'a GlobSet, clusters: &'a [ListedCluster]) -> Self {
         Self {
             renderer,
             excludes,
+            clusters,
             remotes: OnceLock::new(),
             sources: OnceLock::new(),
             artifacts: OnceMap::default(),

@@ -29,6 +29,34 @@ pub(super) struct Vertex {
     pub is_named: bool,
     /// Known only where it may hold deploying objects.
     pub fails: bool,
+    pub naming: Naming,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    /// By a name that no other has.
+    Own,
+    /// By its folder, which had the name before the Application was generated.
+    Folder,
+    /// As the target of this number, from which only a cluster's values or the like set it apart.
+    Like(usize),
+}
+
+/// A deploying object in one cluster, with the target that it has in any.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Seat {
+    pub root: String,
+    /// The cluster that the object is in.
+    pub remote: Option<Remote>,
+    pub id: DeployerId,
+    pub target: usize,
+}
+
+pub(super) struct Walked {
+    /// The rows of each target. One that has none is only a twin of another.
+    pub rows: Vec<Vec<Row>>,
+    /// The objects that read others from their cluster.
+    pub readers: Vec<(Seat, Arc<Deployer>)>,
 }
 
 pub(super) struct Graph<'a> {
@@ -38,6 +66,8 @@ pub(super) struct Graph<'a> {
     pub written: &'a [Edge],
     /// The folders that FluxInstances sync.
     pub synced: &'a [String],
+    /// What objects deploy once they have read from their cluster.
+    pub supplied: &'a FxHashMap<Seat, Edge>,
 }
 
 struct Walk<'a> {
@@ -46,16 +76,17 @@ struct Walk<'a> {
     /// The targets of each deploying object in each cluster.
     placed: FxHashMap<(String, Option<Remote>, DeployerId), Vec<usize>>,
     seen: FxHashSet<Origin>,
+    readers: Vec<(Seat, Arc<Deployer>)>,
 }
 
 impl Graph<'_> {
-    /// The rows of each target. One that has none is only a twin of another.
-    pub fn rows(&self) -> Vec<Vec<Row>> {
+    pub fn walk(&self) -> Walked {
         let mut walk = Walk {
             graph: self,
             rows: self.vertices.iter().map(|_| Vec::new()).collect(),
             placed: FxHashMap::default(),
             seen: FxHashSet::default(),
+            readers: Vec::new(),
         };
         let rings = self.rings();
         for ring in &rings {
@@ -79,7 +110,7 @@ impl Graph<'_> {
         for number in doubtful.into_iter().filter(|number| !twins.contains(number)) {
             walk.add_plain(number, &rings);
         }
-        walk.rows
+        Walked { rows: walk.rows, readers: walk.readers }
     }
 
     /// Those of `plain` that a deployed target reads whole. A search finds such a folder if only a patch names it.
@@ -90,8 +121,20 @@ impl Graph<'_> {
                 self.renderer.add_inputs(&vertex.target.recipe, &mut inputs);
             }
         }
-        let is_twin = |vertex: &Vertex| !vertex.is_named && inputs.cover(&vertex.target.recipe);
+        // The search knew nothing of generated Applications, which may take only some files of a folder.
+        let is_generated = |vertex: &&Vertex| vertex.naming == Naming::Folder && !vertex.fails;
+        let mut generated = Inputs::default();
+        for (_, vertex) in self.vertices.iter().enumerate().filter(|(at, it)| is_generated(it) && counts(*at)) {
+            self.renderer.add_inputs(&vertex.target.recipe, &mut generated);
+        }
+        let is_twin = |Vertex { is_named, target, .. }: &Vertex| {
+            !is_named && (inputs.cover(&target.recipe) || generated.overlap(&target.recipe))
+        };
         plain.iter().copied().filter(|number| is_twin(&self.vertices[*number])).collect()
+    }
+
+    fn original(&self, number: usize) -> usize {
+        if let Naming::Like(like) = self.vertices[number].naming { self.original(like) } else { number }
     }
 
     fn local_edges(&self, from: usize) -> impl Iterator<Item = &Edge> {
@@ -119,6 +162,9 @@ impl Graph<'_> {
             else {
                 continue;
             };
+            if deployer.is_set() || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like)) {
+                continue;
+            }
             let reach = self.reach(number);
             let own = self.local_edges(number).find(|edge| edge.to == number);
             let mut below = Vec::from_iter(reach.iter().copied());
@@ -141,6 +187,10 @@ impl Graph<'_> {
             }
         }
         rings
+    }
+
+    fn is_reader(&self, number: usize) -> bool {
+        self.vertices[number].target.deployer.as_ref().is_some_and(|deployer| deployer.needs().is_some())
     }
 
     /// A root that does not render is still its cluster's root.
@@ -220,13 +270,24 @@ impl Walk<'_> {
     fn follow(&mut self, first: &Edge, root: &Root, is_root: bool) {
         let graph = self.graph;
         let mut pending = vec![(first, None, is_root)];
-        while let Some((Edge { deployer, to }, inherited, is_root)) = pending.pop() {
+        while let Some((mut edge, inherited, is_root)) = pending.pop() {
+            let mut reader = None;
+            if edge.deployer.needs().is_some() {
+                let id = edge.deployer.id.clone();
+                let seat = Seat { root: root.path.clone(), remote: Clone::clone(&inherited), id, target: edge.to };
+                reader = Some((seat.clone(), edge.deployer.clone()));
+                edge = graph.supplied.get(&seat).unwrap_or(edge);
+            }
+            let Edge { deployer, to } = edge;
             let remote = deployer.remote.clone().or(inherited);
             let targets = self.placed.entry((root.path.clone(), remote.clone(), deployer.id.clone())).or_default();
             self.seen.insert(deployer.recipe.origin);
-            if targets.contains(to) {
+            // A root's own object comes round again, perhaps with its variables filled in.
+            let is_again = |known: &usize| reader.is_some() && graph.original(*known) == graph.original(*to);
+            if targets.contains(to) || targets.iter().any(is_again) {
                 continue;
             }
+            self.readers.extend(reader);
             let deployed_by =
                 DeployedBy { id: deployer.id.clone(), file: deployer.file.clone(), ordinal: targets.len() };
             targets.push(*to);

@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sniff::deployers_in;
 use super::sources::SourceResolver;
-use super::walk::{Edge, Vertex};
+use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
 use super::{Request, Target, Visit};
-use crate::gitops::{Deployer, DeployerId, is_deployer, place_of, synced_path, value_files_of};
+use crate::gitops::{Deployer, DeployerId, is_application_set, is_deployer, place_of, synced_path, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Rendered, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -49,7 +49,9 @@ pub(super) struct Found<T> {
     /// The objects whose source or path leads to no folder that is checked.
     pub unfollowed: FxHashSet<DeployerId>,
     pub value_files: FxHashSet<String>,
-    by_folder: FxHashMap<String, Vec<usize>>,
+    pub supplied: FxHashMap<Seat, Edge>,
+    /// The deployed targets of each folder, those of generated Applications apart.
+    by_folder: FxHashMap<(String, bool), Vec<usize>>,
 }
 
 impl<T> Default for Found<T> {
@@ -64,8 +66,16 @@ impl<T> Default for Found<T> {
             too_deep: Vec::new(),
             unfollowed: FxHashSet::default(),
             value_files: FxHashSet::default(),
+            supplied: FxHashMap::default(),
             by_folder: FxHashMap::default(),
         }
+    }
+}
+
+impl<T> Found<T> {
+    pub fn walk(&self, renderer: &Renderer) -> Walked {
+        let Self { vertices, written, synced, supplied, .. } = self;
+        Graph { renderer, vertices, written, synced, supplied }.walk()
     }
 }
 
@@ -80,36 +90,64 @@ struct Leads {
 
 impl<V: Visit> Waves<'_, V> {
     pub fn add_plain(&mut self, target: Target, is_named: bool) {
-        self.found.vertices.push(Vertex { target, edges: Vec::new(), is_named, fails: false });
+        self.found.vertices.push(Vertex { target, edges: Vec::new(), is_named, fails: false, naming: Naming::Own });
     }
 
-    /// Objects that deploy the same folder in the same way are one target.
-    pub fn add_deployers(&mut self, objects: &[Node]) -> Vec<Edge> {
-        let Found { vertices, by_folder, seen, unfollowed, value_files, .. } = &mut self.found;
+    /// `parent` is the target that renders the objects.
+    pub fn add_deployers(&mut self, objects: &[Node], parent: Option<usize>) -> Vec<Edge> {
+        let set =
+            parent.and_then(|parent| self.found.vertices[parent].target.deployer.clone()).filter(|it| it.is_set());
         let mut edges = Vec::new();
         for object in objects {
-            seen.insert(place_of(object));
-            value_files.extend(value_files_of(object));
+            self.found.seen.insert(place_of(object));
+            if self.request.former.lacks_generated && is_application_set(object) {
+                continue;
+            }
+            self.found.value_files.extend(value_files_of(object));
             let mut deployers = Deployer::all_of(object, &self.sources);
             deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
             if deployers.is_empty() {
-                unfollowed.insert(DeployerId::of(object));
+                self.found.unfollowed.insert(DeployerId::of(object));
             }
-            for deployer in deployers.into_iter().map(Arc::new) {
-                let known = by_folder.entry(deployer.folder()).or_default();
-                let is_like = |number: &usize| {
-                    vertices[*number].target.deployer.as_ref().is_some_and(|other| other.is_like(&deployer))
-                };
-                let to = known.iter().copied().find(is_like).unwrap_or(vertices.len());
-                if to == vertices.len() {
-                    known.push(to);
-                    let target = Target::deployed_by(deployer.clone());
-                    vertices.push(Vertex { target, edges: Vec::new(), is_named: false, fails: false });
-                }
-                edges.push(Edge { deployer, to });
+            for mut deployer in deployers {
+                set.iter().for_each(|set| set.name_cluster_of(&mut deployer));
+                let naming = if set.is_some() { Naming::Folder } else { self.naming_below(parent, &deployer) };
+                edges.push(self.edge_for(Arc::new(deployer), naming));
             }
         }
         edges
+    }
+
+    /// A target that its cluster's values have changed does not rename those below it.
+    fn naming_below(&self, parent: Option<usize>, deployer: &Deployer) -> Naming {
+        let Some(Naming::Like(original)) = parent.map(|parent| self.found.vertices[parent].naming) else {
+            return Naming::Own;
+        };
+        let is_it = |edge: &&Edge| edge.deployer.id == deployer.id && edge.deployer.folder() == deployer.folder();
+        self.found.vertices[original].edges.iter().find(is_it).map_or(Naming::Own, |edge| Naming::Like(edge.to))
+    }
+
+    /// Objects that deploy the same folder in the same way are one target. `naming` is for one that is like no other.
+    pub fn edge_for(&mut self, deployer: Arc<Deployer>, mut naming: Naming) -> Edge {
+        let Found { vertices, by_folder, .. } = &mut self.found;
+        let known = by_folder.entry((deployer.folder(), naming == Naming::Folder)).or_default();
+        let mut first_alike = None;
+        for number in known.iter().copied() {
+            let Some(other) = vertices[number].target.deployer.as_ref().filter(|it| it.is_like(&deployer)) else {
+                continue;
+            };
+            if other.renders_as(&deployer) {
+                return Edge { deployer, to: number };
+            }
+            first_alike.get_or_insert(number);
+        }
+        if let Some(original) = first_alike.filter(|_| naming == Naming::Own) {
+            naming = Naming::Like(original);
+        }
+        let (to, target) = (vertices.len(), Target::deployed_by(deployer.clone()));
+        known.push(to);
+        vertices.push(Vertex { target, edges: Vec::new(), is_named: false, fails: false, naming });
+        Edge { deployer, to }
     }
 
     /// Visits the targets that have been added, and those that they lead to.
@@ -134,7 +172,7 @@ impl<V: Visit> Waves<'_, V> {
                 } else if leads.are_outside && !follows_outside {
                     self.found.outside.push((number, leads.objects));
                 } else {
-                    self.found.vertices[number].edges = self.add_deployers(&leads.objects);
+                    self.found.vertices[number].edges = self.add_deployers(&leads.objects, Some(number));
                 }
             }
         }
@@ -148,7 +186,8 @@ fn visit<V: Visit>(
 ) -> (Visits<V::Outcome>, Leads) {
     let edited = renderer.is_affected(&target.recipe, changes);
     let is_wanted = visitor.wants(edited);
-    let holds_known = !deployer_files.is_empty() && renderer.is_affected(&target.recipe, deployer_files);
+    let holds_known = target.deployer.as_ref().is_some_and(|deployer| deployer.is_set())
+        || !deployer_files.is_empty() && renderer.is_affected(&target.recipe, deployer_files);
     let may_be_root = target.deployer.as_ref().is_some_and(|deployer| deployer.lies_in_own_folder());
     let mut rendered = (is_wanted || holds_known || may_be_root).then(|| renderer.render(&target.recipe));
     // The output, where there is one already, is the quicker to search.

@@ -92,6 +92,14 @@ impl Delivery {
         }
     }
 
+    /// The revision that the deployer follows, if that is not the usual branch.
+    pub fn pinned_to(&self) -> Option<&Text> {
+        match self {
+            Self::ArgoCd(syncing) => syncing.pinned_to.as_ref(),
+            _ => None,
+        }
+    }
+
     /// Whether it is known to be applied client-side or server-side.
     pub fn is_mode_known(&self) -> bool {
         !matches!(self, Self::Kubectl | Self::StandardInput)

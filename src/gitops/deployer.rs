@@ -1,10 +1,11 @@
-//! A Flux `Kustomization` or Argo CD `Application`: a folder, what the object adds to it, and how it is applied.
+//! A Flux `Kustomization`, or an Argo CD `Application` or `ApplicationSet`: a folder, what the object adds to it, and how it is applied.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Remote, argo, flux};
+use super::argo::application_set::{self, Generation};
+use super::{Delivery, ListedCluster, Remote, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
@@ -14,6 +15,16 @@ use crate::yaml::{Node, Origin};
 pub trait Sources {
     fn flux_source(&self, object: &Node, path: &str) -> Option<Tree>;
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
+    fn own_repository(&self) -> Arc<Repository>;
+    fn listed_clusters(&self) -> &[ListedCluster];
+}
+
+/// How to find the objects that a deployer reads from the cluster that it is in.
+pub struct Needs {
+    /// A file that defines one mentions one of these.
+    pub words: Vec<String>,
+    /// They are often applied by hand, apart from the deployer.
+    pub may_come_from_elsewhere: bool,
 }
 
 #[derive(Clone)]
@@ -55,9 +66,13 @@ pub struct Deployer {
     pub variation: Node,
     /// Present if Flux takes every YAML file of the folder.
     pub scan: Option<Arc<flux::Scan>>,
+    /// Present for an ApplicationSet.
+    pub generation: Option<Arc<Generation>>,
+    /// What it has read from its cluster.
+    pub given: Vec<Node>,
     /// Those of its settings that change what is rendered.
     settings: Node,
-    spec: Node,
+    object: Node,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -83,6 +98,8 @@ impl DeployerId {
 pub fn paths_of(object: &Node) -> Vec<String> {
     let written: Vec<&str> = if argo::is_application(object) {
         argo::sources(object).iter().filter_map(|source| source.get("path")).map(Node::text).collect()
+    } else if argo::is_application_set(object) {
+        Vec::new()
     } else {
         vec![object.text_at(&["spec", "path"])]
     };
@@ -105,7 +122,12 @@ pub fn remote_of(object: &Node) -> Option<Remote> {
 }
 
 pub fn is_deployer(object: &Node) -> bool {
-    flux::is_kustomization(object) || argo::is_application(object)
+    flux::is_kustomization(object) || argo::is_application(object) || argo::is_application_set(object)
+}
+
+/// Whether it is an ApplicationSet, or takes variables from its cluster.
+pub fn generates_or_reads(object: &Node) -> bool {
+    argo::is_application_set(object) || flux::is_kustomization(object) && flux::needs(object).is_some()
 }
 
 pub fn place_of(object: &Node) -> Origin {
@@ -117,9 +139,47 @@ impl Deployer {
     pub fn all_of(object: &Node, sources: &dyn Sources) -> Vec<Self> {
         if argo::is_application(object) {
             argo::deployers(object, sources)
+        } else if argo::is_application_set(object) {
+            vec![application_set::deployer(object, sources, &[])]
         } else {
-            flux::deployer(object, sources).into_iter().collect()
+            flux::deployer(object, sources, &[]).into_iter().collect()
         }
+    }
+
+    /// `None` if it reads nothing from its cluster.
+    pub fn needs(&self) -> Option<Needs> {
+        if self.is_set() { application_set::needs(&self.object) } else { flux::needs(&self.object) }
+    }
+
+    pub fn reads(&self, object: &Node) -> bool {
+        if self.is_set() { application_set::reads(&self.object, object) } else { flux::reads(&self.object, object) }
+    }
+
+    /// The same deployer in a cluster that has these objects.
+    pub fn with_given(&self, given: Vec<Node>, sources: &dyn Sources) -> Option<Self> {
+        let deployer = match self.is_set() {
+            true => application_set::deployer(&self.object, sources, &given),
+            false => flux::deployer(&self.object, sources, &given)?,
+        };
+        Some(Self { given, ..deployer })
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.generation.is_some()
+    }
+
+    /// Gives an Application that this set has generated a destination that may be shown.
+    pub fn name_cluster_of(&self, generated: &mut Self) {
+        let mut clusters = self.generation.iter().flat_map(|generation| &generation.clusters);
+        if let Some(remote) = clusters.find_map(|cluster| cluster.as_destination_of(&generated.object)) {
+            generated.remote = Some(remote);
+        }
+    }
+
+    /// Whether one render serves two that are alike. Equal values from two files differ in their origins.
+    pub fn renders_as(&self, other: &Self) -> bool {
+        let places = |it: &Self| it.given.iter().map(place_of).collect::<Vec<_>>();
+        self.variation == other.variation && self.given == other.given && places(self) == places(other)
     }
 
     pub(super) fn new(
@@ -130,7 +190,6 @@ impl Deployer {
         settings: Node,
     ) -> Self {
         let file = recipe.folder.source().files().path_of(recipe.origin);
-        let spec = object.get("spec").unwrap_or(object).clone();
         Self {
             id: DeployerId::of(object),
             file,
@@ -140,8 +199,10 @@ impl Deployer {
             doubt,
             variation: Node::null(Origin::NONE),
             scan: None,
+            generation: None,
+            given: Vec::new(),
             settings,
-            spec,
+            object: object.clone(),
         }
     }
 
@@ -149,13 +210,13 @@ impl Deployer {
         Self { variation, scan, ..self }
     }
 
-    /// The folder that it deploys, as reports show it.
+    /// The folder that it deploys, as reports show it. For an ApplicationSet, its own file.
     pub fn folder(&self) -> String {
         self.recipe.folder.source().display(&self.recipe.folder.path)
     }
 
     pub fn lies_in_own_folder(&self) -> bool {
-        paths::is_within(&self.file, &self.recipe.folder.path)
+        !self.is_set() && paths::is_within(&self.file, &self.recipe.folder.path)
     }
 
     pub fn has_settings(&self) -> bool {
@@ -171,7 +232,8 @@ impl Deployer {
 
     /// Whether the object says the same on both sides of a pull request.
     pub fn is_unchanged_from(&self, other: &Self) -> bool {
-        self.spec == other.spec
+        self.object.get("spec") == other.object.get("spec")
+            && self.given == other.given
             && self.variation == other.variation
             && self.recipe.folder.path == other.recipe.folder.path
             && self.is_like(other)

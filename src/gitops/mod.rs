@@ -8,12 +8,12 @@ mod destination;
 mod flux;
 mod ignored;
 
-pub use argo::sets;
-pub use argo::{Registration, is_application_set, registration, value_files_of};
+pub use argo::{ListedCluster, Registration, is_application_set, registration, value_files_of};
 pub use controller::{Existing, Recreation, Removal};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
-    Deployer, DeployerId, SourceDoubt, Sources, Tree, has_settings, is_deployer, paths_of, place_of, remote_of,
+    Deployer, DeployerId, Needs, SourceDoubt, Sources, Tree, generates_or_reads, has_settings, is_deployer, paths_of,
+    place_of, remote_of,
 };
 pub use destination::Remote;
 pub use flux::{Artifact, Controller, instance_patches, synced_path};

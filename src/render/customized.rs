@@ -10,6 +10,7 @@ use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
 use super::recovery::Loss;
+use super::resource::Resource;
 use super::resources::Resources;
 use super::transform::labels::Stamp;
 use crate::source::File;
@@ -21,6 +22,8 @@ pub struct Customized {
     pub folder: Folder,
     /// Folders of the repository from which its files are gathered.
     pub watched: Vec<String>,
+    /// The files of values that it gets from another target.
+    pub value_files: Vec<String>,
     /// What stops the deployer, though the rest can be rendered without it.
     pub obstacle: Option<RenderError>,
     method: Result<Method>,
@@ -37,10 +40,21 @@ pub enum Method {
         is_rewritten: bool,
     },
     Manifests(PlainFiles),
+    Made(Made),
     Skip {
         reason: String,
         remedy: &'static str,
     },
+}
+
+/// Objects that the deployer makes itself.
+pub struct Made {
+    pub objects: Vec<Node>,
+    /// Each with its place, and what would help.
+    pub skips: Vec<(Origin, String, &'static str)>,
+    pub failure: Option<RenderError>,
+    /// Those that it has read.
+    pub files: Vec<String>,
 }
 
 pub struct PlainFiles {
@@ -88,7 +102,13 @@ impl Customized {
             Ok(Method::Kustomize { generated: None, .. }) => Vec::new(),
             _ => vec![source.original(&folder.path)],
         };
-        Self { origin, folder, watched, obstacle: None, method }
+        Self { origin, folder, watched, value_files: Vec::new(), obstacle: None, method }
+    }
+
+    /// `file` is that of the object that makes them.
+    pub fn made(origin: Origin, file: Folder, mut made: Made) -> Self {
+        let (value_files, method) = (std::mem::take(&mut made.files), Ok(Method::Made(made)));
+        Self { origin, folder: file, watched: Vec::new(), value_files, obstacle: None, method }
     }
 
     pub fn has_folder(&self) -> bool {
@@ -100,13 +120,13 @@ impl Customized {
         !self.folder.path.is_empty() && self.has_folder()
     }
 
-    /// Whether a program that patchlint does not run renders the folder.
+    /// Whether what it leaves out has nothing to do with kustomizations.
     pub(super) fn is_skipped(&self) -> bool {
-        matches!(self.method, Ok(Method::Skip { .. }))
+        matches!(self.method, Ok(Method::Skip { .. } | Method::Made(_)))
     }
 
     pub fn add_inputs(&self, inputs: &mut Inputs) {
-        inputs.watched.extend(self.watched.iter().cloned());
+        inputs.watched.extend(self.watched.iter().chain(&self.value_files).cloned());
         match &self.method {
             Ok(Method::Kustomize { generated, additions, .. }) => {
                 if generated.is_none() {
@@ -118,7 +138,7 @@ impl Customized {
                 }
             }
             Ok(Method::Manifests(plain)) => inputs.files.extend(plain.files.iter().cloned()),
-            Ok(Method::Skip { .. }) | Err(_) => {}
+            Ok(Method::Skip { .. } | Method::Made(_)) | Err(_) => {}
         }
     }
 
@@ -144,6 +164,16 @@ impl Customized {
     fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
         match self.method.as_ref().map_err(Clone::clone)? {
             Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
+            Method::Made(made) => {
+                for (at, reason, remedy) in &made.skips {
+                    build.skip(*at, reason.clone(), remedy);
+                }
+                for object in &made.objects {
+                    let resource = Resource::new(object.clone(), build.resources.schema());
+                    build.resources.add_unchecked(Arc::new(resource), self.origin)?;
+                }
+                made.failure.clone().map_or(Ok(()), Err)?;
+            }
             Method::Manifests(plain) => {
                 for path in &plain.files {
                     build.attempt(Loss::Resources, |build| {

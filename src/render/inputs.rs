@@ -26,6 +26,14 @@ impl Inputs {
         }
     }
 
+    /// As [`Self::cover`], but one of the manifests is enough.
+    pub fn overlap(&self, recipe: &Recipe) -> bool {
+        match recipe {
+            Recipe::Manifests { files, searched: true } => files.iter().any(|file| self.files.contains(file)),
+            _ => self.cover(recipe),
+        }
+    }
+
     pub fn contains(&self, file: &str) -> bool {
         self.files.contains(file)
             || FILE_NAMES.contains(&paths::file_name(file)) && self.folders.contains(paths::parent(file))

@@ -29,7 +29,7 @@ mod sketch;
 mod transform;
 mod unread;
 
-pub use customized::{Customized, LastStep, Merge, Method, PlainFiles};
+pub use customized::{Customized, LastStep, Made, Merge, Method, PlainFiles};
 pub use error::{Cause, RenderError, Result};
 pub use field_spec::FieldSpec;
 pub use fields::{Fields, Strictness, Word, nearest};

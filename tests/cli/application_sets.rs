@@ -8,7 +8,7 @@ use crate::support::Repo;
 const SET: &str = "argocd/set.yaml";
 const LIST: &str = "list: {elements: [{name: eu}, {name: us}]}";
 
-fn set(generator: &str, source: &str, destination: &str) -> String {
+pub fn set(generator: &str, source: &str, destination: &str) -> String {
     format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: store, namespace: argocd}}\nspec:\n  \
          generators:\n  - {generator}\n  template:\n    metadata: {{name: 'store-{{{{name}}}}'}}\n    spec:\n      \
@@ -41,7 +41,13 @@ fn edit_map(repo: &Repo) {
 fn generated_applications_keep_the_name_of_their_folder() {
     let repo = with_set(LIST)();
     repo.edit(SET, "path: apps/store", "path: apps/jobs, kustomize: {namePrefix: '{{name}}-'}");
-    let rows = ["apps/jobs eu store-eu", "apps/jobs us store-us", "apps/store - -", "argocd in-cluster -", "argocd/set.yaml#store in-cluster store"];
+    let rows = [
+        "apps/jobs eu store-eu",
+        "apps/jobs us store-us",
+        "apps/store - -",
+        "argocd in-cluster -",
+        "argocd/set.yaml#store in-cluster store",
+    ];
     assert_eq!(repo.check("").rows(), rows);
     assert!(repo.run("build apps/jobs --cluster us").stdout.contains("name: us-migrate"));
     assert!(repo.run("build apps/jobs").stdout.contains("name: migrate"));
@@ -61,7 +67,11 @@ fn a_written_application_keeps_its_name_beside_generated_ones() {
 #[test]
 fn a_dropped_element_deletes_unless_the_set_may_not() {
     let drop_us = |repo: &Repo| _ = repo.edit(SET, ", {name: us}", "");
-    let deleted = ["in-cluster - update ApplicationSet", "us store-us delete ConfigMap", "us store-us delete PersistentVolumeClaim"];
+    let deleted = [
+        "in-cluster - update ApplicationSet",
+        "us store-us delete ConfigMap",
+        "us store-us delete PersistentVolumeClaim",
+    ];
     expect(with_set(LIST), drop_us, &deleted, &["destructive-delete"]);
     let start = || {
         let repo = with_set(LIST)();
@@ -106,7 +116,10 @@ fn a_base_that_unknown_clusters_get_is_a_target() {
 fn the_configuration_can_list_the_clusters() {
     let start = || {
         let repo = with_set("clusters: {selector: {matchLabels: {tier: web}}}")();
-        repo.write(".patchlint.yaml", "clusters:\n- {name: eu, labels: {tier: web}}\n- {name: us, labels: {tier: db}}\n");
+        repo.write(
+            ".patchlint.yaml",
+            "clusters:\n- {name: eu, labels: {tier: web}}\n- {name: us, labels: {tier: db}}\n",
+        );
         repo.edit(SET, "name: '{{name}}'}", "server: '{{server}}'}");
         repo
     };

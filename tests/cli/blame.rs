@@ -107,8 +107,8 @@ fn a_deployed_target_is_named_as_check_names_it_and_has_its_deployers_patches() 
     let repo = fleet();
     let patches =
         r#"patches: [{target: {kind: Job}, patch: '[{"op": "add", "path": "/spec/parallelism", "value": 4}]'}]"#;
-    repo.edit("clusters/prod/jobs.yaml", "interval: 10m", patches);
-    repo.edit("clusters/staging/jobs.yaml", "interval: 10m", "namePrefix: staging-");
+    repo.edit("clusters/prod/jobs.yaml", "prune: true", patches);
+    repo.edit("clusters/staging/jobs.yaml", "prune: true", "namePrefix: staging-");
     let name = "apps/jobs#clusters/prod/jobs.yaml:jobs";
     let targets = repo.check("").targets();
     assert!(targets.contains(&format!("{name} rendered")), "{targets:?}");

@@ -14,9 +14,12 @@ fn is_one_of(wanted: &Value, got: &Value) -> bool {
 
 fn is_finding(wanted: &Value, got: &Value) -> bool {
     let has_place = |place: &Value| {
-        list(&got["locations"]).iter().any(|at| at["file"] == *place || *place == format!("{}:{}", text(&at["file"]), at["line"]))
+        list(&got["locations"])
+            .iter()
+            .any(|at| at["file"] == *place || *place == format!("{}:{}", text(&at["file"]), at["line"]))
     };
-    ["rule", "severity"].iter().all(|key| is_one_of(&wanted[key], &got[key])) && list(&wanted["at"]).iter().all(has_place)
+    ["rule", "severity"].iter().all(|key| is_one_of(&wanted[key], &got[key]))
+        && list(&wanted["at"]).iter().all(has_place)
 }
 
 fn is_change(wanted: &Value, got: &Value) -> bool {

@@ -36,7 +36,10 @@ fn each_cluster_fills_in_its_own_values_under_one_name() {
     let change = |repo: &Repo| _ = repo.edit("clusters/prod/settings.yaml", "STAGE: prod", "STAGE: live");
     let outcome = expect(fleet, change, &["prod flux-system update ConfigMap", "prod store update ConfigMap"], &NONE);
     let field = &outcome.json()["changes"][0]["fields"][0];
-    assert_eq!((&field["after"], &field["source"]["file"]), (&"for-live".into(), &"clusters/prod/settings.yaml".into()));
+    assert_eq!(
+        (&field["after"], &field["source"]["file"]),
+        (&"for-live".into(), &"clusters/prod/settings.yaml".into())
+    );
     let rows: Vec<String> = outcome.rows().into_iter().filter(|row| row.starts_with("apps/store")).collect();
     assert_eq!(rows, ["apps/store prod store", "apps/store staging store"]);
 }
@@ -46,7 +49,8 @@ fn a_source_may_come_from_a_sibling_or_a_generator() {
     let start = || {
         let repo = fleet();
         repo.write("clusters/prod/settings.yaml", flux("settings", "config", "targetNamespace: flux-system"));
-        let generator = "configMapGenerator: [{name: settings, envs: [prod.env], options: {disableNameSuffixHash: true}}]\n";
+        let generator =
+            "configMapGenerator: [{name: settings, envs: [prod.env], options: {disableNameSuffixHash: true}}]\n";
         repo.write("config/kustomization.yaml", generator).write("config/prod.env", "STAGE=generated\n");
         repo
     };
@@ -65,7 +69,10 @@ fn later_sources_win_and_unknown_ones_leave_a_variable_open() {
     repo.edit("clusters/prod/kustomization.yaml", "settings.yaml", "settings.yaml, secret.yaml");
     repo.write("clusters/prod/secret.yaml", source("Secret", "data: {STAGE: c2VjcmV0}"));
     assert_eq!(built(&repo), "a-secret--z");
-    repo.write("clusters/prod/secret.yaml", source("Secret", "stringData: {STAGE: 'ENC[AES256_GCM,data:x]'}\nsops: {mac: x}"));
+    repo.write(
+        "clusters/prod/secret.yaml",
+        source("Secret", "stringData: {STAGE: 'ENC[AES256_GCM,data:x]'}\nsops: {mac: x}"),
+    );
     assert_eq!(built(&repo).trim_matches('"'), "a-${STAGE}--z");
     repo.edit("clusters/prod/store.yaml", "{substituteFrom", "{substitute: {STAGE: inline}, substituteFrom");
     assert_eq!(built(&repo), "a-inline--z");
@@ -81,7 +88,12 @@ fn a_variable_can_choose_a_childs_path() {
         }
         repo
     };
-    expect(start, |repo| _ = repo.edit("stages/prod/map.yaml", "value", "other"), &["prod child update ConfigMap"], &NONE);
+    expect(
+        start,
+        |repo| _ = repo.edit("stages/prod/map.yaml", "value", "other"),
+        &["prod child update ConfigMap"],
+        &NONE,
+    );
 }
 
 #[test]
@@ -93,8 +105,16 @@ fn a_secrets_value_stays_hidden_wherever_it_is_filled_in() {
     repo.edit("apps/store/map.yaml", "for-${STAGE}", "${PIN}-${STAGE}\n  upper: ${PIN^^}\n  ${PIN}: key");
     assert_eq!(repo.commit().run("record").status, 0);
     assert_eq!(repo.git(&["grep", "-i", "--untracked", "--files-with-matches", "kiwi"]), "clusters/prod/secret.yaml");
-    repo.remove(".patchlint").edit("apps/store/map.yaml", "${PIN}-", "${PIN}+").edit("apps/store/map.yaml", "upper", "loud");
-    for command in ["check --base-ref HEAD --changed-only", "diff --base-ref HEAD", "blame apps/store ConfigMap/store --cluster prod"] {
+    repo.remove(".patchlint").edit("apps/store/map.yaml", "${PIN}-", "${PIN}+").edit(
+        "apps/store/map.yaml",
+        "upper",
+        "loud",
+    );
+    for command in [
+        "check --base-ref HEAD --changed-only",
+        "diff --base-ref HEAD",
+        "blame apps/store ConfigMap/store --cluster prod",
+    ] {
         let outcome = repo.run(command);
         assert!(outcome.stdout.contains("***") && !outcome.stdout.to_lowercase().contains("kiwi"), "{outcome:?}");
     }

@@ -1,7 +1,7 @@
 //! What Flux and Argo CD apply, delete and leave alone. `testdata/change` has the plain cases.
 
 use crate::fixtures::{NONE, config_map};
-use crate::gitops::{CLAIM, JOB, add_cluster, apps, argo, flux};
+use crate::gitops::{CLAIM, JOB, add_cluster, apps, argo};
 use crate::identity::expect;
 use crate::support::{Outcome, Repo};
 
@@ -70,7 +70,8 @@ fn clusters_that_share_a_target_prune_each_in_its_own_way() {
         add_cluster(&repo, "staging");
         repo
     };
-    let outcome = expect(start, |repo| _ = repo.remove("apps/store/map.yaml"), &["staging store delete ConfigMap"], &NONE);
+    let outcome =
+        expect(start, |repo| _ = repo.remove("apps/store/map.yaml"), &["staging store delete ConfigMap"], &NONE);
     assert_eq!(outcome.json()["unapplied"][0]["cluster"], "prod");
 }
 
@@ -81,7 +82,8 @@ fn every_format_tells_what_is_left_running() {
     for command in ["check", "check --format markdown", "diff"] {
         let Outcome { stdout, stderr, status } = repo.run(&format!("{command} --base-ref HEAD"));
         let words = (stdout + &stderr).replace('`', "");
-        let sentence = "ConfigMap/store in apps/store (cluster prod): left running, since its Kustomization has prune: false";
+        let sentence =
+            "ConfigMap/store in apps/store (cluster prod): left running, since its Kustomization has prune: false";
         assert!(status == 0 && words.contains(sentence), "{words}");
     }
     assert!(repo.run("check --base-ref HEAD --format markdown").stdout.contains("no changes, 1 unapplied"));
@@ -116,7 +118,8 @@ fn flux_leaves_ignored_fields_as_they_are() {
 #[test]
 fn dropping_decryption_stops_flux_at_a_secret_that_has_not_changed() {
     let repo = with_store("decryption: {provider: sops}")();
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nsops: {mac: 'ENC[AES256_GCM,data:x]'}\n";
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nsops: {mac: 'ENC[AES256_GCM,data:x]'}\n";
     repo.write("apps/store/secret.yaml", secret).commit().edit(STORE, "decryption: {provider: sops}", "");
     let outcome = repo.check("--base-ref HEAD");
     assert_eq!((outcome.status, outcome.findings()), (1, vec!["invalid-resource apps/store/secret.yaml:2".to_owned()]));
@@ -144,7 +147,7 @@ fn a_pinned_application_waits_and_a_new_pin_is_not_checked() {
     repo.edit("argocd/store.yaml", "path: apps/store", "path: apps/store, targetRevision: v1").commit();
     repo.edit("apps/store/map.yaml", "value", "other");
     let page = repo.run("check --base-ref HEAD").stdout;
-    assert!(page.contains("waits for the Application to leave v1"), "{page}");
+    assert!(page.contains("waits for this to reach v1, which the Application follows"), "{page}");
     repo.commit().edit("argocd/store.yaml", "v1}", "v2}");
     assert_eq!(repo.check("--base-ref HEAD").json()["unchecked"][0]["path"], "argocd/store.yaml");
 }
@@ -169,9 +172,12 @@ fn an_object_is_deleted_only_when_no_source_has_it() {
 #[test]
 fn a_controllers_own_marks_on_a_live_object_are_no_change() {
     let live = |marks: &str, rest: &str| {
-        format!("{{apiVersion: v1, kind: ConfigMap, data: {{key: value}}, metadata: {{name: store, namespace: shop, {marks}{rest}}}}}")
+        format!(
+            "{{apiVersion: v1, kind: ConfigMap, data: {{key: value}}, metadata: {{name: store, namespace: shop, {marks}{rest}}}}}"
+        )
     };
-    let labels = "labels: {kustomize.toolkit.fluxcd.io/name: store, kustomize.toolkit.fluxcd.io/namespace: flux-system}";
+    let labels =
+        "labels: {kustomize.toolkit.fluxcd.io/name: store, kustomize.toolkit.fluxcd.io/namespace: flux-system}";
     let owner = ", managedFields: [{manager: kustomize-controller, operation: Apply, fieldsV1: {f:data: {f:key: {}}, \
         f:metadata: {f:labels: {f:kustomize.toolkit.fluxcd.io/name: {}, f:kustomize.toolkit.fluxcd.io/namespace: {}}}}}]";
     let applied = r#"{"apiVersion":"v1","kind":"ConfigMap","data":{"key":"value"},"metadata":{"name":"store","namespace":"shop",
@@ -180,7 +186,9 @@ fn a_controllers_own_marks_on_a_live_object_are_no_change() {
         "labels: {{app.kubernetes.io/instance: store}}, annotations: {{argocd.argoproj.io/tracking-id: x, \
          kubectl.kubernetes.io/last-applied-configuration: '{applied}'}}"
     );
-    for (repo, dump) in [(with_store("targetNamespace: shop")(), live(labels, owner)), (with_application("")(), live(&tracking, ""))] {
+    for (repo, dump) in
+        [(with_store("targetNamespace: shop")(), live(labels, owner)), (with_application("")(), live(&tracking, ""))]
+    {
         let about_map = |value: &str| {
             repo.write("dump.yaml", dump.replace("data: {key: value}", &format!("data: {{key: {value}}}")));
             let report = repo.check("--baseline dump.yaml").json();

@@ -1,5 +1,6 @@
 //! The two sides are compared by cluster and object, whichever target or folder has it.
 
+use crate::application_sets::set;
 use crate::diff::SHOP;
 use crate::fixtures::{config_map, conflict};
 use crate::gitops::{CLAIM, JOB, add_cluster, apps, argo, fleet, flux};
@@ -92,7 +93,7 @@ fn a_new_app_of_apps_takes_over_the_applications_below_it() {
 fn a_deployer_that_goes_out_of_sight_deletes_nothing() {
     let changes: [&dyn Fn(&Repo); 2] =
         [&|repo| _ = repo.edit("argocd/store.yaml", "apps/store", "'apps/${APP}'"), &|repo| {
-            _ = repo.edit("argocd/store.yaml", "kind: Application", "kind: ApplicationSet")
+            _ = repo.write("argocd/store.yaml", set("clusters: {}", "path: apps/store", "name: '{{name}}'"))
         }];
     for change in changes {
         let repo = with_application("name: eu, namespace: shop")();
@@ -140,6 +141,13 @@ fn an_object_handed_to_another_deployer_is_the_same_object() {
         repo.rename("apps/store/claim.yaml", "apps/jobs/claim.yaml");
         repo.edit("apps/jobs/kustomization.yaml", "job.yaml", "job.yaml, claim.yaml");
     };
+    let fleet = || {
+        let repo = fleet();
+        for cluster in ["prod", "staging"] {
+            repo.edit(&format!("clusters/{cluster}/store.yaml"), "prune: true", "prune: false");
+        }
+        repo
+    };
     expect(fleet, hand_over, &NONE, &NONE);
     let change = |repo: &Repo| {
         hand_over(repo);
@@ -151,7 +159,9 @@ fn an_object_handed_to_another_deployer_is_the_same_object() {
 
 #[test]
 fn a_renamed_deployer_keeps_its_objects() {
-    expect(fleet, |repo| _ = repo.edit("clusters/prod/store.yaml", "name: store", "name: shop"), &NONE, &NONE);
+    let rename = |repo: &Repo| _ = repo.edit("clusters/prod/store.yaml", "name: store", "name: shop");
+    let outcome = expect(fleet, rename, &NONE, &["destructive-delete"]);
+    assert!(outcome.stdout.contains("may be pruned before Kustomization/shop takes it over"));
 }
 
 #[test]
@@ -232,7 +242,8 @@ fn another_destination_is_another_object() {
     let created = ["us store create ConfigMap", "us store create PersistentVolumeClaim"];
     let outcome = expect(&start, edit("name: eu", "name: us"), &created, &NONE);
     assert_eq!(outcome.unapplied()[0], "delete ConfigMap: its deployer now applies to another cluster");
-    let moved = ["create", "delete"].map(|action| ["ConfigMap", "PersistentVolumeClaim"].map(|kind| format!("eu store {action} {kind}")));
+    let moved = ["create", "delete"]
+        .map(|action| ["ConfigMap", "PersistentVolumeClaim"].map(|kind| format!("eu store {action} {kind}")));
     let moved: Vec<&str> = moved.iter().flatten().map(String::as_str).collect();
     expect(&start, edit("namespace: shop", "namespace: store"), &moved, &["destructive-delete"]);
 }

@@ -64,6 +64,12 @@ pub fn old_copies(rows: &[Current<'_>], copies: &[RecordedCopy], scope: &RunScop
     OldCopies { gone: search.gone(&by_object), positions: search.positions, renamed }
 }
 
+/// Whether the baseline is of format 1, and has an object of which a recording now holds more.
+pub fn lacks_generated(copies: &[RecordedCopy]) -> bool {
+    copies.iter().all(|copy| copy.deployment.is_none())
+        && copies.iter().flat_map(|copy| copy.objects.iter()).any(|stored| gitops::generates_or_reads(&stored.node))
+}
+
 /// As targets are named.
 fn folders_of(object: &Node) -> Vec<String> {
     gitops::paths_of(object).into_iter().map(|path| if path.is_empty() { ".".to_owned() } else { path }).collect()

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use fates::Fate;
-pub use format_one::old_copies;
+pub use format_one::{lacks_generated, old_copies};
 pub use handover::{Matched, Pair};
 pub use recorded::adopt_recorded;
 

@@ -28,7 +28,13 @@ pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scop
         let mut recorded = elsewhere.get(&*folder).cloned().unwrap_or_default();
         match &row.row.deployer {
             Some(_) if row.placement.root.kind == RootKind::SelfDeploying => recorded.clear(),
-            Some(own) => recorded.retain(|it| it.deployed_by.id == own.id && it.deployed_by.file == own.file),
+            Some(own) => {
+                recorded.retain(|it| it.deployed_by.id == own.id && it.deployed_by.file == own.file);
+                if own.given.is_empty() && recorded.iter().any(|it| it.has_values) {
+                    lacking_settings.push(row.name().to_owned());
+                    continue;
+                }
+            }
             None if plain.contains(&*folder) => recorded.clear(),
             None if !recorded.is_empty() && recorded.iter().all(|it| it.has_settings)
                 || paths::ancestors(&folder).any(|above| split.contains(above)) =>

@@ -1,10 +1,16 @@
-//! How Argo CD names clusters.
+//! How Argo CD learns of clusters, and names them.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::sets::Cluster;
 use crate::gitops::Remote;
 use crate::gitops::deployer::is_kind;
 use crate::text::{decode_base64, without_credentials};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node, Origin};
 
+pub(super) const ROLE_LABEL: &str = "argocd.argoproj.io/secret-type";
 const OWN_NAME: &str = "in-cluster";
 const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
@@ -33,7 +39,7 @@ pub fn destination(application: &Node) -> Option<Remote> {
 }
 
 pub fn registration(object: &Node) -> Option<Registration> {
-    let role = object.text_at(&["metadata", "labels", "argocd.argoproj.io/secret-type"]);
+    let role = object.text_at(&["metadata", "labels", ROLE_LABEL]);
     if !is_kind(object, "", "Secret") || role != "cluster" {
         return None;
     }
@@ -42,4 +48,81 @@ pub fn registration(object: &Node) -> Option<Registration> {
         None => String::from_utf8(decode_base64(object.at(&["data", key])?.text())?).ok(),
     };
     Some(Registration { name: value("name")?, server: server(&value("server")?) })
+}
+
+/// A cluster that is registered with Argo CD outside the repository.
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct ListedCluster {
+    name: String,
+    /// Its API server's URL.
+    server: Option<String>,
+    #[serde(default)]
+    labels: BTreeMap<String, String>,
+    #[serde(default)]
+    annotations: BTreeMap<String, String>,
+}
+
+/// A cluster with a name that reports may show, which a Secret's `name` and `server` are not.
+#[derive(Clone)]
+pub struct NamedCluster {
+    pub(super) name: String,
+    pub(super) cluster: Cluster,
+}
+
+impl ListedCluster {
+    pub fn registration(&self) -> Option<Registration> {
+        Some(Registration { name: self.name.clone(), server: server(self.server.as_ref()?) })
+    }
+
+    pub(super) fn named(&self) -> NamedCluster {
+        let text = |text: &str| Node::string(text, Origin::NONE);
+        let map = |pairs: &BTreeMap<String, String>| {
+            Node::map(pairs.iter().map(|(key, value)| Entry::new(key, text(value))).collect(), Origin::NONE)
+        };
+        let mut labels = map(&self.labels);
+        labels.set(ROLE_LABEL, text("cluster"));
+        let server = match &self.server {
+            Some(server) => server.clone(),
+            None if self.name == OWN_NAME => OWN_SERVER.to_owned(),
+            None => format!("(server of {})", self.name),
+        };
+        let (name, server, project) = (Some(text(&self.name)), Some(text(&server)), Some(text("")));
+        let cluster = Cluster { name, server, project, labels, annotations: map(&self.annotations) };
+        NamedCluster { name: self.name.clone(), cluster }
+    }
+}
+
+impl NamedCluster {
+    /// A cluster Secret, or an object that makes one and so tells only of its labels.
+    pub(super) fn of(object: &Node) -> Option<Self> {
+        let name = object.text_at(&["metadata", "name"]).to_owned();
+        let metadata = match object.text_at(&["kind"]) {
+            "ExternalSecret" => object.at(&["spec", "target", "template", "metadata"])?,
+            "SealedSecret" => object.at(&["spec", "template", "metadata"])?,
+            _ => return Some(Self { name, cluster: Cluster::of_secret(object)? }),
+        };
+        let map = |key| metadata.get(key).cloned().unwrap_or_else(|| Node::map(Vec::new(), metadata.origin));
+        let cluster =
+            Cluster { name: None, server: None, project: None, labels: map("labels"), annotations: map("annotations") };
+        (metadata.text_at(&["labels", ROLE_LABEL]) == "cluster").then_some(Self { name, cluster })
+    }
+
+    /// Says that both its names and its server are one cluster.
+    pub fn registrations(&self) -> Vec<Registration> {
+        let Some(url) = self.cluster.server.as_ref().filter(|url| url.origin.is_known()) else { return Vec::new() };
+        let names = self.cluster.name.iter().map(Node::text).chain([&*self.name]);
+        names.map(|name| Registration { name: name.to_owned(), server: server(url.text()) }).collect()
+    }
+
+    /// The Application's destination by the name that may be shown, if it is this cluster and not Argo CD's own.
+    pub fn as_destination_of(&self, application: &Node) -> Option<Remote> {
+        let is_written = |field: &str, own: &Option<Node>| {
+            let written = application.text_at(&["spec", "destination", field]);
+            own.as_ref().is_some_and(|own| own.text() == written && !written.is_empty())
+        };
+        let is_it = is_written("server", &self.cluster.server) || is_written("name", &self.cluster.name);
+        (is_it && destination(application).is_some()).then(|| Remote::Name(self.name.clone()))
+    }
 }

@@ -1,11 +1,12 @@
 //! Reads an Argo CD `Application`.
 
+pub(super) mod application_set;
 mod clusters;
 mod directory;
 mod generating;
 mod kustomize;
 mod overrides;
-pub mod sets;
+mod sets;
 mod source;
 mod syncing;
 mod variables;
@@ -18,7 +19,7 @@ use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub use clusters::{Registration, destination, registration};
+pub use clusters::{ListedCluster, Registration, destination, registration};
 pub use generating::Generating;
 pub use syncing::{Syncing, sync_option};
 

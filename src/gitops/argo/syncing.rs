@@ -20,7 +20,7 @@ pub struct Syncing {
     /// For objects that name none.
     pub namespace: Option<Text>,
     /// The revision that the source follows, if it is not the usual branch.
-    pub(super) pinned_to: Option<Text>,
+    pub pinned_to: Option<Text>,
 }
 
 fn annotation_values<'a>(object: &'a Node, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -79,7 +79,7 @@ impl Syncing {
 
     fn sync_waits_for(&self) -> Option<String> {
         if let Some(revision) = &self.pinned_to {
-            return Some(format!("the Application to leave `{revision}`, or that to get this change"));
+            return Some(format!("this to reach `{revision}`, which the Application follows"));
         }
         (self.application.is_some() && self.automation().is_none()).then(|| "a manual sync".to_owned())
     }

@@ -52,7 +52,7 @@ impl Applying {
         if self.is_on("suspend") {
             return Some("the Kustomization to be resumed".to_owned());
         }
-        self.follows_other_branch.then(|| "the branch or tag that its source follows".to_owned())
+        self.follows_other_branch.then(|| "this to reach the branch or tag that its source follows".to_owned())
     }
 }
 

@@ -14,7 +14,7 @@ use crate::render::{
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word) -> (Customized, Rendering) {
+pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word, given: &[Node]) -> (Customized, Rendering) {
     let root = Folder { repository: tree.repository.clone(), path: String::new() };
     let mut scan = None;
     let mut recipe = Customized::new(place_of(object), root, path, |folder| {
@@ -22,9 +22,10 @@ pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word) -> (C
             require_folder(folder, tree, path)?;
             scan = Some(Scan::new(folder, &tree.artifact)?);
         }
-        method(spec, folder, tree, path, scan.as_ref())
+        method(spec, folder, tree, path, scan.as_ref(), given)
     });
     recipe.watched.extend(tree.watched.iter().cloned());
+    recipe.value_files = super::variables::files_of(given, tree.repository.source.files());
     if !recipe.folder.has_kustomization() {
         let above = paths::ancestors(&recipe.folder.path).skip(1);
         recipe.watched.extend(above.map(|folder| paths::child(folder, SOURCE_IGNORE)));
@@ -72,7 +73,14 @@ fn require_folder(folder: &Folder, tree: &Tree, path: &Word) -> Result<()> {
     }
 }
 
-fn method(spec: &Node, folder: &Folder, tree: &Tree, path: &Word, scan: Option<&Scan>) -> Result<Method> {
+fn method(
+    spec: &Node,
+    folder: &Folder,
+    tree: &Tree,
+    path: &Word,
+    scan: Option<&Scan>,
+    given: &[Node],
+) -> Result<Method> {
     let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
     if let Some(remote) = fields.words("components")?.iter().find(|entry| is_remote(entry)) {
         return Err(RenderError::invalid(remote.origin, "Flux takes only a relative path for a component"));
@@ -98,7 +106,9 @@ fn method(spec: &Node, folder: &Folder, tree: &Tree, path: &Word, scan: Option<&
         last_steps.push(Box::new(ListedFiles { artifact: tree.artifact.clone(), folder: folder.clone(), entries }));
     }
     let (always, refuses_undefined) = (always_substitutes(spec, tree), tree.controller.refuses_undefined_variables());
-    if let Some(substitution) = Substitution::read(fields.section_or_empty("postBuild")?, always, refuses_undefined)? {
+    if let Some(substitution) =
+        Substitution::read(fields.section_or_empty("postBuild")?, given, always, refuses_undefined)?
+    {
         last_steps.push(Box::new(substitution));
     }
     for field in ["labels", "annotations"] {

@@ -9,6 +9,7 @@ mod instance;
 mod listed;
 mod scan;
 mod substitute;
+mod variables;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use controller::Controller;
 pub use instance::instance_patches;
 pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;
+pub(super) use variables::{needs, reads};
 
 pub(super) const MANAGER: &str = "kustomize-controller";
 
@@ -34,11 +36,12 @@ pub(super) fn is_kustomization(object: &Node) -> bool {
     is_kind(object, "kustomize.toolkit.fluxcd.io", "Kustomization")
 }
 
-pub(super) fn deployer(object: &Node, sources: &dyn Sources) -> Option<Deployer> {
+/// `given` are the ConfigMaps and Secrets of its `substituteFrom` that are known.
+pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> Option<Deployer> {
     let spec = object.get("spec")?;
     let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
     let tree = sources.flux_source(object, &path)?;
-    let (recipe, rendering) = build::recipe(object, spec, &tree, &path);
+    let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);
     let mut applying = Applying::read(object);
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
     let delivery = Delivery::Flux(Arc::new(applying));

@@ -1,22 +1,19 @@
 //! Flux's `postBuild` substitution of `${VARIABLE}`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::envsubst::{self, Fault, Problem};
+use super::variables::{Variable, Variables};
 use crate::patch::{Hop, Route};
-use crate::render::{Author, Cause, Fields, LastStep, RenderError, Resources, Result, Scope, Word};
-use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
+use crate::render::{Author, Cause, Fields, LastStep, Resources, Result, Scope};
+use crate::yaml::{self, Node, Origin, Scalar, Style};
 
 pub const QUOTING_HELP: &str = "kustomize drops the quotes around a variable before Flux substitutes it. Set a variable \
     `quote: '\"'` and write `${quote}${NAME}${quote}`, or put the quotes in the variable's own value.";
 
 pub(super) struct Substitution {
     origin: Origin,
-    values: BTreeMap<Text, Word>,
-    /// `substituteFrom` may give any other variable a value that only the cluster knows.
-    has_unknowns: bool,
-    /// Otherwise all its sources are optional, and Flux leaves the text alone where none of them exists.
+    variables: Variables,
     is_sure_to_run: bool,
     refuses_undefined: bool,
 }
@@ -43,28 +40,16 @@ impl LastStep for Substitution {
 
 impl Substitution {
     /// `None` where there are no variables, since Flux then substitutes nothing, unless it is told to `always`.
-    pub fn read(fields: Fields<'_>, always: bool, refuses_undefined: bool) -> Result<Option<Self>> {
-        let mut values = BTreeMap::new();
-        for (name, value) in fields.pairs("substitute")? {
-            if !is_variable_name(&name) {
-                let problem =
-                    format!("Flux refuses the variable `{name}`: use letters, `_`, and digits after the first");
-                return Err(RenderError::invalid(value.origin, problem));
-            }
-            let value = if value.contains('\n') { Word::new(value.replace('\n', ""), value.origin) } else { value };
-            values.insert(name, value);
-        }
-        let sources = fields.get("substituteFrom").map_or(&[][..], Node::items);
-        let has_unknowns = !sources.is_empty();
-        let is_sure_to_run =
-            always || !values.is_empty() || sources.iter().any(|source| source.text_at(&["optional"]) != "true");
-        let is_in_use = always || has_unknowns || !values.is_empty();
-        Ok(is_in_use.then_some(Self { origin: fields.origin, values, has_unknowns, is_sure_to_run, refuses_undefined }))
+    pub fn read(fields: Fields<'_>, given: &[Node], always: bool, refuses_undefined: bool) -> Result<Option<Self>> {
+        let variables = Variables::read(fields, given)?;
+        let is_sure_to_run = always || variables.is_surely_any;
+        let is_in_use = is_sure_to_run || variables.may_be_more;
+        Ok(is_in_use.then_some(Self { origin: fields.origin, variables, is_sure_to_run, refuses_undefined }))
     }
 
     fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, writes: &mut Vec<(Route, Node)>) -> Result<()> {
         if let Some(text) = node.as_str().filter(|text| text.contains('$')) {
-            let (new, origin) = self.expand(text, node.origin, is_strict)?;
+            let (new, origin) = self.expand(text, node.origin, is_strict, false)?;
             writes.extend((new != text).then(|| (route.clone(), retyped(text, new, origin))));
         }
         let hops = node.entries().iter().map(|entry| Hop::Key(entry.key.clone())).chain((0..).map(Hop::Index));
@@ -81,25 +66,31 @@ impl Substitution {
                 crate::patch::put(&mut renamed, &below[route.len()..], value, shape, &mut Default::default());
             }
             for entry in renamed.entries_mut().into_iter().flatten() {
-                entry.key = self.expand(&entry.key, entry.value.origin, is_strict)?.0.into();
+                entry.key = self.expand(&entry.key, entry.value.origin, is_strict, true)?.0.into();
             }
             writes.push((route.clone(), renamed));
         }
         Ok(())
     }
 
-    /// The origin is that of the last variable used, or else `at`.
-    fn expand(&self, text: &str, at: Origin, is_strict: bool) -> Result<(String, Origin)> {
-        let mut origin = at;
-        let mut lookup = |name: &str| match self.values.get(name) {
-            Some(word) => {
-                origin = word.origin;
+    /// The origin is that of the last variable used, or else `at`. A secret one's comes first, so that the result is
+    /// masked. A key has no origin to mask it by, and so gets no secret value.
+    fn expand(&self, text: &str, at: Origin, is_strict: bool, is_key: bool) -> Result<(String, Origin)> {
+        let Variables { known, may_be_more, .. } = &self.variables;
+        let (mut origin, mut holds_secret) = (at, false);
+        let mut lookup = |name: &str| match known.get(name) {
+            Some(Variable::Plain(word)) => {
+                origin = if holds_secret { origin } else { word.origin };
                 Some(&**word)
             }
-            None => (!self.has_unknowns).then_some(""),
+            Some(Variable::Secret(word)) if !is_key => {
+                (origin, holds_secret) = (word.origin, true);
+                Some(&**word)
+            }
+            Some(_) => None,
+            None => (!may_be_more).then_some(""),
         };
-        let is_refused =
-            |name: &str| is_strict && self.refuses_undefined && !self.has_unknowns && !self.values.contains_key(name);
+        let is_refused = |name: &str| is_strict && self.refuses_undefined && !may_be_more && !known.contains_key(name);
         match envsubst::expand(text, &mut lookup, &is_refused) {
             Ok(expanded) => Ok((expanded, origin)),
             Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
@@ -114,10 +105,6 @@ impl Substitution {
             Err(_) => Ok((text.to_owned(), at)),
         }
     }
-}
-
-fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Flux substitutes in printed YAML and reads it again, so what was printed without quotes may change type.

@@ -4,7 +4,7 @@ use crate::gitops::deployer::is_kind;
 use crate::text::{Markup, decode_base64, markup};
 use crate::yaml::{Node, Origin};
 
-pub(super) const ROLE_LABEL: &str = "argocd.argoproj.io/secret-type";
+pub(super) use crate::gitops::argo::clusters::ROLE_LABEL;
 
 /// The nodes keep their origins. `None` is a value that is not known, such as an encrypted one.
 #[derive(Clone, PartialEq)]

@@ -1,0 +1,121 @@
+//! Gives deploying objects what they read from their cluster: Flux's variables, and Argo CD's cluster Secrets.
+//!
+//! Which cluster has what is known only once the graph has been walked, and the values can change the graph. So this
+//! goes round until nothing changes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use regex::bytes::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::walk::{Naming, Seat, Walked};
+use super::waves::{MAX_WAVES, Waves};
+use super::{RootKind, Visit};
+use crate::gitops::{Deployer, Remote};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet};
+use crate::source::paths;
+use crate::yaml::Node;
+
+const KINDS: [&str; 4] = ["ConfigMap", "Secret", "SealedSecret", "ExternalSecret"];
+
+/// The objects that may be read, by cluster.
+#[derive(Default)]
+struct Stock<'a> {
+    by_cluster: FxHashMap<(&'a str, Option<&'a Remote>), Vec<&'a Node>>,
+    /// Those under a root that may be in any cluster, and has no ApplicationSet of its own to read them.
+    unplaced: Vec<&'a Node>,
+}
+
+impl<V: Visit> Waves<'_, V> {
+    /// Returns the last walk, if that is still true.
+    pub fn supply(&mut self) -> Option<Walked> {
+        let mut deployers = self.found.vertices.iter().filter_map(|vertex| vertex.target.deployer.as_ref());
+        if self.request.former.lacks_generated || deployers.all(|deployer| deployer.needs().is_none()) {
+            return None;
+        }
+        let mut offers: FxHashMap<usize, Vec<Node>> = FxHashMap::default();
+        for _ in 0..MAX_WAVES {
+            let walked = self.found.walk(self.renderer);
+            offers.extend(self.new_offers(&walked, &offers));
+            let stock = Stock::of(&walked, &offers);
+            let mut is_settled = true;
+            for (seat, deployer) in &walked.readers {
+                let given = stock.for_reader(seat, deployer);
+                if self.found.supplied.get(seat).map_or(&[][..], |edge| &edge.deployer.given) == given {
+                    continue;
+                }
+                let Some(supplied) = deployer.with_given(given, &self.sources) else { continue };
+                let edge = self.edge_for(Arc::new(supplied), Naming::Like(seat.target));
+                self.found.supplied.insert(seat.clone(), edge);
+                is_settled = false;
+            }
+            if is_settled {
+                return Some(walked);
+            }
+            self.run(true);
+        }
+        None
+    }
+
+    /// Renders the targets whose files mention what is needed, unless they are `known`.
+    fn new_offers(&self, walked: &Walked, known: &FxHashMap<usize, Vec<Node>>) -> Vec<(usize, Vec<Node>)> {
+        let needs = walked.readers.iter().filter_map(|(_, deployer)| deployer.needs());
+        let words: BTreeSet<String> = needs.flat_map(|needs| needs.words).filter(|word| !word.is_empty()).collect();
+        let pattern = Vec::from_iter(words.iter().map(|word| regex::escape(word))).join("|");
+        let Some(mention) = Regex::new(&pattern).ok().filter(|_| !words.is_empty()) else { return Vec::new() };
+        let (renderer, visitor, vertices) = (self.renderer, self.visitor, &self.found.vertices);
+        let mut open: Vec<usize> = (0..vertices.len()).collect();
+        open.retain(|number| !walked.rows[*number].is_empty() && !known.contains_key(number));
+        let mut inputs = Inputs::default();
+        open.iter().for_each(|number| renderer.add_inputs(&vertices[*number].target.recipe, &mut inputs));
+        let kustomizations =
+            inputs.folders.iter().flat_map(|it| KUSTOMIZATION_FILES.map(|name| paths::child(it, name)));
+        let mut files: Vec<String> = kustomizations.filter(|path| renderer.source().is_file(path)).collect();
+        files.extend(inputs.files.into_iter().filter(|path| paths::has_manifest_extension(path)));
+        let mentions =
+            |path: &&String| renderer.source().read(path).is_ok_and(|it| mention.is_match(it.text().as_bytes()));
+        let files: Vec<&String> = files.par_iter().filter(mentions).collect();
+        let files = PathSet::new(files.into_iter().map(String::as_str));
+
+        let offer = |number: usize| {
+            let recipe = &vertices[number].target.recipe;
+            let rendered = renderer.is_affected(recipe, &files).then(|| renderer.render(recipe))?;
+            visitor.glimpse(&rendered);
+            let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
+            Some((number, sure.filter(|it| KINDS.contains(&&*it.id.kind)).map(|it| it.node.clone()).collect()))
+        };
+        open.into_par_iter().filter_map(offer).collect()
+    }
+}
+
+impl<'a> Stock<'a> {
+    fn of(walked: &'a Walked, offers: &'a FxHashMap<usize, Vec<Node>>) -> Self {
+        let sets = walked.readers.iter().filter(|(_, deployer)| deployer.is_set());
+        let with_sets: FxHashSet<&String> = sets.map(|(seat, _)| &seat.root).collect();
+        let mut stock = Self::default();
+        for (number, rows) in walked.rows.iter().enumerate() {
+            let Some(objects) = offers.get(&number) else { continue };
+            for at in rows.iter().map(|row| &row.placement) {
+                stock.by_cluster.entry((&at.root.path, at.remote.as_ref())).or_default().extend(objects);
+                let is_presumed = matches!(at.root.kind, RootKind::Plain | RootKind::Unlisted);
+                if is_presumed && at.remote.is_none() && !with_sets.contains(&at.root.path) {
+                    stock.unplaced.extend(objects);
+                }
+            }
+        }
+        stock
+    }
+
+    /// Of two objects with one name, the first.
+    fn for_reader(&self, seat: &Seat, reader: &Deployer) -> Vec<Node> {
+        let own = self.by_cluster.get(&(&seat.root, seat.remote.as_ref())).into_iter().flatten();
+        let takes_others = reader.needs().is_some_and(|needs| needs.may_come_from_elsewhere);
+        let mut names = FxHashSet::default();
+        let read = own.chain(self.unplaced.iter().filter(|_| takes_others)).filter(|object| reader.reads(object));
+        let is_first =
+            |it: &&&Node| names.insert([it.text_at(&["kind"]), it.text_at(&["metadata", "name"])].map(str::to_owned));
+        read.filter(is_first).map(|object| (*object).clone()).collect()
+    }
+}

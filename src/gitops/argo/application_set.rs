@@ -1,0 +1,82 @@
+//! An `ApplicationSet` as a deployer, whose output is its Applications.
+
+use std::sync::Arc;
+
+use super::clusters::{NamedCluster, ROLE_LABEL};
+use super::sets::{self, Cluster, Surroundings};
+use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
+use crate::gitops::{Delivery, Needs};
+use crate::render::{Customized, Folder, Made};
+use crate::source::{Source, paths};
+use crate::text::markup;
+use crate::yaml::Node;
+
+/// What a set knows besides its Applications.
+#[derive(Default)]
+pub struct Generation {
+    pub clusters: Vec<NamedCluster>,
+    /// The folders that its Applications may deploy, where those cannot all be worked out.
+    pub guessed_folders: Vec<String>,
+    pub has_gaps: bool,
+    pub has_applications: bool,
+}
+
+pub fn needs(set: &Node) -> Option<Needs> {
+    sets::needs_clusters(set).then(|| Needs { words: vec![ROLE_LABEL.to_owned()], may_come_from_elsewhere: true })
+}
+
+pub fn reads(set: &Node, object: &Node) -> bool {
+    let namespaces = [set, object].map(|it| it.text_at(&["metadata", "namespace"]));
+    (namespaces[0] == namespaces[1] || namespaces.contains(&"")) && NamedCluster::of(object).is_some()
+}
+
+pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer {
+    let mut named: Vec<NamedCluster> = secrets.iter().filter_map(NamedCluster::of).collect();
+    for listed in sources.listed_clusters().iter().map(|listed| listed.named()) {
+        named.retain(|known| known.name != listed.name && known.cluster.name != listed.cluster.name);
+        named.push(listed);
+    }
+    let clusters: Vec<Cluster> = named.iter().map(|named| named.cluster.clone()).collect();
+    let repository = |url: &str, revision: &str| files_of(set, sources, url, revision);
+    let surroundings = Surroundings { clusters: (!clusters.is_empty()).then_some(&clusters), repository: &repository };
+    let expansion = sets::expand(set, &surroundings);
+
+    let mut guessed_folders = Vec::new();
+    for source in expansion.guesses.iter().flat_map(super::sources) {
+        let [url, path, revision] = ["repoURL", "path", "targetRevision"].map(|field| source.text_at(&[field]));
+        if markup(path).is_none() && markup(url).is_none() && sources.argo_source(set, url, path, revision).is_some() {
+            guessed_folders.extend(paths::join("", path));
+        }
+    }
+    let (has_gaps, has_applications) = (!expansion.gaps.is_empty(), !expansion.applications.is_empty());
+    let generation = Generation { clusters: named, guessed_folders, has_gaps, has_applications };
+    let mut outcome = [&expansion.applications[..], &expansion.guesses].concat();
+    outcome.extend(expansion.failure.iter().map(|failure| Node::string(failure.to_string(), failure.at)));
+    let repository = sources.own_repository();
+    let file = Folder { path: repository.source.files().path_of(place_of(set)), repository };
+    let made = Made {
+        objects: expansion.applications,
+        skips: expansion.gaps,
+        failure: expansion.failure,
+        files: expansion.files,
+    };
+    let recipe = Customized::made(place_of(set), file, made);
+    let mut deployer = Deployer::new(set, recipe, Delivery::of(set), None, settings(set, &["metadata", "spec"]));
+    (deployer.variation, deployer.generation) = (Node::list(outcome, set.origin), Some(Arc::new(generation)));
+    deployer
+}
+
+/// In a repository with no remote, only a folder that the generator's patterns start with can show that it is meant.
+fn files_of(set: &Node, sources: &dyn Sources, url: &str, revision: &str) -> Option<Arc<Source>> {
+    let mut folders = Vec::new();
+    set.walk(&mut |generator| {
+        let lists = ["directories", "files"].iter().filter_map(|field| generator.get(field));
+        for entry in lists.filter(|_| generator.text_at(&["repoURL"]) == url).flat_map(Node::items) {
+            let is_fixed =
+                |above: &&str| !above.contains(['*', '?', '[', '{']) && !paths::has_manifest_extension(above);
+            folders.extend(paths::ancestors(entry.text_at(&["path"])).find(is_fixed));
+        }
+    });
+    let tree = folders.into_iter().chain([""]).find_map(|folder| sources.argo_source(set, url, folder, revision))?;
+    tree.doubt.is_none().then(|| tree.repository.source.clone())
+}
