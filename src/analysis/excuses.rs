@@ -67,6 +67,10 @@ fn excuse(side: &mut Side, built: &FxHashMap<String, bool>, is_source_here: bool
     let made_files = MadeFiles::new(&source);
     let mut passed_over: FxHashMap<&str, Vec<String>> = FxHashMap::default();
     for Visited { target, rows, is_named, outcome, .. } in &mut side.targets {
+        // Most sets have clusters that are not known, while the folders that they deploy are checked. Its status tells.
+        if let Some(result) = outcome.as_mut().filter(|_| target.deployer.as_ref().is_some_and(|it| it.is_set())) {
+            result.lint.diagnostics.retain(|diagnostic| diagnostic.rule.name != "skipped-target");
+        }
         let Some(result) = outcome.as_mut().filter(|result| result.fails()) else { continue };
         let (has_built, had_children) = (built.contains_key(&target.name), built.get(&target.name) == Some(&true));
         let is_deployed =

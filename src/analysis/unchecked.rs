@@ -1,6 +1,7 @@
 //! What a pull request edits that was not checked. A report that has any never says that nothing changes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +10,7 @@ use super::side::TargetResult;
 use super::{Side, Status};
 use crate::discover::Visited;
 use crate::gitops::Deployer;
-use crate::render::Inputs;
+use crate::render::{Inputs, Recipe};
 use crate::source::paths;
 
 #[derive(Clone)]
@@ -30,8 +31,15 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
             found.entry(file).or_insert_with(|| (reason.to_owned(), remedy.to_owned()));
         }
     };
+    let plain = run.head.results().filter(|(visited, _)| matches!(visited.target.recipe, Recipe::Kustomization(_)));
+    let plain: FxHashSet<&String> = plain.map(|(visited, _)| &visited.target.name).collect();
     for (visited, result) in run.head.results().filter(|(visited, _)| visited.changed()) {
         let name = &visited.target.name;
+        // A plugin's folder is a plain target as well, which speaks for the files in it.
+        let is_plugins = |it: &Arc<Deployer>| it.recipe.is_skipped() && plain.contains(&it.folder());
+        if visited.edited && visited.target.deployer.as_ref().is_some_and(is_plugins) {
+            continue;
+        }
         if let Some(left_out) = uncompared.iter().find(|it| it.path == *name) {
             add(edited_files(&run.head, run, visited, None), &left_out.reason, &left_out.remedy);
         } else if let Some(unread) = &result.unread {

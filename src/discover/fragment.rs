@@ -52,6 +52,7 @@ fn lacks_core(document: &Node, kind: &str) -> bool {
             lacks(&[&["accessModes"]]) && spec(&[]).is_none_or(|it| it.entries().len() < 2)
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(&[&["group"], &["names"]]),
+        ("argoproj.io", "ApplicationSet") => lacks(&[&["generators"]]) || lacks(&[&["template"]]),
         _ => false,
     }
 }

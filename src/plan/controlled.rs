@@ -71,7 +71,8 @@ impl Planner<'_> {
         prior: Option<&Stored>,
     ) -> Option<ApplyProblem> {
         let is_namespaced = self.catalog.scope(id) == Some(false);
-        let objection = output.delivery.controller().objection(&object.node, is_namespaced)?;
+        let objection =
+            output.delivery.controller().objection(&object.node, is_namespaced).filter(|_| !object.is_unsure)?;
         let former = output.former_delivery.as_ref().unwrap_or(&output.delivery).controller();
         let before = prior.and_then(Stored::original).and_then(|original| former.objection(original, is_namespaced));
         if before.is_some_and(|before| before.message == objection.message) {
@@ -80,8 +81,7 @@ impl Planner<'_> {
         let is_rooted = output.placement.as_ref().is_some_and(|at| at.root.kind == RootKind::SelfDeploying);
         let problem = ApplyProblem::invalid(objection.path, objection.message)
             .help(objection.help)
-            .doubted((!is_rooted).then_some("a parent that was not found may patch its deployer"))
-            .doubted(object.is_unsure.then_some("something that was not read may change it"));
+            .doubted((!is_rooted).then_some("a parent that was not found may patch its deployer"));
         Some(ApplyProblem { is_objection: true, ..problem })
     }
 }

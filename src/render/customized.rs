@@ -121,7 +121,7 @@ impl Customized {
     }
 
     /// Whether what it leaves out has nothing to do with kustomizations.
-    pub(super) fn is_skipped(&self) -> bool {
+    pub fn is_skipped(&self) -> bool {
         matches!(self.method, Ok(Method::Skip { .. } | Method::Made(_)))
     }
 

@@ -144,3 +144,31 @@ fn a_cluster_secret_counts_as_it_is_rendered_and_its_server_is_never_shown() {
     assert!(outcome.placed_changes().contains(&"us-access store-us create ConfigMap".to_owned()));
     assert!(!outcome.stdout.contains("walnut-lane"), "{}", outcome.stdout);
 }
+
+#[test]
+fn a_plugins_folder_is_still_compared() {
+    let repo = with_set(LIST)();
+    repo.edit(SET, "path: apps/store", "path: apps/jobs, plugin: {name: vault}").commit();
+    let outcome = repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2").check("--base-ref HEAD");
+    assert_eq!(outcome.placed_changes(), ["- - recreate Job"]);
+    assert!(outcome.json()["unchecked"].is_null());
+}
+
+#[test]
+fn an_application_that_has_been_failing_hides_no_deletion() {
+    let repo = with_set("list: {elements: [{name: jobs}, {name: store}]}")();
+    repo.edit(SET, "apps/store", "'apps/{{name}}'").edit(SET, "name: '{{name}}'}", "name: eu}");
+    repo.edit("apps/jobs/kustomization.yaml", "]", "").commit();
+    repo.remove("apps/store/map.yaml").edit("apps/jobs/kustomization.yaml", "resources", "# edited\nresources");
+    assert_eq!(repo.check("--base-ref HEAD").placed_changes(), ["eu store-store delete ConfigMap"]);
+}
+
+#[test]
+fn a_loose_patch_for_a_set_is_no_set() {
+    let repo = apps();
+    repo.write(
+        "patches/wave.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: store}\n",
+    );
+    assert_eq!(repo.check("").findings(), NONE);
+}

@@ -200,7 +200,8 @@ impl Matcher<'_> {
         // What seems to have left may now be in a target that does not render, or be deployed by one.
         let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
         for row in slots.iter().filter(|slot| !slot.is_compared).filter_map(|slot| slot.current) {
-            if row.fails() && (row.row.changed || !self.is_against_commit) {
+            // One that has been failing takes nothing over.
+            if row.fails() && (row.row.changed || !self.is_against_commit) && !self.failing_alike.contains(row.name()) {
                 clusters.insert(self.clusters.key(&row.placement));
                 roots.insert(row.placement.root.path.as_str());
             }
