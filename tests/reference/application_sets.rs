@@ -23,7 +23,8 @@ fn yaml(text: &str) -> Value {
 /// Its source is another repository, so that neither program renders it.
 fn template(metadata: Value) -> Value {
     let source = json!({"repoURL": "https://git.example.com/acme/other.git", "path": "app"});
-    json!({"metadata": metadata, "spec": {"project": "default", "source": source, "destination": {"name": "in-cluster"}}})
+    let spec = json!({"project": "default", "source": source, "destination": {"name": "in-cluster"}});
+    json!({"metadata": metadata, "spec": spec})
 }
 
 fn repository(sets: &[Set]) -> Repo {
@@ -141,6 +142,9 @@ fn reference(dice: &mut Dice) -> String {
     format!("{{{{{}}}}}", dice.pick(&Vec::from_iter(names.split(' '))))
 }
 
+const DIRECTORIES: &[&str] = &["apps/*", "apps/*/*", "*/*/prod", "apps/w?b", "tenants/[a-c]*", "*/**"];
+const FILES: &[&str] = &["tenants/*.yaml", "tenants/**/*.json", "*/deep/*", "tenants/red", "catalog.*"];
+
 struct Maker {
     dice: Dice,
     is_go: bool,
@@ -198,14 +202,8 @@ impl Maker {
             0..3 => ("list", json!({"elements": Vec::from_iter((0..=self.dice.below(3)).map(|at| self.element(at)))})),
             3 if self.dice.chance(50) => ("clusters", json!({})),
             3 => ("clusters", json!({"selector": self.selector(&["env", "example.com/region"])})),
-            4 => (
-                "git",
-                json!({"directories": self.patterns(&["apps/*", "apps/*/*", "*/*/prod", "apps/w?b", "tenants/[a-c]*", "*/**"])}),
-            ),
-            5 => (
-                "git",
-                json!({"files": self.patterns(&["tenants/*.yaml", "tenants/**/*.json", "*/deep/*", "tenants/red", "catalog.*"])}),
-            ),
+            4 => ("git", json!({"directories": self.patterns(DIRECTORIES)})),
+            5 => ("git", json!({"files": self.patterns(FILES)})),
             _ if self.dice.chance(50) => {
                 ("matrix", json!({"generators": [self.generator(depth + 1), self.generator(depth + 1)]}))
             }
@@ -231,10 +229,11 @@ impl Maker {
 
     /// A Go pipeline. In each form, `S` stands for a string, `A` for any value and `N` for an integer.
     fn expression(&mut self, depth: usize) -> String {
-        const FORMS: &str = "default A A;coalesce A A;print A A;toJson A;toYaml A;quote A;list A A;dict S A;and A A;or A A;\
-            eq A A;empty A;int A;add A N;join S A;lower S;title S;normalize S;slugify N S;trunc N S;substr N N S;\
-            replace S S S;trimPrefix S S;splitList S S;contains S S;base S;dir S;kebabcase S;indent N S;printf \"%s-%v\" S A;\
-            dig S A .;get . S;hasKey . S;index . S;regexReplaceAll \"[^a-z]+\" S S;fromYaml (toYaml (dict S A))";
+        const FORMS: &str = "default A A;coalesce A A;print A A;toJson A;toYaml A;quote A;list A A;dict S A;and A A;\
+            or A A;eq A A;empty A;int A;add A N;join S A;lower S;title S;normalize S;slugify N S;trunc N S;substr N N S;\
+            replace S S S;trimPrefix S S;splitList S S;contains S S;base S;dir S;kebabcase S;indent N S;\
+            printf \"%s-%v\" S A;dig S A .;get . S;hasKey . S;index . S;\
+            regexReplaceAll \"[^a-z]+\" S S;fromYaml (toYaml (dict S A))";
         let mut text = String::new();
         for c in self.dice.pick(&Vec::from_iter(FORMS.split(';'))).split_inclusive([' ', ')']) {
             let (slot, rest) = c.split_at(c.trim_end_matches([' ', ')']).len());

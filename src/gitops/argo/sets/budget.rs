@@ -1,7 +1,7 @@
 //! The limits on expanding one set.
 
 use crate::render::{Cause, RenderError};
-use crate::yaml::{MAX_NESTING, Origin};
+use crate::yaml::{MAX_NESTING, Node, Origin};
 
 use super::value::Value;
 
@@ -58,6 +58,17 @@ impl Budget {
     pub fn steps(&mut self, count: usize) -> Result<(), Limit> {
         self.steps = self.steps.saturating_add(count);
         if self.steps > MAX_STEPS { Err(Limit::Steps) } else { Ok(()) }
+    }
+
+    /// Merging searches a map for each key of the patch.
+    pub fn merging(&mut self, original: &Node, patch: &Node) -> Result<(), Limit> {
+        let measure = |tree: &Node| {
+            let (mut count, mut widest) = (0usize, 0);
+            tree.walk(&mut |node| (count, widest) = (count + 1, widest.max(node.children().count())));
+            (count, widest)
+        };
+        let (original, patch) = (measure(original), measure(patch));
+        self.steps((original.0 + patch.0) / 8 + patch.0.saturating_mul(original.1 + patch.1) / 64)
     }
 
     pub fn bytes(&mut self, count: usize) -> Result<(), Limit> {

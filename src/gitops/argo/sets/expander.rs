@@ -166,6 +166,9 @@ impl<'a> Expander<'a> {
                 Vec::new()
             });
             for (own_template, rows) in generated {
+                if rows.is_empty() {
+                    continue;
+                }
                 let template = super::application::template(template, own_template.as_ref());
                 for row in rows {
                     match self.attempt(row.is_sure, |expander| expander.application(&set, &template, &row.parameters)) {

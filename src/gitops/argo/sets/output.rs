@@ -27,7 +27,7 @@ impl Output {
         let start = self.text.len();
         self.push(text, budget)?;
         self.is_unknown |= value.has_unknown();
-        if value.mark.origin.is_known() {
+        if value.mark.origin.is_known() && !text.is_empty() {
             budget.bytes(OVERHEAD)?;
             self.parts.push((start..self.text.len(), value.mark));
         }

@@ -8,46 +8,50 @@ use crate::patch::{DIRECTIVE, weigh};
 use crate::render::{Cause, RenderError};
 use crate::yaml::{self, Entry, FileId, Node, Origin};
 
-/// The fields that Argo CD decodes to each shape, wherever they are in an Application.
-const SHAPES: [(&str, &str); 4] = [
-    (
-        "a string",
-        "name namespace project server repoURL path targetRevision chart ref releaseName values value namePrefix nameSuffix include exclude patch",
-    ),
-    (
-        "a boolean",
-        "prune selfHeal allowEmpty enabled recurse skipCrds passCredentials ignoreMissingValueFiles forceString",
-    ),
-    ("a list", "finalizers sources syncOptions valueFiles ignoreDifferences info images patches components parameters"),
-    (
-        "a map",
-        "metadata spec source destination syncPolicy automated retry helm kustomize directory plugin labels annotations commonLabels commonAnnotations",
-    ),
+/// The usual fields of an Application: under which keys, of what shape, and their names. `*` is any child.
+const SHAPES: [(&str, &str, &str); 21] = [
+    ("", "a map", "metadata spec"),
+    ("metadata", "a string", "name namespace"),
+    ("metadata managedNamespaceMetadata", "a map", "labels annotations"),
+    ("metadata", "a list", "finalizers"),
+    ("spec", "a string", "project"),
+    ("spec", "a map", "source destination syncPolicy"),
+    ("spec", "a list", "sources ignoreDifferences info"),
+    ("destination", "a string", "name namespace server"),
+    ("source sources", "a string", "repoURL path targetRevision chart ref name"),
+    ("source sources", "a map", "helm kustomize directory plugin"),
+    ("helm", "a string", "releaseName values"),
+    ("helm", "a boolean", "skipCrds passCredentials ignoreMissingValueFiles"),
+    ("helm", "a list", "valueFiles parameters"),
+    ("kustomize", "a string", "namePrefix nameSuffix namespace"),
+    ("kustomize", "a list", "images patches components"),
+    ("kustomize", "a map", "commonLabels commonAnnotations"),
+    ("parameters info", "a string", "name value"),
+    ("syncPolicy", "a map", "automated retry managedNamespaceMetadata"),
+    ("syncPolicy", "a list", "syncOptions"),
+    ("automated", "a boolean", "prune selfHeal allowEmpty enabled"),
+    ("labels annotations commonLabels commonAnnotations finalizers syncOptions valueFiles", "a string", "*"),
 ];
 
-/// Argo CD refuses a patch that is no part of an Application.
-fn check_shapes(node: &Node) -> std::result::Result<(), RenderError> {
-    let check = |name: &str, wanted, value: &Node| {
-        if value.is_null() || value.shape() == wanted {
-            return Ok(());
-        }
-        Err(Cause::WrongType { what: format!("{name} in templatePatch"), wanted, found: value.shape() }
-            .at(value.origin))
-    };
-    for Entry { key, value, .. } in node.entries() {
-        if let Some((wanted, _)) = SHAPES.iter().find(|(_, names)| names.split(' ').any(|name| name == key)) {
-            check(&format!("`{key}`"), *wanted, value)?;
-        }
-        match key.as_str() {
-            "valuesObject" | "map" => {}
-            "labels" | "annotations" | "commonLabels" | "commonAnnotations" | "finalizers" | "syncOptions"
-            | "valueFiles" => {
-                value.children().try_for_each(|child| check(&format!("each of `{key}`"), "a string", child))?;
+/// Argo CD refuses a patch in which a field of an Application has the wrong type. `node` is under the key `parent`.
+fn check_shapes(parent: &str, node: &Node) -> std::result::Result<(), RenderError> {
+    let has = |names: &str, name: &str| names.split(' ').any(|other| other == name);
+    for (_, wanted, names) in SHAPES.into_iter().filter(|(parents, ..)| has(parents, parent)) {
+        let fields: Vec<(&str, &Node)> = if names == "*" {
+            node.children().map(|child| (parent, child)).collect()
+        } else {
+            let entries = node.items().iter().chain([node]).flat_map(Node::entries);
+            entries.filter(|entry| has(names, &entry.key)).map(|entry| (entry.key.as_str(), &entry.value)).collect()
+        };
+        for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+            if value.shape() != wanted {
+                let what = format!("in templatePatch, {}`{name}`", if names == "*" { "each of " } else { "" });
+                return Err(Cause::WrongType { what, wanted, found: value.shape() }.at(value.origin));
             }
-            _ => check_shapes(value)?,
+            check_shapes(name, value)?;
         }
     }
-    node.items().iter().try_for_each(check_shapes)
+    Ok(())
 }
 
 /// Gives each node the origin of the parameters in it, or else the patch's.
@@ -130,12 +134,9 @@ impl Expander<'_> {
                 .at(at)
                 .into());
         }
-        // Merging searches a map for each key.
-        let mut searches = 0usize;
-        patch.walk(&mut |node| searches = searches.saturating_add(node.children().count().saturating_pow(2)));
-        self.budget.steps(searches / 64)?;
+        self.budget.merging(application, &patch)?;
         attribute(&mut patch, output, at);
-        check_shapes(&patch)?;
+        check_shapes("", &patch)?;
         let mut patched = application.clone();
         for key in ["metadata", "spec"] {
             if let Some(part) = patch.get(key).filter(|part| part.is_map()) {

@@ -105,7 +105,8 @@ fn generates_what_argo_cd_generated() {
 #[test]
 fn unknown_clusters_give_guesses_and_a_gap() {
     let world = World::without_clusters();
-    let merge = "{merge: {mergeKeys: [name], generators: [{clusters: {selector: {matchLabels: {env: prod}}, values: {v: base}}}, \
+    let merge = "{merge: {mergeKeys: [name], generators: [\
+                 {clusters: {selector: {matchLabels: {env: prod}}, values: {v: base}}}, \
                  {list: {elements: [{name: eu, values.v: own}]}}]}}";
     let matrix = "{matrix: {generators: [{clusters: {selector: {matchLabels: {a: b}}}}, \
                   {git: {HERE, directories: [{path: 'apps/web/{{name}}'}]}}]}}";
@@ -183,7 +184,8 @@ fn a_string_has_the_origin_of_its_parameters() {
         assert_eq!(world.place(application.at(&["metadata", "name"]).unwrap().origin), place, "{name}");
         assert_eq!(world.place(application.get("kind").unwrap().origin), "set.yaml:3");
     }
-    let patch = "  goTemplate: true\n  templatePatch: |\n    spec:\n      a: {{ .server }}/x\n      b: \"{{ .team }}\"\n      c: fixed\n";
+    let patch = "  goTemplate: true\n  templatePatch: |\n    spec:\n      \
+                 a: {{ .server }}/x\n      b: \"{{ .team }}\"\n      c: fixed\n";
     let application = &world.expand(both, "a", patch).applications[0];
     let places = ["a", "b", "c"].map(|key| world.place(application.at(&["spec", key]).unwrap().origin));
     assert_eq!(places[..2], ["clusters/eu.yaml:8", "tenants/red/config.yaml:1"]);

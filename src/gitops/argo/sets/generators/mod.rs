@@ -73,7 +73,11 @@ impl Expander<'_> {
                     any_row(generator.origin)
                 }
             };
-            generated.push((settings.get("template").cloned(), self.selected(all, &selector)?));
+            let template = settings.get("template").filter(|_| depth == 0);
+            if let (Some(own), Some(shared)) = (template, self.set.at(&["spec", "template"])) {
+                self.budget.merging(own, shared)?;
+            }
+            generated.push((template.cloned(), self.selected(all, &selector)?));
         }
         if generated.is_empty() {
             let near = entry.entries().iter().filter(|it| !it.value.is_null()).find_map(|it| nearest(&it.key, KINDS));
