@@ -665,6 +665,13 @@ sets:
     template: *whole
     templatePatch: |
       spec: {syncPolicy: {automated: {prune: "true"}}}
+  patch-number-parameter:
+    goTemplate: true
+    generators:
+    - list: {elements: [{a: x, files: [p, q], auto: true}]}
+    template: *whole
+    templatePatch: |
+      spec: {source: {helm: {parameters: [{name: a, value: 1}]}}}
   patch-list:
     goTemplate: true
     generators:
