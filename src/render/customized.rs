@@ -9,6 +9,7 @@ use super::folder::{Folder, kustomization_file};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
+use super::manifests::{is_manifest, is_near_manifest};
 use super::recovery::Loss;
 use super::resources::Resources;
 use super::transform::labels::Stamp;
@@ -149,7 +150,8 @@ impl Customized {
                     build.attempt(Loss::Resources, |build| {
                         let file = self.folder.source().read(path)?;
                         if (plain.holds_manifests)(path, &file)? {
-                            build.add_plain(&file, false, plain.is_named_when_applied, notes)?;
+                            notes.extend(other_documents(&file)?);
+                            build.add_plain(&file, true, plain.is_named_when_applied, notes)?;
                         }
                         Ok(())
                     })?;
@@ -177,6 +179,7 @@ impl Customized {
                 merge.merge(&mut kustomization, additions)?;
                 let scope = Arc::new(Scope { origin: self.origin, lister: None, component: None, is_deployer: true });
                 build.outermost(&self.folder, &kustomization, Some(scope.clone()))?;
+                build.resources.part_twins();
                 for step in last_steps {
                     step.run(&mut build.resources, &scope)?;
                 }
@@ -185,6 +188,19 @@ impl Customized {
         }
         Ok(None)
     }
+}
+
+/// A note for each that has a `kind` and is no manifest. Whether it stops the deployer is up to that one's settings.
+fn other_documents(file: &File) -> Result<Vec<(Origin, String)>> {
+    let roots = file.documents()?.iter().map(|document| &document.root);
+    let is_other = |root: &&Node| !is_manifest(root) && !is_near_manifest(root) && root.get("items").is_none();
+    let note = |kind: &Node| {
+        (
+            kind.origin,
+            format!("this {} is no manifest and is not compared, but its deployer tries to apply it", kind.text()),
+        )
+    };
+    Ok(roots.filter(is_other).filter_map(|root| root.get("kind")).map(note).collect())
 }
 
 /// The additions edit the folder's own kustomization, so a prefix takes the place of the folder's.

@@ -219,6 +219,13 @@ impl Resources {
         }
     }
 
+    /// Once kustomize has printed them, no two places share a value.
+    pub(super) fn part_twins(&mut self) {
+        for resource in self.slots.iter_mut().flatten().filter(|resource| !resource.twins.is_empty()) {
+            Arc::make_mut(resource).twins.clear();
+        }
+    }
+
     /// Starts the log entry that the next edits belong to.
     pub fn begin(&mut self, author: Arc<Author>, scope: &Arc<Scope>) {
         if self.acts.last().is_some_and(|act| act.selection.is_none() && act.touches.is_empty()) {

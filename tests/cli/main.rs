@@ -25,6 +25,7 @@ mod programs;
 mod properties;
 mod record;
 mod released;
+mod rendering;
 mod saved_files;
 mod secrets;
 mod support;

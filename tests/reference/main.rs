@@ -1,10 +1,13 @@
-//! Holds the renderer to kustomize 5.8.1. The tests that need kustomize, helm or flux on the PATH are ignored
+//! Holds the renderer to kustomize 5.8.1, Flux 2.8.8 and Argo CD 3.4.3. The tests that need such a program are ignored
 //! unless asked for: `cargo test --test reference -- --ignored`.
 #![allow(clippy::unwrap_used)]
 
 mod answer;
-#[allow(dead_code)]
 mod argo_server;
+#[allow(dead_code)]
+#[path = "../cli/rendering/cases.rs"]
+mod cases;
+mod controllers;
 mod deployers;
 mod differential;
 mod envsubst;

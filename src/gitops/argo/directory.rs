@@ -9,8 +9,12 @@ use crate::yaml::{Node, Origin};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
-/// `None` if it has Jsonnet files.
-pub(super) fn method(settings: Fields<'_>, folder: &Folder) -> Result<Option<Method>> {
+/// `None` if it has Jsonnet files. A recorded baseline is left out, and is the `obstacle`.
+pub(super) fn method(
+    settings: Fields<'_>,
+    folder: &Folder,
+    obstacle: &mut Option<RenderError>,
+) -> Result<Option<Method>> {
     let glob = |name: &str| settings.word(name)?.given().map(|pattern| glob(&pattern)).transpose();
     let (include, exclude, recurse) = (glob("include")?, glob("exclude")?, settings.flag("recurse")?);
     let source = folder.source();
@@ -18,13 +22,17 @@ pub(super) fn method(settings: Fields<'_>, folder: &Folder) -> Result<Option<Met
     files.retain(|path| {
         let inner = paths::relative(path, &folder.path);
         (paths::has_manifest_extension(path) || path.ends_with(".jsonnet"))
-            && !path.contains(".patchlint")
             && (recurse || !inner.contains('/'))
             && include.as_ref().is_none_or(|glob| glob.is_match(&inner))
             && !exclude.as_ref().is_some_and(|glob| glob.is_match(&inner))
             // A link that leads nowhere, or to a folder, is passed over.
             && source.resolve(path).map_or_else(|error| !matches!(error, SourceError::Missing(_)), |it| !it.is_folder)
     });
+    let own: Vec<String> = files.extract_if(.., |path| path.split('/').any(|name| name == ".patchlint")).collect();
+    if own.iter().any(|path| source.read(path).is_ok_and(|file| holds_manifests(path, &file).is_err())) {
+        let problem = "Argo CD stops at the baseline in .patchlint/: add `*.patchlint/*` to `directory.exclude`";
+        *obstacle = Some(RenderError::invalid(settings.origin, problem));
+    }
     let is_jsonnet =
         |path: &String| path.ends_with(".jsonnet") && !source.read(path).is_ok_and(|it| it.text().contains(SKIP_MARK));
     if files.iter().any(is_jsonnet) {

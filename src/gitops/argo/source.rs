@@ -16,12 +16,13 @@ pub(super) fn recipe(
     path: &Word,
 ) -> (Customized, Rendering) {
     let (root, written) = (Folder { repository, path: String::new() }, normalised(object, source));
-    let mut effective = written.clone();
+    let (mut effective, mut obstacle) = (written.clone(), None);
     let mut recipe = Customized::new(place_of(object), root, path, |folder| {
         effective = overrides::apply(&written, object, folder)?;
         variables::expand_settings(&mut effective, object, source);
-        method(&effective, folder)
+        method(&effective, folder, &mut obstacle)
     });
+    recipe.obstacle = obstacle;
     let folder = &recipe.folder.path;
     recipe.watched.extend(overrides::file_names(object).iter().map(|name| paths::child(folder, name)));
     let variation = if effective == written { Node::null(source.origin) } else { effective };
@@ -44,7 +45,7 @@ fn normalised(object: &Node, source: &Node) -> Node {
     own
 }
 
-fn method(settings: &Node, folder: &Folder) -> Result<Method> {
+fn method(settings: &Node, folder: &Folder, obstacle: &mut Option<RenderError>) -> Result<Method> {
     let fields = Fields::of(settings, "source", Strictness::Lenient)?;
     let shown = folder.source().display(&folder.path);
     let skip = |what: &str| Method::Skip {
@@ -70,6 +71,8 @@ fn method(settings: &Node, folder: &Folder) -> Result<Method> {
         "plugin" => Ok(skip("a plugin")),
         "helm" => Ok(skip("Helm")),
         "kustomize" => kustomize::method(fields.section_or_empty(tool)?, folder),
-        _ => Ok(directory::method(fields.section_or_empty(tool)?, folder)?.unwrap_or_else(|| skip("Jsonnet"))),
+        _ => {
+            Ok(directory::method(fields.section_or_empty(tool)?, folder, obstacle)?.unwrap_or_else(|| skip("Jsonnet")))
+        }
     }
 }

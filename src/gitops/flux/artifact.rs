@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::source::{Source, paths};
+use crate::source::{OnceMap, Source, paths};
 use crate::yaml::{Node, Origin};
 
 pub(super) const SOURCE_IGNORE: &str = ".sourceignore";
@@ -35,6 +35,8 @@ pub struct Artifact {
     patterns: Vec<Pattern>,
     /// Otherwise the source object may have patterns that are not among these.
     pub(super) is_certain: bool,
+    /// For each path, the number of the pattern that decides.
+    verdicts: OnceMap<String, Option<usize>>,
 }
 
 impl Pattern {
@@ -68,7 +70,7 @@ impl Artifact {
         if let Some(ignore) = ignore {
             patterns.extend(ignore.text().lines().filter_map(|line| Pattern::new("", line, ignore.origin)));
         }
-        Self { patterns, is_certain }
+        Self { patterns, is_certain, verdicts: OnceMap::default() }
     }
 
     pub(super) fn has_defaults(&self) -> bool {
@@ -79,8 +81,11 @@ impl Artifact {
     pub(super) fn hider(&self, path: &str) -> Option<&Pattern> {
         let [always, defaults] = &*BUILT_IN;
         let others = if self.has_defaults() { defaults } else { &self.patterns };
-        let last = always.iter().chain(others).rfind(|pattern| pattern.matches(path));
-        last.filter(|pattern| !pattern.line.starts_with('!'))
+        let all = || always.iter().chain(others);
+        let last = self
+            .verdicts
+            .get_or_init(path, || all().enumerate().filter(|(_, it)| it.matches(path)).last().map(|it| it.0));
+        all().nth(last?).filter(|pattern| !pattern.line.starts_with('!'))
     }
 
     /// Equal for two artifacts that leave out the same.

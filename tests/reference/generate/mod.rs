@@ -1,5 +1,6 @@
 //! Makes a tree of kustomizations from a seed.
 
+pub mod deployers;
 mod dice;
 mod patches;
 mod replacements;
