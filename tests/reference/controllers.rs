@@ -86,8 +86,9 @@ fn compare(tool: Tool, generate: fn(u64) -> (Value, String), count: u64) {
 
 /// The references would download a remote base, and whether Argo CD reads a file outside the folder is a setting.
 fn is_self_contained(repo: &Repo) -> bool {
-    let findings = repo.check("overlay --load-restrictor LoadRestrictionsRootOnly").findings();
-    !findings.iter().any(|it| it.starts_with("load-restriction") || it.starts_with("skipped-target"))
+    let findings = repo.check("overlay").findings();
+    !repo.root().join(".patchlint.yaml").exists()
+        && !findings.iter().any(|it| it.starts_with("load-restriction") || it.starts_with("skipped-target"))
 }
 
 /// Argo CD's API hides their values.
@@ -149,4 +150,25 @@ fn ignore_patterns_agree_with_flux() {
         partial += usize::from((1..files.len()).contains(&theirs.len()));
     }
     assert!(partial > 0, "some patterns should leave out only some files");
+}
+
+fn check_that_a_baseline_stops(tool: Tool, settings: &Value) {
+    let repo =
+        tool.repo(settings, "=== top/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: live}");
+    let before = Repo::copy_of(repo.root());
+    assert_eq!(repo.run("record --baseline top/.patchlint/baseline").status, 0);
+    assert_eq!((before.check("").status, repo.check("").status), (0, 1));
+    assert_eq!(Vec::from_iter(references(tool, &[before, repo]).iter().map(Result::is_ok)), [true, false]);
+}
+
+#[test]
+#[ignore = "needs flux"]
+fn a_baseline_stops_flux() {
+    check_that_a_baseline_stops(Tool::Flux, &json!({}));
+}
+
+#[test]
+#[ignore = "needs argocd and a cluster"]
+fn a_baseline_stops_the_argo_server() {
+    check_that_a_baseline_stops(Tool::Argo, &json!({"directory": {"recurse": true}}));
 }

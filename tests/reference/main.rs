@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answer;
+mod application_sets;
 mod argo_server;
 #[allow(dead_code)]
 #[path = "../cli/rendering/cases.rs"]
