@@ -8,7 +8,7 @@ use crate::support::Repo;
 const SET: &str = "argocd/set.yaml";
 const LIST: &str = "list: {elements: [{name: eu}, {name: us}]}";
 
-fn set(generator: &str, source: &str, destination: &str) -> String {
+pub fn set(generator: &str, source: &str, destination: &str) -> String {
     format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: store, namespace: argocd}}\nspec:\n  \
          generators:\n  - {generator}\n  template:\n    metadata: {{name: 'store-{{{{name}}}}'}}\n    spec:\n      \

@@ -1,7 +1,7 @@
 //! What Flux and Argo CD apply, delete and leave alone. `testdata/change` has the plain cases.
 
 use crate::fixtures::{NONE, config_map};
-use crate::gitops::{CLAIM, JOB, add_cluster, apps, argo, flux};
+use crate::gitops::{CLAIM, JOB, add_cluster, apps, argo};
 use crate::identity::expect;
 use crate::support::{Outcome, Repo};
 
@@ -147,7 +147,7 @@ fn a_pinned_application_waits_and_a_new_pin_is_not_checked() {
     repo.edit("argocd/store.yaml", "path: apps/store", "path: apps/store, targetRevision: v1").commit();
     repo.edit("apps/store/map.yaml", "value", "other");
     let page = repo.run("check --base-ref HEAD").stdout;
-    assert!(page.contains("waits for the Application to leave v1"), "{page}");
+    assert!(page.contains("waits for this to reach v1, which the Application follows"), "{page}");
     repo.commit().edit("argocd/store.yaml", "v1}", "v2}");
     assert_eq!(repo.check("--base-ref HEAD").json()["unchecked"][0]["path"], "argocd/store.yaml");
 }
