@@ -6,7 +6,7 @@ use super::fill::Filling;
 use super::output::Output;
 use crate::patch::{DIRECTIVE, weigh};
 use crate::render::{Cause, RenderError};
-use crate::yaml::{self, Entry, FileId, Node, Origin};
+use crate::yaml::{self, FileId, Node, Origin};
 
 /// The usual fields of an Application: under which keys, of what shape, and their names. `*` is any child.
 const SHAPES: [(&str, &str, &str); 21] = [
