@@ -74,6 +74,23 @@ fn a_new_override_file_changes_its_target() {
 }
 
 #[test]
+fn an_override_file_changes_only_its_own_application() {
+    let mut other = Tool::Argo.object(&json!({}));
+    (other["metadata"]["name"], other["spec"]["destination"]["name"]) = ("mall".into(), "far".into());
+    for name in ["shop", "mall"] {
+        let repo = Tool::Argo.repo(&json!({}), WEB);
+        repo.write("cluster/mall.yaml", other.to_string()).commit();
+        let report = repo
+            .write(&format!("top/.argocd-source-{name}.yaml"), "kustomize: {images: ['web:2']}\n")
+            .check("--base-ref HEAD");
+        assert_eq!(
+            report.each("changes", |it| format!("{} {}", text(&it["action"]), text(&it["deployedBy"]["name"]))),
+            [format!("update {name}")]
+        );
+    }
+}
+
+#[test]
 fn the_revision_is_no_invalid_value() {
     let labels = json!({"commit": "$ARGOCD_APP_REVISION_SHORT"});
     let settings =
@@ -119,7 +136,8 @@ fn the_edit_of_a_hook_without_a_name_is_shown() {
 #[test]
 fn a_directory_tells_of_what_is_no_manifest() {
     let repo = Tool::Argo.repo(&json!({"directory": {"recurse": true}}), WEB);
-    let report = repo.edit("top/kustomization.yaml", "resources:", "kind: Kustomization\nresources:").check("");
+    repo.commit().edit("top/kustomization.yaml", "resources:", "kind: Kustomization\nresources:");
+    let report = repo.check("--base-ref HEAD");
     assert!(report.status == 0 && report.stdout.contains("this Kustomization is no manifest"), "{report:?}");
 }
 
