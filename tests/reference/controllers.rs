@@ -63,7 +63,8 @@ fn compare(tool: Tool, generate: fn(u64) -> (Value, String), count: u64) {
         names.push(format!("seed {seed}, {settings}\n{}", &files[files.find("=== top/").unwrap()..]));
         repos.push(tool.repo(&settings, &files));
     }
-    for (name, folder) in cases("testdata/lint") {
+    // Argo CD takes half a second for each, and hands the folder to the kustomize that other tests compare with.
+    for (name, folder) in cases("testdata/lint").into_iter().step_by(if tool == Tool::Argo { 4 } else { 1 }) {
         let repo = Repo::copy_of(&folder);
         if is_self_contained(&repo) {
             repo.write("cluster/shop.yaml", serde_yaml::to_string(&tool.object(&json!({"path": "overlay"}))).unwrap());
@@ -127,7 +128,7 @@ fn targets_agree_with_the_argo_server() {
 #[test]
 #[ignore = "needs flux and tar"]
 fn ignore_patterns_agree_with_flux() {
-    let files = ["top/a.yaml", "top/b.yml", "top/sub/a.yaml", "top/sub/top/c.yaml", "top/x/sub/b.yml", "top/x/c.yaml"];
+    let files = ["top/a.yaml", "top/b.yml", "top/sub/a.yaml", "top/sub/top/c.yaml", "top/x/c.yaml", "top/x/sub/b.yml"];
     let patterns =
         "/* * *.yaml a.* sub sub/ /sub /top/ top top/sub top/* top/*/ **/sub/*.yml top/** top/**/c.yaml [ab].y*";
     let (patterns, mut partial) = (Vec::from_iter(patterns.split(' ')), 0);
