@@ -11,8 +11,8 @@ use crate::text::{decode_base64, without_credentials};
 use crate::yaml::{Entry, Node, Origin};
 
 pub(super) const ROLE_LABEL: &str = "argocd.argoproj.io/secret-type";
-const OWN_NAME: &str = "in-cluster";
-const OWN_SERVER: &str = "https://kubernetes.default.svc";
+pub(super) const OWN_NAME: &str = "in-cluster";
+pub(super) const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 /// A cluster Secret's word that a name and a server are one cluster. Both are secret values, and so are never shown.
 #[derive(Clone)]

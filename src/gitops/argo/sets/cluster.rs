@@ -4,7 +4,7 @@ use crate::gitops::deployer::is_kind;
 use crate::text::{Markup, decode_base64, markup};
 use crate::yaml::{Node, Origin};
 
-pub(super) use crate::gitops::argo::clusters::ROLE_LABEL;
+use crate::gitops::argo::clusters::ROLE_LABEL;
 
 /// The nodes keep their origins. `None` is a value that is not known, such as an encrypted one.
 #[derive(Clone, PartialEq)]

@@ -232,10 +232,8 @@ impl<'a> Expander<'a> {
                 expansion.guesses.clear();
             }
         }
-        for paths in [&mut expansion.files, &mut expansion.folders] {
-            paths.sort();
-            paths.dedup();
-        }
+        expansion.files.sort();
+        expansion.files.dedup();
         expansion
     }
 }

@@ -42,8 +42,6 @@ pub struct Expansion {
     pub failure: Option<RenderError>,
     /// The files that were read.
     pub files: Vec<String>,
-    /// Where an added or removed file may change the result.
-    pub folders: Vec<String>,
 }
 
 /// Whether it has a `clusters` generator, at any depth.

@@ -235,7 +235,6 @@ fn tells_what_it_read() {
     let generators = "{git: {HERE, files: [{path: tenants/b*.json}]}}, {git: {HERE, directories: [{path: new/*/x}]}}";
     let expansion = World::new().expand(generators, "{{team}}", "");
     assert_eq!(expansion.files, ["tenants/blue/config.json"]);
-    assert_eq!(expansion.folders, ["new", "tenants"]);
 }
 
 #[test]

@@ -1,16 +1,14 @@
 //! The clusters generator.
 
 use super::selector::Selector;
-use crate::gitops::argo::sets::cluster::{Cluster, ROLE_LABEL};
+use crate::gitops::argo::clusters::{OWN_NAME, OWN_SERVER, ROLE_LABEL};
+use crate::gitops::argo::sets::cluster::Cluster;
 use crate::gitops::argo::sets::expander::{Expander, Result, Row};
 use crate::gitops::argo::sets::go::normalize;
 use crate::gitops::argo::sets::value::{Entries, Holds, Mark, Value};
 use crate::render::Fields;
 use crate::text::Markup;
 use crate::yaml::{Node, Origin};
-
-const OWN_NAME: &str = "in-cluster";
-const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 fn identity(name: Value, server: Value, project: Value) -> Entries {
     let normalized = name.as_str().map_or(Value::unknown("nameNormalized"), |name| Value::string(normalize(name)));

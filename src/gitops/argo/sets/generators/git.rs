@@ -85,7 +85,6 @@ impl Expander<'_> {
                 }
                 _ => Vec::new(),
             };
-            self.expansion.folders.push(glob.folder.clone());
             self.budget.steps(files.len() * patterns.len().div_ceil(8) / 8)?;
             let mut candidates: Vec<&str> = files.iter().map(String::as_str).collect();
             if dialect == Dialect::Directories {
