@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::error::{Cause, RenderError, Result};
 use super::field_tables::{Additions, FieldTables};
 use super::fields::Word;
+use super::finish::merge_repeated_annotations;
 use super::folder::{Folder, Inherited};
 use super::kustomization::Kustomization;
 use super::log::{Layer, Scope, Skip};
@@ -257,7 +258,11 @@ impl<'r> Build<'r> {
     pub fn resources_of(&mut self, file: &File) -> Result<Vec<Document>> {
         let (documents, dropped) = manifests::documents_of(file)?;
         self.layer.dropped_documents.extend(dropped);
-        manifests::resources_in_text(documents, file.text())
+        let mut documents = manifests::resources_in_text(documents, file.text())?;
+        for document in documents.iter_mut().filter(|document| document.irregular) {
+            merge_repeated_annotations(&mut document.root);
+        }
+        Ok(documents)
     }
 
     /// The documents in a string, such as an inline patch.

@@ -92,6 +92,23 @@ pub fn rewrite_annotations(resource: &mut Resource) {
     }
 }
 
+/// kustomize rewrites annotations by removing the first such key and filling the next, so a repeated one merges.
+pub fn merge_repeated_annotations(resource: &mut Node) {
+    const REWRITES: usize = 2;
+    for _ in 0..REWRITES {
+        let entries = resource.get("metadata").map_or(&[][..], Node::entries);
+        let mut copies = entries.iter().enumerate().filter(|(_, entry)| entry.key == "annotations");
+        let (Some((first, earlier)), Some((second, later))) = (copies.next(), copies.next()) else { return };
+        let mut merged = as_strings(&later.value);
+        for entry in earlier.value.entries() {
+            merged.set(&entry.key, entry.value.clone());
+        }
+        let Some(entries) = resource.get_mut("metadata").and_then(Node::entries_mut) else { return };
+        entries[second].value = merged;
+        entries.remove(first);
+    }
+}
+
 /// Sets a map in the metadata, or removes it if it is empty.
 pub fn set_or_drop(resource: &mut Node, field: &str, map: Node) {
     if let Some(metadata) = resource.get_mut("metadata") {
