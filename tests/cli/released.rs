@@ -54,3 +54,21 @@ fn the_report_keeps_its_names_fingerprints_and_fields() {
         assert!(keeps(&now, &serde_json::from_slice(&then).unwrap()), "{deployer}: {now:#}");
     }
 }
+
+#[test]
+fn a_released_baseline_knows_nothing_of_sets_and_cluster_variables() {
+    let repo = released("generated");
+    let report = repo.check("").json();
+    assert_eq!((&report["changes"], &report["failed"]), (&Value::Array(Vec::new()), &Value::Bool(false)));
+    assert!(report["notes"].to_string().contains("The baseline predates ApplicationSets"), "{report:#}");
+    assert_eq!(repo.run("record --check").status, 0);
+
+    repo.edit("apps/quota/quota.yaml", "10", "20");
+    assert_eq!(repo.check("").json()["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(repo.run("record").status, 0);
+    repo.edit("apps/quota/quota.yaml", "20", "30").edit("clusters/prod/apps.yaml", "zone: eu", "zone: us");
+    let changes = repo.check("").json()["changes"].as_array().unwrap().clone();
+    let names: Vec<_> =
+        changes.iter().map(|it| format!("{}/{}", it["namespace"], it["name"]).replace('"', "")).collect();
+    assert_eq!(names, ["blue/pods", "red/pods", "shop/zone", "flux-system/settings"]);
+}
