@@ -113,6 +113,7 @@ pub fn main() -> ExitCode {
             .spawn(move || dispatch(&command))
             .map(|thread| thread.join())
     };
+    crate::helm::remove_scratch();
     match outcome {
         Ok(Ok(Ok(failed))) => return ExitCode::from(u8::from(failed)),
         Ok(Ok(Err(error))) => error.to_string().lines().enumerate().for_each(|(number, line)| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::helm::HelmOptions;
+use crate::helm::{Charts, HelmOptions};
 use crate::render::Options;
 use crate::source::Cache;
 
@@ -61,16 +61,17 @@ impl RenderArgs {
         // On macOS too this is `~/.cache`, as for other command-line tools.
         let user_cache = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
         let cache = self.cache_dir.clone().or_else(|| Some(user_cache()?.join("patchlint")));
-        Options {
-            restrict_loading: false,
-            helm: self.enable_helm.then(|| HelmOptions {
+        let cache = Arc::new(Cache::new(cache, self.refresh_remote));
+        let timeout = Duration::from_secs(self.fetch_timeout.into());
+        let helm = self.enable_helm.then(|| {
+            Arc::new(Charts::new(HelmOptions {
                 command: self.helm_command.clone(),
                 kube_version: self.helm_kube_version.clone(),
                 api_versions: self.helm_api_versions.clone(),
-            }),
-            allow_remote: self.allow_remote,
-            cache: Arc::new(Cache::new(cache, self.refresh_remote)),
-            timeout: Duration::from_secs(self.fetch_timeout.into()),
-        }
+                cache: cache.clone(),
+                timeout,
+            }))
+        });
+        Options { restrict_loading: false, helm, allow_remote: self.allow_remote, cache, timeout }
     }
 }

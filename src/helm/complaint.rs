@@ -7,8 +7,10 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::Release;
 use crate::yaml::{self, Origin};
 
+const MAX_BYTES: usize = 1000;
 const MIN_BYTES: usize = 4;
 /// From this length on, a match is no chance even inside a longer word.
 const TELLING_BYTES: usize = 8;
@@ -22,15 +24,35 @@ pub fn whole_words(text: &str, word: &str) -> Vec<Range<usize>> {
     found.filter(is_whole).collect()
 }
 
-/// `chart` is the chart's name, with which the paths of its templates start.
-pub fn without_values(complaint: &str, values: &[Vec<u8>], chart: &str) -> String {
+/// On one line. `chart` is the chart's name, with which the paths of its templates start.
+pub fn shown(complaint: &str, release: &Release, chart: &str) -> String {
+    let files = release.values.iter().chain(&release.defaults);
+    let mut values: Vec<String> = files.flat_map(|file| scalars(&String::from_utf8_lossy(file))).collect();
+    values.extend(release.set_files.iter().map(|(_, content)| String::from_utf8_lossy(content).into_owned()));
+    for (_, setting) in &release.set {
+        let value = setting.split_once('=').map_or(setting.as_str(), |(_, value)| value);
+        values.extend([value.to_owned(), value.replace('\\', "")]);
+        values.extend(value.split([',', '=', '{', '}']).map(str::to_owned));
+    }
+    let masked = without_values(complaint, &values, chart);
+    let lines = masked.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
+    let mut line = lines.collect::<Vec<_>>().join(" ");
+    if line.len() > MAX_BYTES {
+        // The cause comes last, after the templates that led to it.
+        line.replace_range(
+            line.floor_char_boundary(MAX_BYTES / 2)..line.floor_char_boundary(line.len() - MAX_BYTES / 2),
+            " … ",
+        );
+    }
+    line
+}
+
+fn without_values(complaint: &str, values: &[String], chart: &str) -> String {
     let mut forms = Vec::new();
-    for file in values {
-        for value in scalars(&String::from_utf8_lossy(file)).iter().filter(|value| value.len() >= MIN_BYTES) {
-            let quoted = serde_json::Value::from(value.as_str()).to_string();
-            forms.extend([BASE64_STANDARD.encode(value), quoted[1..quoted.len() - 1].to_owned()]);
-            forms.extend(value.lines().map(|line| line.trim().to_owned()));
-        }
+    for value in values.iter().filter(|value| value.len() >= MIN_BYTES) {
+        let quoted = serde_json::Value::from(value.as_str()).to_string();
+        forms.extend([BASE64_STANDARD.encode(value), quoted[1..quoted.len() - 1].to_owned()]);
+        forms.extend(value.lines().map(|line| line.trim().to_owned()));
     }
     forms.retain(|form| form.len() >= MIN_BYTES && !chart.contains(form.as_str()));
     forms.sort_by_key(|form| Reverse(form.len()));
@@ -76,10 +98,10 @@ fn scalars(text: &str) -> Vec<String> {
 mod tests {
     #[test]
     fn values_go_and_the_place_stays() {
-        let values = [b"{auth: {password: otter, mode: secret, token: \"a\\\"long\\\"one\"}, name: shop}".to_vec()];
+        let values = vec![b"{auth: {password: otter, mode: secret, token: \"a\\\"long\\\"one\"}, name: shop}".to_vec()];
         let said = r#"Error: at (shop/templates/secret.yaml:3): .Values.secret: otter is weak, got "a\"long\"one""#;
         assert_eq!(
-            super::without_values(said, &values, "shop"),
+            super::shown(said, &super::Release { values, ..Default::default() }, "shop"),
             r#"Error: at (shop/templates/secret.yaml:3): .Values.secret: *** is weak, got "***""#
         );
     }

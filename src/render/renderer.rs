@@ -16,7 +16,7 @@ use super::recovery::Loss;
 use super::remote::Remotes;
 use super::resource::Resource;
 use super::transform::patches;
-use crate::helm::HelmOptions;
+use crate::helm::Charts;
 use crate::schema::kustomize::PatchSchema;
 use crate::source::{Cache, File, Files, Source};
 use crate::yaml::{Document, Node, Origin};
@@ -25,7 +25,7 @@ use crate::yaml::{Document, Node, Origin};
 pub struct Options {
     /// Refuse a file outside its kustomization's folder, as `kustomize build` does by default.
     pub restrict_loading: bool,
-    pub helm: Option<HelmOptions>,
+    pub helm: Option<Arc<Charts>>,
     pub allow_remote: bool,
     /// Where fetched bases, files and charts are kept.
     pub cache: Arc<Cache>,

@@ -1,15 +1,15 @@
 //! `helmCharts`: which chart and values kustomize hands to helm.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::helm::{Helm, HelmError, Release, RemoteChart};
+use crate::helm::{self, ChartError, Charts, Release, RemoteChart, Wanted};
 use crate::patch;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::resource::Resource;
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{Cache, CacheError};
 use crate::yaml::{self, Node, Origin};
 
 #[derive(Clone, Default)]
@@ -99,7 +99,7 @@ impl Chart {
 
     pub fn inflate(&self, build: &mut Build<'_>, site: &Site) -> Result<Vec<Resource>> {
         let renderer = build.renderer;
-        let Some(options) = &renderer.options.helm else {
+        let Some(charts) = &renderer.options.helm else {
             build.skip(self.origin, format!("the chart {} needs Helm", self.name.text), "pass --enable-helm");
             return Ok(Vec::new());
         };
@@ -112,19 +112,25 @@ impl Chart {
                 "a chart needs a `name`, and `valuesMerge` must be override, merge or replace",
             ));
         }
-        let helm = Helm::new(options, renderer.options.timeout).map_err(|error| self.failed(error))?;
-        let chart = self.obtain(&helm, site, &renderer.options.cache)?;
+        let chart = match self.obtain(charts, site)? {
+            Ok(chart) => chart,
+            Err(error) => return self.not_rendered(build, error),
+        };
         let inherits = self.namespace.is_empty() && !self.stands_alone;
         let release = Release {
-            values: self.values(build, site, &chart)?,
-            name: &self.release,
-            namespace: if inherits { &build.inherited.helm_namespace } else { &self.namespace },
-            name_template: &self.name_template,
-            kube_version: &self.kube_version,
+            values: self.values(build, site, &chart.folder)?,
+            name: self.release.to_string(),
+            namespace: if inherits { build.inherited.helm_namespace.to_string() } else { self.namespace.to_string() },
+            name_template: self.name_template.to_string(),
+            kube_version: self.kube_version.to_string(),
             api_versions: self.api_versions.iter().map(|api| api.to_string()).collect(),
-            switches: &self.switches,
+            switches: self.switches.clone(),
+            ..Release::default()
         };
-        let printed = helm.template(&chart, &release).map_err(|error| self.failed(error))?;
+        let printed = match charts.template(&chart, &release, false) {
+            Ok(printed) => printed.output,
+            Err(error) => return self.not_rendered(build, error),
+        };
         let printed = renderer.files().add_generated(format!("helm template {}", self.name.text), printed, self.origin);
         let documents =
             build.resources_of(&printed).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
@@ -137,8 +143,16 @@ impl Chart {
         Ok(resources)
     }
 
-    /// The chart's folder on disk: a copy of the repository's, or else a download in the cache.
-    fn obtain(&self, helm: &Helm<'_>, site: &Site, cache: &Cache) -> Result<PathBuf> {
+    /// kustomize fails whatever the cause.
+    fn not_rendered(&self, _: &mut Build<'_>, error: ChartError) -> Result<Vec<Resource>> {
+        match error {
+            ChartError::Source(error) => Err(error.into()),
+            error => Err(self.failed(error)),
+        }
+    }
+
+    /// The repository's copy, or else a download.
+    fn obtain(&self, charts: &Charts, site: &Site) -> Result<Result<Arc<helm::Chart>, ChartError>> {
         let Self { name, home, version, repo, .. } = self;
         let versioned = if version.is_empty() || repo.is_empty() {
             String::new()
@@ -147,21 +161,16 @@ impl Chart {
         };
         let source = site.folder.source();
         let home = source.join(&site.folder.path, if home.is_empty() { "charts" } else { home })?;
-        let obtained = match source.resolve(&source.join(&home, &format!("{versioned}{}", name.text))?) {
-            Ok(found) if found.is_folder => helm.copy_chart(source, &found.path),
-            Err(error) if repo.is_empty() => return Err(Cause::Source(error).at(name.origin)),
+        match source.resolve(&source.join(&home, &format!("{versioned}{}", name.text))?) {
+            Ok(found) if found.is_folder => Ok(charts.local_as_it_is(source, &found.path)),
+            Err(error) if repo.is_empty() => Err(Cause::Source(error).at(name.origin)),
             _ => {
-                let devel = self.switches.contains(&"--devel");
-                helm.pull(&RemoteChart { repository: repo, name, version, devel }, cache)
+                let takes_prereleases = version.is_empty() && self.switches.contains(&"--devel");
+                let wanted = Wanted::Version(if takes_prereleases { ">0.0.0-0" } else { version }.to_owned());
+                let (repository, name) = (repo.to_string(), name.to_string());
+                Ok(charts.pull(&RemoteChart { repository, name, wanted, is_insecure: false }))
             }
-        };
-        obtained.map_err(|error| match error {
-            HelmError::Source(error) => error.into(),
-            HelmError::Cache(error @ (CacheError::NoFolder | CacheError::Unwritable(_))) => {
-                Cause::Cache(error).at(self.origin)
-            }
-            error => self.failed(error),
-        })
+        }
     }
 
     /// The contents of the values files, in the order that helm gets them.

@@ -1,0 +1,39 @@
+//! Why there is no chart or no render, by whose fault it is. No message holds a value or a credential.
+
+use crate::source::SourceError;
+
+pub type Result<T, E = ChartError> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ChartError {
+    /// The repository's fault: a version that the registry lacks, values that the chart refuses, a limit.
+    #[error("{0}")]
+    Refused(String),
+    /// Not the repository's fault: an outage, credentials that are wanted, a host that is not allowed, no helm.
+    #[error("{reason}")]
+    Unavailable { reason: String, remedy: &'static str },
+    #[error(transparent)]
+    Source(#[from] SourceError),
+}
+
+impl ChartError {
+    pub(super) fn unavailable(reason: impl ToString, remedy: &'static str) -> Self {
+        Self::Unavailable { reason: reason.to_string(), remedy }
+    }
+
+    /// Says what the message is about.
+    pub(super) fn about(self, subject: &str) -> Self {
+        match self {
+            Self::Refused(reason) => Self::Refused(format!("{subject}: {reason}")),
+            Self::Unavailable { reason, remedy } => Self::unavailable(format!("{subject}: {reason}"), remedy),
+            Self::Source(_) => self,
+        }
+    }
+}
+
+impl From<std::io::Error> for ChartError {
+    fn from(error: std::io::Error) -> Self {
+        let remedy = "check that the cache and the temporary folder can be written";
+        Self::unavailable(format!("cannot store the chart: {error}"), remedy)
+    }
+}
