@@ -12,6 +12,7 @@ use super::findings::Occurrence;
 use super::identity::lacks_generated;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
+use super::upgrades::{self, Upgrade};
 use super::{AnalysisError, Side, Unchecked, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer};
 use crate::discover::{Clusters, Former, Placement};
@@ -117,6 +118,7 @@ impl<'a> Comparison<'a> {
         &self,
         workspace: &Workspace,
         run: &Run,
+        upgrades: &[Upgrade],
         clusters: &mut Clusters,
     ) -> Result<Compared, AnalysisError> {
         let live;
@@ -151,6 +153,7 @@ impl<'a> Comparison<'a> {
         let gone = head.plan.resources.iter().filter_map(|planned| planned.placement.as_deref());
         clusters.name_all(run.head.placements().chain(gone));
         mark_moved(&mut head.plan, clusters);
+        upgrades::explain(&mut head.plan, upgrades, &run.head, clusters);
         if let Some(base) = &base {
             head.mark_pending(base);
         }

@@ -75,7 +75,8 @@ impl Comparer<'_> {
     /// A pool is one cluster, so each target meets it once. With several targets, deletions go under `description`.
     pub fn with_pool(&self, side: &Side, pool: &[Stored], description: Option<&str>) -> SidePlan {
         let outputs = side.outputs();
-        let is_whole = side.visible().all(|it| it.outcome.as_ref().is_some_and(|it| it.status == Status::Rendered));
+        let is_whole = side.visible().all(|it| it.outcome.as_ref().is_some_and(|it| it.status == Status::Rendered))
+            && (side.dormant.is_empty() || !side.renderer.runs_helm());
         let owner = if let [only] = &outputs[..] { description.and(Some(&*only.target)) } else { description };
         let mut plan = self.planner.against_pool(&outputs, pool, owner.filter(|_| is_whole));
         if !is_whole {
@@ -148,7 +149,9 @@ impl Comparer<'_> {
 /// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
 fn unreached(side: &Side) -> FxHashSet<&str> {
     let mut names = FxHashSet::default();
-    if side.unfollowed.is_empty() && side.visible().any(|visited| visited.target.deployer.is_some()) {
+    if side.unfollowed.is_empty()
+        && side.visible().any(|it| it.target.deployer.as_ref().is_some_and(|it| !it.is_release))
+    {
         for Visited { target, rows, has_deployers, .. } in side.visible() {
             let is_alone = !has_deployers && rows.iter().all(|row| row.placement.root.kind == RootKind::Plain);
             if is_alone && matches!(target.recipe, Recipe::Manifests { searched: true, .. }) {

@@ -158,8 +158,11 @@ impl<'a> Coverage<'a> {
         self.users.get_or_init(file, || {
             let (renderer, place) = (&self.workspace.renderer, PathSet::new([file].into_iter()));
             let linter = Linter::new(&self.workspace.mask, self.workspace.files(), true);
-            let users =
-                self.others().unwrap_or_default().iter().filter(|other| renderer.is_affected(&other.recipe, &place));
+            let users = self
+                .others()
+                .unwrap_or_default()
+                .iter()
+                .filter(|other| !other.is_release() && renderer.is_affected(&other.recipe, &place));
             let judge = |user: &Target| {
                 self.results.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
             };

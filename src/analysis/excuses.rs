@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::made_files::MadeFiles;
 use super::side::TargetResult;
 use super::{Side, Status};
-use crate::discover::{Placement, RootKind, Row, Visited};
+use crate::discover::{Placement, RootKind, Row, Target, Visited};
 use crate::gitops::SourceDoubt;
 use crate::render::{Cause, Recipe, RenderError};
 use crate::rules::Severity;
@@ -65,17 +65,28 @@ fn excuse(side: &mut Side, built: &FxHashMap<String, bool>, is_source_here: bool
     let source = side.renderer.source().clone();
     let templates = templates(side, &source);
     let made_files = MadeFiles::new(&source);
+    let runs_helm = side.renderer.runs_helm();
+    let has_flux_roots =
+        side.placements().any(|at| matches!(at.root.kind, RootKind::SelfDeploying | RootKind::FluxHolder));
     let mut passed_over: FxHashMap<&str, Vec<String>> = FxHashMap::default();
     for Visited { target, rows, is_named, outcome, .. } in &mut side.targets {
         // Most sets have clusters that are not known, while the folders that they deploy are checked. Its status tells.
         if let Some(result) = outcome.as_mut().filter(|_| target.deployer.as_ref().is_some_and(|it| it.is_set())) {
             result.lint.diagnostics.retain(|diagnostic| diagnostic.rule.name != "skipped-target");
         }
+        if let Some(result) = outcome.as_mut().filter(|_| !runs_helm) {
+            excuse_without_helm(target, result);
+        }
         let Some(result) = outcome.as_mut().filter(|result| result.fails()) else { continue };
         let (has_built, had_children) = (built.contains_key(&target.name), built.get(&target.name) == Some(&true));
         let is_deployed =
             rows.iter().any(|row| row.deployer.is_some() && doubt(row, is_source_here, had_children).is_none());
-        if let Recipe::Customized(recipe) = &target.recipe
+        if target.deployer.as_ref().is_some_and(|deployer| deployer.is_release) {
+            let is_retired = has_flux_roots && rows.iter().all(|row| doubt(row, is_source_here, false).is_some());
+            for diagnostic in result.lint.diagnostics.iter_mut().filter(|_| is_retired && !has_built) {
+                diagnostic.severity = Severity::Warning;
+            }
+        } else if let Recipe::Customized(recipe) = &target.recipe
             && !recipe.has_folder()
             && !is_deployed
         {
@@ -91,6 +102,16 @@ fn excuse(side: &mut Side, built: &FxHashMap<String, bool>, is_source_here: bool
     notes.sort();
     side.notes.extend(notes);
     removed
+}
+
+/// Without --enable-helm a release is no finding, unless Argo CD is sure to fail on it or its folder is a target anyway.
+fn excuse_without_helm(target: &Target, result: &mut TargetResult) {
+    if target.deployer.as_ref().is_some_and(|deployer| deployer.is_release && deployer.id.is_flux()) {
+        result.status = Status::Skipped;
+        result.lint.diagnostics.clear();
+    } else if target.recipe.release().is_some_and(|release| release.skip_identity.is_none()) {
+        result.lint.diagnostics.clear();
+    }
 }
 
 /// The failed targets that have markup, and those that lie beside one where most fail.

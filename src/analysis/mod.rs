@@ -18,11 +18,13 @@ mod made_files;
 mod merge;
 mod reconcile;
 mod record;
+mod releases;
 mod request;
 mod run;
 mod scope;
 mod side;
 mod unchecked;
+mod upgrades;
 mod variables;
 mod workspace;
 
@@ -38,6 +40,7 @@ pub use record::{RecordOptions, Recorded, record};
 pub use run::Progress;
 pub use side::{Side, Status};
 pub use unchecked::Unchecked;
+pub use upgrades::Upgrade;
 pub use workspace::{Input, Selection, Workspace};
 
 use crate::discover::Clusters;
@@ -61,6 +64,7 @@ pub struct Analysis {
     pub clusters: Clusters,
     pub config: DiffConfig,
     pub plan: Plan,
+    pub upgrades: Vec<Upgrade>,
     pub findings: Vec<FindingGroup>,
     /// How many findings comments silenced.
     pub allowed: usize,
@@ -104,15 +108,18 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     notes.extend(if comparison.is_some() { run.head.all_notes(files) } else { run.head.notes.clone() });
     let sides = [&run.head].into_iter().chain(&run.base);
     let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));
-    let compared = match &comparison {
-        Some(comparison) => comparison.compare(workspace, &run, &mut clusters)?,
+    let upgrades = upgrades::find(&run);
+    let mut compared = match &comparison {
+        Some(comparison) => comparison.compare(workspace, &run, &upgrades, &mut clusters)?,
         None => {
             clusters.name_all(run.head.placements());
             Default::default()
         }
     };
     notes.extend(compared.plan.notes.iter().cloned());
-    let unchecked = unchecked::edits(&run, &compared.uncompared);
+    let (about_values, of_unknown_effect) = upgrades::judge(&upgrades);
+    compared.occurrences.extend(about_values);
+    let unchecked = unchecked::edits(&run, &compared.uncompared, &of_unknown_effect);
     if !options.lint {
         notes
             .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));
@@ -130,6 +137,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         clusters,
         config,
         plan: compared.plan,
+        upgrades,
         findings,
         allowed,
         notes,

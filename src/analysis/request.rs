@@ -1,12 +1,18 @@
 //! Turns the selection and the configuration into the targets to look for.
 
+use std::sync::Arc;
+
 use globset::GlobSet;
 
 use super::workspace::Given;
 use super::{AnalysisError, Workspace};
 use crate::discover::{Request, Target};
-use crate::render::{KUSTOMIZATION_FILES, Recipe, has_kustomization};
+use crate::render::{
+    ChartSource, Customized, Folder, KUSTOMIZATION_FILES, Recipe, Release, Repository, Values, ValuesFile, Word,
+    has_kustomization,
+};
 use crate::source::{Source, SourceError, paths};
+use crate::yaml::Origin;
 
 impl Workspace {
     pub(super) fn excludes(&self) -> GlobSet {
@@ -35,7 +41,7 @@ impl Workspace {
     }
 
     /// The targets to look for in `source`, which is the work tree or the base commit.
-    pub(super) fn request(&self, source: &Source) -> Result<Request, AnalysisError> {
+    pub(super) fn request(&self, source: &Arc<Source>) -> Result<Request, AnalysisError> {
         let mut request = if self.given.is_empty() { self.configured(source, &self.here)? } else { Request::default() };
         (request.excludes, request.clusters) = (self.excludes(), self.config.clusters.clone());
         if !self.patches.is_empty() {
@@ -58,17 +64,21 @@ impl Workspace {
             match given {
                 Given::Path { path, written } => self.add_path(source, path, written, &mut request),
                 // What was piped in has no earlier version.
-                Given::StandardInput(_) if !std::ptr::eq(source, &*self.source) => {}
+                Given::StandardInput(_) if !Arc::ptr_eq(source, &self.source) => {}
                 Given::StandardInput(file) => {
                     request.named.push(Target::plain("-".to_owned(), Recipe::StandardInput(file.clone())))
                 }
             }
         }
+        let has_chart = request.named.iter().any(|target| target.recipe.release().is_some());
+        if !self.values.is_empty() && !has_chart && Arc::ptr_eq(source, &self.source) {
+            return Err(AnalysisError::Usage("--values needs a PATH with a Chart.yaml".to_owned()));
+        }
         Ok(request)
     }
 
     /// The configuration's targets and patch sets at or below `folder`; without targets, a search of it.
-    fn configured(&self, source: &Source, folder: &str) -> Result<Request, AnalysisError> {
+    fn configured(&self, source: &Arc<Source>, folder: &str) -> Result<Request, AnalysisError> {
         let config = &self.config;
         let in_repository = |paths: &[String]| -> Result<Vec<String>, SourceError> {
             paths.iter().map(|path| Ok(self.source.resolve(&self.source.join(&config.folder, path)?)?.path)).collect()
@@ -99,10 +109,29 @@ impl Workspace {
         Ok(request)
     }
 
+    /// As `helm template` renders it with the selection's values. A base commit may lack some of those.
+    fn chart(&self, source: &Arc<Source>, path: &str) -> Recipe {
+        let folder = Folder { repository: Repository::new(source.clone(), None), path: path.to_owned() };
+        let at = source.read(&paths::child(path, "Chart.yaml")).map_or(Origin::NONE, |file| file.origin());
+        let mut release = Release::new(ChartSource::Local(folder.clone()), at, "release-name", "");
+        release.helm.switches = vec!["--include-crds", "--skip-tests"];
+        let files = present(source, &self.values).into_iter();
+        release.values =
+            files.map(|path| Values::OfChart(ValuesFile { path: Word::new(path, at), is_optional: false })).collect();
+        let mut recipe = Customized::of_release(at, folder, Ok(release));
+        recipe.value_files.clone_from(&self.values);
+        Recipe::Customized(Arc::new(recipe))
+    }
+
     /// `path` is where `written` leads in the work tree, and names the target on both sides.
     /// `.` is always searched, so that a kustomization at the top does not hide the others.
-    fn add_path(&self, source: &Source, path: &str, written: &str, request: &mut Request) {
+    fn add_path(&self, source: &Arc<Source>, path: &str, written: &str, request: &mut Request) {
         let Ok(found) = source.resolve(written).or_else(|_| source.resolve(path)) else { return };
+        let is_chart =
+            source.is_file(&paths::child(&found.path, "Chart.yaml")) && !has_kustomization(source, &found.path);
+        if is_chart {
+            request.named.push(Target::plain(source.display(path), self.chart(source, &found.path)));
+        }
         let (path, recipe) = if !found.is_folder && KUSTOMIZATION_FILES.contains(&paths::file_name(path)) {
             (paths::parent(path), Recipe::Kustomization(paths::parent(&found.path).to_owned()))
         } else if !found.is_folder {

@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile};
+use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases};
 use crate::discover::{Former, Request, Target, Visit, Visited, discover, has_same_targets};
 use crate::gitops::instance_patches;
 use crate::mask::SecretCollector;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
 use crate::rules::Linter;
 use crate::source::Source;
+use crate::text::note;
 
 /// Is told how far the rendering has come.
 pub trait Progress: Sync {
@@ -119,11 +120,14 @@ impl Visit for TargetChecker<'_> {
             let all = rendered.resources.iter().filter(|resource| resource.id.kind == "CustomResourceDefinition");
             definitions.extend(all.map(|resource| resource.node.clone()));
         }
+        // A chart prints all or nothing.
+        let is_known = rendered.is_finished && (rendered.is_complete() || target.recipe.release().is_none());
         TargetResult {
             status,
             problem: rendered.problem(),
             resources: rendered.resources.len(),
-            objects: (keeps && rendered.is_finished).then(|| rendered.objects()),
+            charts: if self.renderer.runs_helm() { rendered.charts() } else { Vec::new() },
+            objects: (keeps && is_known).then(|| rendered.objects()),
             unread: (!rendered.is_complete()).then(|| Box::new(self.renderer.unread(&target.recipe, &rendered))),
             definitions,
             lint: self
@@ -152,6 +156,7 @@ impl Workspace {
         if let Some(source) = options.base {
             base = Some(self.base_side(source, &mut head, &former, &changes, &checker)?);
         }
+        self.render_releases(&mut head, base.as_mut(), &changes, options)?;
         // One target may have quoted a value before another showed it to be secret. Which came first is up to the
         // threads, so it is linted again with all that is now known.
         for side in [&mut head].into_iter().chain(&mut base) {
@@ -162,7 +167,12 @@ impl Workspace {
         options.progress.finish();
         excuses::apply(&mut head, base.as_mut());
         if head.visible().all(is_empty_input) && base.as_ref().is_none_or(|base| base.visible().next().is_none()) {
-            return Err(AnalysisError::NothingToCheck(self.description()));
+            head.charts.sort();
+            let charts = note(
+                "Not checked, since nothing here deploys these charts; name them, with --enable-helm",
+                &head.charts,
+            );
+            head.notes.push(charts.ok_or_else(|| AnalysisError::NothingToCheck(self.description()))?);
         }
         Ok(Run { head, base, changes })
     }
@@ -171,6 +181,39 @@ impl Workspace {
         let renderer = &checker.renderer;
         let request = Request { former, ..self.request(renderer.source())? };
         Ok(Side::new(renderer.clone(), discover(renderer, &request, changes, checker)?))
+    }
+
+    fn render_releases(
+        &self,
+        head: &mut Side,
+        mut base: Option<&mut Side>,
+        changes: &PathSet,
+        options: RunOptions<'_>,
+    ) -> Result<(), AnalysisError> {
+        let has_base = base.is_some();
+        let are_of_use = has_base || options.keep != Keep::None || self.renderer.runs_helm();
+        for side in [&mut *head].into_iter().chain(base.as_deref_mut()).filter(|_| are_of_use) {
+            let (checker, request) =
+                (TargetChecker::new(self, &side.renderer, options), self.request(side.renderer.source())?);
+            let found = crate::discover::releases(&side.renderer, &request, &side.targets, changes, &checker);
+            side.targets.extend(found);
+            side.targets.sort_by(|a, b| a.target.name.cmp(&b.target.name));
+        }
+        if let Some(base) = &mut base {
+            releases::compare(base, head, changes);
+        }
+        let render = |side: &mut Side, options: RunOptions<'_>| {
+            releases::set_aside(side, has_base);
+            let checker = TargetChecker::new(self, &side.renderer, options);
+            let is_due = |it: &Visited<TargetResult>| {
+                it.target.is_release() && it.outcome.is_none() && checker.wants(it.changed())
+            };
+            checker.expect(side.targets.iter().filter(|visited| is_due(visited)).count());
+            checker.check_again(side, is_due);
+        };
+        let earlier = RunOptions { changed_only: true, ..options };
+        rayon::join(|| render(head, options), || base.map(|base| render(base, earlier)));
+        Ok(())
     }
 
     /// Also tells which rows of either side changed, and renders what that makes necessary.
@@ -199,7 +242,8 @@ impl Workspace {
             *head = self.side(former, changes, head_checker)?;
         }
         reconcile::reconcile(&mut base, head);
-        let was_passed_over = |visited: &Visited<TargetResult>| visited.changed() && !visited.edited;
+        let was_passed_over =
+            |visited: &Visited<TargetResult>| visited.changed() && !visited.edited && !visited.target.is_release();
         checker.check_again(&mut base, was_passed_over);
         head_checker.check_again(head, was_passed_over);
         Ok(base)

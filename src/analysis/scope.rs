@@ -1,5 +1,7 @@
 //! Which of a baseline's targets a run speaks for.
 
+use std::sync::Arc;
+
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
@@ -27,13 +29,22 @@ pub struct RunScope<'a> {
     excludes: GlobSet,
     /// The roots whose every deploying object the run has followed.
     roots: FxHashSet<&'a str>,
+    dormant: &'a FxHashSet<String>,
 }
 
 impl<'a> RunScope<'a> {
     pub fn of(workspace: &'a Workspace, side: &'a Side) -> Result<Self, AnalysisError> {
         let source = side.renderer.source();
         let (folders, is_partial) = (searched(workspace, source)?, is_partial(workspace, source)?);
-        Ok(Self { workspace, source, is_partial, folders, excludes: workspace.excludes(), roots: side.roots() })
+        Ok(Self {
+            workspace,
+            source,
+            is_partial,
+            folders,
+            excludes: workspace.excludes(),
+            roots: side.roots(),
+            dormant: &side.dormant,
+        })
     }
 
     fn is_excluded(&self, path: &str) -> bool {
@@ -47,7 +58,10 @@ impl<'a> RunScope<'a> {
     pub fn absence(&self, copy: &RecordedCopy) -> Absence {
         let Some(deployment) = &copy.deployment else { return self.of_name(&copy.target) };
         let root = deployment.placement().root;
-        if self.is_excluded(&copy.target) || self.is_excluded(&deployment.deployed_by.file) {
+        if self.is_excluded(&copy.target)
+            || self.is_excluded(&deployment.deployed_by.file)
+            || self.dormant.contains(&deployment.folder_name())
+        {
             Absence::Unseen
         } else if self.covers(&root.path) && self.lingers(&root) {
             Absence::NoLongerTarget
@@ -82,12 +96,12 @@ impl<'a> RunScope<'a> {
     }
 }
 
-fn searched(workspace: &Workspace, source: &Source) -> Result<Vec<String>, AnalysisError> {
+fn searched(workspace: &Workspace, source: &Arc<Source>) -> Result<Vec<String>, AnalysisError> {
     Ok(if workspace.given.is_empty() { vec![workspace.here.clone()] } else { workspace.request(source)?.folders })
 }
 
 /// Whether the run has paths, or starts below the repository's root.
-pub fn is_partial(workspace: &Workspace, source: &Source) -> Result<bool, AnalysisError> {
+pub fn is_partial(workspace: &Workspace, source: &Arc<Source>) -> Result<bool, AnalysisError> {
     Ok(!searched(workspace, source)?.iter().any(String::is_empty))
 }
 

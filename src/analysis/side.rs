@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::AnalysisError;
 use crate::discover::{Discovery, Output, Placement, Unfollowed, Visited};
 use crate::gitops::Registration;
-use crate::render::{Object, RenderError, Renderer, Unread};
+use crate::render::{Inflation, Object, RenderError, Renderer, Unread};
 use crate::rules::LintResult;
 use crate::source::Files;
 use crate::yaml::{Node, Origin};
@@ -32,6 +32,7 @@ pub struct TargetResult {
     pub unread: Option<Box<Unread>>,
     /// The CRDs of a target that is unchanged, and so has no `objects`.
     pub definitions: Vec<Node>,
+    pub charts: Vec<Arc<Inflation>>,
     pub lint: LintResult,
     pub notes: Vec<(Origin, String)>,
 }
@@ -45,6 +46,9 @@ pub struct Side {
     pub(super) notes: Vec<String>,
     pub(super) passed_over: Vec<(String, &'static str)>,
     pub(super) helm_edits: Vec<String>,
+    pub(super) charts: Vec<String>,
+    /// The releases that it has and does not render, by their folders in a baseline.
+    pub(super) dormant: FxHashSet<String>,
 }
 
 impl TargetResult {
@@ -74,8 +78,9 @@ pub(super) fn sure_ones(objects: &[Object]) -> Arc<[Object]> {
 
 impl Side {
     pub(super) fn new(renderer: Arc<Renderer>, found: Discovery<TargetResult>) -> Self {
-        let Discovery { targets, registrations, unfollowed, notes, passed_over, helm_edits } = found;
-        Self { renderer, targets, registrations, unfollowed, notes, passed_over, helm_edits }
+        let Discovery { targets, registrations, unfollowed, notes, passed_over, helm_edits, charts } = found;
+        let dormant = FxHashSet::default();
+        Self { renderer, targets, registrations, unfollowed, notes, passed_over, helm_edits, charts, dormant }
     }
 
     /// The same targets on another commit.
@@ -94,6 +99,8 @@ impl Side {
             notes: Vec::new(),
             passed_over: Vec::new(),
             helm_edits: Vec::new(),
+            charts: Vec::new(),
+            dormant: FxHashSet::default(),
         }
     }
 

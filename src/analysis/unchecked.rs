@@ -1,6 +1,6 @@
 //! What a pull request edits that was not checked. A report that has any never says that nothing changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +10,10 @@ use super::side::TargetResult;
 use super::{Side, Status};
 use crate::discover::Visited;
 use crate::gitops::Deployer;
-use crate::render::{Inputs, Recipe};
+use crate::render::{ENABLE_HELM, Inputs, Recipe};
 use crate::source::paths;
+use crate::text::list;
+use crate::yaml::Origin;
 
 #[derive(Clone)]
 pub struct Unchecked {
@@ -21,8 +23,8 @@ pub struct Unchecked {
     pub remedy: String,
 }
 
-/// `uncompared` are the targets that the comparison left out, by name.
-pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
+/// `uncompared` are the targets that the comparison left out, by name. `values` are edits to those of a release.
+pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, String)]) -> Vec<Unchecked> {
     let Some(base) = &run.base else { return uncompared.to_vec() };
     let failing_alike = run.failing_alike();
     let mut found: BTreeMap<String, (String, String)> = BTreeMap::new();
@@ -31,13 +33,20 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
             found.entry(file).or_insert_with(|| (reason.to_owned(), remedy.to_owned()));
         }
     };
+    for (file, (reason, remedy)) in unrendered_releases(run, base) {
+        add(vec![file], &reason, remedy);
+    }
+    for (place, reason) in values {
+        add(vec![base.renderer.files().path_of(*place)], reason, "look at what the chart does with it in the cluster");
+    }
     let plain = run.head.results().filter(|(visited, _)| matches!(visited.target.recipe, Recipe::Kustomization(_)));
     let plain: FxHashSet<&String> = plain.map(|(visited, _)| &visited.target.name).collect();
     for (visited, result) in run.head.results().filter(|(visited, _)| visited.changed()) {
         let name = &visited.target.name;
         // A plugin's folder is a plain target as well, which speaks for the files in it.
         let is_plugins = |it: &Arc<Deployer>| it.recipe.is_skipped() && plain.contains(&it.folder());
-        if visited.edited && visited.target.deployer.as_ref().is_some_and(is_plugins) {
+        if visited.edited && visited.target.deployer.as_ref().is_some_and(is_plugins) || is_unrendered(visited, result)
+        {
             continue;
         }
         if let Some(left_out) = uncompared.iter().find(|it| it.path == *name) {
@@ -63,8 +72,8 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
         let reason = format!("{} {} follows another revision, which is not read", deployer.id.kind, deployer.id.name);
         add(vec![deployer.file.clone()], &reason, "check out the new revision, and give the old one to --base-ref");
     }
-    let remedy = "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`";
-    add(unread_helm_edits(&run.head, base), "Helm reads it, and patchlint does not render that release", remedy);
+    let remedy = "name the chart as a PATH, with --enable-helm and its --values";
+    add(unread_helm_edits(&run.head, base), "Helm reads it, and no release that is rendered names it", remedy);
     for (path, why) in &run.head.passed_over {
         if run.changes.any_within(path) {
             add(vec![path.clone()], why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
@@ -75,6 +84,41 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked]) -> Vec<Unchecked> {
         add(manifests.cloned().collect(), "it is outside the sparse checkout", "check it out too");
     }
     found.into_iter().map(|(path, (reason, remedy))| Unchecked { path, reason, remedy }).collect()
+}
+
+fn is_unrendered(visited: &Visited<TargetResult>, result: &TargetResult) -> bool {
+    visited.target.is_release() && result.status == Status::Skipped
+}
+
+/// One line for each edited file, however many releases read it.
+fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'static str)> {
+    let mut by_file: BTreeMap<String, (BTreeSet<&str>, &TargetResult)> = BTreeMap::new();
+    for side in [&run.head, base] {
+        for (visited, result) in side.results().filter(|(it, result)| it.changed() && is_unrendered(it, result)) {
+            let Some(deployer) = &visited.target.deployer else { continue };
+            let mut inputs = Inputs::default();
+            side.renderer.add_inputs(&visited.target.recipe, &mut inputs);
+            inputs.files.insert(deployer.file.clone());
+            deployer.variation.walk(&mut |node| inputs.files.extend([side.renderer.files().path_of(node.origin)]));
+            let mut files: Vec<&str> = run.changes.iter().filter(|path| inputs.contains(path)).collect();
+            if files.is_empty() {
+                files.push(&deployer.file);
+            }
+            for file in files {
+                by_file.entry(file.to_owned()).or_insert((BTreeSet::new(), result)).0.insert(&deployer.id.name);
+            }
+        }
+    }
+    let line = |(file, (names, result)): (String, (BTreeSet<&str>, &TargetResult))| {
+        let (noun, verb) = if names.len() == 1 { ("release", "is") } else { ("releases", "are") };
+        let subject = format!("the {noun} {} {verb} not rendered", list(names, 3));
+        let skip = result.unread.as_ref().and_then(|unread| unread.skips.first());
+        match skip.filter(|_| base.renderer.runs_helm()) {
+            Some((_, reason, remedy)) => (file, (format!("{subject}: {reason}"), *remedy)),
+            None => (file, (subject, ENABLE_HELM)),
+        }
+    };
+    by_file.into_iter().map(line).collect()
 }
 
 /// The base's targets with an unread part that the head lacks, each with the reason and the remedy.
@@ -90,7 +134,7 @@ fn dropped_skips<'a>(
         gaps.entry(name).or_default().extend(result.gaps());
     }
     let mut dropped = Vec::new();
-    for (visited, result) in base.results().filter(|(visited, _)| visited.changed()) {
+    for (visited, result) in base.results().filter(|(visited, _)| visited.changed() && !visited.target.is_release()) {
         let now = gaps.get(&Some(&visited.target.name)).or(gaps.get(&None));
         let mut skips = result.unread.iter().flat_map(|unread| &unread.skips);
         if let Some((_, reason, remedy)) = skips.find(|(_, reason, _)| now.is_none_or(|now| !now.contains(reason))) {

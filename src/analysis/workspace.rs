@@ -18,6 +18,8 @@ pub struct Selection {
     pub inputs: Vec<Input>,
     /// Merge patches for the inputs.
     pub patches: Vec<PathBuf>,
+    /// Values files for the inputs that are charts.
+    pub values: Vec<PathBuf>,
     pub config: Option<PathBuf>,
     /// It wins over the configuration.
     pub allows_foreign_files: Option<bool>,
@@ -43,6 +45,7 @@ pub struct Workspace {
     /// The selection's inputs and patches, as repository paths.
     pub(super) given: Vec<Given>,
     pub(super) patches: Vec<String>,
+    pub(super) values: Vec<String>,
     /// A baseline of manifests in the repository, which a search must not take for a target.
     pub(super) baseline_path: Option<String>,
 }
@@ -102,6 +105,7 @@ impl Workspace {
         Ok(Self {
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
+            values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
             mask: Mask::new(&config_place.masks(&source)?),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),

@@ -44,7 +44,8 @@ pub struct BlameArgs {
 pub fn run(args: &BlameArgs) -> Result<(), CliError> {
     let is_path = args.dir.as_os_str() == "-" || args.dir.symlink_metadata().is_ok();
     let (paths, patch) = (Vec::from_iter(is_path.then(|| args.dir.clone())), args.patch.clone());
-    let workspace = TargetArgs { paths, patch, config: None, render: args.render.clone() }.open()?;
+    let workspace =
+        TargetArgs { paths, patch, config: None, render: args.render.clone(), ..TargetArgs::default() }.open()?;
     guard(workspace, |workspace| blame(args, workspace))
 }
 

@@ -58,6 +58,7 @@ struct PluginArgs {
 pub fn run(args: &BuildArgs) -> Result<(), CliError> {
     let source = Arc::new(Source::unconfined(working_folder()?, Arc::default()));
     let mut options = args.render.options();
+    options.is_verbatim = true;
     options.restrict_loading = args.render.allows_foreign_files() != Some(true);
     let renderer = Renderer::new(source.clone(), options);
     let folder = || source.resolve(&source.locate(&args.dir)?).map(|found| found.path);
@@ -82,7 +83,8 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
 }
 
 fn target(args: &BuildArgs) -> Result<(Rendered, Arc<Files>), CliError> {
-    let mut workspace = TargetArgs { render: args.render.clone(), ..TargetArgs::default() }.open()?;
+    let mut workspace =
+        TargetArgs { render: args.render.clone(), is_verbatim: true, ..TargetArgs::default() }.open()?;
     let path = workspace.source.locate(&args.dir).ok().filter(|path| workspace.source.exists(path));
     let name = path.map_or_else(|| args.dir.to_string_lossy().into_owned(), |path| workspace.source.display(&path));
     let query =

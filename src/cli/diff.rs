@@ -74,9 +74,8 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
 fn show(args: &DiffArgs, analysis: &Analysis, workspace: &Workspace) -> Result<(), CliError> {
     door::prepare(analysis, workspace);
     say_notes(&analysis.notes, workspace);
-    for line in
-        diff::unapplied_lines(analysis).into_iter().chain(diff::finding_lines(&analysis.findings, &workspace.mask))
-    {
+    let findings = diff::finding_lines(&analysis.findings, &workspace.mask);
+    for line in [diff::release_lines(analysis), diff::unapplied_lines(analysis), findings].concat() {
         github::say(&line);
     }
     let (plan, mask) = (&analysis.plan, &workspace.mask);

@@ -72,6 +72,6 @@ impl RenderArgs {
                 timeout,
             }))
         });
-        Options { restrict_loading: false, helm, allow_remote: self.allow_remote, cache, timeout }
+        Options { restrict_loading: false, helm, is_verbatim: false, allow_remote: self.allow_remote, cache, timeout }
     }
 }

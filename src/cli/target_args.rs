@@ -5,21 +5,28 @@ use std::path::PathBuf;
 use super::error::CliError;
 use super::render_args::RenderArgs;
 use crate::analysis::{AnalysisError, Input, Selection, Workspace};
+use crate::render::Options;
 use crate::source::read_limited;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct TargetArgs {
-    /// Kustomizations, manifest files, folders to search, or - for standard input [default: .]
+    /// Kustomizations, charts, manifest files, folders to search, or - for standard input [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Apply these merge patches, in order, to the manifests at PATH
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub patch: Vec<PathBuf>,
+    /// A values file for the charts at PATH; a later one wins
+    #[arg(long, value_name = "FILE")]
+    pub values: Vec<PathBuf>,
     /// The configuration [default: the nearest .patchlint.yaml at or above PATH]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[command(flatten)]
     pub render: RenderArgs,
+    /// Leave a chart's output as it is.
+    #[arg(skip)]
+    pub is_verbatim: bool,
 }
 
 pub fn working_folder() -> Result<PathBuf, AnalysisError> {
@@ -41,9 +48,10 @@ impl TargetArgs {
             working_folder: working_folder()?,
             inputs,
             patches: self.patch.clone(),
+            values: self.values.clone(),
             config: self.config.clone(),
             allows_foreign_files: self.render.allows_foreign_files(),
-            render: self.render.options(),
+            render: Options { is_verbatim: self.is_verbatim, ..self.render.options() },
         })?)
     }
 }

@@ -63,6 +63,8 @@ pub struct Discovery<T> {
     pub passed_over: Vec<(String, &'static str)>,
     /// The changed files of Helm charts, and changed values files.
     pub helm_edits: Vec<String>,
+    /// The folders of the search that have a `Chart.yaml`.
+    pub charts: Vec<String>,
 }
 
 /// Deploying objects that give no target, though they may deploy a folder of this repository.
@@ -206,7 +208,8 @@ pub fn discover<V: Visit>(
     let helm_edits =
         changes.iter().filter(|path| helm.contains(path) && !request.excludes(path)).map(Into::into).collect();
     let targets = finish(waves.found, rows, searched, &inherited);
-    Ok(Discovery { targets, registrations, unfollowed, notes, passed_over: left_out, helm_edits })
+    let charts = helm.charts.iter().map(|folder| renderer.source().display(folder)).collect();
+    Ok(Discovery { targets, registrations, unfollowed, notes, passed_over: left_out, helm_edits, charts })
 }
 
 /// A target stays one when another starts to build on it, as long as it builds by itself. So does a folder that an

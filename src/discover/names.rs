@@ -18,8 +18,8 @@ pub(super) fn name_deployed(vertices: &mut [Vertex], taken: &mut FxHashSet<Strin
     }
     for Vertex { target, .. } in vertices.iter_mut().filter(|it| is_rival(it)) {
         let Some(deployer) = &target.deployer else { continue };
-        let (all, bare) = rivals[&target.name];
-        let is_alone = !deployer.is_set() && (all == 1 || !deployer.has_settings() && bare == 1);
+        let (all, bare) = rivals[&deployer.folder()];
+        let is_alone = !deployer.is_known_by_file() && (all == 1 || !deployer.has_settings() && bare == 1);
         if !is_alone || taken.contains(&target.name) {
             let name = long_name(deployer);
             target.name.clone_from(&name);
@@ -43,7 +43,7 @@ pub(super) fn name_likenesses(vertices: &mut [Vertex]) {
 }
 
 pub fn long_name(deployer: &Deployer) -> String {
-    if deployer.is_set() {
+    if deployer.is_known_by_file() {
         return format!("{}#{}", deployer.file, deployer.id.name);
     }
     format!("{}#{}:{}", deployer.folder(), deployer.file, deployer.id.name)

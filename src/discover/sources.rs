@@ -87,8 +87,14 @@ impl Sources for SourceResolver<'_> {
         })
     }
 
-    fn flux_source(&self, object: &Node, path: &str) -> Option<Tree> {
-        let reference = object.at(&["spec", "sourceRef"]).filter(|_| markup(path).is_none())?;
+    fn written_source(&self, object: &Node, reference: &Node) -> Option<Node> {
+        self.definition(object, reference, reference.text_at(&["name"]), namespace_of(object, reference)).cloned()
+    }
+
+    fn flux_source(&self, object: &Node, reference: &Node, path: &str) -> Option<Tree> {
+        if markup(path).is_some() {
+            return None;
+        }
         if reference.text_at(&["kind"]) == "ExternalArtifact" {
             let tree = self.artifact(object, reference.text_at(&["name"]))?;
             return Some(Tree { controller: self.controller(object), ..tree });

@@ -6,16 +6,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::offers::offers;
 use super::walk::{Naming, Seat, Walked};
 use super::waves::{MAX_WAVES, Waves};
 use super::{RootKind, Visit};
 use crate::gitops::{Deployer, Remote};
-use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet};
-use crate::source::paths;
+use crate::render::Resource;
 use crate::yaml::Node;
 
 const KINDS: [&str; 4] = ["ConfigMap", "Secret", "SealedSecret", "ExternalSecret"];
@@ -62,31 +60,12 @@ impl<V: Visit> Waves<'_, V> {
     /// Renders the targets whose files mention what is needed, unless they are `known`.
     fn new_offers(&self, walked: &Walked, known: &FxHashMap<usize, Vec<Node>>) -> Vec<(usize, Vec<Node>)> {
         let needs = walked.readers.iter().filter_map(|(_, deployer)| deployer.needs());
-        let words: BTreeSet<String> = needs.flat_map(|needs| needs.words).filter(|word| !word.is_empty()).collect();
-        let pattern = Vec::from_iter(words.iter().map(|word| regex::escape(word))).join("|");
-        let Some(mention) = Regex::new(&pattern).ok().filter(|_| !words.is_empty()) else { return Vec::new() };
-        let (renderer, visitor, vertices) = (self.renderer, self.visitor, &self.found.vertices);
-        let mut open: Vec<usize> = (0..vertices.len()).collect();
-        open.retain(|number| !walked.rows[*number].is_empty() && !known.contains_key(number));
-        let mut inputs = Inputs::default();
-        open.iter().for_each(|number| renderer.add_inputs(&vertices[*number].target.recipe, &mut inputs));
-        let kustomizations =
-            inputs.folders.iter().flat_map(|it| KUSTOMIZATION_FILES.map(|name| paths::child(it, name)));
-        let mut files: Vec<String> = kustomizations.filter(|path| renderer.source().is_file(path)).collect();
-        files.extend(inputs.files.into_iter().filter(|path| paths::has_manifest_extension(path)));
-        let mentions =
-            |path: &&String| renderer.source().read(path).is_ok_and(|it| mention.is_match(it.text().as_bytes()));
-        let files: Vec<&String> = files.par_iter().filter(mentions).collect();
-        let files = PathSet::new(files.into_iter().map(String::as_str));
-
-        let offer = |number: usize| {
-            let recipe = &vertices[number].target.recipe;
-            let rendered = renderer.is_affected(recipe, &files).then(|| renderer.render(recipe))?;
-            visitor.glimpse(&rendered);
-            let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
-            Some((number, sure.filter(|it| KINDS.contains(&&*it.id.kind)).map(|it| it.node.clone()).collect()))
-        };
-        open.into_par_iter().filter_map(offer).collect()
+        let words: BTreeSet<String> = needs.flat_map(|needs| needs.words).collect();
+        let mut open: Vec<_> = self.found.vertices.iter().map(|vertex| &vertex.target.recipe).enumerate().collect();
+        open.retain(|(number, _)| !walked.rows[*number].is_empty() && !known.contains_key(number));
+        let is_wanted = |resource: &Resource| !resource.is_unsure && KINDS.contains(&&*resource.id.kind);
+        let found = offers(self.renderer, self.visitor, open, &words, is_wanted).into_iter();
+        found.map(|(number, resources)| (number, resources.iter().map(|it| it.node.clone()).collect())).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Placement;
+use super::{Placement, long_name};
 use crate::gitops::{Delivery, Deployer};
 use crate::render::{Object, Recipe};
 
@@ -43,6 +43,10 @@ impl Row {
         Self { placement: Arc::new(placement), deployer, is_root, changed: false }
     }
 
+    pub fn deployer(&self) -> Option<&Deployer> {
+        self.deployer.as_deref()
+    }
+
     /// Deployers that share a target may still differ in how they apply and prune.
     pub fn delivery(&self, target: &Target) -> Delivery {
         self.deployer.as_ref().map_or_else(|| target.delivery(), |deployer| deployer.delivery.clone())
@@ -56,7 +60,13 @@ impl Target {
     }
 
     pub(super) fn deployed_by(deployer: Arc<Deployer>) -> Self {
-        Self { name: deployer.folder(), recipe: Recipe::Customized(deployer.recipe.clone()), deployer: Some(deployer) }
+        let name = if deployer.is_release { long_name(&deployer) } else { deployer.folder() };
+        Self { name, recipe: Recipe::Customized(deployer.recipe.clone()), deployer: Some(deployer) }
+    }
+
+    /// Whether Flux or Argo CD deploys it as a Helm chart.
+    pub fn is_release(&self) -> bool {
+        self.deployer.as_ref().is_some_and(|deployer| deployer.is_release || deployer.recipe.release().is_some())
     }
 
     pub fn delivery(&self) -> Delivery {

@@ -106,7 +106,7 @@ impl<V: Visit> Waves<'_, V> {
             self.found.value_files.extend(value_files_of(object));
             let mut deployers = Deployer::all_of(object, &self.sources);
             deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
-            if deployers.is_empty() {
+            if deployers.iter().all(|deployer| deployer.is_release) {
                 self.found.unfollowed.insert(DeployerId::of(object));
             }
             for mut deployer in deployers {
@@ -185,8 +185,15 @@ fn visit<V: Visit>(
     (renderer, request, changes, deployer_files): (&Renderer, &Request, &PathSet, &PathSet),
 ) -> (Visits<V::Outcome>, Leads) {
     let edited = renderer.is_affected(&target.recipe, changes);
+    // No Application can name this repository without the word.
+    let holds_applications = renderer.runs_helm() && target.recipe.release().is_some_and(|it| it.mentions("repoURL"));
+    if target.is_release() && !holds_applications {
+        // Whether it is worth running helm shows only beside the other commit.
+        return (Visits { edited, outcome: None }, Leads::default());
+    }
     let is_wanted = visitor.wants(edited);
-    let holds_known = target.deployer.as_ref().is_some_and(|deployer| deployer.is_set())
+    let holds_known = holds_applications
+        || target.deployer.as_ref().is_some_and(|deployer| deployer.is_set())
         || !deployer_files.is_empty() && renderer.is_affected(&target.recipe, deployer_files);
     let may_be_root = target.deployer.as_ref().is_some_and(|deployer| deployer.lies_in_own_folder());
     let mut rendered = (is_wanted || holds_known || may_be_root).then(|| renderer.render(&target.recipe));

@@ -25,6 +25,7 @@ pub enum Delivery {
     StandardInput,
     Flux(Arc<flux::Applying>),
     ArgoCd(Arc<argo::Syncing>),
+    HelmRelease(Arc<flux::release::Installing>),
     /// The Applications of an ApplicationSet.
     Generated(Arc<argo::Generating>),
 }
@@ -51,6 +52,8 @@ impl Delivery {
             Self::ArgoCd(Arc::new(argo::Syncing::read(object)))
         } else if argo::is_application_set(object) {
             Self::Generated(Arc::new(argo::Generating::read(object)))
+        } else if flux::release::is_release(object) {
+            Self::HelmRelease(Arc::new(flux::release::Installing::read(object)))
         } else {
             Self::Flux(Arc::new(flux::Applying::read(object)))
         }
@@ -70,6 +73,7 @@ impl Delivery {
             Self::Kubectl | Self::StandardInput => &Unknown,
             Self::Flux(applying) => &**applying,
             Self::ArgoCd(syncing) => &**syncing,
+            Self::HelmRelease(installing) => &**installing,
             Self::Generated(generating) => &**generating,
         }
     }
@@ -88,6 +92,7 @@ impl Delivery {
     pub fn namespace(&self) -> Option<&Text> {
         match self {
             Self::ArgoCd(syncing) => syncing.namespace.as_ref(),
+            Self::HelmRelease(installing) => installing.namespace.as_ref(),
             _ => None,
         }
     }
@@ -103,6 +108,11 @@ impl Delivery {
     /// Whether it is known to be applied client-side or server-side.
     pub fn is_mode_known(&self) -> bool {
         !matches!(self, Self::Kubectl | Self::StandardInput)
+    }
+
+    /// Helm keeps what it applied in a Secret of its own, and sends fields that the server does not know.
+    pub fn is_helm(&self) -> bool {
+        matches!(self, Self::HelmRelease(_))
     }
 
     /// Flux encodes a Secret's `stringData` itself, so that a key can be removed from it.
@@ -143,6 +153,7 @@ impl Delivery {
         let (server_side, manager, force_conflicts) = match self {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
+            Self::HelmRelease(_) => (false, "helm-controller", false),
             _ if asks == Some("true") => (true, argo::MANAGER, true),
             _ => (false, KUBECTL_MANAGER, false),
         };

@@ -13,7 +13,9 @@ use crate::yaml::{Node, Origin};
 
 /// Finds the files that an object's source stands for. `None` means that they are in another repository.
 pub trait Sources {
-    fn flux_source(&self, object: &Node, path: &str) -> Option<Tree>;
+    fn flux_source(&self, object: &Node, reference: &Node, path: &str) -> Option<Tree>;
+    /// The Flux source that `reference` names, before any patch.
+    fn written_source(&self, object: &Node, reference: &Node) -> Option<Node>;
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
     fn own_repository(&self) -> Arc<Repository>;
     fn listed_clusters(&self) -> &[ListedCluster];
@@ -68,6 +70,8 @@ pub struct Deployer {
     pub scan: Option<Arc<flux::Scan>>,
     /// Present for an ApplicationSet.
     pub generation: Option<Arc<Generation>>,
+    /// It is a Helm release with no folder of its own, and is known by its file.
+    pub is_release: bool,
     /// What it has read from its cluster.
     pub given: Vec<Node>,
     /// Those of its settings that change what is rendered.
@@ -90,7 +94,7 @@ impl DeployerId {
     }
 
     pub fn is_flux(&self) -> bool {
-        self.kind == "Kustomization"
+        matches!(&*self.kind, "Kustomization" | "HelmRelease")
     }
 }
 
@@ -200,6 +204,7 @@ impl Deployer {
             variation: Node::null(Origin::NONE),
             scan: None,
             generation: None,
+            is_release: false,
             given: Vec::new(),
             settings,
             object: object.clone(),
@@ -210,13 +215,18 @@ impl Deployer {
         Self { variation, scan, ..self }
     }
 
-    /// The folder that it deploys, as reports show it. For an ApplicationSet, its own file.
+    /// Whether it deploys no folder, so that its own file stands for one.
+    pub fn is_known_by_file(&self) -> bool {
+        self.is_set() || self.is_release
+    }
+
+    /// The folder that it deploys, as reports show it.
     pub fn folder(&self) -> String {
         self.recipe.folder.source().display(&self.recipe.folder.path)
     }
 
     pub fn lies_in_own_folder(&self) -> bool {
-        !self.is_set() && paths::is_within(&self.file, &self.recipe.folder.path)
+        !self.is_known_by_file() && paths::is_within(&self.file, &self.recipe.folder.path)
     }
 
     pub fn has_settings(&self) -> bool {
@@ -226,12 +236,17 @@ impl Deployer {
     /// Whether two that deploy one folder share a target. Names depend on it, so it must not get stricter.
     pub fn is_like(&self, other: &Self) -> bool {
         self.delivery.is_like(&other.delivery)
+            && self.is_release == other.is_release
+            && (!self.is_release || self.id == other.id)
             && self.settings == other.settings
             && self.gathered().eq(other.gathered())
     }
 
     /// Whether the object says the same on both sides of a pull request.
     pub fn is_unchanged_from(&self, other: &Self) -> bool {
+        if self.is_release || self.recipe.release().is_some() {
+            return self.variation == other.variation && (self.settings == other.settings || !self.id.is_flux());
+        }
         self.object.get("spec") == other.object.get("spec")
             && self.given == other.given
             && self.variation == other.variation

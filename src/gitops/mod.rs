@@ -16,6 +16,7 @@ pub use deployer::{
     place_of, remote_of,
 };
 pub use destination::Remote;
+pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::{Artifact, Controller, instance_patches, synced_path};
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

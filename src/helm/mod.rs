@@ -6,6 +6,7 @@ mod complaint;
 mod error;
 mod local;
 mod pull;
+mod questions;
 mod scratch;
 mod template;
 
@@ -17,6 +18,7 @@ pub use complaint::whole_words;
 pub use error::ChartError;
 pub use local::chart_folders;
 pub use pull::{RemoteChart, Wanted};
+pub use questions::{actions, calls};
 pub use scratch::remove_scratch;
 pub use template::{Printed, Release};
 

@@ -29,6 +29,9 @@ impl<'a> SecretCollector<'a> {
         for resource in &rendered.resources {
             secrets.extend(self.resource(resource));
         }
+        for inflation in &rendered.layer.charts {
+            self.mask.conceal_given(&inflation.values, &rendered.resources);
+        }
         if !secrets.is_empty() {
             rendered.resources.iter().for_each(|resource| self.mask.conceal_composed(resource, &secrets));
         }

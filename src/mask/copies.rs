@@ -1,5 +1,10 @@
 //! Follows secret values into strings that were built from them, which have another origin.
 
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
 use super::values::MIN_BYTES;
 use super::{Known, Mask};
 use crate::patch::{Remark, Write};
@@ -41,6 +46,25 @@ impl Mask {
                     });
                 }
             }
+        }
+    }
+
+    /// What a chart prints from secret `values` has the origins of its output.
+    pub(super) fn conceal_given(&self, values: &Node, output: &[Arc<Resource>]) {
+        let mut secrets = Vec::new();
+        values.walk(&mut |value| {
+            let may_tell = value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none() && !value.is_null();
+            if may_tell && self.read().conceals(value) {
+                self.write().values.learn(value.text());
+                secrets.extend([value.text().to_owned(), BASE64_STANDARD.encode(value.text())]);
+            }
+        });
+        for resource in output.iter().filter(|_| !secrets.is_empty()) {
+            resource.node.walk(&mut |node| {
+                if secrets.iter().any(|secret| node.text().contains(secret)) {
+                    self.write().add_copy(node);
+                }
+            });
         }
     }
 

@@ -1,7 +1,7 @@
 //! Has the controller's say on an apply: what it skips, ignores, forces and objects to.
 
 use super::difference::differences;
-use super::{Action, ApplyProblem, Planned, Planner, Unapplied};
+use super::{Action, ApplyProblem, Planned, Planner, Unapplied, chart_noise};
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{Output, RootKind};
 use crate::gitops::{Delivery, Existing, Recreation};
@@ -39,6 +39,9 @@ impl Planner<'_> {
         let mut planned = self.play(output, id, &sent, prior, is_uncompared);
         planned.waits_for = controller.apply_waits_for(&object.node);
         force(&mut planned, &output.delivery, own);
+        if object.is_from_chart {
+            chart_noise::fold(&mut planned);
+        }
         if let Some((own, fields)) = ignored {
             let original = own.original().unwrap_or(&object.node);
             let rest = fields.restore(&object.node, original);
@@ -54,12 +57,14 @@ impl Planner<'_> {
         }
         let existing = live.map(Existing::Live).or(own.map(|_| Existing::Something)).unwrap_or(Existing::Nothing);
         if let Some(reason) = controller.skips(&object.node, existing) {
-            skip(&mut planned, reason, &output.delivery, own.and_then(Stored::original));
+            // Nobody edited what a chart prints.
+            let original = own.and_then(Stored::original).filter(|_| !object.is_from_chart);
+            skip(&mut planned, reason, &output.delivery, original);
         } else if let Some(objection) = objection {
             (planned.action, planned.problems) = (Some(Action::Invalid), vec![objection]);
         }
         let has_news = !planned.ineffective.is_empty() || !planned.caveats.is_empty() || planned.unapplied.is_some();
-        (planned.action.is_some() || has_news).then_some(planned)
+        (planned.action.is_some() || planned.restarts || has_news).then_some(planned)
     }
 
     /// One that the object's earlier manifest and deployer did not give cause for.

@@ -2,6 +2,7 @@
 
 mod action;
 mod catalog;
+mod chart_noise;
 mod controlled;
 mod difference;
 mod generated;
@@ -16,6 +17,7 @@ mod problem;
 mod quantity;
 mod settings;
 mod store;
+mod trace;
 mod tree;
 mod validate;
 mod verdict;
@@ -29,3 +31,4 @@ pub use planner::Planner;
 pub use predict::is_awaiting_values;
 pub use problem::ApplyProblem;
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};
+pub use trace::{Trace, ValueEdit};

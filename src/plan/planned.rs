@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::tree::origin_at;
-use super::{Action, ApplyProblem};
+use super::{Action, ApplyProblem, Trace};
 use crate::baseline::ObjectId;
 use crate::discover::Placement;
 use crate::gitops::{ApplyOptions, DeployerId};
@@ -50,6 +50,14 @@ pub struct Planned {
     pub unapplied: Option<Unapplied>,
     /// The deployer that takes it over, though its old one may prune it first.
     pub contested_by: Option<DeployerId>,
+    /// Its pods are replaced, which a chart may ask for with nothing else to show.
+    pub restarts: bool,
+    /// The releases that take their chart or values from it, and so change with it.
+    pub upgrades: Vec<String>,
+    /// The name of the chart that prints it.
+    pub chart: Option<String>,
+    /// For an object of a release.
+    pub trace: Option<Arc<Trace>>,
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
     pub(super) former_name: Option<Text>,
@@ -144,6 +152,10 @@ impl Planned {
             waits_for: None,
             unapplied: None,
             contested_by: None,
+            restarts: false,
+            upgrades: Vec::new(),
+            chart: None,
+            trace: None,
             options: None,
             former_name: None,
             history: Vec::new(),
@@ -167,9 +179,13 @@ impl Planned {
         };
         let writes = self.history.iter().flat_map(|edit| &edit.journal.writes);
         let removal = writes.rev().find(removes).filter(|_| self.manifest.follow(&path.0).is_none());
-        removal
-            .map_or(Origin::NONE, |write| write.origin)
-            .or(origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path }))
+        let written = origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path });
+        let value = self.manifest.follow(&path.0).filter(|_| !path.0.is_empty());
+        self.traced(removal.map_or(Origin::NONE, |write| write.origin).or(written), path, value)
+    }
+
+    pub(super) fn traced(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
+        self.trace.as_ref().map_or(origin, |trace| trace.place(origin, path, value))
     }
 
     /// Takes the action back, with all that it would have run into.
@@ -182,7 +198,7 @@ impl Planned {
             };
             Unapplied { action, reason, surprise: None }
         });
-        (self.problems, self.ineffective, self.caveats, self.waits_for) = Default::default();
+        (self.problems, self.ineffective, self.caveats, self.waits_for, self.restarts) = Default::default();
     }
 
     /// Puts the server's own verdict in place of the predicted one.

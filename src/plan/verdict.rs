@@ -7,7 +7,7 @@ use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
-use super::validate::{Update, check_object, check_structure};
+use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure};
 use super::{Action, ApplyProblem, Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability};
@@ -111,6 +111,9 @@ impl Apply<'_> {
 
     fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<ApplyProblem> {
         let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
+        for problem in problems.iter_mut().filter(|it| self.output.delivery.is_helm() && it.message == UNKNOWN_FIELD) {
+            problem.doubt.get_or_insert_with(|| "Helm lets it through unless it applies server-side".to_owned());
+        }
         if self.options.server_side {
             merge::check_mergeable(manifest, self.schema, &mut Path::default(), &mut problems);
         }
@@ -120,6 +123,7 @@ impl Apply<'_> {
         if own > MAX_ANNOTATION_BYTES {
             problems.push(ApplyProblem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"));
         } else if !self.options.server_side
+            && !self.output.delivery.is_helm()
             && keeps_last_applied(manifest, self.planner.config.annotation())
             && own + copy() > MAX_ANNOTATION_BYTES
         {

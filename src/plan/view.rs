@@ -61,7 +61,7 @@ impl Planned {
         let written = self.manifest.follow(&path.0).map_or(&[][..], Node::items);
         first
             .and_then(|(index, item)| written.get(index).filter(|own| *own == item))
-            .map_or(Origin::NONE, |own| own.origin)
+            .map_or(Origin::NONE, |own| self.traced(own.origin, path, Some(own)))
             .or(self.origin(path))
     }
 }

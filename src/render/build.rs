@@ -131,7 +131,7 @@ impl<'r> Build<'r> {
 
     pub fn skip(&mut self, at: Origin, reason: String, remedy: &'static str) {
         self.layer.partial = true;
-        self.layer.skips.push(Skip { at, reason, remedy });
+        self.layer.skips.push(Skip { at, reason, remedy, identity: None });
     }
 
     pub fn kustomize(

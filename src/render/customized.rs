@@ -11,6 +11,7 @@ use super::kustomization::Kustomization;
 use super::log::Scope;
 use super::manifests::{is_manifest, is_near_manifest};
 use super::recovery::Loss;
+use super::release::Release;
 use super::resource::Resource;
 use super::resources::Resources;
 use super::transform::labels::Stamp;
@@ -42,6 +43,7 @@ pub enum Method {
     },
     Manifests(PlainFiles),
     Made(Made),
+    Helm(Box<Release>),
     Skip {
         reason: String,
         remedy: &'static str,
@@ -112,6 +114,22 @@ impl Customized {
         Self { origin, folder: file, watched: Vec::new(), value_files, obstacle: None, method }
     }
 
+    /// For a release whose chart is in no folder of its deployer. `file` is that of the object that asks for it.
+    pub fn of_release(origin: Origin, file: Folder, release: Result<Release>) -> Self {
+        let method = release.map(|release| Method::Helm(Box::new(release)));
+        Self { origin, folder: file, watched: Vec::new(), value_files: Vec::new(), obstacle: None, method }
+    }
+
+    /// The same with another release in place of its own.
+    pub fn with_release(&self, release: Release) -> Self {
+        let (watched, value_files) = (self.watched.clone(), self.value_files.clone());
+        Self { watched, value_files, ..Self::of_release(self.origin, self.folder.clone(), Ok(release)) }
+    }
+
+    pub fn release(&self) -> Option<&Release> {
+        if let Ok(Method::Helm(release)) = &self.method { Some(release) } else { None }
+    }
+
     pub fn has_folder(&self) -> bool {
         self.folder.source().is_folder(&self.folder.path)
     }
@@ -123,7 +141,7 @@ impl Customized {
 
     /// Whether what it leaves out has nothing to do with kustomizations.
     pub fn is_skipped(&self) -> bool {
-        matches!(self.method, Ok(Method::Skip { .. } | Method::Made(_)))
+        matches!(self.method, Ok(Method::Skip { .. } | Method::Made(_) | Method::Helm(_)))
     }
 
     pub fn add_inputs(&self, inputs: &mut Inputs) {
@@ -139,6 +157,7 @@ impl Customized {
                 }
             }
             Ok(Method::Manifests(plain)) => inputs.files.extend(plain.files.iter().cloned()),
+            Ok(Method::Helm(release)) => inputs.watched.extend(release.chart_folders()),
             Ok(Method::Skip { .. } | Method::Made(_)) | Err(_) => {}
         }
     }
@@ -165,6 +184,7 @@ impl Customized {
     fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
         match self.method.as_ref().map_err(Clone::clone)? {
             Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
+            Method::Helm(release) => release.render(build, self.origin, notes)?,
             Method::Made(made) => {
                 for (at, reason, remedy) in &made.skips {
                     build.skip(*at, reason.clone(), remedy);

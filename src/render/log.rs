@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{KustomizeId, RenderError, Resource, Selector};
+use super::{Inflation, KustomizeId, RenderError, Resource, Selector};
 use crate::patch::Journal;
 use crate::yaml::{Node, Origin};
 
@@ -19,6 +19,7 @@ pub struct Layer {
     /// What stops the deployer, though the build went on without it.
     pub obstacle: Option<RenderError>,
     pub skips: Vec<Skip>,
+    pub charts: Vec<Arc<Inflation>>,
     /// Some resources are unknown, because this layer or a base has a skip.
     pub partial: bool,
     /// A kind of which even a partial layer has every resource, if only by name.
@@ -112,6 +113,8 @@ pub struct Skip {
     pub at: Origin,
     pub reason: String,
     pub remedy: &'static str,
+    /// What its finding is known by, if not by the remedy.
+    pub identity: Option<&'static str>,
 }
 
 impl Role {

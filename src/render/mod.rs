@@ -20,6 +20,7 @@ mod plugins;
 mod provenance;
 mod recipe;
 mod recovery;
+mod release;
 mod remote;
 mod renderer;
 mod resource;
@@ -42,6 +43,9 @@ pub use log::{Act, Author, Edit, Layer, Role, Scope, Selection, Touch};
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;
+pub use release::{
+    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, Release, Setting, Values, ValuesFile, overlay as overlay_values,
+};
 pub use renderer::{Object, Options, Rendered, Renderer};
 pub use resource::{KustomizeId, Resource};
 pub use resources::Resources;

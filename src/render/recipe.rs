@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Customized;
+use super::{Customized, Release};
 use crate::source::File;
 
 #[derive(Clone)]
@@ -23,4 +23,10 @@ pub enum Recipe {
     /// Merge patches with no base, of which only the clashes can be judged.
     PatchesAlone(Vec<Arc<File>>),
     Customized(Arc<Customized>),
+}
+
+impl Recipe {
+    pub fn release(&self) -> Option<&Release> {
+        if let Self::Customized(customized) = self { customized.release() } else { None }
+    }
 }

@@ -13,6 +13,7 @@ use super::log::{Edit, Layer, Scope, Skip};
 use super::manifests::{is_manifest, is_near_manifest};
 use super::recipe::Recipe;
 use super::recovery::Loss;
+use super::release::Inflation;
 use super::remote::Remotes;
 use super::resource::Resource;
 use super::transform::patches;
@@ -26,6 +27,8 @@ pub struct Options {
     /// Refuse a file outside its kustomization's folder, as `kustomize build` does by default.
     pub restrict_loading: bool,
     pub helm: Option<Arc<Charts>>,
+    /// Leave a chart's output as it is, random values included.
+    pub is_verbatim: bool,
     pub allow_remote: bool,
     /// Where fetched bases, files and charts are kept.
     pub cache: Arc<Cache>,
@@ -61,6 +64,10 @@ impl Rendered {
         self.failure.is_none() && !self.layer.partial
     }
 
+    pub fn charts(&self) -> Vec<Arc<Inflation>> {
+        self.layer.all().into_iter().flat_map(|layer| &layer.charts).cloned().collect()
+    }
+
     /// Why it failed or is only partly known, and where.
     pub fn problem(&self) -> Option<(Origin, String)> {
         match &self.failure {
@@ -74,6 +81,7 @@ impl Rendered {
             node: resource.node.clone(),
             history: resource.history.clone(),
             is_unsure: resource.is_unsure,
+            is_from_chart: resource.memory.from_helm,
         };
         self.resources.iter().map(object).collect()
     }
@@ -87,6 +95,7 @@ pub struct Object {
     pub history: Vec<Arc<Edit>>,
     /// Something that was not read may change it further.
     pub is_unsure: bool,
+    pub is_from_chart: bool,
 }
 
 impl Renderer {
@@ -104,6 +113,10 @@ impl Renderer {
         let earlier = Self::new(source, self.options.clone());
         earlier.repository.graph.inherit_from(&self.repository.graph);
         earlier
+    }
+
+    pub fn runs_helm(&self) -> bool {
+        self.options.helm.is_some()
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -251,7 +264,17 @@ impl Build<'_> {
         is_named_when_applied: fn(&Node) -> bool,
         notes: &mut Vec<(Origin, String)>,
     ) -> Result<()> {
-        let mut queue: Vec<Document> = file.documents()?.iter().rev().cloned().collect();
+        self.add_as_applied(file.documents()?.to_vec(), searched, is_named_when_applied, notes)
+    }
+
+    pub(super) fn add_as_applied(
+        &mut self,
+        mut queue: Vec<Document>,
+        searched: bool,
+        is_named_when_applied: fn(&Node) -> bool,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<()> {
+        queue.reverse();
         while let Some(document) = queue.pop() {
             let root = &document.root;
             if let Some(items) = root.get("items").filter(|_| root.text_at(&["kind"]).ends_with("List")) {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, text};
+use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, releases, text};
 use crate::analysis::{self, Analysis, FindingGroup, Workspace};
 use crate::rules::Label;
 
@@ -28,6 +28,7 @@ impl Report {
             targets,
             changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
             unapplied: changes::unapplied(&analysis.plan, &analysis.clusters),
+            releases: releases::of(analysis),
             baseline: analysis.baseline.clone(),
             allowed: analysis.allowed,
             notes: analysis.notes.clone(),

@@ -90,6 +90,8 @@ fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Wo
         pending: planned.is_pending,
         waits_for: planned.waits_for.clone(),
         reason: reason(planned),
+        chart: planned.chart.clone(),
+        upgrades: planned.upgrades.clone(),
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),
         diff: view.hunks(),

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::changes::{listed, reason};
 use super::grouping::verb;
-use super::text;
+use super::releases::{self, Chapter};
+use super::{Report, text};
 use crate::analysis::{Analysis, FindingGroup};
 use crate::baseline::flat_name;
 use crate::mask::Mask;
@@ -23,6 +24,16 @@ pub fn unapplied_lines(analysis: &Analysis) -> Vec<String> {
     let all = super::changes::unapplied(&analysis.plan, &analysis.clusters);
     let sentences = super::grouping::unapplied(&all, usize::MAX, |name| text::line(name).into_owned());
     sentences.into_iter().map(|sentence| format!("unapplied: {sentence}")).collect()
+}
+
+/// A line for each release, since a diff shows neither its version nor that pods restart.
+pub fn release_lines(analysis: &Analysis) -> Vec<String> {
+    let report = Report { releases: releases::of(analysis), ..Report::default() };
+    let line = |chapter: &Chapter| {
+        let heading = chapter.heading(usize::MAX, str::to_owned)?;
+        Some(text::line(&format!("release: {heading}{}", chapter.restarts(usize::MAX, str::to_owned))).into_owned())
+    };
+    releases::chapters(&report).iter().filter_map(line).collect()
 }
 
 /// A line for each target of each finding.

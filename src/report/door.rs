@@ -12,10 +12,11 @@ use crate::source::paths;
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const SPARED: [&str; 15] = [
+const SPARED: [&str; 18] = [
     "action",
     "apiVersion",
     "asked",
+    "chart",
     "cluster",
     "file",
     "fingerprint",
@@ -23,11 +24,13 @@ const SPARED: [&str; 15] = [
     "name",
     "namespace",
     "path",
+    "restarts",
     "rule",
     "severity",
     "status",
     "target",
     "targets",
+    "upgrades",
 ];
 /// These passed before they were printed as YAML or clipped, where keys could still be told from values.
 const PASSED: [&str; 4] = ["before", "after", "diff", "excerpt"];

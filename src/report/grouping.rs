@@ -16,8 +16,8 @@ pub struct Group<'a> {
 }
 
 /// The groups, riskiest first and otherwise in the report's order.
-pub fn groups(changes: &[Change]) -> Vec<Group<'_>> {
-    let mut groups: Vec<_> = gather(changes.iter().map(|change| (likeness(change), change)))
+pub fn groups<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Group<'a>> {
+    let mut groups: Vec<_> = gather(changes.into_iter().map(|change| (likeness(change), change)))
         .into_iter()
         .map(|(_, members)| Group { first: members[0], members })
         .collect();
@@ -53,7 +53,7 @@ fn likeness(change: &Change) -> impl Hash + Eq {
 }
 
 /// The values of each key, with keys in order of first appearance.
-fn gather<K: Hash + Eq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+pub(super) fn gather<K: Hash + Eq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
     let mut found: FxHashMap<K, (usize, Vec<V>)> = FxHashMap::default();
     for (position, (key, value)) in pairs.enumerate() {
         found.entry(key).or_insert_with(|| (position, Vec::new())).1.push(value);
@@ -63,7 +63,7 @@ fn gather<K: Hash + Eq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V
     found.into_iter().map(|(key, (_, values))| (key, values)).collect()
 }
 
-fn distinct<T: Hash + Eq>(items: impl Iterator<Item = T>) -> Vec<T> {
+pub(super) fn distinct<T: Hash + Eq>(items: impl Iterator<Item = T>) -> Vec<T> {
     gather(items.map(|item| (item, ()))).into_iter().map(|(item, _)| item).collect()
 }
 
@@ -77,11 +77,18 @@ impl<'a> Group<'a> {
         distinct(self.members.iter().filter_map(|change| change.cluster.as_deref()))
     }
 
-    /// Its clusters, with each name as `show` writes it, whether it is older than the pull request, and what it waits for.
+    /// Its clusters, with each name as `show` writes it, whether it is older than the pull request, what it waits for,
+    /// and the releases that it upgrades.
     pub fn remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
         let pending = if self.first.pending { ", pending from earlier" } else { "" };
         let waits = self.first.waits_for.as_ref().map(|what| format!(", waits for {}", with_code(what, &show)));
-        cluster_remark(self.clusters(), limit, show) + pending + &waits.unwrap_or_default()
+        let releases = distinct(self.members.iter().flat_map(|change| &change.upgrades));
+        let upgrades =
+            (!releases.is_empty()).then(|| format!(", upgrades {}", list(releases.iter().map(|it| show(it)), limit)));
+        cluster_remark(self.clusters(), limit, show)
+            + pending
+            + &waits.unwrap_or_default()
+            + &upgrades.unwrap_or_default()
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -110,7 +117,7 @@ impl<'a> Group<'a> {
 }
 
 /// As in " (clusters a, b)"; empty if none is known.
-fn cluster_remark(clusters: Vec<&str>, limit: usize, show: impl Fn(&str) -> String) -> String {
+pub(super) fn cluster_remark(clusters: Vec<&str>, limit: usize, show: impl Fn(&str) -> String) -> String {
     let noun = match clusters.len() {
         0 => return String::new(),
         1 => "cluster",

@@ -7,7 +7,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
 
 use super::grouping::{self, Group};
 use super::snippets::Snippets;
-use super::{Action, Finding, Report, Severity, Status, Tally, Unchecked, text};
+use super::{Action, Finding, Report, Severity, Status, Tally, Unchecked, releases, text};
 
 const LISTED: usize = 8;
 const BOLD: Style = Style::new().bold();
@@ -29,15 +29,28 @@ struct Page<'a> {
 impl Display for Page<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if let Some(baseline) = &self.report.baseline {
-            let heading = match (self.report.changes.is_empty(), self.report.unchecked.is_empty()) {
+            let heading = match (
+                self.report.changes.is_empty() && self.report.releases.is_empty(),
+                self.report.unchecked.is_empty(),
+            ) {
                 (true, true) => "No changes",
                 (true, false) => "Changes are not fully known",
                 (false, _) => "Changes",
             };
             writeln!(out, "{}\n", self.paint(BOLD, &format!("{heading} against {baseline}")))?;
         }
-        for group in grouping::groups(&self.report.changes) {
-            self.change(out, &group)?;
+        for chapter in releases::chapters(self.report) {
+            if let Some(heading) = chapter.heading(LISTED, str::to_owned) {
+                let summary = chapter.summary(LISTED, str::to_owned);
+                writeln!(
+                    out,
+                    "{} {}{}\n",
+                    self.paint(CYAN.bold(), "release"),
+                    self.paint(BOLD, &heading),
+                    text::line(&summary)
+                )?;
+            }
+            chapter.groups.iter().try_for_each(|group| self.change(out, group))?;
         }
         for sentence in grouping::unapplied(&self.report.unapplied, usize::MAX, |name| text::line(name).into_owned()) {
             writeln!(out, "{} {sentence}\n", self.paint(YELLOW.bold(), "unapplied"))?;

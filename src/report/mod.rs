@@ -12,6 +12,7 @@ pub mod json;
 pub mod markdown;
 mod model;
 pub mod recording;
+mod releases;
 pub mod sarif;
 mod snippets;
 mod tally;

@@ -21,6 +21,9 @@ pub struct Report {
     /// What the repository asks for, and the controller will not do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unapplied: Vec<Unapplied>,
+    /// The Helm charts whose version or output changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<Release>,
     /// What the changes are measured against, in words; absent if nothing was compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<String>,
@@ -131,6 +134,12 @@ pub struct Change {
     /// What must happen before the controller carries it out, such as a manual sync.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<String>,
+    /// The Helm chart that prints it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<String>,
+    /// The releases that take their chart or values from it, and so change with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upgrades: Vec<String>,
     pub fields: Vec<FieldChange>,
     /// Where the resource is declared; absent for a deleted one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -156,6 +165,27 @@ pub struct Unapplied {
     /// `create`, `update` or `delete`.
     pub asked: Action,
     pub reason: String,
+}
+
+/// A chart in one target and cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Release {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// That of its HelmRelease or Application, or else the target's.
+    pub name: String,
+    pub chart: String,
+    /// The version in the base commit; absent if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// Absent for a release that is removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// The workloads whose pods are replaced, as in `Deployment/api`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restarts: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

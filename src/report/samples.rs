@@ -38,6 +38,8 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         waits_for: None,
         pending: false,
         reason: None,
+        chart: None,
+        upgrades: Vec::new(),
         fields: vec![FieldChange { path: "spec.replicas".into(), before, after, source: source.clone() }],
         source,
         diff: format!("@@ -5,2 +5,2 @@\n spec:\n-  replicas: 3\n+  replicas: {replicas}\n"),

@@ -18,6 +18,7 @@ pub struct Tally {
     pub changes: Option<usize>,
     pub pending: usize,
     pub unapplied: usize,
+    releases: usize,
     /// Edits that were not checked.
     pub unchecked: usize,
     has_base: bool,
@@ -37,6 +38,7 @@ impl Tally {
             allowed: report.allowed,
             pending: report.changes.iter().filter(|change| change.pending).count(),
             unapplied: report.unapplied.len(),
+            releases: report.releases.len(),
             unchecked: report.unchecked.len(),
             has_base: report.inputs_changed.is_some(),
             changes: (report.baseline.is_some() || !report.changes.is_empty()).then_some(report.changes.len()),
@@ -51,6 +53,7 @@ impl Tally {
     pub fn about_changes(&self, none: &str) -> Vec<String> {
         let mut parts = Vec::new();
         match self.changes {
+            Some(0) if self.releases > 0 => parts.push(format!("{} upgraded", count(self.releases, "release"))),
             Some(0) if self.unchecked == 0 => parts.push(none.to_owned()),
             None | Some(0) => {}
             Some(changes) if self.pending == 0 => parts.push(count(changes, "change")),

@@ -1,6 +1,7 @@
 //! An edit that the apply would not carry out.
 
-use super::{Check, Diagnostic, Rule, Severity};
+use super::chart_reads::Reads;
+use super::{Check, Diagnostic, ReleaseView, Rule, Severity, unknown_value};
 use crate::plan::{Planned, Unapplied};
 use crate::yaml::Step;
 
@@ -8,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "ineffective-change",
     default: Some(Severity::Warning),
     documentation: include_str!("ineffective_change.md"),
-    check: Check::Change(check),
+    check: Check::Each(&[Check::Change(check), Check::Release(check_release)]),
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
@@ -40,6 +41,37 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
             .at(planned.origin(path), "this has no effect")
             .help("If the cluster is to get this edit, lift that setting, or make the edit there by hand.");
         diagnostics.push(diagnostic);
+    }
+    diagnostics
+}
+
+fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
+    let (mut diagnostics, chart) = (Vec::new(), &view.after.chart);
+    if let Some(version) = view.after.stale_version {
+        let message =
+            format!("the chart {} is edited but keeps its version, so Flux does not package it again", chart.name);
+        let help = "Raise the version, or give the HelmRelease's chart `reconcileStrategy: Revision`.";
+        diagnostics.push(Diagnostic::new(&RULE, "", message).at(version, "this has not changed").help(help));
+    }
+    if view.idle_edits.is_empty() {
+        return diagnostics;
+    }
+    let (reads, is_certain) = (Reads::of(view.after), view.doubt().is_none());
+    let mut told = Vec::new();
+    for edit in &view.idle_edits {
+        let (path, help) = match reads.unread_part(&edit.path) {
+            Some(unread) if unknown_value::meant(&reads, view.after, &unread).is_some() => continue,
+            Some(unread) => {
+                (unread, "No template reads it. Look in the chart's values.yaml for the key that you want.")
+            }
+            None if is_certain => (edit.path.clone(), "Look in the chart for the value that turns this one on."),
+            None => continue,
+        };
+        if !told.contains(&path) {
+            let message = format!("{path} is changed, but the chart {} prints the same as before", chart.name);
+            diagnostics.push(Diagnostic::new(&RULE, "", message).at(edit.origin, "this has no effect").help(help));
+            told.push(path);
+        }
     }
     diagnostics
 }

@@ -164,8 +164,8 @@ impl<'a> Linter<'a> {
         let shifts = index_shift::find(layer);
         let view = LayerView { layer, clashes: clashes::find(layer, &shifts), shifts };
         let mut context = self.context();
-        for rule in ALL {
-            if let Check::Layer(check) = rule.check {
+        for check in ALL.iter().flat_map(|rule| rule.checks()) {
+            if let Check::Layer(check) = check {
                 check(&view, &mut context);
             }
         }

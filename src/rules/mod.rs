@@ -1,6 +1,7 @@
 //! The rules: a file for each, with its documentation beside it.
 
 mod allows;
+mod chart_reads;
 mod clashes;
 mod diagnostic;
 mod digest;
@@ -11,6 +12,7 @@ mod near_miss;
 mod placeholder;
 pub mod reference;
 mod refusal;
+mod release;
 mod remedy;
 mod repository;
 mod rule;
@@ -40,6 +42,7 @@ mod ownership_conflict;
 mod render_error;
 mod replace_clash;
 mod skipped_target;
+mod unknown_value;
 mod unmatched_target;
 mod unscoped_delete;
 mod unused_allow;
@@ -50,6 +53,7 @@ pub use diagnostic::{Diagnostic, Label};
 pub use digest::Digest;
 pub use evidence::Evidence;
 pub use linter::{LintResult, Linter};
+pub use release::ReleaseView;
 pub use remedy::{Remedy, Sharing};
 pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
@@ -76,6 +80,7 @@ pub const ALL: &[&Rule] = &[
     &null_as_string::RULE,
     &env_order::RULE,
     &unscoped_delete::RULE,
+    &unknown_value::RULE,
     &render_error::RULE,
     &skipped_target::RULE,
     &load_restriction::RULE,
@@ -103,9 +108,19 @@ pub fn unknown_rule(name: &str) -> String {
 /// The findings of the rules that need a baseline.
 pub fn check_change(planned: &Planned) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    for rule in ALL {
-        if let Check::Change(check) = rule.check {
+    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        if let Check::Change(check) = check {
             diagnostics.extend(check(planned));
+        }
+    }
+    diagnostics
+}
+
+pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        if let Check::Release(check) = check {
+            diagnostics.extend(check(view));
         }
     }
     diagnostics

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::linter::{LayerView, RuleContext};
-use super::{Diagnostic, RepositoryView};
+use super::{Diagnostic, ReleaseView, RepositoryView};
 use crate::plan::Planned;
 use crate::render::Resource;
 use crate::source::SourceError;
@@ -34,11 +34,19 @@ pub enum Check {
     Resource(fn(&Resource, &mut RuleContext<'_>)),
     /// On each resource that an apply would touch.
     Change(fn(&Planned) -> Vec<Diagnostic>),
+    /// On each Helm release that both sides of a pull request render.
+    Release(fn(&ReleaseView<'_>) -> Vec<Diagnostic>),
+    /// At each of these times.
+    Each(&'static [Check]),
     /// Once for the run, when the findings of all rules before it have met the allow comments.
     Repository(fn(&RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError>),
 }
 
 impl Rule {
+    pub fn checks(&self) -> &[Check] {
+        if let Check::Each(checks) = self.check { checks } else { std::slice::from_ref(&self.check) }
+    }
+
     pub fn summary(&self) -> &'static str {
         self.documentation.lines().next().unwrap_or_default()
     }

@@ -15,6 +15,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let first = &skips[0];
         let reasons = text::list(skips.iter().map(|skip| &skip.reason), 1);
         let diagnostic = Diagnostic::new(&RULE, "", format!("the target is only partly checked: {reasons}"));
-        context.add(diagnostic.identified_by(first.remedy).at(first.at, "this is left out").help(first.remedy));
+        let identity = first.identity.unwrap_or(first.remedy);
+        context.add(diagnostic.identified_by(identity).at(first.at, "this is left out").help(first.remedy));
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::slot::Slot;
 use crate::baseline::{ObjectId, Stored};
 use crate::discover::Clusters;
-use crate::gitops::{Delivery, DeployerId, Removal, is_deployer};
+use crate::gitops::{Delivery, DeployerId, Removal, is_deployer, is_release};
 use crate::yaml::Node;
 
 #[derive(Clone)]
@@ -74,7 +74,9 @@ impl<'a> Fates<'a> {
             return fates;
         }
         for slot in slots {
-            for object in slot.left.iter().map(|(_, stored)| &stored.node).filter(|node| is_deployer(node)) {
+            for object in
+                slot.left.iter().map(|(_, stored)| &stored.node).filter(|node| is_deployer(node) || is_release(node))
+            {
                 fates.removed.extend(key(slot, Some(&DeployerId::of(object))).map(|key| (key, (slot, object))));
             }
             if let Some(key) = key(slot, slot.deployer()).filter(|_| slot.current.is_some()) {

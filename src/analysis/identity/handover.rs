@@ -165,6 +165,9 @@ impl Matcher<'_> {
     /// Those of `wanted` that a row has whose objects were not kept. Most changes move nothing, and so never get here.
     fn read_again(&self, slot: &Slot<'_>, wanted: &FxHashSet<ObjectId>) -> Vec<(ObjectId, Stored)> {
         let Some(row) = slot.current.filter(|row| !slot.is_compared && !row.fails()) else { return Vec::new() };
+        if row.objects().is_none() && row.visited.target.is_release() {
+            return Vec::new();
+        }
         let objects = row.objects().cloned().unwrap_or_else(|| {
             let rendered = self.side.renderer.render(&row.visited.target.recipe);
             SecretCollector::new(self.mask).conceal(&rendered);

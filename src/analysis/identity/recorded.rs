@@ -8,8 +8,8 @@ use super::{Content, Current, Earlier, Rows, old_copies, renamed_note};
 use crate::analysis::Side;
 use crate::analysis::scope::{Absence, RunScope};
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
-use crate::discover::{Placement, RootKind, Unfollowed};
-use crate::gitops::Delivery;
+use crate::discover::{Placement, RootKind, Row, Unfollowed};
+use crate::gitops::{Delivery, DeployerId, is_deployer, is_release};
 use crate::render::Recipe;
 use crate::source::paths;
 
@@ -35,7 +35,8 @@ pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scop
                     continue;
                 }
             }
-            None if plain.contains(&*folder) => recorded.clear(),
+            // A release is recorded under its file, and is not that file's manifests.
+            None if plain.contains(&*folder) || paths::has_manifest_extension(&folder) => recorded.clear(),
             None if !recorded.is_empty() && recorded.iter().all(|it| it.has_settings)
                 || paths::ancestors(&folder).any(|above| split.contains(above)) =>
             {
@@ -124,6 +125,21 @@ impl<'a> Rows<'a> {
         let is_old = copies.iter().all(|copy| copy.deployment.is_none());
         for row in current.iter_mut().filter(|row| is_old && row.visited.is_outside) {
             row.unrecordable = Some(("the baseline predates it", "run `patchlint record`, or pass --base-ref"));
+        }
+        if current.iter().any(|row| row.visited.target.is_release()) {
+            let objects = copies.iter().flat_map(|copy| copy.objects.iter()).map(|stored| &stored.node);
+            let recorded: FxHashSet<_> =
+                objects.filter(|it| is_deployer(it) || is_release(it)).map(DeployerId::of).collect();
+            let is_old = |row: &Row| row.deployer().is_some_and(|deployer| recorded.contains(&deployer.id));
+            for row in current
+                .iter_mut()
+                .filter(|it| it.visited.target.is_release() && is_old(it.row) && it.objects().is_some())
+            {
+                row.unrecordable = Some((
+                    "it was recorded without its chart",
+                    "run `patchlint record --enable-helm`, or pass --base-ref",
+                ));
+            }
         }
         let why = ("it is recorded with settings from outside these paths", "name its cluster, or pass --base-ref");
         let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));

@@ -57,8 +57,12 @@ impl Slot<'_> {
     /// A recording holds whole objects, so those that are not known in full would differ from it for that alone.
     pub fn objects(&self) -> Arc<[Object]> {
         let objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
+        // A release is recorded with the same doubts.
+        let is_release = self.current.is_some_and(|row| row.visited.target.is_release());
         match self.earlier {
-            Some(Earlier { gaps: None, .. }) if objects.iter().any(|object| object.is_unsure) => sure_ones(&objects),
+            Some(Earlier { gaps: None, .. }) if !is_release && objects.iter().any(|object| object.is_unsure) => {
+                sure_ones(&objects)
+            }
             Some(Earlier { is_unsure: true, .. }) => {
                 objects.iter().map(|it| Object { is_unsure: true, ..it.clone() }).collect()
             }

@@ -6,7 +6,7 @@ use super::is_rendered;
 use crate::analysis::identity::Current;
 use crate::baseline::RecordedCopy;
 use crate::discover::{NameParts, RootKind};
-use crate::gitops::is_deployer;
+use crate::gitops::{is_deployer, is_release};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -39,7 +39,8 @@ impl<'a> Kept<'a> {
             if copy.deployment.is_some() {
                 kept.deployed.insert(&copy.target);
             }
-            for object in copy.objects.iter().map(|stored| &stored.node).filter(|object| is_deployer(object)) {
+            for object in copy.objects.iter().map(|stored| &stored.node).filter(|it| is_deployer(it) || is_release(it))
+            {
                 pending.extend(others.extract_if(.., |other| deploys(object, copy, other)));
             }
         }

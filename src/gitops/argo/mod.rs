@@ -4,6 +4,7 @@ pub(super) mod application_set;
 mod clusters;
 mod directory;
 mod generating;
+mod helm;
 mod kustomize;
 mod overrides;
 mod sets;
@@ -59,11 +60,15 @@ pub fn value_files_of(object: &Node) -> Vec<String> {
 
 pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
     let mut deployers = Vec::new();
-    for source in sources(object).iter().filter(|source| source.get("chart").is_none()) {
+    for source in sources(object) {
+        if helm::is_in_registry(source) {
+            deployers.push(source::of_registry_chart(object, source, resolver));
+            continue;
+        }
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
         let (url, revision) = (source.text_at(&["repoURL"]), source.text_at(&["targetRevision"]));
         let Some(tree) = resolver.argo_source(object, url, &path, revision) else { continue };
-        let (recipe, rendering) = source::recipe(object, source, tree.repository, &path);
+        let (recipe, rendering) = source::recipe(object, source, resolver, tree.repository, &path);
         let mut syncing = Syncing::read(object);
         syncing.pinned_to = (tree.doubt == Some(SourceDoubt::OtherBranch)).then(|| revision.into());
         let delivery = Delivery::ArgoCd(Arc::new(syncing));

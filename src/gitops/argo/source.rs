@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use super::helm::{HelmSource, registry_chart};
 use super::{SETTINGS, directory, kustomize, overrides, variables};
-use crate::gitops::deployer::{Rendering, place_of, settings};
-use crate::render::{Customized, Fields, Folder, Method, RenderError, Repository, Result, Strictness, Word};
+use crate::gitops::Delivery;
+use crate::gitops::deployer::{Deployer, Rendering, Sources, place_of, settings};
+use crate::render::{
+    ChartSource, Customized, Fields, Folder, Method, Release, RenderError, Repository, Result, Strictness, Word,
+};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -12,21 +16,40 @@ use crate::yaml::Node;
 pub(super) fn recipe(
     object: &Node,
     source: &Node,
+    sources: &dyn Sources,
     repository: Arc<Repository>,
     path: &Word,
 ) -> (Customized, Rendering) {
     let (root, written) = (Folder { repository, path: String::new() }, normalised(object, source));
     let (mut effective, mut obstacle) = (written.clone(), None);
+    let mut helm = HelmSource { object, source, sources, files: Vec::new() };
     let mut recipe = Customized::new(place_of(object), root, path, |folder| {
         effective = overrides::apply(&written, object, folder)?;
         variables::expand_settings(&mut effective, object, source);
-        method(&effective, folder, &mut obstacle)
+        method(&effective, folder, &mut helm, &mut obstacle)
     });
-    recipe.obstacle = obstacle;
+    (recipe.obstacle, recipe.value_files) = (obstacle, helm.files);
     let folder = &recipe.folder.path;
     recipe.watched.extend(overrides::file_names(object).iter().map(|name| paths::child(folder, name)));
     let variation = if effective == written { Node::null(source.origin) } else { effective };
+    let variation = recipe.release().map_or(variation, Release::inputs);
     (recipe, Rendering { variation, scan: None })
+}
+
+pub(super) fn of_registry_chart(object: &Node, source: &Node, sources: &dyn Sources) -> Deployer {
+    let mut helm = HelmSource { object, source, sources, files: Vec::new() };
+    let (chart, version_at) = registry_chart(source);
+    let fields = Fields::of(source, "source", Strictness::Lenient).and_then(|fields| fields.section_or_empty("helm"));
+    let release = fields.and_then(|fields| helm.release(fields, chart, version_at));
+    let variation = release.as_ref().map_or_else(|error| Node::string(error.to_string(), error.at), Release::inputs);
+    let repository = sources.own_repository();
+    let file = Folder { path: repository.source.files().path_of(place_of(object)), repository };
+    let mut recipe = Customized::of_release(place_of(object), file, release);
+    recipe.value_files = helm.files;
+    let own = settings(source, &["repoURL", "chart", "targetRevision", "helm"]);
+    let mut deployer = Deployer::new(object, recipe, Delivery::of(object), None, own);
+    (deployer.variation, deployer.is_release) = (variation, true);
+    deployer
 }
 
 /// The controller drops the empty settings of `source`, so they choose no tool. It leaves those of `sources` alone.
@@ -45,7 +68,12 @@ fn normalised(object: &Node, source: &Node) -> Node {
     own
 }
 
-fn method(settings: &Node, folder: &Folder, obstacle: &mut Option<RenderError>) -> Result<Method> {
+fn method(
+    settings: &Node,
+    folder: &Folder,
+    helm: &mut HelmSource<'_>,
+    obstacle: &mut Option<RenderError>,
+) -> Result<Method> {
     let fields = Fields::of(settings, "source", Strictness::Lenient)?;
     let shown = folder.source().display(&folder.path);
     let skip = |what: &str| Method::Skip {
@@ -69,7 +97,11 @@ fn method(settings: &Node, folder: &Folder, obstacle: &mut Option<RenderError>) 
     };
     match tool {
         "plugin" => Ok(skip("a plugin")),
-        "helm" => Ok(skip("Helm")),
+        "helm" => {
+            let at = helm.source.get("path").unwrap_or(helm.source).origin;
+            let release = helm.release(fields.section_or_empty(tool)?, ChartSource::Local(folder.clone()), at)?;
+            Ok(Method::Helm(Box::new(release)))
+        }
         "kustomize" => kustomize::method(fields.section_or_empty(tool)?, folder),
         _ => {
             Ok(directory::method(fields.section_or_empty(tool)?, folder, obstacle)?.unwrap_or_else(|| skip("Jsonnet")))

@@ -26,7 +26,7 @@ pub(super) fn expand_settings(settings: &mut Node, object: &Node, source: &Node)
     }
 }
 
-fn expand(text: &str, object: &Node, source: &Node) -> String {
+pub(super) fn expand(text: &str, object: &Node, source: &Node) -> String {
     let Some(variable) = &*VARIABLE else { return text.to_owned() };
     let value = |found: &Captures<'_>| {
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());

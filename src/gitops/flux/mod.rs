@@ -7,6 +7,7 @@ mod controller;
 mod envsubst;
 mod instance;
 mod listed;
+pub(super) mod release;
 mod scan;
 mod substitute;
 mod variables;
@@ -40,7 +41,7 @@ pub(super) fn is_kustomization(object: &Node) -> bool {
 pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> Option<Deployer> {
     let spec = object.get("spec")?;
     let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
-    let tree = sources.flux_source(object, &path)?;
+    let tree = sources.flux_source(object, spec.get("sourceRef")?, &path)?;
     let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);
     let mut applying = Applying::read(object);
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);

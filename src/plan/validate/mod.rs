@@ -13,7 +13,7 @@ mod structure;
 mod workload;
 
 pub use immutable::Update;
-pub use structure::{ADD_QUOTES, check_structure};
+pub use structure::{ADD_QUOTES, UNKNOWN_FIELD, check_structure};
 
 use super::ApplyProblem;
 use crate::schema::{Schema, Shape};

@@ -8,6 +8,8 @@ use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
 use crate::yaml::{Kind, Node, Step, Style};
 
+pub const UNKNOWN_FIELD: &str = "is an unknown field";
+
 /// The keys that only wrap a pod, and across which fields are most often misplaced.
 const WRAPPERS: [&str; 4] = ["spec", "jobTemplate", "template", "containers"];
 
@@ -78,7 +80,7 @@ impl Walk<'_> {
             )),
             _ => None,
         };
-        ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), "is an unknown field").doubted(doubt) }
+        ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD).doubted(doubt) }
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.

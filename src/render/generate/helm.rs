@@ -8,6 +8,7 @@ use crate::patch;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
+use crate::render::release::{self, Inflation};
 use crate::render::resource::Resource;
 use crate::schema::kustomize::PatchSchema;
 use crate::yaml::{self, Node, Origin};
@@ -127,15 +128,26 @@ impl Chart {
             switches: self.switches.clone(),
             ..Release::default()
         };
-        let printed = match charts.template(&chart, &release, false) {
-            Ok(printed) => printed.output,
+        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
+            Ok(printed) => printed,
             Err(error) => return self.not_rendered(build, error),
         };
-        let printed = renderer.files().add_generated(format!("helm template {}", self.name.text), printed, self.origin);
-        let documents =
-            build.resources_of(&printed).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
+        let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
+        let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
+        let (version_at, none) = (self.version.origin.or(self.origin), Node::null(self.origin));
+        let inflation = Inflation {
+            chart,
+            version_at,
+            output: file.id,
+            defaults: none.clone(),
+            values: none,
+            doubt: None,
+            ciphertexts: Vec::new(),
+            stale_version: None,
+        };
+        build.layer.charts.push(Arc::new(inflation));
         let mut resources = Vec::new();
-        for document in documents {
+        for document in release::documents_of(&file, documents, printed.again.as_deref()) {
             let mut resource = build.new_resource(document, None);
             resource.memory.from_helm = true;
             resources.push(resource);

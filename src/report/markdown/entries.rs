@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Links;
 use super::escape::{self, code, html_code, prose};
 use crate::report::grouping::{self, Group};
+use crate::report::releases::Chapter;
 use crate::report::{Action, Finding, Location, Report, Severity, Status, Target, Unchecked, text};
 
 /// How many targets, names or source lines a short form lists.
@@ -119,8 +120,21 @@ pub fn table_rows(report: &Report) -> Vec<Vec<String>> {
         .collect()
 }
 
+pub fn release(chapter: &Chapter) -> Option<Vec<String>> {
+    Some(vec![format!("- {}{}\n", chapter.heading(FEW, code)?, chapter.summary(FEW, code))])
+}
+
+/// A release's heading comes with its first change.
+pub fn changes(chapter: &Chapter, links: Option<&Links>) -> Vec<Vec<String>> {
+    let mut entries: Vec<_> = chapter.groups.iter().map(|group| change(group, links)).collect();
+    if let Some((heading, first)) = chapter.heading(FEW, code).zip(entries.first_mut()) {
+        first.iter_mut().for_each(|form| form.insert_str(0, &format!("##### {heading}\n\n")));
+    }
+    entries
+}
+
 /// The title alone, then with the start of the diff, then with everything.
-pub fn change(group: &Group, links: Option<&Links>) -> Vec<String> {
+fn change(group: &Group, links: Option<&Links>) -> Vec<String> {
     let (verb, (subject, others)) = (grouping::verb(group.first.action), group.subject());
     let (targets, names, sources) = (group.targets(), group.names(), group.sources());
     let place = |code: fn(&str) -> String| match targets[..] {

@@ -7,7 +7,7 @@ mod layout;
 mod tests;
 
 use super::text::{self, count};
-use super::{Report, Tally, grouping};
+use super::{Report, Tally, grouping, releases};
 use layout::Section;
 
 /// A list longer than this is folded.
@@ -55,7 +55,9 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut risks = list("Risky changes", groups.iter().filter_map(|group| entries::risk(group, links)).collect());
     let mut unapplied = list("The controller will not do this", entries::unapplied(report));
     let mut table = list("Targets", entries::table_rows(report)).starting_with(entries::TABLE_HEAD);
-    let mut diffs = list("Changes", groups.iter().map(|group| entries::change(group, links)).collect());
+    let chapters = releases::chapters(report);
+    let mut releases = list("Helm releases", chapters.iter().filter_map(entries::release).collect());
+    let mut diffs = list("Changes", chapters.iter().flat_map(|chapter| entries::changes(chapter, links)).collect());
     let mut existing = Section::folded(
         "Findings that the base already has",
         findings(true).map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, links))]),
@@ -70,8 +72,8 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut page = format!("### {}\n\n", verdict(report, &tally, options));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(report, &tally, links);
-    let frames =
-        [&edits, &new, &risks, &unapplied, &table, &diffs, &existing, &unchecked, &notes].map(Section::frame_size);
+    let frames = [&edits, &new, &risks, &releases, &unapplied, &table, &diffs, &existing, &unchecked, &notes]
+        .map(Section::frame_size);
     let fixed = page.len() + shortened.len() + RULE.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
@@ -80,6 +82,7 @@ pub fn render(report: &Report, options: &Options) -> String {
         && edits.raise(0, room)
         && new.raise(1, room)
         && risks.raise(0, room)
+        && releases.raise(0, room)
         && unapplied.raise(0, room)
         && unchecked.raise(0, room)
         && notes.raise(0, room)
@@ -89,7 +92,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     if !is_whole {
         page += &shortened;
     }
-    for section in [edits, new, risks, unapplied, table, diffs] {
+    for section in [edits, new, risks, releases, unapplied, table, diffs] {
         section.write_to(&mut page);
     }
     page += RULE;

@@ -1,0 +1,130 @@
+//! Makes a target of each Flux HelmRelease that the other targets put in a cluster. None of them is rendered here.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::offers::offers;
+use super::sources::SourceResolver;
+use super::{DeployedBy, Placement, Request, Row, Target, Visit, Visited};
+use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
+use crate::render::{Inputs, PathSet, Renderer, Resource};
+use crate::yaml::Node;
+
+/// A root's path, and the cluster that is named below it.
+type Cluster<'a> = (&'a str, Option<&'a Remote>);
+
+/// The objects that releases may name, by cluster and name.
+#[derive(Default)]
+struct Stock<'a>(FxHashMap<Cluster<'a>, FxHashMap<String, Vec<Node>>>);
+
+fn cluster_of(row: &Row) -> Cluster<'_> {
+    (&row.placement.root.path, row.placement.remote.as_ref())
+}
+
+fn holds_values(resource: &Resource) -> bool {
+    matches!(&*resource.id.kind, "ConfigMap" | "Secret") && !resource.is_unsure
+}
+
+impl<'a> Stock<'a> {
+    fn add(&mut self, rows: &'a [Row], resources: &[Arc<Resource>]) {
+        for row in rows {
+            let objects = self.0.entry(cluster_of(row)).or_default();
+            for resource in resources.iter().filter(|resource| !gitops::is_release(&resource.node)) {
+                objects.entry(resource.id.name.to_string()).or_default().push(resource.node.clone());
+            }
+        }
+    }
+
+    fn named(&self, row: &'a Row, name: &str) -> &[Node] {
+        self.0.get(&cluster_of(row)).and_then(|objects| objects.get(name)).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub fn releases<T>(
+    renderer: &Renderer,
+    request: &Request,
+    targets: &[Visited<T>],
+    changes: &PathSet,
+    visitor: &impl Visit,
+) -> Vec<Visited<T>> {
+    let mut open: Vec<_> = targets.iter().map(|visited| &visited.target.recipe).enumerate().collect();
+    open.retain(|(number, _)| !targets[*number].rows.is_empty());
+    let is_wanted =
+        |it: &Resource| holds_values(it) || RELEASE_GROUPS.iter().any(|group| it.id.api_version.starts_with(group));
+    let holders = offers(renderer, visitor, open.clone(), &RELEASE_GROUPS.map(String::from).into(), is_wanted);
+    let (mut stock, mut found) = (Stock::default(), Vec::new());
+    for (number, resources) in &holders {
+        stock.add(&targets[*number].rows, resources);
+        for release in resources.iter().filter(|resource| gitops::is_release(&resource.node)) {
+            found.extend(targets[*number].rows.iter().map(|row| (row, release, targets[*number].is_outside)));
+        }
+    }
+    let mut missing = BTreeSet::new();
+    for (row, release, _) in &found {
+        let names = gitops::values_sources(&release.node);
+        missing.extend(names.filter(|name| stock.named(row, name).is_empty()).map(str::to_owned));
+    }
+    open.retain(|(number, _)| holders.binary_search_by_key(number, |(holder, _)| *holder).is_err());
+    for (number, resources) in offers(renderer, visitor, open, &missing, holds_values) {
+        stock.add(&targets[number].rows, &resources);
+    }
+
+    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters);
+    let mut releases = Releases { changes, targets: Vec::new(), by_name: FxHashMap::default() };
+    for (row, release, is_outside) in found {
+        let named = &|name: &str| stock.named(row, name).to_vec();
+        let around =
+            Surroundings { sources: &sources, named, parent: row.deployer.as_deref(), is_unsure: release.is_unsure };
+        let deployer = Arc::new(gitops::release_deployer(&release.node, &around));
+        if !request.excludes(&deployer.file) {
+            releases.add(deployer, &row.placement, is_outside);
+        }
+    }
+    releases.targets
+}
+
+struct Releases<'a, T> {
+    changes: &'a PathSet,
+    targets: Vec<Visited<T>>,
+    by_name: FxHashMap<String, Vec<usize>>,
+}
+
+impl<T> Releases<'_, T> {
+    /// Clusters that give helm the same share a target.
+    fn add(&mut self, deployer: Arc<Deployer>, holder: &Placement, is_outside: bool) {
+        let placement = Placement {
+            root: holder.root.clone(),
+            remote: deployer.remote.clone().or(holder.remote.clone()),
+            deployed_by: Some(DeployedBy { id: deployer.id.clone(), file: deployer.file.clone(), ordinal: 0 }),
+        };
+        let row = Row::new(placement, Some(deployer.clone()), false);
+        let target = Target::deployed_by(deployer.clone());
+        let known = self.by_name.entry(target.name.clone()).or_default();
+        // Where two targets of a cluster have one HelmRelease, the first counts.
+        if known.iter().flat_map(|number| &self.targets[*number].rows).any(|it| it.placement == row.placement) {
+            return;
+        }
+        let is_alike = |other: &Arc<Deployer>| other.is_like(&deployer) && other.renders_as(&deployer);
+        match known.iter().find(|number| self.targets[**number].target.deployer.as_ref().is_some_and(is_alike)) {
+            Some(number) => self.targets[*number].rows.push(row),
+            None => {
+                let mut inputs = Inputs::default();
+                deployer.recipe.add_inputs(&mut inputs);
+                let edited = self.changes.iter().any(|path| !path.ends_with(".md") && inputs.contains(path));
+                known.push(self.targets.len());
+                let (is_named, has_deployers, outcome) = (false, false, None);
+                self.targets.push(Visited {
+                    target,
+                    rows: vec![row],
+                    edited,
+                    is_named,
+                    has_deployers,
+                    is_outside,
+                    outcome,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Reads a Flux `HelmRelease`.
+
+mod chart;
+mod installing;
+mod values;
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::gitops::Delivery;
+use crate::gitops::deployer::{Deployer, Sources, is_kind, place_of, settings};
+use crate::render::{
+    Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Release, Result, Stamp, Strictness,
+};
+use crate::yaml::Node;
+
+pub use installing::Installing;
+
+/// A file that defines a release or the source of a chart mentions one of these.
+pub const RELEASE_GROUPS: [&str; 2] = ["helm.toolkit.fluxcd.io/", "source.toolkit.fluxcd.io/"];
+
+const MAX_NAME_BYTES: usize = 53;
+
+pub fn is_release(object: &Node) -> bool {
+    is_kind(object, "helm.toolkit.fluxcd.io", "HelmRelease")
+}
+
+/// The names of the ConfigMaps and Secrets that hold its values.
+pub fn values_sources(release: &Node) -> impl Iterator<Item = &str> {
+    release.at(&["spec", "valuesFrom"]).map_or(&[][..], Node::items).iter().map(|it| it.text_at(&["name"]))
+}
+
+/// Where a release finds the objects that it names.
+pub struct Surroundings<'a> {
+    pub sources: &'a dyn Sources,
+    /// The objects of its cluster that have a name.
+    pub named: &'a dyn Fn(&str) -> Vec<Node>,
+    /// What deploys the HelmRelease.
+    pub parent: Option<&'a Deployer>,
+    /// Something that was not read may change the HelmRelease.
+    pub is_unsure: bool,
+}
+
+struct Reader<'a> {
+    around: &'a Surroundings<'a>,
+    object: &'a Node,
+    given: Vec<Node>,
+    watched: Vec<String>,
+}
+
+pub fn deployer(object: &Node, around: &Surroundings<'_>) -> Deployer {
+    let mut reader = Reader { around, object, given: Vec::new(), watched: Vec::new() };
+    let spec = object.get("spec").unwrap_or(object);
+    let release = reader.release(spec);
+    let inputs = release.as_ref().map_or_else(|_| spec.clone(), Release::inputs);
+    let repository = around.sources.own_repository();
+    let file = Folder { path: repository.source.files().path_of(place_of(object)), repository };
+    let mut recipe = Customized::of_release(place_of(object), file, release);
+    recipe.watched = reader.watched;
+    let own = settings(spec, &["postRenderers", "commonMetadata"]);
+    let mut deployer = Deployer::new(object, recipe, Delivery::of(object), None, own);
+    (deployer.variation, deployer.given, deployer.is_release) = (inputs, reader.given, true);
+    deployer
+}
+
+/// Where its objects go that name no namespace.
+fn namespace_of(release: &Node) -> &str {
+    match release.text_at(&["spec", "targetNamespace"]) {
+        "" => release.text_at(&["metadata", "namespace"]),
+        target => target,
+    }
+}
+
+fn release_name(release: &Node) -> String {
+    let own = release.text_at(&["metadata", "name"]);
+    let name = match ["releaseName", "targetNamespace"].map(|field| release.text_at(&["spec", field])) {
+        ["", ""] => own.to_owned(),
+        ["", namespace] => format!("{namespace}-{own}"),
+        [name, _] => name.to_owned(),
+    };
+    if name.len() <= MAX_NAME_BYTES {
+        return name;
+    }
+    let hash = hex::encode(&Sha256::digest(&name)[..6]);
+    format!("{}-{hash}", &name[..name.floor_char_boundary(MAX_NAME_BYTES - hash.len() - 1)])
+}
+
+impl Reader<'_> {
+    fn release(&mut self, spec: &Node) -> Result<Release> {
+        let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
+        let mut release = self.chart(spec)?;
+        (release.helm.name, release.helm.namespace) = (release_name(self.object), namespace_of(self.object).to_owned());
+        release.is_installed_by_helm = true;
+        release.helm.switches.push("--skip-tests");
+        let is_on = |field: &str| ["install", "upgrade"].map(|action| spec.text_at(&[action, field]) == "true");
+        for (switch, is_wanted) in [
+            ("--include-crds", Installing::read(self.object).applies_crds()),
+            ("--no-hooks", is_on("disableHooks") == [true, true]),
+            ("--skip-schema-validation", is_on("disableSchemaValidation").contains(&true)),
+        ] {
+            release.helm.switches.extend(is_wanted.then_some(switch));
+        }
+        self.add_values(fields, &mut release)?;
+        if self.around.is_unsure {
+            release.doubt = Some("something that was not read may change its HelmRelease".to_owned());
+        }
+        release.post_renderers = fields.each("postRenderers", |renderer| {
+            let kustomize = renderer.section_or_empty("kustomize")?;
+            Ok(Kustomization {
+                origin: renderer.origin,
+                patches: kustomize.each("patches", PatchEntry::read)?,
+                images: kustomize.each("images", Image::read)?,
+                ..Kustomization::default()
+            })
+        })?;
+        if let Some(metadata) = fields.section("commonMetadata")? {
+            for field in ["labels", "annotations"] {
+                let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
+                release.last_steps.push(Arc::new(Stamp::read_plugin(metadata, field, only_metadata)?));
+            }
+        }
+        Ok(release)
+    }
+
+    /// The object of its cluster that `reference` names, which `user` holds.
+    fn find(&mut self, user: &Node, reference: &Node) -> Option<Node> {
+        let namespace = reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text);
+        let is_it = |object: &Node| {
+            let own = object.text_at(&["metadata", "namespace"]);
+            object.text_at(&["kind"]) == reference.text_at(&["kind"])
+                && (own == namespace || own.is_empty() || namespace.is_empty())
+        };
+        let found = (self.around.named)(reference.text_at(&["name"])).into_iter().find(is_it)?;
+        self.given.push(found.clone());
+        Some(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::yaml::node;
+
+    #[test]
+    fn a_long_name_ends_in_its_hash() {
+        let release = node(&format!("{{metadata: {{name: {}}}, spec: {{targetNamespace: shop}}}}", "a".repeat(50)));
+        assert_eq!(super::release_name(&release), format!("shop-{}-56fb873c44fe", "a".repeat(35)));
+    }
+}

@@ -1,0 +1,88 @@
+//! The values of a HelmRelease: `valuesFrom` in order, its own over those, and each `targetPath` over all.
+
+use super::Reader;
+use crate::render::{Fields, Release, RenderError, Result, Setting, Values, Word};
+use crate::text::{Markup, decode_base64};
+use crate::yaml::Node;
+
+enum Content {
+    Text(Word),
+    /// With its ciphertext, or whatever else stands for it.
+    Encrypted(Node),
+    NoKey,
+}
+
+fn content(object: &Node, key: &str) -> Content {
+    let is_secret = object.text_at(&["kind"]) == "Secret";
+    let plain = object.at(&[if is_secret { "stringData" } else { "data" }, key]);
+    let Some(value) = plain.or(object.at(&["data", key])) else { return Content::NoKey };
+    let text = match plain {
+        Some(plain) => Some(plain.text().to_owned()),
+        None => decode_base64(value.text()).and_then(|bytes| String::from_utf8(bytes).ok()),
+    };
+    match text.filter(|text| !matches!(Markup::spanning(text), Some(Markup::Encrypted | Markup::Variable))) {
+        Some(text) => Content::Text(Word::new(text, value.origin)),
+        None => Content::Encrypted(value.clone()),
+    }
+}
+
+/// Quotes make it a string, and else helm reads it as it does `--set`.
+fn setting(path: &Word, value: Word) -> Setting {
+    let is_quoted = ['"', '\''].iter().any(|quote| value.starts_with(*quote) && value.ends_with(*quote));
+    let (flag, text) = if is_quoted { ("--set-string", value.trim_matches(['"', '\''])) } else { ("--set", &*value) };
+    Setting { flag, name: path.to_string(), value: Word::new(text, value.origin) }
+}
+
+impl Reader<'_> {
+    pub(super) fn add_values(&mut self, spec: Fields<'_>, release: &mut Release) -> Result<()> {
+        for reference in spec.get("valuesFrom").map_or(&[][..], Node::items) {
+            self.add_reference(reference, release)?;
+        }
+        release
+            .values
+            .extend(spec.section("values")?.and(spec.get("values")).map(|it| Values::Inline(it.as_yaml_1_1())));
+        let mut read = self.given.iter().chain(self.around.parent.iter().flat_map(|parent| &parent.given));
+        release.helm.has_secrets = read.any(|object| object.text_at(&["kind"]) == "Secret");
+        Ok(())
+    }
+
+    fn add_reference(&mut self, reference: &Node, release: &mut Release) -> Result<()> {
+        let word = |field: &str| reference.get(field).map(|it| Word::new(it.text(), it.origin)).and_then(Word::given);
+        let (key, path) = (word("valuesKey").unwrap_or(Word::new("values.yaml", reference.origin)), word("targetPath"));
+        let [kind, name] = ["kind", "name"].map(|field| reference.text_at(&[field]));
+        let is_optional = reference.text_at(&["optional"]) == "true";
+        let why = match (self.find(self.object, reference).map(|object| content(&object, &key)), &path) {
+            (Some(Content::Text(text)), Some(path)) => {
+                release.settings.push(setting(path, text));
+                return Ok(());
+            }
+            (Some(Content::Text(text)), None) => {
+                // All of a Secret's values keep its origin, by which they are masked.
+                let files = self.around.sources.own_repository().source.files().clone();
+                let file = files.get(text.origin.file).filter(|_| kind != "Secret");
+                release.values.push(Values::in_string(text, file.as_deref())?);
+                return Ok(());
+            }
+            (Some(Content::NoKey), _) if is_optional => return Ok(()),
+            (Some(Content::NoKey), _) => {
+                return Err(RenderError::invalid(key.origin, format!("{kind}/{name} has no key `{}`", key.text)));
+            }
+            (Some(Content::Encrypted(value)), _) => {
+                release.ciphertexts.push(value);
+                "is encrypted"
+            }
+            (None, _) => "is not in the repository",
+        };
+        match path {
+            // The chart may require it, and a variable is valid wherever it lands.
+            Some(path) if !is_optional => {
+                release.settings.push(setting(&path, Word::new(format!("'${{{name}}}'"), reference.origin)));
+            }
+            _ => {
+                release.doubt = Some(format!("{kind}/{name} {why}"));
+                release.unknown_values.extend((!is_optional).then(|| format!("{kind}/{name}")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! Folds away what every new version of a chart changes: its own labels, and checksums of other objects.
+
+use super::{Action, Planned};
+use crate::render::CRD_MARK;
+use crate::yaml::Node;
+
+const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
+
+pub(super) fn fold(planned: &mut Planned) {
+    let is_hook = planned.manifest.at(&["metadata", "annotations", "helm.sh/hook"]).is_some();
+    if is_hook && planned.is_forced && planned.action == Some(Action::Recreate) {
+        // A hook is made anew for each run, so that is no risk.
+        (planned.action, planned.problems) = (Some(Action::Update), Vec::new());
+    }
+    for metadata in planned.before.iter_mut().chain(&mut planned.after).filter_map(|side| side.get_mut("metadata")) {
+        let Some(annotations) = metadata.get_mut("annotations") else { continue };
+        if annotations.remove(CRD_MARK).is_some() && annotations.is_blank() {
+            metadata.remove("annotations");
+        }
+    }
+    let (Some(Action::Update), Some(before), Some(after)) = (planned.action, &mut planned.before, &planned.after)
+    else {
+        return;
+    };
+    planned.restarts = matches!(&*planned.id.kind, "Deployment" | "StatefulSet" | "DaemonSet")
+        && before.at(&["spec", "template"]) != after.at(&["spec", "template"])
+        && after.text_at(&["spec", "updateStrategy", "type"]) != "OnDelete";
+    adopt_noise(before, after, false);
+    if before == after && planned.former_name.is_none() {
+        (planned.action, planned.caveats) = (None, Vec::new());
+    }
+}
+
+fn is_noise(section: &str, key: &str) -> bool {
+    match section {
+        "labels" => VERSION_LABELS.contains(&key),
+        "annotations" => key.to_lowercase().contains("checksum") || key.ends_with("-hash") || key.ends_with("/hash"),
+        _ => false,
+    }
+}
+
+/// Selectors are left alone, since they are no metadata.
+fn adopt_noise(before: &mut Node, after: &Node, is_metadata: bool) {
+    for entry in after.entries().iter().filter(|entry| entry.value.is_map()) {
+        let Some(own) = before.get_mut(&entry.key).filter(|own| **own != entry.value) else { continue };
+        if !is_metadata {
+            adopt_noise(own, &entry.value, entry.key == "metadata" || entry.key.ends_with("Metadata"));
+            continue;
+        }
+        for new in entry.value.entries().iter().filter(|new| is_noise(&entry.key, &new.key)) {
+            own.get_mut(&new.key).into_iter().for_each(|old| *old = new.value.clone());
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Follows a field of a chart's output back to the line of the values that changed it.
+
+use crate::render::{Inflation, overlay_values};
+use crate::yaml::{FileId, Node, Origin, Path, Step};
+
+/// A shorter value is part of another by chance.
+const MIN_PART_BYTES: usize = 3;
+
+/// A value that the chart gets otherwise than before.
+pub struct ValueEdit {
+    pub path: Path,
+    /// Of the new value, or else of the map that has lost it.
+    pub origin: Origin,
+    /// The release writes it, so it is neither a removal nor the chart's own default.
+    pub is_written: bool,
+    text: String,
+}
+
+pub struct Trace {
+    output: FileId,
+    pub edits: Vec<ValueEdit>,
+    /// What causes the changes that no value accounts for; `None` if the chart is the same.
+    otherwise: Option<Origin>,
+}
+
+fn effective(inflation: &Inflation) -> Node {
+    let mut values = inflation.defaults.clone();
+    overlay_values(&mut values, &inflation.values);
+    values
+}
+
+impl Trace {
+    /// `template` is the file of the chart that was edited, where there is just one.
+    pub fn new(before: Option<&Inflation>, after: &Inflation, template: Option<Origin>) -> Self {
+        let is_same_chart = before.is_some_and(|before| before.chart.digest == after.chart.digest);
+        let otherwise = (!is_same_chart).then(|| template.unwrap_or(after.version_at));
+        let mut trace = Self { output: after.output, edits: Vec::new(), otherwise };
+        let now = if before.is_some() { effective(after) } else { after.values.clone() };
+        let written = [before.map(|before| &before.values), Some(&after.values)];
+        trace.compare([before.map(effective).as_ref(), Some(&now)], written, &Path::default(), after.values.origin);
+        trace
+    }
+
+    /// `values` are the old and new ones at `path`, and `written` those of them that the release gives.
+    fn compare(&mut self, values: [Option<&Node>; 2], written: [Option<&Node>; 2], path: &Path, around: Origin) {
+        let [old, new] = values;
+        if old == new {
+            return;
+        }
+        let around = written[1].map_or(around, |node| node.origin);
+        if let Some(new) = new.filter(|new| !new.entries().is_empty()) {
+            let lost = old.map_or(&[][..], Node::entries).iter().filter(|entry| new.get(&entry.key).is_none());
+            for key in new.entries().iter().chain(lost).map(|entry| &entry.key) {
+                let [values, written] = [values, written].map(|sides| sides.map(|side| side?.get(key)));
+                self.compare(values, written, &path.join(Step::key(key.clone())), around);
+            }
+            return;
+        }
+        let is_written = written[1].is_some();
+        let mut add = |origin, text: &str| {
+            self.edits.push(ValueEdit { path: path.clone(), origin, is_written, text: text.to_owned() })
+        };
+        let Some(new) = new.filter(|_| is_written || written[0].is_none()) else {
+            return add(around, new.map_or("", Node::text));
+        };
+        let (mut former, mut added) = (Vec::new(), Vec::new());
+        old.iter().for_each(|old| old.walk(&mut |node| former.push(node.text())));
+        new.walk(&mut |node| added.extend((node.is_scalar() && !former.contains(&node.text())).then_some(node)));
+        if added.is_empty() {
+            added.push(new);
+        }
+        added.into_iter().for_each(|node| add(node.origin, node.text()));
+    }
+
+    /// The cause of `value`, which stands at `path`. `origin` stays if the chart did not print it.
+    pub(super) fn place(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
+        if origin.file != self.output {
+            return origin;
+        }
+        let mut texts = Vec::new();
+        value.iter().for_each(|value| value.walk(&mut |node| texts.push(node.text())));
+        let score = |edit: &ValueEdit| {
+            let is_long = edit.text.len() >= MIN_PART_BYTES;
+            let holds = |text: &&str| !text.is_empty() && (*text == edit.text || is_long && text.contains(&edit.text));
+            let shared_keys = edit.path.0.iter().filter(|key| path.0.contains(key)).count();
+            (texts.iter().any(holds), shared_keys, edit.text.len())
+        };
+        // Of several that fit as well, the first.
+        let best = self.edits.iter().rev().max_by_key(|edit| score(edit));
+        match best.filter(|edit| score(edit).0 || self.otherwise.is_none()) {
+            Some(edit) => edit.origin,
+            None => self.otherwise.unwrap_or(origin),
+        }
+    }
+}

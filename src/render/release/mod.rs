@@ -1,0 +1,306 @@
+//! A Helm release: a chart, its values, and what its controller does to the output.
+
+mod output;
+mod random;
+mod values;
+
+use std::sync::Arc;
+
+use super::build::{Build, Site};
+use super::customized::LastStep;
+use super::error::{Cause, RenderError, Result};
+use super::fields::Word;
+use super::folder::Folder;
+use super::kustomization::Kustomization;
+use super::log::{Scope, Skip};
+use super::recovery::Loss;
+use super::remote::{self, GitUrl};
+use crate::helm::{self, Chart, ChartError, Charts, RemoteChart};
+use crate::text::Markup;
+use crate::yaml::{FileId, Node, Origin};
+
+pub use output::CRD_MARK;
+pub(super) use output::documents_of;
+pub use values::{Setting, Values, ValuesFile, overlay};
+
+pub const ENABLE_HELM: &str = "pass --enable-helm";
+
+#[derive(Clone)]
+pub enum ChartSource {
+    Local(Folder),
+    Registry(RemoteChart),
+    /// In another git repository, as kustomize writes such a URL.
+    Git(String),
+    Unknown {
+        reason: String,
+        remedy: &'static str,
+    },
+}
+
+#[derive(Clone)]
+pub struct Release {
+    pub chart: ChartSource,
+    /// The line that chooses the version. What is known of no other line is shown there.
+    pub version_at: Origin,
+    /// Files that take the place of the chart's values.yaml.
+    pub defaults: Vec<ValuesFile>,
+    /// A later one wins, and `settings` over all.
+    pub values: Vec<Values>,
+    pub settings: Vec<Setting>,
+    /// The name, namespace and switches.
+    pub helm: helm::Release,
+    pub post_renderers: Vec<Kustomization>,
+    pub last_steps: Vec<Arc<dyn LastStep>>,
+    /// The sources of values that are not known.
+    pub unknown_values: Vec<String>,
+    /// What stands for the values that are encrypted.
+    pub ciphertexts: Vec<Node>,
+    /// Some of its values may differ in the cluster, and why.
+    pub doubt: Option<String>,
+    /// Helm itself installs it, and so keeps the chart's `crds/` apart from the rest.
+    pub is_installed_by_helm: bool,
+    /// Its deployer packages the chart again only when its version or this changes.
+    pub packaging: Option<Node>,
+    /// The chart was edited but keeps this version, so `chart` is the one from before.
+    pub stale_version: Option<Origin>,
+    /// What the finding is known by, for a release that is reported even without --enable-helm.
+    pub skip_identity: Option<&'static str>,
+}
+
+/// One run of a chart.
+pub struct Inflation {
+    pub chart: Arc<Chart>,
+    pub version_at: Origin,
+    /// What helm printed.
+    pub output: FileId,
+    pub defaults: Node,
+    /// Those that the release gives it, merged.
+    pub values: Node,
+    pub doubt: Option<String>,
+    pub ciphertexts: Vec<Node>,
+    /// See [`Release::stale_version`].
+    pub stale_version: Option<Origin>,
+}
+
+impl std::fmt::Debug for Inflation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.chart.name)
+    }
+}
+
+impl Release {
+    pub fn new(chart: ChartSource, version_at: Origin, name: &str, namespace: &str) -> Self {
+        Self {
+            chart,
+            version_at,
+            defaults: Vec::new(),
+            values: Vec::new(),
+            settings: Vec::new(),
+            helm: helm::Release { name: name.to_owned(), namespace: namespace.to_owned(), ..helm::Release::default() },
+            post_renderers: Vec::new(),
+            last_steps: Vec::new(),
+            unknown_values: Vec::new(),
+            ciphertexts: Vec::new(),
+            doubt: None,
+            is_installed_by_helm: false,
+            packaging: None,
+            stale_version: None,
+            skip_identity: None,
+        }
+    }
+
+    /// The folders of this repository that hold the chart and its dependencies.
+    pub fn chart_folders(&self) -> Vec<String> {
+        let ChartSource::Local(folder) = &self.chart else { return Vec::new() };
+        let mut paths = helm::chart_folders(folder.source(), &folder.path);
+        paths.extend(self.defaults.iter().filter_map(|file| folder.source().join("", &file.path).ok()));
+        paths.iter().map(|path| folder.source().original(path)).collect()
+    }
+
+    /// Equal for two releases that give helm the same, apart from a local chart's files.
+    pub fn inputs(&self) -> Node {
+        let chart = match &self.chart {
+            ChartSource::Local(folder) => folder.path.clone(),
+            ChartSource::Registry(chart) => format!("{chart:?}"),
+            ChartSource::Git(url) => url.clone(),
+            ChartSource::Unknown { reason, .. } => reason.clone(),
+        };
+        let helm::Release { name, namespace, kube_version, api_versions, switches, .. } = &self.helm;
+        let defaults = Vec::from_iter(self.defaults.iter().map(|file| &*file.path));
+        let settings = Vec::from_iter(self.settings.iter().map(|it| (it.flag, &it.name, &*it.value)));
+        let facts = format!("{:?}", (chart, name, namespace, kube_version, api_versions, switches, defaults, settings));
+        let mut parts = vec![Node::string(facts, self.version_at)];
+        parts.extend(self.values.iter().map(Values::content));
+        parts.extend(self.unknown_values.iter().map(|source| Node::string(source, self.version_at)));
+        parts.extend(self.ciphertexts.iter().cloned());
+        Node::list(parts, self.version_at)
+    }
+
+    /// Whether a file of the repository that it reads has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        let mut found = false;
+        for values in &self.values {
+            values.content().walk(&mut |node| found |= node.get(word).is_some() || node.text().contains(word));
+        }
+        let ChartSource::Local(folder) = &self.chart else { return found };
+        let source = folder.source();
+        let mut files = helm::chart_folders(source, &folder.path).into_iter().flat_map(|it| source.list(&it, true));
+        found || files.any(|paths| paths.iter().any(|path| source.read(path).is_ok_and(|it| it.text().contains(word))))
+    }
+
+    /// `origin` is the object that asks for it.
+    pub(super) fn render(
+        &self,
+        build: &mut Build<'_>,
+        origin: Origin,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<()> {
+        let renderer = build.renderer;
+        let Some(charts) = &renderer.options.helm else {
+            let (reason, identity) = (format!("the release {} needs Helm", self.helm.name), self.skip_identity);
+            build.layer.partial = true;
+            build.layer.skips.push(Skip { at: origin, reason, remedy: ENABLE_HELM, identity });
+            return Ok(());
+        };
+        let Some((chart, folder)) = self.obtain(build, charts)? else { return Ok(()) };
+        let (release, defaults, values) = self.arguments(&chart, folder.as_ref())?;
+        let doubt = self.doubt.clone().or_else(|| awaited_value(&values));
+        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
+            Ok(printed) => printed,
+            Err(ChartError::Refused(reason)) => {
+                let Some((why, remedy)) = excuse(&reason, doubt, charts, &chart, &release) else {
+                    let cause = Cause::Program(format!("the chart {} {}: {reason}", chart.name, chart.version));
+                    return Err(cause.at(values::named_in(&reason, &values).unwrap_or(self.version_at)));
+                };
+                build.skip(
+                    self.version_at,
+                    format!("the chart {} does not render, but {why}: {reason}", chart.name),
+                    remedy,
+                );
+                return Ok(());
+            }
+            Err(error) => return self.not_obtained::<()>(build, error).map(drop),
+        };
+        let (output, crds) = output::add(build, self, &chart, printed, notes)?;
+        for kustomization in &self.post_renderers {
+            post_render(build, kustomization, origin)?;
+        }
+        let scope = Arc::new(Scope { origin, lister: None, component: None, is_deployer: true });
+        for step in &self.last_steps {
+            step.run(&mut build.resources, &scope)?;
+        }
+        output::add_documents(build, self, crds, notes)?;
+        if let Some(doubt) = &self.doubt {
+            build.resources.doubt_all();
+            notes.push((origin, format!("the release {} may differ in the cluster, since {doubt}", self.helm.name)));
+        }
+        build.layer.charts.push(Arc::new(Inflation {
+            chart,
+            version_at: self.version_at,
+            output,
+            defaults,
+            values,
+            doubt,
+            ciphertexts: self.ciphertexts.clone(),
+            stale_version: self.stale_version,
+        }));
+        Ok(())
+    }
+
+    /// With its folder, if it is in a git repository. `None` where the target is skipped.
+    fn obtain(&self, build: &mut Build<'_>, charts: &Charts) -> Result<Option<(Arc<Chart>, Option<Folder>)>> {
+        let folder = match &self.chart {
+            ChartSource::Local(folder) => folder.clone(),
+            ChartSource::Registry(chart) => {
+                return charts.pull(chart).map(|it| Some((it, None))).or_else(|it| self.not_obtained(build, it));
+            }
+            ChartSource::Git(url) => match self.fetch(build, url)? {
+                Some(folder) => folder,
+                None => return Ok(None),
+            },
+            ChartSource::Unknown { reason, remedy } => {
+                build.skip(self.version_at, reason.clone(), remedy);
+                return Ok(None);
+            }
+        };
+        let chart = charts.local(folder.source(), &folder.path);
+        chart.map(|chart| Some((chart, Some(folder)))).or_else(|error| self.not_obtained(build, error))
+    }
+
+    fn fetch(&self, build: &mut Build<'_>, url: &str) -> Result<Option<Folder>> {
+        let url =
+            GitUrl::parse(url).ok_or_else(|| RenderError::invalid(self.version_at, "its source is no git URL"))?;
+        match remote::fetch_folder(build, &url, self.version_at) {
+            Err(error) if matches!(*error.cause, Cause::Cache(_)) => {
+                build.skip(self.version_at, error.to_string(), "check the ref, and that git can reach the repository");
+                Ok(None)
+            }
+            fetched => fetched.map_err(|error| error.or_at(self.version_at)),
+        }
+    }
+
+    fn not_obtained<T>(&self, build: &mut Build<'_>, error: ChartError) -> Result<Option<T>> {
+        match error {
+            ChartError::Unavailable { reason, remedy } => {
+                build.skip(self.version_at, reason, remedy);
+                Ok(None)
+            }
+            ChartError::Refused(reason) => Err(Cause::Program(reason).at(self.version_at)),
+            ChartError::Source(error) => Err(Cause::Source(error).at(self.version_at)),
+        }
+    }
+}
+
+/// A value that is nothing but a variable or a ciphertext may have any type in the cluster.
+fn awaited_value(values: &Node) -> Option<String> {
+    let mut is_awaited = false;
+    values.walk(&mut |node| {
+        is_awaited |= matches!(Markup::spanning(node.text()), Some(Markup::Variable | Markup::Encrypted));
+    });
+    is_awaited.then(|| "some of its values are filled in or decrypted later".to_owned())
+}
+
+/// Why a chart that refuses to render here may still do so in the cluster, and what would settle it.
+fn excuse(
+    refusal: &str,
+    doubt: Option<String>,
+    charts: &Charts,
+    chart: &Chart,
+    release: &helm::Release,
+) -> Option<(String, &'static str)> {
+    if let Some(doubt) = doubt {
+        return Some((doubt, "keep the values that it needs in the repository"));
+    }
+    if refusal.contains("requires kubeVersion") && !charts.is_kube_version_stated(release) {
+        return Some(("the cluster's version is not known".to_owned(), "pass --helm-kube-version"));
+    }
+    let with_apis = helm::Release { api_versions: chart.asked_apis(), ..release.clone() };
+    if !with_apis.api_versions.is_empty() && charts.template(chart, &with_apis, false).is_ok() {
+        return Some(("the cluster may have an API that it asks for".to_owned(), "pass --helm-api-versions"));
+    }
+    let looks_up = |(path, text): &(String, String)| refusal.contains(path.as_str()) && helm::calls(text, "lookup");
+    let remedy = "give it as values what it would look up";
+    chart.texts().iter().any(looks_up).then(|| ("it looks objects up in the cluster".to_owned(), remedy))
+}
+
+fn post_render(build: &mut Build<'_>, kustomization: &Kustomization, release: Origin) -> Result<()> {
+    // One that a parent adds is often stamped on many releases.
+    let is_deployer = kustomization.origin.file != release.file;
+    let scope = Arc::new(Scope { origin: kustomization.origin, lister: None, component: None, is_deployer });
+    let site = Site { scope, ..build.renderer.top() };
+    for step in kustomization.steps() {
+        let run = |build: &mut Build<'_>| step.transformer.run(build, &site, None).map_err(|it| it.or_at(step.at));
+        build.attempt(Loss::Changes, run)?;
+    }
+    Ok(())
+}
+
+impl ChartSource {
+    /// The chart that `path` names from the root of a repository.
+    pub fn in_repository(root: Folder, path: &Word) -> Result<Self> {
+        let source = root.source();
+        let found = source.join("", path.trim_start_matches('/')).and_then(|path| source.resolve(&path));
+        let path = found.map_err(|error| Cause::Source(error).at(path.origin))?.path;
+        Ok(Self::Local(Folder { path, ..root }))
+    }
+}

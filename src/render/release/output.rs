@@ -1,0 +1,100 @@
+//! Turns what helm printed into resources.
+
+use std::sync::Arc;
+
+use super::Release;
+use super::random::without_random;
+use crate::helm::{Chart, Printed};
+use crate::render::build::Build;
+use crate::render::error::{Cause, RenderError, Result};
+use crate::source::File;
+use crate::yaml::{self, Document, FileId, Node, Origin};
+
+/// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
+pub const CRD_MARK: &str = "patchlint/crds-folder";
+
+const SOURCE: &str = "\n# Source: ";
+
+/// The documents of `file`, in which whatever a second run printed otherwise has become a placeholder.
+pub fn documents_of(file: &File, mut documents: Vec<Document>, again: Option<&[u8]>) -> Vec<Document> {
+    let text = again.map(String::from_utf8_lossy).unwrap_or_default();
+    let others = yaml::parse(&text, file.id).unwrap_or_default();
+    let others: Vec<&Document> = others.iter().filter(|other| !other.root.is_blank()).collect();
+    documents.retain(|document| !document.root.is_blank());
+    if others.len() == documents.len() {
+        for (document, other) in documents.iter_mut().zip(others) {
+            document.root = without_random(&document.root, &other.root);
+        }
+    }
+    documents
+}
+
+/// Adds all but the documents that Helm keeps apart, and returns those.
+pub(super) fn add(
+    build: &mut Build<'_>,
+    release: &Release,
+    chart: &Chart,
+    Printed { output, again }: Printed,
+    notes: &mut Vec<(Origin, String)>,
+) -> Result<(FileId, Vec<Document>)> {
+    let file: Arc<File> = build.renderer.files().add_generated(chart.name.clone(), output, release.version_at);
+    let written = file.documents().map_err(|error| in_output(error.into(), release))?;
+    let mut documents = documents_of(&file, written.to_vec(), again.as_deref());
+    for document in documents.iter_mut().filter(|document| document.irregular) {
+        keep_last_keys(&mut document.root);
+    }
+    let mut crds = Vec::new();
+    if release.is_installed_by_helm {
+        let starts: Vec<usize> = file.text().match_indices(SOURCE).map(|(at, _)| at + SOURCE.len()).collect();
+        let is_crd = |document: &mut Document| {
+            let before = &starts[..starts.partition_point(|start| *start < document.root.origin.start as usize)];
+            let path = before.last().and_then(|start| file.text()[*start..].lines().next()).unwrap_or_default();
+            path.contains("/crds/") && !path.contains("/templates/")
+        };
+        crds.extend(documents.extract_if(.., is_crd));
+    }
+    if !build.renderer.options.is_verbatim {
+        crds.iter_mut().filter_map(|crd| crd.root.get_mut("metadata")).for_each(mark);
+    }
+    add_documents(build, release, documents, notes)?;
+    Ok((file.id, crds))
+}
+
+pub(super) fn add_documents(
+    build: &mut Build<'_>,
+    release: &Release,
+    documents: Vec<Document>,
+    notes: &mut Vec<(Origin, String)>,
+) -> Result<()> {
+    build.add_as_applied(documents, false, |_| false, notes).map_err(|error| in_output(error, release))?;
+    for slot in build.resources.slots() {
+        build.resources.memory_of(slot).into_iter().for_each(|resource| resource.memory.from_helm = true);
+    }
+    Ok(())
+}
+
+fn in_output(error: RenderError, release: &Release) -> RenderError {
+    match *error.cause {
+        Cause::Limit { .. } => error,
+        _ => Cause::Program(format!("in helm's output: {error}")).at(release.version_at),
+    }
+}
+
+fn mark(metadata: &mut Node) {
+    let written = metadata.get("annotations").filter(|annotations| annotations.is_map()).cloned();
+    let mut annotations = written.unwrap_or_else(|| Node::map(Vec::new(), metadata.origin));
+    annotations.set(CRD_MARK, Node::string("true", metadata.origin));
+    metadata.set("annotations", annotations);
+}
+
+/// Of a repeated key, Helm and Argo CD take the last.
+fn keep_last_keys(node: &mut Node) {
+    if let Some(entries) = node.entries_mut() {
+        let mut seen = rustc_hash::FxHashSet::default();
+        entries.reverse();
+        entries.retain(|entry| seen.insert(entry.key.clone()));
+        entries.reverse();
+        entries.iter_mut().for_each(|entry| keep_last_keys(&mut entry.value));
+    }
+    node.items_mut().into_iter().flatten().for_each(keep_last_keys);
+}

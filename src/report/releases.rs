@@ -1,0 +1,97 @@
+//! The Helm releases of a report, and the changes under each.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::grouping::{self, Group, cluster_remark, distinct, gather};
+use super::text::{count, list};
+use super::{Release, Report};
+use crate::analysis::Analysis;
+
+/// Those that have a change, a restart or another version.
+pub(super) fn of(analysis: &Analysis) -> Vec<Release> {
+    let cluster = |placement| analysis.clusters.name(placement);
+    let (mut restarts, mut changed): (FxHashMap<_, Vec<String>>, _) = (FxHashMap::default(), FxHashSet::default());
+    for planned in &analysis.plan.resources {
+        let Some(chart) = planned.chart.as_deref() else { continue };
+        let key = (&planned.target, planned.placement.as_deref().and_then(cluster), chart);
+        changed.extend((planned.action.is_some() || planned.restarts).then_some(key));
+        restarts.entry(key).or_default().extend(planned.restarts.then(|| planned.id.to_string()));
+    }
+    let mut releases = Vec::new();
+    for upgrade in &analysis.upgrades {
+        let key = (&upgrade.target, cluster(&upgrade.placement), upgrade.chart());
+        let [from, to] = [&upgrade.before, &upgrade.after].map(|side| side.as_ref().map(|it| it.chart.version.clone()));
+        if changed.contains(&key) || from.is_some() && to.is_some() && from != to {
+            let deployer = upgrade.placement.deployed_by.as_ref().filter(|_| upgrade.is_release);
+            releases.push(Release {
+                target: upgrade.target.clone(),
+                cluster: key.1.map(str::to_owned),
+                name: deployer.map_or(&upgrade.target, |by| &by.id.name).clone(),
+                chart: upgrade.chart().to_owned(),
+                from,
+                to,
+                restarts: restarts.remove(&key).unwrap_or_default(),
+            });
+        }
+    }
+    releases
+}
+
+/// The changes of one release, or of all that one bump upgrades.
+pub struct Chapter<'a> {
+    /// Empty for the changes that no chart prints.
+    releases: Vec<&'a Release>,
+    pub groups: Vec<Group<'a>>,
+}
+
+/// The first is that of the changes that no chart prints.
+pub fn chapters(report: &Report) -> Vec<Chapter<'_>> {
+    let is_bump = |it: &Release| it.from.is_some() && it.to.is_some() && it.from != it.to;
+    let keyed =
+        report.releases.iter().map(|it| ((&it.chart, &it.from, &it.to, Some(&it.name).filter(|_| !is_bump(it))), it));
+    let mut parts = vec![(Vec::new(), Vec::new())];
+    let mut numbers = FxHashMap::default();
+    for (_, releases) in gather(keyed) {
+        numbers.extend(releases.iter().map(|it| ((&it.target, &it.cluster, Some(&it.chart)), parts.len())));
+        parts.push((releases, Vec::new()));
+    }
+    for change in &report.changes {
+        let number = numbers.get(&(&change.target, &change.cluster, change.chart.as_ref()));
+        parts[number.copied().unwrap_or(0)].1.push(change);
+    }
+    parts.into_iter().map(|(releases, changes)| Chapter { releases, groups: grouping::groups(changes) }).collect()
+}
+
+impl Chapter<'_> {
+    /// As in "web: chart shop 1.0.0 → 1.1.0". `show` writes a name.
+    pub fn heading(&self, limit: usize, show: impl Fn(&str) -> String) -> Option<String> {
+        let first = self.releases.first()?;
+        let names = list(distinct(self.releases.iter().map(|it| &it.name)).into_iter().map(|name| show(name)), limit);
+        let versions = match (first.from.as_deref().map(&show), first.to.as_deref().map(&show)) {
+            (Some(from), Some(to)) if from != to => format!("{from} → {to}"),
+            (Some(from), None) => format!("{from}, removed"),
+            (_, to) => to.unwrap_or_default(),
+        };
+        Some(format!("{names}: chart {} {versions}", show(&first.chart)))
+    }
+
+    /// Its clusters, how much changes, and which pods restart.
+    pub fn summary(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
+        let clusters =
+            cluster_remark(distinct(self.releases.iter().filter_map(|it| it.cluster.as_deref())), limit, &show);
+        let changes = match self.groups.iter().map(|group| group.members.len()).sum() {
+            0 => "no change beyond version labels and checksums".to_owned(),
+            changes => count(changes, "change"),
+        };
+        format!("{clusters}; {changes}{}", self.restarts(limit, show))
+    }
+
+    /// Empty if no pods do.
+    pub fn restarts(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
+        let restarts = distinct(self.releases.iter().flat_map(|it| &it.restarts));
+        if restarts.is_empty() {
+            return String::new();
+        }
+        format!("; pods restart in {}", list(restarts.into_iter().map(|it| show(it)), limit))
+    }
+}
