@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::helm::{Charts, HelmOptions};
+use crate::helm::{Charts, HelmOptions, LOGINS_VARIABLE, LoginSources, Mirror};
 use crate::render::Options;
-use crate::source::Cache;
+use crate::source::{AllowedHosts, Cache, HostPattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum LoadRestrictor {
@@ -22,6 +22,7 @@ enum LoadRestrictor {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Rendering")]
+#[command(group(clap::ArgGroup::new("downloads").args(["allow_remote", "enable_helm"]).multiple(true)))]
 pub struct RenderArgs {
     /// Whether files outside a kustomization's folder are allowed, as in kustomize
     #[arg(long, value_enum, value_name = "MODE")]
@@ -38,11 +39,23 @@ pub struct RenderArgs {
     /// An API version that charts see, unless they set their own
     #[arg(long, value_name = "API")]
     helm_api_versions: Vec<String>,
+    /// Pull the charts whose address starts with PREFIX from URL instead; can be repeated
+    #[arg(long, value_name = "PREFIX=URL")]
+    chart_mirror: Vec<Mirror>,
+    /// Logins for OCI registries, as `helm registry login` or `docker login` writes them [default: helm's]
+    #[arg(long, value_name = "FILE", value_parser = existing_file)]
+    registry_config: Option<PathBuf>,
+    /// Logins for chart repositories, as `helm repo add` writes them [default: helm's]
+    #[arg(long, value_name = "FILE", value_parser = existing_file)]
+    repository_config: Option<PathBuf>,
+    /// Download only from this host, `HOST:PORT` or `*.DOMAIN`, and from mirrors; can be repeated
+    #[arg(long, value_name = "HOST")]
+    allow_host: Vec<HostPattern>,
     /// Fetch remote bases and files that are not in the cache
     #[arg(long)]
     allow_remote: bool,
-    /// Fetch them again even if they are, for refs and URLs that move
-    #[arg(long, requires = "allow_remote")]
+    /// Fetch them, and charts, again even if they are, for refs and URLs that move
+    #[arg(long, requires = "downloads")]
     refresh_remote: bool,
     /// Where fetched bases, files and charts are kept [default: patchlint in the user's cache folder]
     #[arg(long, value_name = "DIR", env = "PATCHLINT_CACHE_DIR")]
@@ -63,6 +76,7 @@ impl RenderArgs {
         let cache = self.cache_dir.clone().or_else(|| Some(user_cache()?.join("patchlint")));
         let cache = Arc::new(Cache::new(cache, self.refresh_remote));
         let timeout = Duration::from_secs(self.fetch_timeout.into());
+        let hosts = self.allowed_hosts();
         let helm = self.enable_helm.then(|| {
             Arc::new(Charts::new(HelmOptions {
                 command: self.helm_command.clone(),
@@ -70,8 +84,48 @@ impl RenderArgs {
                 api_versions: self.helm_api_versions.clone(),
                 cache: cache.clone(),
                 timeout,
+                mirrors: self.chart_mirror.clone(),
+                hosts: hosts.clone(),
+                logins: self.logins(),
             }))
         });
-        Options { restrict_loading: false, helm, allow_remote: self.allow_remote, cache, timeout }
+        Options { restrict_loading: false, helm, allow_remote: self.allow_remote, hosts, cache, timeout }
     }
+
+    fn allowed_hosts(&self) -> AllowedHosts {
+        let mut patterns = self.allow_host.clone();
+        if !patterns.is_empty() {
+            patterns.extend(self.chart_mirror.iter().map(|mirror| mirror.host.clone()));
+        }
+        AllowedHosts::new(patterns)
+    }
+
+    /// Passwords have no flag, since other users of a machine can read a command line.
+    fn logins(&self) -> LoginSources {
+        let file = |given: &Option<PathBuf>, variable: &str, name: &str| {
+            given.clone().or_else(|| path_in(variable)).or_else(|| Some(helm_config_home()?.join(name)))
+        };
+        LoginSources {
+            listed: std::env::var(LOGINS_VARIABLE).unwrap_or_default(),
+            repository_config: file(&self.repository_config, "HELM_REPOSITORY_CONFIG", "repositories.yaml"),
+            registry_config: file(&self.registry_config, "HELM_REGISTRY_CONFIG", "registry/config.json"),
+        }
+    }
+}
+
+fn existing_file(path: &str) -> std::io::Result<PathBuf> {
+    std::fs::metadata(path).map(|_| path.into())
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn helm_config_home() -> Option<PathBuf> {
+    let usual = || {
+        let folders = etcetera::choose_base_strategy().ok()?;
+        let is_mac = cfg!(target_os = "macos");
+        Some(if is_mac { folders.home_dir().join("Library/Preferences") } else { folders.config_dir() })
+    };
+    path_in("HELM_CONFIG_HOME").or_else(|| Some(path_in("XDG_CONFIG_HOME").or_else(usual)?.join("helm")))
 }

@@ -7,6 +7,7 @@ use ignore::gitignore::GitignoreBuilder;
 use super::archive::{self, Contents, MAX_DEPTH, Room};
 use super::chart::{Chart, document};
 use super::error::{ChartError, Result};
+use super::versions::Range;
 use super::{Charts, RemoteChart, Wanted};
 use crate::source::{Source, paths};
 
@@ -109,7 +110,8 @@ fn dependencies(contents: &Contents) -> Result<Vec<Dependency>> {
     }
     let locked = listed_in(["Chart.lock", "requirements.lock"])?;
     for dependency in &mut wanted {
-        let fits = |lock: &&Dependency| lock.name == dependency.name;
+        let Ok(range) = Range::parse(&dependency.version) else { continue };
+        let fits = |lock: &&Dependency| lock.name == dependency.name && range.contains(&lock.version);
         if let Some(lock) = locked.iter().find(fits) {
             dependency.version = lock.version.clone();
         }

@@ -4,23 +4,35 @@ mod archive;
 mod chart;
 mod complaint;
 mod error;
+mod http;
+mod index;
 mod local;
+mod logins;
+mod mirror;
+mod oci;
 mod pull;
+mod schemas;
 mod scratch;
+mod store;
 mod template;
+mod versions;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+use url::Url;
 
 pub use chart::Chart;
 pub use complaint::whole_words;
 pub use error::ChartError;
 pub use local::chart_folders;
+pub use logins::{LOGINS_VARIABLE, LoginSources};
+pub use mirror::Mirror;
 pub use pull::{RemoteChart, Wanted};
 pub use scratch::remove_scratch;
 pub use template::{Printed, Release};
 
-use crate::source::{Cache, OnceMap};
+use crate::source::{AllowedHosts, Cache, OnceMap};
 use error::Result;
 
 #[derive(Clone, Default)]
@@ -32,12 +44,23 @@ pub struct HelmOptions {
     pub cache: Arc<Cache>,
     /// For each run of helm, and each download.
     pub timeout: Duration,
+    pub mirrors: Vec<Mirror>,
+    pub hosts: AllowedHosts,
+    pub logins: LoginSources,
 }
 
 /// Gets and renders the charts of one run. Equal requests are done once, whichever thread or side makes them.
 #[derive(Default)]
 pub struct Charts {
     options: HelmOptions,
+    http: http::Http,
+    indexes: OnceMap<Url, Result<Arc<index::Index>>>,
+    /// The versions in each OCI repository.
+    tags: OnceMap<Url, Result<Arc<[String]>>>,
+    /// The documents that charts' schemas refer to.
+    schemas: OnceMap<Url, Result<Arc<serde_json::Value>>>,
+    /// By the chart's digest.
+    offline: OnceMap<String, Result<Option<Arc<schemas::OfflineChart>>>>,
     pulled: OnceMap<RemoteChart, Result<Arc<Chart>>>,
     /// By digest.
     unpacked: OnceMap<String, Result<Arc<Chart>>>,
@@ -48,6 +71,7 @@ pub struct Charts {
 
 impl Charts {
     pub fn new(options: HelmOptions) -> Self {
-        Self { options, ..Self::default() }
+        let http = http::Http::new(options.hosts.clone(), options.logins.clone(), options.timeout);
+        Self { options, http, ..Self::default() }
     }
 }

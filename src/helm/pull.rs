@@ -1,10 +1,15 @@
-//! Charts in HTTP and OCI repositories.
+//! Where a remote chart comes from: the cache, a mirror, a chart repository or an OCI registry.
 
 use std::sync::Arc;
 
+use regex::Regex;
+use url::Url;
+
+use super::archive::{self, Room};
 use super::error::{ChartError, Result};
-use super::{Chart, Charts};
-use crate::source::Source;
+use super::mirror::mirrored;
+use super::versions::{self, Range};
+use super::{Chart, Charts, http};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Wanted {
@@ -13,6 +18,11 @@ pub enum Wanted {
     /// Of an OCI artifact.
     Tag(String),
     Digest(String),
+    /// The highest tag in a range, among those that a regular expression finds. That may be empty.
+    Semver {
+        range: String,
+        filter: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,34 +36,94 @@ pub struct RemoteChart {
     pub is_insecure: bool,
 }
 
+impl Wanted {
+    pub(super) fn exact_version(&self) -> Option<String> {
+        let version = match self {
+            Self::Version(version) | Self::Semver { range: version, .. } => version.clone(),
+            Self::Tag(tag) => tag.replace('_', "+"),
+            Self::Digest(_) => return None,
+        };
+        versions::is_exact(&version).then_some(version)
+    }
+
+    /// Ranges and tags such as `latest` move, so each run asks about them anew.
+    fn is_pinned(&self) -> bool {
+        matches!(self, Self::Digest(_)) || self.exact_version().is_some()
+    }
+
+    /// One of the versions that `place` lists.
+    pub(super) fn choose<'a>(&self, place: &str, listed: &[&'a str]) -> Result<&'a str> {
+        let mut listed = listed.to_vec();
+        let range = match self {
+            Self::Version(range) | Self::Digest(range) => range.clone(),
+            Self::Tag(tag) => tag.replace('_', "+"),
+            Self::Semver { range, filter } => {
+                let broken = |_| ChartError::Refused(format!("`{filter}` is no regular expression"));
+                let filter = Regex::new(filter).map_err(broken)?;
+                listed.retain(|version| filter.is_match(&version.replace('+', "_")));
+                range.clone()
+            }
+        };
+        Range::parse(&range)?.best(&listed).ok_or_else(|| versions::lacking(place, &range, &listed))
+    }
+}
+
+enum Place {
+    Repository { url: Url, name: String },
+    Registry { url: Url, is_insecure: bool },
+}
+
 impl Charts {
     pub fn pull(&self, chart: &RemoteChart) -> Result<Arc<Chart>> {
         self.pulled.get_or_init(chart, || {
-            let RemoteChart { repository, name, wanted, is_insecure } = chart;
-            let folder = self.options.cache.get_or_fill(&format!("{chart:?}"), |folder| {
-                let mut arguments = vec!["pull".to_owned(), format!("--destination={}", folder.display())];
-                let mut address =
-                    format!("{}/{name}", repository.trim_end_matches('/')).trim_end_matches('/').to_owned();
-                match wanted {
-                    Wanted::Version(version) => arguments.push(format!("--version={version}")),
-                    Wanted::Tag(tag) => address += &format!(":{tag}"),
-                    Wanted::Digest(digest) => address += &format!("@{digest}"),
-                }
-                arguments.extend(is_insecure.then(|| "--plain-http".to_owned()));
-                if repository.starts_with("oci://") {
-                    arguments.push(address);
-                } else {
-                    arguments.extend([format!("--repo={repository}"), "--".to_owned(), name.to_owned()]);
-                }
-                self.run(&arguments, folder, None).map(drop).map_err(|error| error.to_string())
-            });
-            let folder = folder.map_err(|error| ChartError::Refused(error.to_string()))?;
-            let source = Source::on_disk(folder, "", Arc::default());
-            let archive = source
-                .list("", false)?
-                .into_iter()
-                .find(|path| super::archive::is_subchart(&format!("charts/{path}")) && !path.contains('/'));
-            self.local_as_it_is(&source, &archive.unwrap_or_default())
+            let place = self.place(chart)?;
+            let mut wanted = chart.wanted.clone();
+            let address = match &place {
+                Place::Repository { url, name } => format!("{url} {name}"),
+                Place::Registry { url, .. } => url.to_string(),
+            };
+            // In a chart repository 1.0.0 also finds v1.0.0, and so it must in the registry that mirrors one.
+            if let (Place::Registry { .. }, Wanted::Version(range)) = (&place, &wanted)
+                && !chart.repository.starts_with("oci://")
+            {
+                wanted = Wanted::Semver { range: range.clone(), filter: String::new() };
+            }
+            let pin = wanted.is_pinned().then(|| format!("{address} {wanted:?}"));
+            if let Some(archive) = pin.as_ref().and_then(|pin| self.pinned_archive(pin)) {
+                return self.unpacked(archive::unpack(&archive, &mut Room::default())?);
+            }
+            let archive = match &place {
+                Place::Repository { url, name } => self.archive_in_repository(url, name, &wanted)?,
+                Place::Registry { url, is_insecure } => self.archive_in_registry(url, *is_insecure, &wanted)?,
+            };
+            let chart = self.unpacked(archive::unpack(&archive, &mut Room::default())?)?;
+            self.store_archive(&archive, pin.as_deref());
+            Ok(chart)
         })
+    }
+
+    fn place(&self, chart: &RemoteChart) -> Result<Place> {
+        let written = format!("{}/{}", chart.repository.trim_end_matches('/'), chart.name);
+        let written = written.trim_end_matches('/');
+        let name = match written.rsplit_once('/') {
+            Some((_, last)) if written.starts_with("oci://") => last,
+            _ => &chart.name,
+        };
+        let mirror = mirrored(&self.options.mirrors, written);
+        let address = mirror.as_deref().unwrap_or(written);
+        // A broken URL is not quoted, since nothing says where a password in it ends.
+        let parse = |address| {
+            Url::parse(address).map_err(|cause| ChartError::Refused(format!("its repository's URL is broken: {cause}")))
+        };
+        match address.split_once("://") {
+            Some(("oci", _)) => {
+                Ok(Place::Registry { url: parse(address)?, is_insecure: chart.is_insecure && mirror.is_none() })
+            }
+            Some(("http" | "https", _)) => {
+                let repository = address.strip_suffix(&format!("/{name}")).unwrap_or(address);
+                Ok(Place::Repository { url: parse(repository)?, name: name.to_owned() })
+            }
+            _ => Err(http::unknown_scheme()),
+        }
     }
 }

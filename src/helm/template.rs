@@ -60,14 +60,23 @@ impl Charts {
         let names: Vec<_> = release.set_files.iter().map(|(name, _)| name).collect();
         let shape = (&chart.digest, &release.name, &settings, names, release.defaults.is_some(), is_second);
         let key = digest_of([format!("{shape:?}").as_bytes()].into_iter().chain(release.files()));
+        // Without a namespace, helm takes the one of the user's kubeconfig, which is no part of the key.
+        let may_be_stored = !release.has_secrets && !reads_clock && !release.namespace.is_empty();
         self.renders.get_or_init(&key, || {
+            if may_be_stored && let Some(output) = self.stored_render(&key) {
+                return Ok(output.into());
+            }
             // Another second and another day, whichever of them the chart prints.
             let zone = (is_second && reads_clock).then(|| {
                 let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
                 std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(now.subsec_nanos().into()));
                 if now.as_secs() % 86_400 < 43_200 { "Etc/GMT+12" } else { "Etc/GMT-14" }
             });
-            self.run_template(chart, release, settings, zone).map(Arc::from)
+            let output = self.run_template(chart, release, settings, zone)?;
+            if may_be_stored {
+                self.store_render(&key, &output);
+            }
+            Ok(output.into())
         })
     }
 
@@ -113,10 +122,12 @@ impl Charts {
             let path = file(format!("file-{number}"), content)?.replace('\\', "/");
             arguments.push(format!("--set-file={name}={path}"));
         }
-        let mut folder = chart.folder.clone();
+        let skips_schemas = release.switches.contains(&"--skip-schema-validation");
+        let offline = if skips_schemas { None } else { self.with_local_schemas(chart)? };
+        let mut folder = offline.as_ref().map_or(&chart.folder, |offline| &offline.folder).clone();
         if let Some(defaults) = &release.defaults {
             folder = scratch.path().join("chart");
-            archive::write(&chart.contents, &folder)?;
+            archive::write(offline.as_ref().map_or(&chart.contents, |offline| &offline.contents), &folder)?;
             std::fs::write(folder.join("values.yaml"), defaults)?;
         }
         let name = if release.name.is_empty() { ["--generate-name", "--"] } else { ["--", &release.name] };
@@ -124,6 +135,9 @@ impl Charts {
         arguments.push(folder.display().to_string());
         self.run(&arguments, scratch.path(), zone).map_err(|error| match error {
             ChartError::Refused(said) => {
+                if let Some(cause) = offline.as_ref().and_then(|offline| offline.cause_of(&said)) {
+                    return cause;
+                }
                 let said = said.replace(&*folder.to_string_lossy(), &chart.name);
                 let said = said.replace(&*scratch.path().to_string_lossy(), "");
                 ChartError::Refused(complaint::shown(&said, release, &chart.name))

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use reqwest::redirect::Policy;
+
 use super::build::Build;
 use super::error::{Cause, Result};
 use super::fields::Word;
 use super::folder::{Folder, Repository};
-use super::renderer::Renderer;
-use crate::source::{File, Git, OnceMap, Source, paths, process, read_limited};
+use super::renderer::{Options, Renderer};
+use crate::source::{File, Git, HostRefused, OnceMap, Source, paths, process, read_limited};
 use crate::text::{root_cause, without_credentials};
 use crate::yaml::Origin;
 
 const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from the cache";
+const MAX_SUBMODULE_DEPTH: usize = 20;
 
 #[derive(Default)]
 pub struct Remotes {
@@ -96,30 +99,77 @@ impl GitUrl {
             return Err(failed("a ref or host must not start with `-`".to_owned()));
         }
         let reference = if self.reference.is_empty() { "HEAD" } else { &self.reference };
-        let steps: [&[&str]; 5] = [
+        let steps: [&[&str]; 4] = [
             &["init", "--quiet"],
             &["remote", "add", "--", "origin", &self.repository],
             &["fetch", "--quiet", "--depth=1", "--", "origin", reference],
             &["checkout", "--quiet", "FETCH_HEAD"],
-            &["submodule", "update", "--quiet", "--init", "--recursive"],
         ];
-        for arguments in &steps[..if self.submodules { 5 } else { 4 }] {
-            let mut command = Git::new(folder).command();
-            command.env(
-                "GIT_ALLOW_PROTOCOL",
-                if arguments[0] == "submodule" { "https:http:ssh" } else { "https:http:ssh:file" },
-            );
-            let output = process::run(command.args(*arguments), b"", renderer.options.timeout)
-                .map_err(|error| failed(error.to_string()))?;
-            if !output.status.success() {
-                let said = String::from_utf8_lossy(&output.stderr)
-                    .replace(&self.repository, &without_credentials(&self.repository));
-                return Err(failed(said.lines().next().unwrap_or("git failed").to_owned()));
-            }
+        for arguments in steps {
+            self.git(folder, arguments, renderer).map_err(failed)?;
+        }
+        if self.submodules {
+            self.clone_submodules(folder, renderer, 0).map_err(failed)?;
         }
         // Its configuration holds the URL, with any password in it.
         std::fs::remove_dir_all(folder.join(".git")).map_err(|error| failed(error.to_string()))
     }
+
+    /// One level at a time, so that each host is checked before git contacts it.
+    fn clone_submodules(&self, folder: &Path, renderer: &Renderer, depth: usize) -> Result<(), String> {
+        if !folder.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        if depth == MAX_SUBMODULE_DEPTH {
+            return Err(format!("its submodules nest more than {MAX_SUBMODULE_DEPTH} deep"));
+        }
+        let git = |arguments: &[&str]| self.git(folder, arguments, renderer);
+        git(&["submodule", "--quiet", "init"])?;
+        for (key, url) in git(&["config", "--local", "--list", "-z"])?.split('\0').filter_map(|it| it.split_once('\n'))
+        {
+            if key.starts_with("submodule.") && key.ends_with(".url") {
+                let refused = |refused| format!("for a submodule, {refused}: {}", HostRefused::REMEDY);
+                renderer.options.hosts.check_address(url).map_err(refused)?;
+            }
+        }
+        git(&["submodule", "--quiet", "update"])?;
+        for path in git(&["submodule", "--quiet", "foreach", r#"printf '%s\0' "$sm_path""#])?.split_terminator('\0') {
+            self.clone_submodules(&folder.join(path), renderer, depth + 1)?;
+        }
+        Ok(())
+    }
+
+    fn git(&self, folder: &Path, arguments: &[&str], renderer: &Renderer) -> Result<String, String> {
+        let mut command = Git::new(folder).command();
+        let protocols = if arguments[0] == "submodule" { "https:http:ssh" } else { "https:http:ssh:file" };
+        command.env("GIT_ALLOW_PROTOCOL", protocols);
+        if renderer.options.hosts.is_limited() {
+            // git cannot be told where a redirect or a repository's LFS settings may lead.
+            command.args(["-c", "http.followRedirects=false"]).env("GIT_LFS_SKIP_SMUDGE", "1");
+        }
+        let output =
+            process::run(command.args(arguments), b"", renderer.options.timeout).map_err(|error| error.to_string())?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        let said =
+            String::from_utf8_lossy(&output.stderr).replace(&self.repository, &without_credentials(&self.repository));
+        Err(said.lines().next().unwrap_or("git failed").to_owned())
+    }
+}
+
+/// Notes a skip unless the address is in the cache under `key`, or may be fetched.
+fn can_be_had(build: &mut Build<'_>, address: &str, key: &str, what: &str, at: Origin) -> bool {
+    let options = &build.renderer.options;
+    let subject = format!("{} is a remote {what}", without_credentials(address));
+    let (reason, remedy) = match options.hosts.check_address(address) {
+        Ok(()) if options.allow_remote => return true,
+        _ if options.cache.contains(key) && !options.cache.refreshes() => return true,
+        Err(refused) if options.allow_remote => (format!("{subject}, and {refused}"), HostRefused::REMEDY),
+        _ => (subject, REMEDY),
+    };
+    build.skip(at, reason, remedy);
+    false
 }
 
 fn is_cached(renderer: &Renderer, key: &str) -> bool {
@@ -129,8 +179,7 @@ fn is_cached(renderer: &Renderer, key: &str) -> bool {
 /// `None`, with a skip, if it is not in the cache and may not be fetched.
 pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<Option<Folder>> {
     let renderer = build.renderer;
-    if !renderer.options.allow_remote && !is_cached(renderer, &url.cache_key()) {
-        build.skip(at, format!("{} is a remote base", without_credentials(&url.repository)), REMEDY);
+    if !can_be_had(build, &url.repository, &url.cache_key(), "base", at) {
         return Ok(None);
     }
     let checkout = renderer.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, renderer));
@@ -162,12 +211,12 @@ pub fn is_file(build: &Build<'_>, url: &Word) -> bool {
     !is_marked
         && !is_cached(renderer, &git.cache_key())
         && renderer.options.allow_remote
+        && renderer.options.hosts.check_address(url).is_ok()
         && download(renderer, url, &holds_manifests).is_ok()
 }
 
 pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>> {
-    if !build.renderer.options.allow_remote && !is_cached(build.renderer, url) {
-        build.skip(url.origin, format!("{} is a remote file", without_credentials(url)), REMEDY);
+    if !can_be_had(build, url, url, "file", url.origin) {
         return Ok(None);
     }
     download(build.renderer, url, &|_| true).map(Some)
@@ -178,8 +227,7 @@ fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bo
     let name = without_credentials(url);
     let failed = |problem: &dyn std::fmt::Display| format!("cannot fetch {name}: {problem}");
     let folder = renderer.options.cache.get_or_fill(url, |folder| {
-        let response =
-            http_get(url, renderer.options.timeout).map_err(|error| failed(&root_cause(&error.without_url())))?;
+        let response = http_get(url, &renderer.options).map_err(|error| failed(&root_cause(&error.without_url())))?;
         let bytes = read_limited(response, &name, 0).map_err(|error| error.to_string())?;
         std::fs::write(folder.join("content"), &bytes).map_err(|error| failed(&error))?;
         if is_wanted(renderer.files().add(name.clone(), bytes)) {
@@ -195,8 +243,14 @@ fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bo
     })
 }
 
-fn http_get(url: &str, timeout: std::time::Duration) -> reqwest::Result<reqwest::blocking::Response> {
-    reqwest::blocking::Client::builder().timeout(timeout).build()?.get(url).send()?.error_for_status()
+fn http_get(url: &str, options: &Options) -> reqwest::Result<reqwest::blocking::Response> {
+    let hosts = options.hosts.clone();
+    let redirects = Policy::custom(move |attempt| match hosts.check(attempt.url()) {
+        Ok(()) => Policy::default().redirect(attempt),
+        Err(refused) => attempt.error(refused),
+    });
+    let client = reqwest::blocking::Client::builder().timeout(options.timeout).redirect(redirects).build()?;
+    client.get(url).send()?.error_for_status()
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ use super::resource::Resource;
 use super::transform::patches;
 use crate::helm::Charts;
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{Cache, File, Files, Source};
+use crate::source::{AllowedHosts, Cache, File, Files, Source};
 use crate::yaml::{Document, Node, Origin};
 
 #[derive(Clone, Default)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub restrict_loading: bool,
     pub helm: Option<Arc<Charts>>,
     pub allow_remote: bool,
+    pub hosts: AllowedHosts,
     /// Where fetched bases, files and charts are kept.
     pub cache: Arc<Cache>,
     /// For each run of helm or git, and each download.

@@ -1,6 +1,8 @@
 //! The folder in which downloads are kept, so that later runs can do without the network.
 
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
@@ -34,6 +36,10 @@ impl Cache {
         Some(self.folder.as_ref()?.join(hex::encode(&Sha256::digest(key)[..16])))
     }
 
+    pub fn refreshes(&self) -> bool {
+        self.refresh
+    }
+
     pub fn contains(&self, key: &str) -> bool {
         self.entry(key).is_some_and(|entry| entry.is_dir())
     }
@@ -51,6 +57,29 @@ impl Cache {
             }
             entry.canonicalize().map_err(unwritable)
         })
+    }
+
+    /// The file that `write` stored at `path`, unless this run refreshes.
+    pub fn read(&self, path: &str) -> Option<Vec<u8>> {
+        let mut file = std::fs::File::open(self.folder.as_ref().filter(|_| !self.refresh)?.join(path)).ok()?;
+        // The time of the last use tells what can be pruned.
+        file.set_modified(SystemTime::now()).ok();
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).ok().map(|_| bytes)
+    }
+
+    /// The file appears whole or not at all. Its content can be had again, so a failure costs only time.
+    pub fn write(&self, path: &str, bytes: &[u8]) {
+        let Some(path) = self.folder.as_ref().map(|folder| folder.join(path)) else { return };
+        let folder = path.parent().unwrap_or(&path);
+        let write = || -> std::io::Result<()> {
+            std::fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(bytes)?;
+            file.persist(&path)?;
+            Ok(())
+        };
+        write().ok();
     }
 
     fn fill(&self, entry: &Path, fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<(), CacheError> {

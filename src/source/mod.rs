@@ -11,6 +11,7 @@ mod disk;
 mod file;
 mod git;
 mod git_settings;
+mod hosts;
 mod ignore_files;
 mod index;
 mod objects;
@@ -26,6 +27,7 @@ pub use differences::Gaps;
 pub use disk::repository_root;
 pub use file::{File, Files};
 pub use git::{Git, GitError};
+pub use hosts::{AllowedHosts, HostPattern, HostRefused, host_and_port};
 pub use ignore_files::IgnoreFiles;
 pub use once::OnceMap;
 

@@ -1,0 +1,109 @@
+//! Chart repositories: an index.yaml, and the archives that it lists.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use url::Url;
+
+use super::archive::MAX_PACKED_MIB;
+use super::error::{ChartError, Result};
+use super::http::{Request, TRY_LATER, shown};
+use super::mirror::mirrored;
+use super::store::Sha256Digest;
+use super::{Charts, Wanted};
+use crate::source::MAX_FILE_MIB;
+
+#[derive(Deserialize)]
+pub struct Index {
+    /// Any text is some YAML, so this tells an index from a proxy's error page.
+    #[serde(rename = "apiVersion")]
+    _api_version: String,
+    entries: Option<HashMap<String, Option<Vec<Option<Entry>>>>>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    version: Option<String>,
+    digest: Option<String>,
+    urls: Option<Vec<String>>,
+}
+
+impl Charts {
+    pub(super) fn archive_in_repository(&self, repository: &Url, name: &str, wanted: &Wanted) -> Result<Vec<u8>> {
+        if matches!(wanted, Wanted::Digest(_) | Wanted::Tag(_)) && wanted.exact_version().is_none() {
+            let reason = format!("{} lists charts by version, not by OCI tag or digest", shown(repository));
+            return Err(ChartError::unavailable(reason, "name an oci:// mirror for this chart"));
+        }
+        let index = self.indexes.get_or_init(repository, || self.index(repository))?;
+        let Some(Some(entries)) = index.entries.as_ref().and_then(|entries| entries.get(name)) else {
+            return Err(ChartError::Refused(format!("{} has no chart {name}", shown(repository))));
+        };
+        let entries: Vec<_> = entries.iter().flatten().collect();
+        let listed: Vec<_> = entries.iter().filter_map(|entry| entry.version.as_deref()).collect();
+        let place = format!("{name} in {}", shown(repository));
+        let version = wanted.choose(&place, &listed)?;
+        let entry = entries.iter().find(|entry| entry.version.as_deref() == Some(version));
+        let Some((entry, address)) = entry.and_then(|entry| Some((entry, entry.urls.as_ref()?.first()?))) else {
+            return Err(ChartError::Refused(format!("{place} has no archive of version {version}")));
+        };
+        let address = mirrored(&self.options.mirrors, address).unwrap_or_else(|| address.clone());
+        let url = below(repository, &address)?;
+        if url.scheme() == "oci" {
+            return self.archive_in_listed_registry(url, version);
+        }
+        let digest = entry.digest.as_deref().and_then(Sha256Digest::parse);
+        if let Some(stored) = digest.as_ref().and_then(|digest| self.stored_archive(digest)) {
+            return Ok(stored);
+        }
+        let response = self.http.get_with_login(Request::new(&url, MAX_PACKED_MIB))?;
+        if response.is_missing() {
+            return Err(ChartError::Refused(format!("{} is in the index, but does not exist", shown(&url))));
+        }
+        let archive = self.http.successful(response)?.body;
+        if let Some(digest) = digest {
+            digest.verify(&archive, &url)?;
+        }
+        Ok(archive)
+    }
+
+    /// An index may point into an OCI registry. Its digest may then be of anything, so the manifest's counts.
+    fn archive_in_listed_registry(&self, mut url: Url, version: &str) -> Result<Vec<u8>> {
+        let path = url.path().to_owned();
+        let (name, wanted) = match (path.split_once('@'), path.rsplit_once(':')) {
+            (Some((name, digest)), _) => (name.split(':').next().unwrap_or(name), Wanted::Digest(digest.to_owned())),
+            (None, Some((name, tag))) => (name, Wanted::Tag(tag.to_owned())),
+            (None, None) => (path.as_str(), Wanted::Tag(version.to_owned())),
+        };
+        url.set_path(name);
+        self.archive_in_registry(&url, false, &wanted)
+    }
+
+    fn index(&self, repository: &Url) -> Result<Arc<Index>> {
+        let url = below(repository, "index.yaml")?;
+        let response = self.http.get_with_login(Request { takes_gzip: true, ..Request::new(&url, MAX_FILE_MIB) })?;
+        if response.is_missing() {
+            // Some hosts hide a private repository in this way, so it proves no fault.
+            let remedy = "check the repository's address, and whether it needs a login";
+            return Err(ChartError::unavailable(format!("{} was not found", shown(&url)), remedy));
+        }
+        let body = self.http.successful(response)?.body;
+        match serde_json::from_slice(&body).or_else(|_| serde_yaml::from_slice(&body)) {
+            Ok(index) => Ok(Arc::new(index)),
+            Err(_) => Err(ChartError::unavailable(format!("{} is no index of charts", shown(&url)), TRY_LATER)),
+        }
+    }
+}
+
+/// A relative address keeps the repository's query, which may be its token.
+fn below(repository: &Url, address: &str) -> Result<Url> {
+    let mut folder = repository.clone();
+    folder.set_path(&format!("{}/", repository.path().trim_end_matches('/')));
+    let Ok(mut url) = folder.join(address) else {
+        return Err(ChartError::unavailable(format!("{} lists a broken URL", shown(repository)), TRY_LATER));
+    };
+    if Url::parse(address).is_err() && url.origin() == repository.origin() && url.query().is_none() {
+        url.set_query(repository.query());
+    }
+    Ok(url)
+}

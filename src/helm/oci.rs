@@ -1,0 +1,229 @@
+//! Charts in OCI registries.
+
+use std::sync::{Arc, LazyLock};
+
+use http::{StatusCode, header};
+use regex::Regex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::archive::MAX_PACKED_MIB;
+use super::error::{ChartError, Result};
+use super::http::{Http, Request, Response, TRY_LATER, shown};
+use super::logins::is_loopback;
+use super::store::Sha256Digest;
+use super::{Charts, Wanted, versions};
+use crate::source::host_and_port;
+
+const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+/// A registry answers 404 for a manifest of a type that is not accepted, so indexes are asked for too.
+const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, \
+    application/vnd.docker.distribution.manifest.v2+json";
+/// For a manifest, a token, or a page of tags.
+const MAX_JSON_MIB: u64 = 4;
+const MAX_TAG_PAGES: usize = 200;
+
+#[derive(Deserialize)]
+struct Manifest {
+    layers: Option<Vec<Layer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Layer {
+    media_type: String,
+    digest: String,
+}
+
+#[derive(Deserialize)]
+struct TagPage {
+    tags: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Grant {
+    token: Option<String>,
+    access_token: Option<String>,
+}
+
+/// One repository of a registry, and what it has let us in with.
+struct Repository<'a> {
+    http: &'a Http,
+    /// `https://host/v2/name/`.
+    api: Url,
+    name: String,
+    /// Its `oci://` address, for messages.
+    shown: String,
+    authorization: Option<String>,
+}
+
+impl Charts {
+    /// `address` ends with the chart's name.
+    pub(super) fn archive_in_registry(&self, address: &Url, is_insecure: bool, wanted: &Wanted) -> Result<Vec<u8>> {
+        let mut repository = Repository::new(&self.http, address, is_insecure)?;
+        let manifest = match wanted {
+            Wanted::Digest(digest) => repository.manifest_with(digest)?,
+            Wanted::Tag(tag) => self.tagged(&mut repository, tag)?,
+            // As in helm, a whole version is a tag, so a registry need not list its tags.
+            Wanted::Version(version) if versions::is_exact(version) => self.tagged(&mut repository, version)?,
+            Wanted::Version(_) | Wanted::Semver { .. } => {
+                let listed = self.versions_in(&mut repository)?;
+                let listed: Vec<_> = listed.iter().map(String::as_str).collect();
+                let version = wanted.choose(&repository.shown, &listed)?;
+                self.tagged(&mut repository, version)?
+            }
+        };
+        let layers = manifest.layers.unwrap_or_default();
+        let is_archive = |layer: &&Layer| ["tar+gzip", "tar.gzip"].iter().any(|end| layer.media_type.ends_with(end));
+        let layer = layers.iter().find(|layer| layer.media_type == CHART_LAYER).or(layers.iter().find(is_archive));
+        let Some(digest) = layer.and_then(|layer| Sha256Digest::parse(&layer.digest)) else {
+            return Err(ChartError::Refused(format!("the artifact in {} holds no chart", repository.shown)));
+        };
+        if let Some(stored) = self.stored_archive(&digest) {
+            return Ok(stored);
+        }
+        let url = repository.url(&format!("blobs/sha256:{digest}"));
+        let archive = self.http.successful(repository.get(&url, "*/*", MAX_PACKED_MIB)?)?.body;
+        digest.verify(&archive, &url)?;
+        Ok(archive)
+    }
+
+    fn tagged(&self, repository: &mut Repository, version: &str) -> Result<Manifest> {
+        // A tag cannot hold `+`, so helm writes `_` for it.
+        let tag = version.replace('+', "_");
+        if !is_name(&tag) {
+            return Err(ChartError::Refused(format!("`{version}` is no OCI tag")));
+        }
+        let response = repository.get(&repository.url(&format!("manifests/{tag}")), MANIFESTS, MAX_JSON_MIB)?;
+        if !response.is_missing() {
+            return json(&self.http.successful(response)?);
+        }
+        let listed = match self.versions_in(repository) {
+            Err(no_chart @ ChartError::Refused(_)) => return Err(no_chart),
+            listed => listed.unwrap_or_default(),
+        };
+        Err(versions::lacking(&repository.shown, version, &Vec::from_iter(listed.iter().map(String::as_str))))
+    }
+
+    fn versions_in(&self, repository: &mut Repository) -> Result<Arc<[String]>> {
+        self.tags.get_or_init(&repository.api.clone(), || {
+            let tags = repository.tags()?.into_iter().map(|tag| tag.replace('_', "+"));
+            Ok(tags.filter(|tag| versions::is_exact(tag)).collect())
+        })
+    }
+}
+
+impl<'a> Repository<'a> {
+    fn new(http: &'a Http, address: &Url, is_insecure: bool) -> Result<Self> {
+        let broken = || ChartError::Refused(format!("{} is no address of an OCI repository", shown(address)));
+        let name = address.path().trim_matches('/').to_owned();
+        if !name.split('/').all(is_name) {
+            return Err(broken());
+        }
+        let host = match host_and_port(address).as_str() {
+            "docker.io" | "index.docker.io" => "registry-1.docker.io".to_owned(),
+            host => host.to_owned(),
+        };
+        let api = |scheme| Url::parse(&format!("{scheme}://{host}/v2/{name}/")).map_err(|_| broken());
+        let api = api(if is_insecure || is_loopback(&api("https")?) { "http" } else { "https" })?;
+        Ok(Self { http, api, name, shown: shown(address), authorization: None })
+    }
+
+    fn url(&self, path: &str) -> Url {
+        let mut url = self.api.clone();
+        url.set_path(&format!("{}{path}", self.api.path()));
+        url
+    }
+
+    fn manifest_with(&mut self, digest: &str) -> Result<Manifest> {
+        let Some(digest) = Sha256Digest::parse(digest) else {
+            return Err(ChartError::Refused(format!("`{digest}` is no SHA-256 digest")));
+        };
+        let url = self.url(&format!("manifests/sha256:{digest}"));
+        let response = self.get(&url, MANIFESTS, MAX_JSON_MIB)?;
+        if response.is_missing() {
+            return Err(ChartError::Refused(format!("{} has no artifact sha256:{digest}", self.shown)));
+        }
+        let response = self.http.successful(response)?;
+        digest.verify(&response.body, &url)?;
+        json(&response)
+    }
+
+    fn tags(&mut self) -> Result<Vec<String>> {
+        let (mut url, mut tags) = (self.url("tags/list"), Vec::new());
+        for _ in 0..MAX_TAG_PAGES {
+            let response = self.get(&url, "application/json", MAX_JSON_MIB)?;
+            if response.is_missing() {
+                return Err(ChartError::Refused(format!("there is no chart {}", self.shown)));
+            }
+            let response = self.http.successful(response)?;
+            tags.extend(json::<TagPage>(&response)?.tags.unwrap_or_default());
+            match next_page(&response) {
+                Some(next) => url = next,
+                None => return Ok(tags),
+            }
+        }
+        let reason = format!("{} has more than {MAX_TAG_PAGES} pages of tags", self.shown);
+        Err(ChartError::unavailable(reason, "name one version instead of a range"))
+    }
+
+    /// Answers the registry's challenge, if it makes one.
+    fn get(&mut self, url: &Url, accept: &str, max_mib: u64) -> Result<Response> {
+        let request = Request { accept, ..Request::new(url, max_mib) };
+        if url.origin() != self.api.origin() {
+            return self.http.get(request);
+        }
+        let response = self.http.get(Request { authorization: self.authorization.as_deref(), ..request })?;
+        if response.status != StatusCode::UNAUTHORIZED || response.url.origin() != url.origin() {
+            return Ok(response);
+        }
+        let mut challenges = response.headers.get_all(header::WWW_AUTHENTICATE).iter().flat_map(|it| it.to_str());
+        self.authorization = match challenges.find(|challenge| challenge.to_ascii_lowercase().starts_with("bearer ")) {
+            Some(challenge) => Some(self.token(challenge)?),
+            None => self.http.logins().basic(url),
+        };
+        match self.authorization.as_deref() {
+            None => Ok(response),
+            authorization => self.http.get(Request { authorization, ..request }),
+        }
+    }
+
+    /// The registry chooses the host that grants tokens, so that host gets only a login of its own.
+    fn token(&self, challenge: &str) -> Result<String> {
+        let unusable = || ChartError::unavailable(format!("{} grants no token", host_and_port(&self.api)), TRY_LATER);
+        let mut url = parameter(challenge, "realm").and_then(|realm| Url::parse(realm).ok()).ok_or_else(unusable)?;
+        url.query_pairs_mut()
+            .extend_pairs(parameter(challenge, "service").map(|service| ("service", service)))
+            .append_pair("scope", &format!("repository:{}:pull", self.name));
+        let grant: Grant = json(&self.http.successful(self.http.get_with_login(Request::new(&url, MAX_JSON_MIB))?)?)?;
+        let is_token = |token: &String| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+        let token = [grant.token, grant.access_token].into_iter().flatten().find(is_token).ok_or_else(unusable)?;
+        Ok(format!("Bearer {token}"))
+    }
+}
+
+/// Whether the text can be a tag, or one segment of a repository's name.
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && !text.starts_with('.') && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+fn parameter<'a>(challenge: &'a str, name: &str) -> Option<&'a str> {
+    static PAIR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(\w+)\s*=\s*("[^"]*"|[^\s,]*)"#).ok());
+    let mut pairs = PAIR.as_ref()?.captures_iter(challenge).map(|pair| pair.extract().1);
+    pairs.find(|[key, _]| key.eq_ignore_ascii_case(name)).map(|[_, value]| value.trim_matches('"'))
+}
+
+fn next_page(response: &Response) -> Option<Url> {
+    let links = response.header(header::LINK)?.split('<').filter_map(|link| link.split_once('>'));
+    let (address, _) = links.into_iter().find(|(_, about)| parameter(about, "rel") == Some("next"))?;
+    response.url.join(address).ok()
+}
+
+/// A parser's complaint could quote a token.
+fn json<T: DeserializeOwned>(response: &Response) -> Result<T> {
+    serde_json::from_slice(&response.body).map_err(|_| {
+        let reason = format!("{} does not answer as an OCI registry does", host_and_port(&response.url));
+        ChartError::unavailable(reason, TRY_LATER)
+    })
+}
