@@ -15,6 +15,8 @@ mod schemas;
 mod scratch;
 mod store;
 mod template;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 use std::sync::{Arc, OnceLock};
