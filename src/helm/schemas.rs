@@ -68,21 +68,28 @@ impl Charts {
         }
         let mirror = mirrored(&self.options.mirrors, url.as_str()).and_then(|mirror| Url::parse(&mirror).ok());
         let url = mirror.as_ref().filter(|mirror| mirror.scheme() != "oci").unwrap_or(url);
-        self.schemas.get_or_init(url, || {
-            if let Some(schema) = self.stored_schema(url).and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
-                return Ok(Arc::new(schema));
-            }
-            // helm would send no login either.
-            let response = self.http.get(Request::new(url, MAX_DOCUMENT_MIB))?;
-            if response.is_missing() {
-                return Err(ChartError::Refused(format!("{} does not exist", shown(url))));
-            }
-            let body = self.http.successful(response)?.body;
-            let unreadable = |_| ChartError::unavailable(format!("{} is no JSON", shown(url)), TRY_LATER);
-            let schema = serde_json::from_slice(&body).map_err(unreadable)?;
-            self.store_schema(url, &body);
-            Ok(Arc::new(schema))
+        // What a URL holds can change, so the stored copy only stands in for a host that cannot be asked.
+        self.schemas.get_or_init(url, || match self.download_schema(url) {
+            Err(outage @ ChartError::Unavailable { .. }) => self
+                .stored_schema(url)
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+                .map(Arc::new)
+                .ok_or(outage),
+            schema => schema.map(Arc::new),
         })
+    }
+
+    fn download_schema(&self, url: &Url) -> Result<Value> {
+        // helm would send no login either.
+        let response = self.http.get(Request::new(url, MAX_DOCUMENT_MIB))?;
+        if response.is_missing() {
+            return Err(ChartError::Refused(format!("{} does not exist", shown(url))));
+        }
+        let body = self.http.successful(response)?.body;
+        let unreadable = |_| ChartError::unavailable(format!("{} is no JSON", shown(url)), TRY_LATER);
+        let schema = serde_json::from_slice(&body).map_err(unreadable)?;
+        self.store_schema(url, &body);
+        Ok(schema)
     }
 }
 

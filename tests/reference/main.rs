@@ -15,7 +15,11 @@ mod envsubst;
 mod generate;
 mod helm;
 mod recorded;
+mod registries;
+mod registry;
 mod remote;
+mod schemas;
+mod server;
 mod skipped;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]

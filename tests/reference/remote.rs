@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use crate::answer::Answer;
+use crate::server::{Response, Server};
 use crate::support::{Outcome, Repo};
 
 const SETTINGS: &str = "apiVersion: v1\ndata:\n  level: one\nkind: ConfigMap\nmetadata:\n  name: settings\n";
@@ -132,4 +133,61 @@ fn https_opens_with_a_tls_handshake() {
     assert!(outcome.status == 2 && outcome.stderr.contains("cannot fetch"), "{outcome:?}");
     listener.set_nonblocking(true).unwrap();
     assert_eq!(BufReader::new(listener.accept().unwrap().0).fill_buf().unwrap()[0], HANDSHAKE_RECORD);
+}
+
+#[test]
+fn only_an_allowed_host_is_contacted() {
+    let (allowed, other) = (Server::empty(), Server::start(|_| Some(Response::ok(SETTINGS))));
+    let flags = format!("--allow-remote --allow-host {}", allowed.host);
+    for path in ["settings.yaml", "team/infra", "team/infra.git//apps?ref=v1"] {
+        let outcome = listing(&format!("{}/{path}", other.url)).check(&flags);
+        assert!(outcome.targets() == [". skipped"] && outcome.stdout.contains("--allow-host"), "{outcome:?}");
+    }
+
+    allowed.put("/settings.yaml", Response::redirect(&other.url));
+    let refs = "/team/infra.git/info/refs?service=git-upload-pack";
+    allowed.put(refs, Response::redirect(&format!("{}{refs}", other.url)));
+    for (path, cause) in [("settings.yaml", "is not allowed"), ("team/infra.git", "307")] {
+        let outcome = build(&listing(&format!("{}/{path}", allowed.url)), &flags);
+        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+    }
+    assert!(other.paths().is_empty());
+
+    let flags = format!("{flags} --allow-host {}", other.host);
+    assert_eq!(build(&listing(&format!("{}/settings.yaml", allowed.url)), &flags).stdout, SETTINGS);
+}
+
+/// Commits `inner` as the submodule `apps` of a new repository.
+fn with_submodule(inner: &Repo, url: &str) -> Repo {
+    let outer = Repo::new(&format!("=== .gitmodules\n[submodule \"apps\"]\npath = apps\nurl = {url}"));
+    let link = format!("160000,{},apps", inner.git(&["rev-parse", "HEAD"]));
+    outer.commit().git(&["update-index", "--add", "--cacheinfo", &link]);
+    outer.git(&["commit", "--quiet", "--message=link"]);
+    outer
+}
+
+/// Over git's plain-file protocol.
+fn served(repo: &Repo) -> Server {
+    repo.git(&["update-server-info"]);
+    let folder = repo.root().join(".git");
+    Server::start(move |request| {
+        let file = std::fs::read(folder.join(&request.path.split('?').next().unwrap()[1..]));
+        Some(file.map_or(Response::status(404), Response::ok))
+    })
+}
+
+#[test]
+fn a_submodule_at_any_depth_is_fetched_only_from_an_allowed_host() {
+    let inner = upstream();
+    let inner_server = served(&inner);
+    let middle = with_submodule(&inner, &inner_server.url);
+    let middle_server = served(&middle);
+    let outer = with_submodule(&middle, &middle_server.url);
+    let repo = listing(&format!("file://{}//apps/apps/apps/web", outer.root().display()));
+
+    let outcome = build(&repo, &format!("--allow-remote --allow-host {}", middle_server.host));
+    assert!(outcome.stderr.contains(&format!("{} is not allowed", inner_server.host)), "{outcome:?}");
+    assert!(inner_server.paths().is_empty());
+    let outcome = build(&repo, "--allow-remote");
+    assert!(outcome.stdout.contains("level: two"), "{outcome:?}");
 }
