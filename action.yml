@@ -31,6 +31,15 @@ inputs:
   enable-helm:
     description: Run `helm` for kustomizations that have `helmCharts`.
     default: "false"
+  chart-mirror:
+    description: "`PREFIX=URL`, one on each line. Charts whose address starts with PREFIX are pulled from URL."
+  allow-host:
+    description: The only hosts to download from, besides mirrors, one on each line. By default, any host.
+  registry-logins:
+    description: "`HOST=USER:PASSWORD` for private chart repositories and registries, one on each line."
+  cache-charts:
+    description: Keep charts and their renders in the Actions cache. Any workflow run of the repository can read it.
+    default: "true"
   allow-remote:
     description: Fetch remote bases.
     default: "false"
@@ -109,6 +118,27 @@ runs:
         path: ${{ steps.locate.outputs.binary }}
         key: ${{ steps.locate.outputs.cache-key }}
 
+    - id: charts
+      name: Find the cache of charts
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/charts.sh" before
+      env:
+        INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        INPUT_CACHE_CHARTS: ${{ inputs.cache-charts }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+
+    # A saved cache cannot change, so each content has a key of its own, and the latest is found by its prefix.
+    - id: restored
+      name: Restore charts
+      if: steps.charts.outputs.folder != ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.charts.outputs.folder }}/helm
+        key: ${{ steps.charts.outputs.prefix }}
+        restore-keys: ${{ steps.charts.outputs.prefix }}
+
     - id: run
       name: Run patchlint
       shell: bash
@@ -126,12 +156,34 @@ runs:
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        INPUT_CHART_MIRROR: ${{ inputs.chart-mirror }}
+        INPUT_ALLOW_HOST: ${{ inputs.allow-host }}
+        INPUT_REGISTRY_LOGINS: ${{ inputs.registry-logins }}
+        CACHE_FOLDER: ${{ steps.charts.outputs.folder }}
         INPUT_ALLOW_REMOTE: ${{ inputs.allow-remote }}
         INPUT_LOAD_RESTRICTOR: ${{ inputs.load-restrictor }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
         INPUT_PUBLISH: ${{ inputs.publish }}
+
+    - id: new-charts
+      name: Look for new charts
+      if: always() && steps.charts.outputs.folder != ''
+      continue-on-error: true
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/charts.sh" after
+      env:
+        CACHE_FOLDER: ${{ steps.charts.outputs.folder }}
+        KEY_PREFIX: ${{ steps.charts.outputs.prefix }}
+        RESTORED_KEY: ${{ steps.restored.outputs.cache-matched-key }}
+
+    - name: Save charts
+      if: always() && steps.new-charts.outputs.key != ''
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.charts.outputs.folder }}/helm
+        key: ${{ steps.new-charts.outputs.key }}
 
     - name: Upload to code scanning
       if: always() && inputs.sarif == 'true' && steps.run.outputs.sarif != ''

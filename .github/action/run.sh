@@ -9,6 +9,13 @@ option() {
   [[ -z $2 ]] || arguments+=("--$1=$2")
 }
 
+# options NAME LINES
+options() {
+  while read -r line; do
+    option "$1" "$line"
+  done <<<"${2//$'\r'/}"
+}
+
 # switch NAME true|false
 switch() {
   case $2 in
@@ -36,6 +43,10 @@ option baseline "$INPUT_BASELINE"
 option base-ref "$INPUT_BASE_REF"
 option fail-on "$INPUT_FAIL_ON"
 option load-restrictor "$INPUT_LOAD_RESTRICTOR"
+option cache-dir "$CACHE_FOLDER"
+options chart-mirror "$INPUT_CHART_MIRROR"
+options allow-host "$INPUT_ALLOW_HOST"
+[[ -z $INPUT_REGISTRY_LOGINS ]] || export PATCHLINT_REGISTRY_LOGINS=$INPUT_REGISTRY_LOGINS
 switch merge-base "$INPUT_MERGE_BASE"
 switch fail-on-diff "$INPUT_FAIL_ON_DIFF"
 switch fail-on-existing "$INPUT_FAIL_ON_EXISTING"

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed step of a test should panic")]
 
 mod base_commit;
+mod charts;
 mod delivery;
 mod demo;
 mod installation;
@@ -11,6 +12,9 @@ mod pull_request;
 
 mod job;
 mod runner;
+#[allow(dead_code)]
+#[path = "../reference/server.rs"]
+mod server;
 mod stand_in;
 
 /// Keeps `content` for `.ci/github`, which checks it against GitHub's descriptions.

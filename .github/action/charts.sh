@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Names what the Actions cache keeps of patchlint's: `before` the check its folder, and `after` it a key, if there is
+# something new to save. Remote bases stay out, since a branch that they name would never be fetched again.
+set -euo pipefail
+
+if [[ $1 == before ]]; then
+  [[ $INPUT_ENABLE_HELM =~ ^(true|True|TRUE)$ && -z $INPUT_PUBLISH ]] || exit 0
+  case $INPUT_CACHE_CHARTS in
+    true | True | TRUE) ;;
+    false | False | FALSE | '') exit 0 ;;
+    *)
+      echo "::error title=patchlint::the input 'cache-charts' must be true or false"
+      exit 2
+      ;;
+  esac
+  folder=${PATCHLINT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/patchlint}
+  folder=$(mkdir -p -- "$folder" && cd -- "$folder" && pwd) || exit 0
+  [[ $RUNNER_OS != Windows ]] || folder=$(cygpath --mixed "$folder")
+  echo "folder=$folder" >>"$GITHUB_OUTPUT"
+  # The jobs of a matrix pull different charts.
+  echo "prefix=patchlint-charts-$(cksum <<<"$INPUT_COMMENT_KEY" | cut -d ' ' -f 1)-" >>"$GITHUB_OUTPUT"
+  exit 0
+fi
+
+cd -- "$CACHE_FOLDER/helm" 2>/dev/null || exit 0
+# patchlint touches what it reads.
+find . -type f -mtime +30 -delete
+names=$(find . -type f | LC_ALL=C sort)
+[[ -n $names ]] || exit 0
+key=$KEY_PREFIX$(cksum <<<"$names" | tr ' ' -)
+[[ $key == "$RESTORED_KEY" ]] || echo "key=$key" >>"$GITHUB_OUTPUT"
