@@ -19,7 +19,7 @@ use super::resource::Resource;
 use super::transform::patches;
 use crate::helm::Charts;
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{Cache, File, Files, Source};
+use crate::source::{AllowedHosts, Cache, File, Files, Source};
 use crate::yaml::{Document, Node, Origin};
 
 #[derive(Clone, Default)]
@@ -30,6 +30,7 @@ pub struct Options {
     /// Leave a chart's output as it is, random values included.
     pub is_verbatim: bool,
     pub allow_remote: bool,
+    pub hosts: AllowedHosts,
     /// Where fetched bases, files and charts are kept.
     pub cache: Arc<Cache>,
     /// For each run of helm or git, and each download.

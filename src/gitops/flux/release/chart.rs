@@ -36,10 +36,10 @@ fn of_oci_repository(source: &Node) -> Release {
     let reference = |field: &str| source.at(&["spec", "ref", field]).filter(|it| !it.text().is_empty());
     let (wanted, at) = match ["digest", "semver", "tag"].map(reference) {
         [Some(digest), ..] => (Wanted::Digest(digest.text().to_owned()), digest.origin),
-        [_, Some(range), _] if reference("semverFilter").is_some() => {
-            return unknown("its source has a `semverFilter`".to_owned(), range.origin);
+        [_, Some(range), _] => {
+            let filter = reference("semverFilter").map_or("", Node::text).to_owned();
+            (Wanted::Semver { range: range.text().to_owned(), filter }, range.origin)
         }
-        [_, Some(range), _] => (Wanted::Version(range.text().to_owned()), range.origin),
         [.., Some(tag)] => (Wanted::Tag(tag.text().to_owned()), tag.origin),
         _ => (Wanted::Tag("latest".to_owned()), place_of(source)),
     };
