@@ -95,13 +95,7 @@ pub fn baseline(data: &[u8]) {
         let Ok(baseline) = Baseline::load(renderer.source(), "baseline.yaml", KUBECTL_ANNOTATION) else { return };
         let recipe = Recipe::Manifests { files: vec!["desired.yaml".to_owned()], searched: false };
         let objects = renderer.render(&recipe).objects();
-        let output = Output {
-            target: ".".to_owned(),
-            placement: None,
-            delivery: Default::default(),
-            former_delivery: None,
-            objects,
-        };
+        let output = Output { target: ".".to_owned(), placement: None, delivery: Default::default(), objects };
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
         let catalog =
             Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));

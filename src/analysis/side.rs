@@ -146,7 +146,7 @@ impl Side {
             let objects = if result.unread.is_some() { sure_ones(objects) } else { objects.clone() };
             let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };
             let delivery = rows.first().map_or_else(|| target.delivery(), |row| row.delivery(target));
-            outputs.push(Output { target: target.name.clone(), placement, delivery, former_delivery: None, objects });
+            outputs.push(Output { target: target.name.clone(), placement, delivery, objects });
         }
         outputs
     }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::run::Run;
 use super::side::TargetResult;
 use super::{Side, Status};
-use crate::discover::Visited;
+use crate::discover::{Row, Visited};
 use crate::gitops::Deployer;
 use crate::render::{ENABLE_HELM, Inputs, Recipe};
 use crate::source::paths;
@@ -72,6 +72,10 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, Stri
         let reason = format!("{} {} follows another revision, which is not read", deployer.id.kind, deployer.id.name);
         add(vec![deployer.file.clone()], &reason, "check out the new revision, and give the old one to --base-ref");
     }
+    for deployer in lost_from_sight(&run.head, base) {
+        let reason = format!("{} {} now has a source or path that is not followed", deployer.id.kind, deployer.id.name);
+        add(vec![deployer.file.clone()], &reason, "render what it now deploys, and compare that with --baseline");
+    }
     let remedy = "name the chart as a PATH, with --enable-helm and its --values";
     add(unread_helm_edits(&run.head, base), "Helm reads it, and no release that is rendered names it", remedy);
     for (path, why) in &run.head.passed_over {
@@ -96,16 +100,8 @@ fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'st
     for side in [&run.head, base] {
         for (visited, result) in side.results().filter(|(it, result)| it.changed() && is_unrendered(it, result)) {
             let Some(deployer) = &visited.target.deployer else { continue };
-            let mut inputs = Inputs::default();
-            side.renderer.add_inputs(&visited.target.recipe, &mut inputs);
-            inputs.files.insert(deployer.file.clone());
-            deployer.variation.walk(&mut |node| inputs.files.extend([side.renderer.files().path_of(node.origin)]));
-            let mut files: Vec<&str> = run.changes.iter().filter(|path| inputs.contains(path)).collect();
-            if files.is_empty() {
-                files.push(&deployer.file);
-            }
-            for file in files {
-                by_file.entry(file.to_owned()).or_insert((BTreeSet::new(), result)).0.insert(&deployer.id.name);
+            for file in edited_files(side, run, visited, None) {
+                by_file.entry(file).or_insert((BTreeSet::new(), result)).0.insert(&deployer.id.name);
             }
         }
     }
@@ -159,6 +155,12 @@ fn repinned<'a>(head: &'a Side, base: &'a Side) -> Vec<&'a Deployer> {
     changed(head).filter(differs).map(|(_, deployer)| deployer).collect()
 }
 
+/// The deployers whose folder the base knows, and the head does not.
+fn lost_from_sight<'a>(head: &Side, base: &'a Side) -> impl Iterator<Item = &'a Deployer> {
+    let rows = base.targets.iter().flat_map(|visited| &visited.rows).filter(|row| row.changed);
+    rows.filter_map(Row::deployer).filter(|it| head.unfollowed.contains(&it.id) && !base.unfollowed.contains(&it.id))
+}
+
 /// The edited charts and values files that no target reads.
 fn unread_helm_edits(head: &Side, base: &Side) -> Vec<String> {
     let mut files: Vec<String> = head.helm_edits.iter().chain(&base.helm_edits).cloned().collect();
@@ -180,7 +182,13 @@ fn edited_files(side: &Side, run: &Run, visited: &Visited<TargetResult>, inputs:
         &all
     });
     let mut files: Vec<String> = run.changes.iter().filter(|path| inputs.contains(path)).map(str::to_owned).collect();
-    if !visited.edited {
+    if let Some(release) = visited.target.deployer.as_ref().filter(|_| visited.target.is_release()) {
+        // Its version and its values may be written anywhere.
+        let mut written = BTreeSet::from([release.file.clone()]);
+        release.variation.walk(&mut |node| written.extend([side.renderer.files().path_of(node.origin)]));
+        files.extend(written.into_iter().filter(|path| run.changes.contains(path)));
+        files.extend(files.is_empty().then(|| release.file.clone()));
+    } else if !visited.edited {
         let changed = visited.rows.iter().filter(|row| row.changed).filter_map(|row| row.deployer.as_ref());
         files.extend(changed.map(|deployer| deployer.file.clone()));
     }

@@ -108,6 +108,7 @@ pub(super) fn read(root: &Node) -> Result<Record, FormatError> {
     let (target, state): (String, State) = (field(root, "target")?, field(root, "state")?);
     let object = root.get("object").filter(|object| object.is_map()).ok_or(FormatError::Damaged("object"))?;
     let stored = Stored {
+        delivery: None,
         state,
         node: object.clone(),
         applied: root.get("applied").cloned(),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::gitops::Delivery;
 use crate::mask::is_last_applied;
 use crate::yaml::{self, Node, Text};
 
@@ -29,6 +30,8 @@ pub struct Stored {
     pub sealed: bool,
     /// Where it went if it names no namespace. That is kept out of the tree, whose digests are salted with it.
     pub default_namespace: Option<Text>,
+    /// How it was applied, where that is known.
+    pub delivery: Option<Delivery>,
 }
 
 /// KubeVela writes these in place of a manifest, or of an annotation's name, to say that none is kept.
@@ -38,7 +41,7 @@ pub fn means_none(text: &str) -> bool {
 
 impl Stored {
     pub fn manifest(node: Node) -> Self {
-        Self { state: State::Manifest, node, applied: None, sealed: false, default_namespace: None }
+        Self { state: State::Manifest, node, applied: None, sealed: false, default_namespace: None, delivery: None }
     }
 
     /// `annotation` is looked at before kubectl's own.
@@ -52,7 +55,14 @@ impl Stored {
                 means_none(entry.value.text()) || !(entry.key == annotation || is_last_applied(&entry.key))
             });
         }
-        Self { state: State::Live, node, applied: applied.filter(Node::is_map), sealed: false, default_namespace: None }
+        Self {
+            state: State::Live,
+            node,
+            applied: applied.filter(Node::is_map),
+            sealed: false,
+            default_namespace: None,
+            delivery: None,
+        }
     }
 
     /// Live if it bears a mark that only a server leaves.

@@ -82,6 +82,10 @@ impl Unfollowed {
         self.ids.is_empty() && !self.has_unknown_sets
     }
 
+    pub fn contains(&self, id: &DeployerId) -> bool {
+        self.ids.contains(id)
+    }
+
     /// Whether the object that deploys a folder on the other side may be at work on this one too.
     pub fn may_hide(&self, id: &DeployerId) -> bool {
         self.ids.contains(id) || self.has_new_unknown_sets && !id.is_flux()

@@ -7,8 +7,15 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::Visit;
+use crate::gitops::{Delivery, Existing};
 use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer, Resource};
 use crate::source::paths;
+
+/// Whether the cluster has it as it is rendered. One that Flux creates only once may since have been filled in.
+pub(super) fn is_known(resource: &Resource) -> bool {
+    let flux = Delivery::Flux(Arc::default());
+    !resource.is_unsure && flux.controller().skips(&resource.node, Existing::Something).is_none()
+}
 
 /// For each of the numbered recipes whose files mention one of `words`, the resources that are `wanted`.
 pub(super) fn offers(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::offers::offers;
+use super::offers::{is_known, offers};
 use super::sources::SourceResolver;
 use super::{DeployedBy, Placement, Request, Row, Target, Visit, Visited};
 use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
@@ -24,7 +24,7 @@ fn cluster_of(row: &Row) -> Cluster<'_> {
 }
 
 fn holds_values(resource: &Resource) -> bool {
-    matches!(&*resource.id.kind, "ConfigMap" | "Secret") && !resource.is_unsure
+    matches!(&*resource.id.kind, "ConfigMap" | "Secret") && is_known(resource)
 }
 
 impl<'a> Stock<'a> {

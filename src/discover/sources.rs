@@ -82,6 +82,7 @@ impl Sources for SourceResolver<'_> {
             repository,
             watched: Vec::new(),
             doubt,
+            pinned_to: None,
             artifact: Arc::default(),
             controller: Controller::default(),
         })
@@ -101,7 +102,10 @@ impl Sources for SourceResolver<'_> {
         }
         let repository = self.verdict(self.is_local(object, reference), object, path)?;
         let (artifact, controller) = (self.content(object, reference), self.controller(object));
-        Some(Tree { repository, watched: Vec::new(), doubt: self.doubt(object, reference), artifact, controller })
+        let source = self.written_source(object, reference);
+        let pinned_to = source.as_ref().map(revision).filter(|revision| !is_usual_branch(revision)).map(Into::into);
+        let doubt = self.doubt(object, reference);
+        Some(Tree { repository, watched: Vec::new(), doubt, pinned_to, artifact, controller })
     }
 }
 
@@ -271,6 +275,7 @@ impl<'a> SourceResolver<'a> {
                 repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
                 watched,
                 doubt: None,
+                pinned_to: None,
                 artifact: self.content_with(None, false),
                 controller: Controller::default(),
             })

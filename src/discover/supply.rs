@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::offers::offers;
+use super::offers::{is_known, offers};
 use super::walk::{Naming, Seat, Walked};
 use super::waves::{MAX_WAVES, Waves};
 use super::{RootKind, Visit};
@@ -63,7 +63,7 @@ impl<V: Visit> Waves<'_, V> {
         let words: BTreeSet<String> = needs.flat_map(|needs| needs.words).collect();
         let mut open: Vec<_> = self.found.vertices.iter().map(|vertex| &vertex.target.recipe).enumerate().collect();
         open.retain(|(number, _)| !walked.rows[*number].is_empty() && !known.contains_key(number));
-        let is_wanted = |resource: &Resource| !resource.is_unsure && KINDS.contains(&&*resource.id.kind);
+        let is_wanted = |resource: &Resource| is_known(resource) && KINDS.contains(&&*resource.id.kind);
         let found = offers(self.renderer, self.visitor, open, &words, is_wanted).into_iter();
         found.map(|(number, resources)| (number, resources.iter().map(|it| it.node.clone()).collect())).collect()
     }

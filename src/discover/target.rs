@@ -33,8 +33,6 @@ pub struct Output {
     /// `None` where it stands for all the target's rows.
     pub placement: Option<Arc<Placement>>,
     pub delivery: Delivery,
-    /// That of the objects that it is compared with, where it is known.
-    pub former_delivery: Option<Delivery>,
     pub objects: Arc<[Object]>,
 }
 

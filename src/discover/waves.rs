@@ -211,6 +211,8 @@ fn visit<V: Visit>(
         _ => Leads::default(),
     };
     leads.are_outside = holds_others;
+    // What it hands to the targets below may be secret.
+    rendered.iter().filter(|_| !is_wanted).for_each(|rendered| visitor.glimpse(rendered));
     let outcome = rendered.filter(|_| is_wanted).map(|rendered| visitor.visit(target, rendered, edited));
     (Visits { edited, outcome }, leads)
 }

@@ -101,6 +101,7 @@ impl Delivery {
     pub fn pinned_to(&self) -> Option<&Text> {
         match self {
             Self::ArgoCd(syncing) => syncing.pinned_to.as_ref(),
+            Self::Flux(applying) => applying.pinned_to.as_ref(),
             _ => None,
         }
     }

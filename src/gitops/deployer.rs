@@ -9,7 +9,7 @@ use super::{Delivery, ListedCluster, Remote, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 /// Finds the files that an object's source stands for. `None` means that they are in another repository.
 pub trait Sources {
@@ -35,6 +35,8 @@ pub struct Tree {
     /// What an artifact is made from.
     pub watched: Vec<String>,
     pub doubt: Option<SourceDoubt>,
+    /// The revision that a Flux source follows, if that is not the usual branch.
+    pub pinned_to: Option<Text>,
     /// For Flux: which of the files reach it, and the version that reads them.
     pub artifact: Arc<flux::Artifact>,
     pub controller: flux::Controller,
@@ -250,6 +252,7 @@ impl Deployer {
         self.object.get("spec") == other.object.get("spec")
             && self.given == other.given
             && self.variation == other.variation
+            && self.delivery.pinned_to() == other.delivery.pinned_to()
             && self.recipe.folder.path == other.recipe.folder.path
             && self.is_like(other)
     }

@@ -27,6 +27,7 @@ impl<'a> SecretCollector<'a> {
             secrets.extend(done.1.iter().cloned());
         }
         for resource in &rendered.resources {
+            self.mask.conceal_compositions(resource);
             secrets.extend(self.resource(resource));
         }
         for inflation in &rendered.layer.charts {

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::values::MIN_BYTES;
 use super::{Known, Mask};
 use crate::patch::{Remark, Write};
-use crate::render::{Edit, Resource, Role};
+use crate::render::{Composition, Edit, Resource, Role};
 use crate::yaml::Node;
 
 /// A shorter value turns up in a string by chance.
@@ -45,6 +45,15 @@ impl Mask {
                         }
                     });
                 }
+            }
+        }
+    }
+
+    /// A variable may be set from a secret one, in a target above.
+    pub(super) fn conceal_compositions(&self, resource: &Resource) {
+        for Composition { result, parts } in &resource.compositions {
+            if parts.iter().any(|part| self.read().conceals(part)) {
+                result.walk(&mut |node| self.write().add_copy(node));
             }
         }
     }

@@ -78,7 +78,7 @@ impl Planner<'_> {
         let is_namespaced = self.catalog.scope(id) == Some(false);
         let objection =
             output.delivery.controller().objection(&object.node, is_namespaced).filter(|_| !object.is_unsure)?;
-        let former = output.former_delivery.as_ref().unwrap_or(&output.delivery).controller();
+        let former = prior.and_then(|prior| prior.delivery.as_ref()).unwrap_or(&output.delivery).controller();
         let before = prior.and_then(Stored::original).and_then(|original| former.objection(original, is_namespaced));
         if before.is_some_and(|before| before.message == objection.message) {
             return None;

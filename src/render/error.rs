@@ -52,6 +52,8 @@ pub enum Cause {
     Invalid(String),
     #[error("Flux cannot substitute in {0}")]
     Substitution(String),
+    #[error("Flux substitutes this value in printed YAML, which then does not parse")]
+    BrokenBySubstitution,
     #[error("Flux does not get {path}, since the pattern `{pattern}` leaves it out of the source's artifact")]
     Ignored { path: String, pattern: String },
     #[error("{folder} has no kustomization, so Flux reads all YAML below it, and stops at patchlint's {files}")]

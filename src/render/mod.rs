@@ -47,7 +47,7 @@ pub use release::{
     CRD_MARK, ChartSource, ENABLE_HELM, Inflation, Release, Setting, Values, ValuesFile, overlay as overlay_values,
 };
 pub use renderer::{Object, Options, Rendered, Renderer};
-pub use resource::{KustomizeId, Resource};
+pub use resource::{Composition, KustomizeId, Resource};
 pub use resources::Resources;
 pub use selector::Selector;
 pub use sketch::Roster;

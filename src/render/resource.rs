@@ -112,6 +112,13 @@ pub(super) struct Memory {
     pub transformations: Vec<Arc<Provenance>>,
 }
 
+/// A value that was put together from others, of which its origin can tell only one.
+#[derive(Clone, Debug)]
+pub struct Composition {
+    pub result: Node,
+    pub parts: Vec<Node>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub node: Node,
@@ -120,6 +127,7 @@ pub struct Resource {
     pub history: Vec<Arc<Edit>>,
     /// Something that was not read, or that failed, may have changed it.
     pub is_unsure: bool,
+    pub compositions: Vec<Composition>,
     pub(super) is_stand_in: bool,
     pub(super) memory: Memory,
     pub(super) form: Form,
@@ -142,6 +150,7 @@ impl Resource {
             node,
             history: Vec::new(),
             is_unsure: false,
+            compositions: Vec::new(),
             is_stand_in: false,
             memory: Memory::default(),
             form: Form::default(),

@@ -114,6 +114,14 @@ impl Resources {
         self.slots.get_mut(slot)?.as_mut().map(Arc::make_mut)
     }
 
+    pub fn note_compositions(&mut self, slot: usize, compositions: Vec<super::Composition>) {
+        if !compositions.is_empty()
+            && let Some(resource) = self.memory_of(slot)
+        {
+            resource.compositions.extend(compositions);
+        }
+    }
+
     pub fn take(&mut self) -> Vec<Arc<Resource>> {
         std::mem::take(&mut self.slots).into_iter().flatten().collect()
     }

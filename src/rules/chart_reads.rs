@@ -95,7 +95,7 @@ impl Reads {
             // A `--set` key may end in an index.
             chain.push(key.split('[').next().unwrap_or(key).to_owned());
             if !self.named.contains(&chain) {
-                return Some(Path(path.0[..chain.len()].iter().cloned().collect()));
+                return Some(Path(path.0[..chain.len()].to_vec()));
             }
         }
         None

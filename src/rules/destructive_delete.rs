@@ -11,12 +11,19 @@ pub const RULE: Rule = Rule {
     check: Check::Change(check),
 };
 
+fn is_contested_by_set(planned: &Planned) -> bool {
+    planned.contested_by.as_ref().is_some_and(|taker| taker.kind == "ApplicationSet")
+        && planned.manifest.at(&["metadata", "finalizers"]).is_some_and(|finalizers| !finalizers.is_blank())
+}
+
 fn check(planned: &Planned) -> Vec<Diagnostic> {
     let loss = match (planned.id.group.as_str(), planned.id.kind.as_str()) {
         ("", "Namespace") => "everything in it goes too",
         ("", "PersistentVolume" | "PersistentVolumeClaim") => "its data may go too",
         ("apiextensions.k8s.io", "CustomResourceDefinition") => "every object of its kind goes too",
         ("apps", "StatefulSet") => "its pods stop, and their claims may go too",
+        // Kubernetes itself deletes the Applications of a set that is gone, whatever another set is about to do.
+        ("argoproj.io", "Application") if is_contested_by_set(planned) => "its finalizer deletes its objects too",
         _ => return Vec::new(),
     };
     let (fate, path, label, help) = match (planned.action, &planned.contested_by) {

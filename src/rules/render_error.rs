@@ -26,6 +26,9 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
         Cause::Substitution(_) => {
             "write `$${` where `${` is not meant for Flux, or annotate the resource with `kustomize.toolkit.fluxcd.io/substitute: disabled`"
         }
+        Cause::BrokenBySubstitution => {
+            "kustomize prints a string with no quotes, or with single ones: put the quotes that it needs in the variable's own value"
+        }
         Cause::Ignored { .. } => {
             "stop listing it, or let it through with a `!` line in .sourceignore or the source's `spec.ignore`"
         }

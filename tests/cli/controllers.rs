@@ -120,9 +120,19 @@ fn dropping_decryption_stops_flux_at_a_secret_that_has_not_changed() {
     let repo = with_store("decryption: {provider: sops}")();
     let secret =
         "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nsops: {mac: 'ENC[AES256_GCM,data:x]'}\n";
-    repo.write("apps/store/secret.yaml", secret).commit().edit(STORE, "decryption: {provider: sops}", "");
-    let outcome = repo.check("--base-ref HEAD");
-    assert_eq!((outcome.status, outcome.findings()), (1, vec!["invalid-resource apps/store/secret.yaml:2".to_owned()]));
+    repo.write("apps/store/secret.yaml", secret).commit();
+    assert_eq!(repo.run("record --baseline .patchlint/own").status, 0);
+    repo.edit(STORE, "decryption: {provider: sops}", "");
+    for against in ["--base-ref HEAD", "--baseline .patchlint/own"] {
+        let (outcome, expected) = (repo.check(against), vec!["invalid-resource apps/store/secret.yaml:2".to_owned()]);
+        assert_eq!((outcome.status, outcome.findings()), (1, expected));
+    }
+}
+
+#[test]
+fn a_file_that_flux_comes_to_ignore_is_pruned() {
+    let ignore = |repo: &Repo| _ = repo.write(".sourceignore", "claim.yaml\n");
+    expect(with_store("prune: true"), ignore, &DELETED[1..], &["destructive-delete"]);
 }
 
 #[test]

@@ -63,7 +63,14 @@ impl Matcher<'_> {
             self.within_cluster(slots);
         });
         between_plain_folders(&mut slots);
+        let vague: Vec<String> =
+            slots.iter().filter(|it| !it.undecided.is_empty()).map(|it| it.name().into()).collect();
         let mut matched = self.finish(slots);
+        matched.uncompared.extend(vague.into_iter().map(|path| Unchecked {
+            reason: format!("in {path}, a name holds a variable that only one side can fill in"),
+            remedy: "make sure that the variable keeps its value".to_owned(),
+            path,
+        }));
         matched.notes.extend(note("Not compared, since the base commit does not render them", &unknown));
         let (reason, remedy) = ("the base commit does not render", "compare with a recording or a cluster");
         let unchecked =
@@ -94,15 +101,17 @@ impl Matcher<'_> {
         for stored in earlier.map_or(&[][..], Earlier::objects) {
             let id = self.planner.placed_id(&stored.node, stored.default_namespace.as_deref().or(namespace));
             let stays = slot.has.contains(&id) || stem(&id).is_some_and(|stem| stems.contains(&stem));
+            let stored = Stored { delivery: earlier.and_then(|row| row.delivery.clone()), ..stored.clone() };
             if stays || !slot.is_compared || stored.state == State::Schema {
-                slot.kept.push((id, stored.clone()));
+                slot.kept.push((id, stored));
             } else {
-                slot.left.push((id, stored.clone()));
+                slot.left.push((id, stored));
             }
         }
         let had: FxHashSet<ObjectId> = slot.kept.iter().map(|(id, _)| stem(id).unwrap_or_else(|| id.clone())).collect();
         ids.retain(|id| !had.contains(stem(id).as_ref().unwrap_or(id)));
         slot.joined = ids;
+        slot.set_aside_unknown_names();
         slot
     }
 
@@ -234,7 +243,6 @@ impl Matcher<'_> {
             let output = Output {
                 target: slot.name().to_owned(),
                 placement: slot.placement().cloned().map(Arc::new),
-                former_delivery: slot.earlier.and_then(|row| Some(row.deployer.as_ref()?.delivery.clone())),
                 delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
                 objects: slot.objects(),
             };

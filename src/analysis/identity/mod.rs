@@ -60,6 +60,8 @@ pub struct Earlier {
     pub lingers: bool,
     /// Its own deployer, in a base commit.
     deployer: Option<Arc<Deployer>>,
+    /// That of its deployer, which a recording has as an object.
+    delivery: Option<Delivery>,
     /// What was not read of it; `None` for a recorded row, which is whole and knows of no gaps.
     gaps: Option<Vec<String>>,
     fails: bool,
@@ -116,6 +118,7 @@ impl Earlier {
             lineage,
             lingers: false,
             deployer: None,
+            delivery: None,
             gaps: None,
             fails: false,
             is_unsure: false,
@@ -137,6 +140,7 @@ impl Earlier {
         let objects = result.and_then(|result| result.objects.as_deref()).unwrap_or_default();
         let earlier = |row: &Row| Self {
             deployer: row.deployer.clone(),
+            delivery: row.deployer().map(|deployer| deployer.delivery.clone()),
             gaps: Some(result.map(TargetResult::gaps).unwrap_or_default()),
             fails: result.is_some_and(TargetResult::fails),
             is_unsure: objects.iter().any(|object| object.is_unsure),

@@ -8,10 +8,11 @@ use super::{Content, Current, Earlier, Rows, old_copies, renamed_note};
 use crate::analysis::Side;
 use crate::analysis::scope::{Absence, RunScope};
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
-use crate::discover::{Placement, RootKind, Row, Unfollowed};
+use crate::discover::{Placement, RootKind, Unfollowed};
 use crate::gitops::{Delivery, DeployerId, is_deployer, is_release};
-use crate::render::Recipe;
+use crate::render::{Object, Recipe};
 use crate::source::paths;
+use crate::yaml::Node;
 
 /// A run on a part of the repository may not see who deploys a folder, or from which root. Such a row takes the
 /// recorded placements. Returns the names of those whose copies were made with settings that this run lacks.
@@ -72,13 +73,11 @@ fn split_folders<'a>(
     let mut split = FxHashSet::default();
     for row in rows.iter().filter(|row| row.deployment.is_none() && !plain.contains(row.name())) {
         let Some(first) = row.objects().and_then(|objects| objects.first()) else { continue };
-        let is_it =
-            |stored: &Stored| ObjectId::of(&stored.node).in_namespace("") == ObjectId::of(&first.node).in_namespace("");
         let is_own_target = elsewhere.contains_key(row.name())
             || matches!(row.visited.target.recipe, Recipe::Manifests { searched: false, .. });
         for above in paths::ancestors(row.name()).filter(|above| !is_own_target && elsewhere.contains_key(above)) {
             let mut deployed = copies.iter().filter(|copy| copy.deployment.is_some() && copy.target == above);
-            split.extend(deployed.find(|copy| copy.objects.iter().any(is_it)).map(|copy| copy.target.as_str()));
+            split.extend(deployed.find(|copy| holds(copy, first)).map(|copy| copy.target.as_str()));
         }
     }
     split
@@ -90,6 +89,9 @@ impl<'a> Rows<'a> {
         let all = current.clone();
         let unfit = adopt_recorded(&mut current, copies, scope);
         drop_retired(&mut current, copies, &side.unfollowed);
+        if !scope.is_partial {
+            drop_left_out(&mut current, copies);
+        }
         let old = old_copies(&current, copies, scope);
         let mut earlier = Vec::new();
         for (row, position) in current.iter().zip(&old.positions) {
@@ -126,20 +128,21 @@ impl<'a> Rows<'a> {
         for row in current.iter_mut().filter(|row| is_old && row.visited.is_outside) {
             row.unrecordable = Some(("the baseline predates it", "run `patchlint record`, or pass --base-ref"));
         }
-        if current.iter().any(|row| row.visited.target.is_release()) {
-            let objects = copies.iter().flat_map(|copy| copy.objects.iter()).map(|stored| &stored.node);
-            let recorded: FxHashSet<_> =
-                objects.filter(|it| is_deployer(it) || is_release(it)).map(DeployerId::of).collect();
-            let is_old = |row: &Row| row.deployer().is_some_and(|deployer| recorded.contains(&deployer.id));
-            for row in current
-                .iter_mut()
-                .filter(|it| it.visited.target.is_release() && is_old(it.row) && it.objects().is_some())
-            {
-                row.unrecordable = Some((
-                    "it was recorded without its chart",
-                    "run `patchlint record --enable-helm`, or pass --base-ref",
-                ));
-            }
+        let objects = copies.iter().flat_map(|copy| copy.objects.iter().map(move |stored| (copy, &stored.node)));
+        let mut deployers: FxHashMap<DeployerId, Vec<(&str, &Node)>> = FxHashMap::default();
+        for (copy, object) in objects.filter(|(_, object)| is_deployer(object) || is_release(object)) {
+            let root = copy.deployment.as_ref().map_or(&copy.target, |deployment| &deployment.root);
+            deployers.entry(DeployerId::of(object)).or_default().push((root, object));
+        }
+        let recorded = |at: &Placement| at.deployed_by.as_ref().and_then(|by| deployers.get(&by.id));
+        for row in &mut earlier {
+            let own =
+                recorded(&row.placement).and_then(|all| all.iter().find(|(root, _)| *root == row.placement.root.path));
+            row.delivery = own.map(|(_, object)| Delivery::of(object));
+        }
+        for row in current.iter_mut().filter(|row| row.visited.target.is_release() && row.objects().is_some()) {
+            let why = ("it was recorded without its chart", "run `patchlint record --enable-helm`, or pass --base-ref");
+            row.unrecordable = recorded(&row.placement).map(|_| why).or(row.unrecordable);
         }
         let why = ("it is recorded with settings from outside these paths", "name its cluster, or pass --base-ref");
         let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));
@@ -173,6 +176,29 @@ fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollo
             && !paths::ancestors(&root.path).any(|above| recorded_roots.contains(above));
         !is_retired
     });
+}
+
+/// Files that their folder's deployer has come to ignore are a plain target now, but nothing applies them.
+fn drop_left_out(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy]) {
+    let present: FxHashSet<String> =
+        current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
+    let (plain, deployed): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| copy.deployment.is_none());
+    let plain: FxHashSet<&str> = plain.into_iter().map(|copy| copy.target.as_str()).collect();
+    current.retain(|row| {
+        let is_new = matches!(row.visited.target.recipe, Recipe::Manifests { searched: true, .. })
+            && !plain.contains(row.name());
+        let Some(first) = row.objects().and_then(|objects| objects.first()).filter(|_| is_new) else { return true };
+        let had_it = |copy: &&RecordedCopy| {
+            paths::is_within(row.name(), &copy.target) && present.contains(&copy.folder_name()) && holds(copy, first)
+        };
+        !deployed.iter().any(had_it)
+    });
+}
+
+/// In whichever namespace.
+fn holds(copy: &RecordedCopy, object: &Object) -> bool {
+    let id = ObjectId::of(&object.node).in_namespace("");
+    copy.objects.iter().any(|stored| ObjectId::of(&stored.node).in_namespace("") == id)
 }
 
 /// For a file that was recorded as part of its folder: the folder's objects that the file has.

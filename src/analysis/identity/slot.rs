@@ -10,6 +10,7 @@ use crate::baseline::{ObjectId, Stored};
 use crate::discover::{Placement, RootKind};
 use crate::gitops::DeployerId;
 use crate::render::{Object, Recipe};
+use crate::yaml::Text;
 
 /// A row of either side or both. Each id has the namespace that the object ends up in.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub(super) struct Slot<'a> {
     pub handed_over: Vec<(Stored, DeployerId)>,
     /// Those that a later source of its deployer has too.
     pub overridden: FxHashSet<ObjectId>,
+    /// The kinds and names of those that it has, and that may be earlier ones under another name.
+    pub undecided: FxHashSet<(Text, Text)>,
     /// Its deletions are not sure, and so are not reported.
     pub withholds_deletions: bool,
 }
@@ -56,7 +59,11 @@ impl Slot<'_> {
 
     /// A recording holds whole objects, so those that are not known in full would differ from it for that alone.
     pub fn objects(&self) -> Arc<[Object]> {
-        let objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
+        let mut objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
+        if !self.undecided.is_empty() {
+            let is_decided = |id: ObjectId| !self.undecided.contains(&(id.kind, id.name));
+            objects = objects.iter().filter(|object| is_decided(ObjectId::of(&object.node))).cloned().collect();
+        }
         // A release is recorded with the same doubts.
         let is_release = self.current.is_some_and(|row| row.visited.target.is_release());
         match self.earlier {
@@ -70,8 +77,39 @@ impl Slot<'_> {
         }
     }
 
+    /// A variable that only one side knows makes two names of one object. That is neither a deletion nor a creation.
+    pub fn set_aside_unknown_names(&mut self) {
+        let is_open = |id: &ObjectId| id.name.contains("${") || id.namespace.contains("${");
+        if !self.joined.iter().chain(self.left.iter().map(|(id, _)| id)).any(is_open) {
+            return;
+        }
+        for new in std::mem::take(&mut self.joined) {
+            let may_be_it = |(old, _): &(ObjectId, Stored)| {
+                let (open, known) = if is_open(old) { (old, &new) } else { (&new, old) };
+                old.kind == new.kind
+                    && is_open(old) != is_open(&new)
+                    && may_fill_in(&open.name, &known.name)
+                    && may_fill_in(&open.namespace, &known.namespace)
+            };
+            match self.left.iter().position(may_be_it) {
+                Some(position) => {
+                    self.left.remove(position);
+                    self.undecided.insert((new.kind, new.name));
+                }
+                None => self.joined.push(new),
+            }
+        }
+    }
+
     pub fn receive(&mut self, id: &ObjectId, stored: &Stored) {
         let default_namespace = Some(id.namespace.clone());
         self.kept.push((id.clone(), Stored { default_namespace, ..stored.clone() }));
+    }
+}
+
+fn may_fill_in(template: &str, text: &str) -> bool {
+    match template.split_once("${").zip(template.rsplit_once('}')) {
+        Some(((start, _), (_, end))) => text.starts_with(start) && text.ends_with(end),
+        None => template == text,
     }
 }

@@ -6,7 +6,7 @@ use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
 use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
 use crate::gitops::{Delivery, Needs};
-use crate::render::{Customized, Folder, Made};
+use crate::render::{Customized, Folder, Made, RenderError};
 use crate::source::{Source, paths};
 use crate::text::markup;
 use crate::yaml::Node;
@@ -48,6 +48,7 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
             guessed_folders.extend(paths::join("", path));
         }
     }
+    let obstacle = expansion.applications.iter().find_map(unfilled);
     let (has_gaps, has_applications) = (!expansion.gaps.is_empty(), !expansion.applications.is_empty());
     let generation = Generation { clusters: named, guessed_folders, has_gaps, has_applications };
     let mut outcome = [&expansion.applications[..], &expansion.guesses].concat();
@@ -60,10 +61,21 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
         failure: expansion.failure,
         files: expansion.files,
     };
-    let recipe = Customized::made(place_of(set), file, made);
+    let mut recipe = Customized::made(place_of(set), file, made);
+    recipe.obstacle = obstacle;
     let mut deployer = Deployer::new(set, recipe, Delivery::of(set), None, settings(set, &["metadata", "spec"]));
     (deployer.variation, deployer.generation) = (Node::list(outcome, set.origin), Some(Arc::new(generation)));
     deployer
+}
+
+/// A template passes over a parameter that no generator gives, and what it leaves is no name or path.
+fn unfilled(application: &Node) -> Option<RenderError> {
+    let own = [&["metadata", "name"][..], &["spec", "destination", "namespace"]].map(|keys| application.at(keys));
+    let mut fields =
+        own.into_iter().chain(super::sources(application).iter().map(|source| source.get("path"))).flatten();
+    let field = fields.find(|field| field.text().contains("{{") || field.text().contains("<no value>"))?;
+    let problem = "no generator has this parameter; with a leading dot, the set also needs `goTemplate: true`";
+    Some(RenderError::invalid(field.origin, problem))
 }
 
 /// In a repository with no remote, only a folder that the generator's patterns start with can show that it is meant.

@@ -4,7 +4,7 @@ use crate::gitops::DeployerId;
 use crate::gitops::controller::{Controller, Existing, Objection, Recreation, Removal};
 use crate::gitops::ignored::{FieldPath, IgnoredFields};
 use crate::render::Selector;
-use crate::yaml::{Node, Path};
+use crate::yaml::{Node, Path, Text};
 
 #[derive(Debug, Default)]
 pub struct Applying {
@@ -12,6 +12,7 @@ pub struct Applying {
     spec: Option<Node>,
     namespace: String,
     pub(super) follows_other_branch: bool,
+    pub pinned_to: Option<Text>,
 }
 
 /// Whether an object's annotation or label gives Flux this setting.
@@ -32,7 +33,7 @@ fn asks_to_be_left_alone(object: &Node) -> Option<&'static str> {
 impl Applying {
     pub fn read(kustomization: &Node) -> Self {
         let namespace = kustomization.text_at(&["metadata", "namespace"]).to_owned();
-        Self { spec: kustomization.get("spec").cloned(), namespace, follows_other_branch: false }
+        Self { spec: kustomization.get("spec").cloned(), namespace, ..Self::default() }
     }
 
     pub fn asks_to_be_spared(object: &Node) -> Option<&'static str> {

@@ -45,6 +45,7 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);
     let mut applying = Applying::read(object);
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
+    applying.pinned_to.clone_from(&tree.pinned_to);
     let delivery = Delivery::Flux(Arc::new(applying));
     Some(Deployer::new(object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS)).rendered_with(rendering))
 }

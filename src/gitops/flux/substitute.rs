@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::envsubst::{self, Fault, Problem};
 use super::variables::{Variable, Variables};
 use crate::patch::{Hop, Route};
-use crate::render::{Author, Cause, Fields, LastStep, Resources, Result, Scope};
+use crate::render::{Author, Cause, Composition, Fields, LastStep, RenderError, Resources, Result, Scope};
 use crate::yaml::{self, Node, Origin, Scalar, Style};
 
 pub const QUOTING_HELP: &str = "kustomize drops the quotes around a variable before Flux substitutes it. Set a variable \
@@ -18,6 +18,19 @@ pub(super) struct Substitution {
     refuses_undefined: bool,
 }
 
+#[derive(Default)]
+struct Found {
+    writes: Vec<(Route, Node)>,
+    compositions: Vec<Composition>,
+}
+
+struct Expanded {
+    text: String,
+    origin: Origin,
+    /// Those of the variables that went into it.
+    values: Vec<Node>,
+}
+
 impl LastStep for Substitution {
     fn run(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
         resources.begin(Author::transformer("postBuild", self.origin), scope);
@@ -26,13 +39,14 @@ impl LastStep for Substitution {
             let opts_out = |field| {
                 resource.node.text_at(&["metadata", field, "kustomize.toolkit.fluxcd.io/substitute"]) == "disabled"
             };
-            let mut writes = Vec::new();
+            let mut found = Found::default();
             if !opts_out("labels") && !opts_out("annotations") {
                 // A step that was not carried out may have opted the resource out.
                 let is_strict = self.is_sure_to_run && !resource.is_unsure;
-                self.collect(&resource.node, is_strict, &mut Vec::new(), &mut writes)?;
+                self.collect(&resource.node, is_strict, &mut Vec::new(), &mut found)?;
             }
-            resources.put_all(slot, writes)?;
+            resources.put_all(slot, found.writes)?;
+            resources.note_compositions(slot, found.compositions);
         }
         Ok(())
     }
@@ -47,18 +61,28 @@ impl Substitution {
         Ok(is_in_use.then_some(Self { origin: fields.origin, variables, is_sure_to_run, refuses_undefined }))
     }
 
-    fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, writes: &mut Vec<(Route, Node)>) -> Result<()> {
+    fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, found: &mut Found) -> Result<()> {
         if let Some(text) = node.as_str().filter(|text| text.contains('$')) {
-            let (new, origin) = self.expand(text, node.origin, is_strict, false)?;
-            writes.extend((new != text).then(|| (route.clone(), retyped(text, new, origin))));
+            let Expanded { text: new, origin, values } = self.expand(text, node.origin, is_strict, false)?;
+            if new != text {
+                let is_item = matches!(route.last(), Some(Hop::Index(_)));
+                let new = match self.reread(text, &new, origin, is_item) {
+                    Some(reread) => reread,
+                    None if is_strict && !new.contains("${") => return Err(broken_yaml(origin, node.origin)),
+                    None => Node::scalar(Scalar::string(new).in_style(Style::DoubleQuoted), origin),
+                };
+                found.compositions.push(Composition { result: new.clone(), parts: values });
+                found.writes.push((route.clone(), new));
+            }
         }
         let hops = node.entries().iter().map(|entry| Hop::Key(entry.key.clone())).chain((0..).map(Hop::Index));
         for (child, hop) in node.children().zip(hops) {
             route.push(hop);
-            self.collect(child, is_strict, route, writes)?;
+            self.collect(child, is_strict, route, found)?;
             route.pop();
         }
         if node.entries().iter().any(|entry| entry.key.contains("${")) {
+            let writes = &mut found.writes;
             let (mut renamed, inner) =
                 (node.clone(), writes.iter().position(|(below, _)| below.starts_with(route)).unwrap_or(writes.len()));
             for (below, value) in writes.split_off(inner) {
@@ -66,7 +90,7 @@ impl Substitution {
                 crate::patch::put(&mut renamed, &below[route.len()..], value, shape, &mut Default::default());
             }
             for entry in renamed.entries_mut().into_iter().flatten() {
-                entry.key = self.expand(&entry.key, entry.value.origin, is_strict, true)?.0.into();
+                entry.key = self.expand(&entry.key, entry.value.origin, is_strict, true)?.text.into();
             }
             writes.push((route.clone(), renamed));
         }
@@ -75,12 +99,13 @@ impl Substitution {
 
     /// The origin is that of the last variable used, or else `at`. A secret one's comes first, so that the result is
     /// masked. A key has no origin to mask it by, and so gets no secret value.
-    fn expand(&self, text: &str, at: Origin, is_strict: bool, is_key: bool) -> Result<(String, Origin)> {
+    fn expand(&self, text: &str, at: Origin, is_strict: bool, is_key: bool) -> Result<Expanded> {
         let Variables { known, may_be_more, .. } = &self.variables;
-        let (mut origin, mut holds_secret) = (at, false);
+        let (mut origin, mut holds_secret, mut values) = (at, false, Vec::new());
         let mut lookup = |name: &str| match known.get(name) {
             Some(Variable::Plain(word)) => {
                 origin = if holds_secret { origin } else { word.origin };
+                values.push(word.node());
                 Some(&**word)
             }
             Some(Variable::Secret(word)) if !is_key => {
@@ -92,7 +117,7 @@ impl Substitution {
         };
         let is_refused = |name: &str| is_strict && self.refuses_undefined && !may_be_more && !known.contains_key(name);
         match envsubst::expand(text, &mut lookup, &is_refused) {
-            Ok(expanded) => Ok((expanded, origin)),
+            Ok(text) => Ok(Expanded { text, origin, values }),
             Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
                 Err(Cause::Limit { name: "substitution", detail: problem.to_string() }.at(at))
             }
@@ -102,18 +127,27 @@ impl Substitution {
                 let cause = Cause::Substitution(format!("{place}: {problem}"));
                 Err(cause.at(at).or_at(self.origin).see(self.origin, "this has Flux substitute variables"))
             }
-            Err(_) => Ok((text.to_owned(), at)),
+            Err(_) => Ok(Expanded { text: text.to_owned(), origin: at, values: Vec::new() }),
         }
+    }
+
+    /// Flux substitutes in printed YAML and reads it again, so a value may change type, or break the text around it.
+    /// `None` if it does that, or still holds a variable.
+    fn reread(&self, old: &str, new: &str, origin: Origin, is_item: bool) -> Option<Node> {
+        let written = match Style::for_string(old) {
+            _ if new.contains("${") => return None,
+            Style::Plain => new.to_owned(),
+            Style::SingleQuoted => {
+                format!("'{}'", self.expand(&old.replace('\'', "''"), origin, false, false).ok()?.text)
+            }
+            _ => return Some(Node::scalar(Scalar::string(new).in_style(Style::DoubleQuoted), origin)),
+        };
+        let documents =
+            yaml::parse(&format!("{} {written}", if is_item { "-" } else { "value:" }), origin.file).ok()?;
+        Some(documents.first()?.root.children().next()?.as_yaml_1_1().attributed_to(origin))
     }
 }
 
-/// Flux substitutes in printed YAML and reads it again, so what was printed without quotes may change type.
-fn retyped(old: &str, new: String, origin: Origin) -> Node {
-    let reread = (Style::for_string(old) == Style::Plain)
-        .then(|| yaml::parse(&format!("value: {new}"), origin.file).ok())
-        .flatten();
-    match reread.as_ref().and_then(|documents| documents.first()?.root.get("value")).filter(|_| !new.contains("${")) {
-        Some(value) => value.as_yaml_1_1().attributed_to(origin),
-        None => Node::scalar(Scalar::string(new).in_style(Style::DoubleQuoted), origin),
-    }
+fn broken_yaml(value: Origin, place: Origin) -> RenderError {
+    Cause::BrokenBySubstitution.at(value).see(place, "it is substituted here")
 }

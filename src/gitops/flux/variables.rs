@@ -81,7 +81,9 @@ impl Variables {
                     true => decode_base64(written).and_then(|bytes| String::from_utf8(bytes).ok()),
                     false => Some(written.to_owned()),
                 };
-                let is_final = |text: &String| !matches!(markup(text), Some(Markup::Encrypted | Markup::Variable));
+                let is_final = |text: &String| {
+                    markup(text) != Some(Markup::Encrypted) && Markup::spanning(text) != Some(Markup::Variable)
+                };
                 let variable = match text.filter(is_final) {
                     Some(text) if is_secret => Variable::Secret(on_one_line(&text, at)),
                     Some(text) => Variable::Plain(on_one_line(&text, at)),

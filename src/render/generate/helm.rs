@@ -115,7 +115,11 @@ impl Chart {
         }
         let chart = match self.obtain(charts, site)? {
             Ok(chart) => chart,
-            Err(error) => return self.not_rendered(build, error),
+            Err(ChartError::Unavailable { reason, remedy }) => {
+                build.skip(self.origin, reason, remedy);
+                return Ok(Vec::new());
+            }
+            Err(error) => return Err(self.not_rendered(error)),
         };
         let inherits = self.namespace.is_empty() && !self.stands_alone;
         let release = Release {
@@ -128,10 +132,8 @@ impl Chart {
             switches: self.switches.clone(),
             ..Release::default()
         };
-        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
-            Ok(printed) => printed,
-            Err(error) => return self.not_rendered(build, error),
-        };
+        let printed = charts.template(&chart, &release, !renderer.options.is_verbatim);
+        let printed = printed.map_err(|error| self.not_rendered(error))?;
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
         let (version_at, none) = (self.version.origin.or(self.origin), Node::null(self.origin));
@@ -155,12 +157,8 @@ impl Chart {
         Ok(resources)
     }
 
-    /// kustomize fails whatever the cause.
-    fn not_rendered(&self, _: &mut Build<'_>, error: ChartError) -> Result<Vec<Resource>> {
-        match error {
-            ChartError::Source(error) => Err(error.into()),
-            error => Err(self.failed(error)),
-        }
+    fn not_rendered(&self, error: ChartError) -> RenderError {
+        if let ChartError::Source(error) = error { error.into() } else { self.failed(error) }
     }
 
     /// The repository's copy, or else a download.

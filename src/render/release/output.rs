@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::Release;
 use super::random::without_random;
 use crate::helm::{Chart, Printed};
@@ -15,15 +17,27 @@ pub const CRD_MARK: &str = "patchlint/crds-folder";
 
 const SOURCE: &str = "\n# Source: ";
 
+fn identity(object: &Node) -> [String; 3] {
+    [&["kind"][..], &["metadata", "namespace"], &["metadata", "name"]].map(|keys| object.text_at(keys).to_owned())
+}
+
 /// The documents of `file`, in which whatever a second run printed otherwise has become a placeholder.
 pub fn documents_of(file: &File, mut documents: Vec<Document>, again: Option<&[u8]>) -> Vec<Document> {
     let text = again.map(String::from_utf8_lossy).unwrap_or_default();
     let others = yaml::parse(&text, file.id).unwrap_or_default();
-    let others: Vec<&Document> = others.iter().filter(|other| !other.root.is_blank()).collect();
-    documents.retain(|document| !document.root.is_blank());
-    if others.len() == documents.len() {
-        for (document, other) in documents.iter_mut().zip(others) {
-            document.root = without_random(&document.root, &other.root);
+    let mut unmatched: FxHashMap<_, Vec<&Node>> = FxHashMap::default();
+    for other in others.iter().rev().map(|other| &other.root) {
+        unmatched.entry(identity(other)).or_default().push(other);
+    }
+    // Two runs may print in another order, and a name may be random itself.
+    let by_name: Vec<_> = documents.iter().map(|own| unmatched.get_mut(&identity(&own.root))?.pop()).collect();
+    let mut rest: Vec<&Node> = unmatched.into_values().flatten().collect();
+    rest.sort_by_key(|other| other.origin);
+    for (document, other) in documents.iter_mut().zip(by_name) {
+        let kind = document.root.text_at(&["kind"]);
+        let by_kind = || Some(rest.remove(rest.iter().position(|other| other.text_at(&["kind"]) == kind)?));
+        if let Some(other) = other.or_else(by_kind) {
+            document.root = without_random(&document.root, other);
         }
     }
     documents
@@ -55,6 +69,10 @@ pub(super) fn add(
     }
     if !build.renderer.options.is_verbatim {
         crds.iter_mut().filter_map(|crd| crd.root.get_mut("metadata")).for_each(mark);
+        // A chart that ranges over the keys of a map prints them in another order each time.
+        for of_one_kind in documents.chunk_by_mut(|a, b| a.root.get("kind") == b.root.get("kind")) {
+            of_one_kind.sort_by_cached_key(|document| identity(&document.root));
+        }
     }
     add_documents(build, release, documents, notes)?;
     Ok((file.id, crds))
@@ -90,7 +108,7 @@ fn mark(metadata: &mut Node) {
 /// Of a repeated key, Helm and Argo CD take the last.
 fn keep_last_keys(node: &mut Node) {
     if let Some(entries) = node.entries_mut() {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         entries.reverse();
         entries.retain(|entry| seen.insert(entry.key.clone()));
         entries.reverse();

@@ -12,7 +12,8 @@ const RANDOM: &str = "${random}";
 const MIN_KEPT_BYTES: usize = 4;
 
 pub(super) fn without_random(first: &Node, second: &Node) -> Node {
-    if first == second {
+    let is_shuffled = first.is_list() && first.items().iter().all(|item| second.items().contains(item));
+    if first == second || is_shuffled {
         return first.clone();
     }
     if first.is_scalar() {
