@@ -19,6 +19,8 @@ fn mirrors_hosts_and_logins_reach_the_check() {
     let run = repository.pull_request_job().action(&[
         ("enable-helm", "true"),
         ("chart-mirror", &format!("oci://unused.example={0}\r\n\n {1}/mirrored={0}\n", mirror.url, origin.url)),
+        ("helm-kube-version", "1.33"),
+        ("helm-api-versions", "a/v1\nb/v1"),
         ("allow-host", "a.example\nb.example\n"),
         ("registry-logins", &format!("{}=me:hunter2", mirror.host)),
     ]);
@@ -26,6 +28,13 @@ fn mirrors_hosts_and_logins_reach_the_check() {
     assert!(origin.paths().is_empty() && !format!("{run:?}").contains("hunter2"));
     let [request] = &mirror.requests()[..] else { panic!("{run:?}") };
     assert_eq!((&*request.path, request.header("authorization")), ("/index.yaml", "Basic bWU6aHVudGVyMg=="));
+}
+
+#[test]
+fn values_reach_the_check() {
+    let repository = Repository::with_conflict();
+    let run = repository.pull_request_job().action(&[("values", "prod.yaml\n")]);
+    assert_eq!(run.stderr, "error: prod.yaml does not exist\n");
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod argo_server;
 #[allow(dead_code)]
 #[path = "../cli/rendering/cases.rs"]
 mod cases;
+#[path = "../cli/change_case.rs"]
+mod change_case;
 mod controllers;
 mod deployers;
 mod differential;
@@ -17,6 +19,10 @@ mod helm;
 mod recorded;
 mod registries;
 mod registry;
+#[allow(dead_code)]
+#[path = "../cli/releases/fixtures.rs"]
+mod release_fixtures;
+mod releases;
 mod remote;
 mod schemas;
 mod server;
