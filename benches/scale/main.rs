@@ -3,7 +3,11 @@
 //! `PATCHLINT` names another binary to measure. `BENCH_DIR` keeps the generated repositories there.
 #![allow(clippy::unwrap_used)]
 
+mod releases;
 mod repositories;
+#[allow(dead_code)]
+#[path = "../../tests/reference/server.rs"]
+mod server;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -35,11 +39,13 @@ fn measure(program: &str, arguments: &[&str], folder: &Path) -> Option<Cost> {
     used.status.success().then_some(cost)
 }
 
-/// The run with the median CPU time.
 fn patchlint(arguments: &[&str], folder: &Path) -> Cost {
-    let binary = std::env::var("PATCHLINT").unwrap_or(env!("CARGO_BIN_EXE_patchlint").to_owned());
-    let mut costs: Vec<Cost> =
-        (0..RUNS).map(|_| measure(&binary, arguments, folder).expect("patchlint failed")).collect();
+    median(&std::env::var("PATCHLINT").unwrap_or(env!("CARGO_BIN_EXE_patchlint").to_owned()), arguments, folder)
+}
+
+/// The run with the median CPU time.
+fn median(program: &str, arguments: &[&str], folder: &Path) -> Cost {
+    let mut costs: Vec<Cost> = (0..RUNS).map(|_| measure(program, arguments, folder).expect("it failed")).collect();
     costs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
     costs[RUNS / 2]
 }
@@ -70,6 +76,7 @@ fn git(folder: &Path, arguments: &[&str]) {
 }
 
 fn main() {
+    releases::print();
     let scratch = tempfile::tempdir().unwrap();
     let root = std::env::var_os("BENCH_DIR").map_or(scratch.path().to_owned(), PathBuf::from);
     let has_kustomize = Command::new("kustomize").arg("version").output().is_ok();
