@@ -29,8 +29,14 @@ inputs:
     description: Check only the targets that read a changed file.
     default: "false"
   enable-helm:
-    description: Run `helm` for kustomizations that have `helmCharts`.
+    description: Render the Helm releases of Flux and Argo CD, and the `helmCharts` of kustomizations.
     default: "false"
+  helm-kube-version:
+    description: The Kubernetes version that charts see.
+  helm-api-versions:
+    description: The further API versions that charts see, one on each line.
+  values:
+    description: Values files for the charts under `paths`, one on each line.
   chart-mirror:
     description: "`PREFIX=URL`, one on each line. Charts whose address starts with PREFIX are pulled from URL."
   allow-host:
@@ -156,6 +162,9 @@ runs:
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        INPUT_HELM_KUBE_VERSION: ${{ inputs.helm-kube-version }}
+        INPUT_HELM_API_VERSIONS: ${{ inputs.helm-api-versions }}
+        INPUT_VALUES: ${{ inputs.values }}
         INPUT_CHART_MIRROR: ${{ inputs.chart-mirror }}
         INPUT_ALLOW_HOST: ${{ inputs.allow-host }}
         INPUT_REGISTRY_LOGINS: ${{ inputs.registry-logins }}

@@ -27,7 +27,7 @@ pub struct RenderArgs {
     /// Whether files outside a kustomization's folder are allowed, as in kustomize
     #[arg(long, value_enum, value_name = "MODE")]
     load_restrictor: Option<LoadRestrictor>,
-    /// Run `helm template` for helmCharts, and download the charts that are not in the repository
+    /// Run `helm template` for releases and helmCharts, and download the charts that are not in the repository
     #[arg(long)]
     enable_helm: bool,
     /// The helm program
