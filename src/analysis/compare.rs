@@ -14,7 +14,7 @@ use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
 use super::upgrades::{self, Upgrade};
 use super::{AnalysisError, Side, Unchecked, Workspace};
-use crate::baseline::{Baseline, ObjectId, Sealer};
+use crate::baseline::{Baseline, ObjectId, Sealer, State};
 use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
 use crate::schema::Version;
@@ -54,10 +54,13 @@ pub struct Compared {
     pub plan: Plan,
     pub occurrences: Vec<Occurrence>,
     pub uncompared: Vec<Unchecked>,
+    pub catalog: Catalog,
+    /// The baseline is a cluster, which has accepted all that does not change.
+    pub is_live: bool,
 }
 
 impl CompareOptions {
-    fn config(&self, workspace: &Workspace) -> DiffConfig {
+    pub(super) fn config(&self, workspace: &Workspace) -> DiffConfig {
         let mut config = workspace.config.diff.clone();
         config.kubernetes_version = self.kubernetes_version.or(config.kubernetes_version);
         config.prune_selector = self.prune_selector.clone().or(config.prune_selector);
@@ -131,6 +134,7 @@ impl<'a> Comparison<'a> {
             _ => None,
         };
         let catalog = catalog(run, baseline);
+        let is_live = baseline.is_some_and(|baseline| baseline.objects().any(|(_, it)| it.state == State::Live));
         let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
         let failing_alike = &run.failing_alike();
         let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes, failing_alike };
@@ -158,11 +162,11 @@ impl<'a> Comparison<'a> {
             head.mark_pending(base);
         }
         let occurrences = head.occurrences(&run.head, base.as_ref(), run.base.is_some());
-        Ok(Compared { occurrences, uncompared: head.uncompared, plan: head.plan })
+        Ok(Compared { occurrences, uncompared: head.uncompared, plan: head.plan, catalog, is_live })
     }
 }
 
-fn catalog(run: &Run, baseline: Option<&Baseline>) -> Catalog {
+pub(super) fn catalog(run: &Run, baseline: Option<&Baseline>) -> Catalog {
     fn nodes(side: &Side) -> impl Iterator<Item = (&str, &Node)> {
         side.results().flat_map(|(visited, result)| {
             let objects = result.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node);

@@ -147,7 +147,7 @@ impl Comparer<'_> {
 }
 
 /// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
-fn unreached(side: &Side) -> FxHashSet<&str> {
+pub(super) fn unreached(side: &Side) -> FxHashSet<&str> {
     let mut names = FxHashSet::default();
     if side.unfollowed.is_empty()
         && side.visible().any(|it| it.target.deployer.as_ref().is_some_and(|it| !it.is_release))
@@ -160,6 +160,13 @@ fn unreached(side: &Side) -> FxHashSet<&str> {
         }
     }
     names
+}
+
+pub(super) fn doubt_unreached(diagnostic: &mut Diagnostic) {
+    if diagnostic.severity == Severity::Error {
+        diagnostic.severity = Severity::Warning;
+        diagnostic.message += " (not certain: no Flux or Argo CD object deploys these files)";
+    }
 }
 
 impl SidePlan {
@@ -201,9 +208,8 @@ impl SidePlan {
         }
         let mut occurrences = Vec::new();
         for (mut diagnostic, planned) in self.diagnostics() {
-            if unreached.contains(&*planned.target) && diagnostic.severity == Severity::Error {
-                diagnostic.severity = Severity::Warning;
-                diagnostic.message += " (not certain: no Flux or Argo CD object deploys these files)";
+            if unreached.contains(&*planned.target) {
+                doubt_unreached(&mut diagnostic);
             }
             let is_unchanged = has_base && self.facts(planned).is_some_and(|facts| !facts.changed);
             let existing = is_unchanged || known.contains(&self.key(&diagnostic, planned));

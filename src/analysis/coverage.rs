@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Side, Status, Workspace};
 use crate::discover::{Target, Visit, discover};
-use crate::render::{Inputs, PathSet, Rendered};
+use crate::render::{Inputs, PathSet, Recipe, Rendered};
 use crate::rules::{Diagnostic, Evidence, LintResult, Linter, Remedy, Sharing};
 use crate::source::OnceMap;
 use crate::yaml::Origin;
@@ -29,6 +29,8 @@ pub struct Coverage<'a> {
     others: OnceLock<Option<Vec<Target>>>,
     /// What the whole targets of this run read, and what all others do.
     inputs: OnceLock<Option<(Inputs, Inputs)>>,
+    /// The folders that some target includes.
+    bases: OnceLock<FxHashSet<String>>,
     users: OnceMap<String, Arc<[Arc<LintResult>]>>,
     results: OnceMap<String, Arc<LintResult>>,
 }
@@ -62,6 +64,7 @@ impl<'a> Coverage<'a> {
             pinned: OnceMap::default(),
             others: OnceLock::new(),
             inputs: OnceLock::new(),
+            bases: OnceLock::new(),
             users: OnceMap::default(),
             results: OnceMap::default(),
         }
@@ -129,6 +132,20 @@ impl<'a> Coverage<'a> {
             Some(all.into_iter().map(|visited| visited.target).collect())
         };
         self.others.get_or_init(find).as_deref()
+    }
+
+    /// Whether a plain target is also the base of another, which may complete it.
+    pub fn is_base(&self, target: &Target) -> bool {
+        let Recipe::Kustomization(folder) = &target.recipe else { return false };
+        let find = || {
+            let (renderer, mut inputs) = (&self.workspace.renderer, Inputs::default());
+            let all = self.head.visible().map(|visited| &visited.target).chain(self.others().unwrap_or_default());
+            all.for_each(|target| renderer.add_inputs(&target.recipe, &mut inputs));
+            let included =
+                |folder: &String| Vec::from_iter(renderer.graph().links(folder).includes.iter().map(|it| it.0.clone()));
+            inputs.folders.iter().flat_map(included).collect()
+        };
+        self.bases.get_or_init(find).contains(folder)
     }
 
     /// Whether this run rendered a target that reads `file`, and every other one that does.

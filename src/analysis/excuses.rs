@@ -188,6 +188,6 @@ fn downgrade(result: &mut TargetResult, is_template: bool, source: &Source, made
         result.status = Status::Skipped;
     }
     if is_template {
-        result.objects = None;
+        (result.objects, result.suspects, result.inventory) = Default::default();
     }
 }

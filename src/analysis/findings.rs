@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
 use super::coverage::Coverage;
@@ -10,6 +10,7 @@ use super::existing::{Age, Existing};
 use super::run::{Run, RunOptions};
 use super::{AnalysisError, Workspace};
 use crate::discover::Target;
+use crate::plan::{Action, Plan, UNKNOWN_FIELD};
 use crate::rules::{self, Allows, Check, Diagnostic, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
@@ -47,6 +48,7 @@ pub(super) fn gather(
     workspace: &Workspace,
     run: &Run,
     options: RunOptions<'_>,
+    plan: &Plan,
     compared: Vec<Occurrence>,
 ) -> Result<(Vec<FindingGroup>, usize), AnalysisError> {
     let files = workspace.files();
@@ -57,9 +59,23 @@ pub(super) fn gather(
     let mut groups = Grouping::new(files);
     // By target, the diagnostics that say why the server refuses something.
     let mut causes: FxHashMap<&str, Vec<&Diagnostic>> = FxHashMap::default();
+    let applied = plan
+        .resources
+        .iter()
+        .filter(|it| it.action.is_some_and(|action| action != Action::Delete) || it.unapplied.is_some());
+    let applied: FxHashSet<(&String, String)> =
+        applied.map(|planned| (&planned.target, planned.id.to_string())).collect();
     for (visited, result) in run.head.results() {
         let is_unchanged = visited.rows.iter().any(|row| !row.changed);
         for diagnostic in result.lint.diagnostics.iter().filter(|diagnostic| coverage.proves(diagnostic)) {
+            let mut own_causes = causes.get(visited.target.name.as_str()).into_iter().flatten();
+            if diagnostic.is_of_object_alone
+                && (applied.contains(&(&visited.target.name, diagnostic.subject.clone()))
+                    || own_causes.any(|cause| builder.hides(cause, diagnostic))
+                    || coverage.is_base(&visited.target) && !diagnostic.identity.ends_with(UNKNOWN_FIELD))
+            {
+                continue;
+            }
             groups.add(diagnostic, &visited.target.name, existing.age(diagnostic, is_unchanged));
             if !diagnostic.refused.is_empty() {
                 causes.entry(&visited.target.name).or_default().push(diagnostic);
@@ -83,7 +99,7 @@ pub(super) fn gather(
     for group in groups.finish() {
         builder.add(group);
     }
-    if options.lint {
+    if options.lint.is_some() {
         builder.add_file_findings(run, options, &existing)?;
     }
     Ok((builder.findings, builder.allowed))

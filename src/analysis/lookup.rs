@@ -60,7 +60,7 @@ impl Workspace {
         let own = (take(&mut self.given), take(&mut self.patches), replace(&mut self.here, folder));
         let (changed_only, progress) = (!query.renders_all, query.progress);
         let recorded = &Former::default();
-        let run = self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: false, recorded, progress });
+        let run = self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: None, recorded, progress });
         (self.given, self.patches, self.here) = own;
         let head = run?.head;
         let files = self.files().all();

@@ -3,6 +3,7 @@
 mod base;
 mod baseline_location;
 mod blame;
+mod clusters;
 mod compare;
 mod comparer;
 mod config;
@@ -25,6 +26,7 @@ mod scope;
 mod side;
 mod unchecked;
 mod upgrades;
+mod validation;
 mod variables;
 mod workspace;
 
@@ -44,8 +46,9 @@ pub use upgrades::Upgrade;
 pub use workspace::{Input, Selection, Workspace};
 
 use crate::discover::Clusters;
-use crate::plan::{DiffConfig, Plan};
-use compare::Comparison;
+use crate::plan::{Catalog, DiffConfig, NO_SCHEMA, Plan, Planner};
+use crate::text::note;
+use compare::{Compared, Comparison};
 use run::{Keep, Run, RunOptions};
 
 pub struct Options<'a> {
@@ -91,15 +94,17 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         return Err(AnalysisError::NoBaseline);
     }
     let recorded = comparison.as_ref().map(Comparison::recorded).unwrap_or_default();
+    let config = comparison.as_ref().map_or_else(|| options.compare.config(workspace), |it| it.config.clone());
+    let first_planner = Planner { config: &config, catalog: &Catalog::default(), sealer: &options.compare.sealer };
     let run_options = RunOptions {
         base: base.as_ref().map(|base| &base.source),
         changed_only: options.changed_only,
         keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
-        lint: options.lint,
+        lint: options.lint.then_some(&first_planner),
         recorded: &recorded,
         progress: options.progress,
     };
-    let run = workspace.run(run_options)?;
+    let mut run = workspace.run(run_options)?;
     let files = workspace.files();
     if !options.lint {
         notes.extend(run.head.require_rendered(files)?);
@@ -113,10 +118,18 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         Some(comparison) => comparison.compare(workspace, &run, &upgrades, &mut clusters)?,
         None => {
             clusters.name_all(run.head.placements());
-            Default::default()
+            Compared { catalog: compare::catalog(&run, None), ..Compared::default() }
         }
     };
     notes.extend(compared.plan.notes.iter().cloned());
+    if options.lint {
+        let planner = Planner { catalog: &compared.catalog, ..first_planner };
+        for side in [&mut run.head].into_iter().chain(&mut run.base).filter(|_| !compared.is_live) {
+            let unknown = validation::finish(&planner, side);
+            notes.extend(note(NO_SCHEMA, unknown).filter(|_| comparison.is_none()));
+        }
+        compared.occurrences.extend(clusters::check(workspace, &run, &compared.plan, &planner, &clusters));
+    }
     let (about_values, of_unknown_effect) = upgrades::judge(&upgrades);
     compared.occurrences.extend(about_values);
     let unchecked = unchecked::edits(&run, &compared.uncompared, &of_unknown_effect);
@@ -124,13 +137,12 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         notes
             .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));
     }
-    let (findings, allowed) = findings::gather(workspace, &run, run_options, compared.occurrences)?;
+    let (findings, allowed) = findings::gather(workspace, &run, run_options, &compared.plan, compared.occurrences)?;
     let inputs_changed = run.base.as_ref().map(|base| {
         let mut targets = run.head.targets.iter().chain(&base.targets);
         workspace.is_loosened || !unchecked.is_empty() || targets.any(|visited| visited.changed())
     });
     let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
-    let config = comparison.as_ref().map(|comparison| comparison.config.clone()).unwrap_or_default();
     Ok(Analysis {
         run,
         baseline,

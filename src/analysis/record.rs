@@ -75,7 +75,7 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let reads_existing = options.check || is_partial(workspace, &workspace.source)?;
     let stored = if reads_existing { load() } else { None };
     let recorded = &Former { lacks_generated: stored.as_deref().is_some_and(lacks_generated), ..Former::default() };
-    let run_options = RunOptions { base: None, changed_only: false, keep: Keep::All, lint: false, recorded, progress };
+    let run_options = RunOptions { base: None, changed_only: false, keep: Keep::All, lint: None, recorded, progress };
     let head = workspace.run(run_options)?.head;
     workspace.mask.survey(&workspace.source);
     let mut notes =

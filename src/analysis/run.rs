@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases};
+use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases, validation};
 use crate::discover::{Former, Request, Target, Visit, Visited, discover, has_same_targets};
 use crate::gitops::instance_patches;
 use crate::mask::SecretCollector;
+use crate::plan::Planner;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
 use crate::rules::Linter;
+use crate::rules::cluster::Inventory;
 use crate::source::Source;
 use crate::text::note;
 
@@ -38,7 +40,8 @@ pub struct RunOptions<'a> {
     pub base: Option<&'a Arc<Source>>,
     pub changed_only: bool,
     pub keep: Keep,
-    pub lint: bool,
+    /// With a planner that knows no CRD yet, if the targets are to be linted.
+    pub lint: Option<&'a Planner<'a>>,
     /// What a recorded baseline has.
     pub recorded: &'a Former,
     pub progress: &'a dyn Progress,
@@ -78,7 +81,7 @@ impl<'a> TargetChecker<'a> {
     fn new(workspace: &'a Workspace, renderer: &Arc<Renderer>, options: RunOptions<'a>) -> Self {
         let linter = || Linter::new(&workspace.mask, workspace.files(), !workspace.allows_foreign_files);
         let secrets = SecretCollector::new(&workspace.mask);
-        Self { linter: options.lint.then(linter), secrets, renderer: renderer.clone(), options }
+        Self { linter: options.lint.is_some().then(linter), secrets, renderer: renderer.clone(), options }
     }
 
     /// Renders those targets of a side that `is_due` picks.
@@ -116,7 +119,7 @@ impl Visit for TargetChecker<'_> {
         };
         let keeps = self.options.keep == Keep::All || self.options.keep == Keep::Changed && changed;
         let mut definitions = Vec::new();
-        if self.options.keep == Keep::Changed && !keeps {
+        if !keeps && (self.options.keep == Keep::Changed || self.options.lint.is_some()) {
             let all = rendered.resources.iter().filter(|resource| resource.id.kind == "CustomResourceDefinition");
             definitions.extend(all.map(|resource| resource.node.clone()));
         }
@@ -129,6 +132,8 @@ impl Visit for TargetChecker<'_> {
             charts: if self.renderer.runs_helm() { rendered.charts() } else { Vec::new() },
             objects: (keeps && is_known).then(|| rendered.objects()),
             unread: (!rendered.is_complete()).then(|| Box::new(self.renderer.unread(&target.recipe, &rendered))),
+            suspects: self.options.lint.map(|planner| validation::sift(planner, target, &rendered)).unwrap_or_default(),
+            inventory: self.options.lint.map(|_| Arc::new(Inventory::of(&rendered))).unwrap_or_default(),
             definitions,
             lint: self
                 .linter

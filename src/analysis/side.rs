@@ -10,6 +10,7 @@ use crate::discover::{Discovery, Output, Placement, Unfollowed, Visited};
 use crate::gitops::Registration;
 use crate::render::{Inflation, Object, RenderError, Renderer, Unread};
 use crate::rules::LintResult;
+use crate::rules::cluster::Inventory;
 use crate::source::Files;
 use crate::yaml::{Node, Origin};
 
@@ -30,7 +31,10 @@ pub struct TargetResult {
     pub objects: Option<Arc<[Object]>>,
     /// `None` if it rendered whole.
     pub unread: Option<Box<Unread>>,
-    /// The CRDs of a target that is unchanged, and so has no `objects`.
+    /// Those that wait to be validated.
+    pub suspects: Vec<Object>,
+    pub inventory: Arc<Inventory>,
+    /// The CRDs of a target that has no `objects`.
     pub definitions: Vec<Node>,
     pub charts: Vec<Arc<Inflation>>,
     pub lint: LintResult,

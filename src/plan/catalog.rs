@@ -81,7 +81,7 @@ impl Catalog {
     }
 
     /// Whether the kind is cluster-scoped, if anything says.
-    pub(super) fn scope(&self, id: &ObjectId) -> Option<bool> {
+    pub fn scope(&self, id: &ObjectId) -> Option<bool> {
         let custom = || Some(self.definitions(id)?.distinct.first()?.is_cluster_scoped());
         schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom)
     }

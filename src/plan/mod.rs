@@ -1,6 +1,7 @@
 //! What an apply would do, and in which fields.
 
 mod action;
+mod alone;
 mod catalog;
 mod chart_noise;
 mod controlled;
@@ -26,9 +27,10 @@ mod view;
 pub use action::Action;
 pub use catalog::Catalog;
 pub use generated::stem;
-pub use planned::{Plan, Planned, Unapplied};
+pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;
 pub use problem::ApplyProblem;
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};
 pub use trace::{Trace, ValueEdit};
+pub use validate::UNKNOWN_FIELD;

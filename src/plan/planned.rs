@@ -14,6 +14,8 @@ use crate::schema::Schema;
 use crate::text::note;
 use crate::yaml::{Node, Origin, Path, Text};
 
+pub const NO_SCHEMA: &str = "Not validated, since no schema or CRD describes the kind";
+
 #[derive(Default)]
 pub struct Plan {
     /// By target, in the order of the render, with deletions last.
@@ -102,7 +104,7 @@ pub(super) enum Caveat {
 impl Caveat {
     pub fn words(self) -> &'static str {
         match self {
-            Self::NoSchema => "Not validated, since no schema or CRD describes the kind",
+            Self::NoSchema => NO_SCHEMA,
             Self::SkippedRules => "Some CEL rules of the CRD were not evaluated",
             Self::Templated => "Templated or encrypted values were not validated",
             Self::UncomparedSecret => {
@@ -186,6 +188,15 @@ impl Planned {
 
     pub(super) fn traced(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
         self.trace.as_ref().map_or(origin, |trace| trace.place(origin, path, value))
+    }
+
+    /// What the cluster had, as far as it is compared.
+    pub fn before(&self) -> Option<&Node> {
+        self.before.as_ref()
+    }
+
+    pub fn lacks_schema(&self) -> bool {
+        self.caveats.contains(&Caveat::NoSchema)
     }
 
     /// Takes the action back, with all that it would have run into.

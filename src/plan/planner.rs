@@ -105,7 +105,7 @@ impl Planner<'_> {
         Paired { resources, seen }
     }
 
-    fn id(&self, resource: &Node) -> ObjectId {
+    pub(super) fn id(&self, resource: &Node) -> ObjectId {
         let id = ObjectId::of(resource);
         if self.catalog.is_cluster_scoped(&id) { id.in_namespace("") } else { id }
     }

@@ -103,7 +103,7 @@ impl Apply<'_> {
     }
 
     /// Only what an apply can write, in the manifest's own namespace so that its spelling makes no difference.
-    fn writable(&self, object: &Node) -> Node {
+    pub(super) fn writable(&self, object: &Node) -> Node {
         let mut object = store::without_server_fields(object);
         if let Some(metadata) = object.get_mut("metadata") {
             match self.manifest.at(&["metadata", "namespace"]) {
@@ -118,7 +118,7 @@ impl Apply<'_> {
         if is_encoded { store::with_string_data_encoded(&object) } else { object }
     }
 
-    fn created(&self, manifest: &Node) -> Node {
+    pub(super) fn created(&self, manifest: &Node) -> Node {
         stored(&if self.options.server_side { manifest.clone() } else { without_nulls(manifest) }, None, self.schema)
     }
 

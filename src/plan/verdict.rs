@@ -70,10 +70,21 @@ impl Apply<'_> {
         }
     }
 
+    /// Whether [`Self::judge`] would find anything in a creation.
+    pub fn has_fault(&self) -> bool {
+        let desired = self.writable(self.manifest);
+        self.unserved(&ObjectId::of(self.manifest), None).is_some()
+            || !self.as_written(&desired, None).is_empty()
+            || !check_object(&self.created(&desired), None, self.schema).problems.is_empty()
+    }
+
     fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
         let (api_version, stated) = (self.manifest.text_at(&["apiVersion"]), self.planner.config.kubernetes_version);
         if is_templated(api_version) || live.is_some_and(|live| live.text_at(&["apiVersion"]) == api_version) {
             return None;
+        }
+        if api_version.is_empty() {
+            return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
         }
         let problem =
             |message: String| ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"));

@@ -110,6 +110,7 @@ impl<'r> Build<'r> {
         }
         self.remove_stand_ins();
         self.layer.acts = std::mem::take(&mut self.resources.acts);
+        self.layer.undefined_variables = std::mem::take(&mut self.resources.undefined_variables);
         self.layer.retired = self.resources.deleted.drain(..).map(|(_, resource)| resource).collect();
         let Self { tables, vars, schema, failure, .. } = self;
         Built {

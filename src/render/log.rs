@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Inflation, KustomizeId, RenderError, Resource, Selector};
 use crate::patch::Journal;
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 /// One kustomization with its components. A base is a layer of its own, shared by all that include it.
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub struct Layer {
     pub obstacle: Option<RenderError>,
     pub skips: Vec<Skip>,
     pub charts: Vec<Arc<Inflation>>,
+    pub undefined_variables: Vec<UndefinedVariable>,
     /// Some resources are unknown, because this layer or a base has a skip.
     pub partial: bool,
     /// A kind of which even a partial layer has every resource, if only by name.
@@ -115,6 +116,15 @@ pub struct Skip {
     pub remedy: &'static str,
     /// What its finding is known by, if not by the remedy.
     pub identity: Option<&'static str>,
+}
+
+/// One for which a deployer has put an empty string.
+#[derive(Debug)]
+pub struct UndefinedVariable {
+    pub name: Text,
+    pub at: Origin,
+    /// A defined one that it may be a slip for.
+    pub nearest: Option<Text>,
 }
 
 impl Role {

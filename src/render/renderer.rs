@@ -78,13 +78,14 @@ impl Rendered {
     }
 
     pub fn objects(&self) -> Arc<[Object]> {
-        let object = |resource: &Arc<Resource>| Object {
-            node: resource.node.clone(),
-            history: resource.history.clone(),
-            is_unsure: resource.is_unsure,
-            is_from_chart: resource.memory.from_helm,
-        };
-        self.resources.iter().map(object).collect()
+        self.resources.iter().map(|resource| resource.object()).collect()
+    }
+}
+
+impl Resource {
+    pub fn object(&self) -> Object {
+        let (node, history) = (self.node.clone(), self.history.clone());
+        Object { node, history, is_unsure: self.is_unsure, is_from_chart: self.memory.from_helm }
     }
 }
 

@@ -28,6 +28,7 @@ pub struct Resources {
     pub deleted: Vec<(usize, Arc<Resource>)>,
     pub schema: Option<Arc<PatchSchema>>,
     pub acts: Vec<Act>,
+    pub undefined_variables: Vec<super::UndefinedVariable>,
     /// For each patched slot: the scope that patched it last, and the resource before it began.
     patched: FxHashMap<usize, (Arc<Scope>, Node)>,
 }

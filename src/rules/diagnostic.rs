@@ -34,6 +34,8 @@ pub struct Diagnostic {
     pub remedies: Vec<Remedy>,
     /// The values of the finished resource that the server refuses for this cause.
     pub refused: Vec<Origin>,
+    /// It comes from judging a finished object with no baseline. What a comparison says of that object counts instead.
+    pub is_of_object_alone: bool,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
     pub once_per_run: bool,
 }
@@ -64,6 +66,7 @@ impl Diagnostic {
             values: Digest::default(),
             remedies: Vec::new(),
             refused: Vec::new(),
+            is_of_object_alone: false,
             once_per_run: false,
         }
     }

@@ -3,6 +3,7 @@
 mod allows;
 mod chart_reads;
 mod clashes;
+pub mod cluster;
 mod diagnostic;
 mod digest;
 mod evidence;
@@ -16,13 +17,17 @@ mod release;
 mod remedy;
 mod repository;
 mod rule;
+mod slips;
 mod usage;
 
+mod broken_reference;
 mod conflicting_patches;
 mod delete_clash;
+mod dependency_cycle;
 mod destructive_delete;
 mod double_delete;
 mod dropped_documents;
+mod duplicate_resource;
 mod env_order;
 mod exclusive_fields;
 mod ignored_directive;
@@ -35,6 +40,7 @@ mod list_replaced;
 mod load_restriction;
 mod masked_patch;
 mod missing_merge_key;
+mod missing_namespace;
 mod multiple_deletes;
 mod no_effect;
 mod null_as_string;
@@ -42,6 +48,7 @@ mod ownership_conflict;
 mod render_error;
 mod replace_clash;
 mod skipped_target;
+mod undefined_variable;
 mod unknown_value;
 mod unmatched_target;
 mod unscoped_delete;
@@ -90,6 +97,11 @@ pub const ALL: &[&Rule] = &[
     &unused_allow::RULE,
     &immutable_change::RULE,
     &invalid_resource::RULE,
+    &broken_reference::RULE,
+    &duplicate_resource::RULE,
+    &missing_namespace::RULE,
+    &undefined_variable::RULE,
+    &dependency_cycle::RULE,
     &ownership_conflict::RULE,
     &destructive_delete::RULE,
     &ineffective_change::RULE,
@@ -120,6 +132,16 @@ pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     for check in ALL.iter().flat_map(|rule| rule.checks()) {
         if let Check::Release(check) = check {
+            diagnostics.extend(check(view));
+        }
+    }
+    diagnostics
+}
+
+pub fn check_cluster<'a>(view: &cluster::ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+    let mut diagnostics = Vec::new();
+    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        if let Check::Cluster(check) = check {
             diagnostics.extend(check(view));
         }
     }

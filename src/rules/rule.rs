@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cluster::ClusterView;
 use super::linter::{LayerView, RuleContext};
 use super::{Diagnostic, ReleaseView, RepositoryView};
 use crate::plan::Planned;
@@ -34,6 +35,8 @@ pub enum Check {
     Resource(fn(&Resource, &mut RuleContext<'_>)),
     /// On each resource that an apply would touch.
     Change(fn(&Planned) -> Vec<Diagnostic>),
+    /// On the inventories of each cluster's targets. Each diagnostic comes with its target's name.
+    Cluster(for<'a> fn(&ClusterView<'a>) -> Vec<(&'a str, Diagnostic)>),
     /// On each Helm release that both sides of a pull request render.
     Release(fn(&ReleaseView<'_>) -> Vec<Diagnostic>),
     /// At each of these times.

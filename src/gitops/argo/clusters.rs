@@ -72,6 +72,10 @@ pub struct NamedCluster {
 }
 
 impl ListedCluster {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name
+    }
+
     pub fn registration(&self) -> Option<Registration> {
         Some(Registration { name: self.name.clone(), server: server(self.server.as_ref()?) })
     }

@@ -1,12 +1,16 @@
 //! Flux's `postBuild` substitution of `${VARIABLE}`.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::envsubst::{self, Fault, Problem};
 use super::variables::{Variable, Variables};
 use crate::patch::{Hop, Route};
-use crate::render::{Author, Cause, Composition, Fields, LastStep, RenderError, Resources, Result, Scope};
-use crate::yaml::{self, Node, Origin, Scalar, Style};
+use crate::render::{
+    Author, Cause, Composition, Fields, LastStep, RenderError, Resources, Result, Scope, UndefinedVariable, nearest,
+};
+use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
 
 pub const QUOTING_HELP: &str = "kustomize drops the quotes around a variable before Flux substitutes it. Set a variable \
     `quote: '\"'` and write `${quote}${NAME}${quote}`, or put the quotes in the variable's own value.";
@@ -22,6 +26,7 @@ pub(super) struct Substitution {
 struct Found {
     writes: Vec<(Route, Node)>,
     compositions: Vec<Composition>,
+    undefined: Vec<UndefinedVariable>,
 }
 
 struct Expanded {
@@ -29,6 +34,8 @@ struct Expanded {
     origin: Origin,
     /// Those of the variables that went into it.
     values: Vec<Node>,
+    /// The variables that it needs, and that are sure to be unset.
+    undefined: BTreeSet<Text>,
 }
 
 impl LastStep for Substitution {
@@ -47,6 +54,7 @@ impl LastStep for Substitution {
             }
             resources.put_all(slot, found.writes)?;
             resources.note_compositions(slot, found.compositions);
+            resources.undefined_variables.extend(found.undefined);
         }
         Ok(())
     }
@@ -63,7 +71,11 @@ impl Substitution {
 
     fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, found: &mut Found) -> Result<()> {
         if let Some(text) = node.as_str().filter(|text| text.contains('$')) {
-            let Expanded { text: new, origin, values } = self.expand(text, node.origin, is_strict, false)?;
+            let Expanded { text: new, origin, values, undefined } = self.expand(text, node.origin, is_strict, false)?;
+            for name in undefined {
+                let nearest = nearest(&name, self.variables.known.keys().map(Text::as_str)).map(Text::from);
+                found.undefined.push(UndefinedVariable { name, at: node.origin, nearest });
+            }
             if new != text {
                 let is_item = matches!(route.last(), Some(Hop::Index(_)));
                 let new = match self.reread(text, &new, origin, is_item) {
@@ -115,9 +127,14 @@ impl Substitution {
             Some(_) => None,
             None => (!may_be_more).then_some(""),
         };
-        let is_refused = |name: &str| is_strict && self.refuses_undefined && !may_be_more && !known.contains_key(name);
+        let undefined = RefCell::new(BTreeSet::new());
+        let is_refused = |name: &str| {
+            let is_undefined = is_strict && !may_be_more && !known.contains_key(name);
+            undefined.borrow_mut().extend(is_undefined.then(|| name.into()));
+            is_undefined && self.refuses_undefined
+        };
         match envsubst::expand(text, &mut lookup, &is_refused) {
-            Ok(text) => Ok(Expanded { text, origin, values }),
+            Ok(text) => Ok(Expanded { text, origin, values, undefined: undefined.take() }),
             Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
                 Err(Cause::Limit { name: "substitution", detail: problem.to_string() }.at(at))
             }
@@ -127,7 +144,9 @@ impl Substitution {
                 let cause = Cause::Substitution(format!("{place}: {problem}"));
                 Err(cause.at(at).or_at(self.origin).see(self.origin, "this has Flux substitute variables"))
             }
-            Err(_) => Ok(Expanded { text: text.to_owned(), origin: at, values: Vec::new() }),
+            Err(_) => {
+                Ok(Expanded { text: text.to_owned(), origin: at, values: Vec::new(), undefined: BTreeSet::new() })
+            }
         }
     }
 

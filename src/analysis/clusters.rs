@@ -1,0 +1,203 @@
+//! Runs the rules across objects on each cluster, and on the base commit's to tell which findings are old.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::findings::Occurrence;
+use super::run::Run;
+use super::side::TargetResult;
+use super::{Side, Status, Workspace};
+use crate::discover::{ClusterKey, Clusters, Visited};
+use crate::mask::SecretCollector;
+use crate::plan::{Action, Plan, Planner};
+use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover};
+use crate::rules::{self, Diagnostic};
+use crate::yaml::Path;
+
+type ByCluster<T> = BTreeMap<ClusterKey, T>;
+
+struct Survey<'a> {
+    workspace: &'a Workspace,
+    head: &'a Side,
+    planner: &'a Planner<'a>,
+    clusters: &'a Clusters,
+    /// For each of the head's targets. One that `--changed-only` left out is rendered if it is asked for.
+    inventories: Vec<OnceLock<Arc<Inventory>>>,
+}
+
+pub fn check(
+    workspace: &Workspace,
+    run: &Run,
+    plan: &Plan,
+    planner: &Planner<'_>,
+    clusters: &Clusters,
+) -> Vec<Occurrence> {
+    let inventories = run.head.targets.iter().map(|_| OnceLock::new()).collect();
+    let survey = Survey { workspace, head: &run.head, planner, clusters, inventories };
+    let is_partial = run.head.visible().any(|visited| visited.outcome.is_none());
+    let touched = run.base.as_ref().map(|base| survey.touched(base));
+    let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
+    let now = survey.members(|key| !is_partial || is_touched(key));
+    let found = survey.judge(&now, &turnovers(plan, run, clusters));
+
+    let mut known = FxHashSet::default();
+    let key = |it: &Diagnostic| (it.rule.name, it.subject.clone(), it.identity.clone());
+    if let Some(base) = run.base.as_ref().filter(|_| found.iter().any(|(cluster, ..)| is_touched(cluster))) {
+        let mut before: ByCluster<Vec<Member<'_>>> = ByCluster::new();
+        for (key, members) in now.iter().filter(|(key, _)| is_touched(key)) {
+            before.insert(key.clone(), members.iter().filter(|member| !member.row.changed).copied().collect());
+        }
+        for (visited, result) in base.results() {
+            for member in survey.rows(visited, &result.inventory).filter(|member| member.row.changed) {
+                before.entry(clusters.key(&member.row.placement)).or_default().push(member);
+            }
+        }
+        known.extend(survey.judge(&before, &ByCluster::new()).iter().map(|(.., diagnostic)| key(diagnostic)));
+    }
+    let occurrence = |(cluster, target, diagnostic): (&ClusterKey, String, Diagnostic)| {
+        let existing = !is_touched(cluster) || known.contains(&key(&diagnostic));
+        Occurrence { diagnostic, target, existing }
+    };
+    found.into_iter().map(occurrence).collect()
+}
+
+fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover> {
+    let mut all: ByCluster<Turnover> = ByCluster::new();
+    for planned in plan.resources.iter().filter(|planned| !planned.is_pending && !planned.has_moved) {
+        let Some(placement) = &planned.placement else { continue };
+        let turnover = all.entry(clusters.key(placement)).or_default();
+        let things = |object| {
+            let mut things = Thing::all_of(object, false);
+            for thing in things.iter_mut() {
+                thing.origin = planned.origin(&Path::default());
+                if thing.id.namespace.is_empty() {
+                    thing.id.namespace = planned.namespace.clone();
+                }
+            }
+            things
+        };
+        let before = planned.before();
+        match planned.action {
+            None if planned.unapplied.is_some() => turnover.spared.extend(before.into_iter().flat_map(things)),
+            None => continue,
+            Some(_) if before.is_none() => turnover.created.extend(things(&planned.manifest)),
+            Some(_) => turnover.former.extend(before.into_iter().flat_map(things)),
+        }
+        if planned.action.is_some_and(|action| action != Action::Delete) {
+            let old: FxHashSet<_> = before.into_iter().flat_map(Reference::all_of).map(|it| it.name).collect();
+            let new = Reference::all_of(&planned.manifest).into_iter().filter(|it| !old.contains(&it.name));
+            turnover.new_references.extend(new.map(|it| (it.from.name, it.name)));
+        }
+    }
+    for (visited, _) in run.head.results().filter(|(_, result)| result.status != Status::Rendered) {
+        for row in visited.rows.iter().filter(|row| row.changed || run.base.is_none()) {
+            all.entry(clusters.key(&row.placement)).or_default().is_partly_unknown = true;
+        }
+    }
+    all
+}
+
+impl<'a> Survey<'a> {
+    /// The clusters in which the change adds, removes or renames anything that the rules see.
+    fn touched(&self, base: &Side) -> FxHashSet<ClusterKey> {
+        let mut changed: FxHashMap<ClusterKey, [Vec<(&String, &Inventory)>; 2]> = FxHashMap::default();
+        for (number, side) in [base, self.head].into_iter().enumerate() {
+            for (visited, result) in side.results() {
+                for row in visited.rows.iter().filter(|row| row.changed) {
+                    let sides = changed.entry(self.clusters.key(&row.placement)).or_default();
+                    sides[number].push((&visited.target.name, &result.inventory));
+                }
+            }
+        }
+        let differs = |[before, now]: &[Vec<_>; 2]| before != now;
+        let moved = self.head.results().filter(|(visited, _)| !visited.edited).flat_map(|(visited, _)| &visited.rows);
+        let moved = moved.filter(|row| row.changed).map(|row| self.clusters.key(&row.placement));
+        changed.into_iter().filter(|(_, sides)| differs(sides)).map(|(key, _)| key).chain(moved).collect()
+    }
+
+    fn inventory(&self, position: usize) -> &Inventory {
+        let visited = &self.head.targets[position];
+        self.inventories[position].get_or_init(|| match &visited.outcome {
+            Some(result) => result.inventory.clone(),
+            None if visited.target.is_release() => Arc::default(),
+            None => {
+                let rendered = self.head.renderer.render(&visited.target.recipe);
+                SecretCollector::new(&self.workspace.mask).conceal(&rendered);
+                Arc::new(Inventory::of(&rendered))
+            }
+        })
+    }
+
+    fn rows<'s>(
+        &'s self,
+        visited: &'s Visited<TargetResult>,
+        inventory: &'s Inventory,
+    ) -> impl Iterator<Item = Member<'s>> {
+        let target = visited.target.name.as_str();
+        visited.rows.iter().map(move |row| {
+            let stated = row.deployer().and_then(|deployer| deployer.delivery.namespace());
+            Member { target, row, inventory, namespace: self.planner.config.namespace_of(target, stated) }
+        })
+    }
+
+    fn members(&self, is_wanted: impl Fn(&ClusterKey) -> bool + Sync) -> ByCluster<Vec<Member<'_>>> {
+        let of_target = |(position, visited): (usize, &'a Visited<TargetResult>)| {
+            let is_needed = visited.rows.iter().any(|row| is_wanted(&self.clusters.key(&row.placement)));
+            is_needed.then(|| (visited, self.inventory(position)))
+        };
+        let mut all: ByCluster<Vec<Member<'_>>> = ByCluster::new();
+        for (visited, inventory) in self.head.targets.par_iter().enumerate().filter_map(of_target).collect::<Vec<_>>() {
+            for member in self.rows(visited, inventory) {
+                all.entry(self.clusters.key(&member.row.placement)).or_default().push(member);
+            }
+        }
+        all.retain(|key, _| is_wanted(key));
+        all
+    }
+
+    fn judge<'s>(
+        &'s self,
+        all: &'s ByCluster<Vec<Member<'s>>>,
+        turnovers: &ByCluster<Turnover>,
+    ) -> Vec<(&'s ClusterKey, String, Diagnostic)> {
+        // Only a finding asks for these, since with `--changed-only` that renders every target.
+        let (everyone, index) = (OnceLock::new(), OnceLock::new());
+        let is_met_elsewhere = |member: &Member<'_>, reference: &Reference| {
+            if reference.kind == ARGO_CLUSTER
+                && self.workspace.config.clusters.iter().any(|it| it.is_named(&reference.name))
+            {
+                return true;
+            }
+            let everyone: &Vec<Member<'_>> =
+                everyone.get_or_init(|| self.members(|_| true).into_values().flatten().collect());
+            let namespace = member.namespace_of(&reference.namespace);
+            index.get_or_init(|| Index::of_members(everyone)).meeting(reference, namespace).any(|placed| {
+                let (here, other) = (&member.row.placement, &everyone[placed.owner]);
+                // Two that have the same referrer are variants, and so not in one cluster.
+                self.clusters.key(here) != self.clusters.key(&other.row.placement)
+                    && self.clusters.may_coincide(here, &other.row.placement)
+                    && !other.has(&reference.from)
+            })
+        };
+        let (none, mut found) = (Turnover::default(), Vec::new());
+        for (key, members) in all {
+            let (turnover, catalog) = (turnovers.get(key).unwrap_or(&none), self.planner.catalog);
+            let view = ClusterView {
+                members,
+                index: Index::of_members(members),
+                turnover,
+                catalog,
+                is_met_elsewhere: &is_met_elsewhere,
+            };
+            found.extend(
+                rules::check_cluster(&view)
+                    .into_iter()
+                    .map(|(target, diagnostic)| (key, target.to_owned(), diagnostic)),
+            );
+        }
+        found
+    }
+}

@@ -1,0 +1,101 @@
+//! Something names what its cluster lacks.
+
+mod near;
+
+use super::cluster::{ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing};
+use super::{Check, Diagnostic, Rule, Severity};
+use near::NearMisses;
+
+pub const RULE: Rule = Rule {
+    name: "broken-reference",
+    default: Some(Severity::Error),
+    documentation: include_str!("broken_reference.md"),
+    check: Check::Cluster(check),
+};
+
+/// A reference that nothing meets.
+struct Open<'a> {
+    reference: &'a Reference,
+    owner: usize,
+    namespace: &'a str,
+    /// What it names, if that only lacks the key or port.
+    holder: Option<Placed<'a>>,
+}
+
+fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+    let (former, spared) = (Index::of_things(&view.turnover.former), Index::of_things(&view.turnover.spared));
+    let mut open = Vec::new();
+    for (owner, member) in view.members.iter().enumerate() {
+        for reference in &member.inventory.references {
+            let namespace = member.namespace_of(&reference.namespace);
+            if view.index.meeting(reference, namespace).chain(spared.meeting(reference, namespace)).next().is_none() {
+                open.push(Open {
+                    reference,
+                    owner,
+                    namespace,
+                    holder: view.index.find(reference, namespace).next().copied(),
+                });
+            }
+        }
+    }
+    let (near, mut found) = (NearMisses::new(view, open.len()), Vec::new());
+    for open in &open {
+        let member: &Member<'a> = &view.members[open.owner];
+        let diagnostic = match former.meeting(open.reference, open.namespace).next() {
+            Some(gone) => (!may_be_made_now(view, open)).then(|| removed(open, gone.thing)),
+            None => near.find(open),
+        };
+        found.extend(
+            diagnostic.filter(|_| !(view.is_met_elsewhere)(member, open.reference)).map(|it| (member.target, it)),
+        );
+    }
+    found
+}
+
+/// A pull request that removes a thing may hand it to a chart, or to an operator that is not among the known makers.
+fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
+    let is_operators = |thing: &&Thing| thing.id.group.contains('.') && !thing.id.group.ends_with(".k8s.io");
+    let may_make_it = |thing: &Thing| {
+        let is_named_after = open.reference.name.starts_with(&*thing.id.name)
+            || open.reference.selector.iter().any(|label| label.ends_with(&format!("={}", thing.id.name)));
+        is_named_after && thing.id.kind != open.reference.kind && [open.namespace, ""].contains(&&*thing.id.namespace)
+    };
+    let is_flux = open.reference.from.group.ends_with("toolkit.fluxcd.io")
+        && !matches!(&*open.reference.kind, "Secret" | "ConfigMap");
+    open.holder.is_none()
+        && !is_flux
+        && (view.turnover.is_partly_unknown || view.turnover.created.iter().filter(is_operators).any(may_make_it))
+}
+
+impl Open<'_> {
+    /// As in "the key `host` of ConfigMap/settings".
+    fn named(&self) -> String {
+        let Reference { kind, name, selector, part, .. } = self.reference;
+        let whole = match &**kind {
+            PODS => format!("the pods labelled {}", selector.join(",")),
+            ARGO_CLUSTER => format!("the {ARGO_CLUSTER} {name}"),
+            _ => format!("{kind}/{name}"),
+        };
+        match part.as_ref().filter(|_| self.holder.is_some()) {
+            Some(part) => format!("the {} `{}` of {whole}", part.noun, part.name),
+            None => whole,
+        }
+    }
+
+    fn diagnostic(&self, fate: &str) -> Diagnostic {
+        let Reference { from, part, origin, .. } = self.reference;
+        let at = part.as_ref().filter(|_| self.holder.is_some()).map_or(*origin, |part| part.origin);
+        Diagnostic::new(&RULE, from.to_string(), format!("it refers to {}, {fate}", self.named())).at(at, "named here")
+    }
+}
+
+fn removed(open: &Open<'_>, gone: &Thing) -> Diagnostic {
+    let label = match (&gone.maker, &open.holder) {
+        (_, Some(_)) => "this had it before".to_owned(),
+        (Some(maker), _) if gone.id.kind == PODS => format!("those of {maker} matched before"),
+        (Some(maker), _) => format!("{maker} made it before"),
+        (None, _) => "this is removed or renamed".to_owned(),
+    };
+    let help = "Change the reference in the same pull request, or keep what it names until nothing uses it.";
+    open.diagnostic("which this change takes away").at(gone.origin, label).help(help)
+}

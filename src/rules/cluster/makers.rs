@@ -1,0 +1,108 @@
+//! The objects that well-known controllers make from others.
+
+use super::Thing;
+use super::references::{ARGO_CLUSTER, nodes_at};
+use crate::gitops::registration;
+use crate::yaml::Node;
+
+/// The kind that is read, the kind that is made, and its name. That is the text at the first of the paths that has any;
+/// a suffix that starts with `-` follows the object's own name.
+const MAKERS: &[(&str, &str, &[&str])] = &[
+    ("ExternalSecret", "Secret", &["spec.target.name", "metadata.name"]),
+    (
+        "ClusterExternalSecret",
+        "*Secret",
+        &["spec.externalSecretSpec.target.name", "spec.externalSecretName", "metadata.name"],
+    ),
+    ("SealedSecret", "Secret", &["metadata.name"]),
+    ("Certificate", "Secret", &["spec.secretName"]),
+    ("Bundle", "*ConfigMap", &["metadata.name"]),
+    ("Bundle", "*Secret", &["metadata.name"]),
+    ("OnePasswordItem", "Secret", &["metadata.name"]),
+    ("SopsSecret", "Secret", &["spec.secretTemplates[].name"]),
+    ("VaultSecret", "Secret", &["metadata.name"]),
+    ("VaultStaticSecret", "Secret", &["spec.destination.name"]),
+    ("VaultDynamicSecret", "Secret", &["spec.destination.name"]),
+    ("VaultPKISecret", "Secret", &["spec.destination.name"]),
+    ("SecretProviderClass", "Secret", &["spec.secretObjects[].secretName"]),
+    (
+        "InfisicalSecret",
+        "*Secret",
+        &["spec.managedSecretReference.secretName", "spec.managedKubeSecretReferences[].secretName"],
+    ),
+    ("DopplerSecret", "*Secret", &["spec.managedSecret.name"]),
+    ("BitwardenSecret", "Secret", &["spec.secretName"]),
+    ("AzureKeyVaultSecret", "Secret", &["spec.output.secret.name"]),
+    ("ObjectBucketClaim", "Secret", &["metadata.name"]),
+    ("ObjectBucketClaim", "ConfigMap", &["metadata.name"]),
+    ("KafkaUser", "Secret", &["metadata.name"]),
+    ("Cluster", "Secret", &["-app"]),
+    ("Cluster", "Secret", &["-superuser"]),
+    ("Cluster", "Secret", &["-ca"]),
+    ("Cluster", "Secret", &["-kubeconfig"]),
+    ("Cluster", "Service", &["-rw"]),
+    ("Cluster", "Service", &["-ro"]),
+    ("Cluster", "Service", &["-r"]),
+    ("DataVolume", "PersistentVolumeClaim", &["metadata.name"]),
+    ("Project", "Namespace", &["metadata.name"]),
+    ("Profile", "Namespace", &["metadata.name"]),
+];
+
+/// The annotations with which an object asks for a Secret to be made or copied.
+const ISSUERS: [&str; 3] = ["cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"];
+const COPIERS: [&str; 4] = [
+    "reflector.v1.k8s.emberstack.com/reflection-allowed",
+    "replicator.v1.mittwald.de/replicate-to",
+    "replicator.v1.mittwald.de/replicate-to-matching",
+    "kubed.appscode.com/sync",
+];
+
+/// `things` starts with the object itself. A kind after `*` may be made in any namespace.
+pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
+    let own = things[0].clone();
+    let mut add = |kind: &str, name: &str| {
+        let mut made = own.made(kind.trim_start_matches('*'), name);
+        if kind.starts_with('*') || kind == "Namespace" {
+            made.id.namespace = "*".into();
+        }
+        things.extend((!name.is_empty()).then_some(made));
+    };
+    for (_, kind, names) in MAKERS.iter().filter(|(maker, ..)| *maker == own.id.kind && !own.id.group.is_empty()) {
+        match names.iter().map(|path| nodes_at(object, path)).find(|found| !found.is_empty()) {
+            Some(found) => found.iter().for_each(|name| add(kind, name.text())),
+            None if names[0].starts_with('-') => add(kind, &format!("{}{}", own.id.name, names[0])),
+            None => {}
+        }
+    }
+    let annotation = |key: &&str| object.at(&["metadata", "annotations", key]);
+    match &*own.id.kind {
+        "Ingress" | "Gateway" if ISSUERS.iter().any(|key| annotation(key).is_some()) => {
+            let paths = ["spec.tls[].secretName", "spec.listeners[].tls.certificateRefs[].name"];
+            paths.iter().flat_map(|path| nodes_at(object, path)).for_each(|name| add("Secret", name.text()));
+        }
+        "Service" => {
+            let keys = [
+                "service.beta.openshift.io/serving-cert-secret-name",
+                "service.alpha.openshift.io/serving-cert-secret-name",
+            ];
+            keys.iter().filter_map(annotation).for_each(|name| add("Secret", name.text()));
+        }
+        "Secret" | "ConfigMap" if COPIERS.iter().any(|key| annotation(key).is_some()) => {
+            add(&format!("*{}", own.id.kind), &own.id.name);
+        }
+        "Secret" => registration(object).iter().for_each(|cluster| add(&format!("*{ARGO_CLUSTER}"), &cluster.name)),
+        "Application"
+            if nodes_at(object, "spec.syncPolicy.syncOptions[]")
+                .iter()
+                .any(|it| it.text() == "CreateNamespace=true") =>
+        {
+            add("Namespace", object.text_at(&["spec", "destination", "namespace"]));
+        }
+        "HelmRelease" if object.text_at(&["spec", "install", "createNamespace"]) == "true" => {
+            add("Namespace", object.text_at(&["spec", "targetNamespace"]));
+        }
+        _ => {}
+    }
+    // Crossplane's, of any kind.
+    add("*Secret", object.text_at(&["spec", "writeConnectionSecretToRef", "name"]));
+}

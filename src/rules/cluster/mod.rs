@@ -1,0 +1,63 @@
+//! What the rules across objects see: the small inventory that each target leaves behind, by cluster.
+
+mod index;
+mod inventory;
+mod makers;
+mod references;
+mod things;
+
+use rustc_hash::FxHashSet;
+
+use crate::baseline::ObjectId;
+use crate::discover::Row;
+use crate::plan::Catalog;
+use crate::yaml::Text;
+
+pub use index::{Index, Placed};
+pub use inventory::Inventory;
+pub use references::{ARGO_CLUSTER, PODS, Reference};
+pub use things::Thing;
+
+/// One row of a target.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub target: &'a str,
+    pub row: &'a Row,
+    pub inventory: &'a Inventory,
+    /// For objects that name none, if anything says.
+    pub namespace: Option<&'a str>,
+}
+
+/// What an apply does to a cluster.
+#[derive(Default)]
+pub struct Turnover {
+    /// What the objects that it deletes or changes were before.
+    pub former: Vec<Thing>,
+    /// What the controller leaves running.
+    pub spared: Vec<Thing>,
+    pub created: Vec<Thing>,
+    /// The references that it adds, as the referrer and the name.
+    pub new_references: FxHashSet<(Text, Text)>,
+    /// It also changes something that was not read, which may make what has gone.
+    pub is_partly_unknown: bool,
+}
+
+pub struct ClusterView<'a> {
+    pub members: &'a [Member<'a>],
+    pub index: Index<'a>,
+    pub turnover: &'a Turnover,
+    pub catalog: &'a Catalog,
+    /// Whether something that may be in this cluster satisfies a member's reference.
+    pub is_met_elsewhere: &'a dyn Fn(&Member<'_>, &Reference) -> bool,
+}
+
+impl<'a> Member<'a> {
+    /// Empty if it is not known.
+    pub fn namespace_of(&self, written: &'a str) -> &'a str {
+        if written.is_empty() { self.namespace.unwrap_or_default() } else { written }
+    }
+
+    pub fn has(&self, id: &ObjectId) -> bool {
+        self.inventory.things.iter().any(|thing| thing.id == *id)
+    }
+}

@@ -1,0 +1,267 @@
+//! Which field refers to what.
+
+use super::things::pairs;
+use crate::baseline::ObjectId;
+use crate::text::{Markup, markup};
+use crate::yaml::{Node, Origin, Text};
+
+/// Stand for the kinds of what is no object.
+pub const PODS: &str = "pods";
+pub const ARGO_CLUSTER: &str = "Argo CD cluster";
+
+const WORKLOADS: &str =
+    "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout DeploymentConfig";
+const ROUTES: &str = "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute";
+const FLUX_SOURCES: &str = "GitRepository OCIRepository HelmRepository Bucket";
+const WEBHOOKS: &str = "MutatingWebhookConfiguration ValidatingWebhookConfiguration";
+
+/// The path to a name, or to a map that has one, and the kind that it names unless that map has a `kind`.
+type Link = (&'static str, &'static str);
+
+const OF_CONTAINER: &[Link] = &[
+    ("env[].valueFrom.configMapKeyRef", "ConfigMap"),
+    ("env[].valueFrom.secretKeyRef", "Secret"),
+    ("envFrom[].configMapRef", "ConfigMap"),
+    ("envFrom[].secretRef", "Secret"),
+];
+
+const OF_POD: &[Link] = &[
+    ("volumes[].configMap", "ConfigMap"),
+    ("volumes[].secret", "Secret"),
+    ("volumes[].projected.sources[].configMap", "ConfigMap"),
+    ("volumes[].projected.sources[].secret", "Secret"),
+    ("volumes[].persistentVolumeClaim.claimName", "PersistentVolumeClaim"),
+    ("imagePullSecrets[]", "Secret"),
+    ("serviceAccountName", "ServiceAccount"),
+];
+
+/// By the end of the group, and the kinds.
+const OF_OBJECT: &[(&str, &str, &[Link])] = &[
+    (
+        "networking.k8s.io",
+        "Ingress",
+        &[
+            ("spec.rules[].http.paths[].backend.service", "Service"),
+            ("spec.defaultBackend.service", "Service"),
+            ("spec.tls[].secretName", "Secret"),
+        ],
+    ),
+    ("gateway.networking.k8s.io", ROUTES, &[("spec.rules[].backendRefs[]", "Service")]),
+    ("gateway.networking.k8s.io", "Gateway", &[("spec.listeners[].tls.certificateRefs[]", "Secret")]),
+    ("route.openshift.io", "Route", &[("spec.to", "Service")]),
+    ("traefik.io", "IngressRoute", &[("spec.routes[].services[]", "Service"), ("spec.tls.secretName", "Secret")]),
+    ("rbac.authorization.k8s.io", "RoleBinding ClusterRoleBinding", &[("roleRef", "ClusterRole")]),
+    ("autoscaling", "HorizontalPodAutoscaler", &[("spec.scaleTargetRef", "Deployment")]),
+    ("keda.sh", "ScaledObject", &[("spec.scaleTargetRef", "Deployment")]),
+    ("admissionregistration.k8s.io", WEBHOOKS, &[("webhooks[].clientConfig.service", "Service")]),
+    ("apiregistration.k8s.io", "APIService", &[("spec.service", "Service")]),
+    (
+        "toolkit.fluxcd.io",
+        "Kustomization",
+        &[
+            ("spec.sourceRef", "GitRepository"),
+            ("spec.dependsOn[]", "Kustomization"),
+            ("spec.postBuild.substituteFrom[]", "ConfigMap"),
+            ("spec.decryption.secretRef", "Secret"),
+        ],
+    ),
+    (
+        "toolkit.fluxcd.io",
+        "HelmRelease",
+        &[
+            ("spec.chart.spec.sourceRef", "HelmRepository"),
+            ("spec.chartRef", "OCIRepository"),
+            ("spec.dependsOn[]", "HelmRelease"),
+            ("spec.valuesFrom[]", "ConfigMap"),
+        ],
+    ),
+    ("toolkit.fluxcd.io", "HelmChart ImageUpdateAutomation", &[("spec.sourceRef", "GitRepository")]),
+    ("toolkit.fluxcd.io", FLUX_SOURCES, &[("spec.secretRef", "Secret")]),
+    ("argoproj.io", "Application", &[("spec.project", "AppProject"), ("spec.destination.name", ARGO_CLUSTER)]),
+];
+
+/// What every cluster or namespace has, and what a bootstrap makes.
+const BUILT_IN: &[(&str, &str)] = &[
+    ("Namespace", "default kube-system kube-public kube-node-lease"),
+    ("ServiceAccount", "default"),
+    ("ConfigMap", "kube-root-ca.crt openshift-service-ca.crt"),
+    ("ClusterRole", "view edit admin cluster-admin"),
+    ("Role", "extension-apiserver-authentication-reader"),
+    ("Service", "kubernetes"),
+    ("AppProject", "default"),
+    (ARGO_CLUSTER, "in-cluster"),
+    ("GitRepository", "flux-system"),
+    ("OCIRepository", "flux-system"),
+    ("Kustomization", "flux-system"),
+    ("Secret", "flux-system"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub from: ObjectId,
+    pub kind: Text,
+    /// Empty if the referrer names none; `*` for a kind that has none, or where any will do.
+    pub namespace: Text,
+    /// Empty for pods.
+    pub name: Text,
+    /// For pods, each as `key=value`.
+    pub selector: Box<[Text]>,
+    pub part: Option<Part>,
+    pub origin: Origin,
+}
+
+/// A key of the thing, or a port.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub noun: &'static str,
+    pub name: Text,
+    pub origin: Origin,
+}
+
+impl PartialEq for Reference {
+    fn eq(&self, other: &Self) -> bool {
+        let part = |it: &Self| it.part.as_ref().map(|part| part.name.clone());
+        (&self.from, &self.kind, &self.namespace, &self.name, &self.selector, part(self))
+            == (&other.from, &other.kind, &other.namespace, &other.name, &other.selector, part(other))
+    }
+}
+
+fn visit<'a>(node: &'a Node, path: &str, found: &mut impl FnMut(&'a Node)) {
+    if path.is_empty() {
+        return found(node);
+    }
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match step.strip_suffix("[]") {
+        Some(key) => node.get(key).iter().flat_map(|list| list.items()).for_each(|item| visit(item, rest, found)),
+        None => node.get(step).into_iter().for_each(|inner| visit(inner, rest, found)),
+    }
+}
+
+/// `path` has keys between dots, with `[]` after that of a list.
+pub(super) fn nodes_at<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
+    let mut found = Vec::new();
+    visit(node, path, &mut |node| found.extend((!node.is_blank()).then_some(node)));
+    found
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|own| own == word)
+}
+
+/// The map with the pods' `metadata` and `spec`.
+pub(super) fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
+    match &*id.kind {
+        "Pod" => Some(object),
+        "CronJob" => object.at(&["spec", "jobTemplate", "spec", "template"]),
+        kind if is_among(WORKLOADS, kind) => object.at(&["spec", "template"]),
+        _ => None,
+    }
+}
+
+fn is_literal(node: &Node) -> bool {
+    !node.text().is_empty()
+        && markup(node.text()).is_none_or(|kind| kind == Markup::Possible && !node.text().contains(['$', '<']))
+}
+
+impl Reference {
+    pub fn all_of(object: &Node) -> Vec<Self> {
+        let (from, mut all) = (ObjectId::of(object), Vec::new());
+        let mut follow = |node: &Node, links: &[Link]| {
+            for (path, kind) in links {
+                visit(node, path, &mut |holder| Self::read(&from, holder, kind, &mut all));
+            }
+        };
+        if let Some(spec) = pod_template(&from, object).and_then(|template| template.get("spec")) {
+            follow(spec, OF_POD);
+            for list in ["containers[]", "initContainers[]"] {
+                visit(spec, list, &mut |container| follow(container, OF_CONTAINER));
+            }
+        }
+        for (_, _, links) in
+            OF_OBJECT.iter().filter(|(group, kinds, _)| from.group.ends_with(group) && is_among(kinds, &from.kind))
+        {
+            follow(object, links);
+        }
+        object
+            .at(&["metadata", "namespace"])
+            .into_iter()
+            .for_each(|name| Self::read(&from, name, "Namespace", &mut all));
+        Self::add_selector(&from, object, &mut all);
+        all
+    }
+
+    fn read(from: &ObjectId, holder: &Node, usual_kind: &str, all: &mut Vec<Self>) {
+        let name = if holder.is_map() { holder.get("name").or(holder.get("secretName")) } else { Some(holder) };
+        let kind = holder.get("kind").map_or(usual_kind, Node::text);
+        let is_built_in = |name: &Node| {
+            name.text().starts_with("system:")
+                || BUILT_IN.iter().any(|(own, names)| *own == kind && is_among(names, name.text()))
+        };
+        let Some(name) = name.filter(|name| is_literal(name) && !is_built_in(name)) else { return };
+        let namespace = match holder.get("namespace") {
+            _ if matches!(kind, "Namespace" | "ClusterRole" | "AppProject" | ARGO_CLUSTER) => "*",
+            Some(namespace) if !namespace.text().is_empty() => namespace.text(),
+            _ => &from.namespace,
+        };
+        if holder.text_at(&["optional"]) == "true" || markup(namespace).is_some() {
+            return;
+        }
+        let own = Self {
+            from: from.clone(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.text().into(),
+            selector: Box::default(),
+            part: None,
+            origin: name.origin,
+        };
+        let before = all.len();
+        for (noun, path) in [
+            ("key", "key"),
+            ("key", "valuesKey"),
+            ("key", "items[].key"),
+            ("port", "port"),
+            ("port", "port.name"),
+            ("port", "port.number"),
+        ] {
+            visit(holder, path, &mut |part| all.extend(own.with_part(noun, part)));
+        }
+        all.extend((all.len() == before).then_some(own));
+    }
+
+    fn with_part(&self, noun: &'static str, part: &Node) -> Option<Self> {
+        let part = is_literal(part).then(|| Part { noun, name: part.text().into(), origin: part.origin })?;
+        Some(Self { part: Some(part), ..self.clone() })
+    }
+
+    fn add_selector(from: &ObjectId, object: &Node, all: &mut Vec<Self>) {
+        let selector = match (&*from.group, &*from.kind) {
+            ("", "Service") => object.at(&["spec", "selector"]),
+            ("policy", "PodDisruptionBudget") => object.at(&["spec", "selector", "matchLabels"]),
+            _ => None,
+        };
+        let Some(selector) = selector.filter(|it| !it.entries().is_empty() && it.children().all(is_literal)) else {
+            return;
+        };
+        let (kind, namespace) = (PODS.into(), from.namespace.clone());
+        let own = Self {
+            from: from.clone(),
+            kind,
+            namespace,
+            name: Text::default(),
+            selector: pairs(selector),
+            part: None,
+            origin: selector.origin,
+        };
+        let before = all.len();
+        visit(object, "spec.ports[].targetPort", &mut |port| {
+            all.extend(own.with_part("port", port).filter(|_| port.text().parse::<u32>().is_err()));
+        });
+        all.extend((all.len() == before).then_some(own));
+    }
+
+    /// Whether it is an entry of Flux's `dependsOn`.
+    pub fn is_dependency(&self) -> bool {
+        self.kind == self.from.kind && self.from.group.ends_with("toolkit.fluxcd.io")
+    }
+}

@@ -1,0 +1,55 @@
+//! Two deployers put one object in one cluster.
+
+use super::cluster::{ClusterView, Member, Placed};
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::discover::RootKind;
+use crate::gitops::{DeployerId, Remote, SourceDoubt};
+
+pub const RULE: Rule = Rule {
+    name: "duplicate-resource",
+    default: Some(Severity::Error),
+    documentation: include_str!("duplicate_resource.md"),
+    check: Check::Cluster(check),
+};
+
+/// `None` unless it is sure to be at work on this tree, in a known cluster.
+fn deployer<'a>(member: &Member<'a>) -> Option<&'a DeployerId> {
+    let at = &member.row.placement;
+    let is_sure = at.root.kind != RootKind::Unlisted && !matches!(at.remote, Some(Remote::Unknown(_)));
+    member.row.deployer().filter(|it| is_sure && it.doubt != Some(SourceDoubt::OtherBranch)).map(|it| &it.id)
+}
+
+fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+    let mut found = Vec::new();
+    for group in view.index.groups().filter(|group| group.len() > 1 && view.members.len() > 1) {
+        let mut copies = Vec::new();
+        for placed in group.iter().filter(|it| !it.thing.may_be_shared && !it.thing.id.name.contains("${")) {
+            let (id, member) = (&placed.thing.id, &view.members[placed.owner]);
+            let namespace = if view.catalog.is_cluster_scoped(id) { "" } else { placed.namespace };
+            let place = (&member.row.placement.root.path, &id.group, namespace);
+            copies.extend(deployer(member).filter(|_| !namespace.contains("${")).map(|by| (place, by, placed)));
+        }
+        copies.sort_by_key(|(place, by, _)| (*place, *by));
+        copies.dedup_by_key(|(place, by, _)| (*place, *by));
+        for same in copies.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+            // The one that the pull request touches is the one to look at.
+            let mut rivals: Vec<(&DeployerId, &Placed<'_>)> =
+                same.iter().map(|(_, by, placed)| (*by, *placed)).collect();
+            let names = crate::text::list(rivals.iter().map(|(by, _)| format!("{}/{}", by.kind, by.name)), 3);
+            rivals.sort_by_key(|(_, placed)| !view.members[placed.owner].row.changed);
+            let first = rivals[0].1;
+            let mut diagnostic = Diagnostic::new(
+                &RULE,
+                first.thing.id.to_string(),
+                format!("it is deployed by each of {names}"),
+            )
+            .help("Leave it to one of them. Each overwrites the other's version, and the first to drop it deletes it.");
+            for (by, placed) in rivals.iter().take(3) {
+                diagnostic = diagnostic.at(placed.thing.origin, format!("{}/{} has it here", by.kind, by.name));
+            }
+            found.push((view.members[first.owner].target, diagnostic));
+        }
+    }
+    found.sort_by(|a, b| (a.0, &a.1.subject, &a.1.message).cmp(&(b.0, &b.1.subject, &b.1.message)));
+    found
+}

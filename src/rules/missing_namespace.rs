@@ -1,0 +1,36 @@
+//! One object has no namespace, where those around it do.
+
+use super::cluster::{ClusterView, Thing};
+use super::{Check, Diagnostic, Rule, Severity};
+
+pub const RULE: Rule = Rule {
+    name: "missing-namespace",
+    default: Some(Severity::Warning),
+    documentation: include_str!("missing_namespace.md"),
+    check: Check::Cluster(check),
+};
+
+fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+    let mut found = Vec::new();
+    // Flux has no default namespace, so there it is a refusal.
+    for member in
+        view.members.iter().filter(|it| it.namespace.is_none() && it.row.deployer().is_none_or(|by| !by.id.is_flux()))
+    {
+        let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());
+        let is_lacking =
+            |it: &&Thing| it.id.namespace.is_empty() && !it.may_be_shared && view.catalog.scope(&it.id) == Some(false);
+        let lacking: Vec<&Thing> = own().filter(is_lacking).collect();
+        let placed =
+            || own().filter(|it| !it.id.namespace.is_empty() && !view.catalog.is_cluster_scoped(&it.id)).count();
+        if lacking.is_empty() || placed() <= lacking.len() {
+            continue;
+        }
+        for thing in lacking {
+            let diagnostic = Diagnostic::new(&RULE, thing.id.to_string(), "it has no namespace, though most objects beside it do")
+                .at(thing.origin, "this goes to whichever namespace the apply defaults to")
+                .help("Write its namespace here or in the kustomization, or state the default under `diff.apply` in .patchlint.yaml.");
+            found.push((member.target, diagnostic));
+        }
+    }
+    found
+}
