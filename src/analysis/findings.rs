@@ -56,7 +56,7 @@ pub(super) fn gather(
     let allows = Allows::read(files);
     let mut builder = FindingBuilder { workspace, coverage, allows, findings: Vec::new(), allowed: 0 };
     let existing = Existing::new(workspace, run, options.base);
-    let mut groups = Grouping::new(files);
+    let (mut groups, mut refusals) = (Grouping::new(files), Grouping::new(files));
     // By target, the diagnostics that say why the server refuses something.
     let mut causes: FxHashMap<&str, Vec<&Diagnostic>> = FxHashMap::default();
     let applied = plan
@@ -76,6 +76,7 @@ pub(super) fn gather(
             {
                 continue;
             }
+            let groups = if diagnostic.is_of_object_alone { &mut refusals } else { &mut groups };
             groups.add(diagnostic, &visited.target.name, existing.age(diagnostic, is_unchanged));
             if !diagnostic.refused.is_empty() {
                 causes.entry(&visited.target.name).or_default().push(diagnostic);
@@ -89,14 +90,13 @@ pub(super) fn gather(
         builder.add(group);
     }
 
-    let mut groups = Grouping::new(files);
     for Occurrence { diagnostic, target, existing } in &compared {
         let mut causes = causes.get(target.as_str()).into_iter().flatten();
         if !causes.any(|cause| builder.hides(cause, diagnostic)) {
-            groups.add(diagnostic, target, Age::existing_if(*existing));
+            refusals.add(diagnostic, target, Age::existing_if(*existing));
         }
     }
-    for group in groups.finish() {
+    for group in refusals.finish() {
         builder.add(group);
     }
     if options.lint.is_some() {

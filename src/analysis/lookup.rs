@@ -52,6 +52,11 @@ impl Workspace {
         if !deployed.is_empty() {
             notes.push(format!("to include what a deploying object adds, name one of {}", list(deployed, 10)));
         }
+        if query.name.contains('#') && !self.renderer.runs_helm() {
+            notes.push(
+                "`patchlint check --format json` lists the targets, and a Helm release needs --enable-helm".to_owned(),
+            );
+        }
         Ok(None)
     }
 

@@ -37,7 +37,7 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, Stri
         add(vec![file], &reason, remedy);
     }
     for (place, reason) in values {
-        add(vec![base.renderer.files().path_of(*place)], reason, "look at what the chart does with it in the cluster");
+        add(vec![base.renderer.files().path_of(*place)], reason, "make sure of the effect by hand");
     }
     let plain = run.head.results().filter(|(visited, _)| matches!(visited.target.recipe, Recipe::Kustomization(_)));
     let plain: FxHashSet<&String> = plain.map(|(visited, _)| &visited.target.name).collect();
@@ -97,8 +97,14 @@ fn is_unrendered(visited: &Visited<TargetResult>, result: &TargetResult) -> bool
 /// One line for each edited file, however many releases read it.
 fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'static str)> {
     let mut by_file: BTreeMap<String, (BTreeSet<&str>, &TargetResult)> = BTreeMap::new();
+    let names: FxHashSet<&String> = run.head.visible().map(|visited| &visited.target.name).collect();
     for side in [&run.head, base] {
-        for (visited, result) in side.results().filter(|(it, result)| it.changed() && is_unrendered(it, result)) {
+        for (visited, result) in side.results().filter(|(visited, _)| visited.changed()) {
+            // What a release deletes when it goes is not known if it did not render.
+            let is_lost = result.fails() && visited.target.is_release() && !names.contains(&visited.target.name);
+            if !is_unrendered(visited, result) && !is_lost {
+                continue;
+            }
             let Some(deployer) = &visited.target.deployer else { continue };
             for file in edited_files(side, run, visited, None) {
                 by_file.entry(file).or_insert((BTreeSet::new(), result)).0.insert(&deployer.id.name);
@@ -111,6 +117,9 @@ fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'st
         let skip = result.unread.as_ref().and_then(|unread| unread.skips.first());
         match skip.filter(|_| base.renderer.runs_helm()) {
             Some((_, reason, remedy)) => (file, (format!("{subject}: {reason}"), *remedy)),
+            None if base.renderer.runs_helm() => {
+                (file, (format!("{subject} in the base commit"), "look in the cluster"))
+            }
             None => (file, (subject, ENABLE_HELM)),
         }
     };

@@ -11,11 +11,11 @@ use super::run::Run;
 use super::side::TargetResult;
 use crate::baseline::ObjectId;
 use crate::discover::{Clusters, Placement, Row, Visited};
-use crate::gitops::place_of;
+use crate::gitops::{is_deployer, is_release, place_of};
 use crate::plan::{Plan, Trace};
 use crate::render::{Inflation, Inputs};
 use crate::rules::{self, ReleaseView};
-use crate::yaml::Origin;
+use crate::yaml::{Node, Origin};
 
 /// One chart in one cluster.
 pub struct Upgrade {
@@ -29,9 +29,22 @@ pub struct Upgrade {
     pub is_release: bool,
     trace: Option<Arc<Trace>>,
     is_same_output: bool,
+    /// It changes Flux or Argo CD objects that are not followed.
+    changes_deployers: bool,
 }
 
 impl Upgrade {
+    /// The old and the new. Where a dependency is bumped, each has that one's too.
+    pub fn versions(&self) -> [Option<String>; 2] {
+        [(&self.before, &self.after), (&self.after, &self.before)].map(|(own, other)| {
+            let own = own.as_ref()?;
+            Some(match other.as_ref().and_then(|other| own.bumped_dependency(other)) {
+                Some((name, version)) => format!("{} with {name} {}", own.chart.version, version.text),
+                None => own.chart.version.clone(),
+            })
+        })
+    }
+
     pub fn chart(&self) -> &str {
         self.after.iter().chain(&self.before).next().map_or("", |inflation| &inflation.chart.name)
     }
@@ -44,6 +57,13 @@ fn charts(visited: &Visited<TargetResult>) -> &[Arc<Inflation>] {
 fn is_same_output(sides: [&Visited<TargetResult>; 2]) -> bool {
     let [before, after] = sides.map(|visited| visited.outcome.as_ref().and_then(|result| result.objects.as_ref()));
     before.zip(after).is_some_and(|(old, new)| old.iter().map(|it| &it.node).eq(new.iter().map(|it| &it.node)))
+}
+
+/// The specs of the deploying objects in a release, which lead to no target.
+fn unfollowed(visited: &Visited<TargetResult>) -> impl Iterator<Item = &Node> {
+    let objects = visited.outcome.iter().flat_map(|result| result.objects.as_deref().unwrap_or_default());
+    let is_unfollowed = |node: &&Node| is_release(node) || is_deployer(node) && !visited.has_deployers;
+    objects.map(|object| &object.node).filter(is_unfollowed).filter_map(|node| node.get("spec"))
 }
 
 /// The one template of a local chart that the pull request edits.
@@ -77,6 +97,7 @@ pub fn find(run: &Run) -> Vec<Upgrade> {
                     after: Some(after.clone()),
                     is_release,
                     trace: trace.map(Arc::new),
+                    changes_deployers: is_release && twin.is_some_and(|twin| !unfollowed(twin).eq(unfollowed(visited))),
                     is_same_output: twin.is_some_and(|twin| is_same_output([twin, visited])),
                 });
             }
@@ -99,6 +120,7 @@ fn removed(base: &Side, head: &Side) -> Vec<Upgrade> {
                 is_release: true,
                 trace: None,
                 is_same_output: false,
+                changes_deployers: false,
             }));
         }
     }
@@ -140,18 +162,31 @@ pub fn judge(upgrades: &[Upgrade]) -> (Vec<Occurrence>, Vec<(Origin, String)>) {
     let (mut occurrences, mut unknown) = (Vec::new(), Vec::new());
     for (upgrade, trace) in traces() {
         let (Some(before), Some(after)) = (&upgrade.before, &upgrade.after) else { continue };
-        let is_idle = upgrade.is_same_output && before.chart.digest == after.chart.digest;
+        let is_idle = upgrade.is_same_output && before.has_same_templates(after);
         let idle = trace.edits.iter().filter(|edit| is_idle && edit.is_written && !effective.contains(&edit.origin));
         let view = ReleaseView { before, after, idle_edits: idle.collect() };
         for diagnostic in rules::check_release(&view) {
             occurrences.push(Occurrence { diagnostic, target: upgrade.target.clone(), existing: false });
         }
+        let chart = &after.chart.name;
         if let Some(why) = view.doubt().filter(|_| is_idle) {
-            let places = view.idle_edits.iter().filter(|edit| !view.is_unread(edit)).map(|edit| edit.origin);
-            let ciphertexts =
-                after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it)).map(|it| it.origin);
-            let reason = format!("the chart {} prints the same as before, but {why}", after.chart.name);
-            unknown.extend(places.chain(ciphertexts).map(|place| (place, reason.clone())));
+            let edits = trace.edits.iter().filter(|edit| !effective.contains(&edit.origin) && !view.is_unread(edit));
+            let ciphertexts = after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it));
+            let places = edits.map(|edit| edit.origin).chain(ciphertexts.map(|it| it.origin));
+            unknown
+                .extend(places.map(|place| (place, format!("the chart {chart} prints the same as before, but {why}"))));
+        }
+        if let Some((_, now)) =
+            before.installation.as_ref().zip(after.installation.as_ref()).filter(|(old, now)| old.text != now.text)
+        {
+            unknown.push((
+                now.origin,
+                format!("the release of {chart} gets another name or home, so Flux first uninstalls it"),
+            ));
+        }
+        if upgrade.changes_deployers {
+            let place = trace.edits.first().map_or(after.version_at, |edit| edit.origin);
+            unknown.push((place, format!("the chart {chart} changes Flux or Argo CD objects, which are not followed")));
         }
     }
     (occurrences, unknown)

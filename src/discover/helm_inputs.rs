@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::helm::is_documentation;
 use crate::source::paths;
 
 #[derive(Default)]
@@ -20,6 +21,6 @@ impl HelmInputs {
                 || paths::file_name(part).starts_with("values")
         };
         let is_in_chart = paths::ancestors(path).any(|part| is_part(part) && self.charts.contains(paths::parent(part)));
-        self.value_files.contains(path) || is_in_chart && !path.ends_with(".md")
+        self.value_files.contains(path) || is_in_chart && !is_documentation(path)
     }
 }

@@ -43,10 +43,7 @@ impl Chart {
     }
 
     pub(super) fn steadiness(&self) -> Steadiness {
-        *self.steadiness.get_or_init(|| {
-            let code = self.texts().iter().filter(|(path, _)| !path.ends_with(".md") && !path.ends_with("NOTES.txt"));
-            Steadiness::of(code.map(|(_, text)| text.as_str()))
-        })
+        *self.steadiness.get_or_init(|| Steadiness::of(self.templates()))
     }
 }
 

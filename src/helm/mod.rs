@@ -32,7 +32,7 @@ pub use local::chart_folders;
 pub use logins::{LOGINS_VARIABLE, LoginSources};
 pub use mirror::Mirror;
 pub use pull::{RemoteChart, Wanted};
-pub use questions::{actions, calls};
+pub use questions::{actions, calls, is_documentation};
 pub use scratch::remove_scratch;
 pub use template::{Printed, Release};
 

@@ -12,11 +12,18 @@ pub fn calls(template: &str, name: &str) -> bool {
     actions(template).any(|action| !whole_words(action, name).is_empty())
 }
 
+/// A chart may read any other file, Markdown too.
+pub fn is_documentation(path: &str) -> bool {
+    let name = crate::source::paths::file_name(path).to_uppercase();
+    ["README", "CHANGELOG", "UPGRAD", "CONTRIBUTING", "LICENSE"].iter().any(|start| name.starts_with(start))
+        && !name.ends_with(".YAML")
+}
+
 impl Chart {
     /// The API versions that it names beside a test of `Capabilities`.
     pub fn asked_apis(&self) -> Vec<String> {
         let mut apis = Vec::new();
-        for action in self.texts().iter().flat_map(|(_, text)| actions(text)) {
+        for action in self.templates().flat_map(actions) {
             let named = action.split("APIVersions.Has").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('"'));
             apis.extend(named.filter_map(|rest| Some(rest.split_once('"')?.0.to_owned())));
         }
@@ -25,16 +32,41 @@ impl Chart {
         apis
     }
 
+    /// The values, as dotted paths, that name an API which it asks for.
+    pub fn asked_values(&self) -> impl Iterator<Item = &str> {
+        let arguments = self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1));
+        arguments.filter_map(|rest| rest.trim_start_matches('$').strip_prefix(".Values.")?.split([' ', ')']).next())
+    }
+
+    /// Whether it prints an object of this API only where a value asks for that too.
+    pub fn prints_on_request(&self, api: &str) -> bool {
+        let api_version = Vec::from_iter(api.split('/').take(2)).join("/");
+        let is_requested = |text: &str| {
+            let Some((head, _)) = text.split_once(&format!("\napiVersion: {api_version}")) else { return false };
+            head.contains(api) && actions(head).any(|action| action.starts_with("if ") && action.contains("Values."))
+        };
+        // These tell of the platform, whatever the values say.
+        !api.contains("openshift.io") && self.templates().any(is_requested)
+    }
+
     /// Whether a cluster could make it print what it does not print here.
     pub fn asks_cluster(&self) -> bool {
         const QUESTIONS: [&str; 5] = ["lookup", "Capabilities", "IsUpgrade", "IsInstall", "Release.Revision"];
-        let mut templates =
-            self.texts().iter().filter(|(path, _)| !path.ends_with("NOTES.txt") && !path.ends_with(".md"));
-        templates.any(|(_, text)| QUESTIONS.iter().any(|question| calls(text, question)))
+        self.templates().any(|text| QUESTIONS.iter().any(|question| calls(text, question)))
+    }
+
+    /// The texts that may shape its objects.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        let all = self.texts().iter().filter(|(path, _)| !is_documentation(path) && !path.ends_with("NOTES.txt"));
+        all.map(|(_, text)| text.as_str())
     }
 }
 
 impl Charts {
+    pub fn stated_apis(&self) -> &[String] {
+        &self.options.api_versions
+    }
+
     pub fn is_kube_version_stated(&self, release: &Release) -> bool {
         !release.kube_version.is_empty() || self.options.kube_version.is_some()
     }

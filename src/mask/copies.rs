@@ -65,12 +65,17 @@ impl Mask {
             let may_tell = value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none() && !value.is_null();
             if may_tell && self.read().conceals(value) {
                 self.write().values.learn(value.text());
-                secrets.extend([value.text().to_owned(), BASE64_STANDARD.encode(value.text())]);
+                // A chart may quote, escape or indent it, which leaves its words as they are.
+                let words = value.text().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= 3);
+                let words: Vec<String> = words.map(str::to_owned).collect();
+                let whole = [value.text().to_owned(), BASE64_STANDARD.encode(value.text())];
+                secrets.extend((words.concat().len() >= MIN_SPLICED_BYTES).then_some(words));
+                secrets.extend(whole.map(|text| vec![text]));
             }
         });
         for resource in output.iter().filter(|_| !secrets.is_empty()) {
             resource.node.walk(&mut |node| {
-                if secrets.iter().any(|secret| node.text().contains(secret)) {
+                if secrets.iter().any(|words| words.iter().all(|word| node.text().contains(word))) {
                     self.write().add_copy(node);
                 }
             });

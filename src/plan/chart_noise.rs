@@ -1,15 +1,15 @@
 //! Folds away what every new version of a chart changes: its own labels, and checksums of other objects.
 
 use super::{Action, Planned};
-use crate::render::CRD_MARK;
+use crate::render::{CRD_MARK, RANDOM};
 use crate::yaml::Node;
 
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 
 pub(super) fn fold(planned: &mut Planned) {
     let is_hook = planned.manifest.at(&["metadata", "annotations", "helm.sh/hook"]).is_some();
-    if is_hook && planned.is_forced && planned.action == Some(Action::Recreate) {
-        // A hook is made anew for each run, so that is no risk.
+    if (is_hook && planned.is_forced || planned.id.name.contains(RANDOM)) && planned.action == Some(Action::Recreate) {
+        // It is made anew for each run, so that is no risk.
         (planned.action, planned.problems) = (Some(Action::Update), Vec::new());
     }
     for metadata in planned.before.iter_mut().chain(&mut planned.after).filter_map(|side| side.get_mut("metadata")) {
@@ -31,10 +31,15 @@ pub(super) fn fold(planned: &mut Planned) {
     }
 }
 
-fn is_noise(section: &str, key: &str) -> bool {
+fn is_noise(section: &str, key: &str, values: [&str; 2]) -> bool {
+    let is_version = |value: &&str| value.contains(|c: char| c.is_ascii_digit());
+    let is_checksum =
+        |value: &&str| value.len() >= 32 && value.chars().all(|c| c.is_ascii_hexdigit()) || *value == RANDOM;
     match section {
-        "labels" => VERSION_LABELS.contains(&key),
-        "annotations" => key.to_lowercase().contains("checksum") || key.ends_with("-hash") || key.ends_with("/hash"),
+        "labels" => VERSION_LABELS.contains(&key) && values.iter().all(is_version),
+        "annotations" => {
+            ["checksum", "hash"].iter().any(|word| key.to_lowercase().contains(word)) && values.iter().all(is_checksum)
+        }
         _ => false,
     }
 }
@@ -47,8 +52,9 @@ fn adopt_noise(before: &mut Node, after: &Node, is_metadata: bool) {
             adopt_noise(own, &entry.value, entry.key == "metadata" || entry.key.ends_with("Metadata"));
             continue;
         }
-        for new in entry.value.entries().iter().filter(|new| is_noise(&entry.key, &new.key)) {
-            own.get_mut(&new.key).into_iter().for_each(|old| *old = new.value.clone());
+        for new in entry.value.entries() {
+            let is_noise = |old: &&mut Node| is_noise(&entry.key, &new.key, [old.text(), new.value.text()]);
+            own.get_mut(&new.key).filter(is_noise).into_iter().for_each(|old| *old = new.value.clone());
         }
     }
 }

@@ -187,7 +187,9 @@ impl Planned {
     }
 
     pub(super) fn traced(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
-        self.trace.as_ref().map_or(origin, |trace| trace.place(origin, path, value))
+        // A value that is as it was has no cause in this pull request.
+        let is_old = value.is_some() && self.before.as_ref().and_then(|before| before.follow(&path.0)) == value;
+        self.trace.as_ref().filter(|_| !is_old).map_or(origin, |trace| trace.place(origin, path, value))
     }
 
     /// What the cluster had, as far as it is compared.

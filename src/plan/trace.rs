@@ -17,7 +17,8 @@ pub struct ValueEdit {
 }
 
 pub struct Trace {
-    output: FileId,
+    /// What the chart prints, and what it printed before.
+    outputs: [Option<FileId>; 2],
     pub edits: Vec<ValueEdit>,
     /// What causes the changes that no value accounts for; `None` if the chart is the same.
     otherwise: Option<Origin>,
@@ -32,9 +33,13 @@ fn effective(inflation: &Inflation) -> Node {
 impl Trace {
     /// `template` is the file of the chart that was edited, where there is just one.
     pub fn new(before: Option<&Inflation>, after: &Inflation, template: Option<Origin>) -> Self {
-        let is_same_chart = before.is_some_and(|before| before.chart.digest == after.chart.digest);
-        let otherwise = (!is_same_chart).then(|| template.unwrap_or(after.version_at));
-        let mut trace = Self { output: after.output, edits: Vec::new(), otherwise };
+        let is_same_chart = before.is_some_and(|before| before.has_same_templates(after));
+        let otherwise = (!is_same_chart).then(|| {
+            let bumped = before.and_then(|before| after.bumped_dependency(before));
+            bumped.map(|(_, version)| version.origin).or(template).unwrap_or(after.version_at)
+        });
+        let mut trace =
+            Self { outputs: [Some(after.output), before.map(|before| before.output)], edits: Vec::new(), otherwise };
         let now = if before.is_some() { effective(after) } else { after.values.clone() };
         let written = [before.map(|before| &before.values), Some(&after.values)];
         trace.compare([before.map(effective).as_ref(), Some(&now)], written, &Path::default(), after.values.origin);
@@ -74,7 +79,7 @@ impl Trace {
 
     /// The cause of `value`, which stands at `path`. `origin` stays if the chart did not print it.
     pub(super) fn place(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
-        if origin.file != self.output {
+        if !self.outputs.contains(&Some(origin.file)) {
             return origin;
         }
         let mut texts = Vec::new();

@@ -44,7 +44,8 @@ pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;
 pub use release::{
-    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, Release, Setting, Values, ValuesFile, overlay as overlay_values,
+    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, RANDOM, Release, Setting, Values, ValuesFile,
+    overlay as overlay_values,
 };
 pub use renderer::{Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};

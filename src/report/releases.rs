@@ -20,7 +20,7 @@ pub(super) fn of(analysis: &Analysis) -> Vec<Release> {
     let mut releases = Vec::new();
     for upgrade in &analysis.upgrades {
         let key = (&upgrade.target, cluster(&upgrade.placement), upgrade.chart());
-        let [from, to] = [&upgrade.before, &upgrade.after].map(|side| side.as_ref().map(|it| it.chart.version.clone()));
+        let [from, to] = upgrade.versions();
         if changed.contains(&key) || from.is_some() && to.is_some() && from != to {
             let deployer = upgrade.placement.deployed_by.as_ref().filter(|_| upgrade.is_release);
             releases.push(Release {

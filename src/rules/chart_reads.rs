@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::helm::actions;
+use crate::helm::{actions, is_documentation};
 use crate::render::{Inflation, nearest};
 use crate::yaml::{self, Node, Origin, Path, Step};
 
@@ -34,7 +34,7 @@ impl Reads {
     fn add_chart(&mut self, texts: &[(String, String)], folder: &str, scope: &[String]) {
         let own = || texts.iter().filter_map(|(path, text)| Some((path.strip_prefix(folder)?, text)));
         let mut dependencies = Vec::new();
-        for (path, text) in own().filter(|(path, _)| !path.starts_with("charts/") && !path.ends_with(".md")) {
+        for (path, text) in own().filter(|(path, _)| !path.starts_with("charts/") && !is_documentation(path)) {
             self.add_template(text, scope);
             if let Some(listed) = matches!(path, "Chart.yaml" | "requirements.yaml").then(|| document(text)).flatten() {
                 dependencies.extend(listed.get("dependencies").map_or(&[][..], Node::items).iter().cloned());
@@ -72,7 +72,7 @@ impl Reads {
                 let path =
                     rest.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').next().unwrap_or_default();
                 if action[..at].ends_with(['.', '"']) && (path.is_empty() || path.starts_with('.')) {
-                    self.add(scope, path, !is_test);
+                    self.add(scope, path.strip_prefix(".AsMap").unwrap_or(path), !is_test);
                 }
             }
         }

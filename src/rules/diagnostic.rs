@@ -112,6 +112,12 @@ impl Diagnostic {
         self
     }
 
+    /// Says that whatever the server refuses in these values has this cause.
+    pub fn refusing<'a>(mut self, values: impl IntoIterator<Item = &'a Node>) -> Self {
+        values.into_iter().for_each(|value| value.walk(&mut |node| self.refused.push(node.origin)));
+        self
+    }
+
     /// Whether `other`, about the same target, is the server's refusal of what this one reports.
     pub fn causes(&self, other: &Self) -> bool {
         other.rule.name == super::invalid_resource::RULE.name

@@ -54,8 +54,10 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         let mut add = |message: String, origin, path: &Path, help: &str| {
             let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
+            let written = touch.edit.journal.writes.iter().filter(|write| write.path == *path);
             context.add(
                 Diagnostic::new(&RULE, touch.id.to_string(), message)
+                    .refusing(written.filter_map(|write| write.after.as_ref()))
                     .at(origin, "kustomize does not obey this")
                     .with_values(patch.and_then(|patch| patch.follow(&path.0)))
                     .by(&act.author)

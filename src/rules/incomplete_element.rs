@@ -94,5 +94,9 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
     .advises(Remedy::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
     let nulls = wanted.iter().filter_map(|field| element.get(field)).filter(|value| value.is_null());
     diagnostic.refused = nulls.chain([element]).map(|value| value.origin).collect();
+    // Beside a container of that name in another list, the name is refused too.
+    let lists = other_list.into_iter().chain([list.as_str()]).filter_map(|list| holder.get(list));
+    let names = lists.flat_map(Node::items).filter_map(|other| other.get(key)).filter(|other| other.text() == name);
+    diagnostic.refused.extend(names.map(|name| name.origin));
     context.add(diagnostic.at(added.origin, "this matches no element, so it is added").symptom_of(author).help(help));
 }

@@ -64,11 +64,13 @@ fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
             Some(unread) => {
                 (unread, "No template reads it. Look in the chart's values.yaml for the key that you want.")
             }
-            None if is_certain => (edit.path.clone(), "Look in the chart for the value that turns this one on."),
+            None if is_certain => {
+                (edit.path.clone(), "Look for the value that turns this one on, or a post-renderer that overrides it.")
+            }
             None => continue,
         };
         if !told.contains(&path) {
-            let message = format!("{path} is changed, but the chart {} prints the same as before", chart.name);
+            let message = format!("{path} is changed, but the objects of the chart {} stay the same", chart.name);
             diagnostics.push(Diagnostic::new(&RULE, "", message).at(edit.origin, "this has no effect").help(help));
             told.push(path);
         }

@@ -36,6 +36,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             )
             .identified_by(list.to_string())
             .with_values(lost)
+            .refusing(touch.edit.journal.writes.iter().filter_map(|write| write.after.as_ref()))
             .at(*origin, format!("this has no `{key}`"))
             .help(format!("the list is merged by `{key}`: add it, as in `{key}: {}`", names.first().unwrap_or(&"...")));
             if let Some(first) = lost.first() {

@@ -61,6 +61,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 format!("{path} is not deleted: the null is written as a string"),
             )
             .at(origin, "this becomes text")
+            .refusing([&Node::null(origin)])
             .help(format!("delete it with a JSON patch, `{{op: remove, path: /{}}}`{alternative}", pointer.join("/")));
             context.add(diagnostic.by(&act.author));
             context.explain(act);

@@ -9,7 +9,7 @@ mod versions;
 pub use builtin::{builtin, is_cluster_scoped};
 pub use custom::{Constraints, Definition};
 pub use model::{ListType, Schema, Shape};
-pub use versions::{Availability, Version, availability};
+pub use versions::{Availability, Version, availability, is_served};
 
 /// The group of an `apiVersion`; empty for the core group.
 pub fn group_of(api_version: &str) -> &str {

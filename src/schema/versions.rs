@@ -130,6 +130,16 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
     Availability::Unknown { nearest: same_kind.or_else(misspelt).map(|served| (served.api_version, served.kind)) }
 }
 
+/// For `GROUP/VERSION` or `GROUP/VERSION/Kind`; `None` if the group is not Kubernetes' own.
+pub fn is_served(api: &str) -> Option<bool> {
+    let has_kind = |(_, last): &(&str, &str)| last.starts_with(|c: char| c.is_ascii_uppercase());
+    let (api_version, kind) = api.rsplit_once('/').filter(has_kind).unwrap_or((api, ""));
+    let mut own = SERVED.iter().filter(|served| group_of(served.api_version) == group_of(api_version)).peekable();
+    let is_own = own.peek().is_some() && (api_version.contains('/') || api_version == "v1")
+        || api_version.starts_with("extensions/");
+    is_own.then(|| own.any(|served| served.api_version == api_version && ["", served.kind].contains(&kind)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

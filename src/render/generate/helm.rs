@@ -136,17 +136,7 @@ impl Chart {
         let printed = printed.map_err(|error| self.not_rendered(error))?;
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
-        let (version_at, none) = (self.version.origin.or(self.origin), Node::null(self.origin));
-        let inflation = Inflation {
-            chart,
-            version_at,
-            output: file.id,
-            defaults: none.clone(),
-            values: none,
-            doubt: None,
-            ciphertexts: Vec::new(),
-            stale_version: None,
-        };
+        let inflation = Inflation::new(chart, self.version.origin.or(self.origin), file.id);
         build.layer.charts.push(Arc::new(inflation));
         let mut resources = Vec::new();
         for document in release::documents_of(&file, documents, printed.again.as_deref()) {

@@ -1,5 +1,6 @@
 //! A Helm release: a chart, its values, and what its controller does to the output.
 
+mod inflation;
 mod output;
 mod random;
 mod values;
@@ -16,11 +17,14 @@ use super::log::{Scope, Skip};
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
 use crate::helm::{self, Chart, ChartError, Charts, RemoteChart};
-use crate::text::Markup;
-use crate::yaml::{FileId, Node, Origin};
+use crate::schema;
+use crate::text::{Markup, list};
+use crate::yaml::{Node, Origin};
 
+pub use inflation::Inflation;
 pub use output::CRD_MARK;
 pub(super) use output::documents_of;
+pub use random::RANDOM;
 pub use values::{Setting, Values, ValuesFile, overlay};
 
 pub const ENABLE_HELM: &str = "pass --enable-helm";
@@ -57,35 +61,14 @@ pub struct Release {
     pub ciphertexts: Vec<Node>,
     /// Some of its values may differ in the cluster, and why.
     pub doubt: Option<String>,
-    /// Helm itself installs it, and so keeps the chart's `crds/` apart from the rest.
-    pub is_installed_by_helm: bool,
+    /// Present if Helm itself installs it, and so keeps the chart's `crds/` apart from the rest: where it keeps its records.
+    pub storage_namespace: Option<Word>,
     /// Its deployer packages the chart again only when its version or this changes.
     pub packaging: Option<Node>,
     /// The chart was edited but keeps this version, so `chart` is the one from before.
     pub stale_version: Option<Origin>,
     /// What the finding is known by, for a release that is reported even without --enable-helm.
     pub skip_identity: Option<&'static str>,
-}
-
-/// One run of a chart.
-pub struct Inflation {
-    pub chart: Arc<Chart>,
-    pub version_at: Origin,
-    /// What helm printed.
-    pub output: FileId,
-    pub defaults: Node,
-    /// Those that the release gives it, merged.
-    pub values: Node,
-    pub doubt: Option<String>,
-    pub ciphertexts: Vec<Node>,
-    /// See [`Release::stale_version`].
-    pub stale_version: Option<Origin>,
-}
-
-impl std::fmt::Debug for Inflation {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.chart.name)
-    }
 }
 
 impl Release {
@@ -102,7 +85,7 @@ impl Release {
             unknown_values: Vec::new(),
             ciphertexts: Vec::new(),
             doubt: None,
-            is_installed_by_helm: false,
+            storage_namespace: None,
             packaging: None,
             stale_version: None,
             skip_identity: None,
@@ -126,7 +109,8 @@ impl Release {
             ChartSource::Unknown { reason, .. } => reason.clone(),
         };
         let helm::Release { name, namespace, kube_version, api_versions, switches, .. } = &self.helm;
-        let defaults = Vec::from_iter(self.defaults.iter().map(|file| &*file.path));
+        let defaults =
+            Vec::from_iter(self.defaults.iter().map(|it| &it.path).chain(&self.storage_namespace).map(|it| &it.text));
         let settings = Vec::from_iter(self.settings.iter().map(|it| (it.flag, &it.name, &*it.value)));
         let facts = format!("{:?}", (chart, name, namespace, kube_version, api_versions, switches, defaults, settings));
         let mut parts = vec![Node::string(facts, self.version_at)];
@@ -163,7 +147,15 @@ impl Release {
             return Ok(());
         };
         let Some((chart, folder)) = self.obtain(build, charts)? else { return Ok(()) };
-        let (release, defaults, values) = self.arguments(&chart, folder.as_ref())?;
+        let (mut release, mut defaults, mut values) = self.arguments(&chart, folder.as_ref())?;
+        let dependencies = folder.as_ref().map(values::dependencies).unwrap_or_default();
+        values::take_those_of(&dependencies, &mut defaults, &mut values);
+        let unknown_apis = add_apis(&mut release, &chart, charts, renderer.options.is_verbatim);
+        for path in chart.asked_values().filter(|_| !renderer.options.is_verbatim && self.helm.api_versions.is_empty())
+        {
+            let keys = Vec::from_iter(path.split('.'));
+            release.api_versions.extend(values.at(&keys).or(defaults.at(&keys)).map(|api| api.text().to_owned()));
+        }
         let doubt = self.doubt.clone().or_else(|| awaited_value(&values));
         let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
             Ok(printed) => printed,
@@ -179,8 +171,9 @@ impl Release {
                 );
                 return Ok(());
             }
-            Err(error) => return self.not_obtained::<()>(build, error).map(drop),
+            Err(error) => return not_obtained::<()>(build, error, self.version_at).map(drop),
         };
+        let is_random = printed.again.as_ref().is_some_and(|again| *again != printed.output);
         let (output, crds) = output::add(build, self, &chart, printed, notes)?;
         for kustomization in &self.post_renderers {
             post_render(build, kustomization, origin)?;
@@ -190,19 +183,34 @@ impl Release {
             step.run(&mut build.resources, &scope)?;
         }
         output::add_documents(build, self, crds, notes)?;
+        output::doubt_guesses(build, self, &chart);
+        if !unknown_apis.is_empty() {
+            let (name, apis) = (&chart.name, list(&unknown_apis, 3));
+            notes.push((
+                origin,
+                format!("the chart {name} asks for {apis}; pass --helm-api-versions for those that the cluster has"),
+            ));
+        }
         if let Some(doubt) = &self.doubt {
             build.resources.doubt_all();
             notes.push((origin, format!("the release {} may differ in the cluster, since {doubt}", self.helm.name)));
         }
+        let has_tests = release.switches.contains(&"--skip-tests")
+            && chart.texts().iter().any(|(path, _)| path.contains("/tests/"));
+        let unseen = [(is_random, "its random parts are folded away"), (has_tests, "its tests are left out")];
+        let unseen = unseen.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.to_owned());
+        let known_as = |storage: &Word| {
+            Word::new([&*storage.text, &release.namespace, &release.name, &chart.name].join("/"), storage.origin)
+        };
         build.layer.charts.push(Arc::new(Inflation {
-            chart,
-            version_at: self.version_at,
-            output,
             defaults,
             values,
-            doubt,
+            dependencies,
+            doubt: doubt.or(unseen),
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,
+            installation: self.storage_namespace.as_ref().map(known_as),
+            ..Inflation::new(chart.clone(), self.version_at, output)
         }));
         Ok(())
     }
@@ -212,7 +220,10 @@ impl Release {
         let folder = match &self.chart {
             ChartSource::Local(folder) => folder.clone(),
             ChartSource::Registry(chart) => {
-                return charts.pull(chart).map(|it| Some((it, None))).or_else(|it| self.not_obtained(build, it));
+                return charts
+                    .pull(chart)
+                    .map(|it| Some((it, None)))
+                    .or_else(|it| not_obtained(build, it, self.version_at));
             }
             ChartSource::Git(url) => match self.fetch(build, url)? {
                 Some(folder) => folder,
@@ -224,7 +235,12 @@ impl Release {
             }
         };
         let chart = charts.local(folder.source(), &folder.path);
-        chart.map(|chart| Some((chart, Some(folder)))).or_else(|error| self.not_obtained(build, error))
+        let dependencies = values::dependencies(&folder);
+        let is_at_fault = |(name, _): &&(String, Word)| {
+            chart.as_ref().is_err_and(|it| it.to_string().starts_with(&format!("its dependency {name}:")))
+        };
+        let at = dependencies.iter().find(is_at_fault).map_or(self.version_at, |(_, version)| version.origin);
+        chart.map(|chart| Some((chart, Some(folder)))).or_else(|error| not_obtained(build, error, at))
     }
 
     fn fetch(&self, build: &mut Build<'_>, url: &str) -> Result<Option<Folder>> {
@@ -238,17 +254,35 @@ impl Release {
             fetched => fetched.map_err(|error| error.or_at(self.version_at)),
         }
     }
+}
 
-    fn not_obtained<T>(&self, build: &mut Build<'_>, error: ChartError) -> Result<Option<T>> {
-        match error {
-            ChartError::Unavailable { reason, remedy } => {
-                build.skip(self.version_at, reason, remedy);
-                Ok(None)
-            }
-            ChartError::Refused(reason) => Err(Cause::Program(reason).at(self.version_at)),
-            ChartError::Source(error) => Err(Cause::Source(error).at(self.version_at)),
+fn not_obtained<T>(build: &mut Build<'_>, error: ChartError, at: Origin) -> Result<Option<T>> {
+    match error {
+        ChartError::Unavailable { reason, remedy } => {
+            build.skip(at, reason, remedy);
+            Ok(None)
+        }
+        ChartError::Refused(reason) => Err(Cause::Program(reason).at(at)),
+        ChartError::Source(error) => Err(Cause::Source(error).at(at)),
+    }
+}
+
+/// helm knows few of Kubernetes' own APIs by the names that charts ask for. And a value that turns on an object of
+/// another API shows that the cluster has that. Returns the APIs that stay unknown.
+fn add_apis(release: &mut helm::Release, chart: &Chart, charts: &Charts, is_verbatim: bool) -> Vec<String> {
+    if !release.api_versions.is_empty() {
+        return Vec::new();
+    }
+    let (stated, mut unknown) = (charts.stated_apis(), Vec::new());
+    for api in chart.asked_apis().into_iter().filter(|api| !stated.contains(api)) {
+        match schema::is_served(&api) {
+            Some(is_served) => release.api_versions.extend(is_served.then_some(api)),
+            None if !is_verbatim && chart.prints_on_request(&api) => release.api_versions.push(api),
+            None => unknown.push(api),
         }
     }
+    release.api_versions.extend_from_slice(stated);
+    unknown
 }
 
 /// A value that is nothing but a variable or a ciphertext may have any type in the cluster.
@@ -275,7 +309,9 @@ fn excuse(
         return Some(("the cluster's version is not known".to_owned(), "pass --helm-kube-version"));
     }
     let with_apis = helm::Release { api_versions: chart.asked_apis(), ..release.clone() };
-    if !with_apis.api_versions.is_empty() && charts.template(chart, &with_apis, false).is_ok() {
+    if !with_apis.api_versions.iter().all(|api| release.api_versions.contains(api))
+        && charts.template(chart, &with_apis, false).is_ok()
+    {
         return Some(("the cluster may have an API that it asks for".to_owned(), "pass --helm-api-versions"));
     }
     let looks_up = |(path, text): &(String, String)| refusal.contains(path.as_str()) && helm::calls(text, "lookup");

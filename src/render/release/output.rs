@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Release;
-use super::random::without_random;
-use crate::helm::{Chart, Printed};
+use super::random::{RANDOM, without_random};
+use crate::helm::{self, Chart, Printed};
 use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::source::File;
@@ -40,7 +40,30 @@ pub fn documents_of(file: &File, mut documents: Vec<Document>, again: Option<&[u
             document.root = without_random(&document.root, other);
         }
     }
+    let mut counts: FxHashMap<[String; 3], usize> = FxHashMap::default();
+    for root in
+        documents.iter_mut().map(|it| &mut it.root).filter(|it| it.text_at(&["metadata", "name"]).contains(RANDOM))
+    {
+        let count = counts.entry(identity(root)).and_modify(|count| *count += 1).or_insert(1);
+        if let Some(name) = root.at_mut(&["metadata", "name"]).filter(|_| *count > 1) {
+            *name = Node::string(format!("{}-{count}", name.text()), name.origin);
+        }
+    }
     documents
+}
+
+/// Marks the objects that a chart may print otherwise on an upgrade in a real cluster.
+pub(super) fn doubt_guesses(build: &mut Build<'_>, release: &Release, chart: &Chart) {
+    let asks = |words: &[&str]| chart.templates().any(|text| words.iter().any(|word| helm::calls(text, word)));
+    for slot in build.resources.slots() {
+        let Some(resource) = build.resources.memory_of(slot) else { continue };
+        let is_for_one_run = resource.id.kind == "Job" && release.storage_namespace.is_some();
+        // helm claims APIs that Kubernetes has long removed.
+        let is_removed =
+            crate::schema::is_served(&format!("{}/{}", resource.id.api_version, resource.id.kind)) == Some(false);
+        resource.is_unsure |= is_for_one_run && asks(&["Release.Revision", "IsInstall", "IsUpgrade"])
+            || is_removed && asks(&["Capabilities"]);
+    }
 }
 
 /// Adds all but the documents that Helm keeps apart, and returns those.
@@ -58,7 +81,7 @@ pub(super) fn add(
         keep_last_keys(&mut document.root);
     }
     let mut crds = Vec::new();
-    if release.is_installed_by_helm {
+    if release.storage_namespace.is_some() {
         let starts: Vec<usize> = file.text().match_indices(SOURCE).map(|(at, _)| at + SOURCE.len()).collect();
         let is_crd = |document: &mut Document| {
             let before = &starts[..starts.partition_point(|start| *start < document.root.origin.start as usize)];

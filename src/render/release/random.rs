@@ -7,7 +7,7 @@ use crate::text::decode_base64;
 use crate::yaml::Node;
 
 /// As a variable, it is valid wherever it stands.
-const RANDOM: &str = "${random}";
+pub const RANDOM: &str = "${random}";
 /// Less may be the same by chance.
 const MIN_KEPT_BYTES: usize = 4;
 

@@ -190,3 +190,25 @@ pub(super) fn named_in(complaint: &str, values: &Node) -> Option<Origin> {
     let at_top = words.windows(4).find(|it| it[..3] == ["at", "additional", "properties"]);
     deepest.map(|(_, origin)| origin).or_else(|| Some(values.get(at_top?[3])?.origin))
 }
+
+/// Those of a chart in a repository, each by the key of its values, with its version.
+pub(super) fn dependencies(chart: &Folder) -> Vec<(String, Word)> {
+    let Ok(file) = chart.source().read(&paths::child(&chart.path, "Chart.yaml")) else { return Vec::new() };
+    let listed = file.documents().unwrap_or_default().iter().filter_map(|about| about.root.get("dependencies"));
+    let read = |entry: &Node| {
+        let version = entry.get("version").unwrap_or(entry);
+        let keys = ["name", "alias"].into_iter().filter_map(|field| entry.get(field));
+        Vec::from_iter(keys.map(|key| (key.text().to_owned(), Word::new(version.text(), version.origin))))
+    };
+    listed.flat_map(Node::items).flat_map(read).collect()
+}
+
+/// What a chart's own values.yaml gives a dependency is written for that one, as a release's values are.
+pub(super) fn take_those_of(dependencies: &[(String, Word)], defaults: &mut Node, values: &mut Node) {
+    let mut written = empty(values.origin);
+    for (key, _) in dependencies {
+        defaults.remove(key).into_iter().for_each(|own| drop(written.set(key, own)));
+    }
+    overlay(&mut written, values);
+    *values = written;
+}

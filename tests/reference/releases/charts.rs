@@ -127,6 +127,68 @@ fn a_chart_that_needs_an_api_is_skipped_until_it_is_named() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_chart_sees_kubernetes_own_apis_and_those_that_its_values_turn_on() {
+    let repo = with_local_chart("values: {monitor: true}");
+    repo.add(
+        r#"
+=== charts/web/templates/monitor.yaml
+{{- if and .Values.monitor (.Capabilities.APIVersions.Has "example.com/v1") }}
+apiVersion: example.com/v1
+kind: Monitor
+metadata: {name: web}
+{{- end }}
+=== charts/web/templates/budget.yaml
+apiVersion: policy/{{ if .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}v1{{ else }}v1beta1{{ end }}
+kind: PodDisruptionBudget
+metadata: {name: web}
+spec: {minAvailable: 1}"#,
+    );
+    assert_eq!(repo.check("--enable-helm --kubernetes-version 1.33").findings(), NONE);
+    let outcome = check(repo.commit().edit(RELEASE, "true}", "false}"));
+    assert_eq!(changes(&outcome), ["delete Monitor/web", "update HelmRelease/web"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_job_that_is_named_anew_for_each_upgrade_fails_nothing() {
+    for (name, findings) in [("{{ randAlpha 8 | lower }}", 0), ("{{ .Release.Revision }}", 1)] {
+        let job = PARTS.split("hook.yaml\n").nth(1).unwrap().replace(", annotations: {helm.sh/hook: pre-upgrade}", "");
+        let repo = with_local_chart("values: {image: {tag: a}}");
+        repo.write("charts/web/templates/job.yaml", job.replace("migrate", &format!("\"migrate-{name}\""))).commit();
+        let outcome = check(repo.edit(RELEASE, "tag: a", "tag: b"));
+        assert_eq!((outcome.status, outcome.findings().len()), (0, findings), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn what_is_not_followed_is_not_checked() {
+    let unchecked = |template: &str, old: &str, new: &str| {
+        let repo = with_local_chart("interval: 1m\nvalues: {word: a}");
+        let outcome = check(repo.write("charts/web/templates/more.yaml", template).commit().edit(RELEASE, old, new));
+        assert_eq!(outcome.findings(), NONE);
+        lines(&outcome, "unchecked", &["reason"]).join("")
+    };
+    assert!(unchecked("", "interval: 1m", "storageNamespace: other").contains("first uninstalls it"));
+    let hashed = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "{{ bcrypt .Values.word }}"}}"#;
+    assert!(unchecked(hashed, "word: a", "word: b").contains("random parts"));
+    let inner =
+        crate::release_fixtures::release("inner", "chartRef: {kind: OCIRepository, name: {{ .Values.word }} }", "");
+    assert!(unchecked(&inner, "word: a", "word: b").contains("which are not followed"));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_may_read_markdown() {
+    let repo = with_local_chart("");
+    let template =
+        r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Files.Get "files/a.md" }} }}"#;
+    repo.write("charts/web/templates/a.yaml", template).write("charts/web/files/a.md", "one").commit();
+    assert_eq!(changes(&check(repo.write("charts/web/files/a.md", "two"))), ["update ConfigMap/a"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_recording_is_right_whichever_run_renders_releases() {
     let repo = with_local_chart("valuesFrom: [{kind: Secret, name: by-hand}]\nvalues: {replicas: 2}");
     assert_eq!(repo.run("record").status, 0);

@@ -126,3 +126,21 @@ spec:
         assert_eq!(outcome.json()["changes"][0]["fields"][0]["after"], 5);
     }
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_dependency_is_told_of_by_its_own_version_and_values() {
+    let registry = stocked(Registry::http());
+    let repo = Repo::new(&format!(
+        "=== .gitignore\n.patchlint/cache\n=== shop/values.yaml\nweb: {{replicas: 2}}\n=== shop/Chart.yaml\napiVersion: v2\n\
+         name: shop\nversion: 0.1.0\ndependencies:\n- {{name: web, version: 1.0.0, repository: '{}'}}",
+        registry.url
+    ));
+    let check = |repo: &Repo| repo.check("shop --enable-helm --base-ref HEAD");
+    let outcome = check(repo.commit().edit("shop/Chart.yaml", "1.0.0", "2.0.0"));
+    assert_eq!(outcome.findings(), ["immutable-change shop/Chart.yaml:5", "unknown-value shop/values.yaml:1"]);
+    assert_eq!(lines(&outcome, "releases", &["to"]), ["0.1.0 with web 2.0.0"]);
+    assert_eq!(check(repo.edit("shop/Chart.yaml", "2.0.0", "1.0.5")).findings(), ["render-error shop/Chart.yaml:5"]);
+    repo.edit("shop/Chart.yaml", "1.0.5", "1.0.0").edit("shop/values.yaml", "replicas", "replica");
+    assert_eq!(check(&repo).findings(), ["unknown-value shop/values.yaml:1"]);
+}

@@ -61,7 +61,8 @@ fn each_field_is_traced_to_its_line() {
 #[ignore = "needs helm"]
 fn a_secrets_values_stay_hidden_wherever_the_chart_puts_them() {
     let repo = with_local_chart("valuesFrom: [{kind: Secret, name: v}]");
-    repo.write("apps/v.yaml", holder("Secret", "v", "values.yaml: 'token: otter1'")).commit();
+    repo.edit("charts/web/templates/web.yaml", r#"default "none""#, "toJson | quote");
+    repo.write("apps/v.yaml", holder("Secret", "v", "values.yaml: 'token: sea&otter1'")).commit();
     repo.edit("apps/v.yaml", "otter1", "otter2");
     for command in ["check", "check --format json", "check --format markdown", "diff"] {
         let outcome = repo.run(&format!("{command} --enable-helm --base-ref HEAD"));
@@ -138,6 +139,20 @@ fn a_shared_value_needs_an_effect_in_only_one_release() {
     let outcome = check(repo.edit("apps/v.yaml", "one", "two"));
     assert_eq!(changes(&outcome), ["update ConfigMap/host", "update ConfigMap/v"]);
     assert_eq!(outcome.findings(), NONE);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_deletion_points_at_the_value_that_causes_it() {
+    let repo = with_local_chart("values:\n  persist: true");
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\n\
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+    repo.write("charts/web/templates/claim.yaml", ["{{- if .Values.persist }}", claim, "{{- end }}"].join("\n"))
+        .commit();
+    assert_eq!(
+        check(repo.edit(RELEASE, "persist: true", "persist: false")).findings(),
+        ["destructive-delete apps/web.yaml:7"]
+    );
 }
 
 #[test]

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::gitops::Delivery;
 use crate::gitops::deployer::{Deployer, Sources, is_kind, place_of, settings};
+use crate::gitops::{Delivery, Existing};
 use crate::render::{
-    Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Release, Result, Stamp, Strictness,
+    ChartSource, Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Release, Result, Stamp,
+    Strictness, Word,
 };
 use crate::yaml::Node;
 
@@ -91,7 +92,12 @@ impl Reader<'_> {
         let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
         let mut release = self.chart(spec)?;
         (release.helm.name, release.helm.namespace) = (release_name(self.object), namespace_of(self.object).to_owned());
-        release.is_installed_by_helm = true;
+        let own_namespace = Word::new(self.object.text_at(&["metadata", "namespace"]), place_of(self.object));
+        release.storage_namespace = Some(fields.word("storageNamespace")?.given().unwrap_or(own_namespace));
+        if Delivery::Flux(Arc::default()).controller().skips(self.object, Existing::Something).is_some() {
+            let reason = "Flux does not update its HelmRelease".to_owned();
+            release.chart = ChartSource::Unknown { reason, remedy: "look at the one in the cluster" };
+        }
         release.helm.switches.push("--skip-tests");
         let is_on = |field: &str| ["install", "upgrade"].map(|action| spec.text_at(&[action, field]) == "true");
         for (switch, is_wanted) in [
