@@ -17,16 +17,16 @@ pub struct Definition {
 pub struct Constraints(Node);
 
 impl Constraints {
+    pub fn node(&self) -> &Node {
+        &self.0
+    }
+
     pub fn get(&self, keyword: &str) -> Option<&Node> {
         self.0.get(keyword)
     }
 
     pub fn is_set(&self, keyword: &str) -> bool {
         is_set(&self.0, keyword)
-    }
-
-    pub fn list(&self, keyword: &str) -> &[Node] {
-        list(&self.0, &[keyword])
     }
 }
 

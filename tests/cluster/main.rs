@@ -5,8 +5,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod cases;
+mod custom;
 mod live;
 mod predictions;
+mod resources;
 
 use std::io::Write;
 use std::path::Path;

@@ -3,7 +3,6 @@
 use super::field::{Field, Problems};
 use super::names::Format;
 use crate::plan::quantity::Quantity;
-use crate::plan::tree::{holds_template, is_true};
 use crate::text::decode_base64;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
@@ -58,7 +57,6 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
             problems.exactly_one(&place.key("clientConfig"), &["url", "service"]);
             problems.range(&place.key("timeoutSeconds"), 1..=30);
         }
-        "CustomResourceDefinition" => definition(place, problems),
         _ => {}
     }
 }
@@ -95,21 +93,4 @@ fn binding(binding: &Field, problems: &mut Problems) {
         }
         problems.forbid_if(is_account, &subject.key("apiGroup"), "for a ServiceAccount");
     }
-}
-
-fn definition(definition: &Field, problems: &mut Problems) {
-    let (spec, name) = (definition.key("spec"), definition.at("metadata.name"));
-    let versions = spec.key("versions");
-    problems.require(&spec, &["group", "scope", "names.plural", "names.kind", "versions"]);
-    problems.one_of(&spec.key("scope"), &["Namespaced", "Cluster"]);
-    let expected = format!("{}.{}", spec.at("names.plural").text(), spec.key("group").text());
-    let is_known = !holds_template(spec.key("group").node) && !holds_template(spec.key("names").node);
-    problems.refuse_if(is_known && name.text() != expected, &name, "must be spec.names.plural, a dot and spec.group");
-    let stored = versions.children().filter(|version| is_true(version.node, &["storage"])).count();
-    problems.refuse_if(
-        versions.is_set() && stored != 1,
-        &versions,
-        "must have exactly one version with `storage: true`",
-    );
-    versions.children().for_each(|version| problems.require(&version, &["name", "schema.openAPIV3Schema"]));
 }

@@ -1,7 +1,7 @@
 //! The server's validation, as far as it is commonly met. What is not checked here passes.
 
-mod cel;
 mod custom;
+mod definition;
 mod field;
 mod immutable;
 mod kinds;
@@ -10,6 +10,7 @@ mod names;
 mod network;
 mod pod;
 mod structure;
+mod trail;
 mod workload;
 
 pub use immutable::Update;
@@ -32,6 +33,9 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
     let (root, mut problems) = (Field::root(object, schema), Problems::default());
     metadata::check_resource(&root, &mut problems);
     check_structs(&root, &mut problems);
+    if schema.name() == "CustomResourceDefinition" {
+        definition::check(&root, &mut problems);
+    }
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
     Outcome { problems: problems.0, skipped_rules }
 }

@@ -1,0 +1,112 @@
+# What a Kubernetes 1.34 API server makes of CRDs. tests/cluster/custom.rs holds both patchlint and the server to it.
+# Each entry is a merge patch for one part of a valid CRD: a `field` of its schema, the schema's `root`, its `version`
+# or its `spec`.
+accepted:
+  - field: {x-kubernetes-preserve-unknown-fields: true}
+  - field: {x-kubernetes-int-or-string: true, anyOf: &either [{type: integer}, {type: string}]}
+  - field: {x-kubernetes-int-or-string: true, allOf: [{anyOf: *either}, {pattern: a}]}
+  - field: {type: string, anyOf: *either}
+  - field: {type: string, x-kubernetes-int-or-string: true}
+  - field: {type: object, properties: &a {a: &text {type: string}}, additionalProperties: true}
+  - field: {type: object, additionalProperties: false}
+  - field: {type: object, properties: *a, oneOf: [{properties: {b: {enum: [x]}}}, {required: [c]}]}
+  - field: {type: object, properties: *a, anyOf: [{nullable: false, description: "", additionalProperties: false}]}
+  - field: {type: array, items: {type: string, uniqueItems: false, nullable: false, format: "", x-kubernetes-embedded-resource: false}}
+  - field: {type: string, pattern: '^[\w-.]{a}(?<n>x)[[:alpha:]]+?\/\z[^]]$'}
+  - field: {type: object, properties: *a, default: {a: x}}
+  - field: {type: object, x-kubernetes-preserve-unknown-fields: true, default: {b: x}}
+  - field: {type: number, default: 1}
+  - field: {type: object, properties: {metadata: {type: object, properties: {labels: {type: object}}}, kind: {type: integer}}}
+  - field: {type: array, x-kubernetes-list-type: set, items: {type: object, x-kubernetes-map-type: atomic}}
+  - field: {type: array, x-kubernetes-list-type: set, items: {type: array, items: *text}}
+  - field: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], items: {type: object, properties: {a: {type: string, default: ""}}}}
+  - field: {type: object, properties: *a, x-kubernetes-validations: [{rule: has(self.a), fieldPath: "['a']", message: "one\n"}]}
+  - field: {type: array, maxItems: 1, items: {type: string, x-kubernetes-validations: [{rule: "self != 'oldSelf'"}]}}
+  - root: {properties: {metadata: {type: object, properties: {name: {type: string, maxLength: 9}}}}}
+  - root: {anyOf: [{properties: {spec: {required: [a]}}}]}
+  - root: {type: null, x-kubernetes-preserve-unknown-fields: true}
+  - version: {deprecated: true, deprecationWarning: old}
+  - version: {subresources: {status: {}, scale: {specReplicasPath: .spec.a, statusReplicasPath: .status.a}}}
+  - spec: {preserveUnknownFields: false, conversion: {strategy: None, webhook: {}}}
+  - spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1, v2], clientConfig: {service: {name: a, namespace: b}}}}}
+refused:
+  - field: {description: no type}
+  - field: {type: text}
+  - field: {type: array}
+  - field: {type: array, items: {}}
+  - field: {type: array, items: [*text]}
+  - field: {type: array, items: *text, uniqueItems: true}
+  - field: {type: array, items: {type: string, required: true}}
+  - field: {type: object, additionalProperties: {}}
+  - field: {type: object, properties: *a, additionalProperties: false}
+  - field: {type: object, properties: *a, additionalProperties: *text}
+  - field: {type: object, patternProperties: *a}
+  - field: {type: object, $ref: "#/a"}
+  - field: {type: object, $schema: a}
+  - field: {type: object, x-kubernetes-preserve-unknown-fields: false}
+  - field: {type: object, x-kubernetes-embedded-resource: true}
+  - field: {type: string, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
+  - field: {x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}
+  - field: {type: string, oneOf: [*text]}
+  - field: {type: string, not: {description: a}}
+  - field: {type: string, allOf: [{default: a}]}
+  - field: {type: string, anyOf: [{x-kubernetes-validations: [{rule: "true"}]}]}
+  - field: {type: object, properties: *a, anyOf: [{properties: *a}]}
+  - field: {type: string, pattern: "^(?!a)"}
+  - field: {type: string, pattern: '(a)\1'}
+  - field: {type: string, pattern: "a{1001}"}
+  - field: {type: string, pattern: "[a"}
+  - field: {type: string, pattern: "*a"}
+  - field: {type: string, pattern: "a++"}
+  - field: {type: string, pattern: '\u0041'}
+  - field: {type: string, default: 1}
+  - field: {type: string, enum: [a], default: b}
+  - field: {type: integer, minimum: 1, default: 0}
+  - field: {type: object, properties: *a, default: {b: x}}
+  - field: {type: object, properties: *a, required: [a], default: {}}
+  - field: {type: object, properties: {a: {type: string, default: x}}, required: [a], default: {}}
+  - field: {type: string, x-kubernetes-list-type: set}
+  - field: {type: string, x-kubernetes-map-type: atomic}
+  - field: {type: object, x-kubernetes-map-type: whole}
+  - field: {type: array, items: *text, x-kubernetes-list-type: bag}
+  - field: {type: array, items: *text, x-kubernetes-list-map-keys: [a]}
+  - field: {type: array, items: {type: object}, x-kubernetes-list-type: set}
+  - field: {type: array, items: {type: string, nullable: true}, x-kubernetes-list-type: set}
+  - field: {type: array, items: {type: object}, x-kubernetes-list-type: map}
+  - field: {type: array, items: *text, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  - field: {type: array, items: {type: object, properties: *a}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  - field: {type: array, items: {type: object, properties: *a}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [b]}
+  - field: {type: string, x-kubernetes-validations: [{message: a}]}
+  - field: {type: string, x-kubernetes-validations: [{rule: "true", message: "a\nb"}]}
+  - field: {type: string, x-kubernetes-validations: [{rule: "true", reason: Bad}]}
+  - field: {type: string, x-kubernetes-validations: [{rule: "true", optionalOldSelf: true}]}
+  - field: {type: object, properties: *a, x-kubernetes-validations: [{rule: "true", fieldPath: .b}]}
+  - field: {type: array, maxItems: 1, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}
+  - root: {type: string}
+  - root: {type: null}
+  - root: {nullable: true}
+  - root: {properties: null, additionalProperties: *text}
+  - root: {properties: {kind: {type: integer}}}
+  - root: {properties: {kind: {type: string, default: A}}}
+  - root: {properties: {metadata: {type: object, properties: {labels: {type: object}}}}}
+  - root: {properties: {metadata: {type: object, description: a}}}
+  - root: {anyOf: [{properties: {other: {required: [a]}}}]}
+  - {root: {anyOf: [{required: [spec]}]}, version: {subresources: {status: {}}}}
+  - version: {name: V1}
+  - version: {storage: false}
+  - version: {schema: null}
+  - version: {deprecationWarning: old}
+  - version: {additionalPrinterColumns: [{name: a, type: text, jsonPath: .a}]}
+  - version: {additionalPrinterColumns: [{name: a, type: string, jsonPath: a}]}
+  - version: {subresources: {scale: {specReplicasPath: .a, statusReplicasPath: .status.a}}}
+  - spec: {names: {singular: One}}
+  - spec: {names: {shortNames: [a_b]}}
+  - spec: {names: {kind: A.B}}
+  - spec: {names: {kind: A, listKind: A}}
+  - spec: {group: nodot}
+  - spec: {group: a.k8s.io}
+  - spec: {preserveUnknownFields: true}
+  - spec: {conversion: {strategy: Webhook}}
+  - spec: {conversion: {strategy: None, webhook: {conversionReviewVersions: [v1]}}}
+  - spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v2], clientConfig: {service: {name: a, namespace: b}}}}}
+  - spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {}}}}
