@@ -201,16 +201,20 @@ impl Planned {
         (self.problems, self.ineffective, self.caveats, self.waits_for, self.restarts) = Default::default();
     }
 
-    /// Puts the server's own verdict in place of the predicted one.
+    /// Puts the server's own verdict in place of the predicted one, as far as a dry run can judge.
     pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
         if self.problems.iter().any(|problem| problem.is_objection) {
             return;
         }
+        if refusal.is_none() && self.problems.iter().any(|problem| problem.escapes_dry_run) {
+            return self.problems.retain(|problem| problem.escapes_dry_run);
+        }
         let accepted = if self.before.is_none() { Action::Create } else { Action::Update };
         let action = refusal.as_ref().map_or(accepted, |refusal| refusal.action);
         self.problems.retain(|problem| problem.action == action);
-        self.problems.iter_mut().for_each(|problem| problem.doubt = None);
-        if self.problems.is_empty() {
+        let judged = self.problems.iter_mut().filter(|problem| !problem.escapes_dry_run);
+        judged.for_each(|problem| problem.doubt = None);
+        if self.problems.iter().all(|problem| problem.escapes_dry_run) {
             self.problems.extend(refusal);
         }
         self.is_folded &= action == Action::Update;

@@ -20,6 +20,10 @@ pub struct ApplyProblem {
     pub may_be_new: bool,
     /// It is the controller's doing, whatever the server would say.
     pub is_objection: bool,
+    /// The server takes it, though it is likely a mistake. It is a warning, and decides no action.
+    pub is_advice: bool,
+    /// The server finds it only in a real apply.
+    pub escapes_dry_run: bool,
 }
 
 impl ApplyProblem {
@@ -33,11 +37,17 @@ impl ApplyProblem {
             has_rival: false,
             may_be_new: false,
             is_objection: false,
+            is_advice: false,
+            escapes_dry_run: false,
         }
     }
 
     pub fn invalid(path: Path, message: impl Into<String>) -> Self {
         Self::new(Action::Invalid, path, message)
+    }
+
+    pub fn advice(path: Path, message: impl Into<String>) -> Self {
+        Self { is_advice: true, ..Self::invalid(path, message) }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

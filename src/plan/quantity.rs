@@ -32,7 +32,7 @@ impl Quantity {
         }
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let (number, suffix) =
             unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
@@ -57,8 +57,30 @@ impl Quantity {
         Self { nanos: size * self.nanos.signum(), ..self }
     }
 
+    pub fn is_whole(self) -> bool {
+        self.nanos % UNIT == 0
+    }
+
+    pub fn is_multiple_of(self, unit: Self) -> bool {
+        self.nanos.checked_rem(unit.nanos) == Some(0)
+    }
+
+    pub fn ratio_to(self, other: Self) -> f64 {
+        self.nanos as f64 / other.nanos as f64
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { nanos: self.nanos.saturating_add(other.nanos), ..self }
+    }
+
     pub fn sign(self) -> Ordering {
         self.nanos.cmp(&0)
+    }
+}
+
+impl From<i64> for Quantity {
+    fn from(number: i64) -> Self {
+        Self { nanos: i128::from(number) * UNIT, notation: Notation::Decimal }
     }
 }
 

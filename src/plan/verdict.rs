@@ -7,7 +7,7 @@ use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
-use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure};
+use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure, stale_version};
 use super::{Action, ApplyProblem, Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability};
@@ -54,6 +54,7 @@ impl Apply<'_> {
         let as_written = |manifest: &Node| self.as_written(manifest, evidence.live());
         problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
         problems.append(&mut evidence.merge_problems);
+        problems.extend(evidence.live().and_then(|live| stale_version(self.manifest, live)));
         // What the server cannot read, it does not validate.
         if problems.iter().all(|problem| problem.doubt.is_some()) && evidence.old != Some(evidence.new) {
             problems.extend(self.as_stored(&evidence, planned));

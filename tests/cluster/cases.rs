@@ -22,17 +22,17 @@ pub struct Case {
 }
 
 /// SplitMix64, so that a seed means the same cases whatever happens to other crates.
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ (mixed >> 31)) % bound as u64) as usize
     }
 
-    fn pick<'a, T>(&mut self, options: &'a [T]) -> &'a T {
+    pub fn pick<'a, T>(&mut self, options: &'a [T]) -> &'a T {
         &options[self.below(options.len())]
     }
 }
@@ -79,8 +79,9 @@ fn operations(edit: &Edit) -> json_patch::Patch {
     serde_json::from_value(edit.iter().map(operation).collect()).unwrap()
 }
 
-fn pointers(value: &Value, here: &str, found: &mut Vec<String>) {
-    let keys = value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('/', "~1"), child));
+pub fn pointers(value: &Value, here: &str, found: &mut Vec<String>) {
+    let keys =
+        value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('~', "~0").replace('/', "~1"), child));
     let indices = value.as_array().into_iter().flatten().enumerate().map(|(index, child)| (index.to_string(), child));
     for (step, child) in keys.chain(indices) {
         found.push(format!("{here}/{step}"));

@@ -1,12 +1,14 @@
 //! Holds predictions against a real API server: `.ci/with-cluster cargo test --test cluster -- --ignored`.
 //!
-//! `CLUSTER_SEED` and `CLUSTER_CASES` choose other generated edits.
+//! `CLUSTER_SEED` chooses other generated edits. `CLUSTER_CASES` says how many are applied, and `CLUSTER_EDITS` how many
+//! are only validated.
 
 #![allow(clippy::unwrap_used)]
 
 mod cases;
 mod live;
 mod predictions;
+mod validation;
 
 use std::io::Write;
 use std::path::Path;
@@ -16,6 +18,10 @@ use std::sync::Once;
 use serde_json::{Value, json};
 
 const DEFINITION: &str = include_str!("../../testdata/cluster/definition.yaml");
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
 
 fn try_kubectl(arguments: &[&str], input: &str) -> Result<String, String> {
     let piped = Stdio::piped;

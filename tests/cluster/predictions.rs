@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::cases::{self, Case};
-use super::{DEFINITION, json_of, kubectl, list, namespace, patchlint, try_kubectl};
+use super::{DEFINITION, json_of, kubectl, list, namespace, patchlint, setting, try_kubectl};
 
 #[test]
 #[ignore = "needs kubectl and an API server"]
@@ -25,10 +25,6 @@ fn server_side_applies_are_predicted() {
 #[ignore = "needs kubectl and an API server"]
 fn a_move_to_server_side_is_predicted() {
     compare("move", 2 << 32, &[], &["--server-side"]);
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 fn by_name(items: &Value, pointer: &str) -> BTreeMap<String, Value> {

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::names::Format;
 use crate::plan::ApplyProblem;
+use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
-use crate::schema::Schema;
+use crate::schema::{Schema, Shape};
 use crate::yaml::{Node, Origin, Path, Step};
 
 static ABSENT: LazyLock<Node> = LazyLock::new(|| Node::null(Origin::NONE));
@@ -30,7 +31,7 @@ impl<'a> Field<'a> {
         self.with(key, self.node.get(key).unwrap_or(&ABSENT))
     }
 
-    fn with(&self, key: &str, node: &'a Node) -> Self {
+    pub fn with(&self, key: &str, node: &'a Node) -> Self {
         Self { node, schema: self.schema.child(key), path: self.path.join(Step::key(key)) }
     }
 
@@ -60,8 +61,54 @@ impl<'a> Field<'a> {
     }
 
     pub fn is_set(&self) -> bool {
-        !self.node.is_null() && self.node.as_str() != Some("")
+        is_set(self.node)
     }
+
+    /// The value under `keys`, which are joined by dots. Unlike `at`, it builds no path.
+    pub fn get(&self, keys: &str) -> &'a Node {
+        keys.split('.').try_fold(self.node, Node::get).unwrap_or(&ABSENT)
+    }
+
+    pub fn has(&self, keys: &str) -> bool {
+        is_set(self.get(keys))
+    }
+
+    pub fn is(&self, keys: &str, value: &str) -> bool {
+        self.get(keys).text() == value
+    }
+
+    /// Whether it surely is something else, or absent. A template may become anything.
+    pub fn is_not(&self, keys: &str, value: &str) -> bool {
+        !self.is(keys, value) && !is_templated(self.get(keys).text())
+    }
+
+    pub fn is_on(&self, keys: &str) -> bool {
+        self.get(keys).as_bool() == Some(true)
+    }
+
+    /// Whether it surely is false, or absent.
+    pub fn is_off(&self, keys: &str) -> bool {
+        self.get(keys).is_null() || self.get(keys).as_bool() == Some(false)
+    }
+
+    /// The children of the field under `keys`.
+    pub fn each(&self, keys: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.has(keys).then(|| self.at(keys).children()).into_iter().flatten()
+    }
+}
+
+fn is_set(node: &Node) -> bool {
+    !node.is_null() && node.as_str() != Some("")
+}
+
+/// Whether `name` is surely none of `names`.
+pub(super) fn is_missing<'a>(name: &str, mut names: impl Iterator<Item = &'a str>) -> bool {
+    !is_templated(name) && names.all(|known| known != name && !is_templated(known))
+}
+
+/// The name of each element.
+pub(super) fn names(list: &Node) -> impl Iterator<Item = &str> {
+    list.items().iter().map(|item| item.text_at(&["name"]))
 }
 
 #[derive(Default)]
@@ -88,14 +135,44 @@ impl Problems {
         }
     }
 
+    /// As `refuse_if`, of the field under `keys`.
+    pub fn refuse_at(&mut self, is_wrong: bool, place: &Field, keys: &str, message: &str) {
+        if is_wrong {
+            self.refuse_if(true, &place.at(keys), message);
+        }
+    }
+
+    pub fn forbid(&mut self, place: &Field, fields: &[&str], condition: &str) {
+        for field in fields.iter().filter(|field| place.has(field)) {
+            self.forbid_if(true, &place.at(field), condition);
+        }
+    }
+
     pub fn require(&mut self, place: &Field, fields: &[&str]) {
-        for field in fields.iter().map(|field| place.at(field)) {
-            self.refuse_if(!field.is_set(), &field, "is required");
+        for field in fields {
+            self.refuse_at(!place.has(field), place, field, "is required");
+        }
+    }
+
+    /// A union: `selector` says which one of `variants`, each a value and its field, is set.
+    pub fn variant(&mut self, place: &Field, selector: &str, variants: &[(&str, &str)]) {
+        let Some((chosen, field)) = variants.iter().find(|(value, _)| place.is(selector, value)) else { return };
+        if !place.has(field) {
+            return self.refuse_if(true, &place.key(field), format!("is required when the {selector} is {chosen}"));
+        }
+        for (_, other) in variants.iter().filter(|(value, other)| value != chosen && place.has(other)) {
+            self.forbid_if(true, &place.key(other), &format!("when the {selector} is {chosen}"));
         }
     }
 
     pub fn format(&mut self, place: &Field, format: Format) {
-        if place.is_set() && place.node.as_str().is_some_and(|text| !format.accepts(text)) {
+        if place.is_set() {
+            self.format_even_if_empty(place, format);
+        }
+    }
+
+    pub fn format_even_if_empty(&mut self, place: &Field, format: Format) {
+        if place.node.as_str().is_some_and(|text| !format.accepts(text)) {
             self.refuse_if(true, place, format!("must be {}", format.description()));
         }
     }
@@ -110,17 +187,19 @@ impl Problems {
     }
 
     pub fn range(&mut self, place: &Field, range: RangeInclusive<i64>) {
-        if place.node.as_i64().is_some_and(|number| !range.contains(&number)) {
+        let is_outside = match place.schema.shape {
+            Shape::Quantity => Quantity::of(place.node)
+                .is_some_and(|amount| amount < Quantity::from(*range.start()) || amount > Quantity::from(*range.end())),
+            _ => place.node.as_i64().is_some_and(|number| !range.contains(&number)),
+        };
+        if is_outside {
             let message = match range.into_inner() {
+                (i64::MIN, most) => format!("must be {most} or less"),
                 (least, i64::MAX) => format!("must be {least} or more"),
                 (least, most) => format!("must be between {least} and {most}"),
             };
             self.refuse_if(true, place, message);
         }
-    }
-
-    pub fn not_negative(&mut self, place: &Field, fields: &[&str]) {
-        fields.iter().for_each(|field| self.range(&place.at(field), 0..=i64::MAX));
     }
 
     /// A port's number, or where a string is allowed, its name.
@@ -147,7 +226,10 @@ impl Problems {
 
     /// Each of the rivals is named, since any of them may be the one left over from an earlier apply.
     pub fn at_most_one(&mut self, place: &Field, fields: &[&str]) {
-        let set: Vec<Field> = fields.iter().map(|field| place.key(field)).filter(Field::is_set).collect();
+        if fields.iter().filter(|field| place.has(field)).count() < 2 {
+            return;
+        }
+        let set: Vec<Field> = fields.iter().filter(|field| place.has(field)).map(|field| place.key(field)).collect();
         for field in &set {
             let rivals: Vec<&str> = set.iter().map(Field::name).filter(|name| *name != field.name()).collect();
             if !rivals.is_empty() {
@@ -159,7 +241,7 @@ impl Problems {
 
     pub fn exactly_one(&mut self, place: &Field, fields: &[&str]) {
         self.at_most_one(place, fields);
-        if !fields.iter().any(|field| place.key(field).is_set()) {
+        if !fields.iter().any(|field| place.has(field)) {
             // A field that patchlint does not know may be a new alternative.
             let may_be_new = place.children().any(|child| place.schema.field(child.name()).is_none());
             self.refuse_for_now(may_be_new, place, format!("needs {}", alternatives(fields)));

@@ -1,39 +1,87 @@
-//! The server's validation, as far as it is commonly met. What is not checked here passes.
+//! The server's validation, with the feature gates that are on by default. What is not checked here passes.
 
+mod access;
+mod address;
+mod admission;
+mod autoscaling;
+mod batch;
 mod cel;
+mod constraints;
+mod container;
+mod cron;
 mod custom;
 mod field;
+mod flow_control;
 mod immutable;
 mod kinds;
 mod metadata;
 mod names;
 mod network;
 mod pod;
+mod resources;
+mod scheduling;
+mod security;
+mod service;
+mod storage;
 mod structure;
+mod volume;
 mod workload;
 
 pub use immutable::Update;
+pub use metadata::stale_version;
 pub use structure::{ADD_QUOTES, UNKNOWN_FIELD, check_structure};
 
+use rustc_hash::FxHashSet;
+
 use super::ApplyProblem;
+use super::tree::is_templated;
 use crate::schema::{Schema, Shape};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 use field::{Field, Problems};
 
 #[derive(Default)]
 pub struct Outcome {
     pub problems: Vec<ApplyProblem>,
+    /// What the server takes, though it is likely a mistake.
+    pub advice: Vec<ApplyProblem>,
     /// A CRD has rules for a changed value that could not be evaluated.
     pub skipped_rules: bool,
 }
 
-/// Checks an object in its stored form. `old` serves a CRD's rules about changes.
+/// The rules that read several fields. Each is shown every built-in struct, and picks those that it knows.
+const RULES: [fn(&Field, &mut Problems); 17] = [
+    metadata::check,
+    pod::check,
+    container::check,
+    security::check,
+    scheduling::check,
+    volume::check,
+    resources::check,
+    workload::check,
+    batch::check,
+    autoscaling::check,
+    service::check,
+    network::check,
+    storage::check,
+    access::check,
+    admission::check,
+    flow_control::check,
+    kinds::check,
+];
+
+/// Checks an object in its stored form. `old` is the one that it replaces, if any.
 pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outcome {
     let (root, mut problems) = (Field::root(object, schema), Problems::default());
-    metadata::check_resource(&root, &mut problems);
+    run(metadata::check_resource, &root, &mut problems);
     check_structs(&root, &mut problems);
+    if old.is_none() {
+        run(batch::check_new, &root, &mut problems);
+        run(network::check_new, &root, &mut problems);
+    }
+    let advice = problems.0.extract_if(.., |problem| problem.is_advice).collect();
+    once_per_field(&mut problems.0);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
-    Outcome { problems: problems.0, skipped_rules }
+    Outcome { problems: problems.0, advice, skipped_rules }
 }
 
 fn check_structs(place: &Field, problems: &mut Problems) {
@@ -42,12 +90,40 @@ fn check_structs(place: &Field, problems: &mut Problems) {
         return;
     }
     if place.schema.is_builtin() && place.node.is_map() {
-        for check in [metadata::check, pod::check, workload::check, network::check, kinds::check] {
-            check(place, problems);
-        }
+        RULES.into_iter().for_each(|rule| run(rule, place, problems));
+        constraints::check(place, problems);
     }
     if place.schema.constraints.is_none() {
         problems.allowed_value(place);
     }
-    place.children().for_each(|child| check_structs(&child, problems));
+    if place.node.is_list() {
+        place.children().for_each(|item| check_structs(&item, problems));
+    }
+    for Entry { key, value, .. } in place.node.entries() {
+        let has_rules = !value.is_scalar() || !place.schema.child(key).allowed.is_empty();
+        if has_rules && !constraints::is_unchecked(place, key) && !workload::is_claim_metadata(place, key) {
+            check_structs(&place.with(key, value), problems);
+        }
+    }
+}
+
+/// A rule cannot tell what is missing from a struct where a template stands for a whole map or list.
+fn run(rule: fn(&Field, &mut Problems), place: &Field, problems: &mut Problems) {
+    let count = problems.0.len();
+    rule(place, problems);
+    if problems.0.len() > count && hides_fields(place) {
+        problems.0.truncate(count);
+    }
+}
+
+fn hides_fields(place: &Field) -> bool {
+    let is_collection = matches!(place.schema.shape, Shape::Builtin(_) | Shape::List(_) | Shape::Map(_));
+    is_collection && (is_templated(place.text()) || place.children().any(|child| hides_fields(&child)))
+}
+
+/// A value may break several rules, but it is one mistake. A certain problem is kept before a doubted one.
+fn once_per_field(problems: &mut Vec<ApplyProblem>) {
+    let certain: FxHashSet<_> = problems.iter().filter(|it| it.doubt.is_none()).map(|it| it.path.clone()).collect();
+    let mut seen = FxHashSet::default();
+    problems.retain(|it| (it.doubt.is_none() || !certain.contains(&it.path)) && seen.insert(it.path.clone()));
 }

@@ -1,109 +1,82 @@
-//! Services, Ingresses and NetworkPolicies.
+//! Ingresses, NetworkPolicies and address ranges.
 
-use std::net::IpAddr;
-
-use rustc_hash::FxHashSet;
-
+use super::address::Cidr;
 use super::field::{Field, Problems};
-use super::metadata::labels;
 use super::names::Format;
-use crate::plan::ApplyProblem;
 use crate::plan::tree::is_templated;
-
-const USUAL_NODE_PORTS: std::ops::RangeInclusive<i64> = 30000..=32767;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
-        "Service" => service(&place.key("spec"), problems),
         "Ingress" => {
-            let spec = place.key("spec");
-            problems.refuse_if(
-                !spec.key("rules").is_set() && !spec.key("defaultBackend").is_set(),
-                &spec,
-                "needs rules or defaultBackend",
-            );
+            let is_empty = !place.has("spec.rules") && !place.has("spec.defaultBackend");
+            problems.refuse_at(is_empty, place, "spec", "needs rules or defaultBackend");
         }
-        "IngressRule" => problems.format(&place.key("host"), Format::Host),
-        "IngressTLS" => place.key("hosts").children().for_each(|host| problems.format(&host, Format::Host)),
-        "HTTPIngressRuleValue" => problems.require(place, &["paths"]),
-        "HTTPIngressPath" => {
-            let path = place.key("path");
-            let needs_slash = path.is_set() || matches!(place.key("pathType").text(), "Exact" | "Prefix");
-            problems.require(place, &["pathType", "backend"]);
-            problems.refuse_if(needs_slash && !path.text().starts_with('/'), &path, "must start with `/`");
+        "HTTPIngressPath" => ingress_path(place, problems),
+        "IngressBackend" => {
+            problems.exactly_one(place, &["service", "resource"]);
+            if place.has("resource") {
+                let resource = place.key("resource");
+                problems.require(&resource, &["kind", "name"]);
+                problems.format_even_if_empty(&resource.key("apiGroup"), Format::DnsSubdomain);
+                ["kind", "name"].iter().for_each(|key| problems.format(&resource.key(key), Format::PathSegment));
+            }
         }
-        "IngressBackend" => problems.exactly_one(place, &["service", "resource"]),
-        "IngressServiceBackend" => {
-            problems.require(place, &["name"]);
-            problems.format(&place.key("name"), Format::DnsLabel);
-            problems.exactly_one(&place.key("port"), &["name", "number"]);
-            place.key("port").children().for_each(|port| problems.port(&port));
-        }
-        "NetworkPolicyPort" => problems.port(&place.key("port")),
+        "IngressServiceBackend" => problems.exactly_one(&place.key("port"), &["name", "number"]),
+        "IngressClassParametersReference" => match place.get("scope").text() {
+            "Namespace" => problems.require(place, &["namespace"]),
+            "Cluster" => problems.forbid(place, &["namespace"], "when the scope is Cluster"),
+            _ => {}
+        },
+        "NetworkPolicyPort" if place.has("endPort") => match place.get("port").as_i64() {
+            Some(first) => problems.range(&place.key("endPort"), first..=i64::MAX),
+            None if is_templated(place.get("port").text()) => {}
+            None => problems.forbid(place, &["endPort"], "unless the port is a number"),
+        },
         "NetworkPolicyPeer" => {
-            let has_selector = place.key("podSelector").is_set() || place.key("namespaceSelector").is_set();
             problems.refuse_if(place.node.is_blank(), place, "needs podSelector, namespaceSelector or ipBlock");
-            problems.forbid_if(has_selector, &place.key("ipBlock"), "beside a selector");
+            if place.has("podSelector") || place.has("namespaceSelector") {
+                problems.forbid(place, &["ipBlock"], "beside a selector");
+            }
         }
         "IPBlock" => {
-            let cidr = place.key("cidr");
-            let is_cidr = cidr
-                .text()
-                .split_once('/')
-                .is_some_and(|(address, bits)| address.parse::<IpAddr>().is_ok() && bits.parse::<u8>().is_ok());
-            problems.refuse_if(!is_cidr, &cidr, "must be a range such as 10.0.0.0/8");
+            let (cidr, block) = (place.key("cidr"), Cidr::parse(place.get("cidr").text()));
+            problems.refuse_if(block.is_none(), &cidr, "must be a range such as 10.0.0.0/8");
+            for exception in place.each("except") {
+                let is_outside =
+                    Cidr::parse(exception.text()).zip(block).is_some_and(|(it, block)| !it.is_inside(block));
+                problems.refuse_if(is_outside, &exception, "must be a smaller range inside cidr");
+            }
+        }
+        "ServiceCIDRSpec" => {
+            let mut families = Vec::new();
+            for (field, range) in place.each("cidrs").filter_map(|it| Some((it.clone(), Cidr::parse(it.text())?))) {
+                problems.refuse_if(range.has_host_bits(), &field, "must start at the first address of its range");
+                problems.refuse_if(families.contains(&range.is_ipv4()), &field, "must be of the other IP family");
+                families.push(range.is_ipv4());
+            }
         }
         _ => {}
     }
 }
 
-fn service(spec: &Field, problems: &mut Problems) {
-    let (kind, address, ports) = (spec.key("type").text(), spec.key("clusterIP"), spec.key("ports"));
-    let is_headless = address.text() == "None";
-    match kind {
-        "ExternalName" => {
-            problems.require(spec, &["externalName"]);
-            problems.forbid_if(true, &address, "when the type is ExternalName");
-        }
-        "NodePort" | "LoadBalancer" => {
-            problems.refuse_if(is_headless, &address, format!("may not be None when the type is {kind}"))
-        }
-        _ => {}
+/// An Ingress that exists may name two classes.
+pub(super) fn check_new(ingress: &Field, problems: &mut Problems) {
+    if ingress.schema.name() == "Ingress" && ingress.has("spec.ingressClassName") {
+        let class = ingress.at("metadata.annotations").key("kubernetes.io/ingress.class");
+        let differs = !class.node.is_null() && ingress.is_not("spec.ingressClassName", class.text());
+        problems.refuse_if(differs, &class, "must equal spec.ingressClassName in a new Ingress");
     }
-    if !is_headless && kind != "ExternalName" && !is_templated(kind) && !is_templated(address.text()) {
-        problems.require(spec, &["ports"]);
-    }
-    problems.refuse_if(
-        address.is_set() && !is_headless && address.text().parse::<IpAddr>().is_err(),
-        &address,
-        "must be an IP address or None",
-    );
-    let is_internal = kind == "ClusterIP" && !spec.key("externalIPs").is_set();
-    problems.forbid_if(is_internal, &spec.key("externalTrafficPolicy"), "when the type is ClusterIP");
-    for field in ["loadBalancerClass", "loadBalancerSourceRanges", "allocateLoadBalancerNodePorts"] {
-        problems.forbid_if(
-            kind != "LoadBalancer" && !is_templated(kind),
-            &spec.key(field),
-            "unless the type is LoadBalancer",
-        );
-    }
-    labels(&spec.key("selector"), problems);
-    problems.unique(ports.children().map(|port| port.key("name")));
+}
 
-    let mut seen = FxHashSet::default();
-    for port in ports.children() {
-        let (number, node_port) = (port.key("port"), port.key("nodePort"));
-        problems.require(&port, if ports.node.items().len() > 1 { &["port", "name"] } else { &["port"] });
-        problems.format(&port.key("name"), Format::DnsLabel);
-        problems.port(&number);
-        if port.key("targetPort").node != number.node {
-            problems.port(&port.key("targetPort"));
-        }
-        problems.refuse_if(!seen.insert((number.text(), port.key("protocol").text())), &number, "is used twice");
-        problems.forbid_if(kind == "ClusterIP", &node_port, "when the type is ClusterIP");
-        if kind != "ClusterIP" && node_port.node.as_i64().is_some_and(|number| !USUAL_NODE_PORTS.contains(&number)) {
-            let problem = ApplyProblem::invalid(node_port.path, "is outside the range of node ports, 30000 to 32767");
-            problems.0.push(problem.doubted(Some("a cluster can be given another range")));
-        }
-    }
+fn ingress_path(rule: &Field, problems: &mut Problems) {
+    let (path, is_literal) = (rule.get("path").text(), matches!(rule.get("pathType").text(), "Exact" | "Prefix"));
+    problems.refuse_at((is_literal || !path.is_empty()) && !path.starts_with('/'), rule, "path", "must start with `/`");
+    let is_ambiguous = ["//", "%2f", "%2F"].iter().any(|sign| path.contains(sign))
+        || path.split('/').any(|part| matches!(part, "." | ".."));
+    problems.refuse_at(
+        is_literal && is_ambiguous,
+        rule,
+        "path",
+        "may not hold `//`, `%2F`, or a part that is `.` or `..`",
+    );
 }

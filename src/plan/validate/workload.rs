@@ -1,156 +1,88 @@
-//! The kinds that run pods.
+//! The kinds that keep pods running, and their disruption budgets.
 
 use super::field::{Field, Problems};
-use super::names::Format;
+use super::metadata::{lacks_labels, passes_over};
 use super::pod::mounts;
-use crate::plan::ApplyProblem;
-use crate::plan::tree::{holds_template, is_templated, items};
-use crate::yaml::Node;
+use crate::plan::tree::{is_templated, items};
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
-        "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet" => controller(&place.key("spec"), problems),
+        "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet" | "ReplicationController" => {
+            controller(&place.key("spec"), problems);
+        }
         "DeploymentSpec" => {
-            let (deadline, ready) = (place.key("progressDeadlineSeconds"), place.key("minReadySeconds").node.as_i64());
-            let is_too_soon = deadline.node.as_i64().is_some_and(|deadline| deadline <= ready.unwrap_or(0));
-            problems.refuse_if(is_too_soon, &deadline, "must be above minReadySeconds");
+            let ready = place.get("minReadySeconds").as_i64().unwrap_or(0);
+            let is_too_soon = place.get("progressDeadlineSeconds").as_i64().is_some_and(|deadline| deadline <= ready);
+            problems.refuse_at(is_too_soon, place, "progressDeadlineSeconds", "must be above minReadySeconds");
         }
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => {
-            let kind = place.key("type").text();
-            problems.forbid_if(
-                matches!(kind, "Recreate" | "OnDelete"),
-                &place.key("rollingUpdate"),
-                &format!("when the type is {kind}"),
-            );
+            if let kind @ ("Recreate" | "OnDelete") = place.get("type").text() {
+                problems.forbid(place, &["rollingUpdate"], &format!("when the type is {kind}"));
+            }
         }
-        "RollingUpdateDeployment" | "RollingUpdateDaemonSet" => {
-            let (surge, unavailable) = (place.key("maxSurge"), place.key("maxUnavailable"));
-            let is_zero = |amount: &Field| matches!(amount.text(), "0" | "0%");
-            [&surge, &unavailable].into_iter().for_each(|amount| count_or_percentage(amount, problems));
-            problems.refuse_if(
-                is_zero(&surge) && is_zero(&unavailable),
-                &unavailable,
-                "may not be 0 when maxSurge is 0",
-            );
-            let both = place.schema.name() == "RollingUpdateDaemonSet" && !is_zero(&surge) && !is_zero(&unavailable);
-            problems.refuse_if(
-                both && !is_templated(unavailable.text()),
-                &surge,
-                "must be 0 unless maxUnavailable is 0",
-            );
-        }
-        "Job" => job(&place.key("spec"), problems),
-        "CronJob" => {
-            let schedule = place.at("spec.schedule");
-            problems.require(place, &["spec.schedule"]);
-            problems.refuse_if(
-                schedule.is_set() && !is_schedule(schedule.text()),
-                &schedule,
-                "is no cron schedule of five fields",
-            );
-            problems.not_negative(
-                place,
-                &["spec.successfulJobsHistoryLimit", "spec.failedJobsHistoryLimit", "spec.startingDeadlineSeconds"],
-            );
-            job(&place.at("spec.jobTemplate.spec"), problems);
-        }
-        "autoscaling.v1.HorizontalPodAutoscaler" | "autoscaling.v2.HorizontalPodAutoscaler" => {
-            autoscaler(&place.key("spec"), problems)
+        "RollingUpdateDeployment" => rolling_update(place, problems),
+        "DaemonSetUpdateStrategy" if place.is("type", "RollingUpdate") => {
+            let update = place.key("rollingUpdate");
+            let (surge, unavailable) = (update.key("maxSurge"), update.key("maxUnavailable"));
+            rolling_update(&update, problems);
+            share_of_pods(&surge, problems);
+            let both = !is_zero(&surge) && !is_zero(&unavailable) && !is_templated(unavailable.text());
+            problems.refuse_if(both, &surge, "must be 0 unless maxUnavailable is 0");
         }
         "PodDisruptionBudgetSpec" => {
             problems.at_most_one(place, &["minAvailable", "maxUnavailable"]);
-            ["minAvailable", "maxUnavailable"]
-                .iter()
-                .for_each(|field| count_or_percentage(&place.key(field), problems));
+            ["minAvailable", "maxUnavailable"].iter().for_each(|field| share_of_pods(&place.key(field), problems));
         }
         _ => {}
     }
 }
 
-fn autoscaler(spec: &Field, problems: &mut Problems) {
-    problems.require(spec, &["maxReplicas", "scaleTargetRef.kind", "scaleTargetRef.name"]);
-    problems.range(&spec.key("maxReplicas"), spec.key("minReplicas").node.as_i64().unwrap_or(1).max(1)..=i64::MAX);
-    problems.not_negative(spec, &["minReplicas"]);
-    let (version, kind) = (spec.at("scaleTargetRef.apiVersion"), spec.at("scaleTargetRef.kind"));
-    if kind.is_set()
-        && kind.text() != "ReplicationController"
-        && !version.text().contains('/')
-        && !is_templated(version.text())
-    {
-        let problem = ApplyProblem::invalid(version.path, "must name an API group, as apps/v1 does");
-        problems.0.push(problem.doubted(Some("older releases do not check it")));
-    }
+/// Whether `key` is the metadata of a StatefulSet's claim template, which the server does not look at.
+pub(super) fn is_claim_metadata(place: &Field, key: &str) -> bool {
+    key == "metadata" && place.schema.name() == "PersistentVolumeClaim" && !place.path.0.is_empty()
+}
+
+fn is_zero(amount: &Field) -> bool {
+    amount.node.as_i64() == Some(0) || percentage(amount) == Some(0)
+}
+
+fn percentage(amount: &Field) -> Option<u64> {
+    amount.text().strip_suffix('%').filter(|number| !number.starts_with('+'))?.parse().ok()
+}
+
+fn rolling_update(update: &Field, problems: &mut Problems) {
+    let (surge, unavailable) = (update.key("maxSurge"), update.key("maxUnavailable"));
+    count_or_percentage(&surge, problems);
+    share_of_pods(&unavailable, problems);
+    problems.refuse_if(is_zero(&surge) && is_zero(&unavailable), &unavailable, "may not be 0 when maxSurge is 0");
 }
 
 fn count_or_percentage(amount: &Field, problems: &mut Problems) {
-    let is_percentage = |text: &str| text.strip_suffix('%').is_some_and(|number| number.parse::<u32>().is_ok());
     problems.range(amount, 0..=i64::MAX);
-    problems.refuse_if(
-        amount.node.as_str().is_some_and(|text| !is_percentage(text)),
-        amount,
-        "must be an unquoted number or a percentage",
-    );
+    let is_other_text = amount.node.as_str().is_some() && percentage(amount).is_none();
+    problems.refuse_if(is_other_text, amount, "must be an unquoted number or a percentage");
+}
+
+fn share_of_pods(amount: &Field, problems: &mut Problems) {
+    count_or_percentage(amount, problems);
+    problems.refuse_if(percentage(amount).is_some_and(|share| share > 100), amount, "must not be above 100%");
 }
 
 fn controller(spec: &Field, problems: &mut Problems) {
-    let (selector, labels) = (spec.key("selector"), spec.at("template.metadata.labels"));
-    problems.refuse_if(selector.node.is_blank(), &selector, "is required");
-    let is_known = !holds_template(selector.node) && !holds_template(labels.node);
-    problems.refuse_if(is_known && !selects(selector.node, labels.node), &labels, "do not match spec.selector");
-    problems.not_negative(spec, &["replicas", "minReadySeconds"]);
-    problems.format(&spec.key("serviceName"), Format::DnsLabel);
+    let (selector, labels) = (spec.get("selector"), spec.get("template.metadata.labels"));
+    let is_plain_map = spec.schema.name() == "ReplicationControllerSpec";
+    let differs = if is_plain_map { lacks_labels(selector, labels) } else { passes_over(selector, labels) };
+    problems.refuse_at(selector.is_blank(), spec, "selector", "is required");
+    problems.refuse_at(differs, spec, "template.metadata.labels", "do not match spec.selector");
     template(spec, &["Always"], problems);
-    problems.forbid_if(true, &spec.at("template.spec.activeDeadlineSeconds"), "in a pod that is restarted for ever");
+    problems.forbid(spec, &["template.spec.activeDeadlineSeconds"], "in a pod that is restarted for ever");
 }
 
-fn job(spec: &Field, problems: &mut Problems) {
-    problems.not_negative(
-        spec,
-        &["parallelism", "completions", "backoffLimit", "activeDeadlineSeconds", "ttlSecondsAfterFinished"],
-    );
-    template(spec, &["OnFailure", "Never"], problems);
-}
-
-fn template(spec: &Field, restart_policies: &[&str], problems: &mut Problems) {
+pub(super) fn template(spec: &Field, restart_policies: &[&str], problems: &mut Problems) {
     let pod = spec.at("template.spec");
     let claims: Vec<&str> =
         items(spec.node, &["volumeClaimTemplates"]).iter().map(|claim| claim.text_at(&["metadata", "name"])).collect();
     problems.require(spec, &["template.spec"]);
     problems.one_of(&pod.key("restartPolicy"), restart_policies);
     mounts(&pod, &claims, problems);
-}
-
-fn selects(selector: &Node, labels: &Node) -> bool {
-    let holds = |requirement: &Node| {
-        let value = labels.get(requirement.text_at(&["key"]));
-        let is_listed = value.is_some_and(|value| items(requirement, &["values"]).contains(value));
-        match requirement.text_at(&["operator"]) {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => value.is_some(),
-            "DoesNotExist" => value.is_none(),
-            _ => true,
-        }
-    };
-    selector
-        .get("matchLabels")
-        .iter()
-        .flat_map(|wanted| wanted.entries())
-        .all(|wanted| labels.get(&wanted.key) == Some(&wanted.value))
-        && items(selector, &["matchExpressions"]).iter().all(holds)
-}
-
-/// Names of months and days pass unread.
-fn is_schedule(text: &str) -> bool {
-    let fields: Vec<&str> = text.split_whitespace().collect();
-    let fits = |(field, range): (&&str, std::ops::RangeInclusive<u32>)| {
-        field.split(',').all(|part| {
-            let (span, step) = part.split_once('/').unwrap_or((part, "1"));
-            let is_bound = |bound: &str| {
-                bound.parse().map_or(matches!(bound, "*" | "?") || bound.len() == 3, |number| range.contains(&number))
-            };
-            part.is_empty() || (span.split('-').all(is_bound) && step.parse::<u32>().is_ok_and(|step| step > 0))
-        })
-    };
-    text.starts_with('@') || (fields.len() == 5 && fields.iter().zip([0..=59, 0..=23, 1..=31, 1..=12, 0..=6]).all(fits))
 }
