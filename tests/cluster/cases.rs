@@ -79,8 +79,9 @@ fn operations(edit: &Edit) -> json_patch::Patch {
     serde_json::from_value(edit.iter().map(operation).collect()).unwrap()
 }
 
-fn pointers(value: &Value, here: &str, found: &mut Vec<String>) {
-    let keys = value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('/', "~1"), child));
+pub fn pointers(value: &Value, here: &str, found: &mut Vec<String>) {
+    let keys =
+        value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('~', "~0").replace('/', "~1"), child));
     let indices = value.as_array().into_iter().flatten().enumerate().map(|(index, child)| (index.to_string(), child));
     for (step, child) in keys.chain(indices) {
         found.push(format!("{here}/{step}"));
