@@ -28,6 +28,8 @@ inputs:
   changed-only:
     description: Check only the targets that read a changed file.
     default: "false"
+  schemas:
+    description: Files or folders of CRDs or JSON Schemas for custom kinds, one on each line.
   enable-helm:
     description: Render the Helm releases of Flux and Argo CD, and the `helmCharts` of kustomizations.
     default: "false"
@@ -161,6 +163,7 @@ runs:
         INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
+        INPUT_SCHEMAS: ${{ inputs.schemas }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
         INPUT_HELM_KUBE_VERSION: ${{ inputs.helm-kube-version }}
         INPUT_HELM_API_VERSIONS: ${{ inputs.helm-api-versions }}

@@ -98,7 +98,7 @@ pub fn baseline(data: &[u8]) {
         let output = Output { target: ".".to_owned(), placement: None, delivery: Default::default(), objects };
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
         let catalog =
-            Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)));
+            Catalog::new(output.objects.iter().map(|it| (".", &it.node)), pool.iter().map(|it| (".", &it.node)), Default::default());
         let settings = if data.len() % 2 == 0 { "{}" } else { "apply: [{serverSide: true}]" };
         let config: DiffConfig = serde_yaml::from_str(settings).unwrap();
         let plan = Planner { config: &config, catalog: &catalog, sealer: &Sealer::new(b"") }.against_pool(

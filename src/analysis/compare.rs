@@ -17,7 +17,7 @@ use super::{AnalysisError, Side, Unchecked, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer};
 use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
-use crate::schema::Version;
+use crate::schema::{SuppliedSchemas, Version};
 use crate::text::note;
 use crate::yaml::Node;
 
@@ -130,7 +130,7 @@ impl<'a> Comparison<'a> {
             }
             _ => None,
         };
-        let catalog = catalog(run, baseline);
+        let catalog = catalog(run, baseline, workspace.schemas.clone());
         let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
         let failing_alike = &run.failing_alike();
         let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes, failing_alike };
@@ -162,7 +162,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn catalog(run: &Run, baseline: Option<&Baseline>) -> Catalog {
+fn catalog(run: &Run, baseline: Option<&Baseline>, supplied: SuppliedSchemas) -> Catalog {
     fn nodes(side: &Side) -> impl Iterator<Item = (&str, &Node)> {
         side.results().flat_map(|(visited, result)| {
             let objects = result.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node);
@@ -170,8 +170,8 @@ fn catalog(run: &Run, baseline: Option<&Baseline>) -> Catalog {
         })
     }
     match baseline {
-        Some(baseline) => Catalog::new(nodes(&run.head), baseline.objects().map(|(name, it)| (name, &it.node))),
-        None => Catalog::new(nodes(&run.head), run.base.iter().flat_map(nodes)),
+        Some(baseline) => Catalog::new(nodes(&run.head), baseline.objects().map(|(name, it)| (name, &it.node)), supplied),
+        None => Catalog::new(nodes(&run.head), run.base.iter().flat_map(nodes), supplied),
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::base::BaseCommitError;
 use super::config::ConfigError;
 use crate::baseline::{BaselineError, KubectlError, WriteError};
+use crate::schema::SchemaError;
 use crate::source::{Files, GitError, SourceError};
 use crate::yaml::Origin;
 
@@ -21,6 +22,11 @@ pub enum AnalysisError {
     NoBase,
     #[error("nothing to compare with: run `patchlint record`, or pass --baseline, --base-ref or --cluster")]
     NoBaseline,
+    #[error(
+        "--schemas {0} holds no CustomResourceDefinition, and no JSON Schema with a name like \
+         GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json"
+    )]
+    NoSchemas(String),
     /// A line for each target.
     #[error("{}", .0.join("\n"))]
     NotRendered(Vec<String>),
@@ -31,6 +37,8 @@ pub enum AnalysisError {
     Io { place: String, cause: io::Error },
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
     #[error(transparent)]
     Git(#[from] GitError),
     #[error(transparent)]

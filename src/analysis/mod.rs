@@ -21,6 +21,7 @@ mod record;
 mod releases;
 mod request;
 mod run;
+mod schemas;
 mod scope;
 mod side;
 mod unchecked;

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::AnalysisError;
+use super::{AnalysisError, schemas};
 use super::config::{Config, ConfigPlace, LoadRestrictor};
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
+use crate::schema::SuppliedSchemas;
 use crate::source::{self, Files, Source, SourceError};
 
 /// What to work on, and how to render it.
@@ -20,6 +21,8 @@ pub struct Selection {
     pub patches: Vec<PathBuf>,
     /// Values files for the inputs that are charts.
     pub values: Vec<PathBuf>,
+    /// Files and folders of CRDs or JSON Schemas.
+    pub schemas: Vec<PathBuf>,
     pub config: Option<PathBuf>,
     /// It wins over the configuration.
     pub allows_foreign_files: Option<bool>,
@@ -36,6 +39,7 @@ pub struct Workspace {
     pub mask: Mask,
     pub(super) renderer: Arc<Renderer>,
     pub(super) config: Config,
+    pub(super) schemas: SuppliedSchemas,
     pub(super) config_place: ConfigPlace,
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub(super) here: String,
@@ -106,6 +110,7 @@ impl Workspace {
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
             values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
+            schemas: schemas::read(&source, &selection.working_folder, &selection.schemas)?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
             mask: Mask::new(&config_place.masks(&source)?),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),

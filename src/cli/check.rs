@@ -40,7 +40,7 @@ pub struct CheckArgs {
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
-    guard(args.targets.open()?, |workspace| check(args, workspace))
+    guard(args.targets.open_with_schemas(&args.compare.schemas)?, |workspace| check(args, workspace))
 }
 
 fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> {

@@ -26,6 +26,9 @@ pub struct CompareArgs {
     /// The cluster's version, which decides which APIs exist
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<Version>,
+    /// CRDs or JSON Schemas for custom kinds, as a file or folder; can be repeated
+    #[arg(long, value_name = "PATH")]
+    pub schemas: Vec<PathBuf>,
     /// Predict a server-side apply [default: only for Flux, and Argo CD's ServerSideApply=true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     server_side: Option<bool>,

@@ -45,7 +45,7 @@ pub struct DiffArgs {
 
 /// Returns whether there are differences.
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
-    guard(args.targets.open()?, |workspace| compare(args, workspace))
+    guard(args.targets.open_with_schemas(&args.compare.schemas)?, |workspace| compare(args, workspace))
 }
 
 fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError> {

@@ -37,6 +37,10 @@ pub fn working_folder() -> Result<PathBuf, AnalysisError> {
 
 impl TargetArgs {
     pub fn open(&self) -> Result<Workspace, CliError> {
+        self.open_with_schemas(&[])
+    }
+
+    pub fn open_with_schemas(&self, schemas: &[PathBuf]) -> Result<Workspace, CliError> {
         let mut inputs = Vec::new();
         for path in &self.paths {
             inputs.push(match path.to_str() {
@@ -49,6 +53,7 @@ impl TargetArgs {
             inputs,
             patches: self.patch.clone(),
             values: self.values.clone(),
+            schemas: schemas.to_vec(),
             config: self.config.clone(),
             allows_foreign_files: self.render.allows_foreign_files(),
             render: Options { is_verbatim: self.is_verbatim, ..self.render.options() },

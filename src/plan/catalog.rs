@@ -1,4 +1,6 @@
-//! The CRDs and StorageClasses that a run can see.
+//! The schemas and StorageClasses that a run can see.
+//!
+//! For a custom kind, a CRD in the repository or the baseline wins; then what the user supplies; then the catalogue.
 
 use std::sync::{Arc, LazyLock};
 
@@ -6,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::tree::is_true;
 use crate::baseline::ObjectId;
-use crate::schema::{self, Definition, Schema};
+use crate::schema::{self, CataloguedKind, Definition, Schema, SuppliedSchemas};
 use crate::yaml::{Node, Text};
 
 #[derive(Default)]
@@ -14,6 +16,7 @@ pub struct Catalog {
     kinds: FxHashMap<(Text, Text), Definitions>,
     /// By name: whether any class of that name lets claims grow.
     expandable: FxHashMap<Text, bool>,
+    supplied: SuppliedSchemas,
 }
 
 /// Targets may be different clusters, each with its own release of a CRD.
@@ -28,9 +31,10 @@ impl Catalog {
     pub fn new<'a>(
         rendered: impl Iterator<Item = (&'a str, &'a Node)>,
         baseline: impl Iterator<Item = (&'a str, &'a Node)>,
+        supplied: SuppliedSchemas,
     ) -> Self {
-        let mut catalog = Self::of(baseline);
-        let Self { kinds, expandable } = Self::of(rendered);
+        let mut catalog = Self { supplied, ..Self::of(baseline) };
+        let Self { kinds, expandable, .. } = Self::of(rendered);
         catalog.kinds.extend(kinds);
         catalog.expandable.extend(expandable);
         catalog
@@ -63,16 +67,37 @@ impl Catalog {
     }
 
     /// The target's own CRD, or else the one on which all others agree.
-    pub(super) fn definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
+    fn own_definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
         let Definitions { distinct, by_target } = self.definitions(id)?;
         distinct.get(by_target.get(target).copied().or((distinct.len() == 1).then_some(0))?)
+    }
+
+    /// The CRD that says which versions are served. The catalogue is too unsure of that to give one.
+    pub(super) fn definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
+        self.own_definition(target, id).or_else(|| self.supplied.definition(&id.group, &id.kind))
+    }
+
+    /// The catalogue's entry for a kind, if neither that nor a supplied schema has this version of it.
+    pub(super) fn catalogued_without(&self, id: &ObjectId, api_version: &str) -> Option<&CataloguedKind> {
+        let (kind, version) = (schema::catalogued(&id.group, &id.kind)?, api_version.rsplit('/').next()?);
+        let is_known = kind.versions().any(|known| known == version)
+            || self.supplied.schema(&id.group, &id.kind, version).is_some();
+        (!is_known).then_some(kind)
+    }
+
+    fn custom_schema(&self, target: &str, id: &ObjectId, version: &str) -> Option<Arc<Schema>> {
+        if let Some(definition) = self.own_definition(target, id) {
+            return definition.schema(version);
+        }
+        let catalogued = || schema::catalogued(&id.group, &id.kind)?.schema(version);
+        self.supplied.schema(&id.group, &id.kind, version).or_else(catalogued)
     }
 
     /// For a kind without a schema, one that knows only the metadata.
     pub(super) fn schema(&self, target: &str, resource: &Node) -> Arc<Schema> {
         static UNKNOWN: LazyLock<Arc<Schema>> = LazyLock::new(|| Arc::new(Schema::of_unknown_kind()));
         let (id, api_version) = (ObjectId::of(resource), resource.text_at(&["apiVersion"]));
-        let custom = || self.definition(target, &id)?.schema(api_version.rsplit('/').next()?);
+        let custom = || self.custom_schema(target, &id, api_version.rsplit('/').next()?);
         schema::builtin(api_version, &id.kind).map(Arc::new).or_else(custom).unwrap_or_else(|| UNKNOWN.clone())
     }
 
@@ -82,7 +107,13 @@ impl Catalog {
 
     /// Whether the kind is cluster-scoped, if anything says.
     pub(super) fn scope(&self, id: &ObjectId) -> Option<bool> {
-        let custom = || Some(self.definitions(id)?.distinct.first()?.is_cluster_scoped());
+        let custom = || {
+            let own = self.definitions(id).and_then(|definitions| definitions.distinct.first());
+            match own.or_else(|| self.supplied.definition(&id.group, &id.kind)) {
+                Some(definition) => Some(definition.is_cluster_scoped()),
+                None => schema::catalogued(&id.group, &id.kind)?.is_cluster_scoped,
+            }
+        };
         schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom)
     }
 

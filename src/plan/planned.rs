@@ -92,6 +92,7 @@ pub struct Ineffective {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Caveat {
     NoSchema,
+    Catalogued,
     SkippedRules,
     Templated,
     UncomparedSecret,
@@ -103,6 +104,7 @@ impl Caveat {
     pub fn words(self) -> &'static str {
         match self {
             Self::NoSchema => "Not validated, since no schema or CRD describes the kind",
+            Self::Catalogued => "Only the structure was validated, by a built-in schema, since no CRD describes the kind",
             Self::SkippedRules => "Some CEL rules of the CRD were not evaluated",
             Self::Templated => "Templated or encrypted values were not validated",
             Self::UncomparedSecret => {
@@ -122,8 +124,8 @@ impl Plan {
         let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
         for planned in &resources {
             for caveat in &planned.caveats {
-                let subject =
-                    if *caveat == Caveat::NoSchema { planned.id.kind.to_string() } else { planned.id.to_string() };
+                let is_about_kind = matches!(caveat, Caveat::NoSchema | Caveat::Catalogued);
+                let subject = if is_about_kind { planned.id.kind.to_string() } else { planned.id.to_string() };
                 caveats.entry(*caveat).or_default().push(subject);
             }
         }

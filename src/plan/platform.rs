@@ -54,7 +54,7 @@ fn digests(new: &mut Node, old: &Node, original: Option<&Node>, list: &str) {
     }
 }
 
-/// For a kind without a schema. Where the manifest's list is as it was last applied, and the live one only has
+/// For a kind without its CRD. Where the manifest's list is as it was last applied, and the live one only has
 /// more fields, those are the CRD's defaults, which the server will fill in again.
 pub(super) fn keep_unknown_defaults(new: &mut Node, old: &Node, original: &Node) {
     if new.is_list() && new == original && extends(old, new) {

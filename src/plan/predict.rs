@@ -66,6 +66,7 @@ impl Planner<'_> {
         }
         if planned.action.is_some() {
             planned.caveats.extend((!apply.has_schema()).then_some(Caveat::NoSchema));
+            planned.caveats.extend(schema.catalogued_from.map(|_| Caveat::Catalogued));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
         }
         planned.history.clone_from(&object.history);
@@ -170,7 +171,8 @@ impl Apply<'_> {
         let Merged { mut new, patch, merge_problems } = self.merge(&old, managed_fields, original.as_ref(), &desired);
         if live.is_some() {
             platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
-            if let Some(original) = original.as_ref().filter(|_| !self.has_schema()) {
+            let knows_defaults = self.has_schema() && self.schema.catalogued_from.is_none();
+            if let Some(original) = original.as_ref().filter(|_| !knows_defaults) {
                 platform::keep_unknown_defaults(&mut new, &old, original);
             }
         }

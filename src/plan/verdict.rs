@@ -7,7 +7,7 @@ use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
-use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure};
+use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure, unknown_version};
 use super::{Action, ApplyProblem, Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability};
@@ -82,6 +82,9 @@ impl Apply<'_> {
             let is_served =
                 served.is_empty() || served.iter().any(|version| api_version.rsplit('/').next() == Some(version));
             return (!is_served).then(|| problem(format!("is not served by the CRD, which has {}", served.join(", "))));
+        }
+        if let Some(kind) = self.planner.catalog.catalogued_without(id, api_version) {
+            return Some(unknown_version(kind, api_version));
         }
         let unstated = stated.is_none().then_some("no --kubernetes-version is stated");
         Some(match availability(api_version, &id.kind, stated.unwrap_or(Version::OF_SCHEMA)) {

@@ -62,6 +62,11 @@ impl Definition {
     }
 }
 
+/// The schema of a whole resource, from what a CRD would hold as `openAPIV3Schema`.
+pub(super) fn resource_schema(node: &Node) -> Schema {
+    schema(node, true)
+}
+
 fn schema(node: &Node, is_resource: bool) -> Schema {
     let list_type = match node.text_at(&["x-kubernetes-list-type"]) {
         "set" => ListType::Set,

@@ -1,14 +1,20 @@
-//! Merge keys, types and scope: of built-in kinds from generated data, and of custom ones from their CRDs.
+//! Merge keys, types and scope: of built-in kinds from generated data, and of custom ones from their CRDs,
+//! the user's schemas or the catalogue.
 
 mod builtin;
+mod catalogue;
 mod custom;
+mod json_schema;
 pub mod kustomize;
 mod model;
+mod supplied;
 mod versions;
 
 pub use builtin::{builtin, is_cluster_scoped};
+pub use catalogue::{CataloguedKind, catalogued};
 pub use custom::{Constraints, Definition};
 pub use model::{ListType, Schema, Shape};
+pub use supplied::{SchemaError, Supplied, SuppliedSchemas};
 pub use versions::{Availability, Version, availability};
 
 /// The group of an `apiVersion`; empty for the core group.

@@ -12,6 +12,8 @@ pub type Fields = FxHashMap<Text, Schema>;
 #[derive(Debug, Default)]
 pub struct Schema {
     pub shape: Shape,
+    /// On the root of a schema from the built-in catalogue, the project that it describes.
+    pub catalogued_from: Option<&'static str>,
     /// A strategic patch merges this list, by `merge_key` or else by value.
     pub merges: bool,
     pub merge_key: Option<Text>,

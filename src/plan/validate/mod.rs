@@ -1,5 +1,6 @@
 //! The server's validation, as far as it is commonly met. What is not checked here passes.
 
+mod ageing;
 mod cel;
 mod custom;
 mod field;
@@ -12,6 +13,7 @@ mod pod;
 mod structure;
 mod workload;
 
+pub use ageing::unknown_version;
 pub use immutable::Update;
 pub use structure::{ADD_QUOTES, UNKNOWN_FIELD, check_structure};
 
@@ -33,6 +35,7 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
     metadata::check_resource(&root, &mut problems);
     check_structs(&root, &mut problems);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
+    ageing::doubt_what_ages(object, schema, &mut problems.0);
     Outcome { problems: problems.0, skipped_rules }
 }
 

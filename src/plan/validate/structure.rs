@@ -1,12 +1,13 @@
 //! Unknown fields and wrong types in a manifest as it is written.
 
+use super::ageing;
 use super::field::Field;
 use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
-use crate::yaml::{Kind, Node, Step, Style};
+use crate::yaml::{Kind, Node, Step, Style, Text};
 
 pub const UNKNOWN_FIELD: &str = "is an unknown field";
 
@@ -20,12 +21,13 @@ pub fn check_structure(
     schema: &Schema,
     version: Option<Version>,
 ) -> Vec<ApplyProblem> {
-    let mut walk = Walk { root: schema, live, version, problems: Vec::new() };
+    let mut walk = Walk { manifest, root: schema, live, version, problems: Vec::new() };
     walk.check(&Field::root(manifest, schema), schema);
     walk.problems
 }
 
 struct Walk<'a> {
+    manifest: &'a Node,
     root: &'a Schema,
     live: Option<&'a Node>,
     version: Option<Version>,
@@ -69,7 +71,10 @@ impl Walk<'_> {
         };
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
         let doubt = match self.version {
-            _ if !parent.is_builtin() => None,
+            _ if !parent.is_builtin() => {
+                let is_slip = || self.is_slip(field, parent, outer, nearest.map(|(_, key)| key));
+                self.root.catalogued_from.filter(|_| !is_slip()).map(ageing::doubt_of)
+            }
             _ if hint.is_some() => None,
             Some(stated) if stated > Version::OF_SCHEMA => {
                 Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
@@ -81,6 +86,24 @@ impl Walk<'_> {
             _ => None,
         };
         ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD).doubted(doubt) }
+    }
+
+    /// Whether `field` stands for a known one. Projects do add fields under names that they use nearby, so the known one
+    /// must be absent from the manifest, and at another level it must also take the value.
+    fn is_slip(&self, field: &Field, parent: &Schema, outer: &Schema, nearest: Option<&Text>) -> bool {
+        let (name, steps) = (field.name(), &field.path.0[..]);
+        let around = &steps[..steps.len().saturating_sub(1)];
+        let beside = |key: &str| self.manifest.follow(around).and_then(|map| map.get(key));
+        let has_room = |schema: &Schema, map: Option<&Node>| {
+            let known = schema.fields().and_then(|fields| fields.get(name));
+            known.is_some_and(|known| expectation(field.node, &known.shape).is_none())
+                && map.and_then(|map| map.get(name)).is_none()
+        };
+        let above = around.iter().rposition(|step| step.as_key().is_some()).map(|last| &around[..last]);
+        let mut inner = parent.fields().into_iter().flatten();
+        nearest.is_some_and(|nearest| beside(nearest).is_none())
+            || above.is_some_and(|above| has_room(outer, self.manifest.follow(above)))
+            || inner.any(|(key, inner)| beside(key).is_some_and(|map| has_room(inner, Some(map)) || has_room(inner.item(), None)))
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.
