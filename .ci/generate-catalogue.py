@@ -35,6 +35,8 @@ EXTENDED = {
     ("notification.toolkit.fluxcd.io", "Alert"): ["spec", "eventSources", "kind"],
     ("notification.toolkit.fluxcd.io", "Receiver"): ["spec", "resources", "kind"],
 }
+# Their CRDs are often installed without a schema. Then only the controller reads a resource, and it takes more.
+OFTEN_SCHEMALESS = {"argoproj/argo-workflows", "tektoncd/pipeline", "VictoriaMetrics/operator"}
 
 
 class Loader(yaml.CSafeLoader):
@@ -121,6 +123,19 @@ def forget_values(root: Type, path: list[str]) -> None:
     for name in path:
         root = (root.inner or root).fields[name]
     root.facts.pop("enum", None)
+
+
+def as_decoded(kind: Type) -> Type:
+    """What a controller needs to read a value: known fields of the right types. A quantity may be any number.
+
+    >>> limits = as_decoded(Type("object", fields={"cpu": Type("int-or-string")}, required=frozenset(["cpu"])))
+    >>> limits.fields["cpu"].base, sorted(limits.required)
+    ('any', [])
+    """
+    if kind.base == "int-or-string":
+        return Type()
+    fields = {name: as_decoded(inner) for name, inner in kind.fields.items()}
+    return Type(kind.base, {"nullable": True}, as_decoded(kind.inner) if kind.inner else None, fields)
 
 
 def widen(new: Type, old: Type) -> Type:
@@ -224,6 +239,8 @@ def read_project(project: Path, name: str, kinds: dict[tuple[str, str], Kind]) -
             for version in spec["versions"]:
                 if version["served"]:
                     found = read_resource(version["schema"]["openAPIV3Schema"])
+                    if name in OFTEN_SCHEMALESS:
+                        found = as_decoded(found)
                     newer = kind.versions.get(version["name"])
                     kind.versions[version["name"]] = widen(newer, found) if newer else found
 

@@ -10,6 +10,7 @@ mod metadata;
 mod names;
 mod network;
 mod pod;
+mod slip;
 mod structure;
 mod workload;
 

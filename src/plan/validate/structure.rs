@@ -1,13 +1,13 @@
 //! Unknown fields and wrong types in a manifest as it is written.
 
-use super::ageing;
 use super::field::Field;
+use super::{ageing, slip};
 use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
-use crate::yaml::{Kind, Node, Step, Style, Text};
+use crate::yaml::{Kind, Node, Step, Style};
 
 pub const UNKNOWN_FIELD: &str = "is an unknown field";
 
@@ -59,22 +59,23 @@ impl Walk<'_> {
         let name = field.name();
         let has_it = |schema: &Schema| schema.fields().is_some_and(|fields| fields.contains_key(name));
         let known = || parent.fields().into_iter().flatten();
-        let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
-        let nearest =
-            known().map(|(key, _)| (distance(key), key)).filter(|(distance, _)| *distance <= 1 + name.len() / 8).min();
         let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
-        let hint = match (nearest, home) {
-            (Some((_, nearest)), _) => Some(format!("Did you mean `{nearest}`?")),
+        let hint = match (nearest_field(parent, name), home) {
+            (Some(nearest), _) => Some(format!("Did you mean `{nearest}`?")),
             (_, Some(home)) => Some(format!("It belongs under `{home}`.")),
             _ if has_it(outer) => Some("It belongs one level up.".to_owned()),
             _ => self.distant_home(field, parent),
         };
+        let problem = ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD);
+        if let Some(project) = self.root.catalogued_from.filter(|_| !parent.is_builtin()) {
+            return match slip::correction(self.manifest, self.root, field) {
+                Some(correction) => problem.help(correction),
+                None => ApplyProblem { help: hint, ..problem.doubted(Some(ageing::doubt_of(project))) },
+            };
+        }
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
         let doubt = match self.version {
-            _ if !parent.is_builtin() => {
-                let is_slip = || self.is_slip(field, parent, outer, nearest.map(|(_, key)| key));
-                self.root.catalogued_from.filter(|_| !is_slip()).map(ageing::doubt_of)
-            }
+            _ if !parent.is_builtin() => None,
             _ if hint.is_some() => None,
             Some(stated) if stated > Version::OF_SCHEMA => {
                 Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
@@ -85,25 +86,7 @@ impl Walk<'_> {
             )),
             _ => None,
         };
-        ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD).doubted(doubt) }
-    }
-
-    /// Whether `field` stands for a known one. Projects do add fields under names that they use nearby, so the known one
-    /// must be absent from the manifest, and at another level it must also take the value.
-    fn is_slip(&self, field: &Field, parent: &Schema, outer: &Schema, nearest: Option<&Text>) -> bool {
-        let (name, steps) = (field.name(), &field.path.0[..]);
-        let around = &steps[..steps.len().saturating_sub(1)];
-        let beside = |key: &str| self.manifest.follow(around).and_then(|map| map.get(key));
-        let has_room = |schema: &Schema, map: Option<&Node>| {
-            let known = schema.fields().and_then(|fields| fields.get(name));
-            known.is_some_and(|known| expectation(field.node, &known.shape).is_none())
-                && map.and_then(|map| map.get(name)).is_none()
-        };
-        let above = around.iter().rposition(|step| step.as_key().is_some()).map(|last| &around[..last]);
-        let mut inner = parent.fields().into_iter().flatten();
-        nearest.is_some_and(|nearest| beside(nearest).is_none())
-            || above.is_some_and(|above| has_room(outer, self.manifest.follow(above)))
-            || inner.any(|(key, inner)| beside(key).is_some_and(|map| has_room(inner, Some(map)) || has_room(inner.item(), None)))
+        ApplyProblem { help: hint, ..problem.doubted(doubt) }
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.
@@ -130,8 +113,15 @@ impl Walk<'_> {
     }
 }
 
+/// The field of `schema` that `name` may be a misspelling of.
+pub(super) fn nearest_field<'a>(schema: &'a Schema, name: &str) -> Option<&'a str> {
+    let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
+    let known = schema.fields()?.keys().map(|key| (distance(key), key.as_str()));
+    known.filter(|(distance, _)| *distance <= 1 + name.len() / 8).min().map(|(_, key)| key)
+}
+
 /// What the value should have been, if it is not.
-fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
+pub(super) fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     let is_number = node.as_scalar().is_some_and(|scalar| matches!(scalar.kind, Kind::Int | Kind::Float));
     let (fits, expected) = match shape {
         Shape::Any => return None,
