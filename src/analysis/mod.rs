@@ -22,6 +22,7 @@ mod record;
 mod releases;
 mod request;
 mod run;
+mod schemas;
 mod scope;
 mod side;
 mod unchecked;

@@ -3,6 +3,7 @@
 mod access;
 mod address;
 mod admission;
+mod ageing;
 mod autoscaling;
 mod batch;
 mod constraints;
@@ -22,12 +23,14 @@ mod resources;
 mod scheduling;
 mod security;
 mod service;
+mod slip;
 mod storage;
 mod structure;
 mod trail;
 mod volume;
 mod workload;
 
+pub use ageing::unknown_version;
 pub use immutable::Update;
 pub use metadata::stale_version;
 pub use structure::{ADD_QUOTES, UNKNOWN_FIELD, check_structure};
@@ -85,6 +88,7 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
     let advice = problems.0.extract_if(.., |problem| problem.is_advice).collect();
     once_per_field(&mut problems.0);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
+    ageing::doubt_what_ages(object, schema, &mut problems.0);
     Outcome { problems: problems.0, advice, skipped_rules }
 }
 

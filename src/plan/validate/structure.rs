@@ -1,6 +1,7 @@
 //! Unknown fields and wrong types in a manifest as it is written.
 
 use super::field::Field;
+use super::{ageing, slip};
 use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
@@ -20,12 +21,13 @@ pub fn check_structure(
     schema: &Schema,
     version: Option<Version>,
 ) -> Vec<ApplyProblem> {
-    let mut walk = Walk { root: schema, live, version, problems: Vec::new() };
+    let mut walk = Walk { manifest, root: schema, live, version, problems: Vec::new() };
     walk.check(&Field::root(manifest, schema), schema);
     walk.problems
 }
 
 struct Walk<'a> {
+    manifest: &'a Node,
     root: &'a Schema,
     live: Option<&'a Node>,
     version: Option<Version>,
@@ -57,16 +59,20 @@ impl Walk<'_> {
         let name = field.name();
         let has_it = |schema: &Schema| schema.fields().is_some_and(|fields| fields.contains_key(name));
         let known = || parent.fields().into_iter().flatten();
-        let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
-        let nearest =
-            known().map(|(key, _)| (distance(key), key)).filter(|(distance, _)| *distance <= 1 + name.len() / 8).min();
         let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
-        let hint = match (nearest, home) {
-            (Some((_, nearest)), _) => Some(format!("Did you mean `{nearest}`?")),
+        let hint = match (nearest_field(parent, name), home) {
+            (Some(nearest), _) => Some(format!("Did you mean `{nearest}`?")),
             (_, Some(home)) => Some(format!("It belongs under `{home}`.")),
             _ if has_it(outer) => Some("It belongs one level up.".to_owned()),
             _ => self.distant_home(field, parent),
         };
+        let problem = ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD);
+        if let Some(project) = self.root.catalogued_from.filter(|_| !parent.is_builtin()) {
+            return match slip::correction(self.manifest, self.root, field) {
+                Some(correction) => problem.help(correction),
+                None => ApplyProblem { help: hint, ..problem.doubted(Some(ageing::doubt_of(project))) },
+            };
+        }
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
         let doubt = match self.version {
             _ if !parent.is_builtin() => None,
@@ -80,7 +86,7 @@ impl Walk<'_> {
             )),
             _ => None,
         };
-        ApplyProblem { help: hint, ..ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD).doubted(doubt) }
+        ApplyProblem { help: hint, ..problem.doubted(doubt) }
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.
@@ -107,8 +113,15 @@ impl Walk<'_> {
     }
 }
 
+/// The field of `schema` that `name` may be a misspelling of.
+pub(super) fn nearest_field<'a>(schema: &'a Schema, name: &str) -> Option<&'a str> {
+    let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
+    let known = schema.fields()?.keys().map(|key| (distance(key), key.as_str()));
+    known.filter(|(distance, _)| *distance <= 1 + name.len() / 8).min().map(|(_, key)| key)
+}
+
 /// What the value should have been, if it is not.
-fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
+pub(super) fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     let is_number = node.as_scalar().is_some_and(|scalar| matches!(scalar.kind, Kind::Int | Kind::Float));
     let (fits, expected) = match shape {
         Shape::Any => return None,
