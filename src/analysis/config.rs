@@ -196,12 +196,7 @@ impl Config {
 
     /// The severity of a finding in `file` that its rule gave `proposed`; `None` if the rule is off there.
     pub fn severity(&self, rule: &Rule, proposed: Severity, file: &str) -> Option<Severity> {
-        let file = paths::relative(file, &self.folder);
-        let covers = |entry: &&Override| {
-            entry.paths.iter().any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
-        };
-        let mut levels = self.overrides.iter().rev().filter(covers).map(|entry| &entry.rules).chain([&self.rules]);
-        match levels.find_map(|levels| levels.get(rule.name)) {
+        match self.configured(rule, file) {
             Some(Level::Error) => Some(Severity::Error),
             Some(Level::Warning) => Some(Severity::Warning),
             Some(Level::Off) => None,
@@ -209,10 +204,28 @@ impl Config {
         }
     }
 
-    pub fn may_enable(&self, rule: &Rule) -> bool {
+    fn configured(&self, rule: &Rule, file: &str) -> Option<&Level> {
+        let file = paths::relative(file, &self.folder);
+        let covers = |entry: &&Override| {
+            entry.paths.iter().any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
+        };
+        let mut levels = self.overrides.iter().rev().filter(covers).map(|entry| &entry.rules).chain([&self.rules]);
+        levels.find_map(|levels| levels.get(rule.name))
+    }
+
+    /// Whether the configuration gives the rule a level for this file.
+    pub fn sets(&self, rule: &Rule, file: &str) -> bool {
+        self.configured(rule, file).is_some()
+    }
+
+    /// Whether it turns the rule on anywhere.
+    pub fn enables(&self, rule: &Rule) -> bool {
         let mut levels = self.overrides.iter().map(|entry| &entry.rules).chain([&self.rules]);
-        rule.default.is_some()
-            || levels.any(|levels| matches!(levels.get(rule.name), Some(Level::Error | Level::Warning)))
+        levels.any(|levels| matches!(levels.get(rule.name), Some(Level::Error | Level::Warning)))
+    }
+
+    pub fn may_enable(&self, rule: &Rule) -> bool {
+        rule.default.is_some() || self.enables(rule)
     }
 }
 

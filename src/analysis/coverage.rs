@@ -34,7 +34,7 @@ pub struct Coverage<'a> {
 }
 
 /// Finds targets and renders none.
-struct ListOnly;
+pub(super) struct ListOnly;
 
 impl Visit for ListOnly {
     type Outcome = ();

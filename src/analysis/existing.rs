@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Workspace;
 use super::coverage::Coverage;
 use super::run::Run;
-use crate::rules::{Diagnostic, Digest, Evidence};
+use crate::rules::{Diagnostic, Digest, Evidence, UNUSED_FILE};
 use crate::source::{Source, paths};
 use crate::yaml::Origin;
 
@@ -125,6 +125,9 @@ impl<'a> Existing<'a> {
     pub fn has_about_file(&self, diagnostic: &Diagnostic) -> bool {
         let Some(base) = self.base else { return false };
         let file = diagnostic.places().next().map(|place| self.workspace.files().path_of(place)).unwrap_or_default();
+        if diagnostic.rule.name == UNUSED_FILE.name && self.run.unused.iter().any(|unused| unused.file == file) {
+            return false;
+        }
         if !self.run.changes.any_directly_in(paths::parent(&file)) {
             return true;
         }

@@ -10,7 +10,7 @@ use super::existing::{Age, Existing};
 use super::run::{Run, RunOptions};
 use super::{AnalysisError, Workspace};
 use crate::discover::Target;
-use crate::rules::{self, Allows, Check, Diagnostic, RepositoryView, Severity};
+use crate::rules::{self, Allows, Check, Diagnostic, Linter, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
 
@@ -54,6 +54,7 @@ pub(super) fn gather(
     let allows = Allows::read(files);
     let mut builder = FindingBuilder { workspace, coverage, allows, findings: Vec::new(), allowed: 0 };
     let existing = Existing::new(workspace, run, options.base);
+    let of_both_sides = check_sides(workspace, run);
     let mut groups = Grouping::new(files);
     // By target, the diagnostics that say why the server refuses something.
     let mut causes: FxHashMap<&str, Vec<&Diagnostic>> = FxHashMap::default();
@@ -65,6 +66,9 @@ pub(super) fn gather(
                 causes.entry(&visited.target.name).or_default().push(diagnostic);
             }
         }
+    }
+    for (target, diagnostic) in &of_both_sides {
+        groups.add(diagnostic, target, Age::New);
     }
     for mut group in groups.finish() {
         if group.age == Age::New && options.changed_only {
@@ -87,6 +91,22 @@ pub(super) fn gather(
         builder.add_file_findings(run, options, &existing)?;
     }
     Ok((builder.findings, builder.allowed))
+}
+
+/// What the rules make of each target that was rendered on both sides.
+fn check_sides<'a>(workspace: &Workspace, run: &'a Run) -> Vec<(&'a str, Diagnostic)> {
+    let earlier = run.base.iter().flat_map(|base| base.results());
+    let earlier: FxHashMap<&String, _> =
+        earlier.map(|(visited, result)| (&visited.target.name, &result.lint)).collect();
+    let linter = Linter::new(&workspace.mask, workspace.files(), false);
+    let mut found = Vec::new();
+    for (visited, result) in run.head.results() {
+        let name = &visited.target.name;
+        let Some(before) = earlier.get(name) else { continue };
+        found
+            .extend(linter.check_sides(before, &result.lint).into_iter().map(|diagnostic| (name.as_str(), diagnostic)));
+    }
+    found
 }
 
 /// For a command that has one rendered thing, and no base or configuration to heed.
@@ -209,6 +229,8 @@ impl FindingBuilder<'_> {
                 excludes: &workspace.excludes(),
                 targets: &targets,
                 changed_only: options.changed_only,
+                unused: &run.unused,
+                is_configured: workspace.config.enables(rule).then_some(&|file| workspace.config.sets(rule, file)),
                 allows: &self.allows,
                 is_fully_checked: &is_fully_checked,
             })?;

@@ -24,6 +24,7 @@ mod run;
 mod scope;
 mod side;
 mod unchecked;
+mod unused;
 mod upgrades;
 mod variables;
 mod workspace;

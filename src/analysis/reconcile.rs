@@ -93,7 +93,7 @@ fn false_roots(side: &Side, other: &Side, is_base: bool) -> FxHashSet<String> {
     suspects.into_iter().map(|visited| visited.target.name.clone()).collect()
 }
 
-fn remove_roots(side: &mut Side, roots: &FxHashSet<String>) {
+pub fn remove_roots(side: &mut Side, roots: &FxHashSet<String>) {
     for visited in side.targets.iter_mut().filter(|_| !roots.is_empty()) {
         if visited.target.deployer.is_none() && roots.contains(&visited.target.name) {
             visited.rows.clear();

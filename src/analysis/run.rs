@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases};
-use crate::discover::{Former, Request, Target, Visit, Visited, discover, has_same_targets};
+use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases, unused};
+use crate::discover::{Former, Request, Target, Unused, Visit, Visited, discover, has_same_targets};
 use crate::gitops::instance_patches;
 use crate::mask::SecretCollector;
 use crate::render::{PathSet, Recipe, Rendered, Renderer};
@@ -49,6 +49,8 @@ pub struct Run {
     /// Every target of the base commit is listed, but only those that changed are rendered.
     pub base: Option<Side>,
     pub changes: PathSet,
+    /// What the pull request adds without listing it, or stops listing.
+    pub unused: Vec<Unused>,
 }
 
 impl Run {
@@ -156,6 +158,11 @@ impl Workspace {
         if let Some(source) = options.base {
             base = Some(self.base_side(source, &mut head, &former, &changes, &checker)?);
         }
+        let mut unused = Vec::new();
+        if let Some(base) = &base {
+            unused = unused::find(self, base, &head)?;
+            unused::set_aside(&unused, options.recorded, base, &mut head);
+        }
         self.render_releases(&mut head, base.as_mut(), &changes, options)?;
         // One target may have quoted a value before another showed it to be secret. Which came first is up to the
         // threads, so it is linted again with all that is now known.
@@ -174,7 +181,7 @@ impl Workspace {
             );
             head.notes.push(charts.ok_or_else(|| AnalysisError::NothingToCheck(self.description()))?);
         }
-        Ok(Run { head, base, changes })
+        Ok(Run { head, base, changes, unused })
     }
 
     fn side(&self, former: Former, changes: &PathSet, checker: &TargetChecker<'_>) -> Result<Side, AnalysisError> {

@@ -14,6 +14,7 @@ mod sniff;
 mod sources;
 mod supply;
 mod target;
+mod unused;
 mod walk;
 mod waves;
 
@@ -21,6 +22,7 @@ pub use cluster::{ClusterKey, Clusters, DeployedBy, Placement, Root, RootKind};
 pub use find::{Discovery, Unfollowed, Visit, Visited, discover};
 pub use names::{NameParts, long_name};
 pub use releases::releases;
-pub use search::{Former, Request, unused_files};
+pub use search::{Former, Request};
 pub use shortcut::has_same_targets;
 pub use target::{Output, Row, Target};
+pub use unused::{Unused, newly_unused, unused_files};

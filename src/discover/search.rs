@@ -254,20 +254,3 @@ fn holds_resources(source: &Source, path: &str) -> bool {
 pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| format!("Not checked, as {what}: {}", text::list(names, 3)))
 }
-
-/// The manifests and patches that nothing reads, though they lie beside a kustomization or its files.
-pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<String>, SourceError> {
-    let files_found = FileList::take(renderer, &[String::new()], excludes)?;
-    let claims = Claims::of(renderer, &files_found);
-    let read = claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file));
-    let folders: FxHashSet<&str> = files_found.kustomizations.iter().map(String::as_str).chain(read).collect();
-    let is_manifest_or_patch = |path: &String| {
-        renderer.source().read(path).is_ok_and(|file| {
-            let first = file.documents().ok().and_then(|documents| documents.first()?.root.items().first());
-            matches!(sniff(&file), Sniffed::Manifests | Sniffed::Fragments)
-                || first.is_some_and(|operation| operation.get("op").is_some())
-        })
-    };
-    let unread = files_found.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));
-    Ok(unread.filter(|file| is_manifest_or_patch(file)).cloned().collect())
-}

@@ -64,13 +64,13 @@ impl JsonPatch {
     }
 
     pub fn apply(&self, resource: &mut Node, shape: Shape<'_>, journal: &mut Journal) -> Result<(), PatchError> {
-        let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0 };
+        let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0, current: None };
         self.0.iter().try_for_each(|operation| run.operation(operation))
     }
 
     /// Applies what can be judged of a resource whose content is unknown, making up the way to each place.
     pub fn sketch(&self, resource: &mut Node, shape: Shape<'_>, journal: &mut Journal) {
-        let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0 };
+        let mut run = Run { resource, shape, journal, own_shifts: Vec::new(), copied: 0, current: None };
         for operation in &self.0 {
             let (op, tokens) = (operation.text_at(&["op"]), crate::yaml::parse_pointer(operation.text_at(&["path"])));
             let Some((last, way)) = tokens.split_last() else { continue };
@@ -136,10 +136,13 @@ struct Run<'a, 's> {
     /// This patch's own inserts (true) and removals, by list and index.
     own_shifts: Vec<(Path, usize, bool)>,
     copied: usize,
+    /// The operation that is running.
+    current: Option<Node>,
 }
 
 impl<'s> Run<'_, 's> {
     fn operation(&mut self, operation: &Node) -> Result<(), PatchError> {
+        self.current = Some(operation.clone());
         let op = operation.text_at(&["op"]);
         let field = |name: &'static str| {
             operation
@@ -233,6 +236,9 @@ impl<'s> Run<'_, 's> {
             _ => WriteKind::Set,
         };
         let origin = if value.is_scalar() && op != "move" { value.origin } else { pointer.origin };
+        if op == "add" && before.as_ref().is_some_and(|old| !old.is_scalar()) {
+            self.journal.remarks.push(Remark::AddedOver { write: self.journal.writes.len() });
+        }
         self.journal.record(&path, kind, origin, before, Some(&value));
         if kind == WriteKind::Insert
             && op != "move"
@@ -305,6 +311,8 @@ impl<'s> Run<'_, 's> {
                         hit,
                         origin: pointer.origin,
                         only_here: is_only.then(|| needed.into()),
+                        elements: node.clone(),
+                        operation: self.current.clone().unwrap_or_else(|| pointer.clone()),
                     });
                 }
                 let Some(index) = position else { break };

@@ -47,7 +47,18 @@ pub enum Remark {
     Reordered { list: Path, origin: Origin },
     /// A JSON operation addressed an element by the index it had when the patch began.
     /// `only_here` is the path below the element that the operation needs, if no other element of the list has it.
-    Indexed { list: Path, index: usize, hit: Option<Node>, origin: Origin, only_here: Option<Box<[Text]>> },
+    Indexed {
+        list: Path,
+        index: usize,
+        hit: Option<Node>,
+        origin: Origin,
+        only_here: Option<Box<[Text]>>,
+        /// The list as the operation met it.
+        elements: Node,
+        operation: Node,
+    },
+    /// The JSON `add` that made the write with this number found a map or list in its place.
+    AddedOver { write: usize },
     /// A JSON `move` put an element at `index` of the list that it was in, which left the list as `order`.
     Moved { list: Path, index: usize, order: Node },
     /// A JSON operation added an element, though `earlier` has the same merge key.

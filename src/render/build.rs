@@ -8,7 +8,7 @@ use super::fields::Word;
 use super::finish::merge_repeated_annotations;
 use super::folder::{Folder, Inherited};
 use super::kustomization::Kustomization;
-use super::log::{Layer, Scope, Skip};
+use super::log::{Layer, Scope, Search, SearchMiss, Skip};
 use super::provenance::Provenance;
 use super::recovery::{Loss, ends_the_build};
 use super::renderer::Renderer;
@@ -132,6 +132,18 @@ impl<'r> Build<'r> {
     pub fn skip(&mut self, at: Origin, reason: String, remedy: &'static str) {
         self.layer.partial = true;
         self.layer.skips.push(Skip { at, reason, remedy, identity: None });
+    }
+
+    /// Logs what an entry found. Among resources that are not all known, or among none, it misses nothing.
+    pub fn searched(&mut self, origin: Origin, scope: &Arc<Scope>, miss: Option<SearchMiss>) {
+        let is_known = |_: &SearchMiss| {
+            !self.layer.partial
+                && self.failure.is_none()
+                && self.resources.iter().next().is_some()
+                && self.resources.iter().all(|(_, resource)| !resource.is_unsure)
+        };
+        let miss = miss.filter(is_known);
+        self.layer.searches.push(Search { origin, scope: scope.clone(), miss });
     }
 
     pub fn kustomize(

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Inflation, KustomizeId, RenderError, Resource, Selector};
 use crate::patch::Journal;
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 /// One kustomization with its components. A base is a layer of its own, shared by all that include it.
 #[derive(Debug, Default)]
@@ -14,6 +14,8 @@ pub struct Layer {
     pub bases: Vec<Arc<Layer>>,
     /// Every patch, and each transformer that touched a patched resource, in the order they ran.
     pub acts: Vec<Act>,
+    /// Each `images` entry, and each target of a replacement.
+    pub searches: Vec<Search>,
     /// What stopped the build in this layer, if that was no patch.
     pub failure: Option<RenderError>,
     /// What stops the deployer, though the build went on without it.
@@ -105,6 +107,28 @@ pub struct Touch {
     /// The resource before the first patch of this act's scope.
     pub start: Node,
     pub edit: Arc<Edit>,
+}
+
+/// A transformer's entry looked for what it is to change.
+#[derive(Debug)]
+pub struct Search {
+    pub origin: Origin,
+    pub scope: Arc<Scope>,
+    /// `None` if it found something, or might have in what was not read.
+    pub miss: Option<SearchMiss>,
+}
+
+#[derive(Debug)]
+pub enum SearchMiss {
+    /// `present` are the images there were.
+    Image {
+        name: Text,
+        present: Arc<[Node]>,
+    },
+    Replacement {
+        selector: Box<Selector>,
+        candidates: Vec<KustomizeId>,
+    },
 }
 
 /// Something that was left out, because it needs a flag or a plugin.

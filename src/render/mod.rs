@@ -39,7 +39,7 @@ pub use inputs::{Inputs, PathSet};
 pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
 pub use label_selector::LabelSelector;
 pub use lineage::Version;
-pub use log::{Act, Author, Edit, Layer, Role, Scope, Selection, Touch};
+pub use log::{Act, Author, Edit, Layer, Role, Scope, Search, SearchMiss, Selection, Touch};
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;

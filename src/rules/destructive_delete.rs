@@ -1,5 +1,6 @@
 //! A deletion takes data or other objects with it.
 
+use super::stateful_kinds::holds_data;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::plan::{Action, Planned};
 use crate::yaml::Path;
@@ -24,6 +25,7 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         ("apps", "StatefulSet") => "its pods stop, and their claims may go too",
         // Kubernetes itself deletes the Applications of a set that is gone, whatever another set is about to do.
         ("argoproj.io", "Application") if is_contested_by_set(planned) => "its finalizer deletes its objects too",
+        (group, kind) if holds_data(group, kind) => "its data may go too",
         _ => return Vec::new(),
     };
     let (fate, path, label, help) = match (planned.action, &planned.contested_by) {

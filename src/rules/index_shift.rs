@@ -1,17 +1,18 @@
 use rustc_hash::FxHashMap;
 
 use super::clashes::are_siblings;
-use super::linter::{LayerView, RuleContext};
+use super::index_uses::IndexUse;
+use super::linter::{LayerView, LintResult, RuleContext};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
-use crate::render::{Act, Layer, Touch};
+use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::yaml::{Node, Origin, Path, Step};
 
 pub const RULE: Rule = Rule {
     name: "index-shift",
     default: Some(Severity::Warning),
     documentation: include_str!("index_shift.md"),
-    check: Check::Layer(check),
+    check: Check::Each(&[Check::Layer(check), Check::Sides(check_sides)]),
 };
 
 /// An index that names another element than it does in the base.
@@ -155,5 +156,71 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         .at(mover.origin, "this moves the elements first");
         context.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));
         context.explain(act);
+    }
+}
+
+/// A target's indices, by the kustomization, the patch's file and the resource.
+type Indices<'a> = FxHashMap<(u64, String, &'a KustomizeId), Vec<&'a IndexUse>>;
+
+fn indices<'a>(result: &'a LintResult, context: &RuleContext<'_>) -> Indices<'a> {
+    let mut indices = Indices::default();
+    for layer in &result.usage.layers {
+        for used in &layer.indices {
+            indices.entry((layer.id, context.files().path_of(used.origin), &used.resource)).or_default().push(used);
+        }
+    }
+    indices
+}
+
+/// Each index that the pull request leaves as it is and gives another element, with its former self.
+fn shifted<'a>(before: &[&'a IndexUse], after: &[&'a IndexUse]) -> Vec<(&'a IndexUse, &'a IndexUse)> {
+    let mut found: Vec<(&IndexUse, &IndexUse)> = Vec::new();
+    for (position, &new) in after.iter().enumerate() {
+        let repeats = after[..position].iter().filter(|other| other.is_written_like(new)).count();
+        let Some(&old) = before.iter().filter(|old| old.is_written_like(new)).nth(repeats) else { continue };
+        if new.is_accounted_for || old.is_accounted_for || !new.has_shifted_since(old) {
+            continue;
+        }
+        // When `remove` of 1 and 2 becomes `remove` of 2 and 3, one operation only seems to stay.
+        let on_list =
+            |uses: &[&'a IndexUse]| uses.iter().copied().filter(|it| it.shares_list_with(new)).collect::<Vec<_>>();
+        let (earlier, now) = (on_list(before), on_list(after));
+        let is_rewritten = !earlier.iter().map(|it| &it.operation).eq(now.iter().map(|it| &it.operation));
+        let is_followed = is_rewritten && now.iter().any(|other| other.hits_like(old));
+        // One wrong index in a list spoils the patch's others there, and those in the lists below it.
+        let is_known =
+            found.iter().any(|(_, told)| told.author.body == new.author.body && new.list.0.starts_with(&told.list.0));
+        if !is_followed && !is_known {
+            found.push((old, new));
+        }
+    }
+    found
+}
+
+fn check_sides(before: &LintResult, after: &LintResult, context: &mut RuleContext<'_>) {
+    let (before, after) = (indices(before, context), indices(after, context));
+    let mut pairs = Vec::new();
+    for (key, uses) in &after {
+        pairs.extend(shifted(before.get(key).map_or(&[], Vec::as_slice), uses));
+    }
+    pairs.sort_by_key(|(_, new)| {
+        (
+            context.files().path_of(new.origin),
+            new.origin.start,
+            &new.resource.name,
+            &new.resource.kind,
+            &new.resource.namespace,
+        )
+    });
+    for (old, new) in pairs {
+        let IndexUse { author, resource, list, index, .. } = new;
+        let [meant, now] = [&old.hit, &new.hit].map(|element| context.show(&resource.kind, list, name_of(element)));
+        let message = format!("{list}[{index}] was {meant} before this change, and is now {now}");
+        let diagnostic = Diagnostic::new(&RULE, resource.to_string(), message)
+            .identified_by(format!("{list}[{index}]"))
+            .at(new.origin, format!("this index is unchanged, and now hits {now}"))
+            .at(new.hit.origin, "this element has taken the place")
+            .help(format!("keep the list's order, or correct the index; if {now} is meant, say so with an `op: test` of the element"));
+        context.add(diagnostic.by(author));
     }
 }

@@ -169,12 +169,23 @@ impl<'a> Linter<'a> {
                 check(&view, &mut context);
             }
         }
-        context.result.usage.layers = vec![Arc::new(LayerUsage::of(layer))];
+        context.result.usage.layers = vec![Arc::new(LayerUsage::of(&view))];
         context.finish()
     }
 
     pub fn check(&self, target: &Target, rendered: &Rendered) -> LintResult {
         self.check_beside(target, rendered, &[])
+    }
+
+    /// What only a target's two sides together show.
+    pub fn check_sides(&self, before: &LintResult, after: &LintResult) -> Vec<Diagnostic> {
+        let mut context = self.context();
+        for check in ALL.iter().flat_map(|rule| rule.checks()) {
+            if let Check::Sides(check) = check {
+                check(before, after, &mut context);
+            }
+        }
+        context.finish().diagnostics
     }
 
     /// `others` are the logs of patches that the target's objects hand to another program.
@@ -203,6 +214,12 @@ impl<'a> Linter<'a> {
                 if let Check::Resource(check) = rule.check {
                     check(resource, &mut context);
                 }
+            }
+        }
+        for rule in ALL.iter().filter(|_| rendered.is_finished) {
+            let Check::Object(check) = rule.check else { continue };
+            for resource in rendered.resources.iter().filter(|resource| !resource.is_unsure) {
+                check(resource, &mut context);
             }
         }
         let mut result = context.finish();

@@ -1,7 +1,7 @@
 use super::linter::{LayerView, RuleContext, explained_paths};
 use super::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
-use crate::patch::{Write, WriteKind};
+use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch};
 use crate::text;
 use crate::yaml::{Node, Path, Step};
@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "list-replaced",
     default: Some(Severity::Warning),
     documentation: include_str!("list_replaced.md"),
-    check: Check::Layer(check),
+    check: Check::Each(&[Check::Layer(check), Check::Layer(check_adds)]),
 };
 
 fn holds_named_objects(list: &Node) -> bool {
@@ -60,6 +60,12 @@ fn lost_elements<'a>(before: &'a Node, after: &'a Node) -> Vec<(Path, &'a Node)>
     lost
 }
 
+fn is_clash(view: &LayerView<'_>, act: &Act, write: &Write) -> bool {
+    view.clashes
+        .iter()
+        .any(|clash| std::ptr::eq(clash.second.act, act) && clash.second.path.0.starts_with(&write.path.0))
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch && !view.layer.partial) {
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Set) {
@@ -76,11 +82,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             if lost.is_empty() || explained_paths(act, touch).contains(&write.path) {
                 continue;
             }
-            let is_clash = view
-                .clashes
-                .iter()
-                .any(|clash| std::ptr::eq(clash.second.act, act) && clash.second.path.0.starts_with(&write.path.0));
-            let Some((_, first)) = lost.first().filter(|_| !is_clash) else { continue };
+            let Some((_, first)) = lost.first().filter(|_| !is_clash(view, act, write)) else { continue };
             let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
             let source = context
                 .place_of(first.origin)
@@ -93,6 +95,46 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(write.origin, "this list has no merge key, so it is not merged")
                 .at(first.origin, "this is lost")
                 .help(format!("restate what is lost{source}; or change one element with a JSON patch; or give the list a merge key with `openapi`"));
+            context.add(diagnostic.by(&act.author));
+        }
+    }
+}
+
+/// What the base had under the place of an `add`, and the rest of the patch does not put back.
+fn lost_by_add<'a>(touch: &Touch, write: &'a Write, later: &[Write]) -> Vec<(Path, &'a Node)> {
+    let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { return Vec::new() };
+    let mut lost = lost_elements(before, after);
+    lost.retain(|(below, was)| {
+        let path = [&write.path.0[..], &below.0].concat();
+        let puts_back = |write: &Write| {
+            write.path.0.starts_with(&path) || write.after.as_ref().is_some_and(|value| restates(value, was))
+        };
+        !was.is_blank() && touch.start.follow(&path).is_some() && !later.iter().any(puts_back)
+    });
+    lost
+}
+
+fn check_adds(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    for (act, touch) in view.touches() {
+        for remark in &touch.edit.journal.remarks {
+            let Remark::AddedOver { write } = remark else { continue };
+            let Some([write, later @ ..]) = touch.edit.journal.writes.get(*write..) else { continue };
+            let lost = lost_by_add(touch, write, later);
+            let Some((_, first)) = lost.first().filter(|_| !is_clash(view, act, write)) else { continue };
+            let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
+            let gentler = if write.before.as_ref().is_some_and(Node::is_list) {
+                "append each element, with a `path` that ends in `/-`"
+            } else {
+                "add each key by its own `path`"
+            };
+            let message = format!("`add` replaces {} whole, which loses {names}", write.path);
+            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+                .identified_by(write.path.to_string())
+                .with_values(lost.iter().map(|(_, value)| *value))
+                .advises(Remedy::new(act, gentler))
+                .at(write.origin, "this exists already, so it is replaced")
+                .at(first.origin, "this is lost")
+                .help(format!("{gentler}; or, if the loss is meant, write `op: replace`"));
             context.add(diagnostic.by(&act.author));
         }
     }

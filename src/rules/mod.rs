@@ -5,7 +5,9 @@ mod chart_reads;
 mod clashes;
 mod diagnostic;
 mod digest;
+mod embedded;
 mod evidence;
+mod index_uses;
 mod linter;
 mod losses;
 mod near_miss;
@@ -16,6 +18,7 @@ mod release;
 mod remedy;
 mod repository;
 mod rule;
+mod stateful_kinds;
 mod usage;
 
 mod conflicting_patches;
@@ -27,12 +30,14 @@ mod env_order;
 mod exclusive_fields;
 mod ignored_directive;
 mod immutable_change;
+mod implicit_null;
 mod incomplete_element;
 mod index_shift;
 mod ineffective_change;
 mod invalid_resource;
 mod list_replaced;
 mod load_restriction;
+mod malformed_data;
 mod masked_patch;
 mod missing_merge_key;
 mod multiple_deletes;
@@ -57,6 +62,7 @@ pub use release::ReleaseView;
 pub use remedy::{Remedy, Sharing};
 pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
+pub use unused_file::RULE as UNUSED_FILE;
 use usage::Usage;
 
 use crate::plan::Planned;
@@ -78,9 +84,11 @@ pub const ALL: &[&Rule] = &[
     &incomplete_element::RULE,
     &exclusive_fields::RULE,
     &null_as_string::RULE,
+    &implicit_null::RULE,
     &env_order::RULE,
     &unscoped_delete::RULE,
     &unknown_value::RULE,
+    &malformed_data::RULE,
     &render_error::RULE,
     &skipped_target::RULE,
     &load_restriction::RULE,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::linter::{LayerView, RuleContext};
+use super::linter::{LayerView, LintResult, RuleContext};
 use super::{Diagnostic, ReleaseView, RepositoryView};
 use crate::plan::Planned;
 use crate::render::Resource;
@@ -32,6 +32,10 @@ pub enum Check {
     Layer(fn(&LayerView<'_>, &mut RuleContext<'_>)),
     /// On each patched resource of a finished target.
     Resource(fn(&Resource, &mut RuleContext<'_>)),
+    /// On each resource of a finished target that is known in full, patched or not.
+    Object(fn(&Resource, &mut RuleContext<'_>)),
+    /// On each target that both sides of a pull request render: on what the base made of it, and what the head did.
+    Sides(fn(&LintResult, &LintResult, &mut RuleContext<'_>)),
     /// On each resource that an apply would touch.
     Change(fn(&Planned) -> Vec<Diagnostic>),
     /// On each Helm release that both sides of a pull request render.

@@ -5,17 +5,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linter::{LayerView, RuleContext};
 use super::near_miss::{self, Affixes, Miss, NearMiss};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
-use crate::render::{KustomizeId, Selector};
+use crate::render::{KustomizeId, Search, SearchMiss, Selector, nearest, split_image};
+use crate::source::paths;
+use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
     name: "unmatched-target",
     default: Some(Severity::Error),
     documentation: include_str!("unmatched_target.md"),
-    check: Check::Layer(check),
+    check: Check::Each(&[Check::Layer(check), Check::Layer(check_searches)]),
 };
 
-fn advice(selector: &Selector, near: &NearMiss<'_>) -> String {
+fn advice(selector: &Selector, near: &NearMiss<'_>, is_patch: bool) -> String {
     let NearMiss { id, misses, is_named_later } = near;
+    if misses.is_empty() && !is_patch {
+        return format!("{id} fits all but the labels or annotations, or the namespace that it does not state");
+    }
     if misses.is_empty() {
         return format!(
             "{id} fits all but the labels or annotations. A selector reads the resource's own, not its pod template's, and not those that this kustomization adds"
@@ -32,7 +37,9 @@ fn advice(selector: &Selector, near: &NearMiss<'_>) -> String {
         })
         .collect();
     lines.dedup();
-    let order = if *is_named_later {
+    let order = if !is_patch {
+        ""
+    } else if *is_named_later {
         ". Patches run before their own kustomization's `namePrefix`, `nameSuffix` and `namespace`"
     } else if id.namespace.is_empty() && misses.iter().any(|miss| miss.field == "namespace") {
         ". Patches run before their own kustomization's `namespace`"
@@ -84,7 +91,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 "{} is near, but has a patch of its own: correct this one only if it is meant for that too, else remove it",
                 near.id
             ),
-            Some(near) => advice(selector, near),
+            Some(near) => advice(selector, near, true),
             None if !selection.deleted.is_empty() => {
                 "an earlier patch deletes what it would select: remove this patch".to_owned()
             }
@@ -111,4 +118,56 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         }
         context.add(diagnostic);
     }
+}
+
+/// `images` entries, and the targets of replacements.
+fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    for search in &view.layer.searches {
+        let Search { origin, scope, miss } = search;
+        // A file of replacements, or a plugin's configuration, may serve many kustomizations.
+        let is_shared = scope.component.is_some() || !scope.is_deployer && origin.file != scope.origin.file;
+        let is_reusable = is_shared || scope.is_deployer;
+        let mut diagnostic = match miss {
+            None => {
+                is_reusable.then(|| context.mark_useful(*origin));
+                continue;
+            }
+            Some(SearchMiss::Image { name, present }) => unmatched_image(search, name, present),
+            Some(SearchMiss::Replacement { selector, .. }) if is_shared && !selector.name.is_name() => continue,
+            Some(SearchMiss::Replacement { selector, candidates }) => {
+                unmatched_replacement(selector, candidates, &Affixes::of(scope, context.files()))
+            }
+        };
+        diagnostic.unless_useful = is_reusable.then_some(*origin);
+        context.add(diagnostic);
+    }
+}
+
+fn unmatched_image(search: &Search, name: &str, present: &[Node]) -> Diagnostic {
+    let names = || present.iter().map(|image| split_image(image.text()).0);
+    let bare = split_image(name).0;
+    let near = names()
+        .find(|other| *other == bare)
+        .or_else(|| names().find(|other| paths::file_name(other) == paths::file_name(bare)))
+        .or_else(|| nearest(bare, names()));
+    let help = match near {
+        Some(near) => format!("`name` must be the image's whole name as it is by now; the nearest is `name: {near}`"),
+        None => "no container here has an image like it: correct the entry, or remove it".to_owned(),
+    };
+    Diagnostic::new(&RULE, "", format!("the `images` entry for {name} matches no image, so it does nothing"))
+        .severity(Severity::Warning)
+        .at(search.origin, "this matches nothing")
+        .help(help)
+}
+
+fn unmatched_replacement(selector: &Selector, candidates: &[KustomizeId], affixes: &Affixes) -> Diagnostic {
+    let near = near_miss::find(selector, candidates, affixes);
+    let help = match &near {
+        Some(near) => advice(selector, near, false),
+        None => "no resource here comes near: add the resource, or remove this target".to_owned(),
+    };
+    Diagnostic::new(&RULE, "", format!("the replacement's target {selector} selects no resource, so it gets no value"))
+        .severity(if selector.name.is_name() { Severity::Error } else { Severity::Warning })
+        .at(selector.origin, "this matches nothing")
+        .help(help)
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::index_uses::{self, IndexUse};
+use super::linter::LayerView;
 use crate::patch::{Write, WriteKind};
 use crate::render::{Act, Layer, Rendered};
 use crate::yaml::{Node, Origin};
@@ -23,6 +25,7 @@ pub struct LayerUsage {
     pub pins: Box<[Pin]>,
     /// The patches that stand in a file of their own, or in a component.
     pub listings: Box<[Listing]>,
+    pub(super) indices: Box<[IndexUse]>,
 }
 
 /// A patch sets a field to the value that it has already.
@@ -38,7 +41,8 @@ pub struct Listing {
 }
 
 impl LayerUsage {
-    pub(super) fn of(layer: &Layer) -> Self {
+    pub(super) fn of(view: &LayerView<'_>) -> Self {
+        let layer = view.layer;
         let (mut pins, mut listings) = (Vec::new(), Vec::new());
         for act in layer.acts.iter().filter(|act| act.author.role.is_patch()) {
             let (patch, entry) = (act.author.body, act.author.entry);
@@ -54,7 +58,12 @@ impl LayerUsage {
                 }
             }
         }
-        Self { id: FxBuildHasher.hash_one(layer.folder()), pins: pins.into(), listings: listings.into() }
+        Self {
+            id: FxBuildHasher.hash_one(layer.folder()),
+            pins: pins.into(),
+            listings: listings.into(),
+            indices: index_uses::of(view).into(),
+        }
     }
 }
 

@@ -76,7 +76,11 @@ fn lowered_rules(old: &Config, new: &Config) -> Vec<String> {
             // Levels are ordered from the strictest to `off`.
             let is_told = !place.is_empty() && levels("") == (before, after);
             if after > before && !is_told {
-                let level = if after == Level::Off { "off" } else { "warning" };
+                let level = match after {
+                    (Level::Off, _) => "off",
+                    (_, true) => "its default",
+                    (_, false) => "warning",
+                };
                 let within = if place.is_empty() { String::new() } else { format!(" in {place}") };
                 lowered.push(format!("{} to {level}{within}", rule.name));
             }
@@ -135,20 +139,23 @@ impl Config {
         self.pattern_from_root(pattern) == place || paths::ancestors(&paths::relative(place, &self.folder)).any(matches)
     }
 
-    /// The level of a rule at `place`; where that is empty, outside all overrides.
-    fn level(&self, rule: &Rule, place: &str) -> Level {
+    /// The level of a rule at `place`; where that is empty, outside all overrides. Also whether it covers less
+    /// than it would if that level were written, as `unused-file` does.
+    fn level(&self, rule: &Rule, place: &str) -> (Level, bool) {
         for entry in self.overrides.iter().rev().filter(|_| !place.is_empty()) {
             if let Some(level) = entry.rules.get(rule.name)
                 && entry.paths.iter().any(|pattern| self.covers(pattern, place))
             {
-                return *level;
+                return (*level, false);
             }
         }
-        self.rules.get(rule.name).copied().unwrap_or(match rule.default {
+        let written = self.rules.get(rule.name).copied();
+        let level = written.unwrap_or(match rule.default {
             Some(Severity::Error) => Level::Error,
             Some(Severity::Warning) => Level::Warning,
             None => Level::Off,
-        })
+        });
+        (level, written.is_none() && rule.name == rules::UNUSED_FILE.name)
     }
 
     fn patch_set_files(&self) -> Vec<String> {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::overwriting;
 use crate::patch::{Hop, Route};
+use crate::render::build::Build;
 use crate::render::error::{RenderError, Result};
 use crate::render::field_spec::FieldSpec;
 use crate::render::fields::{Fields, Word};
-use crate::render::log::{Author, Scope};
-use crate::render::resources::Resources;
+use crate::render::log::{Author, Scope, SearchMiss};
 use crate::render::selector::{after_simple, is_simple, regex};
 use crate::yaml::{Node, Origin, Scalar};
 
@@ -102,7 +102,9 @@ fn container_images(node: &Node, route: &mut Route, found: &mut Vec<(Route, Node
     Ok(())
 }
 
-pub fn apply(entries: &[Image], specs: &[FieldSpec], resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
+pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
+    let resources = &mut build.resources;
+    let (mut present, mut used) = (Vec::new(), vec![false; entries.len()]);
     let at = entries.first().map_or(Origin::NONE, |first| first.origin);
     resources.begin(Author::transformer("images", at), scope);
     for slot in resources.slots() {
@@ -130,7 +132,7 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], resources: &mut Resources, 
         for ((route, old), visits) in images.into_iter().zip(visits) {
             let mut current = overwriting(Some(&old), Scalar::string(old.text()), old.origin, "an image")?;
             let mut matched = false;
-            for entry in entries.iter().flat_map(|entry| std::iter::repeat_n(entry, visits)) {
+            for (number, entry) in entries.iter().enumerate().flat_map(|entry| std::iter::repeat_n(entry, visits)) {
                 if entry.matches(current.text())? {
                     current = overwriting(
                         Some(&old),
@@ -138,12 +140,18 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], resources: &mut Resources, 
                         entry.deciding_line(),
                         "an image",
                     )?;
-                    matched = true;
+                    (matched, used[number]) = (true, true);
                 }
             }
             writes.extend(matched.then_some((route, current)));
+            present.push(old);
         }
         resources.put_all(slot, writes)?;
+    }
+    let present: Arc<[Node]> = present.into();
+    for (entry, is_used) in entries.iter().zip(used) {
+        let miss = (!is_used).then(|| SearchMiss::Image { name: entry.name.text.clone(), present: present.clone() });
+        build.searched(entry.name.origin.or(entry.origin), scope, miss);
     }
     Ok(())
 }

@@ -102,9 +102,7 @@ impl Transformer<'_> {
             }
             Self::Stamp(stamp) => stamp.apply(&mut build.resources, &build.tables, &site.scope),
             Self::Replicas(count, own) => count.apply(&specs(own, "replicas"), &mut build.resources, &site.scope),
-            Self::Images(entries, own) => {
-                images::apply(entries, &specs(own, "images"), &mut build.resources, &site.scope)
-            }
+            Self::Images(entries, own) => images::apply(entries, &specs(own, "images"), build, &site.scope),
             Self::Replacements(entries) => replacements::apply(build, site, entries),
             Self::ValueAdd(value) => value.apply(build, site),
             Self::Hash => hash::add_suffixes(build, &site.scope),

@@ -9,7 +9,7 @@ use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::Kinds;
 use crate::render::fields::{Fields, Strictness, Word};
-use crate::render::log::Author;
+use crate::render::log::{Author, SearchMiss};
 use crate::render::resource::{KustomizeId, Resource};
 use crate::render::resources::{self, Editor, Resources};
 use crate::render::selector::Selector;
@@ -99,7 +99,9 @@ impl Entry {
         })
     }
 
-    fn run(&self, resources: &mut Resources, target: &str) -> Result<()> {
+    fn run(&self, build: &mut Build<'_>, site: &Site) -> Result<()> {
+        let (resources, target) =
+            (&mut build.resources, build.inherited.provenance_root.as_deref().unwrap_or_default());
         let mut value = match (&self.source, &self.source_value) {
             (Some(source), None) if !self.targets.is_empty() => source.value(resources, target)?,
             (None, Some(value)) if !self.targets.is_empty() => {
@@ -112,7 +114,19 @@ impl Entry {
                 ));
             }
         };
-        self.targets.iter().try_for_each(|target| target.write(&mut value, resources))
+        for target in &self.targets {
+            let slots = target.slots(&mut build.resources, &target.reject)?;
+            target.write(&slots, &mut value, &mut build.resources)?;
+            // To reject all that is selected is a choice.
+            let is_miss = slots.is_empty() && target.slots(&mut build.resources, &[]).is_ok_and(|all| all.is_empty());
+            let Some(select) = &target.select else { continue };
+            let miss = is_miss.then(|| SearchMiss::Replacement {
+                selector: Box::new(select.clone()),
+                candidates: build.resources.iter().map(|(_, resource)| resource.id.clone()).collect(),
+            });
+            build.searched(select.origin, &site.scope, miss);
+        }
+        Ok(())
     }
 }
 
@@ -134,9 +148,7 @@ pub fn apply(build: &mut Build<'_>, site: &Site, entries: &[Entry]) -> Result<()
         for replacement in if entry.path.is_empty() { std::slice::from_ref(entry) } else { &from_file } {
             build.resources.begin(Author::transformer("replacements", replacement.origin), &site.scope);
             // In a partial layer, the source or the field may be among what was skipped.
-            replacement
-                .run(&mut build.resources, build.inherited.provenance_root.as_deref().unwrap_or_default())
-                .or_else(|error| if build.layer.partial { Ok(()) } else { Err(error) })?;
+            replacement.run(build, site).or_else(|error| if build.layer.partial { Ok(()) } else { Err(error) })?;
         }
     }
     Ok(())
@@ -222,12 +234,12 @@ impl Target {
         })
     }
 
-    fn slots(&self, resources: &mut Resources) -> Result<Vec<usize>> {
+    fn slots(&self, resources: &mut Resources, rejected: &[Selector]) -> Result<Vec<usize>> {
         let select = self
             .select
             .as_ref()
             .ok_or_else(|| RenderError::invalid(self.origin, "a replacement's target needs `select`"))?;
-        self.reject.iter().try_for_each(Selector::check_patterns)?;
+        rejected.iter().try_for_each(Selector::check_patterns)?;
         let named_by = |selector: &Selector, resource: &Resource| {
             resource.ids().any(|id| {
                 selector.name.matches(&id.name)
@@ -237,18 +249,18 @@ impl Target {
         };
         let labels = select.label_test();
         let rejected_labels: Vec<_> =
-            self.reject.iter().filter(|reject| reject.has_label_tests()).map(Selector::label_test).collect();
+            rejected.iter().filter(|reject| reject.has_label_tests()).map(Selector::label_test).collect();
         select.filter(resources, |resource| {
             let mut wanted = labels(resource)? && named_by(select, resource);
             for test in &rejected_labels {
                 wanted = wanted && !test(resource)?;
             }
-            Ok(wanted && !self.reject.iter().any(|reject| reject.has_patterns() && named_by(reject, resource)))
+            Ok(wanted && !rejected.iter().any(|reject| reject.has_patterns() && named_by(reject, resource)))
         })
     }
 
-    fn write(&self, value: &mut Copied, resources: &mut Resources) -> Result<()> {
-        for slot in self.slots(resources)? {
+    fn write(&self, slots: &[usize], value: &mut Copied, resources: &mut Resources) -> Result<()> {
+        for &slot in slots {
             resources.edit(slot, |editor| {
                 self.paths.iter().try_for_each(|path| self.write_path(editor, slot, path, value))
             })?;

@@ -1,0 +1,47 @@
+use super::linter::{LayerView, RuleContext};
+use super::{Check, Diagnostic, Remedy, Rule, Severity, exclusive_fields};
+use crate::patch::{Write, WriteKind};
+use crate::render::Role;
+use crate::yaml::{Node, Step};
+
+pub const RULE: Rule = Rule {
+    name: "implicit-null",
+    default: Some(Severity::Warning),
+    documentation: include_str!("implicit_null.md"),
+    check: Check::Layer(check),
+};
+
+/// Whether the delete comes from a key with nothing after it, and does not clear the way for a field beside it.
+fn is_accidental(write: &Write, patch: &Node) -> bool {
+    let Some((Step::Key(key), parent)) = write.path.0.split_last() else { return false };
+    let mut holder = None;
+    patch.walk(&mut |node| {
+        let is_omitted = |value: &Node| value.is_null() && value.as_scalar().is_some_and(|null| null.text.is_empty());
+        if node.get(key).is_some_and(|value| value.origin == write.origin && is_omitted(value)) {
+            holder = Some(node);
+        }
+    });
+    holder.is_some_and(|map| exclusive_fields::rival(parent, map, key).is_none())
+        && !matches!(key.as_str(), "creationTimestamp" | "status")
+}
+
+fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch) {
+        let Some(patch) = act.selection.as_ref().and_then(|selection| selection.values.first()) else { continue };
+        for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Delete) {
+            let Some(lost) = write.before.as_ref().filter(|before| !before.is_blank()) else { continue };
+            let mut parties = view.clashes.iter().flat_map(|clash| [&clash.first, &clash.second]);
+            if !is_accidental(write, patch) || parties.any(|party| party.origin == write.origin) {
+                continue;
+            }
+            let message = format!("{} is deleted, since its key has nothing after it", write.path);
+            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+                .with_values([lost])
+                .advises(Remedy::new(act, "remove the key"))
+                .at(write.origin, "this is a null")
+                .at(lost.origin, "this is lost")
+                .help("to keep the value, remove the key or indent its children; to delete it, write `null`");
+            context.add(diagnostic.symptom_of(&act.author));
+        }
+    }
+}
