@@ -223,10 +223,15 @@ fn add_to_folder(folders: &mut BTreeMap<String, Vec<String>>, path: &str) {
 /// Whether the nearest kustomization above a file has an entry for it in a comment.
 fn is_commented_out(source: &Source, path: &str, kustomized: &FxHashSet<&str>) -> bool {
     let Some(folder) = paths::ancestors(path).skip(2).find(|above| kustomized.contains(above)) else { return false };
-    let entry = paths::relative(path, folder);
+    has_in_comment(source, folder, path)
+}
+
+/// Whether the kustomization in `folder` has an entry for `path` in a comment.
+pub(super) fn has_in_comment(source: &Source, folder: &str, path: &str) -> bool {
+    let leads_there = |word: &str| paths::join(folder, word).is_some_and(|entry| entry == path);
     let names_it = |line: &str| {
         let comment = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start_matches(['#', ' ']);
-        comment.starts_with("- ") && comment.split_whitespace().any(|word| word.trim_start_matches("./") == entry)
+        comment.starts_with("- ") && comment.split_whitespace().any(leads_there)
     };
     let mut files = KUSTOMIZATION_FILES.iter().filter_map(|name| source.read(&paths::child(folder, name)).ok());
     files.any(|file| file.text().lines().any(names_it))

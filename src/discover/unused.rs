@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::search::{Claims, FileList};
+use super::search::{Claims, FileList, has_in_comment};
 use super::sniff::{Sniffed, sniff};
 use crate::render::{Folder, Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization};
 use crate::source::{Source, SourceError, paths};
@@ -59,6 +59,21 @@ impl<'a> Listings<'a> {
         self.found.files.binary_search(file).is_ok()
             && !self.reads(file)
             && is_manifest_or_patch(self.renderer.source(), file)
+    }
+
+    /// Whether the earlier commit has any of the manifests or kustomizations at or below `folder`.
+    fn had_files(&self, before: &Source, folder: &str) -> bool {
+        let is_within = |path: &&String| paths::is_within(path, folder);
+        self.found.files.iter().filter(is_within).any(|file| before.is_file(file))
+            || self.found.kustomizations.iter().filter(is_within).any(|it| has_kustomization(before, it))
+    }
+
+    /// Whether unlisted files are the custom in `folder`, as among samples or an operator's scaffolding.
+    fn keeps_spares(&self, before: &Source, folder: &str) -> bool {
+        let is_old = |file: &&String| paths::parent(file) == folder && before.is_file(file);
+        let old: Vec<&String> = self.found.files.iter().filter(is_old).collect();
+        let spares = old.iter().filter(|file| self.lacks(file)).count();
+        spares >= 3 && spares * 4 >= old.len()
     }
 
     /// For each folder that has a kustomization or a listed file, the folder of one such kustomization.
@@ -196,9 +211,10 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
         let lister = match former_lister {
             Some(lister) => Some(lister),
             None if has_moved_unlisted(&file) => None,
+            None if !is_whole && listings.keeps_spares(before, folder) => None,
             None if !is_whole => listers.get(folder).copied().cloned(),
             // A component is on offer to whoever wants it.
-            None if before.is_folder(folder) || head.graph().links(folder).is_component => None,
+            None if listings.had_files(before, folder) || head.graph().links(folder).is_component => None,
             None => listings.lister_of_folder(folder).cloned(),
         };
         // A kustomization that cannot be read has a finding of its own, and may mean to list this.
@@ -206,6 +222,12 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
             Folder { repository: head.repository().clone(), path: path.clone() }.kustomization().is_ok()
         };
         let Some(lister) = lister.filter(is_sound) else { continue };
+        // An entry in a comment is kept for later. What that deletes is in the report, but a lost patch is easily missed.
+        let was_patch = was_listed && base.graph().links(&lister).others.contains(&file);
+        let entry = if is_kustomization(&file) { folder } else { &file };
+        if !was_patch && has_in_comment(after, &lister, entry) {
+            continue;
+        }
         unused.push(Unused { folder: is_whole.then(|| folder.to_owned()), file, lister, was_listed });
     }
     let folders: Vec<String> = unused.iter().filter_map(|it| it.folder.clone()).collect();

@@ -56,7 +56,7 @@ impl Affixes {
 }
 
 /// Whether `written` is a slip for `actual`, and not the name of something else such as `db-eu` beside `db-us`.
-fn is_typo(written: &str, actual: &str) -> bool {
+pub fn is_typo(written: &str, actual: &str) -> bool {
     if written.len().abs_diff(actual.len()) > MAX_TYPOS {
         return false;
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linter::{LayerView, RuleContext};
 use super::near_miss::{self, Affixes, Miss, NearMiss};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
-use crate::render::{KustomizeId, Search, SearchMiss, Selector, nearest, split_image};
+use crate::render::{KustomizeId, Search, SearchMiss, Selector, split_image};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -149,10 +149,13 @@ fn unmatched_image(search: &Search, name: &str, present: &[Node]) -> Diagnostic 
     let near = names()
         .find(|other| *other == bare)
         .or_else(|| names().find(|other| paths::file_name(other) == paths::file_name(bare)))
-        .or_else(|| nearest(bare, names()));
+        .or_else(|| names().find(|other| near_miss::is_typo(bare, other)));
     let help = match near {
         Some(near) => format!("`name` must be the image's whole name as it is by now; the nearest is `name: {near}`"),
-        None => "no container here has an image like it: correct the entry, or remove it".to_owned(),
+        None => {
+            "no container here has an image like it: correct or remove the entry. Other fields need `configurations`"
+                .to_owned()
+        }
     };
     Diagnostic::new(&RULE, "", format!("the `images` entry for {name} matches no image, so it does nothing"))
         .severity(Severity::Warning)
@@ -166,8 +169,10 @@ fn unmatched_replacement(selector: &Selector, candidates: &[KustomizeId], affixe
         Some(near) => advice(selector, near, false),
         None => "no resource here comes near: add the resource, or remove this target".to_owned(),
     };
+    // Scaffolding names kinds that an overlay may leave out altogether.
+    let has_kind = near.is_some() || candidates.iter().any(|id| selector.kind.matches(&id.kind));
     Diagnostic::new(&RULE, "", format!("the replacement's target {selector} selects no resource, so it gets no value"))
-        .severity(if selector.name.is_name() { Severity::Error } else { Severity::Warning })
+        .severity(if selector.name.is_name() && has_kind { Severity::Error } else { Severity::Warning })
         .at(selector.origin, "this matches nothing")
         .help(help)
 }
