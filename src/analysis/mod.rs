@@ -26,6 +26,7 @@ mod schemas;
 mod scope;
 mod side;
 mod unchecked;
+mod unused;
 mod upgrades;
 mod validation;
 mod variables;

@@ -223,10 +223,15 @@ fn add_to_folder(folders: &mut BTreeMap<String, Vec<String>>, path: &str) {
 /// Whether the nearest kustomization above a file has an entry for it in a comment.
 fn is_commented_out(source: &Source, path: &str, kustomized: &FxHashSet<&str>) -> bool {
     let Some(folder) = paths::ancestors(path).skip(2).find(|above| kustomized.contains(above)) else { return false };
-    let entry = paths::relative(path, folder);
+    has_in_comment(source, folder, path)
+}
+
+/// Whether the kustomization in `folder` has an entry for `path` in a comment.
+pub(super) fn has_in_comment(source: &Source, folder: &str, path: &str) -> bool {
+    let leads_there = |word: &str| paths::join(folder, word).is_some_and(|entry| entry == path);
     let names_it = |line: &str| {
         let comment = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start_matches(['#', ' ']);
-        comment.starts_with("- ") && comment.split_whitespace().any(|word| word.trim_start_matches("./") == entry)
+        comment.starts_with("- ") && comment.split_whitespace().any(leads_there)
     };
     let mut files = KUSTOMIZATION_FILES.iter().filter_map(|name| source.read(&paths::child(folder, name)).ok());
     files.any(|file| file.text().lines().any(names_it))
@@ -253,21 +258,4 @@ fn holds_resources(source: &Source, path: &str) -> bool {
 
 pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| format!("Not checked, as {what}: {}", text::list(names, 3)))
-}
-
-/// The manifests and patches that nothing reads, though they lie beside a kustomization or its files.
-pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<String>, SourceError> {
-    let files_found = FileList::take(renderer, &[String::new()], excludes)?;
-    let claims = Claims::of(renderer, &files_found);
-    let read = claims.manifests.iter().chain(&claims.others).map(|file| paths::parent(file));
-    let folders: FxHashSet<&str> = files_found.kustomizations.iter().map(String::as_str).chain(read).collect();
-    let is_manifest_or_patch = |path: &String| {
-        renderer.source().read(path).is_ok_and(|file| {
-            let first = file.documents().ok().and_then(|documents| documents.first()?.root.items().first());
-            matches!(sniff(&file), Sniffed::Manifests | Sniffed::Fragments)
-                || first.is_some_and(|operation| operation.get("op").is_some())
-        })
-    };
-    let unread = files_found.files.iter().filter(|file| folders.contains(paths::parent(file)) && !claims.reads(file));
-    Ok(unread.filter(|file| is_manifest_or_patch(file)).cloned().collect())
 }
