@@ -120,7 +120,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
         Some(comparison) => comparison.compare(workspace, &run, &upgrades, &mut clusters)?,
         None => {
             clusters.name_all(run.head.placements());
-            Compared { catalog: compare::catalog(&run, None), ..Compared::default() }
+            Compared { catalog: compare::catalog(&run, None, workspace.schemas.clone()), ..Compared::default() }
         }
     };
     notes.extend(compared.plan.notes.iter().cloned());

@@ -1,7 +1,7 @@
 //! Judges an object with no baseline, as if it were created.
 
 use super::predict::Apply;
-use super::{Action, Planned, Planner};
+use super::{Planned, Planner};
 use crate::baseline::ObjectId;
 use crate::discover::Output;
 use crate::gitops::Existing;
@@ -27,7 +27,6 @@ impl Planner<'_> {
             return None;
         }
         let planned = self.predict(output, self.id(&object.node), object, None)?;
-        (planned.action == Some(Action::Invalid) || !planned.problems.is_empty() || planned.lacks_schema())
-            .then_some(planned)
+        (!planned.problems.is_empty() || !planned.advice.is_empty() || planned.lacks_schema()).then_some(planned)
     }
 }

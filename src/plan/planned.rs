@@ -35,6 +35,8 @@ pub struct Planned {
     pub manifest: Node,
     /// Why the action is `Invalid`, `Recreate` or `Conflict`.
     pub problems: Vec<ApplyProblem>,
+    /// What the server takes, though it is likely a mistake, and the baseline does not have.
+    pub advice: Vec<ApplyProblem>,
     /// The edits that the apply would not carry out.
     pub ineffective: Vec<Ineffective>,
     /// For a generated object whose hash changed, the resources that follow it to its new name.
@@ -149,6 +151,7 @@ impl Planned {
             action: None,
             manifest: manifest.clone(),
             problems: Vec::new(),
+            advice: Vec::new(),
             ineffective: Vec::new(),
             referrers: Vec::new(),
             is_folded: false,
@@ -215,7 +218,8 @@ impl Planned {
             };
             Unapplied { action, reason, surprise: None }
         });
-        (self.problems, self.ineffective, self.caveats, self.waits_for, self.restarts) = Default::default();
+        (self.problems, self.advice, self.ineffective, self.caveats, self.waits_for, self.restarts) =
+            Default::default();
     }
 
     /// Puts the server's own verdict in place of the predicted one, as far as a dry run can judge.

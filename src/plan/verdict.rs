@@ -74,9 +74,11 @@ impl Apply<'_> {
     /// Whether [`Self::judge`] would find anything in a creation.
     pub fn has_fault(&self) -> bool {
         let desired = self.writable(self.manifest);
-        self.unserved(&ObjectId::of(self.manifest), None).is_some()
-            || !self.as_written(&desired, None).is_empty()
-            || !check_object(&self.created(&desired), None, self.schema).problems.is_empty()
+        if self.unserved(&ObjectId::of(self.manifest), None).is_some() || !self.as_written(&desired, None).is_empty() {
+            return true;
+        }
+        let outcome = check_object(&self.created(&desired), None, self.schema);
+        !outcome.problems.is_empty() || !outcome.advice.is_empty()
     }
 
     fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
@@ -157,7 +159,12 @@ impl Apply<'_> {
     fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {
         let outcome = check_object(evidence.new, evidence.old, self.schema);
         planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
+        planned.advice = outcome.advice;
         let Some(old) = evidence.old else { return once_per_rivalry(outcome.problems) };
+        if !planned.advice.is_empty() {
+            let known = texts(&check_object(old, None, self.schema).advice);
+            planned.advice.retain(|advice| !known.contains(&advice.to_string()));
+        }
 
         let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
         // A cluster that holds the fault has accepted it.

@@ -1,7 +1,7 @@
 //! The server would refuse a resource.
 
 use super::{Check, Diagnostic, Rule, Severity, refusal};
-use crate::plan::{Action, Planned};
+use crate::plan::{Action, ApplyProblem, Planned};
 
 pub const RULE: Rule = Rule {
     name: "invalid-resource",
@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Invalid) {
-        return Vec::new();
+        return planned.advice.iter().map(|advice| warning(planned, advice)).collect();
     }
     refusal::diagnostics(
         &RULE,
@@ -20,4 +20,11 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         "the server refuses this",
         "Correct the manifest; `kubectl explain` describes each field.",
     )
+}
+
+fn warning(planned: &Planned, advice: &ApplyProblem) -> Diagnostic {
+    Diagnostic::new(&RULE, planned.id.to_string(), advice.to_string())
+        .severity(Severity::Warning)
+        .at(planned.origin(&advice.path), "the server takes this, with a warning")
+        .help(advice.help.clone().unwrap_or_default())
 }

@@ -8,6 +8,11 @@ fn flux() {
 }
 
 #[test]
+fn mistakes() {
+    run_group("mistakes");
+}
+
+#[test]
 fn argo_cd() {
     run_group("argo");
 }

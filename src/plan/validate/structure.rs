@@ -57,7 +57,7 @@ impl Walk<'_> {
 
     fn unknown(&self, field: &Field, parent: &Schema, outer: &Schema) -> ApplyProblem {
         let name = field.name();
-        let has_it = |schema: &Schema| schema.fields().is_some_and(|fields| fields.contains_key(name));
+        let has_it = |schema: &Schema| schema.fields().into_iter().flatten().any(|it| it.0.eq_ignore_ascii_case(name));
         let known = || parent.fields().into_iter().flatten();
         let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
         let hint = match (nearest_field(parent, name), home) {
