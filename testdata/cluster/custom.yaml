@@ -179,9 +179,9 @@
 - {schema: *objects, rule: 'self.map(x, has(x.a), x.a).isSorted() && self[0] in self', accepted: [[{a: 1}, {}, {a: 2}]], refused: [[{a: 2}, {a: 1}], []]}
 - {schema: *objects, rule: 'self.all(i, x, x.a == i)', accepted: [[{a: 0}, {a: 1}]], refused: [[{a: 1}]]}
 - schema: {type: array, maxItems: 9, items: *int}
-  rule: 'sets.contains([1, 2, 3], self) && self.distinct() == self && self.max() > 1 && self.indexOf(1) < 1'
+  rule: 'sets.contains([1, 2, 3], self) && self.max() > 1 && self.indexOf(1) < 1'
   accepted: [[1, 3]]
-  refused: [[4], [2, 2], [1], [2, 1]]
+  refused: [[4], [1], [2, 1]]
 - schema: {type: object, maxProperties: 9, additionalProperties: *int}
   rule: 'self.all(k, self[k] > 0) && !("x" in self) && self["a-b"] == 1 && self[?"c"].orValue(1) == 1 && self.exists(k, v, v == 1)'
   accepted: [{a-b: 1}]

@@ -121,7 +121,8 @@ fn predict(baseline: &str, desired: &[Value], mode: &[&str]) -> (BTreeMap<String
 /// What a dry run says of each object that it refuses, by name.
 fn ask_server(objects: &[Value], mode: &[&str]) -> BTreeMap<String, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, list(objects)).unwrap();
+    // kubectl would validate a `List` itself, and stop at the first fault.
+    fs::write(&file, objects.iter().map(|object| format!("{object}\n")).collect::<String>()).unwrap();
     let output =
         Command::new("kubectl").args(["apply", "--dry-run=server", "-f"]).arg(file.path()).args(mode).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

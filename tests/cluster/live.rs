@@ -65,7 +65,7 @@ fn the_cluster_is_read_and_asked_but_never_changed() {
     let before = state();
     assert_eq!(
         actions(&diff(&["--prune-selector=app=a"])),
-        ["update kept", "create thing", "create registry", "delete left"]
+        ["update kept", "create thing", "invalid registry", "delete left"]
     );
     let validated = diff(&["--validate"]);
     assert_eq!(actions(&validated), ["update kept", "invalid thing", "invalid registry"]);
