@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
 use crate::discover::{Output, Target};
 use crate::gitops::sets;
-use crate::mask::{Mask, SecretCollector};
+use crate::mask::{Excerpts, Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Planner};
 use crate::render::{Options, Recipe, Renderer};
@@ -36,7 +36,7 @@ fn with_repository(names: &[&str], data: &[u8], test: impl FnOnce(Renderer)) {
 pub fn tree(data: &[u8]) {
     let file = Files::default().add("a.yaml".to_owned(), data.to_vec());
     let offset = file.documents().map_or_else(|error| error.at.start, |_| file.text().len() as u32 / 2);
-    Mask::default().excerpt(&file, file.position(offset).line);
+    Excerpts::new(&Mask::default()).around(&file, file.position(offset).line);
     assert!(yaml::shortcut_agrees(file.text()));
     for document in file.documents().unwrap_or_default().iter().filter(|it| !it.irregular && it.size < 1 << 20) {
         let printed = yaml::emit(&document.root);
@@ -83,7 +83,7 @@ pub fn kustomization(data: &[u8]) {
             .flat_map(|it| &it.labels)
         {
             let (file, position) = renderer.files().locate(label.origin).unwrap();
-            mask.excerpt(&file, position.line);
+            Excerpts::new(&mask).around(&file, position.line);
         }
         rendered.resources.iter().for_each(|resource| drop(resource.lineage(&[])));
     });

@@ -1,44 +1,71 @@
 //! Lines of source that are safe to show.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Mask, door, spans};
-use crate::source::File;
+use crate::source::{File, OnceMap};
 use crate::yaml::{FileId, Origin};
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 1;
 const MAX_LINE_CHARS: usize = 200;
 
-impl Mask {
+/// Quotes each line once, however many findings it has. Make it when the mask is complete.
+pub struct Excerpts<'a> {
+    mask: &'a Mask,
+    secrets: OnceMap<FileId, Arc<[Range<usize>]>>,
+    lines: OnceMap<(FileId, usize), Option<String>>,
+}
+
+impl<'a> Excerpts<'a> {
+    pub fn new(mask: &'a Mask) -> Self {
+        Self { mask, secrets: OnceMap::default(), lines: OnceMap::default() }
+    }
+
     /// The number of the first line, and the lines around `line` with every secret value hidden.
-    pub fn excerpt(&self, file: &File, line: usize) -> (usize, Vec<String>) {
+    pub fn around(&self, file: &File, line: usize) -> (usize, Vec<String>) {
         let first = line.saturating_sub(LINES_BEFORE).max(1);
-        let found = self.spans.get_or_init(&file.id, || spans::secret_spans(file, &self.rules).into());
-        let known = self.read();
-        let told = known.origins.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))).map(|origin| {
-            if origin.is_whole_file() { 0..file.text().len() } else { origin.start as usize..origin.end as usize }
-        });
-        let secrets: Vec<Range<usize>> = found.iter().cloned().chain(told).collect();
-        let lines = (first..=line + LINES_AFTER).map_while(|number| file.line_span(number));
-        let shown = |line: Range<usize>| {
-            let text = &file.text()[line.clone()];
-            let mut hidden = parts_of_line(file.text(), line, &secrets);
-            hidden.extend(known.occurrences(text));
-            // A comment after an encoded value often spells it out.
-            let end = hidden.iter().map(|part| part.end).max();
-            let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
-            clipped(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned())
-        };
-        (first, lines.map(shown).collect())
+        let shown = |number| self.lines.get_or_init(&(file.id, number), || self.line(file, number));
+        (first, (first..=line + LINES_AFTER).map_while(shown).collect())
+    }
+
+    fn line(&self, file: &File, number: usize) -> Option<String> {
+        let line = file.line_span(number)?;
+        let text = &file.text()[line.clone()];
+        let mut hidden = parts_of_line(file.text(), line, &self.secrets(file));
+        hidden.extend(self.mask.read().occurrences(text));
+        // A comment after an encoded value often spells it out.
+        let end = hidden.iter().map(|part| part.end).max();
+        let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
+        Some(clipped(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned()))
+    }
+
+    /// In order, and apart from each other.
+    fn secrets(&self, file: &File) -> Arc<[Range<usize>]> {
+        self.secrets.get_or_init(&file.id, || {
+            let mut spans = spans::secret_spans(file, &self.mask.rules);
+            for origin in self.mask.read().origins.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))) {
+                let is_whole = origin.is_whole_file();
+                spans.push(if is_whole { 0..file.text().len() } else { origin.start as usize..origin.end as usize });
+            }
+            spans.sort_by_key(|span| span.start);
+            spans.dedup_by(|later, earlier| {
+                let overlaps = later.start <= earlier.end;
+                earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+                overlaps
+            });
+            spans.into()
+        })
     }
 }
 
 /// Where the secrets are in a line, counted from its start. Its indentation stays.
 fn parts_of_line(text: &str, line: Range<usize>, secrets: &[Range<usize>]) -> Vec<Range<usize>> {
     let content_start = line.end - text[line.clone()].trim_start().len();
+    let first = secrets.partition_point(|secret| secret.end <= content_start);
     let mut parts = Vec::new();
-    for secret in secrets {
+    for secret in secrets[first..].iter().take_while(|secret| secret.start < line.end) {
         let start = text.floor_char_boundary(secret.start.max(content_start));
         let end = text.ceil_char_boundary(secret.end.min(line.end));
         if start < end {
@@ -64,7 +91,7 @@ mod tests {
     fn shown(name: &str, text: &str) -> String {
         let (mask, file) = (configured(), Files::default().add(name.to_owned(), text.into()));
         let own_line = |line: usize| {
-            let (first, lines) = mask.excerpt(&file, line);
+            let (first, lines) = Excerpts::new(&mask).around(&file, line);
             lines[line - first].clone() + "\n"
         };
         (1..=text.lines().count()).map(own_line).collect()
@@ -117,7 +144,7 @@ mod tests {
         let (mask, file) =
             (Mask::default(), Files::default().add("a.yaml".into(), format!("a: x\nb: {}", "é".repeat(300)).into()));
         mask.conceal(Origin::new(file.id, 3..4));
-        let (first, lines) = mask.excerpt(&file, 2);
+        let (first, lines) = Excerpts::new(&mask).around(&file, 2);
         assert_eq!((first, lines[0].as_str(), lines[1].chars().count()), (1, "a: ***", MAX_LINE_CHARS + 1));
     }
 }

@@ -15,20 +15,19 @@ mod values;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 pub use collector::SecretCollector;
 pub use copies::composes;
+pub use excerpt::Excerpts;
 pub use keys::{hide_keys, restore_keys};
 pub use pattern::FieldRule;
 pub use structure::is_last_applied;
 
 use crate::schema::group_of;
-use crate::source::OnceMap;
 use crate::text::decode_base64;
 use crate::yaml::{FileId, Node, Origin, Path, Step, Text};
 use structure::{Secrecy, Structure};
@@ -53,7 +52,6 @@ impl MaskConfig {
 pub struct Mask {
     rules: Vec<FieldRule>,
     known: RwLock<Known>,
-    spans: OnceMap<FileId, Arc<[Range<usize>]>>,
 }
 
 /// What the run has found to be secret so far.

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, releases, text};
 use crate::analysis::{self, Analysis, FindingGroup, Workspace};
+use crate::mask::Excerpts;
 use crate::rules::Label;
 
 const NAMED_SUBJECTS: usize = 3;
@@ -40,7 +41,8 @@ impl Report {
 
     pub fn of_findings(groups: &[FindingGroup], workspace: &Workspace) -> Self {
         // Quoting a line means searching its file for secrets.
-        let mut findings: Vec<Finding> = groups.par_iter().map(|group| finding(group, workspace)).collect();
+        let excerpts = Excerpts::new(&workspace.mask);
+        let mut findings: Vec<Finding> = groups.par_iter().map(|group| finding(group, workspace, &excerpts)).collect();
         findings.sort_by_cached_key(|finding| {
             let place = finding.locations.first().map(|at| (at.file.clone(), at.line, at.column));
             (finding.existing, finding.severity, place, finding.rule.clone(), finding.message.clone())
@@ -53,7 +55,7 @@ fn unchecked(edit: &analysis::Unchecked) -> Unchecked {
     Unchecked { path: edit.path.clone(), reason: edit.reason.clone(), remedy: edit.remedy.clone() }
 }
 
-fn finding(group: &FindingGroup, workspace: &Workspace) -> Finding {
+fn finding(group: &FindingGroup, workspace: &Workspace, excerpts: &Excerpts) -> Finding {
     let diagnostic = &group.diagnostic;
     let subjects: Vec<&String> = group.subjects.keys().filter(|subject| !subject.is_empty()).collect();
     let message = if subjects.is_empty() {
@@ -62,7 +64,7 @@ fn finding(group: &FindingGroup, workspace: &Workspace) -> Finding {
         format!("{}: {}", text::list(subjects, NAMED_SUBJECTS), diagnostic.message)
     };
     let mut locations: Vec<Location> =
-        diagnostic.labels.iter().filter_map(|label| location(label, workspace)).collect();
+        diagnostic.labels.iter().filter_map(|label| location(label, workspace, excerpts)).collect();
     if locations.is_empty() {
         let file = group.targets.first().map_or(".", String::as_str).to_owned();
         let label = "in this target".to_owned();
@@ -80,14 +82,14 @@ fn finding(group: &FindingGroup, workspace: &Workspace) -> Finding {
     }
 }
 
-fn location(label: &Label, workspace: &Workspace) -> Option<Location> {
+fn location(label: &Label, workspace: &Workspace, excerpts: &Excerpts) -> Option<Location> {
     let origin = workspace.files().shown(label.origin);
     let (file, start) = workspace.files().locate(origin)?;
     let end = file.position(origin.end);
     let line_end = || file.line(start.line).map_or(0, |line| line.trim_end().chars().count()) + 1;
     let end_column =
         if end.line == start.line && end.column > start.column { end.column } else { line_end().max(start.column) };
-    let (first_line, lines) = workspace.mask.excerpt(&file, start.line);
+    let (first_line, lines) = excerpts.around(&file, start.line);
     Some(Location {
         file: file.path.clone(),
         line: start.line,

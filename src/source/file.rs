@@ -81,7 +81,9 @@ impl File {
     /// The bytes of a line in the text, without its ending.
     pub fn line_span(&self, line: usize) -> Option<std::ops::Range<usize>> {
         let start = *self.line_starts().get(line.checked_sub(1)?)? as usize;
-        Some(start..start + self.text()[start..].split_terminator(['\n', '\r']).next()?.len())
+        let next = self.line_starts().get(line).map_or(self.text().len(), |next| *next as usize);
+        (start < self.text().len())
+            .then(|| start..start + self.text()[start..next].trim_end_matches(['\n', '\r']).len())
     }
 
     pub fn line(&self, line: usize) -> Option<&str> {
