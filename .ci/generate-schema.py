@@ -124,7 +124,8 @@ class Api:
     def omits_zero(self, name: str, key: str, field: Json) -> bool:
         if self.struct(field):
             return field.get("default") == {}
-        if key in self.schemas[name].get("required", []):
+        # A CRD cannot be probed with that keyword, since the server refuses its zero.
+        if key in self.schemas[name].get("required", []) or key == "x-kubernetes-preserve-unknown-fields":
             return False
         if (name, key) in self.probed:
             return (name, key) not in self.kept_zeros

@@ -17,6 +17,8 @@ pub struct Catalog {
     /// By name: whether any class of that name lets claims grow.
     expandable: FxHashMap<Text, bool>,
     supplied: SuppliedSchemas,
+    /// By group and kind, the versions that the baseline serves and no target does.
+    withdrawn: FxHashMap<(Text, Text), Vec<String>>,
 }
 
 /// Targets may be different clusters, each with its own release of a CRD.
@@ -24,6 +26,12 @@ pub struct Catalog {
 struct Definitions {
     distinct: Vec<Definition>,
     by_target: FxHashMap<String, usize>,
+}
+
+impl Definitions {
+    fn served(&self) -> impl Iterator<Item = String> {
+        self.distinct.iter().flat_map(Definition::served_versions).map(str::to_owned)
+    }
 }
 
 impl Catalog {
@@ -35,7 +43,12 @@ impl Catalog {
     ) -> Self {
         let mut catalog = Self { supplied, ..Self::of(baseline) };
         let Self { kinds, expandable, .. } = Self::of(rendered);
-        catalog.kinds.extend(kinds);
+        for (key, now) in kinds {
+            let mut versions: Vec<String> = catalog.kinds.get(&key).into_iter().flat_map(Definitions::served).collect();
+            versions.retain(|version| !now.served().any(|served| served == *version));
+            catalog.withdrawn.extend((!versions.is_empty()).then(|| (key.clone(), versions)));
+            catalog.kinds.insert(key, now);
+        }
         catalog.expandable.extend(expandable);
         catalog
     }
@@ -64,6 +77,12 @@ impl Catalog {
 
     fn definitions(&self, id: &ObjectId) -> Option<&Definitions> {
         self.kinds.get(&(id.group.clone(), id.kind.clone()))
+    }
+
+    /// Whether its version ceases to be served, which breaks even a manifest that stays as it is.
+    pub(super) fn withdraws(&self, id: &ObjectId, manifest: &Node) -> bool {
+        let versions = self.withdrawn.get(&(id.group.clone(), id.kind.clone())).map_or(&[][..], Vec::as_slice);
+        versions.iter().any(|version| manifest.text_at(&["apiVersion"]).rsplit('/').next() == Some(version))
     }
 
     /// The target's own CRD, or else the one on which all others agree.

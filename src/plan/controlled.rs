@@ -18,7 +18,8 @@ impl Planner<'_> {
         prior: Option<&Stored>,
     ) -> Option<Planned> {
         let objection = self.new_objection(output, &id, object, prior);
-        if objection.is_none() && prior.is_some_and(|prior| prior.is_manifest(&object.node)) {
+        let is_unedited = prior.is_some_and(|prior| prior.is_manifest(&object.node));
+        if is_unedited && objection.is_none() && !self.catalog.withdraws(&id, &object.node) {
             return None;
         }
         let controller = output.delivery.controller();

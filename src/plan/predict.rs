@@ -59,6 +59,12 @@ impl Planner<'_> {
             Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
             predecessor => apply.create(predecessor, &mut planned),
         }
+        if planned.action.is_none()
+            && self.catalog.withdraws(&planned.id, manifest)
+            && let Some(problem) = apply.unserved(&planned.id, None)
+        {
+            (planned.action, planned.problems) = (Some(Action::Invalid), vec![problem]);
+        }
         if object.is_unsure {
             let doubt = Some("something that was not read may change it");
             planned.problems = planned.problems.into_iter().map(|problem| problem.doubted(doubt)).collect();

@@ -81,7 +81,7 @@ impl Apply<'_> {
         !outcome.problems.is_empty() || !outcome.advice.is_empty()
     }
 
-    fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
+    pub(super) fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
         let (api_version, stated) = (self.manifest.text_at(&["apiVersion"]), self.planner.config.kubernetes_version);
         if is_templated(api_version) || live.is_some_and(|live| live.text_at(&["apiVersion"]) == api_version) {
             return None;
@@ -167,8 +167,13 @@ impl Apply<'_> {
         }
 
         let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
-        // A cluster that holds the fault has accepted it.
-        problems.retain(|problem| evidence.live().is_none() || problem.doubt.as_deref() != Some(ALREADY_THERE));
+        if evidence.live().is_some() {
+            // A cluster that holds the fault has accepted it. A CRD excuses only the very value that is stored.
+            let is_same = |path: &Path| self.schema.is_builtin() || old.follow(&path.0) == evidence.new.follow(&path.0);
+            problems.retain_mut(|problem| {
+                problem.doubt.take_if(|doubt| doubt == ALREADY_THERE).is_none() || !is_same(&problem.path)
+            });
+        }
         let (mut immutable, invalid): (Vec<_>, Vec<_>) =
             problems.into_iter().partition(|problem| problem.action == Action::Recreate);
         let differences = differences(old, evidence.new, self.schema);

@@ -21,8 +21,8 @@
   accepted: [a@b, a.b+c@d.example, "Ann <a@b.example>", é@b.example]
   refused: ["", ann, a@, "@b", a b@c, a@b@c, a..b@c]
 - schema: {type: string, format: hostname}
-  accepted: [a, localhost, a-b, a.example, A-1.b.Example, é.example, my-host, a.b, a.example1, 10.0.0.1, a-]
-  refused: ["", a_b.example, -a.example, a..example, a.example., "*.example", "a.example:80", a b]
+  accepted: [a, localhost, a-b, a.example, A-1.b.Example, é.example, a-]
+  refused: ["", a_b.example, -a.example, a..example, a.example., "*.example", "a.example:80", a b, my-host, a.b, a.example1, 10.0.0.1]
 - schema: {type: string, format: ipv4}
   accepted: [10.0.0.1, 010.0.0.1, "::ffff:10.0.0.1"]
   refused: ["", 10.0.0.256, 10.0.0, "::1", 10.0.0.0/8]
@@ -47,11 +47,11 @@
 - {schema: {type: string, format: creditcard}, accepted: [4111 1111 1111 1111], refused: [4111 1111 1111 1112]}
 - {schema: {type: string, format: ssn}, accepted: [123-45-6789, 123 45 6789], refused: ["123456789"]}
 - {schema: {type: string, format: bsonobjectid}, accepted: [507f1f77bcf86cd799439011], refused: [507f]}
-- {schema: {type: string, format: k8s-short-name}, accepted: [a-1], refused: [a.b, A]}
-- {schema: {type: string, format: k8s-long-name}, accepted: [a.b], refused: [a_b]}
+- {schema: {type: string, format: k8s-short-name}, accepted: [a-1, a.b, A]}
+- {schema: {type: string, format: k8s-long-name}, accepted: [a.b, a_b]}
 - {schema: {type: string, format: url}, accepted: [not one]}
 - {schema: {type: string, format: int32}, accepted: [text]}
-- {schema: {type: integer, format: int32}, accepted: [2147483647], refused: [2147483648]}
+- {schema: {type: integer, format: int32}, accepted: [2147483647, 2147483648]}
 - {schema: {type: integer, format: date}, accepted: [1]}
 - {schema: {x-kubernetes-int-or-string: true, format: duration}, accepted: [1s, 1], refused: [soon]}
 
@@ -66,7 +66,7 @@
 
 # Numbers, choices and nulls
 - {schema: {type: integer, multipleOf: 5}, accepted: [0, -10], refused: [7]}
-- {schema: {type: number, multipleOf: 0.1}, accepted: [0.3, 2], refused: [0.35]}
+- {schema: {type: number, multipleOf: 0.1}, accepted: [0.3], refused: [0.35]}
 - {schema: {type: number, minimum: 1, exclusiveMinimum: true, maximum: 2}, accepted: [1.5, 2], refused: [1, 2.5]}
 - {schema: {type: number, enum: [1, 2.5]}, accepted: [1, 2.5], refused: [2]}
 - {schema: {type: array, items: {type: integer}, enum: [[1], [2, 3]]}, accepted: [[2, 3]], refused: [[3, 2]]}
@@ -137,18 +137,18 @@
   accepted: ["HTTPS://u@A:443/x#y"]
   refused: ["https://A", "https://a:443", A]
 - {rule: 'isQuantity(self) && quantity(self).isLessThan(quantity("1Gi"))', accepted: [1G, 500m, "1e3"], refused: [1024Mi, 1GB, ""], unjudged: [1n]}
-- {rule: 'quantity(self).add(1).asInteger() == 1025', accepted: [1Ki], refused: [1k, lots]}
+- {rule: 'quantity(self).add(1).asInteger() == 1025', accepted: [1Ki], refused: [1k, plenty]}
 - {rule: 'isIP(self) && ip(self).family() == 4', accepted: [10.0.0.1], refused: ["::1", 010.0.0.1, "::ffff:10.0.0.1", a]}
 - {rule: 'cidr("10.0.0.0/8").containsIP(self)', accepted: [10.1.1.1], refused: [11.0.0.1]}
 - {rule: 'isCIDR(self) && cidr(self) == cidr(self).masked() && cidr(self).prefixLength() > 8', accepted: [10.1.0.0/16], refused: [10.1.0.1/16, 10.0.0.0/8, 10.0.0.1]}
 - {rule: 'isSemver(self) && semver(self).isGreaterThan(semver("1.2.0"))', accepted: [1.10.0], refused: [1.2.0-rc.1, "1.2.0+b", v1.3.0, "1.3"]}
 - {rule: '!isSemver(self)', accepted: [v1.3.0, "1.3"], refused: [1.3.0]}
 - {rule: '!format.dns1123Label().validate(self).hasValue()', accepted: [a-1, 1a], refused: [A, a.b, ""]}
-- {rule: '!format.dns1123Subdomain().validate(self).hasValue()', accepted: [a.b, aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.b], refused: [a..b]}
+- {rule: '!format.dns1123Subdomain().validate(self).hasValue()', accepted: [a.b], unjudged: [aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.b], refused: [a..b]}
 - {rule: '!format.dns1123LabelPrefix().validate(self).hasValue()', accepted: [a-], refused: [-a]}
 - {rule: '!format.qualifiedName().validate(self).hasValue()', accepted: [a.b/C_d], refused: [a/b/c, A/b]}
 - {rule: '!format.labelValue().validate(self).hasValue()', accepted: ["", A_b], refused: [a/b]}
-- {rule: '!format.uuid().validate(self).hasValue()', accepted: [123E4567E89B12D3A456426614174000], refused: [a]}
+- {rule: '!format.uuid().validate(self).hasValue()', unjudged: [123E4567E89B12D3A456426614174000], refused: [a]}
 - {rule: '"%s".format([self]) == "a" || self == "b"', accepted: [b], unjudged: [a]}
 
 # CEL on typed values

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::plan::quantity::Quantity;
-use crate::plan::tree::put;
+use crate::plan::tree::{is_templated, put};
 use crate::schema::{Schema, Shape};
 use crate::text::decode_base64;
 use crate::yaml::{Entry, Node};
@@ -16,6 +16,11 @@ pub fn decode(resource: &Node, schema: &Schema) -> Node {
 
 pub fn with_string_data_encoded(secret: &Node) -> Node {
     let mut secret = secret.clone();
+    if is_templated(secret.text_at(&["stringData"])) {
+        // Its keys are unknown, and so are those of `data`.
+        let template = secret.remove("stringData");
+        template.into_iter().for_each(|template| put(&mut secret, &["data"], template));
+    }
     for Entry { key, value, .. } in secret.remove("stringData").iter().flat_map(Node::entries) {
         put(&mut secret, &["data", key], Node::string(BASE64_STANDARD.encode(value.text()), value.origin));
     }
@@ -48,7 +53,10 @@ fn value(node: &Node, schema: &Schema) -> Node {
 fn field(Entry { key, value: written, .. }: &Entry, parent: &Schema) -> Option<Entry> {
     let schema = parent.child(key);
     let is_absent = match (&parent.shape, &schema.constraints) {
-        (Shape::Builtin(_), _) => written.is_null() || key == "status" && matches!(schema.shape, Shape::Any),
+        (Shape::Builtin(_), _) => {
+            let is_status = key == "status" && matches!(schema.shape, Shape::Any);
+            written.is_null() || is_status && parent.name() != "CustomResourceSubresources"
+        }
         (_, Some(constraints)) => written.is_null() && !constraints.is_set("nullable"),
         _ => false,
     };

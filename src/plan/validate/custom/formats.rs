@@ -3,7 +3,6 @@
 use chrono::NaiveDate;
 
 use super::go::{self, Url};
-use crate::plan::validate::names::Format;
 
 /// What `text` should have been, if it is not of that format.
 pub fn expectation(format: &str, text: &str) -> Option<&'static str> {
@@ -37,8 +36,6 @@ pub fn expectation(format: &str, text: &str) -> Option<&'static str> {
         "isbn13" => (is_isbn13(text), "an ISBN of 13 digits"),
         "creditcard" => (is_card_number(text), "a credit card number"),
         "ssn" => (has_form(&text.replace(' ', "-"), "999-99-9999"), "a social security number"),
-        "k8sshortname" => (Format::DnsLabel.accepts(text), Format::DnsLabel.description()),
-        "k8slongname" => (Format::DnsSubdomain.accepts(text), Format::DnsSubdomain.description()),
         _ => return None,
     };
     (!fits).then_some(expected)

@@ -25,7 +25,8 @@ impl<'a> Keywords<'a> {
 
     pub fn check(&mut self, place: &Place) {
         // The server lets a value pass that has not changed, even if the schema now refuses it.
-        if place.is_unchanged() || is_templated(place.node.text()) {
+        let takes_default = place.node.is_null() && place.schema.get("default").is_some();
+        if place.is_unchanged() || is_templated(place.node.text()) || takes_default {
             return;
         }
         // Alternatives visit one value many times.
@@ -126,10 +127,6 @@ impl<'a> Keywords<'a> {
             if (times - times.round()).abs() > 1e-9 * times.abs().max(1.0) {
                 self.refuse(place, format!("must be a multiple of {factor}"));
             }
-        }
-        let is_32_bit = place.schema.text_at(&["format"]) == "int32" && place.schema.text_at(&["type"]) == "integer";
-        if is_32_bit && !(f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&value) {
-            self.refuse(place, "must be a 32-bit integer");
         }
     }
 

@@ -153,7 +153,10 @@ impl Walk<'_> {
     }
 
     fn default(&mut self, default: &Node, schema: &Node, trail: &Trail) {
-        self.problems.0.extend(check_default(default, schema, trail));
+        // With both, the server goes by one or the other.
+        if !has(schema, INT_OR_STRING) || !has(schema, "type") {
+            self.problems.0.extend(check_default(default, schema, trail));
+        }
         self.undeclared(default, schema, trail);
     }
 

@@ -32,7 +32,7 @@ const MAX_URL_BYTES: usize = 2 << 10;
 type Function = fn(&FunctionContext) -> ResolveResult;
 
 /// Each takes its receiver as its first operand.
-const CORRECTIONS: [(&str, Function); 24] = [
+const CORRECTIONS: [(&str, Function); 26] = [
     (operators::EQUALS, |call| Ok(is_equal(call)?.into())),
     (operators::NOT_EQUALS, |call| Ok((!is_equal(call)?).into())),
     ("size", size),
@@ -61,6 +61,8 @@ const CORRECTIONS: [(&str, Function); 24] = [
         })
     }),
     ("timestamp", timestamp),
+    ("semver", semver),
+    ("validate", validate),
 ];
 
 /// What selections and macros are rewritten to.
@@ -240,11 +242,14 @@ fn type_of(call: &FunctionContext) -> ResolveResult {
     Ok(type_named(name).into())
 }
 
-/// kube-cel's own function, for an operand that has been checked.
-fn original(call: &FunctionContext, function: &str, operand: Value) -> ResolveResult {
-    let mut scope = call.ptx.new_inner_scope();
-    scope.add_variable_from_value("@operand", operand);
-    let args = vec![Expression { id: 0, expr: Expr::Ident("@operand".to_owned()) }];
+/// kube-cel's own function, for operands that have been checked.
+fn original(call: &FunctionContext, function: &str, operands: Vec<Value>) -> ResolveResult {
+    let (mut scope, mut args) = (call.ptx.new_inner_scope(), Vec::new());
+    for operand in operands {
+        let name = format!("@operand{}", args.len());
+        scope.add_variable_from_value(&name, operand);
+        args.push(Expression { id: 0, expr: Expr::Ident(name) });
+    }
     scope.resolve(&Expression {
         id: 0,
         expr: Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args }),
@@ -256,7 +261,7 @@ fn string(call: &FunctionContext) -> ResolveResult {
         Value::Bool(truth) => Ok(truth.to_string().into()),
         // Go prints these otherwise.
         Value::Float(_) | Value::Duration(_) | Value::Timestamp(_) => Err(unknown()),
-        other => original(call, "string", other),
+        other => original(call, "string", vec![other]),
     }
 }
 
@@ -305,6 +310,23 @@ fn timestamp(call: &FunctionContext) -> ResolveResult {
     Ok(Value::Timestamp(time.to_utc().into()))
 }
 
+/// What follows a `+` has no bearing on the order of versions.
+fn semver(call: &FunctionContext) -> ResolveResult {
+    let mut version = semver::Version::parse(&text(call, 0)?).map_err(|_| unknown())?;
+    version.build = semver::BuildMetadata::EMPTY;
+    original(call, "semver", vec![version.to_string().into()])
+}
+
+/// The server lets a subdomain have long labels, and a UUID go without dashes.
+fn validate(call: &FunctionContext) -> ResolveResult {
+    let written = text(call, 1)?;
+    let is_bare_uuid = written.replace('-', "").len() == 32 && written.len() < 36;
+    if is_bare_uuid || written.split('.').any(|label| label.len() > 63) {
+        return Err(unknown());
+    }
+    original(call, "validate", vec![operand(call, 0)?, Value::String(written)])
+}
+
 fn parsed_quantity(text: &str) -> Result<Option<Quantity>, ExecutionError> {
     // Go takes a suffix without a number as zero.
     if !text.is_empty() && !text.contains(|c: char| c.is_ascii_digit()) && text.len() <= 4 {
@@ -324,7 +346,7 @@ fn quantity(call: &FunctionContext) -> ResolveResult {
     if !is_modest {
         return Err(unknown());
     }
-    original(call, "quantity", Value::String(written)).map_err(|_| unknown())
+    original(call, "quantity", vec![Value::String(written)]).map_err(|_| unknown())
 }
 
 fn parsed_url(call: &FunctionContext) -> Result<Option<Url>, ExecutionError> {
