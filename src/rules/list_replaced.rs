@@ -120,7 +120,8 @@ fn check_adds(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let Remark::AddedOver { write } = remark else { continue };
             let Some([write, later @ ..]) = touch.edit.journal.writes.get(*write..) else { continue };
             let lost = lost_by_add(touch, write, later);
-            let Some((_, first)) = lost.first().filter(|_| !is_clash(view, act, write)) else { continue };
+            let is_astray = view.shifts.iter().any(|shift| std::ptr::eq(shift.touch, touch));
+            let Some((_, first)) = lost.first().filter(|_| !is_astray && !is_clash(view, act, write)) else { continue };
             let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
             let gentler = if write.before.as_ref().is_some_and(Node::is_list) {
                 "append each element, with a `path` that ends in `/-`"

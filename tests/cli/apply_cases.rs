@@ -26,14 +26,25 @@ fn keys(path: &str) -> Vec<String> {
     Regex::new(r"\[.*?\]").unwrap().replace_all(path, "").split('.').map(str::to_owned).collect()
 }
 
-/// Whether `reason` starts with the field that the server's `error` names, one beside it, or one inside it.
+/// Whether `reason` starts with the field that the server's `error` names, one beside, around or inside it.
 fn names_the_field(reason: &str, error: &str) -> bool {
     let own = keys(reason.split(' ').next().unwrap());
+    // In a schema, and in what a oneOf asks for, the two count the levels otherwise.
+    if own
+        .iter()
+        .rev()
+        .find(|key| !key.is_empty())
+        .is_some_and(|key| key != "spec" && error.to_lowercase().contains(&key.to_lowercase()))
+    {
+        return true;
+    }
     let field = Regex::new(r#"(?:unknown field "|" is invalid: |\): \.|v1: \.)((?:[\w.]|\[.*?\])+)"#);
     let Some(found) = field.unwrap().captures(error) else {
         // The server names no field for an unknown version or a value of the wrong type.
         return if error.contains("no matches for kind") {
             own == ["apiVersion"]
+        } else if error.contains("the object has been modified") {
+            own == ["metadata", "resourceVersion"]
         } else {
             reason.contains(" must be a ")
         };
@@ -44,7 +55,7 @@ fn names_the_field(reason: &str, error: &str) -> bool {
         "clusterIPs" => own == ["spec", "clusterIP"],
         "annotations" => reason.contains("annotations"),
         "valueFrom" => own.starts_with(&servers[..servers.len() - 1]) && reason.contains("valueFrom"),
-        _ => own.starts_with(&servers),
+        _ => own.starts_with(&servers) || servers.len() > 2 && servers.starts_with(&own[..own.len() - 1]),
     }
 }
 

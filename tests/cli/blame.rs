@@ -77,11 +77,11 @@ replacements:
   - source: {kind: Secret, fieldPath: data.password}
     targets: [{select: {kind: Pod}, fieldPaths: [spec.hostname]}]
 === pod.yaml
-{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {hostname: x}}
+{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {hostname: x, containers: [{name: app, image: app}]}}
 === a.yaml
-- {op: replace, path: /data/password, value: second-hunter}
+- {op: replace, path: /data/password, value: secondhunter}
 === b.yaml
-- {op: replace, path: /data/password, value: third-hunter}",
+- {op: replace, path: /data/password, value: thirdhunter0}",
     );
     assert_eq!(repo.check("").findings(), ["conflicting-patches b.yaml:1"]);
     for command in [

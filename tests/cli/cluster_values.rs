@@ -82,7 +82,11 @@ fn later_sources_win_and_unknown_ones_leave_a_variable_open() {
 fn a_variable_can_choose_a_childs_path() {
     let start = || {
         let repo = fleet();
-        repo.write("apps/store/child.yaml", flux("child", "stages/${STAGE}", ""));
+        repo.write("children/child.yaml", flux("child", "stages/${STAGE}", ""));
+        for cluster in ["prod", "staging"] {
+            let settings = format!("{FROM}\n  targetNamespace: flux-system");
+            repo.write(&format!("clusters/{cluster}/jobs.yaml"), flux("children", "children", &settings));
+        }
         for stage in ["prod", "staging"] {
             repo.write(&format!("stages/{stage}/map.yaml"), crate::fixtures::config_map(stage));
         }

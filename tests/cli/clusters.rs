@@ -142,6 +142,7 @@ fn names_grow_until_they_differ() {
 #[test]
 fn a_named_folder_covers_what_it_deploys_and_a_named_file_does_not() {
     let repo = fleet();
+    repo.edit("clusters/prod/jobs.yaml", "targetNamespace: shop", "");
     let expected = ["apps/jobs prod jobs", "apps/store prod store", "clusters/prod prod flux-system"];
     assert_eq!(repo.check("clusters/prod").rows(), expected);
     assert_eq!(repo.check("clusters/prod apps/jobs").rows(), expected);

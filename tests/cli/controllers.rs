@@ -12,7 +12,11 @@ fn with_store(spec: &str) -> impl Fn() -> Repo {
     move || {
         let repo = apps();
         add_cluster(&repo, "prod");
-        repo.edit(STORE, "prune: true", spec);
+        let prune = if spec.contains("prune:") { "" } else { "prune: false\n  " };
+        repo.edit(STORE, "prune: true", &format!("{prune}{spec}"));
+        if spec.contains("targetNamespace") {
+            repo.edit(STORE, "5m\n  targetNamespace: shop", "5m");
+        }
         repo
     }
 }

@@ -4,17 +4,22 @@ use serde_json::Value;
 
 use crate::support::{Outcome, Repo, text};
 
+/// What is no cluster's own folder goes to the namespace `shop`, unless `more` names another.
 pub fn flux(name: &str, path: &str, more: &str) -> String {
+    let is_placed = path.starts_with("clusters") || more.contains("targetNamespace");
+    let namespace = if is_placed { "" } else { "  targetNamespace: shop\n" };
     format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
-         spec:\n  prune: true\n  sourceRef: {{kind: GitRepository, name: flux-system}}\n  path: ./{path}\n  {more}\n"
+         spec:\n  prune: true\n  sourceRef: {{kind: GitRepository, name: flux-system}}\n  path: ./{path}\n  {more}\n  \
+         interval: 5m\n{namespace}"
     )
 }
 
 pub fn argo(name: &str, path: &str, destination: &str) -> String {
     format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
-         spec:\n  source: {{repoURL: 'https://git.example/infra.git', path: {path}}}\n  destination: {{{destination}}}\n"
+         spec:\n  source: {{repoURL: 'https://git.example/infra.git', path: {path}}}\n  destination: {{{destination}}}\n  \
+         project: default\n"
     )
 }
 

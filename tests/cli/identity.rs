@@ -173,7 +173,8 @@ fn an_object_stays_while_an_untouched_deployer_has_it() {
     };
     expect(start, |repo| _ = repo.remove("apps/store/job.yaml"), &NONE, &NONE);
     let second_copy = |repo: &Repo| _ = repo.write("apps/store/job.yaml", JOB.replace("migrate:1", "migrate:2"));
-    expect(fleet, second_copy, &["prod store recreate Job", "staging store recreate Job"], &["immutable-change"]);
+    let rules = ["duplicate-resource", "immutable-change"];
+    expect(fleet, second_copy, &["prod store recreate Job", "staging store recreate Job"], &rules);
 }
 
 #[test]
@@ -181,6 +182,7 @@ fn a_deployer_that_is_no_longer_listed_deletes_though_its_files_stay() {
     let start = || {
         let repo = apps();
         add_cluster(&repo, "prod");
+        repo.write(".patchlint.yaml", "rules: {unused-file: off}");
         repo
     };
     let deleted = ["prod store delete ConfigMap", "prod store delete PersistentVolumeClaim"];

@@ -23,7 +23,7 @@ fn an_edit_gets_one_line_however_many_releases_read_it_and_no_finding() {
 
 #[test]
 fn a_release_whose_inputs_are_the_same_is_not_listed() {
-    let repo = with_local_chart("interval: 1m");
+    let repo = with_local_chart("timeout: 1m");
     assert_eq!(repo.check("").targets(), ["apps rendered", "clusters/prod rendered"]);
     repo.commit().edit(RELEASE, "1m", "5m").write("charts/web/README.md", "A chart.");
     let outcome = repo.check(STRICT);
@@ -63,7 +63,7 @@ fn a_repository_of_charts_alone_says_what_would_check_them() {
 fn the_finding_of_an_applications_chart_keeps_its_released_fingerprint() {
     let repo = Repo::new(
         "=== chart/Chart.yaml\nname: web\n=== argocd/web.yaml\napiVersion: argoproj.io/v1alpha1\nkind: Application\n\
-         metadata: {name: web}\nspec: {source: {repoURL: any, path: chart}}\n",
+         metadata: {name: web}\nspec: {project: default, destination: {name: in-cluster}, source: {repoURL: any, path: chart}}\n",
     );
     assert_eq!(
         lines(&repo.check(""), "findings", &["rule", "fingerprint"]),

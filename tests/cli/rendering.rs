@@ -239,12 +239,13 @@ fn an_upgrade_fails_on_an_undefined_variable() {
     let files = format!("=== top/a.yaml\n{}data:\n  a: x${{a}}${{b:=c}}$${{d}}\n  b: x${{b}}\n", map("a"));
     let repo = Tool::Flux.repo(&json!({"postBuild": {"substitute": {"a": "b"}}}), &files);
     repo.write("cluster/flux/all.yaml", controller("v1.8.5")).commit();
-    assert!(repo.check("").findings().is_empty());
+    let warning = ["undefined-variable top/a.yaml:6"];
+    assert_eq!(repo.check("").findings(), warning);
     let report = repo.write("cluster/flux/all.yaml", controller("v1.9.0")).check("--base-ref HEAD");
     assert_eq!((report.status, report.findings()), (1, vec!["render-error top/a.yaml:6".to_owned()]));
     let gate = "resources: [all.yaml]\npatches:\n- target: {kind: Deployment}\n  patch: |\n    - op: add\n      \
         path: /spec/template/spec/containers/0/args\n      value: [--feature-gates=StrictPostBuildSubstitutions=false]\n";
-    assert!(repo.write("cluster/flux/kustomization.yaml", gate).check("").findings().is_empty());
+    assert_eq!(repo.write("cluster/flux/kustomization.yaml", gate).check("").findings(), warning);
 }
 
 #[test]

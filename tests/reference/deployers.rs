@@ -13,10 +13,11 @@ resources: [web.yaml]
 === apps/web/web.yaml
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: web}
+metadata: {name: web, namespace: shop}
 spec:
   replicas: 1
-  template: {spec: {containers: [{name: app, image: "shop:1"}]}}
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "shop:1"}]}}
 === apps/paused/kustomization.yaml
 kind: Component
 patches: [{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/paused", "value": true}]'}]
@@ -28,7 +29,8 @@ const REPLICAS: &str =
 fn flux(source: &str, spec: &str) -> String {
     format!(
         "=== cluster/web.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
-         metadata: {{name: web, namespace: flux-system}}\nspec:\n  sourceRef: {source}\n  {}\n",
+         metadata: {{name: web, namespace: flux-system}}\nspec:\n  sourceRef: {source}\n  {}\n  \
+         interval: 5m\n  prune: true\n",
         spec.replace('\n', "\n  ")
     )
 }
@@ -40,7 +42,7 @@ fn local_flux(spec: &str) -> String {
 fn argo(url: &str, source: &str) -> String {
     format!(
         "=== cluster/web.yaml\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: web}}\n\
-         spec:\n  source:\n    repoURL: {url}\n    {}\n",
+         spec:\n  source:\n    repoURL: {url}\n    {}\n  project: default\n  destination: {{name: in-cluster}}\n",
         source.replace('\n', "\n    ")
     )
 }
@@ -79,7 +81,9 @@ fn customised_deployment() -> Value {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"name": "eu-web-v2", "namespace": "prod", "labels": {"team": "shop"}},
-        "spec": {"replicas": 3, "paused": true, "template": {"spec": {"containers": [{"name": "app", "image": "mirror/shop:2"}]}}},
+        "spec": {"replicas": 3, "paused": true, "selector": {"matchLabels": {"app": "web"}}, "template": {
+            "metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "mirror/shop:2"}]},
+        }},
     })
 }
 
@@ -181,8 +185,7 @@ fn a_chart_that_argo_renders_is_skipped() {
 
 #[test]
 fn what_flux_cannot_substitute_fails_the_target() {
-    let script =
-        "=== plain/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  run: |\n    a\n    ${b[@]}\n";
+    let script = "=== plain/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: shop}\ndata:\n  run: |\n    a\n    ${b[@]}\n";
     for (post_build, findings) in [
         ("{substitute: {a: b}}", &["render-error plain/a.yaml:6"][..]),
         ("{substituteFrom: [{kind: Secret, name: a}]}", &["render-error plain/a.yaml:6"]),

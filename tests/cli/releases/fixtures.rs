@@ -11,12 +11,12 @@ const CLUSTER: &str = "
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: flux-system, namespace: flux-system}
-spec: {path: clusters/prod, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {path: clusters/prod, interval: 5m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: apps, namespace: flux-system}
-spec: {path: apps, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {path: apps, interval: 5m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
 === apps/namespace.yaml
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
 ";
@@ -54,7 +54,7 @@ pub const IN_GIT: &str = "chart: {spec: {chart: charts/web, reconcileStrategy: R
 pub fn release(name: &str, chart: &str, rest: &str) -> String {
     format!(
         "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: {name}, namespace: shop}}\nspec:\n  \
-         {chart}\n  {}\n",
+         {chart}\n  {}\n  interval: 5m\n",
         rest.replace('\n', "\n  ")
     )
 }
@@ -79,7 +79,7 @@ pub fn with_oci_chart(url: &str) -> Repo {
         "apps/source.yaml",
         format!(
             "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {{name: web, namespace: shop}}\n\
-             spec:\n  url: {url}/web\n  ref: {{tag: 1.0.0}}\n"
+             spec:\n  url: {url}/web\n  ref: {{tag: 1.0.0}}\n  interval: 5m\n"
         ),
     );
     for name in ["web", "admin"] {
