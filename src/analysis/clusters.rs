@@ -13,6 +13,7 @@ use super::{Side, Status, Workspace};
 use crate::discover::{ClusterKey, Clusters, Visited};
 use crate::mask::SecretCollector;
 use crate::plan::{Action, Plan, Planner};
+use crate::render::Recipe;
 use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover};
 use crate::rules::{self, Diagnostic};
 use crate::yaml::Path;
@@ -137,9 +138,10 @@ impl<'a> Survey<'a> {
         inventory: &'s Inventory,
     ) -> impl Iterator<Item = Member<'s>> {
         let target = visited.target.name.as_str();
+        let is_loose = matches!(visited.target.recipe, Recipe::Manifests { searched: true, .. });
         visited.rows.iter().map(move |row| {
             let stated = row.deployer().and_then(|deployer| deployer.delivery.namespace());
-            Member { target, row, inventory, namespace: self.planner.config.namespace_of(target, stated) }
+            Member { target, row, inventory, is_loose, namespace: self.planner.config.namespace_of(target, stated) }
         })
     }
 

@@ -212,7 +212,8 @@ impl SidePlan {
                 doubt_unreached(&mut diagnostic);
             }
             let is_unchanged = has_base && self.facts(planned).is_some_and(|facts| !facts.changed);
-            let existing = is_unchanged || known.contains(&self.key(&diagnostic, planned));
+            let is_in_base = has_base && base.is_none() && diagnostic.is_in_baseline;
+            let existing = is_unchanged || is_in_base || known.contains(&self.key(&diagnostic, planned));
             occurrences.push(Occurrence { diagnostic, target: planned.target.clone(), existing });
         }
         occurrences

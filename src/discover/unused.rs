@@ -201,6 +201,14 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
         let is_former_self = |old: &str| paths::file_name(old) == paths::file_name(file) || has_same_text(old);
         removed.iter().any(|old| is_former_self(old) && earlier.as_ref().is_some_and(|it| !it.reads(old)))
     };
+    let instructions = LazyCell::new(|| {
+        let is_instructions = |path: &&str| [".md", ".mdx", ".sh", "Makefile"].iter().any(|end| path.ends_with(end));
+        Vec::from_iter(before.changed_paths().filter(is_instructions).filter_map(|path| after.read(path).ok()))
+    });
+    let is_applied_by_hand = |file: &str| {
+        let ending = paths::relative(file, paths::parent(paths::parent(file)));
+        instructions.iter().any(|text| text.text().contains(&ending))
+    };
     let mut unused: Vec<Unused> = Vec::new();
     for (file, former_lister) in suspects {
         let (folder, was_listed) = (paths::parent(&file), former_lister.is_some());
@@ -210,7 +218,7 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
         }
         let lister = match former_lister {
             Some(lister) => Some(lister),
-            None if has_moved_unlisted(&file) => None,
+            None if has_moved_unlisted(&file) || !is_whole && is_applied_by_hand(&file) => None,
             None if !is_whole && listings.keeps_spares(before, folder) => None,
             None if !is_whole => listers.get(folder).copied().cloned(),
             // A component is on offer to whoever wants it.

@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::context::{self, ContextError};
 use super::runner;
 use crate::report::text;
+use crate::source::choose_tls_provider;
 use crate::text::root_cause;
 
 const MAX_RETRIES: u32 = 4;
@@ -62,6 +63,7 @@ impl Client {
         if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(ApiError::Setup("GITHUB_TOKEN holds characters that no token has".to_owned()));
         }
+        choose_tls_provider();
         let failed = |cause: &dyn Error| ApiError::Setup(root_cause(cause));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| failed(&it))?;
         let octocrab = runtime.block_on(async {

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::error::{ChartError, Result};
 use super::logins::{LoginSources, Logins, is_loopback};
-use crate::source::{AllowedHosts, HostRefused, OnceMap, host_and_port};
+use crate::source::{AllowedHosts, HostRefused, OnceMap, choose_tls_provider, host_and_port};
 use crate::text::{root_cause, without_credentials};
 
 const MAX_REDIRECTS: usize = 10;
@@ -214,6 +214,7 @@ impl Http {
 
     fn client(&self, is_for_loopback: bool) -> Result<Client> {
         self.clients.get_or_init(&is_for_loopback, || {
+            choose_tls_provider();
             let mut builder = Client::builder()
                 .redirect(reqwest::redirect::Policy::none())
                 .connect_timeout(MAX_CONNECT_TIME)

@@ -1,6 +1,7 @@
 //! Judges an object with no baseline, as if it were created.
 
 use super::predict::Apply;
+use super::verdict::MODE_UNKNOWN;
 use super::{Planned, Planner};
 use crate::baseline::ObjectId;
 use crate::discover::Output;
@@ -26,7 +27,9 @@ impl Planner<'_> {
         if output.delivery.controller().skips(&object.node, Existing::Nothing).is_some() {
             return None;
         }
-        let planned = self.predict(output, self.id(&object.node), object, None)?;
+        let mut planned = self.predict(output, self.id(&object.node), object, None)?;
+        // Whoever has such a CRD has found a way to apply it. Only a change to that size is news.
+        planned.problems.retain(|problem| problem.doubt.as_deref() != Some(MODE_UNKNOWN));
         (!planned.problems.is_empty() || !planned.advice.is_empty() || planned.lacks_schema()).then_some(planned)
     }
 }

@@ -22,6 +22,8 @@ pub struct ApplyProblem {
     pub is_objection: bool,
     /// The server takes it, though it is likely a mistake. It is a warning, and decides no action.
     pub is_advice: bool,
+    /// The baseline has the same fault, with the same value.
+    pub is_old: bool,
     /// The server finds it only in a real apply.
     pub escapes_dry_run: bool,
 }
@@ -38,6 +40,7 @@ impl ApplyProblem {
             may_be_new: false,
             is_objection: false,
             is_advice: false,
+            is_old: false,
             escapes_dry_run: false,
         }
     }

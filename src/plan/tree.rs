@@ -64,7 +64,11 @@ pub fn edit_structs(node: &mut Node, schema: &Schema, edit: &mut impl FnMut(&Sch
 
 /// Whether a value is filled in or decrypted on its way to the cluster, so that its text says nothing.
 pub fn is_templated(text: &str) -> bool {
-    markup(text).is_some_and(|kind| kind != Markup::Possible)
+    let is_shell_name = |name: &str| {
+        name.starts_with(|it: char| it.is_ascii_uppercase())
+            && name.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == b'_')
+    };
+    markup(text).is_some_and(|kind| kind != Markup::Possible || text.strip_prefix('$').is_some_and(is_shell_name))
 }
 
 pub fn holds_template(node: &Node) -> bool {

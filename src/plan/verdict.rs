@@ -14,6 +14,7 @@ use crate::schema::{Availability, Version, availability};
 use crate::yaml::{self, Node, Path, Step};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+pub(super) const MODE_UNKNOWN: &str = "large CRDs are mostly applied server-side, and nothing says how this one is";
 const ALREADY_THERE: &str = "the baseline has the same fault, and is taken to have been applied";
 
 /// All but `desired` and `prior` are in their stored form.
@@ -42,7 +43,7 @@ fn doubt_known(problems: Vec<ApplyProblem>, known: impl FnOnce() -> Vec<ApplyPro
     let known = if problems.is_empty() { FxHashSet::default() } else { texts(&known()) };
     let doubt = |problem: ApplyProblem| {
         let is_known = known.contains(&problem.to_string());
-        problem.doubted(is_known.then_some(ALREADY_THERE))
+        ApplyProblem { is_old: is_known, ..problem.doubted(is_known.then_some(ALREADY_THERE)) }
     };
     problems.into_iter().map(doubt).collect()
 }
@@ -63,6 +64,10 @@ impl Apply<'_> {
             for problem in problems.iter_mut().filter(|problem| problem.may_be_new && problem.doubt.is_none()) {
                 problem.doubt = Some(format!("patchlint knows Kubernetes {}, not {stated}", Version::OF_SCHEMA));
             }
+        }
+        for problem in problems.iter_mut().filter(|problem| problem.is_old && !problem.path.0.is_empty()) {
+            let steps = &problem.path.0;
+            problem.is_old = original.as_ref().is_some_and(|it| it.follow(steps) == evidence.desired.follow(steps));
         }
         let decisive = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first());
         if let Some(action) = decisive.map(|problem| problem.action) {
@@ -111,6 +116,8 @@ impl Apply<'_> {
                     }))
                     .doubted(unstated)
             }
+            Availability::Promoted if stated.is_none_or(|stated| stated > Version::OF_SCHEMA) => return None,
+            Availability::Promoted => problem(format!("has no {} in Kubernetes {}", id.kind, Version::OF_SCHEMA)),
             Availability::Unknown { nearest } => {
                 // A release may add a kind or a version, but it does not move a known kind into an old one.
                 let is_slip = nearest.is_some() && api_version.ends_with("v1");
@@ -149,8 +156,7 @@ impl Apply<'_> {
                 "Apply it server-side, and tell patchlint so with --server-side or `diff.apply` in .patchlint.yaml.";
             let is_assumed =
                 self.schema.name() == "CustomResourceDefinition" && !self.planner.config.is_mode_known(self.output);
-            let doubt =
-                is_assumed.then_some("large CRDs are mostly applied server-side, and nothing says how this one is");
+            let doubt = is_assumed.then_some(MODE_UNKNOWN);
             problems.push(ApplyProblem::invalid(Path::default(), message).help(help).doubted(doubt));
         }
         problems

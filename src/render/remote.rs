@@ -10,7 +10,7 @@ use super::error::{Cause, Result};
 use super::fields::Word;
 use super::folder::{Folder, Repository};
 use super::renderer::{Options, Renderer};
-use crate::source::{File, Git, HostRefused, OnceMap, Source, paths, process, read_limited};
+use crate::source::{File, Git, HostRefused, OnceMap, Source, choose_tls_provider, paths, process, read_limited};
 use crate::text::{root_cause, without_credentials};
 use crate::yaml::Origin;
 
@@ -249,6 +249,7 @@ fn http_get(url: &str, options: &Options) -> reqwest::Result<reqwest::blocking::
         Ok(()) => Policy::default().redirect(attempt),
         Err(refused) => attempt.error(refused),
     });
+    choose_tls_provider();
     let client = reqwest::blocking::Client::builder().timeout(options.timeout).redirect(redirects).build()?;
     client.get(url).send()?.error_for_status()
 }

@@ -36,6 +36,8 @@ pub struct Diagnostic {
     pub refused: Vec<Origin>,
     /// It comes from judging a finished object with no baseline. What a comparison says of that object counts instead.
     pub is_of_object_alone: bool,
+    /// The baseline has the same fault.
+    pub is_in_baseline: bool,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
     pub once_per_run: bool,
 }
@@ -67,6 +69,7 @@ impl Diagnostic {
             remedies: Vec::new(),
             refused: Vec::new(),
             is_of_object_alone: false,
+            is_in_baseline: false,
             once_per_run: false,
         }
     }

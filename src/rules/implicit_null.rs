@@ -25,11 +25,16 @@ fn is_accidental(write: &Write, patch: &Node) -> bool {
         && !matches!(key.as_str(), "creationTimestamp" | "status")
 }
 
+/// Only keys get commented out or misindented. Nothing in place of a scalar, or a list of them, is a way to clear it.
+fn has_fields(value: &Node) -> bool {
+    !value.entries().is_empty() || value.items().iter().any(Node::is_map)
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch) {
         let Some(patch) = act.selection.as_ref().and_then(|selection| selection.values.first()) else { continue };
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Delete) {
-            let Some(lost) = write.before.as_ref().filter(|before| !before.is_blank()) else { continue };
+            let Some(lost) = write.before.as_ref().filter(|before| has_fields(before)) else { continue };
             let mut parties = view.clashes.iter().flat_map(|clash| [&clash.first, &clash.second]);
             if !is_accidental(write, patch) || parties.any(|party| party.origin == write.origin) {
                 continue;

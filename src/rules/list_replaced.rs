@@ -103,6 +103,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
 /// What the base had under the place of an `add`, and the rest of the patch does not put back.
 fn lost_by_add<'a>(touch: &Touch, write: &'a Write, later: &[Write]) -> Vec<(Path, &'a Node)> {
     let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()) else { return Vec::new() };
+    // Whoever restates half of a map knows that it is replaced.
+    let restated = before.entries().iter().filter(|entry| after.get(&entry.key) == Some(&entry.value)).count();
+    if restated > 0 && restated * 2 >= before.entries().len() {
+        return Vec::new();
+    }
     let mut lost = lost_elements(before, after);
     lost.retain(|(below, was)| {
         let path = [&write.path.0[..], &below.0].concat();

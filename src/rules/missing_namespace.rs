@@ -1,6 +1,6 @@
 //! One object has no namespace, where those around it do.
 
-use super::cluster::{ClusterView, Thing};
+use super::cluster::{ClusterView, Member, Thing};
 use super::{Check, Diagnostic, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -13,16 +13,16 @@ pub const RULE: Rule = Rule {
 fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
     let mut found = Vec::new();
     // Flux has no default namespace, so there it is a refusal.
-    for member in
-        view.members.iter().filter(|it| it.namespace.is_none() && it.row.deployer().is_none_or(|by| !by.id.is_flux()))
-    {
+    let has_default = |it: &&Member<'_>| it.row.deployer().map_or(!it.is_loose, |by| !by.id.is_flux());
+    for member in view.members.iter().filter(|it| it.namespace.is_none()).filter(has_default) {
         let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());
         let is_lacking =
             |it: &&Thing| it.id.namespace.is_empty() && !it.may_be_shared && view.catalog.scope(&it.id) == Some(false);
         let lacking: Vec<&Thing> = own().filter(is_lacking).collect();
         let placed =
             || own().filter(|it| !it.id.namespace.is_empty() && !view.catalog.is_cluster_scoped(&it.id)).count();
-        if lacking.is_empty() || placed() <= lacking.len() {
+        // Where `default` is in use, an object may well be meant for it.
+        if lacking.is_empty() || placed() <= lacking.len() || own().any(|it| it.id.namespace == "default") {
             continue;
         }
         for thing in lacking {

@@ -18,6 +18,7 @@ pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, h
             .help(first.help.as_deref().unwrap_or(help))
             .with_values(problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0)))
             .identified_by(first.to_string());
+        let diagnostic = Diagnostic { is_in_baseline: problems.iter().all(|problem| problem.is_old), ..diagnostic };
         Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
     };
     planned.problems.chunk_by(|problem, _| problem.action == Action::Recreate).filter_map(diagnostic).collect()

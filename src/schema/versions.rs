@@ -47,6 +47,8 @@ impl fmt::Display for Version {
 pub enum Availability {
     /// Served, or not Kubernetes' own, or behind a feature gate.
     Possible,
+    /// It is in beta in the release that patchlint knows, and has this version in a later one.
+    Promoted,
     Removed {
         since: Version,
         successor: Option<&'static str>,
@@ -107,6 +109,9 @@ const ADDED: &[(&str, &[&str], u16)] = &[
     ("storage.k8s.io/v1", &["VolumeAttributesClass"], 34),
 ];
 
+const PROMOTED: &[(&str, &[&str])] =
+    &[("admissionregistration.k8s.io/v1", &["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"])];
+
 pub fn availability(api_version: &str, kind: &str, version: Version) -> Availability {
     let release = |table: &[(&str, &[&str], u16)]| {
         let row =
@@ -125,6 +130,9 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
     let is_own_group = SERVED.iter().any(|served| group_of(served.api_version) == group_of(api_version));
     if !is_own_group || api_version.contains("alpha") || api_version.contains("beta") {
         return Availability::Possible;
+    }
+    if PROMOTED.iter().any(|(api, kinds)| *api == api_version && kinds.contains(&kind)) {
+        return Availability::Promoted;
     }
     let misspelt = || SERVED.iter().find(|served| strsim::osa_distance(served.kind, kind) <= 2);
     Availability::Unknown { nearest: same_kind.or_else(misspelt).map(|served| (served.api_version, served.kind)) }

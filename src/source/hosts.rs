@@ -99,6 +99,13 @@ pub fn host_and_port(url: &Url) -> String {
     url.port().map_or(host.to_owned(), |port| format!("{host}:{port}"))
 }
 
+/// Call it before making a client. reqwest's own choice would be a second provider to compile.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but compiles in a fraction of the time")]
+pub fn choose_tls_provider() {
+    // It fails only if it was chosen before.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -27,7 +27,7 @@ pub use differences::Gaps;
 pub use disk::repository_root;
 pub use file::{File, Files};
 pub use git::{Git, GitError};
-pub use hosts::{AllowedHosts, HostPattern, HostRefused, host_and_port};
+pub use hosts::{AllowedHosts, HostPattern, HostRefused, choose_tls_provider, host_and_port};
 pub use ignore_files::IgnoreFiles;
 pub use once::OnceMap;
 

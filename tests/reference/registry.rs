@@ -131,6 +131,8 @@ fn helm(home: &Repo) -> Command {
 }
 
 fn forward(host: &str, request: &Request) -> Response {
+    #[expect(deprecated, reason = "it is the only provider that is compiled")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
     let mut forwarded = client.get(format!("http://{host}{}", request.path));
     for name in ["accept", "authorization"].into_iter().filter(|name| !request.header(name).is_empty()) {

@@ -50,7 +50,10 @@ impl Walk<'_> {
                 && !is_templated(child.name())
                 && self.live.and_then(|live| live.follow(&child.path.0)).is_none()
             {
-                self.problems.push(self.unknown(&child, place.schema, outer));
+                let problem = self.unknown(&child, place.schema, outer);
+                // A kind without a schema may be a tool's configuration, with metadata of its own.
+                let has_schema = self.root.is_builtin() || self.root.constraints.is_some();
+                self.problems.extend((has_schema || problem.help.is_some()).then_some(problem));
             }
         }
     }

@@ -24,6 +24,8 @@ pub struct Member<'a> {
     pub target: &'a str,
     pub row: &'a Row,
     pub inventory: &'a Inventory,
+    /// Plain files that only a search found, which need not be applied together.
+    pub is_loose: bool,
     /// For objects that name none, if anything says.
     pub namespace: Option<&'a str>,
 }
