@@ -1,13 +1,16 @@
 //! Measures how the cost of `check` grows, and what a pull request costs: `cargo bench`.
 //!
-//! `PATCHLINT` names another binary to measure. `BENCH_DIR` keeps the generated repositories there.
+//! `cargo bench -- WORD` prints only the tables of `releases`, `growth`, `shapes` or `fleet`. `PATCHLINT` names another
+//! binary to measure. `BENCH_DIR` keeps the generated repositories there.
 #![allow(clippy::unwrap_used)]
 
+mod fleet;
 mod releases;
 mod repositories;
 #[allow(dead_code)]
 #[path = "../../tests/reference/server.rs"]
 mod server;
+mod shapes;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -75,10 +78,74 @@ fn git(folder: &Path, arguments: &[&str]) {
     assert!(Command::new("git").args(settings).args(arguments).current_dir(folder).status().unwrap().success());
 }
 
+/// The earlier state as a commit, and the later one in the work tree.
+fn pull_request(folder: &Path, generate: impl Fn(bool)) {
+    if !folder.exists() {
+        generate(false);
+        git(folder, &["init", "--quiet"]);
+        git(folder, &["add", "--all"]);
+        git(folder, &["commit", "--quiet", "--message=base"]);
+        generate(true);
+        git(folder, &["add", "--all"]);
+    }
+}
+
+fn print_shapes(root: &Path) {
+    println!("\n| Shape | Sizes | CPU s | Peak MiB |\n|---|---|---|---|");
+    for (number, shape) in shapes::ALL.iter().enumerate() {
+        let [small, large] = shape.sizes.map(|size| {
+            let folder = root.join(format!("shape-{number}-{size}"));
+            if !shape.has_pull_request {
+                (shape.generate)(&folder, size, false);
+                return patchlint(&["check", "--fail-on", "never"], &folder);
+            }
+            pull_request(&folder, |is_new| (shape.generate)(&folder, size, is_new));
+            patchlint(&["check", "--fail-on", "never", "--base-ref", "HEAD"], &folder)
+        });
+        let (name, [few, many]) = (shape.name, shape.sizes);
+        let memory = format!("{:.0}, {:.0}", small.mebibytes, large.mebibytes);
+        println!("| {name} | {few}, {many} | {:.2}, {:.2} | {memory} |", small.cpu, large.cpu);
+    }
+}
+
+fn print_fleets(root: &Path) {
+    println!(
+        "\n| Fleet | CPU s, 10 and 100 clusters | Growth | Peak MiB | One app, `--changed-only` | Against `check` |"
+    );
+    println!("|---|---|---|---|---|---|");
+    let fleets: [(&str, shapes::Generator); 2] = [("Flux", fleet::flux), ("ApplicationSet", fleet::application_set)];
+    for (name, generate) in fleets {
+        let folder = |clusters: usize| root.join(format!("{name}-{clusters}"));
+        let [small, large] = [10, 100].map(|clusters| {
+            pull_request(&folder(clusters), |is_new| generate(&folder(clusters), clusters, is_new));
+            patchlint(&["check", "--fail-on", "warning"], &folder(clusters))
+        });
+        let one = patchlint(&["check", "--base-ref", "HEAD", "--changed-only"], &folder(100)).cpu;
+        let (growth, share) = (large.cpu / small.cpu, one / large.cpu);
+        let full = format!("{:.2}, {:.2} | {growth:.1}x | {:.0}", small.cpu, large.cpu, large.mebibytes);
+        println!("| {name} | {full} | {one:.2} | {share:.2} |");
+    }
+}
+
 fn main() {
-    releases::print();
     let scratch = tempfile::tempdir().unwrap();
     let root = std::env::var_os("BENCH_DIR").map_or(scratch.path().to_owned(), PathBuf::from);
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    type Table = (&'static str, fn(&Path));
+    let tables: [Table; 4] = [
+        ("releases", |_| releases::print()),
+        ("growth", print_growth),
+        ("shapes", print_shapes),
+        ("fleet", print_fleets),
+    ];
+    for (name, print) in tables {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            print(&root);
+        }
+    }
+}
+
+fn print_growth(root: &Path) {
     let has_kustomize = Command::new("kustomize").arg("version").output().is_ok();
     type Series = (&'static str, fn(&Path, usize), [usize; 3]);
     let series: [Series; 3] = [

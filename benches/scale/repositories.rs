@@ -9,7 +9,7 @@ pub fn write(root: &Path, path: &str, text: &str) {
     std::fs::write(path, text).unwrap();
 }
 
-fn deployment(name: &str) -> String {
+pub fn deployment(name: &str) -> String {
     format!(
         "apiVersion: apps/v1
 kind: Deployment
@@ -71,7 +71,7 @@ spec:
     )
 }
 
-fn base(root: &Path, folder: &str, names: &[String], with_services: bool) {
+pub fn base(root: &Path, folder: &str, names: &[String], with_services: bool) {
     let (mut resources, mut generators) = (String::new(), String::new());
     for name in names {
         let service = if with_services { format!("---\n{}", service(name)) } else { String::new() };

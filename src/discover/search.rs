@@ -186,8 +186,11 @@ pub(super) fn find_roots(
     let loose =
         files_found.files.par_iter().filter(|file| !kustomized.contains(paths::parent(file)) && !taken.contains(file));
     // A file that cannot be read may be a manifest, and its target then says why it failed.
-    let sniffed: Vec<_> =
-        loose.map(|path| (path, source.read(path).map_or(Sniffed::Manifests, |file| sniff(&file)))).collect();
+    let kind_of = |path: &str| match source.read_unless_data(path) {
+        Ok(file) => file.map_or(Sniffed::Other, |file| sniff(&file)),
+        Err(_) => Sniffed::Manifests,
+    };
+    let sniffed: Vec<_> = loose.map(|path| (path, kind_of(path))).collect();
     let mut folders: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let (mut templates, mut fragments) = (Vec::new(), Vec::new());
     for (path, kind) in sniffed {

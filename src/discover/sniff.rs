@@ -19,7 +19,7 @@ pub enum Sniffed {
 
 /// The documents of a file, which is parsed only if it mentions one of `words`.
 pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
-    let Ok(file) = source.read(path) else { return Vec::new() };
+    let Ok(Some(file)) = source.read_unless_data(path) else { return Vec::new() };
     if !words.iter().any(|word| mentions(&file, word)) {
         return Vec::new();
     }

@@ -106,6 +106,16 @@ pub fn has_pointer(node: &Node, tokens: &[Text]) -> bool {
     child.is_some_and(|child| has_pointer(child, rest))
 }
 
+/// The log would otherwise keep a copy of a growing list for each append to it.
+fn empty_long_list(node: &mut Node, tokens: &[Text]) {
+    const LONG: usize = 64;
+    let position = |node: &Node, token: &Text| node.position(token).or_else(|| index(token, node.items().len()));
+    let list = tokens.iter().try_fold(node, |node, token| node.child_mut(position(node, token)?));
+    if let Some(list) = list.filter(|list| list.items().len() > LONG) {
+        *list = Node::list(Vec::new(), list.origin);
+    }
+}
+
 enum Slot {
     Key(Text),
     Index(usize),
@@ -299,9 +309,13 @@ impl<'s> Run<'_, 's> {
                 let position = index(token, node.items().len());
                 if let Some(index) = token.parse().ok().and_then(|index| index_at_start(&self.own_shifts, &path, index))
                 {
-                    let hit = position.map(|position| node.items()[position].clone());
                     // What an operation adds need not be there yet.
                     let needed = &tokens[depth + 1..tokens.len() - usize::from(inserting)];
+                    let mut elements = node.clone();
+                    if inserting && tokens.last().is_some_and(|last| last == "-") {
+                        empty_long_list(&mut elements, &tokens[depth..tokens.len() - 1]);
+                    }
+                    let hit = position.map(|position| elements.items()[position].clone());
                     let has_needed = |element: &&Node| has_pointer(element, needed);
                     let is_only = hit.iter().any(|hit| has_needed(&hit))
                         && node.items().iter().filter(has_needed).nth(1).is_none();
@@ -311,7 +325,7 @@ impl<'s> Run<'_, 's> {
                         hit,
                         origin: pointer.origin,
                         only_here: is_only.then(|| needed.into()),
-                        elements: node.clone(),
+                        elements,
                         operation: self.current.clone().unwrap_or_else(|| pointer.clone()),
                     });
                 }

@@ -1,5 +1,6 @@
 //! Judges an object with no baseline, as if it were created.
 
+use super::planned::Caveat;
 use super::predict::Apply;
 use super::verdict::MODE_UNKNOWN;
 use super::{Planned, Planner};
@@ -7,25 +8,35 @@ use crate::baseline::ObjectId;
 use crate::discover::Output;
 use crate::gitops::Existing;
 use crate::render::Object;
+use crate::schema::{self, Schema};
+use crate::yaml::Node;
 
 impl Planner<'_> {
     /// A quick test, for which most objects need not be kept. It knows neither the run's CRDs nor each deployer.
     pub fn may_be_refused(&self, output: &Output, object: &Object) -> bool {
         let manifest = &object.node;
-        let (schema, options) =
-            (self.catalog.schema(&output.target, manifest), self.config.apply_options(output, manifest));
-        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
-        let is_namespaced = || self.catalog.scope(&ObjectId::of(manifest)) == Some(false);
-        !schema.is_builtin()
+        schema::builtin(manifest.text_at(&["apiVersion"]), manifest.text_at(&["kind"])).is_none()
             || manifest.get("sops").is_some()
-            || output.delivery.controller().objection(manifest, is_namespaced()).is_some()
-            || apply.has_fault()
+            || self.has_fault(output, manifest, &self.catalog.schema(&output.target, manifest))
+    }
+
+    fn has_fault(&self, output: &Output, manifest: &Node, schema: &Schema) -> bool {
+        let options = &self.config.apply_options(output, manifest);
+        let is_namespaced = self.catalog.scope(&ObjectId::of(manifest)) == Some(false);
+        output.delivery.controller().objection(manifest, is_namespaced).is_some()
+            || Apply { planner: self, output, manifest, schema, options }.has_fault()
     }
 
     /// `None` if there is nothing to say.
     pub fn judge_alone(&self, output: &Output, object: &Object) -> Option<Planned> {
         if output.delivery.controller().skips(&object.node, Existing::Nothing).is_some() {
             return None;
+        }
+        let schema = self.catalog.schema(&output.target, &object.node);
+        if !self.has_fault(output, &object.node, &schema) {
+            let mut planned = Planned::new(&output.target, self.id(&object.node), &object.node, schema);
+            planned.caveats.extend((!planned.schema.is_known()).then_some(Caveat::NoSchema));
+            return planned.lacks_schema().then_some(planned);
         }
         let mut planned = self.predict(output, self.id(&object.node), object, None)?;
         // Whoever has such a CRD has found a way to apply it. Only a change to that size is news.

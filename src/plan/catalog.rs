@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
+use super::memory::Memory;
 use super::tree::is_true;
 use crate::baseline::ObjectId;
 use crate::schema::{self, CataloguedKind, Definition, Schema, SuppliedSchemas};
@@ -17,6 +18,7 @@ pub struct Catalog {
     /// By name: whether any class of that name lets claims grow.
     expandable: FxHashMap<Text, bool>,
     supplied: SuppliedSchemas,
+    pub(super) memory: Memory,
     /// By group and kind, the versions that the baseline serves and no target does.
     withdrawn: FxHashMap<(Text, Text), Vec<String>>,
 }

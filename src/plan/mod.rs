@@ -8,6 +8,7 @@ mod controlled;
 mod difference;
 mod generated;
 mod index;
+mod memory;
 mod merge;
 mod patch;
 mod planned;
@@ -26,6 +27,7 @@ mod view;
 
 pub use action::Action;
 pub use catalog::Catalog;
+pub use difference::Difference;
 pub use generated::stem;
 pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};
 pub use planner::Planner;

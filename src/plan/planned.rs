@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::tree::origin_at;
+use super::tree::{Finder, origin_at};
 use super::{Action, ApplyProblem, Trace};
 use crate::baseline::ObjectId;
 use crate::discover::Placement;
@@ -87,6 +87,7 @@ pub struct Unapplied {
     pub surprise: Option<Path>,
 }
 
+#[derive(Clone)]
 pub struct Ineffective {
     pub path: Path,
     pub is_removal: bool,
@@ -178,6 +179,11 @@ impl Planned {
 
     /// Where the field is written or removed, or else the nearest thing around it. The empty path gives the kind.
     pub fn origin(&self, path: &Path) -> Origin {
+        self.find_origin(path, &Finder::default())
+    }
+
+    pub(super) fn find_origin<'a>(&'a self, path: &Path, finder: &Finder<'a>) -> Origin {
+        let value = finder.follow(&self.manifest, &path.0);
         let kind = Path::of_keys(&["kind"]);
         let removes = |write: &&Write| {
             matches!(write.kind, WriteKind::Delete | WriteKind::Replace | WriteKind::Move)
@@ -187,16 +193,16 @@ impl Planned {
                     .is_some_and(|rest| write.before.as_ref().and_then(|before| before.follow(rest)).is_some())
         };
         let writes = self.history.iter().flat_map(|edit| &edit.journal.writes);
-        let removal = writes.rev().find(removes).filter(|_| self.manifest.follow(&path.0).is_none());
-        let written = origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path });
-        let value = self.manifest.follow(&path.0).filter(|_| !path.0.is_empty());
+        let removal = value.is_none().then(|| writes.rev().find(removes)).flatten();
+        let written = origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path }, finder);
+        let value = value.filter(|_| !path.0.is_empty());
         self.traced(removal.map_or(Origin::NONE, |write| write.origin).or(written), path, value)
     }
 
     pub(super) fn traced(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
         // A value that is as it was has no cause in this pull request.
-        let is_old = value.is_some() && self.before.as_ref().and_then(|before| before.follow(&path.0)) == value;
-        self.trace.as_ref().filter(|_| !is_old).map_or(origin, |trace| trace.place(origin, path, value))
+        let is_old = || value.is_some() && self.before.as_ref().and_then(|before| before.follow(&path.0)) == value;
+        self.trace.as_ref().filter(|_| !is_old()).map_or(origin, |trace| trace.place(origin, path, value))
     }
 
     /// What the cluster had, as far as it is compared.

@@ -56,8 +56,11 @@ impl Planner<'_> {
         let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
         match prior {
             Some(prior) if prior.is_manifest(manifest) => {}
-            Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => apply.update(prior, &mut planned),
-            predecessor => apply.create(predecessor, &mut planned),
+            Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => {
+                self.catalog.memory.recall(&apply, Some(prior), &mut planned, |planned| apply.update(prior, planned));
+            }
+            Some(predecessor) => apply.create(Some(predecessor), &mut planned),
+            None => self.catalog.memory.recall(&apply, None, &mut planned, |planned| apply.create(None, planned)),
         }
         if planned.action.is_none()
             && self.catalog.withdraws(&planned.id, manifest)
@@ -71,7 +74,7 @@ impl Planner<'_> {
             planned.ineffective.clear();
         }
         if planned.action.is_some() {
-            planned.caveats.extend((!apply.has_schema()).then_some(Caveat::NoSchema));
+            planned.caveats.extend((!schema.is_known()).then_some(Caveat::NoSchema));
             planned.caveats.extend(schema.catalogued_from.map(|_| Caveat::Catalogued));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
         }
@@ -105,10 +108,6 @@ pub fn is_awaiting_values(manifest: &Node) -> bool {
 }
 
 impl Apply<'_> {
-    fn has_schema(&self) -> bool {
-        self.schema.is_builtin() || self.schema.constraints.is_some()
-    }
-
     /// Only what an apply can write, in the manifest's own namespace so that its spelling makes no difference.
     pub(super) fn writable(&self, object: &Node) -> Node {
         let mut object = store::without_server_fields(object);
@@ -177,7 +176,7 @@ impl Apply<'_> {
         let Merged { mut new, patch, merge_problems } = self.merge(&old, managed_fields, original.as_ref(), &desired);
         if live.is_some() {
             platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
-            let knows_defaults = self.has_schema() && self.schema.catalogued_from.is_none();
+            let knows_defaults = self.schema.is_known() && self.schema.catalogued_from.is_none();
             if let Some(original) = original.as_ref().filter(|_| !knows_defaults) {
                 platform::keep_unknown_defaults(&mut new, &old, original);
             }

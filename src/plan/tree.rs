@@ -1,10 +1,14 @@
 //! Ways to read and edit trees that only predictions need.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::schema::Schema;
 use crate::text::{Markup, markup};
-use crate::yaml::{Node, Origin, Path, Step};
+use crate::yaml::{Entry, Node, Origin, Path, Step, Text};
+
+const SMALL_MAP: usize = 24;
 
 /// A map's values by key, in constant time where the map is large.
 pub struct Lookup<'a> {
@@ -15,11 +19,49 @@ pub struct Lookup<'a> {
 impl<'a> Lookup<'a> {
     pub fn of(map: &'a Node) -> Self {
         let index = || map.entries().iter().rev().map(|entry| (entry.key.as_str(), &entry.value)).collect();
-        Self { map, index: (map.entries().len() > 24).then(index) }
+        Self { map, index: (map.entries().len() > SMALL_MAP).then(index) }
     }
 
     pub fn get(&self, key: &str) -> Option<&'a Node> {
         self.index.as_ref().map_or_else(|| self.map.get(key), |index| index.get(key).copied())
+    }
+}
+
+/// Follows many paths into trees whose maps may be large.
+#[derive(Default)]
+pub struct Finder<'a> {
+    /// By a map's address. It is indexed when it is met again.
+    maps: RefCell<FxHashMap<usize, Option<Lookup<'a>>>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn get(&self, map: &'a Node, key: &str) -> Option<&'a Node> {
+        if map.entries().len() <= SMALL_MAP {
+            return map.get(key);
+        }
+        let mut maps = self.maps.borrow_mut();
+        let lookup = maps.entry(map.address()).and_modify(|it| _ = it.get_or_insert_with(|| Lookup::of(map)));
+        lookup.or_default().as_ref().map_or_else(|| map.get(key), |lookup| lookup.get(key))
+    }
+
+    pub fn follow(&self, node: &'a Node, steps: &[Step]) -> Option<&'a Node> {
+        steps.iter().try_fold(node, |node, step| match step {
+            Step::Key(key) => self.get(node, key),
+            Step::Item(item) => item.find(node),
+        })
+    }
+}
+
+/// As `set` for each key, or `remove` where it has no value, in one pass.
+pub fn set_all(map: &mut Node, updates: Vec<(&Text, Option<Node>)>) {
+    let Some(entries) = (!updates.is_empty()).then(|| map.entries_mut()).flatten() else { return };
+    let mut pending: FxHashMap<&Text, Option<Node>> = updates.iter().cloned().collect();
+    entries.retain_mut(|entry| match pending.remove(&entry.key) {
+        Some(update) => update.map(|value| entry.value = value).is_some(),
+        None => true,
+    });
+    for (key, _) in updates {
+        entries.extend(pending.remove(key).flatten().map(|value| Entry::new(key.clone(), value)));
     }
 }
 
@@ -85,16 +127,16 @@ pub fn is_default(node: &Node) -> bool {
 }
 
 /// Where `manifest` writes the field at `path`, or else the nearest thing around it.
-pub fn origin_at(manifest: &Node, path: &Path) -> Origin {
+pub fn origin_at<'a>(manifest: &'a Node, path: &Path, finder: &Finder<'a>) -> Origin {
     if let [Step::Key(section), Step::Key(key)] = &path.0[..]
-        && let Some(value) = manifest.at(&["stringData", key]).filter(|_| section == "data")
+        && let Some(value) = manifest.get("stringData").filter(|_| section == "data").and_then(|it| finder.get(it, key))
     {
         return value.origin;
     }
     let (mut node, mut origin) = (manifest, manifest.origin);
     for step in &path.0 {
         let inner = match step {
-            Step::Key(key) => node.get(key),
+            Step::Key(key) => finder.get(node, key),
             Step::Item(item) if item.keys.is_empty() => node.items().get(item.index),
             Step::Item(item) => item.find(node),
         };

@@ -78,7 +78,13 @@ impl Apply<'_> {
 
     /// Whether [`Self::judge`] would find anything in a creation.
     pub fn has_fault(&self) -> bool {
-        let desired = self.writable(self.manifest);
+        let mut desired = self.writable(self.manifest);
+        if self.is_definition() {
+            if self.planner.config.is_mode_known(self.output) && self.too_large(&desired).is_some() {
+                return true;
+            }
+            self.planner.catalog.memory.drop_sound_schemas(&mut desired);
+        }
         if self.unserved(&ObjectId::of(self.manifest), None).is_some() || !self.as_written(&desired, None).is_empty() {
             return true;
         }
@@ -141,25 +147,34 @@ impl Apply<'_> {
         if self.options.server_side {
             merge::check_mergeable(manifest, self.schema, &mut Path::default(), &mut problems);
         }
+        problems.extend(self.too_large(manifest));
+        problems
+    }
+
+    fn is_definition(&self) -> bool {
+        self.schema.name() == "CustomResourceDefinition"
+    }
+
+    fn too_large(&self, manifest: &Node) -> Option<ApplyProblem> {
         let annotations = manifest.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
         let own: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().len()).sum();
-        let copy = || self.planner.config.annotation().len() + yaml::go_json(manifest, false).len();
+        let room = MAX_ANNOTATION_BYTES.saturating_sub(own + self.planner.config.annotation().len());
         if own > MAX_ANNOTATION_BYTES {
-            problems.push(ApplyProblem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"));
+            Some(ApplyProblem::invalid(Path::of_keys(&["metadata", "annotations"]), "hold more than 256 KiB"))
         } else if !self.options.server_side
             && !self.output.delivery.is_helm()
             && keeps_last_applied(manifest, self.planner.config.annotation())
-            && own + copy() > MAX_ANNOTATION_BYTES
+            && yaml::is_json_longer(manifest, room)
         {
             let message = "it is too large for client-side apply, which copies it into annotations of at most 256 KiB";
             let help =
                 "Apply it server-side, and tell patchlint so with --server-side or `diff.apply` in .patchlint.yaml.";
-            let is_assumed =
-                self.schema.name() == "CustomResourceDefinition" && !self.planner.config.is_mode_known(self.output);
-            let doubt = is_assumed.then_some(MODE_UNKNOWN);
-            problems.push(ApplyProblem::invalid(Path::default(), message).help(help).doubted(doubt));
+            let doubt =
+                (self.is_definition() && !self.planner.config.is_mode_known(self.output)).then_some(MODE_UNKNOWN);
+            Some(ApplyProblem::invalid(Path::default(), message).help(help).doubted(doubt))
+        } else {
+            None
         }
-        problems
     }
 
     fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {

@@ -7,7 +7,7 @@ use similar::{Algorithm, TextDiff};
 
 use super::Planned;
 use super::difference::{Difference, differences};
-use super::tree::{Lookup, is_default};
+use super::tree::{Finder, Lookup, is_default};
 use crate::mask::{HIDDEN, Mask, hide_keys, replace_scalars};
 use crate::schema::Schema;
 use crate::yaml::{self, Node, Origin, Path, Step, Text};
@@ -21,8 +21,8 @@ pub struct View {
     /// As YAML; empty where the object does not exist.
     pub before: String,
     pub after: String,
-    /// Each with the place that causes it. Empty for a resource that is created or deleted.
-    pub fields: Vec<(Origin, Difference)>,
+    /// Empty for a resource that is created or deleted.
+    pub fields: Vec<Difference>,
 }
 
 impl View {
@@ -49,20 +49,31 @@ impl Planned {
         before.iter_mut().chain(&mut after).for_each(hide_keys);
         let changed =
             before.as_ref().zip(after.as_ref()).map(|(before, after)| differences(before, after, &self.schema));
-        let fields = changed.into_iter().flatten().map(|field| (self.cause(&field), field)).collect();
+        let fields = changed.unwrap_or_default();
         let [before, after] = [before, after].map(|side| side.as_ref().map(text).unwrap_or_default());
         View { before, after, fields }
     }
 
+    /// Equal for those whose views are, because they share their trees.
+    pub fn view_key(&self) -> [Option<usize>; 2] {
+        [&self.before, &self.after].map(|side| side.as_ref().map(Node::address))
+    }
+
+    /// The place that causes each of a view's fields.
+    pub fn causes(&self, fields: &[Difference]) -> Vec<Origin> {
+        let finder = Finder::default();
+        fields.iter().map(|field| self.cause(field, &finder)).collect()
+    }
+
     /// In a list of plain values, the first that is new or moved.
-    fn cause(&self, Difference { path, before, after }: &Difference) -> Origin {
+    fn cause<'a>(&'a self, Difference { path, before, after }: &Difference, finder: &Finder<'a>) -> Origin {
         let [old, new] = [before, after].map(|side| side.as_ref().map_or(&[][..], Node::items));
         let first = new.iter().enumerate().find(|(index, item)| old.get(*index) != Some(item));
-        let written = self.manifest.follow(&path.0).map_or(&[][..], Node::items);
+        let written = finder.follow(&self.manifest, &path.0).map_or(&[][..], Node::items);
         first
             .and_then(|(index, item)| written.get(index).filter(|own| *own == item))
             .map_or(Origin::NONE, |own| self.traced(own.origin, path, Some(own)))
-            .or(self.origin(path))
+            .or(self.find_origin(path, finder))
     }
 }
 

@@ -53,8 +53,8 @@ pub struct Build<'r> {
     pub last_failure: Option<RenderError>,
     /// Resources made up for the patches of a partial layer, with what selects each.
     pub stand_ins: Vec<(Arc<super::Selector>, usize)>,
-    /// The identities that were last offered to a patch that selected nothing.
-    pub candidates: Arc<[KustomizeId]>,
+    /// The identities that were last offered to a patch that selected nothing, with their revision.
+    pub candidates: (usize, Arc<[KustomizeId]>),
     schema: Option<CustomSchema>,
     depth: usize,
     components: usize,
@@ -89,7 +89,7 @@ impl<'r> Build<'r> {
             failure: None,
             last_failure: None,
             stand_ins: Vec::new(),
-            candidates: Arc::default(),
+            candidates: Default::default(),
             schema: None,
             depth: 0,
             components: 0,

@@ -25,6 +25,8 @@ pub struct Resources {
     /// How many slots the index covers; the rest are added when it is next asked.
     indexed: usize,
     size: usize,
+    /// Rises whenever a resource may have come, gone or been renamed.
+    pub(super) revision: usize,
     pub deleted: Vec<(usize, Arc<Resource>)>,
     pub schema: Option<Arc<PatchSchema>>,
     pub acts: Vec<Act>,
@@ -112,6 +114,7 @@ impl Resources {
 
     /// For what kustomize remembers of a resource. Its tree is written through [`Self::edit`].
     pub fn memory_of(&mut self, slot: usize) -> Option<&mut Resource> {
+        self.revision += 1;
         self.slots.get_mut(slot)?.as_mut().map(Arc::make_mut)
     }
 
@@ -124,6 +127,7 @@ impl Resources {
     }
 
     pub fn take(&mut self) -> Vec<Arc<Resource>> {
+        self.revision += 1;
         std::mem::take(&mut self.slots).into_iter().flatten().collect()
     }
 
@@ -180,6 +184,7 @@ impl Resources {
 
     pub fn add_unchecked(&mut self, resource: Arc<Resource>, at: Origin) -> Result<usize> {
         self.grow(resource.size + resource.growth, at)?;
+        self.revision += 1;
         self.slots.push(Some(resource));
         Ok(self.slots.len() - 1)
     }
@@ -208,16 +213,19 @@ impl Resources {
     }
 
     pub fn remove(&mut self, slot: usize) {
+        self.revision += 1;
         self.deleted.extend(self.slots.get_mut(slot).and_then(Option::take).map(|resource| (slot, resource)));
     }
 
     /// Takes a resource out of its slot, until [`Self::put_back`].
     pub(super) fn set_aside(&mut self, slot: usize) -> Option<Arc<Resource>> {
+        self.revision += 1;
         self.slots.get_mut(slot)?.take()
     }
 
     pub(super) fn put_back(&mut self, slot: usize, resource: Arc<Resource>) {
         Self::register(&mut self.index, &resource.id, slot);
+        self.revision += 1;
         self.slots[slot] = Some(resource);
     }
 
@@ -277,6 +285,7 @@ impl Resources {
             resource.history.push(edit);
         }
         if !resource.id.describes(&resource.node) {
+            self.revision += 1;
             resource.id = KustomizeId::of(&resource.node, schema);
             resource.memory.former_ids.iter_mut().for_each(|id| id.api_version = resource.id.api_version.clone());
             if slot < self.indexed {

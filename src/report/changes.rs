@@ -1,11 +1,14 @@
 //! Turns a plan into a report's changes.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, text};
 use crate::analysis::Workspace;
 use crate::discover::Clusters;
-use crate::plan::{Action, ApplyProblem, Plan, Planned};
+use crate::plan::{Action, ApplyProblem, Difference, Plan, Planned};
+use crate::source::OnceMap;
 use crate::yaml::{self, Origin, Path};
 
 const MAX_REASONS: usize = 3;
@@ -19,7 +22,15 @@ pub fn listed(plan: &Plan) -> impl ParallelIterator<Item = (&Planned, Action)> {
 }
 
 pub fn changes(plan: &Plan, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
-    listed(plan).map(|(planned, action)| change(planned, action, clusters, workspace)).collect()
+    let shown = OnceMap::default();
+    let of_planned = |(planned, action): (&Planned, Action)| {
+        let show = || {
+            let view = planned.view(&workspace.mask);
+            Arc::new((view.hunks(), view.fields))
+        };
+        change(planned, action, &shown.get_or_init(&planned.view_key(), show), clusters, workspace)
+    };
+    listed(plan).map(of_planned).collect()
 }
 
 /// Without what the base commit already had.
@@ -66,17 +77,22 @@ pub fn reason(planned: &Planned) -> Option<String> {
     Some(crate::text::list_with(planned.problems.iter().map(ApplyProblem::to_string), MAX_REASONS, "; ", "; and"))
 }
 
-fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Workspace) -> Change {
+fn change(
+    planned: &Planned,
+    action: Action,
+    (hunks, fields): &(String, Vec<Difference>),
+    clusters: &Clusters,
+    workspace: &Workspace,
+) -> Change {
     let line = |origin: Origin| {
         let (file, position) = workspace.files().locate(origin).filter(|_| action != Action::Delete)?;
         Some(SourceLine { file: file.path.clone(), line: position.line })
     };
-    let view = planned.view(&workspace.mask);
-    let fields = view.fields.iter().map(|(origin, field)| FieldChange {
+    let fields = fields.iter().zip(planned.causes(fields)).map(|(field, origin)| FieldChange {
         path: field.path.to_string(),
         before: field.before.as_ref().map(yaml::to_json),
         after: field.after.as_ref().map(yaml::to_json),
-        source: line(*origin),
+        source: line(origin),
     });
     Change {
         target: planned.target.clone(),
@@ -94,6 +110,6 @@ fn change(planned: &Planned, action: Action, clusters: &Clusters, workspace: &Wo
         upgrades: planned.upgrades.clone(),
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),
-        diff: view.hunks(),
+        diff: hunks.clone(),
     }
 }

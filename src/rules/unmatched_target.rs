@@ -16,6 +16,9 @@ pub const RULE: Rule = Rule {
     check: Check::Each(&[Check::Layer(check), Check::Layer(check_searches)]),
 };
 
+/// Past so many pairs of a miss and a resource or image in one kustomization, the nearest is not looked for.
+const MAX_COMPARED: usize = 250_000;
+
 fn advice(selector: &Selector, near: &NearMiss<'_>, is_patch: bool) -> String {
     let NearMiss { id, misses, is_named_later } = near;
     if misses.is_empty() && !is_patch {
@@ -70,7 +73,7 @@ fn may_be_another(near: &NearMiss<'_>) -> bool {
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     let named = LazyCell::new(|| named(view));
-    let mut affixes = FxHashMap::default();
+    let (mut affixes, mut compared) = (FxHashMap::default(), 0);
     for (act, selection) in view.patches() {
         let selector = &selection.selector;
         let is_reusable = act.scope.component.is_some() || act.scope.is_deployer || act.is_from_plugin();
@@ -85,7 +88,9 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             continue;
         }
         let affixes = affixes.entry(act.scope.origin).or_insert_with(|| Affixes::of(&act.scope, context.files()));
-        let near = near_miss::find(selector, &selection.candidates, affixes).filter(|_| selection.deleted.is_empty());
+        compared += selection.candidates.len();
+        let candidates = if compared <= MAX_COMPARED { &selection.candidates[..] } else { &[] };
+        let near = near_miss::find(selector, candidates, affixes).filter(|_| selection.deleted.is_empty());
         let help = match &near {
             Some(near) if may_be_another(near) && named.contains(&identity(near.id)) => format!(
                 "{} is near, but has a patch of its own: correct this one only if it is meant for that too, else remove it",
@@ -95,6 +100,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             None if !selection.deleted.is_empty() => {
                 "an earlier patch deletes what it would select: remove this patch".to_owned()
             }
+            None if compared > MAX_COMPARED => "correct the target, or remove the patch".to_owned(),
             None => "no resource here comes near: add the resource, or remove the patch".to_owned(),
         };
         let at = near
@@ -122,6 +128,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
 
 /// `images` entries, and the targets of replacements.
 fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    let mut compared = 0;
     for search in &view.layer.searches {
         let Search { origin, scope, miss } = search;
         // A file of replacements, or a plugin's configuration, may serve many kustomizations.
@@ -132,7 +139,13 @@ fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 is_reusable.then(|| context.mark_useful(*origin));
                 continue;
             }
-            Some(SearchMiss::Image { name, present }) => unmatched_image(search, name, present),
+            Some(SearchMiss::Image { name, present }) => {
+                compared += present.len();
+                match compared <= MAX_COMPARED {
+                    true => unmatched_image(search, name, present),
+                    false => unmatched_image(search, name, &[]).help("correct or remove the entry"),
+                }
+            }
             Some(SearchMiss::Replacement { selector, .. }) if is_shared && !selector.name.is_name() => continue,
             Some(SearchMiss::Replacement { selector, candidates }) => {
                 unmatched_replacement(selector, candidates, &Affixes::of(scope, context.files()))

@@ -86,6 +86,11 @@ impl Schema {
         matches!(self.shape, Shape::Builtin(_))
     }
 
+    /// For the root of a resource: whether it says more than the metadata.
+    pub fn is_known(&self) -> bool {
+        self.is_builtin() || self.constraints.is_some()
+    }
+
     pub fn fields(&self) -> Option<&Fields> {
         match &self.shape {
             Shape::Builtin(name) => builtin::fields(name),

@@ -30,6 +30,10 @@ impl Commit {
         self.changed.keys().map(String::as_str)
     }
 
+    pub fn has_changed(&self, path: &str) -> bool {
+        self.changed.contains_key(path)
+    }
+
     pub fn probe(&self, path: &str) -> Result<Probe, SourceError> {
         match self.changed.get(path) {
             _ if self.folders.contains(path) => Ok(Probe::Folder),

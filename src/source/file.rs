@@ -113,6 +113,15 @@ impl Content {
     }
 }
 
+/// Whether it is large, and lacks the words that any manifest has. UTF-16 spells those otherwise.
+pub(super) fn is_bulk_data(bytes: &[u8]) -> bool {
+    let has = |word: &str| memchr::memmem::find(bytes, word.as_bytes()).is_some();
+    bytes.len() > 256 << 10
+        && Encoding::for_bom(bytes).is_none()
+        && !has("apiVersion")
+        && !(has("kind") && has("metadata"))
+}
+
 /// Every file of a run, from whichever source.
 #[derive(Default)]
 pub struct Files(RwLock<Vec<Slot>>);

@@ -87,6 +87,7 @@ pub struct Source {
     probes: OnceMap<String, Result<Probe, SourceError>>,
     listings: OnceMap<String, Result<Vec<String>, SourceError>>,
     contents: OnceMap<String, Result<Arc<File>, SourceError>>,
+    data: OnceMap<String, bool>,
 }
 
 impl Source {
@@ -111,7 +112,8 @@ impl Source {
     }
 
     fn new(tree: Tree, files: Arc<Files>) -> Self {
-        Self { tree, files, probes: OnceMap::default(), listings: OnceMap::default(), contents: OnceMap::default() }
+        let (probes, listings, contents, data) = Default::default();
+        Self { tree, files, probes, listings, contents, data }
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -272,6 +274,31 @@ impl Source {
             };
             Ok(self.files.add(self.display(path), bytes))
         })
+    }
+
+    /// As [`Self::read`], but `None` for a large file that cannot hold a manifest. Such a file is not kept.
+    pub fn read_unless_data(&self, path: &str) -> Result<Option<Arc<File>>, SourceError> {
+        let found = self.resolve(path)?;
+        let is_data = match &self.tree {
+            _ if found.is_folder => false,
+            Tree::Commit(commit) if !commit.has_changed(&found.path) => {
+                return commit.work.read_unless_data(&found.path);
+            }
+            Tree::Disk(disk) => self.data.get_or_init(&found.path, || match self.contents.get(&found.path) {
+                Some(known) => known.is_ok_and(|file| file::is_bulk_data(file.bytes())),
+                None => disk.read(&found.path).is_ok_and(|bytes| {
+                    let is_data = file::is_bulk_data(&bytes);
+                    if !is_data {
+                        let _ = self
+                            .contents
+                            .get_or_init(&found.path, || Ok(self.files.add(self.display(&found.path), bytes)));
+                    }
+                    is_data
+                }),
+            }),
+            _ => false,
+        };
+        if is_data { Ok(None) } else { self.read_resolved(&found).map(Some) }
     }
 
     /// Every file below `folder`, sorted. With `honour_ignores`, untracked files that `.gitignore` matches are left out.

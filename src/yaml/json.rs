@@ -55,6 +55,31 @@ pub fn from_json(json: &Json, origin: Origin) -> Node {
     }
 }
 
+/// Whether [`go_json`] gives more than `limit` bytes. It reads no further than it must.
+pub fn is_json_longer(node: &Node, limit: usize) -> bool {
+    fn quoted(text: &str) -> usize {
+        let escaped = |byte: u8| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 2,
+            0..32 | b'<' | b'>' | b'&' => 6,
+            _ => 1,
+        };
+        let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
+        2 + text.bytes().map(escaped).sum::<usize>() + 3 * separators
+    }
+    fn room_after(node: &Node, room: usize) -> Option<usize> {
+        let own = match node.as_scalar() {
+            Some(scalar) if scalar.kind == Kind::String => quoted(&scalar.printed()),
+            Some(_) => to_json(node).to_string().len(),
+            None => {
+                let keys: usize = node.entries().iter().map(|entry| quoted(&entry.key) + 1).sum();
+                keys + 1 + node.children().count().max(1)
+            }
+        };
+        node.children().try_fold(room.checked_sub(own)?, |room, child| room_after(child, room))
+    }
+    room_after(node, limit).is_none()
+}
+
 /// The text that Go's JSON encoder gives: sorted keys, and HTML's special characters escaped.
 pub fn go_json(node: &Node, indented: bool) -> String {
     let mut json = to_json(node);
@@ -68,4 +93,16 @@ pub fn go_json(node: &Node, indented: bool) -> String {
         }
     }
     escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_length_is_that_of_the_text() {
+        let node = crate::yaml::node(r#"{a: [1, 0x10, null, true, [], {}], "b<": "é\n\"\u2028\x01", c: 2024-01-01}"#);
+        let length = go_json(&node, false).len();
+        assert!(is_json_longer(&node, length - 1) && !is_json_longer(&node, length));
+    }
 }

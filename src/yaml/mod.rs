@@ -15,7 +15,7 @@ mod scalar;
 mod shortcut;
 
 pub use emit::{emit, emit_after, emit_documents};
-pub use json::{from_json, go_json, to_json, with_json_keys};
+pub use json::{from_json, go_json, is_json_longer, to_json, with_json_keys};
 pub use node::{Entry, Node, Text, Value};
 pub use origin::{FileId, Origin};
 #[cfg(fuzzing)]

@@ -234,6 +234,15 @@ impl Node {
         }
     }
 
+    /// The same for all that share a collection, for as long as one of them lives. 0 for a scalar.
+    pub fn address(&self) -> usize {
+        match &self.value {
+            Value::Map(entries) => Arc::as_ptr(entries).addr(),
+            Value::List(items) => Arc::as_ptr(items).addr(),
+            Value::Scalar(_) => 0,
+        }
+    }
+
     /// Calls `visit` on this node and on everything below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);

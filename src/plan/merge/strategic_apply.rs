@@ -2,11 +2,12 @@
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, first_positions, key_of, sort_like, without_nulls};
 use crate::plan::ApplyProblem;
+use crate::plan::tree::set_all;
 use crate::schema::Schema;
 use crate::yaml::{Entry, Node, Path, Step};
 
 pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {
-    let mut result = live.clone();
+    let (mut result, mut scalars) = (live.clone(), Vec::new());
     if let (Some(retained), Some(entries)) = (patch.get(RETAIN_KEYS), result.entries_mut()) {
         entries.retain(|entry| retained.items().iter().any(|key| key.text() == entry.key));
     }
@@ -17,15 +18,15 @@ pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {
             }
             continue;
         }
+        if value.is_scalar() && !key.starts_with(ELEMENT_ORDER) {
+            scalars.push((key, Some(value.clone()).filter(|value| !value.is_null())));
+            continue;
+        }
         let (name, is_order) = key.strip_prefix(ELEMENT_ORDER).map_or((key.as_str(), false), |name| (name, true));
         let field = schema.child(name);
         let merged = match result.get(name) {
             Some(old) if is_order && patch.get(name).is_none() => merge_list(old, &[], value.items(), field),
             _ if is_order => continue,
-            _ if value.is_null() => {
-                result.remove(name);
-                continue;
-            }
             Some(old) if old.is_map() && value.is_map() && !field.replaces => apply(old, value, field),
             Some(old) if old.is_list() && value.is_list() && field.merges => {
                 let order = patch.get(&format!("{ELEMENT_ORDER}{name}")).unwrap_or(value);
@@ -35,6 +36,7 @@ pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {
         };
         result.set(name, merged);
     }
+    set_all(&mut result, scalars);
     result
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, key_of, sort_like};
-use crate::plan::tree::Lookup;
+use crate::plan::tree::{Lookup, set_all};
 use crate::schema::Schema;
 use crate::yaml::{Entry, Node, Origin};
 
@@ -22,9 +22,10 @@ pub(super) fn three_way(original: &Node, live: &Node, desired: &Node, schema: &S
 }
 
 fn sum(mut deletions: Node, writes: &Node, schema: &Schema) -> Node {
+    let (deleted, mut sums) = (Lookup::of(&deletions), Vec::new());
     for Entry { key, value, .. } in writes.entries() {
         let field = schema.child(key);
-        let both = match deletions.get(key).cloned() {
+        let both = match deleted.get(key).cloned() {
             Some(own) if own.is_map() && value.is_map() => sum(own, value, field),
             Some(own) if field.merges && own.is_list() => {
                 let mut elements = own.items().to_vec();
@@ -40,8 +41,9 @@ fn sum(mut deletions: Node, writes: &Node, schema: &Schema) -> Node {
             }
             _ => value.clone(),
         };
-        deletions.set(key, both);
+        sums.push((key, Some(both)));
     }
+    set_all(&mut deletions, sums);
     deletions
 }
 

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::plan::quantity::Quantity;
-use crate::plan::tree::{is_templated, put};
+use crate::plan::tree::{is_templated, put, set_all};
 use crate::schema::{Schema, Shape};
 use crate::text::decode_base64;
 use crate::yaml::{Entry, Node};
@@ -21,8 +21,12 @@ pub fn with_string_data_encoded(secret: &Node) -> Node {
         let template = secret.remove("stringData");
         template.into_iter().for_each(|template| put(&mut secret, &["data"], template));
     }
-    for Entry { key, value, .. } in secret.remove("stringData").iter().flat_map(Node::entries) {
-        put(&mut secret, &["data", key], Node::string(BASE64_STANDARD.encode(value.text()), value.origin));
+    if let Some(plain) = secret.remove("stringData").filter(|plain| !plain.entries().is_empty()) {
+        let empty = || Node::map(Vec::new(), plain.entries()[0].value.origin);
+        let mut data = secret.get("data").filter(|data| data.is_map()).cloned().unwrap_or_else(empty);
+        let encoded = |value: &Node| Node::string(BASE64_STANDARD.encode(value.text()), value.origin);
+        set_all(&mut data, plain.entries().iter().map(|entry| (&entry.key, Some(encoded(&entry.value)))).collect());
+        secret.set("data", data);
     }
     secret
 }

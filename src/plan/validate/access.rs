@@ -12,10 +12,11 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
                 .each("rules")
                 .for_each(|rule| problems.forbid(&rule, &["nonResourceURLs"], "in a Role, only in a ClusterRole"));
         }
-        "PolicyRule" if place.has("nonResourceURLs") => {
-            if ["apiGroups", "resources", "resourceNames"].iter().any(|field| place.has(field)) {
-                problems.forbid(place, &["nonResourceURLs"], "in a rule about resources");
-            }
+        "PolicyRule"
+            if place.has("nonResourceURLs")
+                && ["apiGroups", "resources", "resourceNames"].iter().any(|field| place.has(field)) =>
+        {
+            problems.forbid(place, &["nonResourceURLs"], "in a rule about resources");
         }
         "PolicyRule" => problems.require(place, &["apiGroups", "resources"]),
         "RoleBinding" | "ClusterRoleBinding" => binding(place, problems),

@@ -43,7 +43,7 @@ fn autoscaler(spec: &Field, problems: &mut Problems) {
         // With no pods, only a metric from outside them can start the first.
         let is_of_pods = |metric: Field| metric.is_not("type", "Object") && metric.is_not("type", "External");
         let doubt = "a cluster with the feature gate HPAScaleToZero takes it";
-        let problem = ApplyProblem::invalid(spec.key("minReplicas").path, "must be 1 or more");
+        let problem = ApplyProblem::invalid(spec.key("minReplicas").path(), "must be 1 or more");
         problems.0.push(problem.doubted((!spec.each("metrics").all(is_of_pods)).then_some(doubt)));
     }
     let (version, kind) = (spec.at("scaleTargetRef.apiVersion"), spec.at("scaleTargetRef.kind"));
@@ -52,7 +52,7 @@ fn autoscaler(spec: &Field, problems: &mut Problems) {
         && version.text().find('/').is_none_or(|slash| slash == 0)
         && !is_templated(version.text())
     {
-        let problem = ApplyProblem::invalid(version.path, "must name an API group, as apps/v1 does");
+        let problem = ApplyProblem::invalid(version.path(), "must name an API group, as apps/v1 does");
         problems.0.push(problem.doubted(Some("older releases do not check it")));
     }
 }

@@ -84,7 +84,7 @@ fn repeated_variables(container: &Field, problems: &mut Problems) {
         }
         let builds_on_it = variable.text_at(&["value"]).contains(&format!("$({name})"));
         if let Some(later) = container.each("env").nth(index).filter(|_| !builds_on_it) {
-            let advice = ApplyProblem::advice(later.path, "is listed twice, and hides the earlier one");
+            let advice = ApplyProblem::advice(later.path(), "is listed twice, and hides the earlier one");
             problems.0.push(advice.help("Keep one of them. Server-side apply refuses the pair."));
         }
     }

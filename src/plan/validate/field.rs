@@ -1,6 +1,7 @@
 //! A cursor into an object, and the checks that many kinds share.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
@@ -10,7 +11,7 @@ use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape};
-use crate::yaml::{Node, Origin, Path, Step};
+use crate::yaml::{Node, Origin, Path, Step, Text};
 
 static ABSENT: LazyLock<Node> = LazyLock::new(|| Node::null(Origin::NONE));
 
@@ -19,12 +20,45 @@ static ABSENT: LazyLock<Node> = LazyLock::new(|| Node::null(Origin::NONE));
 pub(super) struct Field<'a> {
     pub node: &'a Node,
     pub schema: &'a Schema,
-    pub path: Path,
+    /// `None` at the root.
+    way: Option<Rc<Way<'a>>>,
+}
+
+/// The last step to a field. Few fields have a problem, so a path is made only for those.
+struct Way<'a> {
+    before: Option<Rc<Way<'a>>>,
+    turn: Turn<'a>,
+}
+
+enum Turn<'a> {
+    Key(Text),
+    /// With the schema of its list.
+    Item(&'a Schema, &'a Node, usize),
 }
 
 impl<'a> Field<'a> {
     pub fn root(node: &'a Node, schema: &'a Schema) -> Self {
-        Self { node, schema, path: Path::default() }
+        Self { node, schema, way: None }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.way.is_none()
+    }
+
+    pub fn path(&self) -> Path {
+        let mut steps = Vec::new();
+        for way in std::iter::successors(self.way.as_ref(), |way| way.before.as_ref()) {
+            steps.push(match &way.turn {
+                Turn::Key(key) => Step::Key(key.clone()),
+                Turn::Item(list, element, index) => list.step_to(element, *index),
+            });
+        }
+        steps.reverse();
+        Path(steps)
+    }
+
+    fn enter(&self, turn: Turn<'a>, node: &'a Node, schema: &'a Schema) -> Self {
+        Self { node, schema, way: Some(Rc::new(Way { before: self.way.clone(), turn })) }
     }
 
     pub fn key(&self, key: &str) -> Self {
@@ -32,7 +66,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn with(&self, key: &str, node: &'a Node) -> Self {
-        Self { node, schema: self.schema.child(key), path: self.path.join(Step::key(key)) }
+        self.enter(Turn::Key(key.into()), node, self.schema.child(key))
     }
 
     /// `keys` are joined by dots.
@@ -42,18 +76,19 @@ impl<'a> Field<'a> {
 
     /// A map's values or a list's elements.
     pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
-        let values = self.node.entries().iter().map(|entry| self.with(&entry.key, &entry.value));
-        let element = |(index, node)| Self {
-            node,
-            schema: self.schema.item(),
-            path: self.path.join(self.schema.step_to(node, index)),
-        };
-        values.chain(self.node.items().iter().enumerate().map(element)).collect::<Vec<_>>().into_iter()
+        let (outer, node, schema) = (self.clone(), self.node, self.schema);
+        node.children().enumerate().map(move |(index, child)| match node.entries().get(index) {
+            Some(entry) => outer.with(&entry.key, child),
+            None => outer.enter(Turn::Item(schema, child, index), child, schema.item()),
+        })
     }
 
     /// The key that leads here.
     pub fn name(&self) -> &str {
-        self.path.0.last().and_then(Step::as_key).unwrap_or_default()
+        match self.way.as_deref() {
+            Some(Way { turn: Turn::Key(key), .. }) => key,
+            _ => "",
+        }
     }
 
     pub fn text(&self) -> &'a str {
@@ -118,20 +153,20 @@ impl Problems {
     /// A templated value may well be right once it is filled in.
     pub fn refuse_if(&mut self, is_wrong: bool, place: &Field, message: impl Into<String>) {
         if is_wrong && !is_templated(place.text()) {
-            self.0.push(ApplyProblem::invalid(place.path.clone(), message));
+            self.0.push(ApplyProblem::invalid(place.path(), message));
         }
     }
 
     fn refuse_for_now(&mut self, may_be_new: bool, place: &Field, message: String) {
         if !is_templated(place.text()) {
-            self.0.push(ApplyProblem { may_be_new, ..ApplyProblem::invalid(place.path.clone(), message) });
+            self.0.push(ApplyProblem { may_be_new, ..ApplyProblem::invalid(place.path(), message) });
         }
     }
 
     /// The field is wrong by being there, whatever its value.
     pub fn forbid_if(&mut self, is_forbidden: bool, place: &Field, condition: &str) {
         if is_forbidden && place.is_set() {
-            self.0.push(ApplyProblem::invalid(place.path.clone(), format!("may not be set {condition}")));
+            self.0.push(ApplyProblem::invalid(place.path(), format!("may not be set {condition}")));
         }
     }
 
@@ -180,7 +215,7 @@ impl Problems {
     pub fn key_format(&mut self, place: &Field, format: Format) {
         if !format.accepts(place.name()) && !is_templated(place.name()) {
             self.0.push(ApplyProblem::invalid(
-                place.path.clone(),
+                place.path(),
                 format!("is no valid key: a key is {}", format.description()),
             ));
         }
@@ -234,7 +269,7 @@ impl Problems {
             let rivals: Vec<&str> = set.iter().map(Field::name).filter(|name| *name != field.name()).collect();
             if !rivals.is_empty() {
                 let message = format!("may not be set together with {}", rivals.join(" and "));
-                self.0.push(ApplyProblem { has_rival: true, ..ApplyProblem::invalid(field.path.clone(), message) });
+                self.0.push(ApplyProblem { has_rival: true, ..ApplyProblem::invalid(field.path(), message) });
             }
         }
     }

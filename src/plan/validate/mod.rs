@@ -73,6 +73,13 @@ const RULES: [fn(&Field, &mut Problems); 17] = [
     kinds::check,
 ];
 
+/// Whether a CRD's `openAPIV3Schema`, as it is written, is sure to be accepted.
+pub fn is_sound_schema(schema: &Node, has_status: bool) -> bool {
+    let (shape, mut problems) = (Schema::of(Shape::Builtin("JSONSchemaProps")), Problems::default());
+    definition::check_schema(&Field::root(schema, &shape), has_status, &mut problems);
+    problems.0.is_empty() && structure::is_well_formed(schema, &shape)
+}
+
 /// Checks an object in its stored form. `old` is the one that it replaces, if any.
 pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outcome {
     let (root, mut problems) = (Field::root(object, schema), Problems::default());

@@ -84,7 +84,7 @@ fn spec(spec: &Field, problems: &mut Problems) {
 fn behind_gate(policy: &Field, message: &str, problems: &mut Problems) {
     if !is_templated(policy.text()) {
         let doubt = "a cluster with the feature gate ContainerRestartRules takes it";
-        problems.0.push(ApplyProblem::invalid(policy.path.clone(), message).doubted(Some(doubt)));
+        problems.0.push(ApplyProblem::invalid(policy.path(), message).doubted(Some(doubt)));
     }
 }
 

@@ -116,7 +116,7 @@ fn ports(spec: &Field, problems: &mut Problems) {
 
 fn node_port(port: &Field, problems: &mut Problems) {
     if let Some(number) = port.node.as_i64().filter(|number| !USUAL_NODE_PORTS.contains(number)) {
-        let problem = ApplyProblem::invalid(port.path.clone(), "is outside the range of node ports, 30000 to 32767");
+        let problem = ApplyProblem::invalid(port.path(), "is outside the range of node ports, 30000 to 32767");
         let doubt = (1..=65535).contains(&number).then_some("a cluster can be given another range");
         problems.0.push(ApplyProblem { escapes_dry_run: true, ..problem.doubted(doubt) });
     }

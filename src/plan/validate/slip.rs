@@ -10,7 +10,8 @@ use crate::yaml::{Node, Step};
 
 /// What to write instead of an unknown `field`, if it stands for a known one.
 pub(super) fn correction(manifest: &Node, root: &Schema, field: &Field) -> Option<String> {
-    let around = field.path.0.split_last()?.1;
+    let path = field.path();
+    let around = path.0.split_last()?.1;
     let (map, schema) = (manifest.follow(around)?, root.follow(around));
     if let Some(nearest) = nearest_field(schema, field.name()).filter(|nearest| map.get(nearest).is_none()) {
         return Some(format!("Did you mean `{nearest}`?"));

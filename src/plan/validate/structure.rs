@@ -7,7 +7,7 @@ use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
 use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
-use crate::yaml::{Kind, Node, Step, Style};
+use crate::yaml::{Entry, Kind, Node, Step, Style};
 
 pub const UNKNOWN_FIELD: &str = "is an unknown field";
 
@@ -21,9 +21,27 @@ pub fn check_structure(
     schema: &Schema,
     version: Option<Version>,
 ) -> Vec<ApplyProblem> {
+    if is_well_formed(manifest, schema) {
+        return Vec::new();
+    }
     let mut walk = Walk { manifest, root: schema, live, version, problems: Vec::new() };
     walk.check(&Field::root(manifest, schema), schema);
     walk.problems
+}
+
+/// Whether every field is known and of its type. Nearly all objects are, and this keeps no path.
+pub(super) fn is_well_formed(node: &Node, schema: &Schema) -> bool {
+    if node.is_null() || matches!(schema.shape, Shape::Any) {
+        return true;
+    }
+    let fields = schema.fields().filter(|_| schema.is_builtin());
+    let fits = |entry: &Entry| {
+        let field = fields.map_or_else(|| schema.field(&entry.key), |fields| fields.get(&entry.key));
+        field.is_some_and(|field| is_well_formed(&entry.value, field))
+    };
+    expectation(node, &schema.shape).is_none()
+        && node.entries().iter().all(fits)
+        && node.items().iter().all(|item| is_well_formed(item, schema.item()))
 }
 
 struct Walk<'a> {
@@ -37,7 +55,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// `outer` is the nearest struct around `place`.
     fn check(&mut self, place: &Field, outer: &Schema) {
-        if place.node.is_null() || matches!(place.schema.shape, Shape::Any) || is_templated(place.text()) {
+        if is_templated(place.text()) || is_well_formed(place.node, place.schema) {
             return;
         }
         if let Some(expected) = expectation(place.node, &place.schema.shape) {
@@ -48,12 +66,11 @@ impl Walk<'_> {
                 self.check(&child, if place.node.is_map() { place.schema } else { outer });
             } else if !child.node.is_null()
                 && !is_templated(child.name())
-                && self.live.and_then(|live| live.follow(&child.path.0)).is_none()
+                && self.live.and_then(|live| live.follow(&child.path().0)).is_none()
             {
                 let problem = self.unknown(&child, place.schema, outer);
                 // A kind without a schema may be a tool's configuration, with metadata of its own.
-                let has_schema = self.root.is_builtin() || self.root.constraints.is_some();
-                self.problems.extend((has_schema || problem.help.is_some()).then_some(problem));
+                self.problems.extend((self.root.is_known() || problem.help.is_some()).then_some(problem));
             }
         }
     }
@@ -69,7 +86,7 @@ impl Walk<'_> {
             _ if has_it(outer) => Some("It belongs one level up.".to_owned()),
             _ => self.distant_home(field, parent),
         };
-        let problem = ApplyProblem::invalid(field.path.clone(), UNKNOWN_FIELD);
+        let problem = ApplyProblem::invalid(field.path(), UNKNOWN_FIELD);
         if let Some(project) = self.root.catalogued_from.filter(|_| !parent.is_builtin()) {
             return match slip::correction(self.manifest, self.root, field) {
                 Some(correction) => problem.help(correction),
@@ -94,7 +111,8 @@ impl Walk<'_> {
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.
     fn distant_home(&self, field: &Field, parent: &Schema) -> Option<String> {
-        let (name, mut above) = (field.name(), field.path.0.split_last()?.1);
+        let (name, path) = (field.name(), field.path());
+        let mut above = path.0.split_last()?.1;
         let has_it = |schema: &Schema| schema.is_builtin() && schema.field(name).is_some();
         let (mut inner, mut way) = (parent, Vec::new());
         while let Some(key) = WRAPPERS.into_iter().find(|key| inner.is_builtin() && inner.field(key).is_some()) {
@@ -159,6 +177,6 @@ fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
     };
     ApplyProblem {
         help: help.map(Into::into),
-        ..ApplyProblem::invalid(place.path.clone(), format!("must be {expected}{found}"))
+        ..ApplyProblem::invalid(place.path(), format!("must be {expected}{found}"))
     }
 }

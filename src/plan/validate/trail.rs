@@ -30,7 +30,7 @@ impl<'a> Trail<'a> {
 
     fn resolve(&self) -> (Path, &'a Schema) {
         match *self {
-            Self::Start(field) => (field.path.clone(), field.schema),
+            Self::Start(field) => (field.path(), field.schema),
             Self::Key(parent, key) => {
                 let (mut path, schema) = parent.resolve();
                 path.0.push(Step::key(key));

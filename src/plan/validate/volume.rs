@@ -38,10 +38,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
                 problems.format(&secret.key("namespace"), Format::DnsLabel);
             }
         }
-        "ISCSIVolumeSource" | "ISCSIPersistentVolumeSource" => {
-            if place.is_on("chapAuthDiscovery") || place.is_on("chapAuthSession") {
-                problems.require(place, &["secretRef"]);
-            }
+        "ISCSIVolumeSource" | "ISCSIPersistentVolumeSource"
+            if (place.is_on("chapAuthDiscovery") || place.is_on("chapAuthSession")) =>
+        {
+            problems.require(place, &["secretRef"]);
         }
         "FCVolumeSource" => {
             problems.exactly_one(place, &["targetWWNs", "wwids"]);

@@ -39,7 +39,7 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
 
 /// Whether `key` is the metadata of a StatefulSet's claim template, which the server does not look at.
 pub(super) fn is_claim_metadata(place: &Field, key: &str) -> bool {
-    key == "metadata" && place.schema.name() == "PersistentVolumeClaim" && !place.path.0.is_empty()
+    key == "metadata" && place.schema.name() == "PersistentVolumeClaim" && !place.is_root()
 }
 
 fn is_zero(amount: &Field) -> bool {

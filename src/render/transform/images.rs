@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::overwriting;
 use crate::patch::{Hop, Route};
 use crate::render::build::Build;
@@ -78,6 +80,33 @@ impl Image {
     }
 }
 
+/// The numbers of the entries, by the last part of their names. Under `None` are those where that is a pattern.
+struct Index<'a>(FxHashMap<Option<&'a str>, Vec<usize>>);
+
+fn last_part(image: &str) -> &str {
+    image.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or(image)
+}
+
+impl<'a> Index<'a> {
+    fn of(entries: &'a [Image]) -> Self {
+        let mut index: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (number, entry) in entries.iter().enumerate() {
+            let last = entry.name.rsplit('/').next().unwrap_or_default();
+            // A dot matches a slash too.
+            let is_literal = is_simple(&entry.name) && !last.contains('.');
+            index.entry(is_literal.then(|| last_part(&entry.name))).or_default().push(number);
+        }
+        Self(index)
+    }
+
+    /// The first entry from `start` on that may match.
+    fn first_for(&self, image: &str, start: usize) -> Option<usize> {
+        let index: &FxHashMap<Option<&str>, Vec<usize>> = &self.0;
+        let lists = [None, Some(last_part(image))].into_iter().filter_map(|key| index.get(&key));
+        lists.filter_map(|numbers| numbers.get(numbers.partition_point(|number| *number < start))).min().copied()
+    }
+}
+
 /// Finds the image of each element of every list called `containers` or `initContainers`, at any depth.
 fn container_images(node: &Node, route: &mut Route, found: &mut Vec<(Route, Node)>) -> Result<()> {
     for (index, item) in node.items().iter().enumerate().filter(|(_, item)| !item.is_scalar()) {
@@ -103,7 +132,7 @@ fn container_images(node: &Node, route: &mut Route, found: &mut Vec<(Route, Node
 }
 
 pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
-    let resources = &mut build.resources;
+    let (resources, index) = (&mut build.resources, Index::of(entries));
     let (mut present, mut used) = (Vec::new(), vec![false; entries.len()]);
     let at = entries.first().map_or(Origin::NONE, |first| first.origin);
     resources.begin(Author::transformer("images", at), scope);
@@ -132,16 +161,17 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scop
         for ((route, old), visits) in images.into_iter().zip(visits) {
             let mut current = overwriting(Some(&old), Scalar::string(old.text()), old.origin, "an image")?;
             let mut matched = false;
-            for (number, entry) in entries.iter().enumerate().flat_map(|entry| std::iter::repeat_n(entry, visits)) {
-                if entry.matches(current.text())? {
-                    current = overwriting(
-                        Some(&old),
-                        Scalar::untagged(entry.rewrite(current.text())),
-                        entry.deciding_line(),
-                        "an image",
-                    )?;
-                    (matched, used[number]) = (true, true);
+            let mut next = index.first_for(current.text(), 0);
+            while let Some(number) = next {
+                let entry = &entries[number];
+                for _ in 0..visits {
+                    if entry.matches(current.text())? {
+                        let image = Scalar::untagged(entry.rewrite(current.text()));
+                        current = overwriting(Some(&old), image, entry.deciding_line(), "an image")?;
+                        (matched, used[number]) = (true, true);
+                    }
                 }
+                next = index.first_for(current.text(), number + 1);
             }
             writes.extend(matched.then_some((route, current)));
             present.push(old);

@@ -243,11 +243,11 @@ fn select(build: &mut Build<'_>, entry: &Entry, values: Vec<Node>) -> Result<(Se
             None => selector.matches_identity(resource) && labels(resource).unwrap_or(false),
         });
         deleted = missed.map(|(slot, _)| *slot).collect();
-        let ids = || resources.iter().map(|(_, resource)| &resource.id);
-        if !ids().eq(build.candidates.iter()) {
-            build.candidates = ids().cloned().collect();
+        if build.candidates.0 != resources.revision {
+            build.candidates =
+                (resources.revision, resources.iter().map(|(_, resource)| resource.id.clone()).collect());
         }
-        candidates = build.candidates.clone();
+        candidates = build.candidates.1.clone();
     }
     Ok((Selection { selector, slots, open: false, deleted, candidates, values }, outcome))
 }

@@ -6,11 +6,11 @@ use crate::yaml::{MAX_NESTING, Node, Origin};
 use super::value::Value;
 
 const MAX_STEPS: usize = 5_000_000;
-const MAX_TOTAL_MIB: usize = 128;
+const MAX_TOTAL_MIB: usize = 256;
 const MAX_VALUE_MIB: usize = 4;
 pub const MAX_TEMPLATE_NESTING: usize = 50;
 pub const MAX_VARIABLES: usize = 500;
-pub const MAX_ROWS: usize = 10_000;
+pub const MAX_ROWS: usize = 50_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Limit {

@@ -77,8 +77,8 @@ impl<'a> Keywords<'a> {
         } else {
             let (schema, mut problems) =
                 (Schema { allowed: allowed.to_vec(), ..Schema::default() }, Problems::default());
-            problems.allowed_value(&Field { node: place.node, schema: &schema, path: place.trail.path() });
-            self.problems.extend(problems.0);
+            problems.allowed_value(&Field::root(place.node, &schema));
+            self.problems.extend(problems.0.into_iter().map(|it| ApplyProblem { path: place.trail.path(), ..it }));
         }
     }
 

@@ -3,6 +3,8 @@
 mod extensions;
 mod schema;
 
+pub(super) use schema::check as check_schema;
+
 use super::custom::Url;
 use super::field::{Field, Problems};
 use super::names::Format;
@@ -93,7 +95,7 @@ fn version(version: &Field, problems: &mut Problems) {
     }
     let root = version.at("schema.openAPIV3Schema");
     if root.node.is_map() {
-        schema::check(&root, version.at("subresources.status").is_set(), problems);
+        check_schema(&root, version.at("subresources.status").is_set(), problems);
     }
 }
 

@@ -14,7 +14,7 @@ pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 pub const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
 const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
-pub(super) fn check(root: &Field, has_status: bool, problems: &mut Problems) {
+pub(in crate::plan::validate) fn check(root: &Field, has_status: bool, problems: &mut Problems) {
     let (trail, mut walk) = (Trail::Start(root), Walk { problems });
     walk.root(root.node, &trail, has_status);
     walk.structure(root.node, &trail, true);

@@ -1,0 +1,76 @@
+//! Verdicts on large trees that many targets share, so that each is judged once.
+//!
+//! A tree is known by its address. Each entry keeps its trees, so that no other gets that address.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::Planned;
+use super::predict::Apply;
+use super::tree::items_mut;
+use super::validate::is_sound_schema;
+use crate::baseline::{State, Stored};
+use crate::source::OnceMap;
+use crate::yaml::{Entry, Node, is_json_longer};
+
+/// Below this, judging an object again costs less than remembering it.
+const LARGE_BYTES: usize = 16 << 10;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// By a CRD's schema, and whether its version has the status subresource.
+    schemas: OnceMap<(usize, bool), (Node, bool)>,
+    applies: OnceMap<String, Arc<(Option<Node>, Planned)>>,
+}
+
+impl Memory {
+    /// Puts the least of schemas in place of each that has no fault. They are nearly all of a CRD.
+    pub fn drop_sound_schemas(&self, definition: &mut Node) {
+        for version in items_mut(definition, &["spec", "versions"]) {
+            let has_status = version.at(&["subresources", "status"]).is_some_and(Node::is_map);
+            let Some(schema) = version.at_mut(&["schema", "openAPIV3Schema"]).filter(|it| it.is_map()) else {
+                continue;
+            };
+            let judge = || (schema.clone(), is_sound_schema(schema, has_status));
+            if self.schemas.get_or_init(&(schema.address(), has_status), judge).1 {
+                *schema = Node::map(vec![Entry::new("type", Node::string("object", schema.origin))], schema.origin);
+            }
+        }
+    }
+
+    /// Gives `planned` the outcome of `play`, which runs once for all targets with the same large object.
+    pub fn recall(
+        &self,
+        apply: &Apply,
+        prior: Option<&Stored>,
+        planned: &mut Planned,
+        play: impl FnOnce(&mut Planned),
+    ) {
+        let is_plain = prior.is_none_or(|prior| prior.state == State::Manifest && prior.applied.is_none());
+        if !is_plain || !apply.schema.is_builtin() || !is_json_longer(apply.manifest, LARGE_BYTES) {
+            return play(planned);
+        }
+        let (delivery, is_mode_known) = (&apply.output.delivery, apply.planner.config.is_mode_known(apply.output));
+        let mut key =
+            format!("{:?}", (apply.options, is_mode_known, delivery.is_helm(), delivery.encodes_string_data()));
+        for object in prior.map(|prior| &prior.node).into_iter().chain([apply.manifest]) {
+            for Entry { key: field, value, .. } in object.entries() {
+                // Transformers copy the metadata even where they leave it as it is.
+                let _ = match value.address() {
+                    address if address != 0 && field != "metadata" => write!(key, "{field:?}{address}"),
+                    _ => write!(key, "{field:?}{value:?}"),
+                };
+            }
+        }
+        let known = self.applies.get_or_init(&key, || {
+            let mut first = Planned::new("", planned.id.clone(), apply.manifest, planned.schema.clone());
+            play(&mut first);
+            Arc::new((prior.map(|prior| prior.node.clone()), first))
+        });
+        let Planned { action, problems, advice, ineffective, before, after, patch, caveats, .. } = &known.1;
+        (planned.action, planned.problems, planned.advice) = (*action, problems.clone(), advice.clone());
+        (planned.before, planned.after, planned.patch) = (before.clone(), after.clone(), patch.clone());
+        planned.ineffective.clone_from(ineffective);
+        planned.caveats.extend(caveats);
+    }
+}
