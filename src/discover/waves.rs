@@ -50,8 +50,8 @@ pub(super) struct Found<T> {
     pub unfollowed: FxHashSet<DeployerId>,
     pub value_files: FxHashSet<String>,
     pub supplied: FxHashMap<Seat, Edge>,
-    /// The deployed targets of each folder, those of generated Applications apart.
-    by_folder: FxHashMap<(String, bool), Vec<usize>>,
+    /// The deployed targets of each folder and likeness, those of generated Applications apart.
+    by_folder: FxHashMap<(String, bool, u64), Vec<usize>>,
 }
 
 impl<T> Default for Found<T> {
@@ -130,7 +130,7 @@ impl<V: Visit> Waves<'_, V> {
     /// Objects that deploy the same folder in the same way are one target. `naming` is for one that is like no other.
     pub fn edge_for(&mut self, deployer: Arc<Deployer>, mut naming: Naming) -> Edge {
         let Found { vertices, by_folder, .. } = &mut self.found;
-        let known = by_folder.entry((deployer.folder(), naming == Naming::Folder)).or_default();
+        let known = by_folder.entry((deployer.folder(), naming == Naming::Folder, deployer.likeness())).or_default();
         let mut first_alike = None;
         for number in known.iter().copied() {
             let Some(other) = vertices[number].target.deployer.as_ref().filter(|it| it.is_like(&deployer)) else {

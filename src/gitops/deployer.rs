@@ -1,7 +1,9 @@
 //! A Flux `Kustomization`, or an Argo CD `Application` or `ApplicationSet`: a folder, what the object adds to it, and how it is applied.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::argo::application_set::{self, Generation};
@@ -242,6 +244,13 @@ impl Deployer {
             && (!self.is_release || self.id == other.id)
             && self.settings == other.settings
             && self.gathered().eq(other.gathered())
+    }
+
+    /// Equal for those that are alike, and seldom for others.
+    pub fn likeness(&self) -> u64 {
+        let mut sum = 0u64;
+        self.settings.walk(&mut |node| sum = sum.wrapping_add(FxBuildHasher.hash_one(node.as_str())));
+        sum
     }
 
     /// Whether the object says the same on both sides of a pull request.

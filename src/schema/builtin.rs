@@ -33,15 +33,24 @@ static STRUCTS: LazyLock<FxHashMap<&str, (&str, OnceLock<Fields>)>> = LazyLock::
     lines.map(|(name, fields)| (name, (fields, OnceLock::new()))).collect()
 });
 
+pub(super) fn of_kind(kind: &str) -> impl DoubleEndedIterator<Item = &'static Served> + use<> {
+    static BY_KIND: LazyLock<FxHashMap<&str, Vec<&Served>>> = LazyLock::new(|| {
+        let mut kinds: FxHashMap<&str, Vec<&Served>> = FxHashMap::default();
+        SERVED.iter().for_each(|served| kinds.entry(served.kind).or_default().push(served));
+        kinds
+    });
+    BY_KIND.get(kind).into_iter().flatten().copied()
+}
+
 /// The schema of a kind that Kubernetes serves in this version.
 pub fn builtin(api_version: &str, kind: &str) -> Option<Schema> {
-    let served = SERVED.iter().find(|served| served.kind == kind && served.api_version == api_version)?;
+    let served = of_kind(kind).find(|served| served.api_version == api_version)?;
     Some(Schema::of(Shape::Builtin(served.root)))
 }
 
 /// `None` for a kind that is not built in.
 pub fn is_cluster_scoped(group: &str, kind: &str) -> Option<bool> {
-    let served = SERVED.iter().find(|served| served.kind == kind && group_of(served.api_version) == group)?;
+    let served = of_kind(kind).find(|served| group_of(served.api_version) == group)?;
     Some(served.cluster_scoped)
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::builtin::SERVED;
+use super::builtin::{SERVED, of_kind};
 use super::group_of;
 
 /// The minor number of a Kubernetes 1.x release.
@@ -118,17 +118,17 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
             table.iter().find(|(api, kinds, _)| *api == api_version && (kinds.is_empty() || kinds.contains(&kind)));
         row.map(|row| Version(row.2))
     };
-    let same_kind = SERVED.iter().rfind(|served| served.kind == kind);
+    let same_kind = of_kind(kind).next_back();
     if let Some(since) = release(REMOVED) {
         let successor = same_kind.map(|served| served.api_version);
         return if version >= since { Availability::Removed { since, successor } } else { Availability::Possible };
     }
-    if SERVED.iter().any(|served| served.kind == kind && served.api_version == api_version) {
+    if of_kind(kind).any(|served| served.api_version == api_version) {
         let later = release(ADDED).filter(|since| version < *since);
         return later.map_or(Availability::Possible, |since| Availability::Later { since });
     }
-    let is_own_group = SERVED.iter().any(|served| group_of(served.api_version) == group_of(api_version));
-    if !is_own_group || api_version.contains("alpha") || api_version.contains("beta") {
+    let is_own_group = || SERVED.iter().any(|served| group_of(served.api_version) == group_of(api_version));
+    if api_version.contains("alpha") || api_version.contains("beta") || !is_own_group() {
         return Availability::Possible;
     }
     if PROMOTED.iter().any(|(api, kinds)| *api == api_version && kinds.contains(&kind)) {

@@ -66,6 +66,11 @@ pub fn is_json_longer(node: &Node, limit: usize) -> bool {
         let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
         2 + text.bytes().map(escaped).sum::<usize>() + 3 * separators
     }
+    /// Far from the limit, the lengths of the texts alone decide.
+    fn at_most(node: &Node) -> usize {
+        let keys: usize = node.entries().iter().map(|entry| entry.key.len() + 1).sum();
+        8 + 6 * (node.text().len() + keys + 4) + node.children().map(at_most).sum::<usize>()
+    }
     fn room_after(node: &Node, room: usize) -> Option<usize> {
         let own = match node.as_scalar() {
             Some(scalar) if scalar.kind == Kind::String => quoted(&scalar.printed()),
@@ -77,7 +82,7 @@ pub fn is_json_longer(node: &Node, limit: usize) -> bool {
         };
         node.children().try_fold(room.checked_sub(own)?, |room, child| room_after(child, room))
     }
-    room_after(node, limit).is_none()
+    at_most(node) > limit && room_after(node, limit).is_none()
 }
 
 /// The text that Go's JSON encoder gives: sorted keys, and HTML's special characters escaped.

@@ -1,5 +1,7 @@
 //! Which configuration a run uses, and whose masks it keeps besides.
 
+use rustc_hash::FxHashMap;
+
 use super::{Config, FILE_NAMES, loosening};
 use crate::analysis::{AnalysisError, Workspace};
 use crate::mask::{Mask, MaskConfig};
@@ -35,7 +37,12 @@ impl ConfigPlace {
     /// The nearest file of each path to check.
     fn of_each_path(&self, source: &Source) -> Vec<String> {
         let Self::Near { given, .. } = self else { return Vec::new() };
-        given.iter().filter_map(|path| nearest(source, path)).collect()
+        let mut known: FxHashMap<&str, Option<String>> = FxHashMap::default();
+        let mut nearest_to = |path| {
+            paths::ancestors(path)
+                .find_map(|above| known.entry(above).or_insert_with(|| file_in(source, above)).clone())
+        };
+        given.iter().filter_map(|path| nearest_to(path)).collect()
     }
 
     /// The files whose masks apply. What one of them calls secret stays so, whichever is in force.
@@ -80,8 +87,12 @@ impl ConfigPlace {
 
 /// The nearest file at or above `path`.
 fn nearest(source: &Source, path: &str) -> Option<String> {
-    let folders = paths::ancestors(path).filter(|above| source.is_folder(above));
-    folders.flat_map(|above| FILE_NAMES.map(|name| paths::child(above, name))).find(|file| source.exists(file))
+    paths::ancestors(path).find_map(|above| file_in(source, above))
+}
+
+fn file_in(source: &Source, folder: &str) -> Option<String> {
+    let files = source.is_folder(folder).then(|| FILE_NAMES.map(|name| paths::child(folder, name)));
+    files.into_iter().flatten().find(|file| source.exists(file))
 }
 
 impl Workspace {
