@@ -247,7 +247,7 @@ fn finds_a_clusters_generator_at_any_depth() {
 #[test]
 fn too_many_rows_meet_a_limit() {
     let list = |key| {
-        format!("{{list: {{elements: [{}]}}}}", Vec::from_iter((0..101).map(|n| format!("{{{key}: x{n}}}"))).join(","))
+        format!("{{list: {{elements: [{}]}}}}", Vec::from_iter((0..224).map(|n| format!("{{{key}: x{n}}}"))).join(","))
     };
     let expansion =
         World::new().expand(&format!("{{matrix: {{generators: [{}, {}]}}}}", list("a"), list("b")), "a", "");
