@@ -1,5 +1,5 @@
 name: patchlint
-description: Finds kustomize patches that overwrite each other, and shows what a pull request will change
+description: Shows what a pull request will change in each Kubernetes cluster, and what will break
 branding:
   icon: layers
   color: blue
@@ -60,13 +60,16 @@ inputs:
     description: Keeps a separate comment, and SARIF category, for each job of a matrix.
   comment-author:
     description: The login that `token` writes as, if it is a GitHub App's, such as `my-app[bot]`.
+  suggestions:
+    description: "Post the fixes for lines of the pull request's diff as a review. Needs `pull-requests: write`."
+    default: "false"
   sarif:
-    description: "Upload the findings to code scanning. Needs `security-events: write`."
+    description: "Upload to code scanning. Needs `security-events: write`, and `actions: read` in a private repository."
     default: "false"
   publish:
     description: Check nothing, and post this saved report. For a `workflow_run` job.
   token:
-    description: The token for the comment, and for fetching the base commit if the checkout kept no credentials.
+    description: The token for the comment, the release lookup, and fetching the base commit if the checkout kept no credentials.
     default: ${{ github.token }}
   binary:
     description: A patchlint binary to run instead of a release or a build.
@@ -102,12 +105,13 @@ runs:
         INPUT_BINARY: ${{ inputs.binary }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        GITHUB_TOKEN: ${{ inputs.token }}
 
     # Restored and saved in separate steps, since actions/cache saves nothing from a job that findings fail.
     - id: cache
       name: Restore an earlier build
       if: steps.locate.outputs.cache-key != ''
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.locate.outputs.binary }}
         key: ${{ steps.locate.outputs.cache-key }}
@@ -121,7 +125,7 @@ runs:
 
     - name: Save the build
       if: steps.locate.outputs.cache-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.locate.outputs.binary }}
         key: ${{ steps.locate.outputs.cache-key }}
@@ -141,7 +145,7 @@ runs:
     - id: restored
       name: Restore charts
       if: steps.charts.outputs.folder != ''
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.charts.outputs.folder }}/helm
         key: ${{ steps.charts.outputs.prefix }}
@@ -177,6 +181,7 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        INPUT_SUGGESTIONS: ${{ inputs.suggestions }}
         INPUT_PUBLISH: ${{ inputs.publish }}
 
     - id: new-charts
@@ -192,7 +197,7 @@ runs:
 
     - name: Save charts
       if: always() && steps.new-charts.outputs.key != ''
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.charts.outputs.folder }}/helm
         key: ${{ steps.new-charts.outputs.key }}
@@ -201,7 +206,7 @@ runs:
       if: always() && inputs.sarif == 'true' && steps.run.outputs.sarif != ''
       # As with the comment, a refused upload leaves the result to the findings.
       continue-on-error: true
-      uses: github/codeql-action/upload-sarif@v4
+      uses: github/codeql-action/upload-sarif@8aad20d150bbac5944a9f9d289da16a4b0d87c1e # v4.36.2
       with:
         sarif_file: ${{ steps.run.outputs.sarif }}
         category: patchlint/${{ inputs.comment-key }}

@@ -150,7 +150,7 @@ pub fn template(data: &[u8]) {
 /// A saved report, which `publish` takes from anyone.
 pub fn report(data: &[u8]) {
     let Ok((report, _)) = json::read(data) else { return };
-    human::render(&report, false);
+    human::render(&report, human::Options::default());
     sarif::render(&report).unwrap();
     assert!(annotations::render(&report).lines().all(|line| line.starts_with("::")));
     markdown::render(&report, &markdown::Options { limit: Some(3000), ..Default::default() });

@@ -6,6 +6,7 @@ mod analysis;
 mod baseline;
 pub mod cli;
 mod discover;
+mod fix;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod github;

@@ -7,6 +7,10 @@ if ! command -v cargo >/dev/null; then
   exit 2
 fi
 
+echo "::notice title=patchlint::patchlint is compiled here, which takes minutes. To start in seconds, use the Action at a \
+release: a tag such as v0, or a release's commit. Or run this workflow on pushes to the default branch too, whose cache \
+every pull request can read."
+
 # From here, the pull request's rust-toolchain.toml and .cargo/config.toml are out of cargo's sight.
 cd "$GITHUB_ACTION_PATH"
 cargo build --locked --release --bin patchlint --target-dir "$RUNNER_TEMP/patchlint-build"

@@ -21,6 +21,21 @@ download() {
   curl --fail --silent --location --retry 2 --connect-timeout 10 --max-time 120 --output "$2" "$1"
 }
 
+# The commit of a tag in the Action's repository. The token goes through a pipe, since a command line can be read.
+commit_of() {
+  printf '%s\n' 'Accept: application/vnd.github.sha' ${GITHUB_TOKEN:+"Authorization: Bearer $GITHUB_TOKEN"} |
+    curl --fail --silent --retry 2 --connect-timeout 10 --max-time 30 --header @- \
+      "$GITHUB_API_URL/repos/$ACTION_REPOSITORY/commits/$1" |
+    grep -oE '[0-9a-f]{40}' | sed -n 1p
+}
+
+# A branch or a commit may be ahead of the release with its version number.
+is_released() {
+  [[ -n $ACTION_REPOSITORY ]] || return 1
+  [[ ! $ACTION_REF =~ ^v[0-9]+(\.[0-9]+)*$ ]] || return 0
+  [[ $ACTION_REF =~ ^[0-9a-f]{40}$ && $(commit_of "v$version") == "$ACTION_REF" ]]
+}
+
 if [[ -n $INPUT_BINARY ]]; then
   given=$(type -P -- "$INPUT_BINARY") || fail "the input 'binary' names no program"
   found "$(cd -- "$(dirname -- "$given")" && pwd)/$(basename -- "$given")"
@@ -32,9 +47,8 @@ folder=$RUNNER_TEMP/patchlint-bin
 mkdir -p "$folder"
 cd "$GITHUB_ACTION_PATH"
 
-# A branch or a commit may be ahead of the release with its version number, so only a tag uses one.
-if [[ -n $ACTION_REPOSITORY && $ACTION_REF =~ ^v[0-9]+(\.[0-9]+)*$ ]]; then
-  version=$(sed -n '/^version = /{s/^[^"]*"\([^"]*\)".*/\1/p;q;}' Cargo.toml)
+version=$(sed -n '/^version = /{s/^[^"]*"\([^"]*\)".*/\1/p;q;}' Cargo.toml)
+if is_released; then
   name=patchlint-$RUNNER_OS-$RUNNER_ARCH.tar.gz
   url=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$name
   if download "$url" "$folder/$name" && download "$url.sha256" "$folder/$name.sha256"; then

@@ -58,6 +58,7 @@ switch changed-only "$INPUT_CHANGED_ONLY"
 switch enable-helm "$INPUT_ENABLE_HELM"
 switch allow-remote "$INPUT_ALLOW_REMOTE"
 switch comment "$INPUT_COMMENT"
+switch suggestions "$INPUT_SUGGESTIONS"
 
 arguments+=(--)
 while read -r path; do

@@ -37,12 +37,12 @@ jobs:
           sudo apt-get update && sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
+      - run: cargo build --locked --profile dist --target "$TARGET"
       - name: Pack
         run: |
           program=patchlint
           [[ $RUNNER_OS != Windows ]] || program=patchlint.exe
-          tar -czf "$ARCHIVE" LICENSE -C "target/$TARGET/release" "$program"
+          tar -czf "$ARCHIVE" LICENSE -C "target/$TARGET/dist" "$program"
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}

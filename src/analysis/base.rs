@@ -23,6 +23,14 @@ pub(super) struct BaseCommit {
     pub source: Arc<Source>,
 }
 
+impl BaseCommit {
+    /// As the other side for a work tree that is `edited`.
+    pub fn beside(&self, edited: &Source) -> Self {
+        let changed = self.source.changed_paths().chain(edited.changed_paths()).map(str::to_owned).collect();
+        Self { id: self.id.clone(), source: Arc::new(Source::differing(&self.source, changed)) }
+    }
+}
+
 /// Why the base commit cannot be used, and what to do about it.
 #[derive(Debug, thiserror::Error)]
 pub enum BaseCommitError {

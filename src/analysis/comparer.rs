@@ -88,11 +88,7 @@ impl Comparer<'_> {
             let facts = RowFacts { lineage: String::new(), changed: changed.contains(&output.target) };
             rows.insert(row_id(&output.target, output.placement.as_ref()), facts);
         }
-        let unchecked = |name: &&str| Unchecked {
-            path: (*name).to_owned(),
-            reason: format!("{name} does not build"),
-            remedy: "make it build".to_owned(),
-        };
+        let unchecked = |name: &&str| Unchecked::of_target(name, format!("{name} does not build"), "make it build");
         SidePlan { plan, uncompared: self.failing_alike.iter().map(unchecked).collect(), rows }
     }
 

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::coverage::Coverage;
 use super::existing::{Age, Existing};
+use super::fixing::Fix;
 use super::run::{Run, RunOptions};
 use super::{AnalysisError, Workspace};
 use crate::discover::Target;
@@ -26,6 +27,7 @@ pub struct FindingGroup {
     pub targets: BTreeSet<String>,
     /// For each resource, its fingerprint.
     pub subjects: BTreeMap<String, String>,
+    pub fixes: Vec<Fix>,
 }
 
 pub(super) struct Occurrence {
@@ -135,7 +137,7 @@ pub(super) fn of_diagnostics(workspace: &Workspace, target: &str, diagnostics: &
 }
 
 /// Stored reports and code scanning alerts hold these, so what goes into one is fixed.
-fn fingerprint(diagnostic: &Diagnostic, files: &Files) -> String {
+pub(super) fn fingerprint(diagnostic: &Diagnostic, files: &Files) -> String {
     let paths: BTreeSet<String> = diagnostic.places().map(|place| files.path_of(place)).collect();
     let mut hash = Sha256::new();
     let words = [diagnostic.rule.name, &diagnostic.subject, &diagnostic.identity];
@@ -173,6 +175,7 @@ impl<'a> Grouping<'a> {
                 age,
                 targets: BTreeSet::new(),
                 subjects: BTreeMap::new(),
+                fixes: Vec::new(),
             });
         }
         let group = &mut self.groups[number];
@@ -235,8 +238,7 @@ impl FindingBuilder<'_> {
         let targets: Vec<&Target> = run.head.visible().map(|visited| &visited.target).collect();
         let is_fully_checked = |place: Origin| {
             let path = workspace.files().path_of(place);
-            coverage.is_whole(&path)
-                && (run.base.is_none() || workspace.source.read(&path).is_ok_and(|file| file.id == place.file))
+            coverage.is_whole(&path) && workspace.source.read(&path).is_ok_and(|file| file.id == place.file)
         };
         for rule in rules::ALL.iter().filter(|rule| workspace.config.may_enable(rule)) {
             let Check::Repository(check) = rule.check else { continue };

@@ -12,6 +12,7 @@ mod error;
 mod excuses;
 mod existing;
 mod findings;
+pub mod fixing;
 mod identity;
 mod live;
 mod lookup;
@@ -35,6 +36,7 @@ mod workspace;
 pub use base::BaseOptions;
 pub use blame::{BlameQuery, route_to};
 pub use compare::CompareOptions;
+pub use config::LOOSENED;
 pub use error::AnalysisError;
 pub use findings::FindingGroup;
 pub use live::LiveOptions;
@@ -50,20 +52,32 @@ pub use workspace::{Input, Selection, Workspace};
 use crate::discover::Clusters;
 use crate::plan::{Catalog, DiffConfig, NO_SCHEMA, Plan, Planner};
 use crate::text::note;
+use base::BaseCommit;
 use compare::{Compared, Comparison};
 use run::{Keep, Run, RunOptions};
 
+#[derive(Clone, Copy)]
 pub struct Options<'a> {
-    pub base: BaseOptions,
+    pub base: &'a BaseOptions,
     pub changed_only: bool,
     /// Without the rules on patches, the comparison is all there is: it needs a baseline, and every target to render.
     pub lint: bool,
-    pub compare: CompareOptions,
+    pub compare: &'a CompareOptions,
     pub progress: &'a dyn Progress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Report,
+    /// The changed targets' objects are kept, and no apply is predicted.
+    Renders,
 }
 
 pub struct Analysis {
     run: Run,
+    base: Option<BaseCommit>,
+    /// Those of `notes` that are about the base and the configuration.
+    base_notes: Vec<String>,
     /// What the changes are measured against, in words; `None` if nothing was compared.
     pub baseline: Option<String>,
     pub clusters: Clusters,
@@ -87,11 +101,25 @@ impl Analysis {
 }
 
 pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analysis, AnalysisError> {
-    let (base, mut notes) = workspace.open_base(&options.base)?;
+    let (base, notes) = workspace.open_base(options.base)?;
+    analyse_against(workspace, options, base, notes, Purpose::Report)
+}
+
+fn analyse_against(
+    workspace: &mut Workspace,
+    options: &Options<'_>,
+    base: Option<BaseCommit>,
+    base_notes: Vec<String>,
+    purpose: Purpose,
+) -> Result<Analysis, AnalysisError> {
+    let mut notes = base_notes.clone();
     if options.changed_only && base.is_none() {
         return Err(AnalysisError::NoBase);
     }
-    let comparison = Comparison::prepare(workspace, &options.compare, base.as_ref())?;
+    let (comparison, keep) = match purpose {
+        Purpose::Report => (Comparison::prepare(workspace, options.compare, base.as_ref())?, Keep::None),
+        Purpose::Renders => (None, Keep::Changed),
+    };
     if comparison.is_none() && !options.lint {
         return Err(AnalysisError::NoBaseline);
     }
@@ -101,7 +129,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     let run_options = RunOptions {
         base: base.as_ref().map(|base| &base.source),
         changed_only: options.changed_only,
-        keep: comparison.as_ref().map_or(Keep::None, Comparison::keep),
+        keep: comparison.as_ref().map_or(keep, Comparison::keep),
         lint: options.lint.then_some(&first_planner),
         recorded: &recorded,
         progress: options.progress,
@@ -147,6 +175,8 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
     Ok(Analysis {
         run,
+        base,
+        base_notes,
         baseline,
         clusters,
         config,

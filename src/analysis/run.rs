@@ -25,6 +25,14 @@ pub trait Progress: Sync {
     fn finish(&self);
 }
 
+pub(super) struct Silent;
+
+impl Progress for Silent {
+    fn expect(&self, _: usize) {}
+    fn advance(&self) {}
+    fn finish(&self) {}
+}
+
 /// For which targets the resources are kept after they have been linted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {

@@ -21,23 +21,35 @@ pub struct Unchecked {
     pub path: String,
     pub reason: String,
     pub remedy: String,
+    /// The targets that it may change, if they are known.
+    pub targets: BTreeSet<String>,
+}
+
+impl Unchecked {
+    pub(super) fn of_target(name: &str, reason: impl Into<String>, remedy: &str) -> Self {
+        Self {
+            path: name.to_owned(),
+            reason: reason.into(),
+            remedy: remedy.to_owned(),
+            targets: [name.to_owned()].into(),
+        }
+    }
 }
 
 /// `uncompared` are the targets that the comparison left out, by name. `values` are edits to those of a release.
 pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, String)]) -> Vec<Unchecked> {
     let Some(base) = &run.base else { return uncompared.to_vec() };
     let failing_alike = run.failing_alike();
-    let mut found: BTreeMap<String, (String, String)> = BTreeMap::new();
-    let mut add = |files: Vec<String>, reason: &str, remedy: &str| {
-        for file in files {
-            found.entry(file).or_insert_with(|| (reason.to_owned(), remedy.to_owned()));
+    let mut found: BTreeMap<String, Unchecked> = unrendered_releases(run, base);
+    let mut add = |files: Vec<String>, target: Option<&String>, reason: &str, remedy: &str| {
+        for path in files {
+            let (reason, remedy, targets) = (reason.to_owned(), remedy.to_owned(), BTreeSet::new());
+            let edit = found.entry(path.clone()).or_insert(Unchecked { path, reason, remedy, targets });
+            edit.targets.extend(target.cloned());
         }
     };
-    for (file, (reason, remedy)) in unrendered_releases(run, base) {
-        add(vec![file], &reason, remedy);
-    }
     for (place, reason) in values {
-        add(vec![base.renderer.files().path_of(*place)], reason, "make sure of the effect by hand");
+        add(vec![base.renderer.files().path_of(*place)], None, reason, "make sure of the effect by hand");
     }
     let plain = run.head.results().filter(|(visited, _)| matches!(visited.target.recipe, Recipe::Kustomization(_)));
     let plain: FxHashSet<&String> = plain.map(|(visited, _)| &visited.target.name).collect();
@@ -50,7 +62,7 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, Stri
             continue;
         }
         if let Some(left_out) = uncompared.iter().find(|it| it.path == *name) {
-            add(edited_files(&run.head, run, visited, None), &left_out.reason, &left_out.remedy);
+            add(edited_files(&run.head, run, visited, None), Some(name), &left_out.reason, &left_out.remedy);
         } else if let Some(unread) = &result.unread {
             let is_compared = result.objects.is_some() && (!result.fails() || failing_alike.contains(&**name));
             let bearing = is_compared.then_some(&unread.inputs);
@@ -58,36 +70,44 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, Stri
             match (unread.failures.first(), unread.skips.first()) {
                 // A failure that is new is a finding, and speaks for itself.
                 (Some(_), _) if result.status == Status::Failed && !run.failed_before(name) => {}
-                (Some(failure), _) => add(files, &format!("{name} does not build: {failure}"), "make it build"),
-                (None, Some((_, reason, remedy))) => add(files, &format!("in {name}, {reason}"), remedy),
+                (Some(failure), _) => {
+                    add(files, Some(name), &format!("{name} does not build: {failure}"), "make it build")
+                }
+                (None, Some((_, reason, remedy))) => add(files, Some(name), &format!("in {name}, {reason}"), remedy),
                 (None, None) => {}
             }
         }
     }
     for (visited, result, (reason, remedy)) in dropped_skips(&run.head, base) {
         let files = edited_files(base, run, visited, result.unread.as_ref().map(|unread| &unread.inputs));
-        add(files, &format!("{} loses a part that was not read: {reason}", visited.target.name), remedy);
+        let name = &visited.target.name;
+        add(files, Some(name), &format!("{name} loses a part that was not read: {reason}"), remedy);
     }
     for deployer in repinned(&run.head, base) {
         let reason = format!("{} {} follows another revision, which is not read", deployer.id.kind, deployer.id.name);
-        add(vec![deployer.file.clone()], &reason, "check out the new revision, and give the old one to --base-ref");
+        add(
+            vec![deployer.file.clone()],
+            None,
+            &reason,
+            "check out the new revision, and give the old one to --base-ref",
+        );
     }
     for deployer in lost_from_sight(&run.head, base) {
         let reason = format!("{} {} now has a source or path that is not followed", deployer.id.kind, deployer.id.name);
-        add(vec![deployer.file.clone()], &reason, "render what it now deploys, and compare that with --baseline");
+        add(vec![deployer.file.clone()], None, &reason, "render what it now deploys, and compare that with --baseline");
     }
     let remedy = "name the chart as a PATH, with --enable-helm and its --values";
-    add(unread_helm_edits(&run.head, base), "Helm reads it, and no release that is rendered names it", remedy);
+    add(unread_helm_edits(&run.head, base), None, "Helm reads it, and no release that is rendered names it", remedy);
     for (path, why) in &run.head.passed_over {
         if run.changes.any_within(path) {
-            add(vec![path.clone()], why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
+            add(vec![path.clone()], None, why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
         }
     }
     if let Some(gaps) = base.renderer.source().gaps() {
         let manifests = gaps.outside_sparse_checkout.iter().filter(|path| paths::has_manifest_extension(path));
-        add(manifests.cloned().collect(), "it is outside the sparse checkout", "check it out too");
+        add(manifests.cloned().collect(), None, "it is outside the sparse checkout", "check it out too");
     }
-    found.into_iter().map(|(path, (reason, remedy))| Unchecked { path, reason, remedy }).collect()
+    found.into_values().collect()
 }
 
 fn is_unrendered(visited: &Visited<TargetResult>, result: &TargetResult) -> bool {
@@ -95,8 +115,8 @@ fn is_unrendered(visited: &Visited<TargetResult>, result: &TargetResult) -> bool
 }
 
 /// One line for each edited file, however many releases read it.
-fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'static str)> {
-    let mut by_file: BTreeMap<String, (BTreeSet<&str>, &TargetResult)> = BTreeMap::new();
+fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, Unchecked> {
+    let mut by_file: BTreeMap<String, (BTreeMap<&String, &str>, &TargetResult)> = BTreeMap::new();
     let names: FxHashSet<&String> = run.head.visible().map(|visited| &visited.target.name).collect();
     for side in [&run.head, base] {
         for (visited, result) in side.results().filter(|(visited, _)| visited.changed()) {
@@ -107,21 +127,26 @@ fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, (String, &'st
             }
             let Some(deployer) = &visited.target.deployer else { continue };
             for file in edited_files(side, run, visited, None) {
-                by_file.entry(file).or_insert((BTreeSet::new(), result)).0.insert(&deployer.id.name);
+                by_file
+                    .entry(file)
+                    .or_insert((BTreeMap::new(), result))
+                    .0
+                    .insert(&visited.target.name, &deployer.id.name);
             }
         }
     }
-    let line = |(file, (names, result)): (String, (BTreeSet<&str>, &TargetResult))| {
+    let line = |(path, (releases, result)): (String, (BTreeMap<&String, &str>, &TargetResult))| {
+        let names = BTreeSet::from_iter(releases.values());
         let (noun, verb) = if names.len() == 1 { ("release", "is") } else { ("releases", "are") };
         let subject = format!("the {noun} {} {verb} not rendered", list(names, 3));
         let skip = result.unread.as_ref().and_then(|unread| unread.skips.first());
-        match skip.filter(|_| base.renderer.runs_helm()) {
-            Some((_, reason, remedy)) => (file, (format!("{subject}: {reason}"), *remedy)),
-            None if base.renderer.runs_helm() => {
-                (file, (format!("{subject} in the base commit"), "look in the cluster"))
-            }
-            None => (file, (subject, ENABLE_HELM)),
-        }
+        let (reason, remedy) = match skip.filter(|_| base.renderer.runs_helm()) {
+            Some((_, reason, remedy)) => (format!("{subject}: {reason}"), *remedy),
+            None if base.renderer.runs_helm() => (format!("{subject} in the base commit"), "look in the cluster"),
+            None => (subject, ENABLE_HELM),
+        };
+        let targets = releases.into_keys().cloned().collect();
+        (path.clone(), Unchecked { path, reason, remedy: remedy.to_owned(), targets })
     };
     by_file.into_iter().map(line).collect()
 }

@@ -36,7 +36,7 @@ pub enum Input {
 
 pub struct Workspace {
     pub source: Arc<Source>,
-    pub mask: Mask,
+    pub mask: Arc<Mask>,
     pub(super) renderer: Arc<Renderer>,
     pub(super) config: Config,
     pub(super) schemas: SuppliedSchemas,
@@ -54,6 +54,7 @@ pub struct Workspace {
     pub(super) baseline_path: Option<String>,
 }
 
+#[derive(Clone)]
 pub(super) enum Given {
     Path {
         path: String,
@@ -112,7 +113,7 @@ impl Workspace {
             values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
             schemas: schemas::read(&source, &selection.working_folder, &selection.schemas)?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
-            mask: Mask::new(&config_place.masks(&source)?),
+            mask: Arc::new(Mask::new(&config_place.masks(&source)?)),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             is_loosened: false,
             baseline_path: None,
@@ -121,6 +122,33 @@ impl Workspace {
             config_place,
             here,
         })
+    }
+
+    /// The same selection in an edited tree.
+    pub(super) fn over(&self, source: &Arc<Source>) -> Result<Self, AnalysisError> {
+        Ok(Self {
+            source: source.clone(),
+            mask: Arc::new(self.mask.blank_copy()),
+            renderer: Arc::new(self.renderer.over(source.clone())),
+            config: self.config_place.read(source)?,
+            schemas: self.schemas.clone(),
+            config_place: self.config_place.clone(),
+            here: self.here.clone(),
+            given: self.given.clone(),
+            patches: self.patches.clone(),
+            values: self.values.clone(),
+            baseline_path: self.baseline_path.clone(),
+            ..*self
+        })
+    }
+
+    /// With the whole repository selected.
+    pub(super) fn widened(self) -> Self {
+        Self { here: String::new(), given: Vec::new(), patches: Vec::new(), values: Vec::new(), ..self }
+    }
+
+    pub(super) fn has_piped_input(&self) -> bool {
+        self.given.iter().any(|given| given.path().is_none())
     }
 
     pub fn files(&self) -> &Files {

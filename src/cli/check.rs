@@ -3,10 +3,11 @@
 use super::compare_args::CompareArgs;
 use super::door::guard;
 use super::error::CliError;
-use super::output::{OutputArgs, deliver};
+use super::fix::FixArgs;
+use super::output::{OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{Options, Workspace, analyse};
+use crate::analysis::{Options, Workspace, analyse, fixing};
 use crate::report::{Report, Severity, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -35,6 +36,8 @@ pub struct CheckArgs {
     #[command(flatten)]
     compare: CompareArgs,
     #[command(flatten)]
+    fixes: FixArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
@@ -45,16 +48,28 @@ pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
 
 fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> {
     let options = Options {
-        base: args.compare.base(workspace)?,
+        base: &args.compare.base(workspace)?,
         changed_only: args.changed_only,
         lint: true,
-        compare: args.compare.options(),
+        compare: &args.compare.options(),
         progress: &Bar::new(),
     };
-    let analysis = analyse(workspace, &options)?;
+    let mut analysis = analyse(workspace, &options)?;
+    if args.fixes.fix_diff {
+        let diff = args.fixes.diff(workspace, &options, &mut analysis)?;
+        print(&diff)?;
+        return Ok(!diff.is_empty());
+    }
+    if args.fixes.fix {
+        args.fixes.write(workspace, &options, &mut analysis)?;
+    }
+    if args.output.shows_fixes() {
+        fixing::offer(workspace, &options, &mut analysis);
+    }
     let mut report = door::report(&analysis, workspace)?;
+    report.may_have_fixes = !args.fixes.fix && !args.output.shows_fixes() && fixing::may_apply_any(&analysis);
     report.failed = args.fails(&report);
-    deliver(&report, &args.output, workspace.source.root())?;
+    deliver(&report, &args.output, &workspace.source)?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
     std::mem::forget((analysis, report));

@@ -50,10 +50,10 @@ pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
 
 fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError> {
     let options = Options {
-        base: args.compare.base(workspace)?,
+        base: &args.compare.base(workspace)?,
         changed_only: false,
         lint: false,
-        compare: args.compare.options(),
+        compare: &args.compare.options(),
         progress: &Bar::new(),
     };
     let analysis = analyse(workspace, &options)?;
@@ -66,7 +66,7 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
         DiffFormat::Human | DiffFormat::Patch => return show(args, &analysis, workspace).map(|()| differs),
     };
     let report = Report { failed: differs, ..door::report(&analysis, workspace)? };
-    deliver(&report, &OutputArgs::only(format), workspace.source.root())?;
+    deliver(&report, &OutputArgs::only(format), &workspace.source)?;
     Ok(differs)
 }
 

@@ -20,6 +20,8 @@ pub enum CliError {
     #[error(transparent)]
     Analysis(#[from] AnalysisError),
     #[error(transparent)]
+    Fix(#[from] crate::fix::WriteError),
+    #[error(transparent)]
     Source(#[from] SourceError),
     #[error(transparent)]
     Base(#[from] BaseError),

@@ -35,8 +35,10 @@ fn merge(args: &MergeArgs, workspace: &Workspace) -> Result<bool, CliError> {
     };
     match args.output.format {
         // Standard output is where the patch would have gone, and is often a file.
-        Format::Human => human::render(&report, false).lines().for_each(crate::github::say),
-        _ => deliver(&report, &args.output, workspace.source.root())?,
+        Format::Human => human::render(&report, human::Options { colour: false, is_whole: true })
+            .lines()
+            .for_each(crate::github::say),
+        _ => deliver(&report, &args.output, &workspace.source)?,
     }
     Ok(true)
 }

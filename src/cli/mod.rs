@@ -8,6 +8,7 @@ mod diff;
 mod door;
 mod error;
 mod explain;
+mod fix;
 mod merge;
 mod output;
 mod progress;
@@ -29,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   patchlint check                         Check every target below this folder
   patchlint check --base-ref origin/main  Show what this branch changes; fail only on new findings
+  patchlint check --fix                   Remove dead patches, and what else leaves every render the same
   helm template chart | patchlint check - Check manifests from another tool
   patchlint record                        Store the rendered resources as the baseline
   patchlint blame overlays/prod Deployment/api spec.replicas

@@ -7,13 +7,16 @@ use std::time::Duration;
 
 use crate::github::{self, ApiError, Client, Comment, CommentError, Context, job};
 use crate::report::markdown::{self, Links};
-use crate::report::{Report, human, json, sarif};
+use crate::report::{Report, concise, human, json, sarif, text};
+use crate::source::Source;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// Labelled source lines and diffs, for a terminal
     #[default]
     Human,
+    /// A `file:line:column` line for each finding, for an editor
+    Concise,
     /// The whole report as data
     Json,
     /// The pull request comment, at any length
@@ -39,6 +42,9 @@ pub struct OutputArgs {
     /// Keep one comment up to date on the pull request that the GITHUB_* variables name
     #[arg(long)]
     comment: bool,
+    /// Post the fixes for lines of that pull request's diff as a review of suggestions
+    #[arg(long)]
+    suggestions: bool,
     #[command(flatten)]
     commenting: CommentArgs,
 }
@@ -71,6 +77,14 @@ impl OutputArgs {
     pub fn only(format: Format) -> Self {
         Self { format, ..Self::default() }
     }
+
+    /// Whether anything that it writes has a place for fixes, which take time to prove.
+    pub fn shows_fixes(&self) -> bool {
+        matches!(self.format, Format::Json | Format::Markdown | Format::Github)
+            || self.json_file.is_some()
+            || self.comment
+            || self.suggestions
+    }
 }
 
 impl CommentArgs {
@@ -89,8 +103,8 @@ impl CommentArgs {
 }
 
 /// A comment that cannot be posted is a warning, so that the exit status stays the findings' own.
-pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Result<(), OutputError> {
-    let links = Context::links_to_checkout(repository_root);
+pub fn deliver(report: &Report, args: &OutputArgs, source: &Source) -> Result<(), OutputError> {
+    let links = Context::links_to_checkout(source.root());
     let as_json = || {
         let number = Context::from_environment().ok().and_then(|context| Some(context.pull_request()?.number));
         let origin =
@@ -99,7 +113,10 @@ pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Re
     };
     let options = markdown::Options { links: links.as_ref(), key: args.commenting.key(), ..Default::default() };
     print(&match args.format {
-        Format::Human => github::log_safe(human::render(report, wants_colour())),
+        Format::Human => {
+            github::log_safe(human::render(report, human::Options { colour: wants_colour(), is_whole: false }))
+        }
+        Format::Concise => github::log_safe(concise::render(report)),
         Format::Json => as_json()?,
         Format::Markdown => github::log_safe(markdown::render(report, &options)),
         Format::Github => job::log(report),
@@ -119,6 +136,19 @@ pub fn deliver(report: &Report, args: &OutputArgs, repository_root: &Path) -> Re
         && let Err(error) = comment(report, &args.commenting, links.as_ref())
     {
         github::warn(&format!("cannot comment on the pull request: {error}"));
+    }
+    if args.suggestions
+        && let Err(error) = suggest(report, &args.commenting, source)
+    {
+        github::warn(&format!("cannot suggest fixes on the pull request: {error}"));
+    }
+    Ok(())
+}
+
+fn suggest(report: &Report, args: &CommentArgs, source: &Source) -> Result<(), ApiError> {
+    if let Some(pull_request) = Context::from_environment()?.pull_request() {
+        let posted = github::suggest(&args.client()?, &pull_request, report, source)?;
+        github::say(&format!("Posted {}.", text::count(posted, "new suggestion")));
     }
     Ok(())
 }

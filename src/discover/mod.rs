@@ -25,4 +25,4 @@ pub use releases::releases;
 pub use search::{Former, Request};
 pub use shortcut::has_same_targets;
 pub use target::{Output, Row, Target};
-pub use unused::{Unused, newly_unused, unused_files};
+pub use unused::{Unused, kustomization_of, newly_unused, unused_files};

@@ -144,7 +144,7 @@ fn is_kustomization(path: &str) -> bool {
     KUSTOMIZATION_FILES.contains(&paths::file_name(path))
 }
 
-fn kustomization_of(source: &Source, folder: &str) -> Option<String> {
+pub fn kustomization_of(source: &Source, folder: &str) -> Option<String> {
     KUSTOMIZATION_FILES.iter().map(|name| paths::child(folder, name)).find(|path| source.is_file(path))
 }
 

@@ -99,6 +99,20 @@ impl Client {
         }
     }
 
+    /// Every page of a list in the repository.
+    pub(super) fn list<T: DeserializeOwned>(&self, rest: &str) -> Result<Vec<T>, ApiError> {
+        let mut all = Vec::new();
+        // Counting pages, rather than following the answer's links, keeps the token on the configured server.
+        for page in 1.. {
+            let answer = self.get::<Vec<T>>(&self.route(&format!("{rest}?per_page=100&page={page}")))?;
+            all.extend(answer.body);
+            if !answer.has_next_page {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
     /// Sends one request, once.
     pub(super) fn send<T: DeserializeOwned>(
         &self,

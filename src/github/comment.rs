@@ -142,18 +142,9 @@ impl Comment<'_> {
     }
 
     fn marked_comments(&self, number: u64, marker: &Marker) -> Result<Vec<Posted>, ApiError> {
-        let mut marked = Vec::new();
-        // Counting pages, rather than following the answer's links, keeps the token on the configured server.
-        for page in 1.. {
-            let route = self.client.route(&format!("issues/{number}/comments?per_page=100&page={page}"));
-            let answer = self.client.get::<Vec<Posted>>(&route)?;
-            let is_marked = |comment: &Posted| comment.body.as_deref().is_some_and(|body| marker.read(body).is_some());
-            marked.extend(answer.body.into_iter().filter(is_marked));
-            if !answer.has_next_page {
-                break;
-            }
-        }
-        Ok(marked)
+        let mut comments: Vec<Posted> = self.client.list(&format!("issues/{number}/comments"))?;
+        comments.retain(|comment| comment.body.as_deref().is_some_and(|body| marker.read(body).is_some()));
+        Ok(comments)
     }
 
     /// Anyone can copy a marker, so the author must match too.
@@ -195,7 +186,8 @@ impl Comment<'_> {
             None => "the job summary".to_owned(),
         };
         let limit = Some(MAX_BYTES.saturating_sub(first_line.len()));
-        let options = markdown::Options { links, limit, overflow: &overflow, key: self.key, had_findings };
+        let options =
+            markdown::Options { links, limit, overflow: &overflow, key: self.key, had_findings, is_summary: false };
         first_line + &markdown::render(self.report, &options)
     }
 

@@ -20,7 +20,7 @@ pub struct JobError {
 /// The terminal's report, with the runner told to obey nothing in it, and then the annotations.
 pub fn log(report: &Report) -> String {
     let unguessable = format!("patchlint-{:016x}", RandomState::new().hash_one(()));
-    let page = annotations::defuse(&human::render(report, false));
+    let page = annotations::defuse(&human::render(report, human::Options { colour: false, is_whole: true }));
     format!("::stop-commands::{unguessable}\n{page}::{unguessable}::\n{}", annotations::render(report))
 }
 
@@ -41,7 +41,8 @@ pub fn set_outputs(report: &Report, files: &[(&str, Option<&Path>)]) -> Result<(
 pub fn add_summary(report: &Report, options: markdown::Options<'_>) -> Result<(), JobError> {
     append_to("GITHUB_STEP_SUMMARY", |used| {
         let limit = Some(MAX_SUMMARY_BYTES.saturating_sub(used));
-        markdown::render(report, &markdown::Options { limit, overflow: "the step's log", ..options }) + "\n"
+        markdown::render(report, &markdown::Options { limit, overflow: "the step's log", is_summary: true, ..options })
+            + "\n"
     })
 }
 

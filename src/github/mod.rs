@@ -1,4 +1,4 @@
-//! GitHub Actions' context, and the one comment kept on a pull request.
+//! GitHub Actions' context, the one comment kept on a pull request, and suggestions.
 
 mod base;
 mod client;
@@ -7,9 +7,11 @@ mod context;
 pub mod job;
 mod marker;
 mod runner;
+mod suggestions;
 
 pub use base::{BaseError, EventBase, base_commit};
 pub use client::{ApiError, Client};
 pub use comment::{Comment, CommentError};
 pub use context::{Context, ContextError};
 pub use runner::{log_safe, say, warn};
+pub use suggestions::suggest;

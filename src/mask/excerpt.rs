@@ -26,11 +26,12 @@ impl<'a> Excerpts<'a> {
     /// The number of the first line, and the lines around `line` with every secret value hidden.
     pub fn around(&self, file: &File, line: usize) -> (usize, Vec<String>) {
         let first = line.saturating_sub(LINES_BEFORE).max(1);
-        let shown = |number| self.lines.get_or_init(&(file.id, number), || self.line(file, number));
+        let shown = |number| self.lines.get_or_init(&(file.id, number), || self.whole_line(file, number).map(clipped));
         (first, (first..=line + LINES_AFTER).map_while(shown).collect())
     }
 
-    fn line(&self, file: &File, number: usize) -> Option<String> {
+    /// With every secret value hidden.
+    pub fn whole_line(&self, file: &File, number: usize) -> Option<String> {
         let line = file.line_span(number)?;
         let text = &file.text()[line.clone()];
         let mut hidden = parts_of_line(file.text(), line, &self.secrets(file));
@@ -38,7 +39,7 @@ impl<'a> Excerpts<'a> {
         // A comment after an encoded value often spells it out.
         let end = hidden.iter().map(|part| part.end).max();
         let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
-        Some(clipped(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned()))
+        Some(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned())
     }
 
     /// In order, and apart from each other.

@@ -1,5 +1,6 @@
 //! Folds away what every new version of a chart changes: its own labels, and checksums of other objects.
 
+use super::restarts::{is_workload, rolls_out};
 use super::{Action, Planned};
 use crate::render::{CRD_MARK, RANDOM};
 use crate::yaml::Node;
@@ -22,9 +23,7 @@ pub(super) fn fold(planned: &mut Planned) {
     else {
         return;
     };
-    planned.restarts = matches!(&*planned.id.kind, "Deployment" | "StatefulSet" | "DaemonSet")
-        && before.at(&["spec", "template"]) != after.at(&["spec", "template"])
-        && after.text_at(&["spec", "updateStrategy", "type"]) != "OnDelete";
+    planned.restarts = is_workload(&planned.id) && rolls_out(before, after);
     adopt_noise(before, after, false);
     if before == after && planned.former_name.is_none() {
         (planned.action, planned.caveats) = (None, Vec::new());

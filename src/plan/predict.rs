@@ -7,7 +7,7 @@ use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
 use super::tree::{self, is_default, items};
-use super::validate::{ADD_QUOTES, check_object};
+use super::validate::check_object;
 use super::verdict::Evidence;
 use super::{Action, ApplyProblem, Planned, Planner, platform};
 use crate::baseline::{ObjectId, State, Stored, means_none};
@@ -93,7 +93,7 @@ fn explain_retyping(planned: &mut Planned, output: &Output) {
         let is_retyped = write.after.as_ref().is_some_and(|after| after.is_scalar() && after.as_str().is_none());
         let written = write.before.as_ref().and_then(Node::as_str).filter(|_| is_retyped);
         if let Some(help) = written.and_then(|written| output.delivery.help_with_quotes(written))
-            && problem.help.as_deref() == Some(ADD_QUOTES)
+            && matches!(problem.correction, Some(super::Correction::Quoted))
         {
             problem.help = Some(help.to_owned());
         }

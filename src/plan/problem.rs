@@ -12,6 +12,7 @@ pub struct ApplyProblem {
     /// It follows the path, as in "is required". It quotes no value that could be secret.
     pub message: String,
     pub help: Option<String>,
+    pub correction: Option<Correction>,
     /// Why the apply might succeed after all.
     pub doubt: Option<String>,
     /// The field excludes another beside it, which has a problem of its own.
@@ -28,6 +29,14 @@ pub struct ApplyProblem {
     pub escapes_dry_run: bool,
 }
 
+/// What the author evidently meant to write at a problem's path.
+#[derive(Clone, Debug)]
+pub enum Correction {
+    Key(String),
+    Quoted,
+    Unquoted,
+}
+
 impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
         Self {
@@ -35,6 +44,7 @@ impl ApplyProblem {
             path,
             message: message.into(),
             help: None,
+            correction: None,
             doubt: None,
             has_rival: false,
             may_be_new: false,
@@ -55,6 +65,15 @@ impl ApplyProblem {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn corrected(self, correction: Correction) -> Self {
+        let help = match &correction {
+            Correction::Key(key) => format!("Did you mean `{key}`?"),
+            Correction::Quoted => "Put the value in quotes.".to_owned(),
+            Correction::Unquoted => "Remove the quotes.".to_owned(),
+        };
+        Self { correction: Some(correction), ..self.help(help) }
     }
 
     pub fn doubted(self, doubt: Option<impl Into<String>>) -> Self {

@@ -117,6 +117,11 @@ impl Renderer {
         earlier
     }
 
+    /// One with the same options for another tree.
+    pub fn over(&self, source: Arc<Source>) -> Self {
+        Self::new(source, self.options.clone())
+    }
+
     pub fn runs_helm(&self) -> bool {
         self.options.helm.is_some()
     }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, releases, text};
+use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text};
 use crate::analysis::{self, Analysis, FindingGroup, Workspace};
 use crate::mask::Excerpts;
 use crate::rules::Label;
@@ -52,7 +52,12 @@ impl Report {
 }
 
 fn unchecked(edit: &analysis::Unchecked) -> Unchecked {
-    Unchecked { path: edit.path.clone(), reason: edit.reason.clone(), remedy: edit.remedy.clone() }
+    Unchecked {
+        path: edit.path.clone(),
+        reason: edit.reason.clone(),
+        remedy: edit.remedy.clone(),
+        targets: Vec::from_iter(edit.targets.clone()),
+    }
 }
 
 fn finding(group: &FindingGroup, workspace: &Workspace, excerpts: &Excerpts) -> Finding {
@@ -79,6 +84,10 @@ fn finding(group: &FindingGroup, workspace: &Workspace, excerpts: &Excerpts) -> 
         targets: group.targets.iter().cloned().collect(),
         locations,
         fingerprint: group.subjects.values().next().cloned().unwrap_or_default(),
+        cause: diagnostic
+            .rivals
+            .map(|patches| patches.map(|it| workspace.files().describe(it).unwrap_or_default()).join(" ")),
+        fixes: group.fixes.iter().filter_map(|fix| fixes::of(fix, &workspace.mask, excerpts)).collect(),
     }
 }
 

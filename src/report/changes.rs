@@ -106,6 +106,7 @@ fn change(
         pending: planned.is_pending,
         waits_for: planned.waits_for.clone(),
         reason: reason(planned),
+        restarts: planned.replaces_pods(),
         chart: planned.chart.clone(),
         upgrades: planned.upgrades.clone(),
         fields: fields.collect(),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::changes::{listed, reason};
-use super::grouping::verb;
+use super::grouping::{cluster_remark, distinct, fate_of_unapplied, gather, verb};
 use super::releases::{self, Chapter};
 use super::{Report, text};
 use crate::analysis::{Analysis, FindingGroup};
@@ -22,8 +22,15 @@ pub fn has_changes(plan: &Plan) -> bool {
 /// A line for what the controller will not do.
 pub fn unapplied_lines(analysis: &Analysis) -> Vec<String> {
     let all = super::changes::unapplied(&analysis.plan, &analysis.clusters);
-    let sentences = super::grouping::unapplied(&all, usize::MAX, |name| text::line(name).into_owned());
-    sentences.into_iter().map(|sentence| format!("unapplied: {sentence}")).collect()
+    let mut lines = Vec::new();
+    for ((target, asked, reason), members) in gather(all.iter().map(|it| ((&it.target, it.asked, &it.reason), it))) {
+        let names = distinct(members.iter().map(|it| format!("{}/{}", it.kind, it.name))).join(", ");
+        let clusters = distinct(members.iter().filter_map(|it| it.cluster.as_deref()));
+        let (clusters, fate) =
+            (cluster_remark(clusters, usize::MAX, str::to_owned), fate_of_unapplied(asked).to_lowercase());
+        lines.push(format!("unapplied: {names} in {target}{clusters}: {fate}, since {}", reason.replace('`', "")));
+    }
+    lines
 }
 
 /// A line for each release, since a diff shows neither its version nor that pods restart.
@@ -33,7 +40,7 @@ pub fn release_lines(analysis: &Analysis) -> Vec<String> {
         let heading = chapter.heading(usize::MAX, str::to_owned)?;
         Some(text::line(&format!("release: {heading}{}", chapter.restarts(usize::MAX, str::to_owned))).into_owned())
     };
-    releases::chapters(&report).iter().filter_map(line).collect()
+    releases::chapters(&report, true).iter().filter_map(line).collect()
 }
 
 /// A line for each target of each finding.

@@ -12,10 +12,11 @@ use crate::source::paths;
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const SPARED: [&str; 18] = [
+const SPARED: [&str; 19] = [
     "action",
     "apiVersion",
     "asked",
+    "cause",
     "chart",
     "cluster",
     "file",

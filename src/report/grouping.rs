@@ -4,8 +4,9 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::overview::{Place, place};
 use super::text::{count, list};
-use super::{Action, Change, SourceLine, Unapplied};
+use super::{Action, Change, SourceLine};
 
 /// Changes of one kind of resource that alter the same fields in the same way.
 pub struct Group<'a> {
@@ -47,6 +48,7 @@ fn likeness(change: &Change) -> impl Hash + Eq {
         change.pending,
         &change.reason,
         &change.waits_for,
+        change.restarts,
         fields,
         changed_lines,
     )
@@ -68,27 +70,22 @@ pub(super) fn distinct<T: Hash + Eq>(items: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 impl<'a> Group<'a> {
-    pub fn targets(&self) -> Vec<&'a str> {
-        distinct(self.members.iter().map(|change| change.target.as_str()))
+    fn places(&self) -> impl Iterator<Item = Place<'a>> {
+        self.members.iter().map(|change| place(&change.target, &change.deployed_by, &change.cluster))
+    }
+
+    pub fn apps(&self) -> Vec<&'a str> {
+        distinct(self.places().map(|(app, _)| app))
     }
 
     /// The known ones.
     fn clusters(&self) -> Vec<&'a str> {
-        distinct(self.members.iter().filter_map(|change| change.cluster.as_deref()))
+        distinct(self.places().filter_map(|(_, cluster)| cluster))
     }
 
-    /// Its clusters, with each name as `show` writes it, whether it is older than the pull request, what it waits for,
-    /// and the releases that it upgrades.
+    /// Its clusters, with each name as `show` writes it, and whether it is older than the pull request.
     pub fn remark(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
-        let pending = if self.first.pending { ", pending from earlier" } else { "" };
-        let waits = self.first.waits_for.as_ref().map(|what| format!(", waits for {}", with_code(what, &show)));
-        let releases = distinct(self.members.iter().flat_map(|change| &change.upgrades));
-        let upgrades =
-            (!releases.is_empty()).then(|| format!(", upgrades {}", list(releases.iter().map(|it| show(it)), limit)));
-        cluster_remark(self.clusters(), limit, show)
-            + pending
-            + &waits.unwrap_or_default()
-            + &upgrades.unwrap_or_default()
+        cluster_remark(self.clusters(), limit, show) + if self.first.pending { ", pending from earlier" } else { "" }
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -126,28 +123,12 @@ pub(super) fn cluster_remark(clusters: Vec<&str>, limit: usize, show: impl Fn(&s
     format!(" ({noun} {})", list(clusters.into_iter().map(show), limit))
 }
 
-/// A saved report may hold any text, so all but plain words goes through `show`.
-fn with_code(words: &str, show: &impl Fn(&str) -> String) -> String {
-    let is_plain = |part: &str| part.chars().all(|it| it.is_ascii_alphanumeric() || " ,'".contains(it));
-    let shown = |(part, is_code): (&str, bool)| if is_code || !is_plain(part) { show(part) } else { part.to_owned() };
-    words.split('`').zip([false, true].into_iter().cycle()).map(shown).collect()
-}
-
-/// A sentence for the objects of each target that are left as they are for one reason. `show` writes a name.
-pub fn unapplied(all: &[Unapplied], limit: usize, show: impl Fn(&str) -> String) -> Vec<String> {
-    let mut sentences = Vec::new();
-    for ((target, asked, reason), members) in gather(all.iter().map(|it| ((&it.target, it.asked, &it.reason), it))) {
-        let names = distinct(members.iter().map(|it| format!("{}/{}", it.kind, it.name)));
-        let clusters = cluster_remark(distinct(members.iter().filter_map(|it| it.cluster.as_deref())), limit, &show);
-        let fate = match asked {
-            Action::Delete => "left running",
-            Action::Create => "not created",
-            _ => "edit not applied",
-        };
-        let (names, reason) = (list(names.iter().map(|name| show(name)), limit), with_code(reason, &show));
-        sentences.push(format!("{names} in {}{clusters}: {fate}, since {reason}", show(target)));
+pub fn fate_of_unapplied(asked: Action) -> &'static str {
+    match asked {
+        Action::Delete => "Left running",
+        Action::Create => "Not created",
+        _ => "Edit not applied",
     }
-    sentences
 }
 
 pub fn verb(action: Action) -> &'static str {
@@ -171,7 +152,7 @@ mod tests {
         let mut renamed = update("overlays/b", "b-api", 2);
         renamed.diff.push_str("   paused: true\n");
         let changes = [update("overlays/a", "api", 2), update("overlays/c", "api", 9), renamed];
-        let targets: Vec<_> = groups(&changes).iter().map(Group::targets).collect();
+        let targets: Vec<_> = groups(&changes).iter().map(Group::apps).collect();
         assert_eq!(targets, [vec!["overlays/a", "overlays/b"], vec!["overlays/c"]]);
     }
 
@@ -185,7 +166,7 @@ mod tests {
             ..update(namespace, "api", 0)
         };
         let changes = [create("a", 1), create("b", 1), create("c", 2)];
-        let targets: Vec<_> = groups(&changes).iter().map(Group::targets).collect();
+        let targets: Vec<_> = groups(&changes).iter().map(Group::apps).collect();
         assert_eq!(targets, [vec!["a", "b"], vec!["c"]]);
     }
 }

@@ -42,6 +42,9 @@ pub struct Report {
     /// With a base ref, whether any file that a target reads differs from the base.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inputs_changed: Option<bool>,
+    /// A rule has proposed an edit that was not tried.
+    #[serde(skip)]
+    pub may_have_fixes: bool,
 }
 
 /// A target has a row for each cluster and deployer.
@@ -69,6 +72,9 @@ pub struct Unchecked {
     pub path: String,
     pub reason: String,
     pub remedy: String,
+    /// The targets that it may change, if they are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +91,38 @@ pub struct Finding {
     /// Stays the same when the finding's lines move.
     #[serde(default)]
     pub fingerprint: String,
+    /// The same for the fields that one patch loses to another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Each is enough by itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    pub title: String,
+    /// `check --fix` applies it, since it leaves every render the same.
+    pub safe: bool,
+    pub edits: Vec<Edit>,
+    /// A unified diff of its files.
+    #[serde(default)]
+    pub diff: String,
+}
+
+/// New text for a range of a file, up to but not including its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edit {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    pub text: String,
+    /// The range is all of the file, which is to be deleted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deletes_file: bool,
 }
 
 /// Lines and columns start at 1. Columns count characters.
@@ -134,6 +172,9 @@ pub struct Change {
     /// What must happen before the controller carries it out, such as a manual sync.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<String>,
+    /// Whether it replaces running pods; absent if it is about no workload.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restarts: Option<bool>,
     /// The Helm chart that prints it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chart: Option<String>,

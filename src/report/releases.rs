@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grouping::{self, Group, cluster_remark, distinct, gather};
-use super::text::{count, list};
+use super::grouping::{self, Group, distinct, gather};
+use super::overview::place;
+use super::text::list;
 use super::{Release, Report};
 use crate::analysis::Analysis;
 
@@ -45,7 +46,7 @@ pub struct Chapter<'a> {
 }
 
 /// The first is that of the changes that no chart prints.
-pub fn chapters(report: &Report) -> Vec<Chapter<'_>> {
+pub fn chapters(report: &Report, with_pending: bool) -> Vec<Chapter<'_>> {
     let is_bump = |it: &Release| it.from.is_some() && it.to.is_some() && it.from != it.to;
     let keyed =
         report.releases.iter().map(|it| ((&it.chart, &it.from, &it.to, Some(&it.name).filter(|_| !is_bump(it))), it));
@@ -55,7 +56,7 @@ pub fn chapters(report: &Report) -> Vec<Chapter<'_>> {
         numbers.extend(releases.iter().map(|it| ((&it.target, &it.cluster, Some(&it.chart)), parts.len())));
         parts.push((releases, Vec::new()));
     }
-    for change in &report.changes {
+    for change in report.changes.iter().filter(|change| with_pending || !change.pending) {
         let number = numbers.get(&(&change.target, &change.cluster, change.chart.as_ref()));
         parts[number.copied().unwrap_or(0)].1.push(change);
     }
@@ -66,24 +67,16 @@ impl Chapter<'_> {
     /// As in "web: chart shop 1.0.0 → 1.1.0". `show` writes a name.
     pub fn heading(&self, limit: usize, show: impl Fn(&str) -> String) -> Option<String> {
         let first = self.releases.first()?;
-        let names = list(distinct(self.releases.iter().map(|it| &it.name)).into_iter().map(|name| show(name)), limit);
+        let names = list(
+            distinct(self.releases.iter().map(|it| place(&it.name, &None, &None).0)).into_iter().map(&show),
+            limit,
+        );
         let versions = match (first.from.as_deref().map(&show), first.to.as_deref().map(&show)) {
             (Some(from), Some(to)) if from != to => format!("{from} → {to}"),
             (Some(from), None) => format!("{from}, removed"),
             (_, to) => to.unwrap_or_default(),
         };
         Some(format!("{names}: chart {} {versions}", show(&first.chart)))
-    }
-
-    /// Its clusters, how much changes, and which pods restart.
-    pub fn summary(&self, limit: usize, show: impl Fn(&str) -> String) -> String {
-        let clusters =
-            cluster_remark(distinct(self.releases.iter().filter_map(|it| it.cluster.as_deref())), limit, &show);
-        let changes = match self.groups.iter().map(|group| group.members.len()).sum() {
-            0 => "no change beyond version labels and checksums".to_owned(),
-            changes => count(changes, "change"),
-        };
-        format!("{clusters}; {changes}{}", self.restarts(limit, show))
     }
 
     /// Empty if no pods do.

@@ -20,6 +20,8 @@ pub fn conflict(number: usize) -> Finding {
             place("overlays/prod/scale.yaml", 6, "this is lost"),
         ],
         fingerprint: format!("f{number}"),
+        cause: None,
+        fixes: Vec::new(),
     }
 }
 
@@ -38,6 +40,7 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         waits_for: None,
         pending: false,
         reason: None,
+        restarts: Some(false),
         chart: None,
         upgrades: Vec::new(),
         fields: vec![FieldChange { path: "spec.replicas".into(), before, after, source: source.clone() }],
@@ -55,11 +58,20 @@ pub fn full() -> Report {
         status,
         reason: reason.map(Into::into),
         resources: 3,
-        edited: None,
+        edited: Some(false),
     };
     let mut old = Finding { existing: true, severity: Severity::Warning, ..conflict(1) };
     old.locations[1].excerpt = None;
     let reason = Some("spec.selector is immutable".into());
+    let diff = "--- a/overlays/prod/scale.yaml\n+++ b/overlays/prod/scale.yaml\n@@ -6,2 +6 @@\n-  replicas: 5\n   paused: true\n".into();
+    let fixes =
+        vec![Fix { title: "Remove the earlier value from scale.yaml".into(), safe: false, edits: Vec::new(), diff }];
+    let unchecked = Unchecked {
+        path: "charts/values.yaml".into(),
+        reason: "the release cache is not rendered".into(),
+        remedy: "pass --enable-helm".into(),
+        targets: vec!["charts".into()],
+    };
     Report {
         version: VERSION,
         targets: vec![
@@ -68,7 +80,9 @@ pub fn full() -> Report {
             target("overlays/old", Status::Failed, Some("gone.yaml does not exist")),
             target("charts", Status::Skipped, Some("it needs --enable-helm")),
         ],
-        findings: vec![conflict(0), old],
+        findings: vec![Finding { fixes, ..conflict(0) }, old],
+        unchecked: vec![unchecked],
+        inputs_changed: Some(true),
         changes: vec![
             update("overlays/dev", "api", 2),
             update("overlays/prod", "api", 2),

@@ -85,7 +85,8 @@ fn result(finding: &Finding) -> Value {
         "message": {"text": words},
         "locations": [primary],
         "relatedLocations": related,
-        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+        // GitHub's uploader fills in `primaryLocationLineHash`, and warns about any other value there.
+        "partialFingerprints": {"patchlint/v1": finding.fingerprint},
         "properties": {"targets": finding.targets, "existing": finding.existing},
     })
 }

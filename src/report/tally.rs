@@ -49,12 +49,12 @@ impl Tally {
         self.errors + self.warnings
     }
 
-    /// The count of changes, and of what is missing from it. `none` is said only if nothing is missing.
-    pub fn about_changes(&self, none: &str) -> Vec<String> {
+    /// The count of changes, and of what is missing from it. It is 0 only if nothing is missing.
+    fn about_changes(&self) -> Vec<String> {
         let mut parts = Vec::new();
         match self.changes {
             Some(0) if self.releases > 0 => parts.push(format!("{} upgraded", count(self.releases, "release"))),
-            Some(0) if self.unchecked == 0 => parts.push(none.to_owned()),
+            Some(0) if self.unchecked == 0 => parts.push("0 changes".to_owned()),
             None | Some(0) => {}
             Some(changes) if self.pending == 0 => parts.push(count(changes, "change")),
             Some(changes) => {
@@ -64,11 +64,13 @@ impl Tally {
         if self.unapplied > 0 {
             parts.push(format!("{} unapplied", self.unapplied));
         }
-        if self.unchecked > 0 {
-            let (noun, fate) = if self.has_base { ("edited file", "checked") } else { ("target", "compared") };
-            parts.push(format!("{} not {fate}", count(self.unchecked, noun)));
-        }
+        parts.extend(self.about_unchecked());
         parts
+    }
+
+    pub fn about_unchecked(&self) -> Option<String> {
+        let (noun, fate) = if self.has_base { ("edited file", "checked") } else { ("target", "compared") };
+        (self.unchecked > 0).then(|| format!("{} not {fate}", count(self.unchecked, noun)))
     }
 
     /// As in "3 targets (1 skipped): 1 error, 0 warnings, 2 existing, 4 changes".
@@ -80,7 +82,7 @@ impl Tally {
         let unchecked = if unchecked.is_empty() { String::new() } else { format!(" ({})", unchecked.join(", ")) };
         let mut results = vec![count(self.errors, "error"), count(self.warnings, "warning")];
         results.extend(those_present([(self.existing, "existing"), (self.allowed, "allowed")]));
-        results.extend(self.about_changes("0 changes"));
+        results.extend(self.about_changes());
         format!("{}{unchecked}: {}", count(self.targets, "target"), results.join(", "))
     }
 }

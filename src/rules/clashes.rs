@@ -11,9 +11,9 @@ use super::index_shift::Shift;
 use super::linter::explained_paths;
 use super::losses::{Fate, compare, restates};
 use super::placeholder::filled;
-use super::{Diagnostic, Digest, Remedy, Rule, Severity};
+use super::{Applicability, Diagnostic, Digest, Operation, Proposal, Remedy, Rule, Severity};
 use crate::patch::{DIRECTIVE, Remark, Write, WriteKind};
-use crate::render::{Act, KustomizeId, Layer, Touch};
+use crate::render::{Act, KustomizeId, Layer, Role, Touch};
 use crate::schema::kustomize::{PatchSchema, Shape};
 use crate::yaml::{Node, Origin, Path, Step, Text};
 
@@ -67,6 +67,34 @@ impl Clash<'_> {
         }
     }
 
+    /// A way out that takes one party's write away.
+    pub fn without(&self, party: &Party<'_>, title: String) -> Proposal {
+        Proposal::new(
+            Applicability::Manual,
+            title,
+            [Operation::remove_write(&party.act.author, party.origin, &party.path)],
+        )
+    }
+
+    /// A way out that takes away all that one party writes where the other deletes or replaces.
+    pub fn without_all(&self, party: &Party<'_>, place: &Path, title: String) -> Proposal {
+        let author = &party.act.author;
+        let touches = party.act.touches.iter().filter(|touch| touch.id == *self.resource);
+        let writes = touches.flat_map(|touch| &touch.edit.journal.writes);
+        let within = writes.filter(|write| write.path.0.starts_with(&place.0) && write.origin.file == author.body.file);
+        let patch = party.act.selection.as_ref().and_then(|selection| selection.values.first());
+        let operations = match patch.filter(|_| author.role == Role::MergePatch).and_then(|it| it.follow(&place.0)) {
+            _ if place.0.is_empty() => vec![Operation::remove_patch(author)],
+            Some(written) => vec![Operation::remove_write(author, written.origin, place)],
+            None => within.map(|write| Operation::remove_write(author, write.origin, &write.path)).collect(),
+        };
+        if operations.is_empty() {
+            self.without(party, title)
+        } else {
+            Proposal::new(Applicability::Manual, title, operations)
+        }
+    }
+
     /// Components are often combined by people who wrote neither, and a shared patch is a kind of default.
     pub fn diagnostic(&self, rule: &'static Rule, message: String) -> Diagnostic {
         let (first, second) = (self.first.act, self.second.act);
@@ -105,8 +133,7 @@ fn is_exception(first: &Act, second: &Act) -> bool {
 
 pub fn deletes_resource(act: &Act) -> bool {
     let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
-    act.author.role == crate::render::Role::MergePatch
-        && patch.is_some_and(|patch| patch.text_at(&[DIRECTIVE]) == "delete")
+    act.author.role == Role::MergePatch && patch.is_some_and(|patch| patch.text_at(&[DIRECTIVE]) == "delete")
 }
 
 /// One patch's write, as the later ones meet it.

@@ -28,7 +28,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             Kind::Twin => added_twice(clash, context),
             _ => continue,
         };
-        context.add(diagnostic);
+        let ways = [(&clash.first, "earlier"), (&clash.second, "later")].map(|(party, when)| {
+            clash.without(party, format!("Remove the {when} value from {}", context.file_of(party.origin)))
+        });
+        let rivals = Some([clash.first.act.author.body, clash.second.act.author.body]);
+        context.add(Diagnostic { rivals, ..diagnostic.proposes(ways) });
     }
 }
 

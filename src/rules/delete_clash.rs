@@ -39,6 +39,10 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             clash.remedy(party, if std::ptr::eq(party, edit) { "remove the edit" } else { "remove the delete" })
         };
         let diagnostic = clash.diagnostic(&RULE, message).advises(remedy(second)).advises(remedy(first));
+        let diagnostic = diagnostic.proposes([
+            clash.without_all(edit, &delete.path, format!("Remove the edit from {}", context.file_of(edit.origin))),
+            clash.without(delete, format!("Remove the delete from {}", context.file_of(delete.origin))),
+        ]);
         let (edit, delete) = (context.file_of(edit.origin), context.file_of(delete.origin));
         let help =
             format!("if it should go, remove the edit from {edit}; if it should stay, remove the delete from {delete}");

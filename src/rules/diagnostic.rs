@@ -1,6 +1,6 @@
 //! What a rule returns. The analysis groups diagnostics into findings.
 
-use super::{Digest, Remedy, Rule, Severity};
+use super::{Digest, Proposal, Remedy, Rule, Severity};
 use crate::render::Author;
 use crate::yaml::{Node, Origin};
 
@@ -32,6 +32,9 @@ pub struct Diagnostic {
     pub values: Digest,
     /// The edits to patches that the help advises, the first for the patch at the primary place.
     pub remedies: Vec<Remedy>,
+    pub proposals: Vec<Proposal>,
+    /// The patch that is overwritten, and the one that wins. Reports tell all that one loses to the other together.
+    pub rivals: Option<[Origin; 2]>,
     /// The values of the finished resource that the server refuses for this cause.
     pub refused: Vec<Origin>,
     /// It comes from judging a finished object with no baseline. What a comparison says of that object counts instead.
@@ -67,6 +70,8 @@ impl Diagnostic {
             unless_surviving: None,
             values: Digest::default(),
             remedies: Vec::new(),
+            proposals: Vec::new(),
+            rivals: None,
             refused: Vec::new(),
             is_of_object_alone: false,
             is_in_baseline: false,
@@ -107,6 +112,11 @@ impl Diagnostic {
     /// Says that the help advises editing a patch, so that it can be reworded if others share that patch.
     pub fn advises(mut self, remedy: Remedy) -> Self {
         self.remedies.push(remedy);
+        self
+    }
+
+    pub fn proposes(mut self, proposals: impl IntoIterator<Item = Proposal>) -> Self {
+        self.proposals.extend(proposals);
         self
     }
 

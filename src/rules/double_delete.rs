@@ -1,6 +1,6 @@
 use super::clashes::{Kind, place};
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Rule, Severity};
+use super::{Applicability, Check, Proposal, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     name: "double-delete",
@@ -19,11 +19,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             "remove the delete from {}, or correct it if it was meant for something else",
             context.file_of(second.origin)
         );
+        let applicability = if second.act.failure.is_some() { Applicability::Unsafe } else { Applicability::Safe };
+        let proposal = Proposal { applicability, ..clash.without(second, "Remove the second delete".to_owned()) };
         context.add(
             diagnostic
                 .at(second.origin, "this finds nothing left")
                 .at(first.origin, "this deletes it first")
                 .help(help)
+                .proposes([proposal])
                 .advises(clash.remedy(second, "remove the delete")),
         );
     }

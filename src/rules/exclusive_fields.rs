@@ -1,5 +1,5 @@
 use super::linter::RuleContext;
-use super::{Check, Diagnostic, Remedy, Rule, Severity};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
 use crate::render::{Resource, Role};
 use crate::schema;
 use crate::yaml::{Entry, Node, Path, Step};
@@ -83,6 +83,11 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 .advises(Remedy::by_author(&edit.author, cure.as_str()))
                 .at(write.origin, "the patch adds this")
                 .at(other.value.origin, "this is still there");
+            if other.key != "type" {
+                let operation = Operation::DeleteBeside { at: write.origin, key: other.key.clone() };
+                let title = format!("Delete `{}` in the patch", other.key);
+                diagnostic.proposals.push(Proposal::new(Applicability::Unsafe, title, [operation]));
+            }
             diagnostic.refused = map.get(key).into_iter().chain([&other.value]).map(|value| value.origin).collect();
             context.add(
                 diagnostic

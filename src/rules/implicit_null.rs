@@ -1,5 +1,5 @@
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Remedy, Rule, Severity, exclusive_fields};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields};
 use crate::patch::{Write, WriteKind};
 use crate::render::Role;
 use crate::yaml::{Node, Step};
@@ -40,9 +40,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 continue;
             }
             let message = format!("{} is deleted, since its key has nothing after it", write.path);
+            let removal = Operation::remove_write(&act.author, write.origin, &write.path);
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
                 .with_values([lost])
                 .advises(Remedy::new(act, "remove the key"))
+                .proposes([Proposal::new(Applicability::Manual, "Remove the key", [removal])])
                 .at(write.origin, "this is a null")
                 .at(lost.origin, "this is lost")
                 .help("to keep the value, remove the key or indent its children; to delete it, write `null`");

@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::clashes::are_siblings;
 use super::index_uses::IndexUse;
 use super::linter::{LayerView, LintResult, RuleContext};
-use super::{Check, Diagnostic, Remedy, Rule, Severity};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
 use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::yaml::{Node, Origin, Path, Step};
@@ -22,6 +22,8 @@ pub struct Shift<'a> {
     pub list: &'a Path,
     index: usize,
     origin: Origin,
+    /// The list in the order that the index was written for.
+    order: &'a Node,
     meant: &'a Node,
     hit: Option<&'a Node>,
     mover: Move<'a>,
@@ -82,7 +84,9 @@ pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
             let movers = history.movers.iter().filter(|earlier| are_siblings(earlier.act, act));
             let Some(first) = movers.clone().next() else { continue };
             let order = history.chosen.or_else(|| first.touch.start.follow(&list.0));
-            let Some(meant) = order.and_then(|order| order.items().get(*index)) else { continue };
+            let Some((order, meant)) = order.and_then(|order| Some((order, order.items().get(*index)?))) else {
+                continue;
+            };
             let is_meant = |hit: &Node| {
                 meant.is_same_element(hit)
                     || history.placed.iter().any(|(at, element)| at == index && element.is_same_element(hit))
@@ -96,7 +100,18 @@ pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
             let resizer = movers.clone().rfind(|earlier| length_changes(earlier.touch, list) > 0);
             let mover = *resizer.or(movers.clone().next_back()).unwrap_or(first);
             let (hit, is_after_move) = (hit.as_ref(), history.chosen.is_some());
-            shifts.push(Shift { act, touch, list, index: *index, origin: *origin, meant, hit, mover, is_after_move });
+            shifts.push(Shift {
+                act,
+                touch,
+                list,
+                index: *index,
+                origin: *origin,
+                order,
+                meant,
+                hit,
+                mover,
+                is_after_move,
+            });
         }
         remember(act, touch, &mut histories);
     }
@@ -131,8 +146,41 @@ fn name_of(element: &Node) -> &Node {
     element.get("name").unwrap_or(element)
 }
 
+/// `meant` is the element to assert, where only that tells a reader and this rule that the new index is right.
+fn reindexing(at: Origin, list: &Path, [from, to]: [usize; 2], meant: Option<&Node>) -> Option<Operation> {
+    let identity = |element: &Node| match element.get("name") {
+        Some(name) => Some(("/name", name.as_str()?.into())),
+        None => Some(("", element.as_str()?.into())),
+    };
+    Some(Operation::Reindex {
+        at,
+        depth: list.0.len(),
+        by: to.checked_signed_diff(from)?,
+        test: meant.and_then(identity),
+    })
+}
+
+fn following(operations: Option<Vec<Operation>>) -> Option<Proposal> {
+    Some(Proposal::new(Applicability::Unsafe, "Make the index follow its element", operations?))
+}
+
+/// Corrects each index that the patch has for the list.
+fn correction(Shift { touch, list, order, .. }: &Shift<'_>) -> Option<Vec<Operation>> {
+    let (mut operations, mut at_start) = (Vec::new(), None);
+    for remark in &touch.edit.journal.remarks {
+        if let Remark::Indexed { list: own, index, origin, elements, .. } = remark
+            && own == *list
+            && let Some(meant) = order.items().get(*index)
+        {
+            let now = at_start.get_or_insert(elements).items().iter().position(|it| meant.is_same_element(it))?;
+            operations.extend(reindexing(*origin, list, [*index, now], Some(meant)).filter(|_| now != *index));
+        }
+    }
+    Some(operations)
+}
+
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    for Shift { act, touch, list, index, origin, meant, hit, mover, is_after_move } in &view.shifts {
+    for shift @ Shift { act, touch, list, index, origin, meant, hit, mover, is_after_move, .. } in &view.shifts {
         let elements = [*meant].into_iter().chain(*hit).map(name_of);
         let misplaced = touch.edit.journal.writes.iter().filter(|write| write.path.0.starts_with(&list.0));
         let values = elements.chain(misplaced.filter_map(|write| write.after.as_ref()));
@@ -151,6 +199,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
         .identified_by(format!("{list}[{index}]"))
         .with_values(values)
+        .proposes(following(correction(shift)))
         .advises(Remedy::by_author(&act.author, "use a merge patch, which finds the element by its key"))
         .at(*origin, format!("this index hits {now}"))
         .at(mover.origin, "this moves the elements first");
@@ -197,13 +246,31 @@ fn shifted<'a>(before: &[&'a IndexUse], after: &[&'a IndexUse]) -> Vec<(&'a Inde
     found
 }
 
+/// Corrects each index that the patch of `shifted` has for the same list, and had before.
+fn correction_since(before: &[&IndexUse], after: &[&IndexUse], shifted: &IndexUse) -> Option<Vec<Operation>> {
+    let own =
+        Vec::from_iter(after.iter().filter(|it| it.author.body == shifted.author.body && it.list == shifted.list));
+    let mut operations = Vec::new();
+    for new in &own {
+        let Some(old) = before.iter().find(|old| old.is_written_like(new) && old.shares_list_with(new)) else {
+            continue;
+        };
+        let now = own.first()?.position_of(&old.hit)?;
+        operations.extend(reindexing(new.origin, &new.list, [new.index, now], None).filter(|_| now != new.index));
+    }
+    Some(operations)
+}
+
 fn check_sides(before: &LintResult, after: &LintResult, context: &mut RuleContext<'_>) {
     let (before, after) = (indices(before, context), indices(after, context));
     let mut pairs = Vec::new();
     for (key, uses) in &after {
-        pairs.extend(shifted(before.get(key).map_or(&[], Vec::as_slice), uses));
+        let earlier = before.get(key).map_or(&[][..], Vec::as_slice);
+        pairs.extend(
+            shifted(earlier, uses).into_iter().map(|(old, new)| (old, new, correction_since(earlier, uses, new))),
+        );
     }
-    pairs.sort_by_key(|(_, new)| {
+    pairs.sort_by_key(|(_, new, _)| {
         (
             context.files().path_of(new.origin),
             new.origin.start,
@@ -212,7 +279,7 @@ fn check_sides(before: &LintResult, after: &LintResult, context: &mut RuleContex
             &new.resource.namespace,
         )
     });
-    for (old, new) in pairs {
+    for (old, new, correction) in pairs {
         let IndexUse { author, resource, list, index, .. } = new;
         let [meant, now] = [&old.hit, &new.hit].map(|element| context.show(&resource.kind, list, name_of(element)));
         let message = format!("{list}[{index}] was {meant} before this change, and is now {now}");
@@ -221,6 +288,6 @@ fn check_sides(before: &LintResult, after: &LintResult, context: &mut RuleContex
             .at(new.origin, format!("this index is unchanged, and now hits {now}"))
             .at(new.hit.origin, "this element has taken the place")
             .help(format!("keep the list's order, or correct the index; if {now} is meant, say so with an `op: test` of the element"));
-        context.add(diagnostic.by(author));
+        context.add(diagnostic.by(author).proposes(following(correction)));
     }
 }

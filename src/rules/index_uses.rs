@@ -82,6 +82,12 @@ impl IndexUse {
         self.list.0.iter().map(Step::as_key).eq(other.list.0.iter().map(Step::as_key))
     }
 
+    /// Where the list now has an element that it had before.
+    pub fn position_of(&self, element: &Node) -> Option<usize> {
+        let elements = self.elements.items();
+        elements.iter().position(|it| it == element).or_else(|| elements.iter().position(|it| is_alike(it, element)))
+    }
+
     pub fn hits_like(&self, other: &Self) -> bool {
         is_alike(&self.hit, &other.hit)
     }

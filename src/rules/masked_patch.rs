@@ -65,6 +65,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(first.origin, "this is lost")
                 .at(overwriter, "this wins")
                 .help(help)
+                .proposes([clash.without(first, "Remove the field from the patch".to_owned())])
                 .advises(clash.remedy(first, &format!("remove the field, which `{field}` sets"))),
         );
     }

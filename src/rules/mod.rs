@@ -13,6 +13,7 @@ mod linter;
 mod losses;
 mod near_miss;
 mod placeholder;
+mod proposal;
 pub mod reference;
 mod refusal;
 mod release;
@@ -65,6 +66,7 @@ pub use diagnostic::{Diagnostic, Label};
 pub use digest::Digest;
 pub use evidence::Evidence;
 pub use linter::{LintResult, Linter};
+pub use proposal::{Applicability, Extent, Operation, Proposal};
 pub use release::ReleaseView;
 pub use remedy::{Remedy, Sharing};
 pub use repository::RepositoryView;
@@ -114,6 +116,23 @@ pub const ALL: &[&Rule] = &[
     &destructive_delete::RULE,
     &ineffective_change::RULE,
 ];
+
+/// The rules whose findings break a deployment, the most harmful first. The rest follow in the order of the reference.
+const BY_HARM: [&str; 8] = [
+    render_error::RULE.name,
+    destructive_delete::RULE.name,
+    immutable_change::RULE.name,
+    invalid_resource::RULE.name,
+    broken_reference::RULE.name,
+    duplicate_resource::RULE.name,
+    dependency_cycle::RULE.name,
+    ownership_conflict::RULE.name,
+];
+
+/// Lower for a rule that is more harmful to ignore.
+pub fn rank(name: &str) -> usize {
+    BY_HARM.into_iter().chain(ALL.iter().map(|rule| rule.name)).position(|own| own == name).unwrap_or(usize::MAX)
+}
 
 pub fn named(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)

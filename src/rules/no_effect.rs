@@ -2,9 +2,9 @@ use rustc_hash::FxHashMap;
 
 use super::linter::{LayerView, RuleContext};
 use super::placeholder::is_placeholder;
-use super::{Check, Diagnostic, Remedy, Rule, Severity, exclusive_fields};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields};
 use crate::patch::{Remark, Write, WriteKind};
-use crate::render::{Act, Touch, nearest};
+use crate::render::{Act, Role, Touch, nearest};
 use crate::source::{Files, paths};
 use crate::yaml::{Node, Origin, Step};
 
@@ -100,7 +100,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             deletes.into_values().flatten().filter(|(_, write)| !is_precaution(write, act)).collect();
         missed.sort_by_key(|(_, write)| write.origin);
         for (touch, write) in missed {
-            add(context, act, missed_delete(touch, write), write.origin);
+            add(context, act, missed_delete(act, touch, write), write.origin);
             told = true;
         }
         for (touch, remark) in remarks() {
@@ -117,7 +117,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         if !(has_effect || told || only_tests || is_form(act)) {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .with_values(&selection.values)
-                .at(act.author.body, "no effect");
+                .at(act.author.body, "no effect")
+                .proposes([Proposal::removing_patch(Applicability::Safe, &act.author)]);
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
                 diagnostic.unless_varied =
@@ -133,7 +134,20 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     }
 }
 
-fn missed_delete(touch: &Touch, write: &Write) -> Diagnostic {
+/// Makes a delete name `meant` in place of the key or element that it does.
+fn correction(act: &Act, write: &Write, meant: &str) -> Option<Proposal> {
+    if act.author.role != Role::MergePatch {
+        return None;
+    }
+    let Step::Item(item) = write.path.0.last()? else {
+        return Some(Proposal::renaming(write.origin, write.path.0.last()?.as_key()?, meant));
+    };
+    let (field, written) = item.keys.first()?;
+    let element = act.selection.as_ref()?.values.first()?.follow(&write.path.0)?;
+    Some(Proposal::respelling(element.get(field)?.origin, written, meant))
+}
+
+fn missed_delete(act: &Act, touch: &Touch, write: &Write) -> Diagnostic {
     let (last, parent) = write.path.0.split_last().map_or((None, &[][..]), |(last, parent)| (Some(last), parent));
     let similar = last.zip(touch.start.follow(parent)).and_then(|(last, parent)| match last {
         Step::Key(key) => {
@@ -147,7 +161,14 @@ fn missed_delete(touch: &Touch, write: &Write) -> Diagnostic {
             )
         }
     });
+    let removal = Operation::remove_write(&act.author, write.origin, &write.path);
+    let removal = Proposal::new(Applicability::Safe, "Remove the delete", [removal]);
+    let proposals = match similar.and_then(|meant| correction(act, write, meant)) {
+        Some(correction) => vec![correction, Proposal { applicability: Applicability::Unsafe, ..removal.fallback() }],
+        None => vec![removal],
+    };
     Diagnostic::new(&RULE, touch.id.to_string(), format!("there is no {} to delete", write.path))
+        .proposes(proposals)
         .at(write.origin, "this finds nothing")
         .help(similar.map_or("remove this delete, or correct it".to_owned(), |name| {
             format!("did you mean `{name}`? If not, remove this delete")

@@ -1,7 +1,7 @@
 //! What the three rules about a refused apply have in common.
 
-use super::{Diagnostic, Rule, Severity};
-use crate::plan::{Action, ApplyProblem, Planned};
+use super::{Applicability, Diagnostic, Operation, Proposal, Rule, Severity};
+use crate::plan::{Action, ApplyProblem, Correction, Planned};
 
 /// A finding for each problem. Immutable fields have one remedy between them, so they are one finding.
 pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &str) -> Vec<Diagnostic> {
@@ -17,9 +17,20 @@ pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, h
             .at(planned.origin(&first.path), label)
             .help(first.help.as_deref().unwrap_or(help))
             .with_values(problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0)))
+            .proposes(proposal(planned, first))
             .identified_by(first.to_string());
         let diagnostic = Diagnostic { is_in_baseline: problems.iter().all(|problem| problem.is_old), ..diagnostic };
         Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
     };
     planned.problems.chunk_by(|problem, _| problem.action == Action::Recreate).filter_map(diagnostic).collect()
+}
+
+fn proposal(planned: &Planned, problem: &ApplyProblem) -> Option<Proposal> {
+    let at = planned.origin(&problem.path);
+    let proposal = match problem.correction.as_ref()? {
+        Correction::Key(meant) => Proposal::renaming(at, problem.path.0.last()?.as_key()?, meant),
+        Correction::Quoted => Proposal::new(Applicability::Unsafe, "Put the value in quotes", [Operation::Quote(at)]),
+        Correction::Unquoted => Proposal::new(Applicability::Unsafe, "Remove the quotes", [Operation::Unquote(at)]),
+    };
+    Some(if problem.doubt.is_some() { Proposal { applicability: Applicability::Manual, ..proposal } } else { proposal })
 }

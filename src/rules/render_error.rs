@@ -1,5 +1,5 @@
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Proposal, Rule, Severity};
 use crate::patch::PatchErrorKind;
 use crate::render::{Cause, RenderError};
 use crate::source::SourceError;
@@ -40,6 +40,9 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
     };
     let mut diagnostic =
         Diagnostic::new(&RULE, subject, error.to_string()).at(error.at, "the build stops here").help(help);
+    if let Cause::UnknownField { name, nearest: Some(meant), .. } = &*error.cause {
+        diagnostic.proposals.push(Proposal::renaming(error.at, name, meant));
+    }
     if let Some((origin, what)) = error.related {
         diagnostic = diagnostic.at(origin, what);
     }

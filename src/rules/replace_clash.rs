@@ -1,6 +1,6 @@
 use super::clashes::{Kind, place};
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Rule, Severity};
+use super::{Applicability, Check, Extent, Operation, Proposal, Rule, Severity};
 use crate::render::Role;
 
 pub const RULE: Rule = Rule {
@@ -28,12 +28,19 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             "in {}, {gentler}, or restate the lost value there; or list that patch first",
             context.file_of(second.origin)
         );
+        let [lost, replacing] = [first, second].map(|party| context.file_of(party.origin));
+        let undo = Operation::Remove { at: second.origin, extent: Extent::Field, entry: second.act.author.entry };
+        let ways = [
+            clash.without(first, format!("Remove the lost value from {lost}")),
+            Proposal::new(Applicability::Manual, format!("Remove the replacement from {replacing}"), [undo]),
+        ];
         context.add(
             clash
                 .diagnostic(&RULE, message)
                 .at(second.origin, "this replacement wins")
                 .at(first.origin, "this is lost")
                 .help(help)
+                .proposes(ways)
                 .advises(clash.remedy(second, gentler)),
         );
     }

@@ -1,7 +1,7 @@
 //! A Flux variable that has no value and no default.
 
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Proposal, Rule, Severity};
 use crate::render::UndefinedVariable;
 
 pub const RULE: Rule = Rule {
@@ -21,6 +21,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         };
         let message =
             format!("the variable `{name}` has no value, so Flux leaves an empty string, and from 2.9 on fails");
-        context.add(Diagnostic::new(&RULE, "", message).identified_by(name.as_str()).at(*at, "used here").help(help));
+        let correction = |meant| Proposal::respelling(*at, &format!("${{{name}}}"), &format!("${{{meant}}}"));
+        let diagnostic = Diagnostic::new(&RULE, "", message).identified_by(name.as_str()).at(*at, "used here");
+        context.add(diagnostic.help(help).proposes(nearest.as_ref().map(correction)));
     }
 }

@@ -2,9 +2,9 @@
 
 use super::chart_reads::Reads;
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, ReleaseView, Rule, Severity};
+use super::{Check, Diagnostic, Proposal, ReleaseView, Rule, Severity};
 use crate::render::Inflation;
-use crate::yaml::Path;
+use crate::yaml::{Path, Step};
 
 pub const RULE: Rule = Rule {
     name: "unknown-value",
@@ -27,7 +27,10 @@ fn slips(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             context.add(
                 Diagnostic::new(&RULE, "", message)
                     .at(value.origin, "this is ignored")
-                    .help(format!("Did you mean `{key}`?")),
+                    .help(format!("Did you mean `{key}`?"))
+                    .proposes(
+                        path.0.last().and_then(Step::as_key).map(|old| Proposal::renaming(value.origin, old, key)),
+                    ),
             );
         }
     }

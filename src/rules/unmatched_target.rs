@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::{LayerView, RuleContext};
 use super::near_miss::{self, Affixes, Miss, NearMiss};
-use super::{Check, Diagnostic, Remedy, Rule, Severity};
-use crate::render::{KustomizeId, Search, SearchMiss, Selector, split_image};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
+use crate::render::{Act, KustomizeId, Search, SearchMiss, Selector, split_image};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -52,6 +52,44 @@ fn advice(selector: &Selector, near: &NearMiss<'_>, is_patch: bool) -> String {
     format!("the nearest resource is {id}; to select it, {}{order}", lines.join(" and "))
 }
 
+/// Makes the selector name the near resource. `None` if labels, or a field that is not written, stand in the way.
+fn correction(selector: &Selector, near: &NearMiss<'_>, applicability: Applicability) -> Option<Proposal> {
+    let word = |name: &str| selector.patterns().into_iter().find(|(field, _)| *field == name).map(|(_, it)| &it.word);
+    let mut operations = Vec::new();
+    for Miss { field, actual, origin } in &near.misses {
+        let written = word(field)?;
+        operations.push(match *field {
+            "group" | "version" if !selector.is_target => {
+                let stated = paths::child(&selector.group.word, &selector.version.word);
+                Operation::respell(*origin, &stated, &near.id.api_version)
+            }
+            _ if written.is_empty() => return None,
+            _ if actual.is_empty() || *field == "namespace" && near.id.namespace.is_empty() => {
+                Operation::RemoveKey(*origin)
+            }
+            _ => Operation::respell(*origin, written, actual),
+        });
+    }
+    (!operations.is_empty()).then(|| Proposal::new(applicability, format!("Select {}", near.id), operations))
+}
+
+/// A patch is removed unasked only if nothing suggests that it is meant for a resource that is there.
+fn proposals(act: &Act, selector: &Selector, near: Option<&NearMiss<'_>>, is_doubtful: bool) -> Vec<Proposal> {
+    let removal = |applicability| Proposal::removing_patch(applicability, &act.author);
+    let Some(near) = near else {
+        return vec![removal(if act.failure.is_some() || is_doubtful {
+            Applicability::Manual
+        } else {
+            Applicability::Safe
+        })];
+    };
+    match correction(selector, near, if is_doubtful { Applicability::Manual } else { Applicability::Unsafe }) {
+        Some(correction) if is_doubtful => vec![correction, removal(Applicability::Manual)],
+        Some(correction) => vec![correction, removal(Applicability::Manual).fallback()],
+        None => vec![removal(Applicability::Manual)],
+    }
+}
+
 fn identity(id: &KustomizeId) -> [&str; 3] {
     [&id.kind, &id.namespace, &id.name]
 }
@@ -91,8 +129,9 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         compared += selection.candidates.len();
         let candidates = if compared <= MAX_COMPARED { &selection.candidates[..] } else { &[] };
         let near = near_miss::find(selector, candidates, affixes).filter(|_| selection.deleted.is_empty());
+        let is_taken = near.as_ref().is_some_and(|near| may_be_another(near) && named.contains(&identity(near.id)));
         let help = match &near {
-            Some(near) if may_be_another(near) && named.contains(&identity(near.id)) => format!(
+            Some(near) if is_taken => format!(
                 "{} is near, but has a patch of its own: correct this one only if it is meant for that too, else remove it",
                 near.id
             ),
@@ -115,6 +154,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(at, "this matches nothing")
                 .symptom_of(&act.author)
                 .with_values(&selection.values)
+                .proposes(proposals(act, selector, near.as_ref(), is_taken || compared > MAX_COMPARED))
                 .help(help);
         diagnostic.unless_useful = (is_reusable && act.failure.is_none()).then_some(selector.origin);
         // Without a `target`, what is wrong stands in the patch.
@@ -173,6 +213,7 @@ fn unmatched_image(search: &Search, name: &str, present: &[Node]) -> Diagnostic 
     Diagnostic::new(&RULE, "", format!("the `images` entry for {name} matches no image, so it does nothing"))
         .severity(Severity::Warning)
         .at(search.origin, "this matches nothing")
+        .proposes(near.map(|near| Proposal::respelling(search.origin, name, near)))
         .help(help)
 }
 
@@ -187,5 +228,6 @@ fn unmatched_replacement(selector: &Selector, candidates: &[KustomizeId], affixe
     Diagnostic::new(&RULE, "", format!("the replacement's target {selector} selects no resource, so it gets no value"))
         .severity(if selector.name.is_name() && has_kind { Severity::Error } else { Severity::Warning })
         .at(selector.origin, "this matches nothing")
+        .proposes(near.and_then(|near| correction(selector, &near, Applicability::Unsafe)))
         .help(help)
 }

@@ -1,4 +1,7 @@
-use super::{Check, Diagnostic, RepositoryView, Rule, Severity, named, unknown_rule};
+use super::{
+    ALL, Applicability, Check, Diagnostic, Operation, Proposal, RepositoryView, Rule, Severity, named, unknown_rule,
+};
+use crate::render::nearest;
 use crate::source::SourceError;
 
 pub const RULE: Rule = Rule {
@@ -18,7 +21,13 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
             Some(_) => "remove it, or move it on or just above a line that the finding points at".to_owned(),
         };
         let message = format!("this comment allows `{}`, but silences nothing", allow.rule);
-        diagnostics.push(Diagnostic::new(&RULE, "", message).at(allow.comment, "unused").help(help));
+        let meant = nearest(&allow.rule, ALL.iter().map(|rule| rule.name)).filter(|meant| *meant != allow.rule);
+        let correction = meant.map(|meant| Proposal::respelling(allow.comment, &allow.rule, meant));
+        let removal = Operation::Disallow { comment: allow.comment, rule: allow.rule.clone() };
+        let applicability = if meant.is_some() { Applicability::Unsafe } else { Applicability::Safe };
+        let removal = Proposal::new(applicability, "Remove the allow", [removal]).fallback();
+        let diagnostic = Diagnostic::new(&RULE, "", message).at(allow.comment, "unused").help(help);
+        diagnostics.push(diagnostic.proposes(correction).proposes([removal]));
     }
     Ok(diagnostics)
 }

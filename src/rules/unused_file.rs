@@ -1,5 +1,5 @@
-use super::{Check, Diagnostic, RepositoryView, Rule, Severity};
-use crate::discover::{Unused, unused_files};
+use super::{Applicability, Check, Diagnostic, Operation, Proposal, RepositoryView, Rule, Severity};
+use crate::discover::{Unused, kustomization_of, unused_files};
 use crate::render::Inputs;
 use crate::source::{Source, SourceError, paths};
 
@@ -16,16 +16,32 @@ fn about(source: &Source, path: &str, what: &str) -> Result<Diagnostic, SourceEr
     Ok(Diagnostic::new(&RULE, "", format!("no kustomization reads this {what}")).at(first, "this has no effect"))
 }
 
+/// A patch is no resource, and a resource has nothing to patch, so at most one of the two builds.
+fn listing(source: &Source, path: &str, lister: &str, applicability: Applicability) -> Vec<Proposal> {
+    let Some(file) = kustomization_of(source, lister).and_then(|it| source.read(&it).ok()) else { return Vec::new() };
+    let under = |field| {
+        let operation = Operation::List { kustomization: file.origin(), field, path: paths::relative(path, lister) };
+        Proposal::new(applicability, format!("List it under `{field}`"), [operation]).fallback()
+    };
+    if source.is_folder(path) { vec![under("resources")] } else { vec![under("patches"), under("resources")] }
+}
+
 fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
     let (source, mut diagnostics) = (view.renderer.source(), Vec::new());
     for Unused { file, folder, lister, was_listed } in view.unused {
+        let entry = folder.as_ref().filter(|folder| kustomization_of(source, folder).is_some()).unwrap_or(file);
+        // Whoever takes an entry out may well mean it.
+        let proposals =
+            listing(source, entry, lister, if *was_listed { Applicability::Manual } else { Applicability::Unsafe });
         let lister = source.display(lister);
         let help = if *was_listed {
             format!("the kustomization in {lister} has stopped listing it: list it again, or delete it")
         } else {
             format!("list it in the kustomization in {lister}, or delete it")
         };
-        diagnostics.push(about(source, file, if folder.is_some() { "folder" } else { "file" })?.help(help));
+        diagnostics.push(
+            about(source, file, if folder.is_some() { "folder" } else { "file" })?.help(help).proposes(proposals),
+        );
     }
     // What was unused before is told only on request.
     let Some(is_configured) = view.is_configured.filter(|_| !view.changed_only) else { return Ok(diagnostics) };
@@ -39,8 +55,8 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
             && paths::ancestors(&path).any(|folder| inputs.folders.contains(folder))
             && view.unused.iter().all(|told| told.file != path)
         {
-            diagnostics
-                .push(about(source, &path, "file")?.help("list it under `resources` or `patches`, or delete it"));
+            let diagnostic = about(source, &path, "file")?.help("list it under `resources` or `patches`, or delete it");
+            diagnostics.push(diagnostic.proposes(listing(source, &path, paths::parent(&path), Applicability::Manual)));
         }
     }
     Ok(diagnostics)

@@ -45,6 +45,17 @@ impl File {
         }
     }
 
+    /// Other text as this file would store it: in its encoding, and after its byte order mark.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let bytes = self.bytes();
+        let mark = &bytes[..Encoding::for_bom(bytes).map_or(0, |(_, length)| length)];
+        let unit = if mark == [0xfe, 0xff] { u16::to_be_bytes } else { u16::to_le_bytes };
+        match self.is_utf16() {
+            true => mark.iter().copied().chain(text.encode_utf16().flat_map(unit)).collect(),
+            false => [mark, text.as_bytes()].concat(),
+        }
+    }
+
     pub fn is_utf16(&self) -> bool {
         matches!(self.content, Content::Utf16 { .. })
     }

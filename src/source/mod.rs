@@ -8,6 +8,7 @@ mod commit;
 mod conversion;
 mod differences;
 mod disk;
+mod edited;
 mod file;
 mod git;
 mod git_settings;
@@ -19,6 +20,7 @@ mod once;
 pub mod paths;
 pub mod process;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -34,6 +36,7 @@ pub use once::OnceMap;
 use assembled::Assembled;
 use commit::Commit;
 use disk::Disk;
+use edited::Edited;
 
 pub const MAX_FILE_MIB: u64 = 64;
 const MAX_LINKS: usize = 40;
@@ -79,6 +82,7 @@ enum Tree {
     Disk(Disk),
     Commit(Commit),
     Assembled(Assembled),
+    Edited(Edited),
 }
 
 pub struct Source {
@@ -111,6 +115,21 @@ impl Source {
         Self::new(Tree::Assembled(Assembled::new(from.clone(), files)), from.files.clone())
     }
 
+    /// `under` with new bytes for some of its files, or with none to delete them.
+    pub fn edited(under: &Arc<Source>, files: BTreeMap<String, Option<Vec<u8>>>) -> Self {
+        let changed = files.keys().cloned().collect();
+        let add = |(path, bytes): (String, Option<_>)| {
+            (path.clone(), bytes.map(|it| under.files.add(under.display(&path), it)))
+        };
+        let files = files.into_iter().map(add).collect();
+        Self::new(Tree::Edited(Edited { under: under.clone(), files, changed }), under.files.clone())
+    }
+
+    /// `under` as the other side of a comparison, from which it differs at these paths.
+    pub fn differing(under: &Arc<Source>, changed: BTreeSet<String>) -> Self {
+        Self::new(Tree::Edited(Edited { under: under.clone(), files: BTreeMap::new(), changed }), under.files.clone())
+    }
+
     fn new(tree: Tree, files: Arc<Files>) -> Self {
         let (probes, listings, contents, data) = Default::default();
         Self { tree, files, probes, listings, contents, data }
@@ -125,6 +144,7 @@ impl Source {
             Tree::Disk(disk) => disk,
             Tree::Commit(commit) => commit.work.disk(),
             Tree::Assembled(assembled) => assembled.from.disk(),
+            Tree::Edited(edited) => edited.under.disk(),
         }
     }
 
@@ -146,19 +166,26 @@ impl Source {
         }
     }
 
-    /// The paths at which this commit differs from the work tree; none for the work tree itself.
-    pub fn changed_paths(&self) -> impl Iterator<Item = &str> {
-        let commit = match &self.tree {
-            Tree::Commit(commit) => Some(commit),
-            _ => None,
-        };
-        commit.into_iter().flat_map(Commit::changed_paths)
+    /// The paths at which this commit or edited tree differs from the work tree; none for the work tree itself.
+    pub fn changed_paths(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        match &self.tree {
+            Tree::Commit(commit) => Box::new(commit.changed_paths()),
+            Tree::Edited(edited) => Box::new(edited.changed.iter().map(String::as_str)),
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// Whether a symbolic link that the run has met leads to `path`, or to a folder above it.
+    pub fn is_behind_link(&self, path: &str) -> bool {
+        let links = self.probes.keys_where(|probe| matches!(probe, Ok(Probe::Link(_))));
+        links.iter().filter_map(|link| self.resolve(link).ok()).any(|found| paths::is_within(path, &found.path))
     }
 
     /// What this commit cannot show; `None` for any other tree.
     pub fn gaps(&self) -> Option<&Gaps> {
         match &self.tree {
             Tree::Commit(commit) => Some(&commit.gaps),
+            Tree::Edited(edited) => edited.under.gaps(),
             _ => None,
         }
     }
@@ -193,6 +220,8 @@ impl Source {
             Tree::Disk(disk) => disk.probe(path),
             Tree::Commit(commit) => commit.probe(path),
             Tree::Assembled(assembled) => Ok(assembled.probe(path)),
+            Tree::Edited(edited) if edited.is_deleted(path) => Ok(Probe::Missing),
+            Tree::Edited(edited) => edited.under.probe(path),
         })
     }
 
@@ -267,6 +296,14 @@ impl Source {
             let bytes = match &self.tree {
                 Tree::Disk(disk) => disk.read(path)?,
                 Tree::Assembled(assembled) => return assembled.from.read(&assembled.original(path)),
+                Tree::Edited(edited) => {
+                    return edited
+                        .files
+                        .get(path)
+                        .cloned()
+                        .flatten()
+                        .map_or_else(|| edited.under.read_resolved(found), Ok);
+                }
                 Tree::Commit(commit) => match commit.read(path)? {
                     Some(bytes) => bytes,
                     None => return commit.work.read_resolved(found),
@@ -283,6 +320,9 @@ impl Source {
             _ if found.is_folder => false,
             Tree::Commit(commit) if !commit.has_changed(&found.path) => {
                 return commit.work.read_unless_data(&found.path);
+            }
+            Tree::Edited(edited) if !edited.files.contains_key(&found.path) => {
+                return edited.under.read_unless_data(&found.path);
             }
             Tree::Disk(disk) => self.data.get_or_init(&found.path, || match self.contents.get(&found.path) {
                 Some(known) => known.is_ok_and(|file| file::is_bulk_data(file.bytes())),
@@ -309,6 +349,9 @@ impl Source {
             Tree::Disk(disk) => disk.list(folder, false),
             Tree::Assembled(assembled) => Ok(assembled.list(folder)),
             Tree::Commit(commit) => commit.list(folder, honour_ignores),
+            Tree::Edited(edited) => {
+                Ok(edited.under.list(folder, honour_ignores)?.into_iter().filter(|it| !edited.is_deleted(it)).collect())
+            }
         }
     }
 }

@@ -23,6 +23,14 @@ impl<K: Hash + Eq, V: Clone> OnceMap<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key)?.get().cloned()
     }
 
+    pub fn keys_where(&self, test: impl Fn(&V) -> bool) -> Vec<K>
+    where
+        K: Clone,
+    {
+        let map = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        map.iter().filter(|(_, cell)| cell.get().is_some_and(&test)).map(|(key, _)| key.clone()).collect()
+    }
+
     pub fn get_or_init<Q>(&self, key: &Q, compute: impl FnOnce() -> V) -> V
     where
         K: Borrow<Q>,

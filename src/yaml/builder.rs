@@ -40,6 +40,15 @@ pub(super) struct Builder<F> {
     pub documents: Vec<Document>,
 }
 
+/// Where kustomize's parser departs from the standard.
+pub fn parser_options() -> Options {
+    let mut options = Options::default();
+    options.block_scalar_eof_without_line_feed = true;
+    options.block_scalar_indent_at_least_one = true;
+    options.bom_inside_document_as_content = true;
+    options
+}
+
 impl<F: Fn(usize, usize) -> Origin> Builder<F> {
     pub fn new(locate: F) -> Self {
         Self {
@@ -57,11 +66,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
 
     /// An error comes with its offset in `text`.
     pub fn run(mut self, text: &str) -> Result<Vec<Document>, (ParseError, usize)> {
-        let mut options = Options::default();
-        options.block_scalar_eof_without_line_feed = true;
-        options.block_scalar_indent_at_least_one = true;
-        options.bom_inside_document_as_content = true;
-        let mut parser = Parser::new_from_str_with_options(text, options);
+        let mut parser = Parser::new_from_str_with_options(text, parser_options());
         while let Some(next) = parser.next_event() {
             let (event, span) = next.map_err(|error| {
                 let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());

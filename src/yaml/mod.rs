@@ -14,6 +14,7 @@ mod reprint;
 mod scalar;
 mod shortcut;
 
+pub use builder::parser_options;
 pub use emit::{emit, emit_after, emit_documents};
 pub use json::{from_json, go_json, is_json_longer, to_json, with_json_keys};
 pub use node::{Entry, Node, Text, Value};

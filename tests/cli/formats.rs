@@ -79,7 +79,11 @@ fn any_part_of_the_repository_finds_its_copies() {
 
 #[test]
 fn recording_a_deployed_folder_alone_updates_each_cluster() {
-    let repo = recorded_fleet();
+    let repo = fleet();
+    for cluster in ["prod", "staging"] {
+        repo.edit(&format!("clusters/{cluster}/jobs.yaml"), "  targetNamespace: shop\n", "");
+    }
+    repo.edit("apps/jobs/job.yaml", "{name: migrate}", "{name: migrate, namespace: shop}").run("record");
     let names = Vec::from_iter(baseline(&repo).into_keys());
     repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2").run("record apps/jobs");
     assert_eq!((Vec::from_iter(baseline(&repo).into_keys()), repo.run("record --check").status), (names, 0));
@@ -135,7 +139,7 @@ fn the_objects_of_a_deployer_that_format_one_has_are_followed_when_it_goes() {
     repo.write("clusters/prod/apps.yaml", apps.split("---").next().unwrap());
     assert_eq!(repo.check("").placed_changes(), ["prod jobs delete Job"]);
     repo.write("apps/tasks/job.yaml", repo.read("apps/jobs/migrate.yaml").replace("migrate:1", "migrate:2"));
-    repo.write("clusters/prod/tasks.yaml", flux("tasks", "apps/tasks", ""));
+    repo.write("clusters/prod/tasks.yaml", flux("tasks", "apps/tasks", "").replace("  targetNamespace: shop\n", ""));
     assert_eq!(repo.check("").placed_changes(), ["prod tasks recreate Job"]);
 }
 

@@ -45,6 +45,37 @@ fn a_version_tag_runs_its_release() {
 }
 
 #[test]
+fn a_pinned_commit_runs_the_release_only_if_it_is_the_releases() {
+    let repository = Repository::with_conflict();
+    release(&repository, |archive| archive);
+    let (released, later) = ("1a".repeat(20), "2b".repeat(20));
+    let tag = format!("{ACTION_REPOSITORY}/commits/v{}", env!("CARGO_PKG_VERSION"));
+    repository.github.state().tags.insert(tag, released.clone());
+    assert!(!job_with_cargo(&repository).action_at(&released, &[]).exits(1).stdout.contains("cargo"));
+    let built = job_with_cargo(&repository).action_at(&later, &[]).exits(1);
+    assert!(built.stdout.contains("cargo build") && built.commands()[0].contains("To start in seconds"), "{built:?}");
+    assert!(repository.github.state().other_credentials.is_empty());
+}
+
+#[test]
+fn the_pre_commit_hook_installs_once_with_the_lock_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let hook = folder.path().join(".github/pre-commit.sh");
+    fs::create_dir(folder.path().join(".github")).unwrap();
+    fs::copy(format!("{ACTION_PATH}/.github/pre-commit.sh"), &hook).unwrap();
+    write_script(
+        &folder.path().join("cargo"),
+        &format!("echo \"$*\"\nmkdir -p \"${{!#}}/bin\" && cp '{BINARY}' \"${{!#}}/bin/\""),
+    );
+    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+    let run = || {
+        String::from_utf8(Command::new("bash").arg(&hook).arg("--version").env("PATH", &path).output().unwrap().stdout)
+    };
+    assert!(run().unwrap().starts_with("install --locked "));
+    assert!(run().unwrap().starts_with("patchlint "));
+}
+
+#[test]
 fn a_release_with_the_wrong_checksum_is_not_run() {
     let repository = Repository::with_conflict();
     release(&repository, |archive| &archive[1..]);

@@ -146,6 +146,12 @@ impl Repository {
             "merge_commit_sha": merge,
         });
         self.github.state().pull_request = pull_request.clone();
+        let changed = |name: &str| {
+            let diff = self.git(&["diff", "main...topic", "--", name]);
+            json!({"filename": name, "patch": &diff[diff.find("\n@@").map_or(0, |at| at + 1)..]})
+        };
+        self.github.state().changed_files =
+            self.git(&["diff", "--name-only", "main...topic"]).lines().map(changed).collect();
         self.job("pull_request", &json!({"pull_request": pull_request}), "refs/pull/7/merge")
     }
 

@@ -9,6 +9,7 @@ mod demo;
 mod installation;
 mod publish;
 mod pull_request;
+mod suggestions;
 
 mod job;
 mod runner;

@@ -26,7 +26,7 @@ fn a_new_conflict_is_reported_everywhere_and_its_fix_resolves_it() {
     let job = repository.pull_request_job();
     let run = job.action(&[]).exits(1);
     let comment = repository.github.only_comment();
-    assert_eq!(verdict(&comment), "### ❌ patchlint: 1 error, 1 change");
+    assert_eq!(verdict(&comment), "### ❌ patchlint: 1 error · 1 app changes");
     assert_eq!(run.summary.lines().next(), Some(verdict(&comment)));
     assert_eq!(run.commands().len(), 2);
     for (annotation, file) in run.commands().into_iter().zip(["prod/save-cost.yaml", "prod/scale-up.yaml"]) {
@@ -47,7 +47,10 @@ fn a_new_conflict_is_reported_everywhere_and_its_fix_resolves_it() {
         repository.git(&["rm", "--quiet", "--ignore-unmatch", "prod/scale-up.yaml"]);
         repository.commit();
         assert!(repository.pull_request_job().action(&[]).exits(0).commands().is_empty());
-        assert_eq!(verdict(&repository.github.only_comment()), "### ✅ patchlint: resolved, no problems, 1 change");
+        assert_eq!(
+            verdict(&repository.github.only_comment()),
+            "### ✅ patchlint: resolved, no problems · 1 app changes"
+        );
     }
 }
 
@@ -74,7 +77,7 @@ fn a_pull_request_that_only_deletes_a_target_gets_a_comment() {
     repository.git(&["rm", "--quiet", "-r", "extra"]);
     repository.commit();
     repository.pull_request_job().action(&[]).exits(0);
-    assert!(repository.github.only_comment().contains("`Deployment/extra` is **deleted**"));
+    assert!(repository.github.only_comment().contains("**Deletes** Deployment `extra`"));
 }
 
 #[test]
@@ -93,7 +96,7 @@ fn three_thousand_changes_fit_and_leave_the_finding_whole() {
     assert_eq!(run.outputs["changes"], "3001");
     let comment = repository.github.only_comment();
     assert!(comment.len() <= 65_000 && run.summary.len() < 1 << 20);
-    for part in ["replicas: 5", "replicas: 2", "| `settings` |  |  |  | 3000 |", "/acme/shop/actions/runs/1)"] {
+    for part in ["replicas: 5", "replicas: 2", "<br>2997 more updates |", "/acme/shop/actions/runs/1)"] {
         assert!(comment.contains(part), "{part} is not in {comment}");
     }
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
@@ -139,7 +142,7 @@ fn sarif_is_uploaded_despite_findings_and_its_fingerprints_survive_moved_lines()
     let after = result();
     assert_eq!(after["locations"][0]["physicalLocation"]["region"]["startLine"], 7);
     assert_eq!(after["partialFingerprints"], before["partialFingerprints"]);
-    assert_ne!(after["partialFingerprints"]["primaryLocationLineHash"], "");
+    assert_eq!(after["partialFingerprints"]["patchlint/v1"].as_str().map(str::len), Some(24));
 }
 
 #[test]

@@ -27,6 +27,11 @@ pub struct State {
     /// Pull request 7; null for one that the token cannot see.
     pub pull_request: Value,
     pub comments: Vec<Value>,
+    /// The pull request's files, each with its `filename` and `patch`.
+    pub changed_files: Vec<Value>,
+    pub reviews: Vec<Value>,
+    /// The commits of tags, by `OWNER/NAME/commits/TAG`.
+    pub tags: HashMap<String, String>,
     /// What happens to the next writes.
     pub faults: VecDeque<Fault>,
     /// What is served outside the API.
@@ -201,13 +206,47 @@ impl State {
                 }
                 response
             }
-            _ => refuse(404, "Not Found"),
+            "pulls/7/files" => answer(200, &json!(self.changed_files)),
+            "pulls/7/comments" => {
+                answer(200, &self.reviews.iter().flat_map(|it| it["comments"].as_array().unwrap().clone()).collect())
+            }
+            _ => match path.strip_prefix("/repos/").and_then(|tag| self.tags.get(tag)) {
+                Some(commit) => Response { status: 200, header: String::new(), body: commit.clone().into_bytes() },
+                None => refuse(404, "Not Found"),
+            },
         }
+    }
+
+    /// As on GitHub, all of a comment's lines must lie in one hunk of the diff.
+    fn is_in_diff(&self, comment: &Value) -> bool {
+        let last = comment["line"].as_u64().unwrap();
+        let first = comment["start_line"].as_u64().unwrap_or(last);
+        let patches = self.changed_files.iter().filter(|file| file["filename"] == comment["path"]);
+        patches.flat_map(|file| file["patch"].as_str().unwrap().lines()).filter(|line| line.starts_with("@@")).any(
+            |header| {
+                let range = header.split(['+', ' ']).nth(3).unwrap();
+                let (start, length) = range.split_once(',').unwrap_or((range, "1"));
+                let start: u64 = start.parse().unwrap();
+                start <= first && last < start + length.parse::<u64>().unwrap()
+            },
+        )
+    }
+
+    fn review(&mut self, review: &Value) -> Response {
+        let is_placed = review["comments"].as_array().unwrap().iter().all(|comment| self.is_in_diff(comment));
+        if !is_placed || review["commit_id"] != self.pull_request["head"]["sha"] {
+            return refuse(422, "Unprocessable Entity");
+        }
+        self.reviews.push(review.clone());
+        answer(200, &json!({"id": self.reviews.len()}))
     }
 
     fn write(&mut self, request: &Request) -> Response {
         if self.is_read_only {
             return refuse(403, "Resource not accessible by integration");
+        }
+        if request.target == format!("/repos/{REPOSITORY}/pulls/7/reviews") {
+            return self.review(&request.body);
         }
         let Some(body) = request.body["body"].as_str().filter(|body| body.chars().count() <= 65_536) else {
             return refuse(422, "Validation Failed");

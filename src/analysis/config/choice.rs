@@ -8,7 +8,11 @@ use crate::mask::{Mask, MaskConfig};
 use crate::source::{Source, paths};
 use crate::text::note;
 
+/// How the note on a looser configuration starts.
+pub const LOOSENED: &str = "This change loosens";
+
 /// Where to look, on either side of a pull request.
+#[derive(Clone)]
 pub enum ConfigPlace {
     Named(String),
     Near {
@@ -114,13 +118,13 @@ impl Workspace {
             match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
                 Some(found) if found.is_empty() => {}
                 Some(found) => {
-                    notes.push(format!("This change loosens {file}: it {}.", found.join("; it ")));
+                    notes.push(format!("{LOOSENED} {file}: it {}.", found.join("; it ")));
                     self.is_loosened = true;
                 }
                 None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
             }
         }
-        self.mask = Mask::new(&masks);
+        self.mask = Mask::new(&masks).into();
         Ok(notes)
     }
 }

@@ -66,15 +66,13 @@ impl Matcher<'_> {
         let vague: Vec<String> =
             slots.iter().filter(|it| !it.undecided.is_empty()).map(|it| it.name().into()).collect();
         let mut matched = self.finish(slots);
-        matched.uncompared.extend(vague.into_iter().map(|path| Unchecked {
-            reason: format!("in {path}, a name holds a variable that only one side can fill in"),
-            remedy: "make sure that the variable keeps its value".to_owned(),
-            path,
-        }));
+        for name in vague {
+            let reason = format!("in {name}, a name holds a variable that only one side can fill in");
+            matched.uncompared.push(Unchecked::of_target(&name, reason, "make sure that the variable keeps its value"));
+        }
         matched.notes.extend(note("Not compared, since the base commit does not render them", &unknown));
         let (reason, remedy) = ("the base commit does not render", "compare with a recording or a cluster");
-        let unchecked =
-            |path: String| Unchecked { reason: format!("{reason} {path}"), remedy: remedy.to_owned(), path };
+        let unchecked = |name: String| Unchecked::of_target(&name, format!("{reason} {name}"), remedy);
         matched.uncompared.extend(unknown.into_iter().map(unchecked));
         matched
     }

@@ -208,11 +208,7 @@ fn leave_out_unrecordable(rows: &mut Rows<'_>, counterparts: &mut Vec<Option<usi
     for (row, counterpart) in std::mem::take(&mut rows.current).into_iter().zip(std::mem::take(counterparts)) {
         match row.unrecordable {
             Some((why, remedy)) if counterpart.is_none() => {
-                left_out.push(Unchecked {
-                    path: row.name().to_owned(),
-                    reason: why.to_owned(),
-                    remedy: remedy.to_owned(),
-                });
+                left_out.push(Unchecked::of_target(row.name(), why, remedy));
             }
             // It is listed as skipped.
             None if counterpart.is_none() && !row.gaps().is_empty() && !row.fails() => {}

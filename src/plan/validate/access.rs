@@ -12,7 +12,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
                 .each("rules")
                 .for_each(|rule| problems.forbid(&rule, &["nonResourceURLs"], "in a Role, only in a ClusterRole"));
         }
-        "PolicyRule" if ["apiGroups", "resources", "resourceNames"].iter().any(|field| place.has(field)) && place.has("nonResourceURLs") => {
+        "PolicyRule"
+            if ["apiGroups", "resources", "resourceNames"].iter().any(|field| place.has(field))
+                && place.has("nonResourceURLs") =>
+        {
             problems.forbid(place, &["nonResourceURLs"], "in a rule about resources");
         }
         "PolicyRule" if !place.has("nonResourceURLs") => problems.require(place, &["apiGroups", "resources"]),

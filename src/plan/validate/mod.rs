@@ -33,7 +33,7 @@ mod workload;
 pub use ageing::unknown_version;
 pub use immutable::Update;
 pub use metadata::stale_version;
-pub use structure::{ADD_QUOTES, UNKNOWN_FIELD, check_structure};
+pub use structure::{UNKNOWN_FIELD, check_structure};
 
 use rustc_hash::FxHashSet;
 

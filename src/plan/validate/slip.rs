@@ -4,26 +4,28 @@
 //! another level it must also take the value.
 
 use super::field::Field;
-use super::structure::{expectation, nearest_field};
+use super::structure::{UNKNOWN_FIELD, expectation, nearest_field};
+use crate::plan::{ApplyProblem, Correction};
 use crate::schema::Schema;
 use crate::yaml::{Node, Step};
 
-/// What to write instead of an unknown `field`, if it stands for a known one.
-pub(super) fn correction(manifest: &Node, root: &Schema, field: &Field) -> Option<String> {
+/// The problem with an unknown `field` and what to write instead, if it stands for a known one.
+pub(super) fn correction(manifest: &Node, root: &Schema, field: &Field) -> Option<ApplyProblem> {
     let path = field.path();
+    let problem = ApplyProblem::invalid(path.clone(), UNKNOWN_FIELD);
     let around = path.0.split_last()?.1;
     let (map, schema) = (manifest.follow(around)?, root.follow(around));
     if let Some(nearest) = nearest_field(schema, field.name()).filter(|nearest| map.get(nearest).is_none()) {
-        return Some(format!("Did you mean `{nearest}`?"));
+        return Some(problem.corrected(Correction::Key(nearest.to_owned())));
     }
     if let Some(home) = home_below(map, schema, field, 2).or_else(|| only_home(map, schema, field)) {
-        return Some(format!("It belongs under `{home}`."));
+        return Some(problem.help(format!("It belongs under `{home}`.")));
     }
     let mut above = around;
     for distance in ["one level", "two levels"] {
         above = &above[..above.iter().rposition(|step| matches!(step, Step::Key(_)))?];
         if has_room(manifest.follow(above), root.follow(above), field) {
-            return Some(format!("It belongs {distance} up."));
+            return Some(problem.help(format!("It belongs {distance} up.")));
         }
     }
     None

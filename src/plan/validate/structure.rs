@@ -2,9 +2,9 @@
 
 use super::field::Field;
 use super::{ageing, slip};
-use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::is_templated;
+use crate::plan::{ApplyProblem, Correction};
 use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
 use crate::yaml::{Entry, Kind, Node, Step, Style};
@@ -80,23 +80,21 @@ impl Walk<'_> {
         let has_it = |schema: &Schema| schema.fields().into_iter().flatten().any(|it| it.0.eq_ignore_ascii_case(name));
         let known = || parent.fields().into_iter().flatten();
         let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
-        let hint = match (nearest_field(parent, name), home) {
-            (Some(nearest), _) => Some(format!("Did you mean `{nearest}`?")),
-            (_, Some(home)) => Some(format!("It belongs under `{home}`.")),
-            _ if has_it(outer) => Some("It belongs one level up.".to_owned()),
-            _ => self.distant_home(field, parent),
-        };
         let problem = ApplyProblem::invalid(field.path(), UNKNOWN_FIELD);
+        let problem = match (nearest_field(parent, name), home) {
+            (Some(nearest), _) => problem.corrected(Correction::Key(nearest.to_owned())),
+            (_, Some(home)) => problem.help(format!("It belongs under `{home}`.")),
+            _ if has_it(outer) => problem.help("It belongs one level up."),
+            _ => ApplyProblem { help: self.distant_home(field, parent), ..problem },
+        };
         if let Some(project) = self.root.catalogued_from.filter(|_| !parent.is_builtin()) {
-            return match slip::correction(self.manifest, self.root, field) {
-                Some(correction) => problem.help(correction),
-                None => ApplyProblem { help: hint, ..problem.doubted(Some(ageing::doubt_of(project))) },
-            };
+            let slip = slip::correction(self.manifest, self.root, field);
+            return slip.unwrap_or_else(|| problem.doubted(Some(ageing::doubt_of(project))));
         }
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
         let doubt = match self.version {
             _ if !parent.is_builtin() => None,
-            _ if hint.is_some() => None,
+            _ if problem.help.is_some() => None,
             Some(stated) if stated > Version::OF_SCHEMA => {
                 Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
             }
@@ -106,7 +104,7 @@ impl Walk<'_> {
             )),
             _ => None,
         };
-        ApplyProblem { help: hint, ..problem.doubted(doubt) }
+        problem.doubted(doubt)
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.
@@ -160,23 +158,19 @@ pub(super) fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
     (!fits).then_some(expected)
 }
 
-pub const ADD_QUOTES: &str = "Put the value in quotes.";
-
 fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
     let scalar = place.node.as_scalar();
     let unquoted = scalar
         .filter(|scalar| scalar.style != Style::Plain)
         .map(|scalar| Node::plain(scalar.text.clone(), place.node.origin));
-    let (found, help) = match place.schema.shape {
+    let (found, correction) = match place.schema.shape {
         Shape::Bytes | Shape::Quantity if place.node.as_str().is_some() => (String::new(), None),
-        Shape::String if scalar.is_some() => (format!(", not {}", place.node.shape()), Some(ADD_QUOTES)),
+        Shape::String if scalar.is_some() => (format!(", not {}", place.node.shape()), Some(Correction::Quoted)),
         ref shape => {
             let fits_unquoted = unquoted.is_some_and(|value| expectation(&value, shape).is_none());
-            (format!(", not {}", place.node.shape()), fits_unquoted.then_some("Remove the quotes."))
+            (format!(", not {}", place.node.shape()), fits_unquoted.then_some(Correction::Unquoted))
         }
     };
-    ApplyProblem {
-        help: help.map(Into::into),
-        ..ApplyProblem::invalid(place.path(), format!("must be {expected}{found}"))
-    }
+    let problem = ApplyProblem::invalid(place.path(), format!("must be {expected}{found}"));
+    correction.into_iter().fold(problem, ApplyProblem::corrected)
 }

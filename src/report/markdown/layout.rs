@@ -16,15 +16,15 @@ struct Entry {
 }
 
 impl Section {
-    /// A section under a heading. Each entry is a list of its forms, shortest first.
-    pub fn open(title: &str, entries: impl Iterator<Item = Vec<String>>) -> Self {
+    /// Each entry is a list of its forms, shortest first.
+    pub fn open(entries: impl Iterator<Item = Vec<String>>) -> Self {
         let entries = entries.map(|forms| Entry { forms, chosen: None }).collect();
-        Self { opening: format!("#### {title}\n\n"), entries, is_folded: false }
+        Self { opening: String::new(), entries, is_folded: false }
     }
 
     /// A section that shows only its title and size until it is clicked.
     pub fn folded(title: &str, entries: impl Iterator<Item = Vec<String>>) -> Self {
-        let section = Self::open(title, entries);
+        let section = Self::open(entries);
         let opening = format!("<details><summary><b>{title} ({})</b></summary>\n\n", section.entries.len());
         Self { opening, is_folded: true, ..section }
     }

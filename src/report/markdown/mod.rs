@@ -1,19 +1,19 @@
 //! The pull request comment and the job summary.
 
+mod diffs;
 mod entries;
 mod escape;
 mod layout;
 #[cfg(test)]
 mod tests;
 
+use super::overview::{Outcome, Overview};
 use super::text::{self, count};
-use super::{Report, Tally, grouping, releases};
+use super::{Finding, Fix, Report, releases};
 use layout::Section;
 
 /// A list longer than this is folded.
 const UNFOLDED_ENTRIES: usize = 12;
-/// Parts what the pull request does from the small print.
-const RULE: &str = "---\n\n";
 
 /// Where the checked files can be seen.
 #[derive(Clone, Debug)]
@@ -41,99 +41,94 @@ pub struct Options<'a> {
     pub key: Option<&'a str>,
     /// Whether an earlier report on this pull request had new findings.
     pub had_findings: bool,
+    /// The job summary also lists what the pull request does not touch, which a comment only counts.
+    pub is_summary: bool,
 }
 
 pub fn render(report: &Report, options: &Options) -> String {
-    let (links, tally, groups) = (options.links, Tally::of(report), grouping::groups(&report.changes));
-    let findings = |existing| report.findings.iter().filter(move |finding| finding.existing == existing);
-    let list = |title, entries: Vec<Vec<String>>| match entries.len() {
-        0..=UNFOLDED_ENTRIES => Section::open(title, entries.into_iter()),
-        _ => Section::folded(title, entries.into_iter()),
+    let (overview, links, is_summary) = (&Overview::of(report), options.links, options.is_summary);
+    let mut new = Section::open(overview.new.iter().map(|finding| entries::finding(finding, overview, links)));
+    let has_clusters = overview.rows.iter().any(|row| !row.clusters.is_empty());
+    let rows = overview.rows.iter().map(|row| entries::row(row, overview, has_clusters));
+    let mut table = Section::open(rows).starting_with(entries::table_head(has_clusters));
+    let chapters = releases::chapters(report, is_summary);
+    let diffs = Vec::from_iter(chapters.iter().flat_map(|chapter| diffs::of_chapter(chapter, options)));
+    let mut diffs = match diffs.len() {
+        0..=UNFOLDED_ENTRIES => Section::open(diffs.into_iter()),
+        _ => Section::folded("Diffs", diffs.into_iter()),
     };
-    let mut new = Section::open("Findings", findings(false).map(|finding| entries::new_finding(finding, links)));
-    let mut edits = list("Not checked", report.unchecked.iter().map(entries::unchecked_edit).collect());
-    let mut risks = list("Risky changes", groups.iter().filter_map(|group| entries::risk(group, links)).collect());
-    let mut unapplied = list("The controller will not do this", entries::unapplied(report));
-    let mut table = list("Targets", entries::table_rows(report)).starting_with(entries::TABLE_HEAD);
-    let chapters = releases::chapters(report);
-    let mut releases = list("Helm releases", chapters.iter().filter_map(entries::release).collect());
-    let mut diffs = list("Changes", chapters.iter().flat_map(|chapter| entries::changes(chapter, links)).collect());
-    let mut existing = Section::folded(
-        "Findings that the base already has",
-        findings(true).map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, links))]),
-    );
-    let mut unchecked = Section::folded(
-        "Targets that were not checked",
-        report.distinct_targets().filter_map(entries::unchecked_target),
-    );
-    let mut notes =
-        Section::folded("Notes", report.notes.iter().map(|note| vec![format!("- Note: {}\n", escape::prose(note))]));
+    let existing = overview.existing.iter().filter(|_| is_summary || overview.fails_for_existing());
+    let existing = existing.map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, overview, links))]);
+    let mut existing = Section::folded("Findings that the base already has", existing);
+    let unrendered = overview.unrendered().filter(|target| is_summary || target.edited.is_none());
+    let unrendered = unrendered.map(|target| entries::unrendered(target, overview));
+    let mut unrendered = Section::folded("Targets that were not checked", unrendered);
+    let prose = |note: &String| escape::prose(&overview.names.plain(note));
+    let notes = report.notes.iter().filter(|note| Some(*note) != overview.loosening());
+    let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
 
-    let mut page = format!("### {}\n\n", verdict(report, &tally, options));
+    let mut page = format!("### {}\n\n", verdict(overview, options));
+    page.extend(overview.loosening().map(|note| format!("⚠️ {}\n\n", prose(note))));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
-    let footer = footer(report, &tally, links);
-    let frames = [&edits, &new, &risks, &releases, &unapplied, &table, &diffs, &existing, &unchecked, &notes]
-        .map(Section::frame_size);
-    let fixed = page.len() + shortened.len() + RULE.len() + footer.len() + frames.iter().sum::<usize>();
+    let footer = footer(overview, options);
+    let frames = [&new, &table, &diffs, &existing, &unrendered, &notes].map(Section::frame_size);
+    let fixed = page.len() + shortened.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
     // What matters most gets its room first, and nothing gets any after the first step that falls short.
     let is_whole = new.raise(0, room)
-        && edits.raise(0, room)
-        && new.raise(1, room)
-        && risks.raise(0, room)
-        && releases.raise(0, room)
-        && unapplied.raise(0, room)
-        && unchecked.raise(0, room)
-        && notes.raise(0, room)
-        && existing.raise(0, room)
         && table.raise(0, room)
+        && new.raise(1, room)
+        && notes.raise(0, room)
+        && unrendered.raise(0, room)
+        && existing.raise(0, room)
         && (0..3).all(|level| diffs.raise(level, room));
     if !is_whole {
         page += &shortened;
     }
-    for section in [edits, new, risks, releases, unapplied, table, diffs] {
-        section.write_to(&mut page);
-    }
-    page += RULE;
-    for section in [existing, unchecked, notes] {
+    for section in [new, table, diffs, existing, unrendered, notes] {
         section.write_to(&mut page);
     }
     page + &footer
 }
 
-fn verdict(report: &Report, tally: &Tally, options: &Options) -> String {
-    let unchecked = tally.failed_targets + tally.skipped_targets;
-    let icon = if report.failed || tally.errors > 0 {
-        "❌"
-    } else if tally.warnings > 0 || unchecked > 0 || tally.unchecked > 0 {
-        "⚠️"
-    } else {
-        "✅"
-    };
-    let mut parts: Vec<String> = [(tally.errors, "error"), (tally.warnings, "warning")]
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| count(number, noun))
-        .collect();
-    if parts.is_empty() {
-        let resolved = if options.had_findings { "resolved, " } else { "" };
-        parts.push(format!("{resolved}no {}problems", if tally.existing > 0 { "new " } else { "" }));
-        if report.failed && tally.existing > 0 {
-            parts.push(format!("{} existing", tally.existing));
-        }
-    }
-    parts.extend(tally.about_changes("no changes"));
-    if unchecked > 0 && tally.unchecked == 0 {
-        parts.push(format!("{} not checked", count(unchecked, "target")));
-    }
-    let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();
-    format!("{icon} patchlint{key}: {}", parts.join(", "))
+/// A review comment that suggests `text` for its lines. `None` if a code block cannot hold that as it is.
+pub fn suggestion(finding: &Finding, fix: &Fix, text: &str) -> Option<String> {
+    let block = escape::block("suggestion", text.lines());
+    let heading = format!(
+        "**Fix:** {}\n\n{} · {}",
+        escape::prose(&fix.title),
+        escape::code(&finding.rule),
+        escape::prose(&finding.message)
+    );
+    block.lines().skip(1).zip(text.lines()).all(|(shown, line)| shown == line).then(|| format!("{heading}\n\n{block}"))
 }
 
-fn footer(report: &Report, tally: &Tally, links: Option<&Links>) -> String {
-    let mut parts = vec![tally.summary()];
-    parts.extend(links.map(|links| format!("checked at {}", links.commit.get(..7).unwrap_or(&links.commit))));
+fn verdict(overview: &Overview<'_>, options: &Options) -> String {
+    let icon = match overview.outcome() {
+        Outcome::Failed => "❌",
+        Outcome::Doubtful => "⚠️",
+        Outcome::Clean => "✅",
+    };
+    let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();
+    format!("{icon} patchlint{key}: {}", overview.verdict(options.had_findings))
+}
+
+fn footer(overview: &Overview<'_>, options: &Options) -> String {
+    let (report, tally, apps) = (overview.report, &overview.tally, overview.names.count_apps());
+    let affected = super::grouping::distinct(overview.rows.iter().flat_map(|row| &row.apps)).len();
+    let mut parts = match report.baseline {
+        Some(_) => vec![format!("{affected} of {} affected", count(apps.max(affected), "app"))],
+        None => vec![count(apps, "app")],
+    };
+    parts.extend((tally.allowed > 0).then(|| format!("{} allowed", count(tally.allowed, "finding"))));
+    parts.extend(options.links.map(|links| format!("checked at {}", links.commit.get(..7).unwrap_or(&links.commit))));
     parts.extend(report.baseline.as_deref().map(|baseline| format!("compared with {}", escape::prose(baseline))));
+    let untouched = overview.unrendered().filter(|target| target.edited == Some(false)).count();
+    let older = [(tally.existing, "older finding"), (untouched, "unchecked target"), (tally.pending, "pending change")];
+    let older = Vec::from_iter(older.into_iter().filter(|(number, _)| *number > 0).map(|(it, noun)| count(it, noun)));
+    if !older.is_empty() && !options.is_summary {
+        parts.push(format!("not from this pull request, and listed in the job summary: {}", older.join(", ")));
+    }
     format!("<sub>{}</sub>\n", parts.join(" · "))
 }

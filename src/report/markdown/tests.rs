@@ -50,7 +50,7 @@ fn one_change_in_forty_overlays_appears_once_and_lists_them() {
     let changes = (0..40).map(|number| samples::update(&format!("overlays/{number}"), "api", 2)).collect();
     let page = page(&Report { changes, ..Report::default() }, Some(65_000));
     assert_eq!(page.matches("```diff").count(), 1);
-    assert!(page.contains("in 40 targets</summary>") && page.contains("`overlays/38`, `overlays/39`.\n"), "{page}");
+    assert!(page.contains("in 40 apps</summary>") && page.contains("`overlays/38`, `overlays/39`.\n"), "{page}");
 }
 
 #[test]
@@ -63,9 +63,9 @@ fn detail_goes_in_steps_and_diffs_go_before_findings() {
         assert!(page.len() <= limit && page.contains("See the job summary"), "{limit}");
         assert_eq!(page.matches("<details>").count(), page.matches("</details>").count());
         assert_eq!(page.matches("```").count() % 2, 0);
-        let (named, quoted) = (page.matches("`conflicting-patches`").count(), page.matches("**Fix:**").count());
+        let (named, quoted) = (page.matches("`conflicting-patches`").count(), page.matches("**Help:**").count());
         assert!(quoted == 0 || named == 10, "{page}");
-        assert!(quoted == 10 || !page.contains("Deployment/api<") && !page.contains("**update**"), "{page}");
+        assert!(quoted == 10 || !page.contains("Deployment/api<") && !page.contains("<b>update</b>"), "{page}");
     }
 }
 
@@ -75,7 +75,7 @@ fn one_huge_diff_does_not_crowd_out_the_others() {
     report.changes[0].diff += &"+  line: of a large resource\n".repeat(10_000);
     let page = page(&report, Some(65_000));
     assert_eq!(page.matches("```diff").count(), 3);
-    assert!(page.contains("*9984 lines not shown.*"), "{page}");
+    assert!(page.contains("*9983 lines not shown.*"), "{page}");
 }
 
 #[test]

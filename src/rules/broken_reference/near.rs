@@ -6,7 +6,7 @@ use super::Open;
 use crate::plan::stem;
 use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, PODS, Placed, Reference};
 use crate::rules::slips::is_slip;
-use crate::rules::{Diagnostic, Severity};
+use crate::rules::{Diagnostic, Proposal, Severity};
 
 /// Past so many pairs of a reference and a thing in one cluster, names are not searched for slips.
 const MAX_PAIRS: usize = 4_000_000;
@@ -62,24 +62,26 @@ impl<'a> NearMisses<'a> {
             // A cluster's name is a value of its Secret.
             let meant =
                 if kind == ARGO_CLUSTER { "the name in this Secret".to_owned() } else { format!("`{}`", id.name) };
-            let (label, help) = if is_beside && is_spare && stem(id).is_some_and(|stem| stem.name == *name) {
+            let correction = Proposal::respelling(open.reference.origin, name, &id.name);
+            let (label, help, correction) = if is_beside && is_spare && stem(id).is_some_and(|stem| stem.name == *name)
+            {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
-                ("this gets a hash after its name", help.to_owned())
+                ("this gets a hash after its name", help.to_owned(), None)
             } else if is_beside && is_spare && id.name == *name {
                 let help =
                     format!("It is in the namespace {}, and is looked for in {}.", near.namespace, open.namespace);
-                ("this is in another namespace", help)
+                ("this is in another namespace", help, None)
             } else if !near.may_be_in(open.namespace) || is_private && !is_spare {
                 continue;
             } else if is_slip(name, &id.name) && !self.may_be_an_operators(open) {
-                ("this has nearly that name", format!("Did you mean {meant}?"))
+                ("this has nearly that name", format!("Did you mean {meant}?"), Some(correction))
             } else if is_private && is_added && id.name.contains(&**name) && is_new() {
-                ("this is new, and nothing uses it", format!("Did you mean {meant}?"))
+                ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
             } else {
                 continue;
             };
-            return Some(warning(open, near, label, help));
+            return Some(warning(open, near, label, help).proposes(correction.filter(|_| kind != ARGO_CLUSTER)));
         }
         None
     }
@@ -115,10 +117,12 @@ impl<'a> NearMisses<'a> {
 /// Keys may be added by hand, and a pod's ports by a sidecar, but a Service has just its own.
 fn near_part(open: &Open<'_>, holder: &Placed<'_>) -> Option<Diagnostic> {
     let (part, parts) = (open.reference.part.as_ref()?, holder.thing.parts.as_deref()?);
-    let help = match parts.iter().find(|own| is_slip(&part.name, own)) {
+    let meant = parts.iter().find(|own| is_slip(&part.name, own));
+    let help = match meant {
         Some(meant) => format!("Did you mean `{meant}`?"),
         None if holder.thing.id.kind == "Service" => format!("Its ports are {}.", crate::text::list(parts, 6)),
         None => return None,
     };
-    Some(warning(open, holder, &format!("this has no such {}", part.noun), help))
+    let correction = meant.map(|meant| Proposal::respelling(part.origin, &part.name, meant));
+    Some(warning(open, holder, &format!("this has no such {}", part.noun), help).proposes(correction))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
-use super::{Excerpt, Location, text};
+use crate::report::{Excerpt, Location, text};
 
 /// miette's time grows with the square of the labels.
 const MAX_QUOTED: usize = 20;

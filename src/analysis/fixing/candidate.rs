@@ -1,0 +1,90 @@
+//! A proposal that could be put into text, and waits for its trial.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::{Analysis, Workspace};
+use crate::fix::{Editor, Edits};
+use crate::rules::{Applicability, Operation, Proposal};
+
+pub struct Candidate {
+    /// Its number in the analysis.
+    pub finding: usize,
+    /// Its place among that finding's proposals.
+    pub rank: usize,
+    pub proposal: Proposal,
+    pub edits: Edits,
+    /// What to try if it fails.
+    pub fallback: Option<Box<Candidate>>,
+}
+
+impl Candidate {
+    pub fn all_of(finding: usize, analysis: &Analysis, workspace: &Workspace, editor: &Editor<'_>) -> Vec<Self> {
+        let is_in_work_tree = |edits: &Edits| {
+            let is_own =
+                |file: &crate::source::File| workspace.source.read(&file.path).is_ok_and(|it| it.id == file.id);
+            !workspace.has_piped_input() && edits.files.iter().all(|edit| is_own(&edit.file))
+        };
+        let proposals = &analysis.findings[finding].diagnostic.proposals;
+        let mut all = Vec::new();
+        for (rank, ways) in proposals.chunk_by(|_, next| next.is_fallback).enumerate() {
+            let mut chain = Vec::new();
+            for proposal in ways {
+                let Some(edits) = editor.edits(&proposal.operations).filter(is_in_work_tree) else { continue };
+                // In a pull request, a patch file that loses its entry would be an `unused-file`.
+                if analysis.base.is_some() && !edits.unlisted.is_empty() {
+                    let mut tidy =
+                        Proposal { title: format!("{}, and delete its file", proposal.title), ..proposal.clone() };
+                    tidy.operations.extend(edits.unlisted.iter().copied().map(Operation::DeleteFile));
+                    chain.extend(editor.edits(&tidy.operations).filter(is_in_work_tree).map(|edits| (tidy, edits)));
+                }
+                chain.push((proposal.clone(), edits));
+            }
+            let link = |next: Option<Self>, (proposal, edits)| {
+                Some(Self { finding, rank, proposal, edits, fallback: next.map(Box::new) })
+            };
+            all.extend(chain.into_iter().rev().fold(None, link));
+        }
+        all
+    }
+
+    /// A fallback is never applied in place of a fix that was not allowed, which may be what the author meant.
+    pub fn limited_to(mut self, limit: Applicability) -> Option<Self> {
+        self.fallback = self.fallback.and_then(|next| next.limited_to(limit)).map(Box::new);
+        (self.proposal.applicability <= limit).then_some(self)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.edits.files.iter().map(|edit| edit.file.path.as_str())
+    }
+}
+
+/// Targets, each with a resource in it.
+type Claims<'a> = FxHashSet<(&'a str, &'a str)>;
+
+/// Fixes for different resources, or in different targets, do not bear on each other, and so share a trial.
+pub fn batches(candidates: impl IntoIterator<Item = Candidate>, analysis: &Analysis) -> VecDeque<Vec<Candidate>> {
+    let mut batches: Vec<(Vec<Candidate>, Claims<'_>)> = Vec::new();
+    for candidate in candidates {
+        let finding = &analysis.findings[candidate.finding];
+        let subjects =
+            || finding.subjects.iter().map(|(name, fingerprint)| if name.is_empty() { fingerprint } else { name });
+        let targets = finding.targets.iter().map(String::as_str).chain(finding.targets.is_empty().then_some(""));
+        let claims = Vec::from_iter(targets.flat_map(|target| subjects().map(move |it| (target, it.as_str()))));
+        // A safe fix must show that its targets stay the same, so it shares with none that changes them.
+        let is_safe = |candidate: &Candidate| candidate.proposal.applicability == Applicability::Safe;
+        let has_room = |(members, taken): &&mut (Vec<Candidate>, Claims<'_>)| {
+            is_safe(&members[0]) == is_safe(&candidate) && claims.iter().all(|claim| !taken.contains(claim))
+        };
+        match batches.iter_mut().find(has_room) {
+            Some((members, taken)) => {
+                taken.extend(claims);
+                members.push(candidate);
+            }
+            None => batches.push((vec![candidate], claims.into_iter().collect())),
+        }
+    }
+    batches.sort_by_key(|(members, _)| members[0].proposal.applicability);
+    batches.into_iter().map(|(members, _)| members).collect()
+}

@@ -1,0 +1,124 @@
+//! Proves the rules' proposals by trying them in memory, and applies those that hold.
+
+mod candidate;
+mod trial;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use super::{Analysis, AnalysisError, Options, Workspace};
+use crate::fix::{Editor, FileEdit};
+use crate::rules::Applicability;
+use crate::source::File;
+use crate::text::{count, note};
+use candidate::{Candidate, batches};
+use trial::{Prover, Rerun, Trial};
+
+/// A report's fixes are for the first so many findings, and get so many trials. `--fix` has no limit.
+const MAX_FINDINGS: usize = 200;
+const MAX_TRIALS: usize = 32;
+
+/// An edit with which a finding is gone, none is new, and no other target is harmed.
+pub struct Fix {
+    pub title: String,
+    pub applicability: Applicability,
+    pub edits: Vec<FileEdit>,
+}
+
+#[derive(Default)]
+pub struct Fixed {
+    /// Each file as it was read, and as it is with the fixes unless they delete it.
+    pub files: Vec<(Arc<File>, Option<Arc<File>>)>,
+    pub findings: usize,
+}
+
+/// Whether a new finding has a proposal that `--fix` could apply, if its trial went well.
+pub fn may_apply_any(analysis: &Analysis) -> bool {
+    let new = analysis.findings.iter().filter(|finding| !finding.existing);
+    new.flat_map(|finding| &finding.diagnostic.proposals).any(|it| it.applicability < Applicability::Manual)
+}
+
+/// Gives the new findings their fixes.
+pub fn offer(workspace: &Workspace, options: &Options<'_>, analysis: &mut Analysis) {
+    let editor = Editor::new(workspace.files());
+    let mut numbers = analysis.fixable().filter(|number| !analysis.findings[*number].existing);
+    let wanted = Vec::from_iter(numbers.by_ref().take(MAX_FINDINGS));
+    let mut untried = numbers.count();
+    let candidates = wanted.into_iter().flat_map(|number| Candidate::all_of(number, analysis, workspace, &editor));
+    let mut queue = batches(candidates, analysis);
+    let (prover, mut proved) = (Prover { workspace, options, analysis, editor: &editor }, Vec::new());
+    for _ in 0..MAX_TRIALS {
+        let Some(batch) = queue.pop_front() else { break };
+        let Trial { passed, again, .. } = prover.try_out(batch);
+        proved.extend(passed);
+        queue.extend(again);
+    }
+    untried += BTreeSet::from_iter(queue.iter().flatten().map(|it| it.finding)).len();
+    proved.sort_by_key(|candidate| candidate.rank);
+    for Candidate { finding, proposal, edits, .. } in proved {
+        let fix = Fix { title: proposal.title, applicability: proposal.applicability, edits: edits.files };
+        analysis.findings[finding].fixes.push(fix);
+    }
+    if untried > 0 {
+        analysis
+            .notes
+            .push(format!("Fixes were not tried for {}; --fix-diff has no limit.", count(untried, "finding")));
+    }
+}
+
+/// Applies the fixes up to `limit` in memory, until none is left. The workspace and analysis are then of the result.
+pub fn apply(
+    workspace: &mut Workspace,
+    options: &Options<'_>,
+    analysis: &mut Analysis,
+    limit: Applicability,
+) -> Result<Fixed, AnalysisError> {
+    if workspace.has_piped_input() {
+        return Err(AnalysisError::Usage("standard input cannot be fixed; name the files instead".to_owned()));
+    }
+    let (original, mut fixed) = (workspace.source.clone(), Fixed::default());
+    let (mut paths, mut linked) = (BTreeSet::new(), BTreeSet::new());
+    loop {
+        let editor = Editor::new(workspace.files());
+        let mut candidates = Vec::new();
+        for number in analysis.fixable() {
+            let all = Candidate::all_of(number, analysis, workspace, &editor);
+            let Some(candidate) = all.into_iter().find_map(|it| it.limited_to(limit)) else { continue };
+            let behind_link = candidate.paths().find(|path| original.is_behind_link(path)).map(str::to_owned);
+            match behind_link {
+                Some(path) => drop(linked.insert(path)),
+                None => candidates.push(candidate),
+            }
+        }
+        let prover = Prover { workspace, options, analysis, editor: &editor };
+        let Some((applied, next)) = first_to_pass(&prover, batches(candidates, analysis)) else { break };
+        // Each step ends a finding and adds none, so this ends.
+        fixed.findings += analysis.findings.len().saturating_sub(next.1.findings.len()).max(applied.len());
+        paths.extend(next.0.source.changed_paths().map(str::to_owned));
+        (*workspace, *analysis) = next;
+    }
+    analysis.notes.extend(note("Not fixed, since a symbolic link leads to them", linked));
+    for path in paths {
+        fixed.files.push((original.read(&path)?, workspace.source.read(&path).ok()));
+    }
+    Ok(fixed)
+}
+
+fn first_to_pass(prover: &Prover<'_>, mut queue: VecDeque<Vec<Candidate>>) -> Option<(Vec<Candidate>, Rerun)> {
+    loop {
+        let Trial { passed, again, result } = prover.try_out(queue.pop_front()?);
+        match result {
+            Some(result) => return Some((passed, result)),
+            None if passed.is_empty() => {}
+            None => queue.push_front(passed),
+        }
+        queue.extend(again);
+    }
+}
+
+impl Analysis {
+    /// The numbers of the findings for which a rule proposes an edit.
+    fn fixable(&self) -> impl Iterator<Item = usize> {
+        (0..self.findings.len()).filter(|number| !self.findings[*number].diagnostic.proposals.is_empty())
+    }
+}

@@ -1,0 +1,69 @@
+//! The flags that apply fixes.
+
+use super::error::CliError;
+use crate::analysis::fixing::{self, Fixed};
+use crate::analysis::{Analysis, Options, Workspace};
+use crate::mask::Excerpts;
+use crate::report::{door, fixes};
+use crate::rules::Applicability;
+use crate::text::count;
+use crate::{fix, github};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Fixes")]
+#[group(skip)]
+pub struct FixArgs {
+    /// Apply the fixes that leave every render the same, and report on the result
+    #[arg(long, group = "fixing")]
+    pub fix: bool,
+    /// Print the fixes as a diff in place of the report, and write nothing
+    #[arg(long, group = "fixing", conflicts_with_all = ["format", "json_file", "sarif_file", "comment", "suggestions"])]
+    pub fix_diff: bool,
+    /// With either, also take the fixes that change a render as the author evidently meant
+    #[arg(long, requires = "fixing")]
+    unsafe_fixes: bool,
+}
+
+impl FixArgs {
+    fn limit(&self) -> Applicability {
+        if self.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe }
+    }
+
+    /// Leaves the workspace and the analysis as those of the fixed files.
+    pub fn write(
+        &self,
+        workspace: &mut Workspace,
+        options: &Options<'_>,
+        analysis: &mut Analysis,
+    ) -> Result<(), CliError> {
+        let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
+        let files = Vec::from_iter(fixed.files.iter().map(|(old, new)| (&**old, new.as_ref().map(|it| it.bytes()))));
+        fix::write(workspace.source.root(), &files)?;
+        github::say(&format!("Fixed {}.", summary(&fixed)));
+        Ok(())
+    }
+
+    /// Returns the diff, which is empty if there is nothing to fix.
+    pub fn diff(
+        &self,
+        workspace: &mut Workspace,
+        options: &Options<'_>,
+        analysis: &mut Analysis,
+    ) -> Result<String, CliError> {
+        // The lines that a fix removes are known to be secret only to the run that had them.
+        door::prepare(analysis, workspace);
+        let mask = workspace.mask.clone();
+        let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
+        github::say(&format!("Would fix {}.", summary(&fixed)));
+        let excerpts = Excerpts::new(&mask);
+        let diffs = fixed
+            .files
+            .iter()
+            .map(|(old, new)| fixes::unified(old, new.as_ref().map(|it| it.text()), 3, &mask, &excerpts));
+        Ok(github::log_safe(diffs.collect()))
+    }
+}
+
+fn summary(fixed: &Fixed) -> String {
+    format!("{} in {}", count(fixed.findings, "finding"), count(fixed.files.len(), "file"))
+}

@@ -1,0 +1,32 @@
+//! Whether a change replaces running pods.
+
+use super::{Action, Planned};
+use crate::baseline::ObjectId;
+use crate::yaml::Node;
+
+pub(super) fn is_workload(id: &ObjectId) -> bool {
+    id.group == "apps" && matches!(&*id.kind, "Deployment" | "StatefulSet" | "DaemonSet")
+}
+
+pub(super) fn rolls_out(before: &Node, after: &Node) -> bool {
+    let has_no_pods = |object: &Node| object.text_at(&["spec", "replicas"]) == "0";
+    before.at(&["spec", "template"]) != after.at(&["spec", "template"])
+        && after.text_at(&["spec", "updateStrategy", "type"]) != "OnDelete"
+        && after.text_at(&["spec", "paused"]) != "true"
+        && !has_no_pods(before)
+        && !has_no_pods(after)
+}
+
+impl Planned {
+    /// `None` unless it updates a workload, or a generated object that one follows.
+    pub fn replaces_pods(&self) -> Option<bool> {
+        if self.referrers.iter().any(is_workload) {
+            return Some(true);
+        }
+        let (before, after) = self.before.as_ref().zip(self.after.as_ref()).filter(|_| is_workload(&self.id))?;
+        match self.action? {
+            Action::Update => Some(self.restarts || rolls_out(before, after)),
+            _ => self.is_forced.then_some(true),
+        }
+    }
+}

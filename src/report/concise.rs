@@ -1,0 +1,27 @@
+//! A line for each finding, in the form that editors read.
+
+use super::{Finding, Report, Severity, Unchecked, text};
+
+/// As in "error[no-effect]".
+pub(super) fn tag(finding: &Finding) -> String {
+    let severity = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    };
+    format!("{severity}[{}]", finding.rule)
+}
+
+pub(super) fn place(finding: &Finding) -> String {
+    finding.locations.first().map_or(".:1:1".to_owned(), |at| format!("{}:{}:{}", at.file, at.line, at.column))
+}
+
+pub fn render(report: &Report) -> String {
+    let findings = report.findings.iter().map(|finding| {
+        let age = if finding.existing { " (existing)" } else { "" };
+        format!("{}: {}: {}{age}", place(finding), tag(finding), finding.message)
+    });
+    let unchecked = |Unchecked { path, reason, remedy, .. }: &Unchecked| {
+        format!("{path}:1:1: note: not checked: {reason}; {remedy}")
+    };
+    findings.chain(report.unchecked.iter().map(unchecked)).map(|line| format!("{}\n", text::line(&line))).collect()
+}

@@ -1,0 +1,151 @@
+//! What happens to an app, in words.
+
+use super::rows::{Life, Row};
+use super::{Overview, fields};
+use crate::report::grouping::{distinct, fate_of_unapplied, gather};
+use crate::report::text::{count, list};
+use crate::report::{Action, Change, Unapplied};
+
+/// A deletion names these first, since more than the object goes with them.
+const WEIGHTY_KINDS: [&str; 6] =
+    ["Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "StatefulSet", "Deployment"];
+
+/// How a format writes each kind of text. All that comes from a repository goes through `code` or `prose`.
+pub struct Wording {
+    pub code: fn(&str) -> String,
+    pub prose: fn(&str) -> String,
+    /// Takes an icon and some words.
+    pub alert: fn(&str, &str) -> String,
+    /// How many things of a sort a row names.
+    pub limit: usize,
+}
+
+impl Wording {
+    pub fn codes(&self, names: &[&str]) -> String {
+        list(names.iter().map(|name| (self.code)(name)), self.limit)
+    }
+
+    fn kind(&self, kind: &str) -> String {
+        (self.prose)(kind)
+    }
+
+    /// As in "Deployment `api`".
+    fn subject(&self, members: &[&Change]) -> String {
+        let names = distinct(members.iter().map(|it| it.name.as_str()));
+        format!("{} {}", self.kind(&members[0].kind), list(names.iter().map(|name| (self.code)(name)), 2))
+    }
+
+    fn objects<'a>(&self, objects: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+        let mut objects = distinct(objects);
+        objects.sort_by_key(|(kind, _)| WEIGHTY_KINDS.iter().position(|it| it == kind).unwrap_or(usize::MAX));
+        list(objects.iter().map(|(kind, name)| format!("{} {}", self.kind(kind), (self.code)(name))), self.limit)
+    }
+}
+
+impl Overview<'_> {
+    /// Sentences without their full stops.
+    pub fn effects(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
+        let mut sentences = match row.life {
+            Life::Begins => vec!["New".to_owned()],
+            Life::Continues => Vec::new(),
+            Life::Ends => vec![(wording.alert)("", "Removed")],
+        };
+        sentences.extend(versions(row, wording));
+        let groups =
+            |actions: &'static [Action]| row.changes.values().filter(move |it| actions.contains(&it[0].action));
+        let refused = Vec::from_iter(groups(&[Action::Invalid, Action::Conflict, Action::Recreate]));
+        sentences.extend(abridged(&refused, wording.limit, "refusal", |members| self.refusal(members, wording)));
+        for (action, verb) in
+            [(Action::Delete, (wording.alert)("⚠️", "Deletes")), (Action::Create, "Creates".to_owned())]
+        {
+            let objects = row.changes().filter(|it| it.action == action).map(|it| (it.kind.as_str(), it.name.as_str()));
+            sentences
+                .extend(Some(wording.objects(objects)).filter(|it| !it.is_empty()).map(|it| format!("{verb} {it}")));
+        }
+        // The release's own changes say what an edit to its version or values does.
+        let mut updated =
+            Vec::from_iter(groups(&[Action::Update]).filter(|it| it[0].upgrades.is_empty() || row.releases.is_empty()));
+        updated.sort_by_key(|members| members[0].restarts.is_none());
+        sentences.extend(abridged(&updated, wording.limit, "update", |members| update(members, wording)));
+        sentences.extend(restarts(row));
+        let waits = distinct(row.changes().filter_map(|it| it.waits_for.as_deref()));
+        sentences.extend(waits.into_iter().map(|what| format!("Waits for {}", (wording.prose)(what))));
+        sentences.extend(unapplied(&row.unapplied, wording));
+        sentences.extend(self.unchecked(row, wording));
+        sentences
+    }
+
+    /// The reason is left to the finding, if there is one.
+    fn refusal(&self, members: &[&Change], wording: &Wording) -> String {
+        let change = members[0];
+        let subject = format!("{}/{}", change.kind, change.name);
+        let mut findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
+        let is_told = findings.any(|finding| finding.message.contains(&subject));
+        let reason = change.reason.as_deref().filter(|_| !is_told).map(|it| format!(": {}", (wording.prose)(it)));
+        let fate = match change.action {
+            Action::Recreate => "must be deleted and created again",
+            Action::Conflict => "has a field that another manager owns",
+            _ => "is refused",
+        };
+        format!("{} {}{}", wording.subject(members), (wording.alert)("", fate), reason.unwrap_or_default())
+    }
+
+    fn unchecked(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for ((reason, remedy), paths) in
+            gather(row.unchecked.iter().map(|it| ((&it.reason, &it.remedy), it.path.as_str())))
+        {
+            let paths = Vec::from_iter(paths.into_iter().map(|path| self.names.plain(path)));
+            let paths = wording.codes(&Vec::from_iter(paths.iter().map(String::as_str)));
+            let why = (wording.prose)(&format!("{}; {remedy}", self.names.plain(reason)));
+            sentences.push(format!("{}: {paths}, since {why}", (wording.alert)("❔", "Not checked")));
+        }
+        sentences
+    }
+}
+
+fn abridged<T>(all: &[T], limit: usize, noun: &str, tell: impl Fn(&T) -> String) -> Vec<String> {
+    let rest = all.len().checked_sub(limit).filter(|rest| *rest > 0).map(|rest| count(rest, &format!("more {noun}")));
+    all.iter().take(limit).map(tell).chain(rest).collect()
+}
+
+fn versions(row: &Row<'_>, wording: &Wording) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for (chart, from, to) in distinct(row.releases.iter().map(|it| (&it.chart, it.from.as_deref(), it.to.as_deref()))) {
+        let chart = (wording.code)(chart);
+        match (from.map(wording.code), to.map(wording.code)) {
+            (Some(from), Some(to)) if from != to => sentences.push(format!("Chart {chart} {from} → {to}")),
+            (None, Some(to)) if row.life == Life::Begins => sentences.push(format!("Chart {chart} {to}")),
+            _ => {}
+        }
+    }
+    if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none()) {
+        sentences.push("Only its version labels and checksums change".to_owned());
+    }
+    sentences
+}
+
+fn update(members: &[&Change], wording: &Wording) -> String {
+    let releases = distinct(members.iter().flat_map(|it| &it.upgrades).map(String::as_str));
+    let upgrades =
+        if releases.is_empty() { String::new() } else { format!(", which upgrades {}", wording.codes(&releases)) };
+    format!("{}: {}{upgrades}", wording.subject(members), fields::describe(&members[0].fields, wording))
+}
+
+/// Nothing is said where no workload changes, since a controller may restart pods for a ConfigMap.
+fn restarts(row: &Row<'_>) -> Option<String> {
+    let by_chart = row.releases.iter().any(|it| !it.restarts.is_empty()).then_some(true);
+    let restarts = row.changes().filter_map(|it| it.restarts).chain(by_chart).max()?;
+    let has_settings = row.changes().any(|it| it.restarts.is_none()) || !row.unchecked.is_empty();
+    if restarts { Some("Pods restart".to_owned()) } else { (!has_settings).then(|| "No pods restart".to_owned()) }
+}
+
+fn unapplied(all: &[&Unapplied], wording: &Wording) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for ((asked, reason), members) in gather(all.iter().map(|it| ((it.asked, &it.reason), it))) {
+        let fate = (wording.alert)("", fate_of_unapplied(asked));
+        let objects = wording.objects(members.iter().map(|it| (it.kind.as_str(), it.name.as_str())));
+        sentences.push(format!("{fate}: {objects}, since {}", (wording.prose)(reason)));
+    }
+    sentences
+}

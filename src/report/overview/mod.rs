@@ -1,0 +1,113 @@
+//! What a reader is told first, in a comment or a terminal: the verdict, each new finding once, and a row for each app.
+
+mod effects;
+mod fields;
+mod findings;
+mod names;
+mod rows;
+
+use std::borrow::Cow;
+
+pub use effects::Wording;
+pub use names::{Names, Place, place};
+pub use rows::Row;
+
+use super::grouping::distinct;
+use super::text::count;
+use super::{Finding, Report, Severity, Status, Tally, Target};
+use crate::analysis::LOOSENED;
+
+pub struct Overview<'a> {
+    pub report: &'a Report,
+    pub names: Names<'a>,
+    pub new: Vec<Cow<'a, Finding>>,
+    pub existing: Vec<Cow<'a, Finding>>,
+    /// The riskiest first.
+    pub rows: Vec<Row<'a>>,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Failed,
+    Doubtful,
+    Clean,
+}
+
+impl<'a> Overview<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let (names, mut tally) = (Names::of(report), Tally::of(report));
+        let (existing, new): (Vec<_>, Vec<_>) =
+            findings::joined(&report.findings).into_iter().partition(|it| it.existing);
+        tally.errors = new.iter().filter(|finding| finding.severity == Severity::Error).count();
+        (tally.warnings, tally.existing) = (new.len() - tally.errors, existing.len());
+        Self { report, rows: rows::of(report, &names), names, new, existing, tally }
+    }
+
+    /// The targets that failed or were skipped. With a base, a finding or a row speaks for those that matter.
+    pub fn unrendered(&self) -> impl Iterator<Item = &'a Target> + use<'a> {
+        self.report.distinct_targets().filter(|target| target.status != Status::Rendered)
+    }
+
+    /// Those of them that count in the verdict, since no base says whether they matter.
+    pub fn unjudged(&self) -> usize {
+        self.unrendered().filter(|target| target.edited.is_none()).count()
+    }
+
+    /// Whether nothing else would explain why the run fails.
+    pub fn fails_for_existing(&self) -> bool {
+        self.report.failed && self.tally.errors == 0
+    }
+
+    pub fn loosening(&self) -> Option<&'a String> {
+        self.report.notes.iter().find(|note| note.starts_with(LOOSENED))
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let Tally { errors, warnings, unchecked, .. } = self.tally;
+        if self.report.failed || errors > 0 {
+            Outcome::Failed
+        } else if warnings + unchecked + self.unjudged() > 0 || self.loosening().is_some() {
+            Outcome::Doubtful
+        } else {
+            Outcome::Clean
+        }
+    }
+
+    /// As in "1 error · 4 apps change in 3 clusters · 1 edited file not checked".
+    pub fn verdict(&self, had_findings: bool) -> String {
+        let tally = &self.tally;
+        let counts =
+            [(tally.errors, "error"), (tally.warnings, "warning")].into_iter().filter(|(number, _)| *number > 0);
+        let mut problems = Vec::from_iter(counts.map(|(number, noun)| count(number, noun)));
+        if problems.is_empty() {
+            let resolved = if had_findings { "resolved, " } else { "" };
+            problems.push(format!("{resolved}no {}problems", if tally.existing > 0 { "new " } else { "" }));
+        }
+        problems
+            .extend((self.fails_for_existing() && tally.existing > 0).then(|| format!("{} existing", tally.existing)));
+        let mut parts = vec![problems.join(", ")];
+        parts.extend(self.about_changes());
+        parts.extend((tally.unapplied > 0).then(|| format!("{} unapplied", tally.unapplied)));
+        parts.extend(tally.about_unchecked().or_else(|| {
+            Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))
+        }));
+        parts.join(" · ")
+    }
+
+    fn about_changes(&self) -> Option<String> {
+        let rows = || self.rows.iter().filter(|row| row.has_changes());
+        let apps = distinct(rows().flat_map(|row| &row.apps)).len();
+        let clusters = distinct(rows().flat_map(|row| &row.clusters)).len();
+        let subject = match apps {
+            0 if self.tally.changes.is_none() || self.tally.unchecked > 0 => return None,
+            0 if self.tally.pending > 0 => {
+                return Some(format!("{} pending from earlier", count(self.tally.pending, "change")));
+            }
+            0 => return Some("no changes".to_owned()),
+            1 => "1 app changes".to_owned(),
+            _ => format!("{apps} apps change"),
+        };
+        Some(if clusters == 0 { subject } else { format!("{subject} in {}", count(clusters, "cluster")) })
+    }
+}

@@ -1,0 +1,68 @@
+//! What a person calls an app or a cluster. A target's own name is for programs.
+
+use rustc_hash::FxHashMap;
+
+use crate::report::grouping::{distinct, gather};
+use crate::report::{DeployerId, Report};
+
+/// An app, and its cluster if that is known.
+pub type Place<'a> = (&'a str, Option<&'a str>);
+
+pub struct Names<'a> {
+    places: FxHashMap<&'a str, Vec<Place<'a>>>,
+}
+
+/// That of its deployer, or else its folder.
+fn app<'a>(target: &'a str, deployer: Option<&'a DeployerId>) -> &'a str {
+    match (deployer, target.split_once('#').and_then(|(_, object)| object.rsplit_once(':'))) {
+        (Some(deployer), _) => &deployer.name,
+        (None, Some((_, name))) => name.split('~').next().unwrap_or(name),
+        (None, None) => target,
+    }
+}
+
+pub fn place<'a>(target: &'a str, deployer: &'a Option<DeployerId>, cluster: &'a Option<String>) -> Place<'a> {
+    // Two files of Applications that name one cluster are compared apart, but mean the same.
+    let known = |name: &'a str| name.rsplit_once(".yaml/").or(name.rsplit_once(".yml/")).map_or(name, |(_, name)| name);
+    (app(target, deployer.as_ref()), cluster.as_deref().map(known))
+}
+
+impl<'a> Names<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let present = report.targets.iter().map(|it| (&it.path, &it.deployed_by, &it.cluster));
+        let changed = report.changes.iter().map(|it| (&it.target, &it.deployed_by, &it.cluster));
+        let all = present.chain(changed).map(|(target, by, cluster)| (target.as_str(), place(target, by, cluster)));
+        Self { places: gather(distinct(all).into_iter()).into_iter().collect() }
+    }
+
+    pub fn places<'s>(&self, target: &'s str) -> Vec<Place<'s>>
+    where
+        'a: 's,
+    {
+        self.places.get(target).cloned().unwrap_or_else(|| vec![(app(target, None), None)])
+    }
+
+    /// The apps of these targets, and their known clusters.
+    pub fn apps_and_clusters<'s>(&self, targets: &'s [String]) -> [Vec<&'s str>; 2]
+    where
+        'a: 's,
+    {
+        let places = Vec::from_iter(targets.iter().flat_map(|target| self.places(target)));
+        [distinct(places.iter().map(|place| place.0)), distinct(places.iter().filter_map(|place| place.1))]
+    }
+
+    pub fn count_apps(&self) -> usize {
+        distinct(self.places.values().flatten().map(|place| place.0)).len()
+    }
+
+    /// `words`, with its app in place of each name such as `path#file:name~2`.
+    pub fn plain(&self, words: &str) -> String {
+        let mut plain = String::new();
+        for word in words.split_inclusive(' ') {
+            let name = word.trim_end_matches([' ', ',', ':', ';', '.']);
+            let app = self.places.get(name).filter(|_| name.contains('#')).map_or(name, |places| places[0].0);
+            plain.extend([app, &word[name.len()..]]);
+        }
+        plain
+    }
+}

@@ -1,0 +1,117 @@
+//! Sorts what happens by app and cluster. Those to which the same happens share a row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::names::{Names, Place, place};
+use crate::report::grouping::{distinct, gather, groups};
+use crate::report::{Action, Change, Release, Report, Unapplied, Unchecked};
+
+#[derive(Default)]
+pub struct Row<'a> {
+    /// Empty for an edit that belongs to no known app.
+    pub apps: Vec<&'a str>,
+    pub clusters: Vec<&'a str>,
+    /// Those that are alike stand together, the riskiest first.
+    pub(super) changes: BTreeMap<usize, Vec<&'a Change>>,
+    pub(super) releases: Vec<&'a Release>,
+    pub(super) unapplied: Vec<&'a Unapplied>,
+    pub(super) unchecked: Vec<&'a Unchecked>,
+    pub(super) life: Life,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum Life {
+    Begins,
+    #[default]
+    Continues,
+    Ends,
+}
+
+impl<'a> Row<'a> {
+    pub fn has_changes(&self) -> bool {
+        !self.changes.is_empty() || !self.releases.is_empty()
+    }
+
+    pub(super) fn changes(&self) -> impl Iterator<Item = &'a Change> {
+        self.changes.values().flatten().copied()
+    }
+
+    /// Equal for the rows that read the same, names apart.
+    fn likeness(&self) -> impl std::hash::Hash + Eq + use<'a> {
+        let releases =
+            BTreeSet::from_iter(self.releases.iter().map(|it| (&it.chart, &it.from, &it.to, it.restarts.is_empty())));
+        let unapplied = BTreeSet::from_iter(self.unapplied.iter().map(|it| (&it.kind, &it.name, &it.reason)));
+        let unchecked = BTreeSet::from_iter(self.unchecked.iter().map(|it| &it.path));
+        (Vec::from_iter(self.changes.keys().copied()), releases, unapplied, unchecked, self.life)
+    }
+
+    fn risk(&self) -> usize {
+        match self.changes().next().map(|change| change.action) {
+            Some(Action::Invalid | Action::Conflict | Action::Recreate) => 0,
+            Some(Action::Delete) => 1,
+            _ if !self.unchecked.is_empty() || !self.unapplied.is_empty() => 2,
+            _ => 3,
+        }
+    }
+
+    fn absorb(mut self, mut other: Self) -> Self {
+        self.apps.append(&mut other.apps);
+        self.clusters.append(&mut other.clusters);
+        self.releases.append(&mut other.releases);
+        other.changes.into_iter().for_each(|(group, members)| self.changes.entry(group).or_default().extend(members));
+        self
+    }
+}
+
+pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
+    let mut units: BTreeMap<Place<'a>, Row<'a>> = BTreeMap::new();
+    for (number, group) in groups(report.changes.iter().filter(|change| !change.pending)).into_iter().enumerate() {
+        for it in group.members {
+            units
+                .entry(place(&it.target, &it.deployed_by, &it.cluster))
+                .or_default()
+                .changes
+                .entry(number)
+                .or_default()
+                .push(it);
+        }
+    }
+    for it in &report.releases {
+        let (app, cluster) = place(&it.name, &None, &it.cluster);
+        let own = names.places(&it.target).into_iter().find(|place| place.1 == cluster);
+        units.entry(own.unwrap_or((app, cluster))).or_default().releases.push(it);
+    }
+    for it in &report.unapplied {
+        units.entry(place(&it.target, &it.deployed_by, &it.cluster)).or_default().unapplied.push(it);
+    }
+    for it in &report.unchecked {
+        let places = distinct(it.targets.iter().flat_map(|target| names.places(target)));
+        for place in places.iter().copied().chain(places.is_empty().then_some(("", None))) {
+            units.entry(place).or_default().unchecked.push(it);
+        }
+    }
+    let mut sizes: FxHashMap<Place<'a>, usize> = FxHashMap::default();
+    for it in &report.targets {
+        let size = sizes.entry(place(&it.path, &it.deployed_by, &it.cluster)).or_default();
+        *size = size.saturating_add(it.resources);
+    }
+    for (place @ (app, cluster), row) in &mut units {
+        (row.apps, row.clusters) = (Vec::from_iter(Some(*app).filter(|it| !it.is_empty())), Vec::from_iter(*cluster));
+        let asked = Vec::from_iter(row.changes().map(|it| it.action).chain(row.unapplied.iter().map(|it| it.asked)));
+        let are_all = |action| !asked.is_empty() && asked.iter().all(|it| *it == action);
+        row.life = match sizes.get(place) {
+            None if are_all(Action::Delete) && report.inputs_changed.is_some() => Life::Ends,
+            Some(size) if *size == asked.len() && are_all(Action::Create) => Life::Begins,
+            _ => Life::Continues,
+        };
+    }
+    let alike = gather(units.into_values().map(|row| (row.likeness(), row)));
+    let mut rows = Vec::from_iter(alike.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb)));
+    for row in &mut rows {
+        (row.apps, row.clusters) = (distinct(row.apps.drain(..)), distinct(row.clusters.drain(..)));
+    }
+    rows.sort_by_key(Row::risk);
+    rows
+}

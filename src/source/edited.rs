@@ -1,0 +1,20 @@
+//! A tree with some files changed in memory, on which a fix is tried.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{File, Source};
+
+pub(super) struct Edited {
+    pub under: Arc<Source>,
+    /// `None` for a deleted file.
+    pub files: BTreeMap<String, Option<Arc<File>>>,
+    /// Where it differs from the tree that it is compared with.
+    pub changed: BTreeSet<String>,
+}
+
+impl Edited {
+    pub fn is_deleted(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(Option::is_none)
+    }
+}

@@ -1,0 +1,127 @@
+//! What the rules on finished objects leave alone, since real repositories mean it, and the slip beside each.
+
+use crate::fixtures::config_map;
+use crate::support::{Repo, text};
+
+const POD: &str =
+    "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n    - name: web\n      image: web\n";
+
+fn rules(repo: &Repo, arguments: &str) -> Vec<String> {
+    let all = repo
+        .check(arguments)
+        .each("findings", |it| if it["existing"] == true { String::new() } else { text(&it["rule"]).into() });
+    all.into_iter().filter(|rule| !rule.is_empty()).collect()
+}
+
+/// The findings for `files` are none, and with one edit they are `rule`'s.
+#[track_caller]
+fn differs(files: &str, [file, meant, slip]: [&str; 3], rule: &str) {
+    let repo = Repo::new(files);
+    assert_eq!(rules(&repo, ""), [""; 0]);
+    assert_eq!(rules(repo.edit(file, meant, slip), ""), [rule]);
+}
+
+#[test]
+fn a_bare_variable_is_left_to_whatever_fills_it_in() {
+    differs(&format!("=== a.yaml\n{}", config_map("$NAME")), ["a.yaml", "$NAME", "NAME"], "invalid-resource");
+}
+
+#[test]
+fn a_tools_configuration_may_have_metadata_of_its_own() {
+    let file = "=== a.yaml\napiVersion: tool.example.com/v1\nkind: Settings\nmetadata: {name: a, region: west}";
+    differs(file, ["a.yaml", "region: west", "lables: {a: b}"], "invalid-resource");
+}
+
+#[test]
+fn an_omitted_value_may_clear_a_scalar_but_not_a_map() {
+    let files = format!(
+        "=== kustomization.yaml\nresources: [pod.yaml]\npatches: [{{path: patch.yaml}}]\n=== pod.yaml\n{POD}  hostname: a\n  \
+         nodeSelector: {{a: b}}\n=== patch.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec:\n  hostname:\n"
+    );
+    differs(&files, ["patch.yaml", "hostname", "nodeSelector"], "implicit-null");
+}
+
+#[test]
+fn a_json_add_that_restates_most_of_a_map_means_to_drop_the_rest() {
+    let files = format!(
+        "=== kustomization.yaml\nresources: [pod.yaml]\npatches: [{{path: patch.yaml, target: {{kind: Pod}}}}]\n=== pod.yaml\n{POD}  \
+         nodeSelector: {{a: b, c: d, e: f}}\n=== patch.yaml\n- {{op: add, path: /spec/nodeSelector, value: {{a: b, c: d, g: h}}}}"
+    );
+    differs(&files, ["patch.yaml", "a: b, c: d, ", ""], "list-replaced");
+}
+
+#[test]
+fn beside_objects_in_the_default_namespace_one_needs_none() {
+    let placed =
+        |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: default}}\n---\n");
+    let repo = Repo::new("=== kustomization.yaml\nresources: [all.yaml]");
+    let all = ["a", "b", "c"].map(placed).concat() + POD;
+    assert_eq!(rules(repo.write("all.yaml", &all), ""), [""; 0]);
+    assert_eq!(rules(repo.write("all.yaml", all.replace("default", "shop")), ""), ["missing-namespace"]);
+    assert_eq!(rules(repo.remove("kustomization.yaml"), ""), [""; 0], "loose files are applied one by one");
+}
+
+#[test]
+fn a_file_that_the_pull_requests_docs_name_is_applied_by_hand() {
+    let repo = Repo::new(&format!("=== app/kustomization.yaml\nresources: [pod.yaml]\n=== app/pod.yaml\n{POD}"));
+    repo.commit().write("app/extra.yaml", config_map("extra"));
+    assert_eq!(rules(&repo, "--base-ref HEAD"), ["unused-file"]);
+    assert_eq!(rules(repo.write("README.md", "Run `kubectl apply -f app/extra.yaml`.\n"), "--base-ref HEAD"), [""; 0]);
+}
+
+#[test]
+fn a_fault_that_the_base_has_stays_old_when_its_object_is_edited() {
+    let repo = Repo::new(&format!("=== pod.yaml\n{POD}      ports: [{{containerPort: 70000}}]"));
+    repo.commit().edit("pod.yaml", "image: web", "image: web:2");
+    assert_eq!(rules(&repo, "--base-ref HEAD"), [""; 0]);
+    assert_eq!(rules(repo.edit("pod.yaml", "70000", "70001"), "--base-ref HEAD"), ["invalid-resource"]);
+}
+
+fn definition(group: &str, kind: &str, spec: &str) -> String {
+    let plural = kind.to_lowercase() + "s";
+    format!(
+        "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: {plural}.{group}}}\nspec:\n  \
+         group: {group}\n  scope: Namespaced\n  names: {{kind: {kind}, plural: {plural}}}\n  versions:\n    - {{name: v1, served: true, \
+         storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {spec}}}}}}}}}\n"
+    )
+}
+
+#[test]
+fn a_large_definition_is_news_only_when_it_grows_past_the_limit() {
+    let sized =
+        |size| definition("example.com", "Widget", &format!("{{type: object, description: {}}}", "x".repeat(size)));
+    let repo = Repo::new("");
+    repo.write("crd.yaml", sized(10)).commit().write("crd.yaml", sized(300_000));
+    assert_eq!(rules(&repo, "--base-ref HEAD"), ["invalid-resource"]);
+    assert_eq!(rules(&repo, ""), [""; 0]);
+    assert_eq!(rules(repo.commit().write("crd.yaml", sized(300_001)), "--base-ref HEAD"), [""; 0]);
+}
+
+#[test]
+fn the_repositorys_definition_wins_over_schemas_and_those_over_the_catalogue() {
+    let taking = |shape: &str| {
+        definition(
+            "cert-manager.io",
+            "Certificate",
+            &format!("{{type: object, properties: {{secretName: {{type: {shape}}}}}}}"),
+        )
+    };
+    let repo = Repo::new(
+        "=== app/a.yaml\napiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: a}\nspec: {secretName: 5}",
+    );
+    assert!(repo.check("app").stdout.contains("secretName must be a string"));
+    assert_eq!(rules(repo.write("schemas/crd.yaml", taking("integer")), "app --schemas schemas"), [""; 0]);
+    let json = r#"{"type": "object", "properties": {"spec": {"type": "object", "properties": {"secretName": {"type": "array"}}}}}"#;
+    assert!(
+        repo.write("json/cert-manager.io/certificate_v1.json", json)
+            .check("app --schemas json")
+            .stdout
+            .contains("must be a list")
+    );
+    assert!(
+        repo.write("app/crd.yaml", taking("boolean"))
+            .check("app --schemas schemas")
+            .stdout
+            .contains("must be true or false")
+    );
+}

@@ -1,0 +1,119 @@
+//! What the comment and the terminal say first.
+
+use crate::fixtures::{BASE, add_overlay};
+use crate::gitops::{add_cluster, fleet, flux};
+use crate::support::Repo;
+
+const DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec:\n  replicas: 3\n  \
+    selector: {matchLabels: {a: b}}\n  template:\n    metadata: {labels: {a: b}}\n    \
+    spec: {containers: [{name: api, image: 'example.com/shop:1.4.2'}]}\n";
+
+fn comment(repo: &Repo) -> String {
+    repo.run("check --base-ref HEAD --format markdown").stdout
+}
+
+fn rows(comment: &str) -> Vec<&str> {
+    comment.lines().filter(|line| line.starts_with("| ")).skip(1).collect()
+}
+
+#[test]
+fn a_row_says_what_happens_to_an_app_in_all_its_clusters() {
+    let repo = fleet();
+    repo.write("apps/store/api.yaml", DEPLOYMENT).commit();
+    repo.edit("apps/store/api.yaml", "replicas: 3", "replicas: 2");
+    assert_eq!(
+        rows(&comment(&repo)),
+        ["| `store` | `prod`, `staging` | Deployment `api`: replicas `3` → `2`<br>No pods restart |"]
+    );
+
+    repo.edit("apps/store/api.yaml", "1.4.2", "1.5.0").edit("clusters/prod/kustomization.yaml", " jobs.yaml,", "");
+    let comment = comment(repo.remove("clusters/prod/jobs.yaml"));
+    assert!(comment.starts_with("### ✅ patchlint: no problems · 3 apps change in 2 clusters\n"), "{comment}");
+    assert_eq!(
+        rows(&comment),
+        [
+            "| `flux-system` | `prod` | ⚠️ **Deletes** Kustomization `jobs` |",
+            "| `jobs` | `prod` | **Removed**<br>⚠️ **Deletes** Job `migrate` |",
+            "| `store` | `prod`, `staging` | Deployment `api`: image `1.4.2` → `1.5.0`, replicas `3` → `2`<br>Pods restart |",
+        ]
+    );
+    assert_eq!(comment.matches("```diff").count(), 1);
+}
+
+#[test]
+fn what_is_left_running_is_in_its_apps_row() {
+    let repo = fleet();
+    repo.edit("clusters/prod/store.yaml", "prune: true", "prune: false").commit().remove("apps/store/map.yaml");
+    let comment = comment(&repo);
+    assert!(comment.contains("| `store` | `prod` | **Left running**: ConfigMap `store`, since "), "{comment}");
+}
+
+#[test]
+fn a_refusal_gives_its_reason_once_and_no_targets_long_name() {
+    let repo = fleet();
+    add_cluster(&repo, "dev");
+    repo.write("clusters/dev/jobs.yaml", flux("jobs", "apps/jobs", "namePrefix: dev-")).commit();
+    repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2");
+    assert!(repo.check("--base-ref HEAD").stdout.contains("apps/jobs#clusters/dev/jobs.yaml:jobs"));
+    for page in [comment(&repo), repo.run("check --base-ref HEAD").stdout] {
+        assert!(page.matches("cannot change").count() == 1 && !page.contains(".yaml:jobs"), "{page}");
+    }
+}
+
+#[test]
+fn what_the_pull_request_does_not_touch_is_only_counted() {
+    let repo = Repo::new(BASE);
+    add_overlay(&repo, "old", &[5, 2]);
+    repo.write("remote/kustomization.yaml", "resources: ['https://git.example.com/a//b?ref=v1']\n").commit();
+    repo.write("extra/map.yaml", crate::fixtures::config_map("new"));
+    let comment = comment(&repo);
+    assert!(comment.starts_with("### ✅ patchlint: no new problems · 1 app changes\n"), "{comment}");
+    assert!(comment.contains("2 older findings, 1 unchecked target") && !comment.contains("remote"), "{comment}");
+    for page in [comment, repo.run("check --base-ref HEAD").stdout] {
+        assert!(!page.contains("conflicting-patches"), "{page}");
+    }
+    assert!(
+        repo.run("check --base-ref HEAD --fail-on-existing").stdout.contains("existing error[conflicting-patches]")
+    );
+}
+
+#[test]
+fn one_lost_patch_is_one_finding_that_lists_its_fields() {
+    let patch = |n: u8| {
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: api}}\nspec:\n  replicas: {n}\n  minReadySeconds: {n}\n"
+        )
+    };
+    let repo = Repo::new("=== kustomization.yaml\nresources: [api.yaml]\npatches: [{path: a.yaml}, {path: b.yaml}]");
+    repo.write("api.yaml", DEPLOYMENT).write("a.yaml", patch(5)).write("b.yaml", patch(7));
+    for format in ["human", "markdown"] {
+        let page = repo.run(&format!("check --format {format}")).stdout;
+        assert!(page.contains("patchlint: 1 error") && page.matches("conflicting-patches").count() == 1, "{page}");
+        assert!(
+            page.contains("spec.replicas is set to 5") && page.contains("spec.minReadySeconds is set to 5"),
+            "{page}"
+        );
+    }
+    assert_eq!(repo.check("").findings().len(), 2);
+}
+
+#[test]
+fn many_findings_are_grouped_by_rule_and_end_with_the_next_step() {
+    let repo = Repo::new(BASE);
+    (0..30).for_each(|number| add_overlay(&repo, &format!("overlay-{number:02}"), &[5, 2]));
+    repo.write("zero/kustomization.yaml", "resources: [gone.yaml]\n");
+    let page = repo.run("check").stdout;
+    let headings = Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("error[")?.split(':').next()));
+    assert_eq!(headings, ["render-error] 1 finding", "conflicting-patches] 30 findings"]);
+    assert!(
+        page.lines().count() < 25 && page.lines().last().unwrap().starts_with("Next: start with render-error"),
+        "{page}"
+    );
+
+    let concise = repo.run("check --format concise").stdout;
+    assert_eq!(concise.lines().count(), 31);
+    assert!(
+        concise.ends_with("zero/kustomization.yaml:1:13: error[render-error]: zero/gone.yaml does not exist\n"),
+        "{concise}"
+    );
+}
