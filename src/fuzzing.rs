@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
 use crate::discover::{Output, Target};
-use crate::gitops::sets;
+use crate::fix::Editor;
+use crate::gitops::{self, Cluster, SetSurroundings, expand_set};
 use crate::mask::{Excerpts, Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Planner};
-use crate::render::{Options, Recipe, Renderer};
-use crate::report::{annotations, human, json, markdown, sarif};
-use crate::rules::{self, Linter};
+use crate::render::{self, Options, Recipe, Renderer, Setting, Word};
+use crate::report::{annotations, concise, fixes, human, json, markdown, sarif};
+use crate::rules::{self, Extent, Linter, Operation};
 use crate::schema::kustomize::PatchSchema;
 use crate::source::{Files, Source};
 use crate::yaml::{self, FileId};
@@ -118,11 +119,10 @@ pub fn application_set(data: &[u8]) {
     with_repository(&["set.yaml", "cluster.yaml", "a.yaml"], data, |renderer| {
         let first = |path| Some(renderer.source().read(path).ok()?.documents().ok()?.first()?.root.clone());
         let Some(set) = first("set.yaml") else { return };
-        let clusters = first("cluster.yaml").and_then(|secret| sets::Cluster::of_secret(&secret)).map(|it| [it]);
+        let clusters = first("cluster.yaml").and_then(|secret| Cluster::of_secret(&secret)).map(|it| [it]);
         let repository = |_: &str, _: &str| Some(renderer.source().clone());
-        let surroundings =
-            sets::Surroundings { clusters: clusters.as_ref().map(|it| &it[..]), repository: &repository };
-        let expansion = sets::expand(&set, &surroundings);
+        let surroundings = SetSurroundings { clusters: clusters.as_ref().map(|it| &it[..]), repository: &repository };
+        let expansion = expand_set(&set, &surroundings);
         assert!(expansion.guesses.is_empty() || !expansion.gaps.is_empty() || expansion.failure.is_some());
         for application in &expansion.applications {
             application.walk(&mut |node| assert!(node.origin.is_known()));
@@ -141,16 +141,84 @@ pub fn template(data: &[u8]) {
         "template": {"metadata": {"name": text}},
         "templatePatch": text,
     }});
-    sets::expand(
+    expand_set(
         &yaml::from_json(&set, yaml::Origin::NONE),
-        &sets::Surroundings { clusters: None, repository: &|_, _| None },
+        &SetSurroundings { clusters: None, repository: &|_, _| None },
     );
+}
+
+/// Text with Flux's variables, and their values.
+pub fn substitution(data: &[u8]) {
+    let parts = parts(data);
+    let mut lookup =
+        |name: &str| (!name.starts_with('u')).then(|| parts.get(1 + name.len() % 3).copied().unwrap_or(""));
+    match gitops::expand(parts[0], &mut lookup, &|name| name.starts_with('r')) {
+        Ok(text) => assert!(parts[0].contains('$') || text == parts[0]),
+        Err(fault) => assert!(parts[0].is_char_boundary(fault.offset)),
+    }
+}
+
+/// A path to a value, as a user, a `--set` or one of helm's errors writes it, and the values.
+pub fn value_paths(data: &[u8]) {
+    let parts = parts(data);
+    let _ = (yaml::parse_path(parts[0]), yaml::parse_pointer(parts[0]));
+    let setting =
+        Setting { flag: "--set", name: parts[0].to_owned(), value: Word::new("1", yaml::Origin::NONE) }.tree();
+    let written = parts.get(1).and_then(|text| yaml::parse(text, FileId(0)).ok()?.into_iter().next());
+    let values = written.filter(|it| it.size < 1 << 16).map_or(setting, |document| document.root);
+    render::named_in(parts[0], &values);
+    if let Ok(config) = serde_json::from_value(serde_json::json!([{"field": parts[0]}])) {
+        Mask::new(&config).shown("Widget", &yaml::Path::default(), &values);
+    }
+}
+
+/// A file, and each kind of edit at some of its places, which its length chooses.
+pub fn fix_edits(data: &[u8]) {
+    let (files, mask) = (Files::default(), Mask::default());
+    let (file, mut places) = (files.add("a.yaml".to_owned(), data.to_vec()), Vec::new());
+    for document in file.documents().unwrap_or_default().iter().filter(|it| it.size < 1 << 16) {
+        document.root.walk(&mut |node| {
+            places.push(node.clone());
+            let inline = node.as_str().and_then(|_| yaml::parse_embedded(node, file.text()).ok()).unwrap_or_default();
+            inline
+                .iter()
+                .filter(|it| it.size < 1 << 16)
+                .for_each(|it| it.root.walk(&mut |node| places.push(node.clone())));
+        });
+    }
+    let (editor, excerpts) = (Editor::new(&files), Excerpts::new(&mask));
+    for node in places.iter().skip(data.len() % 3).step_by(1 + places.len() / 4) {
+        let (at, entry, word) = (node.origin, places[data.len() % places.len()].origin, yaml::Text::from("name"));
+        let remove = |extent| Operation::Remove { at, extent, entry };
+        let operations = [
+            remove(Extent::Field),
+            remove(Extent::Element),
+            remove(Extent::Patch),
+            Operation::RemoveKey(at),
+            Operation::respell(at, node.text(), "new"),
+            Operation::Rename { at, old: word.clone(), new: "key".into() },
+            Operation::Quote(at),
+            Operation::Unquote(at),
+            Operation::DeleteBeside { at, key: word.clone() },
+            Operation::Reindex { at, depth: data.len() % 5, by: 1, test: Some(("/name", word)) },
+            Operation::List { kustomization: at, field: "patches", path: "b.yaml".to_owned() },
+        ];
+        let comment = file.text().find("patchlint:").map(|start| yaml::Origin::new(file.id, start..start));
+        let disallow = comment.map(|comment| Operation::Disallow { comment, rule: "no-effect".to_owned() });
+        for some in operations.chunks(1).chain(operations.chunks(2)).chain([disallow.as_slice()]) {
+            for edit in editor.edits(some).iter().flat_map(|edits| &edits.files) {
+                fixes::unified(&file, edit.text().as_deref(), 1, &mask, &excerpts);
+            }
+        }
+    }
+    assert!(file.documents().is_err() || file.encode(file.text()) == data);
 }
 
 /// A saved report, which `publish` takes from anyone.
 pub fn report(data: &[u8]) {
     let Ok((report, _)) = json::read(data) else { return };
     human::render(&report, human::Options::default());
+    concise::render(&report);
     sarif::render(&report).unwrap();
     assert!(annotations::render(&report).lines().all(|line| line.starts_with("::")));
     markdown::render(&report, &markdown::Options { limit: Some(3000), ..Default::default() });

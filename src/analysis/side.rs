@@ -70,12 +70,6 @@ impl TargetResult {
         skips.chain(self.failures().iter().map(ToString::to_string)).collect()
     }
 
-    /// Whether both, which kept their objects, have the same ones and lack the same.
-    pub(super) fn renders_like(&self, other: &Self) -> bool {
-        let (Some(own), Some(others)) = (&self.objects, &other.objects) else { return false };
-        self.gaps() == other.gaps() && own.iter().map(|it| &it.node).eq(others.iter().map(|it| &it.node))
-    }
-
     /// Why it failed or was skipped.
     pub fn reason(&self, files: &Files) -> Option<String> {
         self.problem.as_ref().map(|(at, problem)| files.with_place(*at, problem))

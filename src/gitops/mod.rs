@@ -8,6 +8,8 @@ mod destination;
 mod flux;
 mod ignored;
 
+#[cfg(fuzzing)]
+pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, is_application_set, registration, value_files_of};
 pub use controller::{Existing, Recreation, Removal};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
@@ -16,6 +18,8 @@ pub use deployer::{
     place_of, remote_of,
 };
 pub use destination::Remote;
+#[cfg(fuzzing)]
+pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::{Artifact, Controller, instance_patches, synced_path};
 

@@ -43,6 +43,8 @@ pub use log::{Act, Author, Edit, Layer, Role, Scope, Search, SearchMiss, Selecti
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;
+#[cfg(fuzzing)]
+pub use release::named_in;
 pub use release::{
     CRD_MARK, ChartSource, ENABLE_HELM, Inflation, RANDOM, Release, Setting, Values, ValuesFile,
     overlay as overlay_values,

@@ -109,7 +109,7 @@ mod tests {
 
     #[test]
     fn both_patches_are_marked_and_existing_findings_are_not() {
-        let commands = render(&samples::full());
+        let commands = render(&Report { unchecked: Vec::new(), ..samples::full() });
         assert_eq!(commands.lines().count(), 2);
         assert_eq!(starting(&commands, "::error file=overlays/prod/save-0.yaml,line=6,col=13,endColumn=13,title="), 1);
         assert_eq!(starting(&commands, "::error file=overlays/prod/scale.yaml,line=6,"), 1);

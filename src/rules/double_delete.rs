@@ -19,7 +19,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             "remove the delete from {}, or correct it if it was meant for something else",
             context.file_of(second.origin)
         );
-        let applicability = if second.act.failure.is_some() { Applicability::Unsafe } else { Applicability::Safe };
+        let applicability = Applicability::of_dead(second.act);
         let proposal = Proposal { applicability, ..clash.without(second, "Remove the second delete".to_owned()) };
         context.add(
             diagnostic

@@ -118,7 +118,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .with_values(&selection.values)
                 .at(act.author.body, "no effect")
-                .proposes([Proposal::removing_patch(Applicability::Safe, &act.author)]);
+                .proposes([Proposal::removing_patch(Applicability::of_dead(act), &act.author)]);
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
                 diagnostic.unless_varied =
@@ -162,7 +162,7 @@ fn missed_delete(act: &Act, touch: &Touch, write: &Write) -> Diagnostic {
         }
     });
     let removal = Operation::remove_write(&act.author, write.origin, &write.path);
-    let removal = Proposal::new(Applicability::Safe, "Remove the delete", [removal]);
+    let removal = Proposal::new(Applicability::of_dead(act), "Remove the delete", [removal]);
     let proposals = match similar.and_then(|meant| correction(act, write, meant)) {
         Some(correction) => vec![correction, Proposal { applicability: Applicability::Unsafe, ..removal.fallback() }],
         None => vec![removal],

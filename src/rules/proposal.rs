@@ -1,6 +1,6 @@
 //! The edits that a rule thinks would end a finding. `fix/` turns them into text, and the analysis tries them.
 
-use crate::render::{Author, Role};
+use crate::render::{Act, Author, Role};
 use crate::yaml::{Origin, Path, Step, Text};
 
 /// When a fix may be applied unasked. The earlier ones ask less of the user's trust.
@@ -12,6 +12,13 @@ pub enum Applicability {
     Unsafe,
     /// The author has to choose.
     Manual,
+}
+
+impl Applicability {
+    /// For taking out what does nothing. That still changes a build that it stops, or the object that it stands in.
+    pub fn of_dead(act: &Act) -> Self {
+        if act.failure.is_some() || act.scope.is_deployer { Self::Unsafe } else { Self::Safe }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -80,7 +80,7 @@ fn proposals(act: &Act, selector: &Selector, near: Option<&NearMiss<'_>>, is_dou
         return vec![removal(if act.failure.is_some() || is_doubtful {
             Applicability::Manual
         } else {
-            Applicability::Safe
+            Applicability::of_dead(act)
         })];
     };
     match correction(selector, near, if is_doubtful { Applicability::Manual } else { Applicability::Unsafe }) {

@@ -83,14 +83,19 @@ fn clusters_that_share_a_target_prune_each_in_its_own_way() {
 fn every_format_tells_what_is_left_running() {
     let repo = with_store("prune: false")();
     repo.commit().remove("apps/store/map.yaml");
-    for command in ["check", "check --format markdown", "diff"] {
+    for (command, object) in [
+        ("check", "store (cluster prod)\n  Left running: ConfigMap store"),
+        ("check --format markdown", "| store | prod | **Left running**: ConfigMap store"),
+        ("diff", "ConfigMap/store in apps/store (cluster prod): left running"),
+    ] {
         let Outcome { stdout, stderr, status } = repo.run(&format!("{command} --base-ref HEAD"));
         let words = (stdout + &stderr).replace('`', "");
-        let sentence =
-            "ConfigMap/store in apps/store (cluster prod): left running, since its Kustomization has prune: false";
-        assert!(status == 0 && words.contains(sentence), "{words}");
+        assert!(
+            status == 0 && words.contains(&format!("{object}, since its Kustomization has prune: false")),
+            "{words}"
+        );
     }
-    assert!(repo.run("check --base-ref HEAD --format markdown").stdout.contains("no changes, 1 unapplied"));
+    assert!(repo.run("check --base-ref HEAD --format markdown").stdout.contains("no changes · 1 unapplied"));
 }
 
 #[test]
@@ -161,7 +166,7 @@ fn a_pinned_application_waits_and_a_new_pin_is_not_checked() {
     repo.edit("argocd/store.yaml", "path: apps/store", "path: apps/store, targetRevision: v1").commit();
     repo.edit("apps/store/map.yaml", "value", "other");
     let page = repo.run("check --base-ref HEAD").stdout;
-    assert!(page.contains("waits for this to reach v1, which the Application follows"), "{page}");
+    assert!(page.contains("Waits for this to reach `v1`, which the Application follows"), "{page}");
     repo.commit().edit("argocd/store.yaml", "v1}", "v2}");
     assert_eq!(repo.check("--base-ref HEAD").json()["unchecked"][0]["path"], "argocd/store.yaml");
 }

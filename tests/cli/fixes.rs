@@ -160,7 +160,7 @@ fn in_a_pull_request_a_dead_patch_takes_its_file_along() {
     repo.commit()
         .edit("prod/kustomization.yaml", "base\n", "base\npatches: [{path: one.yaml}]\n")
         .write("prod/one.yaml", replicas(1));
-    assert_eq!(titles(&repo.check("--base-ref HEAD")), ["Remove the patch, and delete its file (safe)"]);
+    assert_eq!(titles(&repo.check("--base-ref HEAD")), ["Remove the patch and its file (safe)"]);
     repo.check("--base-ref HEAD --fix");
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
@@ -170,7 +170,12 @@ fn a_clash_offers_both_ways_and_neither_is_applied() {
     let repo = overlay("patches: [{path: a.yaml}, {path: b.yaml}]\n");
     let before = files(repo.write("prod/a.yaml", replicas(5)).write("prod/b.yaml", replicas(2)).root());
     let outcome = repo.check("--fix --unsafe-fixes");
-    assert_eq!(titles(&outcome), ["Remove the earlier value from a.yaml | Remove the later value from b.yaml"]);
+    assert_eq!(
+        titles(&outcome),
+        [
+            "Remove the earlier value from a.yaml, and so the whole patch | Remove the later value from b.yaml, and so the whole patch"
+        ]
+    );
     assert_eq!((outcome.status, files(repo.root())), (1, before));
 }
 
@@ -178,10 +183,11 @@ fn a_clash_offers_both_ways_and_neither_is_applied() {
 fn no_fix_harms_a_target_that_the_run_leaves_out() {
     let repo = overlay("patches: [{path: ../shared.yaml}, {path: own.yaml}]\n");
     repo.write("shared.yaml", replicas(5) + "  paused: true\n").write("prod/own.yaml", replicas(2));
+    repo.write(".patchlint.yaml", "loadRestrictor: LoadRestrictionsNone\n");
     assert!(titles(&repo.check("prod"))[0].contains("shared.yaml"));
     repo.write("staging/kustomization.yaml", "resources: [../base]\npatches: [{path: ../shared.yaml}]\n");
     for paths in ["prod", ""] {
-        assert_eq!(titles(&repo.check(paths))[0], "Remove the later value from own.yaml");
+        assert_eq!(titles(&repo.check(paths))[0], "Remove the later value from own.yaml, and so the whole patch");
     }
 }
 
@@ -258,4 +264,12 @@ fn a_patch_inside_a_flux_object_is_fixed_there() {
     repo.write("clusters/prod/jobs.yaml", crate::gitops::flux("jobs", "apps/jobs", patch));
     assert_eq!(repo.check("--fix --unsafe-fixes").findings(), [""; 0]);
     assert!(repo.read("clusters/prod/jobs.yaml").contains("name: migrate}"));
+}
+
+#[test]
+fn a_fix_may_change_what_its_target_deploys() {
+    let repo = crate::gitops::fleet();
+    let sound = repo.read("clusters/prod/jobs.yaml");
+    repo.edit("clusters/prod/jobs.yaml", "targetNamespace", "targetNamspace").check("--fix --unsafe-fixes");
+    assert_eq!(repo.read("clusters/prod/jobs.yaml"), sound);
 }

@@ -318,7 +318,7 @@ fn every_format_names_the_cluster_of_a_change() {
     let repo = fleet();
     new_image(repo.commit(), "apps/jobs/job.yaml");
     for (command, words) in [
-        ("check", "in apps/jobs (clusters prod, staging)"),
+        ("check", "in jobs (clusters prod, staging)"),
         ("check --format markdown", "(clusters `prod`, `staging`)"),
         ("diff", "# recreate Job/migrate (cluster staging)"),
         ("diff --format patch", r#""cluster": "staging""#),

@@ -32,6 +32,7 @@ fn the_action_reports_the_demo_against_its_baseline_as_of_the_base() {
     repository.commit();
     let inputs = [("paths", "demo"), ("baseline", "demo/.patchlint/baseline"), ("fail-on", "never")];
     let run = repository.pull_request_job().action(&inputs).exits(0);
-    let findings: usize = ["errors", "existing"].map(|name| run.outputs[name].parse::<usize>().unwrap()).iter().sum();
-    assert_eq!((findings, run.outputs["changes"].as_str()), (3, "4"), "{}", run.stdout);
+    let findings: usize =
+        ["errors", "warnings", "existing"].map(|name| run.outputs[name].parse::<usize>().unwrap()).iter().sum();
+    assert_eq!((findings, run.outputs["changes"].as_str()), (5, "4"), "{}", run.stdout);
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analysis, Workspace};
 use crate::fix::{Editor, Edits};
-use crate::rules::{Applicability, Operation, Proposal};
+use crate::rules::{Applicability, Extent, Operation, Proposal};
 
 pub struct Candidate {
     /// Its number in the analysis.
@@ -32,14 +32,18 @@ impl Candidate {
             let mut chain = Vec::new();
             for proposal in ways {
                 let Some(edits) = editor.edits(&proposal.operations).filter(is_in_work_tree) else { continue };
+                let mut proposal = proposal.clone();
+                let is_whole = |it: &Operation| matches!(it, Operation::Remove { extent: Extent::Patch, .. });
+                if !edits.unlisted.is_empty() && !proposal.operations.iter().all(is_whole) {
+                    proposal.title += ", and so the whole patch";
+                }
                 // In a pull request, a patch file that loses its entry would be an `unused-file`.
                 if analysis.base.is_some() && !edits.unlisted.is_empty() {
-                    let mut tidy =
-                        Proposal { title: format!("{}, and delete its file", proposal.title), ..proposal.clone() };
+                    let mut tidy = Proposal { title: format!("{} and its file", proposal.title), ..proposal.clone() };
                     tidy.operations.extend(edits.unlisted.iter().copied().map(Operation::DeleteFile));
                     chain.extend(editor.edits(&tidy.operations).filter(is_in_work_tree).map(|edits| (tidy, edits)));
                 }
-                chain.push((proposal.clone(), edits));
+                chain.push((proposal, edits));
             }
             let link = |next: Option<Self>, (proposal, edits)| {
                 Some(Self { finding, rank, proposal, edits, fallback: next.map(Box::new) })

@@ -1,6 +1,7 @@
 //! Proves the rules' proposals by trying them in memory, and applies those that hold.
 
 mod candidate;
+mod renders;
 mod trial;
 
 use std::collections::{BTreeSet, VecDeque};

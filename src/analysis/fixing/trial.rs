@@ -6,10 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::candidate::Candidate;
+use super::renders::Renders;
 use crate::analysis::base::BaseCommit;
-use crate::analysis::findings::fingerprint;
 use crate::analysis::run::{Run, Silent};
-use crate::analysis::side::TargetResult;
 use crate::analysis::{Analysis, AnalysisError, FindingGroup, Options, Purpose, Workspace, analyse_against};
 use crate::fix::Editor;
 use crate::render::PathSet;
@@ -113,29 +112,16 @@ impl Prover<'_> {
         blame
     }
 
-    /// A target may change only for a fix that is not called safe, of a finding that it has itself.
     fn blame_renders(&self, batch: &[Candidate], effect: &Analysis) -> Blame {
-        let (run, mut blame) = (&effect.run, Blame::new());
-        let mut sides: BTreeMap<&String, [Vec<&TargetResult>; 2]> = BTreeMap::new();
-        for (number, side) in run.base.iter().chain([&run.head]).enumerate() {
-            for (visited, result) in side.results().filter(|(visited, _)| visited.changed()) {
-                sides.entry(&visited.target.name).or_default()[number].push(result);
-            }
-        }
-        for (name, [before, after]) in sides {
-            let is_unknown = effect.unchecked.iter().any(|edit| edit.targets.contains(name));
-            if !is_unknown && before.len() == after.len() && before.iter().zip(&after).all(|(a, b)| a.renders_like(b)) {
-                continue;
-            }
-            let diagnostics = before.iter().flat_map(|result| &result.lint.diagnostics);
-            let had: FxHashSet<String> = diagnostics.map(|it| fingerprint(it, self.workspace.files())).collect();
-            let is_unentitled = |number: &usize| {
-                let (candidate, finding) = (&batch[*number], &self.analysis.findings[batch[*number].finding]);
-                let has_it = finding.targets.contains(name) || finding.subjects.values().any(|it| had.contains(it));
-                candidate.proposal.applicability == Applicability::Safe || !has_it && !finding.targets.is_empty()
+        let (renders, mut blame) = (Renders::of(effect, self.workspace.files()), Blame::new());
+        for name in renders.changed() {
+            let is_harm = |number: &usize| {
+                let Candidate { finding, proposal, .. } = &batch[*number];
+                proposal.applicability == Applicability::Safe
+                    || !renders.may_change(name, &self.analysis.findings[*finding])
             };
-            let suspects = self.suspects(batch, run, &[name]);
-            blame.extend(suspects.iter().any(is_unentitled).then_some(suspects));
+            let suspects = self.suspects(batch, &effect.run, &[name]);
+            blame.extend(suspects.iter().any(is_harm).then_some(suspects));
         }
         blame
     }

@@ -7,7 +7,7 @@ mod generating;
 mod helm;
 mod kustomize;
 mod overrides;
-mod sets;
+pub(super) mod sets;
 mod source;
 mod syncing;
 mod variables;

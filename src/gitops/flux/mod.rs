@@ -23,6 +23,8 @@ use crate::yaml::Node;
 pub use applying::Applying;
 pub use artifact::Artifact;
 pub use controller::Controller;
+#[cfg(fuzzing)]
+pub use envsubst::expand;
 pub use instance::instance_patches;
 pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;

@@ -25,6 +25,8 @@ pub use inflation::Inflation;
 pub use output::CRD_MARK;
 pub(super) use output::documents_of;
 pub use random::RANDOM;
+#[cfg(fuzzing)]
+pub use values::named_in;
 pub use values::{Setting, Values, ValuesFile, overlay};
 
 pub const ENABLE_HELM: &str = "pass --enable-helm";

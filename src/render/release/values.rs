@@ -125,7 +125,7 @@ impl ValuesFile {
 
 impl Setting {
     /// An index stays part of its key, which is enough to tell where a value comes from.
-    fn tree(&self) -> Node {
+    pub fn tree(&self) -> Node {
         let Word { text, origin } = self.value.clone();
         let mut tree = if self.flag == "--set" { Node::plain(text, origin) } else { Node::string(text, origin) };
         for key in self.name.replace("\\.", "\0").rsplit('.') {
@@ -169,7 +169,7 @@ impl Release {
 }
 
 /// The value that helm's complaint is about, as a JSON pointer of its schema or as `.Values.a.b`.
-pub(super) fn named_in(complaint: &str, values: &Node) -> Option<Origin> {
+pub fn named_in(complaint: &str, values: &Node) -> Option<Origin> {
     let words: Vec<&str> = complaint.split([' ', '\'', '"', '<', '>', ':', ',']).filter(|it| !it.is_empty()).collect();
     let mut deepest = None;
     for (position, word) in words.iter().enumerate() {

@@ -133,6 +133,10 @@ impl Page<'_> {
         if !others.is_empty() {
             writeln!(out, "  names: {}", listed(&group.names(), usize::MAX))?;
         }
+        // Any other has a row, or a finding, that says why.
+        if let Some(reason) = change.reason.as_ref().filter(|_| change.pending || change.action == Action::Update) {
+            writeln!(out, "  {}", self.paint(style, reason))?;
+        }
         for line in change.diff.lines() {
             let style = match line.as_bytes().first() {
                 Some(b'+') => GREEN,

@@ -80,7 +80,9 @@ impl Overview<'_> {
         let change = members[0];
         let subject = format!("{}/{}", change.kind, change.name);
         let mut findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
-        let is_told = findings.any(|finding| finding.message.contains(&subject));
+        let is_told = findings.any(|it| {
+            it.message.contains(&subject) || change.reason.as_ref().is_some_and(|why| it.message.contains(why))
+        });
         let reason = change.reason.as_deref().filter(|_| !is_told).map(|it| format!(": {}", (wording.prose)(it)));
         let fate = match change.action {
             Action::Recreate => "must be deleted and created again",

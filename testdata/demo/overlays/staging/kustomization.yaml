@@ -3,3 +3,8 @@ kind: Kustomization
 namespace: shop-staging
 resources:
   - ../../base
+patches:
+  - path: probe.yaml
+images:
+  - name: registry.example.com/log-shiper
+    newTag: "3.2"
