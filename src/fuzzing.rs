@@ -207,7 +207,7 @@ pub fn fix_edits(data: &[u8]) {
         let disallow = comment.map(|comment| Operation::Disallow { comment, rule: "no-effect".to_owned() });
         for some in operations.chunks(1).chain(operations.chunks(2)).chain([disallow.as_slice()]) {
             for edit in editor.edits(some).iter().flat_map(|edits| &edits.files) {
-                fixes::unified(&file, edit.text().as_deref(), 1, &mask, &excerpts);
+                fixes::unified(&file, edit.text().as_deref(), 1, &excerpts);
             }
         }
     }

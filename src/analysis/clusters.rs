@@ -11,12 +11,15 @@ use super::run::Run;
 use super::side::TargetResult;
 use super::{Side, Status, Workspace};
 use crate::discover::{ClusterKey, Clusters, Visited};
+use crate::gitops::Deployer;
 use crate::mask::SecretCollector;
-use crate::plan::{Action, Plan, Planner};
+use crate::plan::{Action, Plan, Planned, Planner};
 use crate::render::Recipe;
-use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover};
+use crate::rules::cluster::{
+    ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
+};
 use crate::rules::{self, Diagnostic};
-use crate::yaml::Path;
+use crate::yaml::{Path, Text};
 
 type ByCluster<T> = BTreeMap<ClusterKey, T>;
 
@@ -67,6 +70,12 @@ pub fn check(
 
 fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover> {
     let mut all: ByCluster<Turnover> = ByCluster::new();
+    let is_refused =
+        |it: &Planned| it.action == Some(Action::Invalid) && it.problems.iter().any(|it| it.doubt.is_none());
+    let key = |it: &Planned| (it.target.clone(), it.id.name.clone());
+    let is_unserved =
+        |it: &&Planned| is_refused(it) && it.problems.iter().any(|it| it.path.starts_with_keys(&["apiVersion"]));
+    let refused: FxHashSet<_> = plan.resources.iter().filter(is_unserved).map(key).collect();
     for planned in plan.resources.iter().filter(|planned| !planned.is_pending && !planned.has_moved) {
         let Some(placement) = &planned.placement else { continue };
         let turnover = all.entry(clusters.key(placement)).or_default();
@@ -82,6 +91,12 @@ fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover>
         };
         let before = planned.before();
         match planned.action {
+            // A refused object does not take the place of the old one, even one of the kind that it misspells.
+            Some(_)
+                if is_refused(planned) || planned.action == Some(Action::Delete) && refused.contains(&key(planned)) =>
+            {
+                turnover.spared.extend(before.into_iter().flat_map(things));
+            }
             None if planned.unapplied.is_some() => turnover.spared.extend(before.into_iter().flat_map(things)),
             None => continue,
             Some(_) if before.is_none() => turnover.created.extend(things(&planned.manifest)),
@@ -93,12 +108,41 @@ fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover>
             turnover.new_references.extend(new.map(|it| (it.from.name, it.name)));
         }
     }
-    for (visited, _) in run.head.results().filter(|(_, result)| result.status != Status::Rendered) {
+    let earlier = run.base.iter().flat_map(Side::results);
+    let earlier: FxHashMap<&String, _> =
+        earlier.map(|(visited, result)| (&visited.target.name, result.gaps())).collect();
+    for (visited, result) in run.head.results().filter(|(_, result)| result.status != Status::Rendered) {
+        let gaps = earlier.get(&visited.target.name);
         for row in visited.rows.iter().filter(|row| row.changed || run.base.is_none()) {
-            all.entry(clusters.key(&row.placement)).or_default().is_partly_unknown = true;
+            let turnover = all.entry(clusters.key(&row.placement)).or_default();
+            match row.deployer().filter(|_| visited.target.is_release() && run.base.is_some()) {
+                Some(release) => turnover.unread_releases.push(unread_release(release, gaps.is_none(), plan)),
+                None => {
+                    turnover.is_partly_unknown |=
+                        result.fails() || reads_an_edit(result, run) || gaps != Some(&result.gaps())
+                }
+            }
         }
     }
     all
+}
+
+/// Whether the pull request edits what a chart or plugin of the target may read.
+fn reads_an_edit(result: &TargetResult, run: &Run) -> bool {
+    result
+        .unread
+        .as_ref()
+        .is_some_and(|unread| unread.inputs.watched.iter().any(|folder| run.changes.any_within(folder)))
+}
+
+fn unread_release(release: &Deployer, is_new: bool, plan: &Plan) -> UnreadRelease {
+    let mut values = Vec::new();
+    for planned in plan.resources.iter().filter(|it| it.id.name == release.id.name && it.id.kind == release.id.kind) {
+        let written = ["values", "source", "sources"].into_iter().filter_map(|key| planned.manifest.at(&["spec", key]));
+        written.for_each(|tree| tree.walk(&mut |node| values.extend(node.as_str().map(Text::from))));
+    }
+    let namespace = is_new.then(|| release.delivery.namespace().cloned().unwrap_or_default());
+    UnreadRelease { name: release.id.name.clone(), namespace, values }
 }
 
 impl<'a> Survey<'a> {

@@ -13,7 +13,7 @@ use super::identity::lacks_generated;
 use super::live::{LiveCluster, LiveOptions};
 use super::run::{Keep, Run};
 use super::upgrades::{self, Upgrade};
-use super::{AnalysisError, Side, Unchecked, Workspace};
+use super::{AnalysisError, Side, Unchecked, Workspace, definitions};
 use crate::baseline::{Baseline, ObjectId, Sealer, State};
 use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
@@ -166,13 +166,20 @@ impl<'a> Comparison<'a> {
     }
 }
 
+/// What the rendered targets keep, each with its target's name: all of them, or only the unchanged ones.
+fn nodes(side: &Side, with_changed: bool) -> impl Iterator<Item = (&str, &Node)> {
+    let results = side.results().filter(move |(visited, _)| with_changed || !visited.changed());
+    results.flat_map(|(visited, result)| result.kept_nodes().map(|node| (visited.target.name.as_str(), node)))
+}
+
+/// The base commit's own, if the pull request adds or edits a CRD.
+pub(super) fn former_catalog(run: &Run, supplied: SuppliedSchemas) -> Option<Catalog> {
+    let base = run.base.as_ref().filter(|base| !definitions::redefined(base, &run.head).is_empty())?;
+    Some(Catalog::new(nodes(base, true).chain(nodes(&run.head, false)), std::iter::empty(), supplied))
+}
+
 pub(super) fn catalog(run: &Run, baseline: Option<&Baseline>, supplied: SuppliedSchemas) -> Catalog {
-    fn nodes(side: &Side) -> impl Iterator<Item = (&str, &Node)> {
-        side.results().flat_map(|(visited, result)| {
-            let objects = result.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node);
-            objects.chain(&result.definitions).map(|node| (visited.target.name.as_str(), node))
-        })
-    }
+    let nodes = |side| nodes(side, true);
     match baseline {
         Some(baseline) => {
             Catalog::new(nodes(&run.head), baseline.objects().map(|(name, it)| (name, &it.node)), supplied)

@@ -92,7 +92,7 @@ impl<'a> Existing<'a> {
     }
 
     pub fn age(&self, diagnostic: &Diagnostic, in_unchanged_target: bool) -> Age {
-        if self.base.is_none() {
+        if self.base.is_none() || diagnostic.is_from_new_definition {
             return Age::New;
         }
         if in_unchanged_target && self.stood(diagnostic) {
@@ -112,7 +112,11 @@ impl<'a> Existing<'a> {
             diagnostic.labels.iter().map(|label| files.shown(label.origin)).collect()
         };
         let paths: Vec<String> = places(diagnostic).into_iter().map(|place| files.path_of(place)).collect();
-        if paths.is_empty() || !self.stood(diagnostic) || paths.iter().any(|path| self.run.changes.contains(path)) {
+        if paths.is_empty()
+            || diagnostic.is_from_new_definition
+            || !self.stood(diagnostic)
+            || paths.iter().any(|path| self.run.changes.contains(path))
+        {
             return false;
         }
         let is_same =

@@ -8,6 +8,7 @@ mod compare;
 mod comparer;
 mod config;
 mod coverage;
+mod definitions;
 mod error;
 mod excuses;
 mod existing;
@@ -154,9 +155,14 @@ fn analyse_against(
     notes.extend(compared.plan.notes.iter().cloned());
     if options.lint {
         let planner = Planner { catalog: &compared.catalog, ..first_planner };
-        for side in [&mut run.head].into_iter().chain(&mut run.base).filter(|_| !compared.is_live) {
-            let unknown = validation::finish(&planner, side);
+        if !compared.is_live {
+            let catalog = compare::former_catalog(&run, workspace.schemas.clone());
+            let former = catalog.as_ref().map(|catalog| Planner { catalog, ..first_planner });
+            let unknown = validation::finish(&planner, former.as_ref(), &mut run.head);
             notes.extend(note(NO_SCHEMA, unknown).filter(|_| comparison.is_none()));
+            run.base
+                .iter_mut()
+                .for_each(|base| drop(validation::finish(former.as_ref().unwrap_or(&planner), None, base)));
         }
         compared.occurrences.extend(clusters::check(workspace, &run, &compared.plan, &planner, &clusters));
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::TargetResult;
-use super::{AnalysisError, Side, Status, Workspace, excuses, reconcile, releases, unused, validation};
+use super::{AnalysisError, Side, Status, Workspace, definitions, excuses, reconcile, releases, unused, validation};
 use crate::discover::{Former, Request, Target, Unused, Visit, Visited, discover, has_same_targets};
 use crate::gitops::instance_patches;
 use crate::mask::SecretCollector;
@@ -177,6 +177,15 @@ impl Workspace {
             unused::set_aside(&unused, options.recorded, base, &mut head);
         }
         self.render_releases(&mut head, base.as_mut(), &changes, options)?;
+        if let Some(base) = base.as_ref().filter(|_| options.changed_only && options.lint.is_some()) {
+            let related = definitions::related_files(base, &head);
+            let is_related = |it: &Visited<TargetResult>| {
+                !it.target.is_release() && self.renderer.is_affected(&it.target.recipe, &related)
+            };
+            checker.check_again(&mut head, |visited| {
+                visited.outcome.is_none() && !related.is_empty() && is_related(visited)
+            });
+        }
         // One target may have quoted a value before another showed it to be secret. Which came first is up to the
         // threads, so it is linted again with all that is now known.
         for side in [&mut head].into_iter().chain(&mut base) {

@@ -60,6 +60,11 @@ impl TargetResult {
         self.status == Status::Failed
     }
 
+    /// Its objects, or else its CRDs.
+    pub(super) fn kept_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node).chain(&self.definitions)
+    }
+
     pub(super) fn failures(&self) -> &[RenderError] {
         self.unread.as_ref().map_or(&[], |unread| &unread.failures)
     }

@@ -11,9 +11,9 @@ use super::Side;
 use super::comparer::{doubt_unreached, unreached};
 use super::side::TargetResult;
 use crate::discover::{Output, Target, Visited};
-use crate::plan::Planner;
+use crate::plan::{Planned, Planner, UNKNOWN_FIELD};
 use crate::render::{Object, Rendered};
-use crate::rules;
+use crate::rules::{self, Diagnostic, Severity};
 
 /// The objects that need a closer look.
 pub fn sift(planner: &Planner<'_>, target: &Target, rendered: &Rendered) -> Vec<Object> {
@@ -23,8 +23,24 @@ pub fn sift(planner: &Planner<'_>, target: &Target, rendered: &Rendered) -> Vec<
     objects.filter(|object| planner.may_be_refused(&output, object)).collect()
 }
 
+/// The findings on an object. Those that the `former` CRDs would not give are the pull request's doing.
+fn judge(planned: &Planned, former: Option<&Planner<'_>>, output: &Output, object: &Object) -> Vec<Diagnostic> {
+    let mut diagnostics = rules::check_change(planned);
+    let Some(former) = former.filter(|_| !diagnostics.is_empty()) else { return diagnostics };
+    let known = former.judge_alone(output, object).map(|planned| rules::check_change(&planned)).unwrap_or_default();
+    for diagnostic in diagnostics.iter_mut().filter(|it| known.iter().all(|old| old.identity != it.identity)) {
+        diagnostic.is_from_new_definition = true;
+        if diagnostic.severity == Severity::Error && !diagnostic.identity.ends_with(UNKNOWN_FIELD) {
+            diagnostic.severity = Severity::Warning;
+            diagnostic.message +=
+                " (not certain: the CRD changes, and a server lets a stored value stay until it is edited)";
+        }
+    }
+    diagnostics
+}
+
 /// Gives each target its findings, and returns the kinds that have no schema.
-pub fn finish(planner: &Planner<'_>, side: &mut Side) -> BTreeSet<String> {
+pub fn finish(planner: &Planner<'_>, former: Option<&Planner<'_>>, side: &mut Side) -> BTreeSet<String> {
     let unreached: FxHashSet<String> = unreached(side).into_iter().map(str::to_owned).collect();
     let of_target = |Visited { target, rows, outcome, .. }: &mut Visited<TargetResult>| {
         let mut unknown = BTreeSet::new();
@@ -45,14 +61,17 @@ pub fn finish(planner: &Planner<'_>, side: &mut Side) -> BTreeSet<String> {
                 delivery,
                 objects: Arc::default(),
             };
-            for planned in objects.iter().filter_map(|object| planner.judge_alone(&output, object)) {
+            for object in &objects {
+                let Some(planned) = planner.judge_alone(&output, object) else { continue };
                 unknown.extend(planned.lacks_schema().then(|| planned.id.kind.to_string()));
-                result.lint.diagnostics.extend(rules::check_change(&planned).into_iter().map(|mut diagnostic| {
-                    if unreached.contains(&target.name) {
-                        doubt_unreached(&mut diagnostic);
-                    }
-                    rules::Diagnostic { is_of_object_alone: true, ..diagnostic }
-                }));
+                result.lint.diagnostics.extend(judge(&planned, former, &output, object).into_iter().map(
+                    |mut diagnostic| {
+                        if unreached.contains(&target.name) {
+                            doubt_unreached(&mut diagnostic);
+                        }
+                        Diagnostic { is_of_object_alone: true, ..diagnostic }
+                    },
+                ));
             }
         }
         unknown

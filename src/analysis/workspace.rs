@@ -142,8 +142,14 @@ impl Workspace {
         })
     }
 
-    /// With the whole repository selected.
-    pub(super) fn widened(self) -> Self {
+    /// Whether paths or the configuration leave a part of the repository out.
+    pub(super) fn is_narrowed(&self) -> bool {
+        !self.is_whole_repository() || !self.config.targets.is_empty() || !self.config.exclude.is_empty()
+    }
+
+    /// With nothing left out.
+    pub(super) fn widened(mut self) -> Self {
+        (self.config.targets, self.config.exclude) = Default::default();
         Self { here: String::new(), given: Vec::new(), patches: Vec::new(), values: Vec::new(), ..self }
     }
 

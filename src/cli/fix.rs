@@ -39,6 +39,12 @@ impl FixArgs {
         let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
         let files = Vec::from_iter(fixed.files.iter().map(|(old, new)| (&**old, new.as_ref().map(|it| it.bytes()))));
         fix::write(workspace.source.root(), &files)?;
+        workspace.mask.survey(&workspace.source);
+        fixed.fixes.iter().for_each(|fix| github::say(&workspace.mask.scrub(fix)));
+        files
+            .iter()
+            .filter(|(_, new)| new.is_none())
+            .for_each(|(old, _)| github::say(&format!("Deleted {}.", old.path)));
         github::say(&format!("Fixed {}.", summary(&fixed)));
         Ok(())
     }
@@ -56,14 +62,12 @@ impl FixArgs {
         let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
         github::say(&format!("Would fix {}.", summary(&fixed)));
         let excerpts = Excerpts::new(&mask);
-        let diffs = fixed
-            .files
-            .iter()
-            .map(|(old, new)| fixes::unified(old, new.as_ref().map(|it| it.text()), 3, &mask, &excerpts));
+        let diffs =
+            fixed.files.iter().map(|(old, new)| fixes::unified(old, new.as_ref().map(|it| it.text()), 3, &excerpts));
         Ok(github::log_safe(diffs.collect()))
     }
 }
 
 fn summary(fixed: &Fixed) -> String {
-    format!("{} in {}", count(fixed.findings, "finding"), count(fixed.files.len(), "file"))
+    format!("{} in {}", count(fixed.fixes.len(), "finding"), count(fixed.files.len(), "file"))
 }

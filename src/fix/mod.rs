@@ -65,40 +65,35 @@ impl<'a> Editor<'a> {
         self.outlines.get_or_init(&file, || Outline::of(self.files.get(file)?).map(Arc::new))
     }
 
+    /// Those of an operation that is no removal, which are planned together.
+    fn splices(&self, operation: &Operation) -> Option<Vec<Splice>> {
+        let id = operation.file();
+        let (file, outline) = (self.files.get(id)?, || self.outline(id));
+        Some(match operation {
+            Operation::Remove { .. } | Operation::RemoveKey(_) | Operation::DeleteFile(_) => Vec::new(),
+            Operation::Respell { at, old, new } => vec![spelling::respell(&file, *at, old, new)?],
+            Operation::Rename { at, old, new } => vec![spelling::rename(&*outline()?, *at, old, new)?],
+            Operation::Quote(at) => spelling::quote(&file, *at)?.into(),
+            Operation::Unquote(at) => spelling::unquote(&file, *at)?.into(),
+            Operation::Disallow { comment, rule } => vec![spelling::disallow(&file, *comment, rule)?],
+            Operation::DeleteBeside { at, key } => vec![insertion::delete_beside(&*outline()?, *at, key)?],
+            Operation::List { field, path, .. } => vec![insertion::list(&*outline()?, field, path)?],
+            Operation::Reindex { at, depth, by, test } => {
+                pointers::reindex(&*outline()?, *at, *depth, *by, test.as_ref())?
+            }
+        })
+    }
+
     /// `None` if the text is not written in a way that allows them all.
     pub fn edits(&self, operations: &[Operation]) -> Option<Edits> {
         let removal = removal::plan(self, operations)?;
-        let (mut splices, mut deleted) = (removal.splices, Vec::new());
+        let mut splices = removal.splices;
         for operation in operations {
-            let (at, found) = match operation {
-                Operation::Remove { .. } | Operation::RemoveKey(_) => continue,
-                Operation::Reindex { at, depth, by, test } => {
-                    let moved = pointers::reindex(&*self.outline(at.file)?, *at, *depth, *by, test.as_ref())?;
-                    splices.entry(at.file).or_default().extend(moved);
-                    continue;
-                }
-                Operation::DeleteFile(at) => {
-                    deleted.push(at.file);
-                    continue;
-                }
-                Operation::Respell { at, old, new } => {
-                    (at, spelling::respell(&*self.files.get(at.file)?, *at, old, new)?)
-                }
-                Operation::Rename { at, old, new } => (at, spelling::rename(&*self.outline(at.file)?, *at, old, new)?),
-                Operation::Quote(at) => (at, spelling::quote(&*self.files.get(at.file)?, *at)?),
-                Operation::Unquote(at) => (at, spelling::unquote(&*self.files.get(at.file)?, *at)?),
-                Operation::Disallow { comment, rule } => {
-                    (comment, spelling::disallow(&*self.files.get(comment.file)?, *comment, rule)?)
-                }
-                Operation::DeleteBeside { at, key } => {
-                    (at, insertion::delete_beside(&*self.outline(at.file)?, *at, key)?)
-                }
-                Operation::List { kustomization: at, field, path } => {
-                    (at, insertion::list(&*self.outline(at.file)?, field, path)?)
-                }
-            };
-            splices.entry(at.file).or_default().push(found);
+            for splice in self.splices(operation)? {
+                splices.entry(operation.file()).or_default().push(splice);
+            }
         }
+        let deleted = operations.iter().filter(|it| matches!(it, Operation::DeleteFile(_))).map(Operation::file);
         let mut files: BTreeMap<FileId, FileEdit> = BTreeMap::new();
         for (id, splices) in splices {
             files.insert(id, FileEdit { file: self.files.get(id)?, splices: Some(ordered(splices)?) });

@@ -137,7 +137,32 @@ fn document(outline: &Outline, part: usize, follows_another: bool) -> Vec<Range<
     };
     let is_filler = |line: &Range<usize>| text[line.clone()].trim().chars().next().is_none_or(|it| it == '#');
     let neighbour = std::iter::successors(step(&own), step).find(|line| !is_filler(line));
-    neighbour.filter(|line| text[line.clone()].trim() == "---").into_iter().chain([own]).collect()
+    let separator = neighbour.filter(|line| text[line.clone()].trim() == "---");
+    separator.into_iter().chain(around_comments(outline, part, own)).collect()
+}
+
+/// The lines of a part, less the comments that have lines of their own. An allow goes with what it was for.
+fn around_comments(outline: &Outline, part: usize, whole: Range<usize>) -> Vec<Range<usize>> {
+    let text = outline.text();
+    let inner = outline.parts[part..].iter().take_while(|it| it.value.start < whole.end && it.shape != Shape::Stream);
+    let scalars = Vec::from_iter(inner.filter(|it| it.shape == Shape::Scalar).map(|it| &it.value));
+    // Below a block scalar, a comment that is indented further would become its text.
+    let previous = &outline.parts[part - 1];
+    let follows_block = previous.shape == Shape::Scalar && lines::opens_line(text, previous.value.start);
+    let depth = |line: usize| text[line..].len() - text[line..].trim_start_matches(' ').len();
+    let (mut spans, mut from, mut line) = (Vec::new(), whole.start, whole.start);
+    while line < whole.end {
+        let (first, next) = (line + depth(line), lines::next_start(text, line));
+        let is_in_scalar =
+            scalars.get(scalars.partition_point(|it| it.end <= first)).is_some_and(|it| it.start <= first);
+        if text[first..].starts_with('#') && !is_in_scalar && !text[first..next].contains("patchlint:") {
+            spans.push(from..line + if follows_block { depth(line).saturating_sub(depth(whole.start)) } else { 0 });
+            from = next;
+        }
+        line = next;
+    }
+    spans.push(from..whole.end);
+    spans
 }
 
 fn in_flow(outline: &Outline, run: &[usize], before: Option<usize>, after: Option<usize>) -> Option<Range<usize>> {
@@ -155,7 +180,7 @@ fn in_block(outline: &Outline, run: &[usize], after: Option<usize>) -> Option<Ve
     for part in run {
         let (start, end) = (outline.start(*part)?, outline.parts[*part].value.end);
         if lines::opens_line(text, start) {
-            spans.push(lines::start(text, start)..lines::next_start(text, end));
+            spans.extend(around_comments(outline, *part, lines::start(text, start)..lines::next_start(text, end)));
         } else {
             spans.push(text[..start].trim_end().len()..lines::end(text, end));
         }

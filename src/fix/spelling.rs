@@ -31,14 +31,15 @@ fn is_word(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || "+-._".contains(it))
 }
 
-pub fn quote(file: &File, at: Origin) -> Option<Splice> {
-    let word = file.text().get(span(at)).filter(|text| is_word(text))?;
-    Some((span(at), format!("\"{word}\"")))
+/// The value may be secret, so no edit holds it.
+pub fn quote(file: &File, at: Origin) -> Option<[Splice; 2]> {
+    let ends = [span(at).start, span(at).end];
+    is_word(file.text().get(span(at))?).then(|| ends.map(|end| (end..end, "\"".to_owned())))
 }
 
-pub fn unquote(file: &File, at: Origin) -> Option<Splice> {
+pub fn unquote(file: &File, at: Origin) -> Option<[Splice; 2]> {
     let word = file.text().get(span(at))?.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
-    is_word(word).then(|| (span(at), word.to_owned()))
+    is_word(word).then(|| [span(at).start, span(at).end - 1].map(|quote| (quote..quote + 1, String::new())))
 }
 
 /// The comment goes whole with its last rule.

@@ -23,6 +23,8 @@ fn a_field_goes_with_what_it_leaves_empty_and_nothing_else() {
         ("l:\n- a: X\n  # why\n  b: 1\n", &["X"], "l:\n-\n  # why\n  b: 1\n"),
         ("k: 1\nl:\n  - name: app\n    a: X\n", &["X"], "k: 1\n"),
         ("a: |\n  X\n\n  more\n\nb: 1\n", &["a"], "\nb: 1\n"),
+        ("k: 1\na:\n  # why\n  b: |\n    # text\n  # more\n  c: X\n", &["a"], "k: 1\n  # why\n  # more\n"),
+        ("k: |\n  text\na:\n  # why\n  c: X\n", &["X"], "k: |\n  text\n# why\n"),
         ("gone:   # nothing\nb: 1\n", &["gone"], "b: 1\n"),
         ("{\"k\": 1, \"a\": 7, \"b\": {\"c\": 8}}", &["7", "8"], "{\"k\": 1}"),
         ("m: {a: X, b: [1], é: Y}\n", &["X", "Y"], "m: {b: [1]}\n"),

@@ -81,6 +81,13 @@ pub trait Controller {
     }
 }
 
+/// Whether a manifest asks to be applied as both controllers advise for amending another's object.
+pub fn is_partial_on_purpose(object: &Node) -> bool {
+    object.text_at(&["metadata", "annotations", "kustomize.toolkit.fluxcd.io/ssa"]).eq_ignore_ascii_case("Merge")
+        || argo::sync_option(object, "ServerSideApply") == Some("true")
+            && argo::sync_option(object, "Validate") == Some("false")
+}
+
 /// For a plain target. It heeds what an object asks of either controller, since one may deploy it from elsewhere.
 pub(super) struct Unknown;
 

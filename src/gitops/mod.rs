@@ -11,7 +11,7 @@ mod ignored;
 #[cfg(fuzzing)]
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, is_application_set, registration, value_files_of};
-pub use controller::{Existing, Recreation, Removal};
+pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
     Deployer, DeployerId, Needs, SourceDoubt, Sources, Tree, generates_or_reads, has_settings, is_deployer, paths_of,

@@ -32,14 +32,23 @@ impl<'a> Excerpts<'a> {
 
     /// With every secret value hidden.
     pub fn whole_line(&self, file: &File, number: usize) -> Option<String> {
-        let line = file.line_span(number)?;
-        let text = &file.text()[line.clone()];
-        let mut hidden = parts_of_line(file.text(), line, &self.secrets(file));
+        Some(self.without(file.line(number)?, parts_of_line(file.text(), file.line_span(number)?, &self.secrets(file))))
+    }
+
+    /// The parts of a line that are secret by their place.
+    pub fn secrets_of_line<'f>(&self, file: &'f File, number: usize) -> Vec<&'f str> {
+        let Some(line) = file.line_span(number) else { return Vec::new() };
+        let parts = parts_of_line(file.text(), line.clone(), &self.secrets(file));
+        parts.into_iter().map(|part| &file.text()[line.clone()][part]).collect()
+    }
+
+    /// A line without these parts, or any known value.
+    pub fn without(&self, text: &str, mut hidden: Vec<Range<usize>>) -> String {
         hidden.extend(self.mask.read().occurrences(text));
         // A comment after an encoded value often spells it out.
         let end = hidden.iter().map(|part| part.end).max();
         let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
-        Some(door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned())
+        door::without(&text[..comment.unwrap_or(text.len())], hidden).into_owned()
     }
 
     /// In order, and apart from each other.

@@ -81,6 +81,10 @@ impl Catalog {
         self.kinds.get(&(id.group.clone(), id.kind.clone()))
     }
 
+    pub(super) fn defines(&self, id: &ObjectId) -> bool {
+        self.definitions(id).is_some() || schema::catalogued(&id.group, &id.kind).is_some()
+    }
+
     /// Whether its version ceases to be served, which breaks even a manifest that stays as it is.
     pub(super) fn withdraws(&self, id: &ObjectId, manifest: &Node) -> bool {
         let versions = self.withdrawn.get(&(id.group.clone(), id.kind.clone())).map_or(&[][..], Vec::as_slice);

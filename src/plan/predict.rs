@@ -7,12 +7,12 @@ use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
 use super::tree::{self, is_default, items};
-use super::validate::check_object;
+use super::validate::{UNKNOWN_FIELD, check_object};
 use super::verdict::Evidence;
 use super::{Action, ApplyProblem, Planned, Planner, platform};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::discover::Output;
-use crate::gitops::ApplyOptions;
+use crate::gitops::{ApplyOptions, is_partial_on_purpose};
 use crate::mask::is_last_applied;
 use crate::render::Object;
 use crate::schema::Schema;
@@ -67,6 +67,12 @@ impl Planner<'_> {
             && let Some(problem) = apply.unserved(&planned.id, None)
         {
             (planned.action, planned.problems) = (Some(Action::Invalid), vec![problem]);
+        }
+        if is_partial_on_purpose(manifest) && prior.is_none_or(|prior| prior.state != State::Live) {
+            let is_absent = |it: &&mut ApplyProblem| manifest.follow(&it.path.0).is_none_or(|value| !value.is_scalar());
+            for problem in planned.problems.iter_mut().filter(|it| it.message != UNKNOWN_FIELD).filter(is_absent) {
+                problem.doubt.get_or_insert_with(|| "it may only amend an object that is there".to_owned());
+            }
         }
         if object.is_unsure {
             let doubt = Some("something that was not read may change it");

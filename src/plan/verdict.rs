@@ -10,7 +10,7 @@ use super::tree::is_templated;
 use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure, stale_version, unknown_version};
 use super::{Action, ApplyProblem, Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
-use crate::schema::{Availability, Version, availability};
+use crate::schema::{Availability, Version, availability, nearest_catalogued};
 use crate::yaml::{self, Node, Path, Step};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -110,6 +110,12 @@ impl Apply<'_> {
         }
         if let Some(kind) = self.planner.catalog.catalogued_without(id, api_version) {
             return Some(unknown_version(kind, api_version));
+        }
+        let is_unknown = !self.schema.is_known() && !self.planner.catalog.defines(id);
+        if let Some((group, kind)) = is_unknown.then(|| nearest_catalogued(&id.group, &id.kind)).flatten() {
+            let slip = problem(format!("has no {} that patchlint knows", id.kind))
+                .help(format!("Did you mean {kind} of {group}?"));
+            return Some(slip.doubted(Some("a CRD that is not in the repository may define it")));
         }
         let unstated = stated.is_none().then_some("no --kubernetes-version is stated");
         Some(match availability(api_version, &id.kind, stated.unwrap_or(Version::OF_SCHEMA)) {

@@ -2,7 +2,7 @@
 
 mod near;
 
-use super::cluster::{ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing};
+use super::cluster::{ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing, UnreadRelease};
 use super::{Check, Diagnostic, Rule, Severity};
 use near::NearMisses;
 
@@ -55,16 +55,29 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
 /// A pull request that removes a thing may hand it to a chart, or to an operator that is not among the known makers.
 fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
     let is_operators = |thing: &&Thing| thing.id.group.contains('.') && !thing.id.group.ends_with(".k8s.io");
+    let is_named_after = |maker: &str| {
+        open.reference.name.starts_with(maker)
+            || open.reference.selector.iter().any(|it| it.ends_with(&format!("={maker}")))
+    };
+    let may_print_it = |UnreadRelease { name, namespace, values }: &UnreadRelease| {
+        is_named_after(name)
+            || namespace
+                .as_ref()
+                .is_some_and(|own| own == open.namespace || own.is_empty() || matches!(open.namespace, "" | "*"))
+            || !open.reference.name.is_empty() && values.iter().any(|value| value.contains(&*open.reference.name))
+    };
     let may_make_it = |thing: &Thing| {
-        let is_named_after = open.reference.name.starts_with(&*thing.id.name)
-            || open.reference.selector.iter().any(|label| label.ends_with(&format!("={}", thing.id.name)));
-        is_named_after && thing.id.kind != open.reference.kind && [open.namespace, ""].contains(&&*thing.id.namespace)
+        is_named_after(&thing.id.name)
+            && thing.id.kind != open.reference.kind
+            && [open.namespace, ""].contains(&&*thing.id.namespace)
     };
     let is_flux = open.reference.from.group.ends_with("toolkit.fluxcd.io")
         && !matches!(&*open.reference.kind, "Secret" | "ConfigMap");
     open.holder.is_none()
         && !is_flux
-        && (view.turnover.is_partly_unknown || view.turnover.created.iter().filter(is_operators).any(may_make_it))
+        && (view.turnover.is_partly_unknown
+            || view.turnover.unread_releases.iter().any(may_print_it)
+            || view.turnover.created.iter().filter(is_operators).any(may_make_it))
 }
 
 impl Open<'_> {

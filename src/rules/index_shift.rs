@@ -165,7 +165,8 @@ fn following(operations: Option<Vec<Operation>>) -> Option<Proposal> {
 }
 
 /// Corrects each index that the patch has for the list.
-fn correction(Shift { touch, list, order, .. }: &Shift<'_>) -> Option<Vec<Operation>> {
+fn correction(Shift { touch, list, order, .. }: &Shift<'_>, context: &RuleContext<'_>) -> Option<Vec<Operation>> {
+    let is_public = |element: &&Node| !context.is_secret(&touch.id.kind, list, name_of(element));
     let (mut operations, mut at_start) = (Vec::new(), None);
     for remark in &touch.edit.journal.remarks {
         if let Remark::Indexed { list: own, index, origin, elements, .. } = remark
@@ -173,7 +174,9 @@ fn correction(Shift { touch, list, order, .. }: &Shift<'_>) -> Option<Vec<Operat
             && let Some(meant) = order.items().get(*index)
         {
             let now = at_start.get_or_insert(elements).items().iter().position(|it| meant.is_same_element(it))?;
-            operations.extend(reindexing(*origin, list, [*index, now], Some(meant)).filter(|_| now != *index));
+            operations.extend(
+                reindexing(*origin, list, [*index, now], Some(meant).filter(is_public)).filter(|_| now != *index),
+            );
         }
     }
     Some(operations)
@@ -199,7 +202,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
         .identified_by(format!("{list}[{index}]"))
         .with_values(values)
-        .proposes(following(correction(shift)))
+        .proposes(following(correction(shift, context)))
         .advises(Remedy::by_author(&act.author, "use a merge patch, which finds the element by its key"))
         .at(*origin, format!("this index hits {now}"))
         .at(mover.origin, "this moves the elements first");

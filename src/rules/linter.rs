@@ -117,6 +117,10 @@ impl RuleContext<'_> {
         if shown.text() == crate::mask::HIDDEN { "a secret value".to_owned() } else { to_json(&shown).to_string() }
     }
 
+    pub fn is_secret(&self, kind: &str, path: &Path, value: &Node) -> bool {
+        self.mask.shown(kind, path, value) != *value
+    }
+
     /// A value for a message: short, and masked if it is secret.
     pub fn show(&self, kind: &str, path: &Path, value: &Node) -> String {
         clipped(&self.spell(kind, path, value), 0)

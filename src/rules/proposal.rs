@@ -1,7 +1,7 @@
 //! The edits that a rule thinks would end a finding. `fix/` turns them into text, and the analysis tries them.
 
 use crate::render::{Act, Author, Role};
-use crate::yaml::{Origin, Path, Step, Text};
+use crate::yaml::{FileId, Origin, Path, Step, Text};
 
 /// When a fix may be applied unasked. The earlier ones ask less of the user's trust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,6 +119,22 @@ impl Proposal {
 }
 
 impl Operation {
+    pub fn file(&self) -> FileId {
+        match self {
+            Self::Remove { at, .. }
+            | Self::RemoveKey(at)
+            | Self::Respell { at, .. }
+            | Self::Rename { at, .. }
+            | Self::Quote(at)
+            | Self::Unquote(at)
+            | Self::DeleteBeside { at, .. }
+            | Self::Reindex { at, .. }
+            | Self::List { kustomization: at, .. }
+            | Self::Disallow { comment: at, .. }
+            | Self::DeleteFile(at) => at.file,
+        }
+    }
+
     pub fn respell(at: Origin, old: &str, new: &str) -> Self {
         Self::Respell { at, old: old.into(), new: new.into() }
     }

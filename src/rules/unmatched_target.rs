@@ -130,6 +130,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let candidates = if compared <= MAX_COMPARED { &selection.candidates[..] } else { &[] };
         let near = near_miss::find(selector, candidates, affixes).filter(|_| selection.deleted.is_empty());
         let is_taken = near.as_ref().is_some_and(|near| may_be_another(near) && named.contains(&identity(near.id)));
+        let is_akin = |id: &KustomizeId| {
+            let name: &str = &selector.name.word;
+            selector.kind.matches(&id.kind) && !name.is_empty() && (name.contains(&*id.name) || id.name.contains(name))
+        };
+        let has_kin = near.is_none() && (compared > MAX_COMPARED || candidates.iter().any(is_akin));
         let help = match &near {
             Some(near) if is_taken => format!(
                 "{} is near, but has a patch of its own: correct this one only if it is meant for that too, else remove it",
@@ -154,7 +159,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(at, "this matches nothing")
                 .symptom_of(&act.author)
                 .with_values(&selection.values)
-                .proposes(proposals(act, selector, near.as_ref(), is_taken || compared > MAX_COMPARED))
+                .proposes(proposals(act, selector, near.as_ref(), is_taken || has_kin))
                 .help(help);
         diagnostic.unless_useful = (is_reusable && act.failure.is_none()).then_some(selector.origin);
         // Without a `target`, what is wrong stands in the patch.

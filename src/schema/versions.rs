@@ -127,6 +127,12 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
         let later = release(ADDED).filter(|since| version < *since);
         return later.map_or(Availability::Possible, |since| Availability::Later { since });
     }
+    // A CRD's group has a dot, and none is a letter away from Kubernetes' own for the same kind.
+    let group = group_of(api_version);
+    let is_slip = |own: &str| own != group && (!group.contains('.') || strsim::osa_distance(own, group) == 1);
+    if let Some(served) = same_kind.filter(|served| is_slip(group_of(served.api_version))) {
+        return Availability::Unknown { nearest: Some((served.api_version, served.kind)) };
+    }
     let is_own_group = || SERVED.iter().any(|served| group_of(served.api_version) == group_of(api_version));
     if api_version.contains("alpha") || api_version.contains("beta") || !is_own_group() {
         return Availability::Possible;
@@ -160,6 +166,10 @@ mod tests {
         assert_eq!(at("batch/v1beta1", "CronJob", "1.25"), removed);
         assert_eq!(at("batch/v1", "CronJob", "1.20"), Availability::Later { since: Version(21) });
         assert_eq!(at("v1", "Deployment", "1.34"), Availability::Unknown { nearest: Some(("apps/v1", "Deployment")) });
+        for slip in ["app/v1", "Apps/v1"] {
+            assert_eq!(at(slip, "Deployment", "1.34"), at("v1", "Deployment", "1.34"));
+        }
+        assert_ne!(at("networking.k8.io/v1", "Ingress", "1.34"), Availability::Possible);
         assert_eq!(at("a.io/v1", "Deployment", "1.34"), Availability::Possible);
     }
 }

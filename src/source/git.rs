@@ -83,6 +83,13 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.run(arguments)?).trim().to_owned())
     }
 
+    /// Whether HEAD has the file as it is, so that it can be had back.
+    pub fn has_committed(&self, path: &str) -> bool {
+        let path = format!(":(literal){path}");
+        self.run(&["--no-optional-locks", "status", "--porcelain", "--ignored", "--", &path])
+            .is_ok_and(|status| status.is_empty())
+    }
+
     pub fn is_shallow(&self) -> Result<bool, GitError> {
         Ok(self.text(&["rev-parse", "--is-shallow-repository"])? == "true")
     }

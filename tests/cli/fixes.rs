@@ -101,7 +101,8 @@ fn fix_takes_the_safe_ones_and_reports_on_the_result() {
 
     let fixed = repo.check("--fix");
     assert_eq!((fixed.status, fixed.findings()), (1, vec!["unmatched-target prod/kustomization.yaml:7".to_owned()]));
-    assert_eq!(fixed.stderr, "Fixed 2 findings in 1 file.\n");
+    assert!(fixed.stderr.contains("prod/kustomization.yaml:3: unused-allow: Remove the allow\n"), "{fixed:?}");
+    assert!(fixed.stderr.ends_with("Fixed 2 findings in 1 file.\n"));
     assert_eq!(repo.read("prod/kustomization.yaml"), format!("resources:\n  - ../base\npatches:\n  # Old.\n{typo}"));
 
     assert_eq!(repo.check("--fix --unsafe-fixes").status, 0);
@@ -160,9 +161,10 @@ fn in_a_pull_request_a_dead_patch_takes_its_file_along() {
     repo.commit()
         .edit("prod/kustomization.yaml", "base\n", "base\npatches: [{path: one.yaml}]\n")
         .write("prod/one.yaml", replicas(1));
-    assert_eq!(titles(&repo.check("--base-ref HEAD")), ["Remove the patch and its file (safe)"]);
-    repo.check("--base-ref HEAD --fix");
-    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    let uncommitted = repo.check("--base-ref HEAD --fix --unsafe-fixes");
+    assert_eq!(titles(&uncommitted), ["Remove the patch and its file"], "git has no copy yet");
+    assert!(repo.commit().check("--base-ref HEAD~ --fix").stderr.contains("Deleted prod/one.yaml."));
+    assert_eq!(repo.git(&["diff", "HEAD~"]), "");
 }
 
 #[test]
@@ -272,4 +274,50 @@ fn a_fix_may_change_what_its_target_deploys() {
     let sound = repo.read("clusters/prod/jobs.yaml");
     repo.edit("clusters/prod/jobs.yaml", "targetNamespace", "targetNamspace").check("--fix --unsafe-fixes");
     assert_eq!(repo.read("clusters/prod/jobs.yaml"), sound);
+}
+
+#[test]
+fn no_fix_harms_a_kustomization_that_the_configuration_leaves_out() {
+    for setting in ["targets: [prod]", "exclude: [staging]"] {
+        let repo = overlay("patches: [{path: ../shared.yaml}]\n");
+        repo.write("shared.yaml", replicas(5) + "  paused: null\n");
+        repo.write("paused/kustomization.yaml", "resources: [../base]\npatches: [{path: p.yaml}]\n");
+        repo.write("paused/p.yaml", format!("{HEAD}spec: {{paused: true}}\n"));
+        repo.write("staging/kustomization.yaml", "resources: [../paused]\npatches: [{path: ../shared.yaml}]\n");
+        repo.write(".patchlint.yaml", format!("loadRestrictor: LoadRestrictionsNone\n{setting}\n"));
+        assert_eq!(titles(&repo.check("--fix")), [""]);
+    }
+}
+
+#[test]
+fn findings_that_share_a_fingerprint_are_each_fixed() {
+    let dead =
+        "  - patch: '[{\"op\": \"add\", \"path\": \"/spec/replicas\", \"value\": 1}]'\n    target: {name: gone}\n";
+    let repo = overlay(&format!(
+        "# patchlint: allow env-order\nnamespace: a # patchlint: allow env-order\npatches:\n{dead}{dead}"
+    ));
+    assert_eq!(titles(&repo.check("")).iter().filter(|it| it.ends_with("(safe)")).count(), 4);
+    repo.check("--fix");
+    assert_eq!(repo.read("prod/kustomization.yaml"), "resources:\n  - ../base\nnamespace: a\n");
+}
+
+#[test]
+fn a_patch_that_may_be_meant_for_a_renamed_object_is_not_removed_unasked() {
+    let repo = overlay("patches:\n  - {path: nine.yaml, target: {kind: Deployment, name: api}}\n");
+    repo.write("prod/nine.yaml", replicas(9)).commit().edit("base/api.yaml", "{name: api}", "{name: gateway}");
+    assert_eq!(titles(&repo.check("--base-ref HEAD --fix --unsafe-fixes")), ["Remove the patch and its file"]);
+    assert_eq!(
+        titles(&repo.edit("base/api.yaml", "gateway", "api-server").check("--fix --unsafe-fixes")),
+        ["Remove the patch"]
+    );
+}
+
+#[test]
+fn quoting_a_short_secret_shows_none_of_it() {
+    let repo = Repo::new("=== a.yaml\napiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {pin: 4711902}");
+    let outcome = repo.check("");
+    assert!(
+        outcome.stdout.contains(r#"+stringData: {pin: \"***\"}"#) && !outcome.stdout.contains("4711902"),
+        "{outcome:?}"
+    );
 }

@@ -1,6 +1,7 @@
-//! What the rules on finished objects leave alone, since real repositories mean it, and the slip beside each.
+//! The rules on finished objects: what real repositories mean, and the slip beside it.
 
 use crate::fixtures::config_map;
+use crate::gitops::{fleet, flux};
 use crate::support::{Repo, text};
 
 const POD: &str =
@@ -123,5 +124,122 @@ fn the_repositorys_definition_wins_over_schemas_and_those_over_the_catalogue() {
             .check("app --schemas schemas")
             .stdout
             .contains("must be true or false")
+    );
+}
+
+#[test]
+fn a_definition_and_its_objects_meet_whichever_target_is_edited() {
+    let sized = |field: &str, most: u8| {
+        definition(
+            "example.com",
+            "Widget",
+            &format!("{{type: object, properties: {{{field}: {{type: integer, maximum: {most}}}}}}}"),
+        )
+    };
+    for (file, old, new, severity) in [
+        ("app/widget.yaml", "size: 5", "size: 50", "error"),
+        ("infra/crd.yaml", "size", "width", "error"),
+        ("infra/crd.yaml", "maximum: 10", "maximum: 3", "warning"),
+    ] {
+        let repo = Repo::new(
+            "=== app/widget.yaml\napiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspec: {size: 5}",
+        );
+        repo.write("infra/crd.yaml", sized("size", 10)).commit().edit(file, old, new);
+        for flag in ["", "--changed-only"] {
+            let found = repo
+                .check(&format!("--base-ref HEAD {flag}"))
+                .each("findings", |it| format!("{} {}", text(&it["severity"]), it["existing"]));
+            assert_eq!(found, [format!("{severity} false")], "{new} {flag}");
+        }
+    }
+}
+
+#[test]
+fn a_manifest_that_amends_anothers_object_need_not_be_whole() {
+    let partial = |annotation: &str| {
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: dns, annotations: {{{annotation}}}}}\nspec: {{replicas: 3}}\n"
+        )
+    };
+    for (annotation, status) in [
+        ("kustomize.toolkit.fluxcd.io/ssa: merge", 0),
+        ("argocd.argoproj.io/sync-options: 'ServerSideApply=true,Validate=false'", 0),
+        ("a: b", 1),
+    ] {
+        assert_eq!(Repo::new("").write("a.yaml", partial(annotation)).check("a.yaml").status, status, "{annotation}");
+    }
+}
+
+#[test]
+fn a_misspelt_group_or_catalogued_kind_is_told() {
+    let certificate = "=== a.yaml\napiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: a}\nspec: {secretName: a, issuerRef: {name: a}}";
+    differs(certificate, ["a.yaml", "cert-manager", "certmanager"], "invalid-resource");
+    differs(certificate, ["a.yaml", "Certificate", "Certificates"], "invalid-resource");
+    differs(
+        "=== a.yaml\napiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: a}",
+        ["a.yaml", ".authorization.k8s.io", ""],
+        "invalid-resource",
+    );
+}
+
+/// The app `store` has a pod that reads its ConfigMap, and a Service for that pod.
+fn shop() -> Repo {
+    let repo = fleet();
+    let pod = POD.replace("{name: web}", "{name: web, labels: {app: web}}")
+        + "      envFrom: [{configMapRef: {name: store}}]\n";
+    repo.write("apps/store/pod.yaml", pod);
+    repo.write(
+        "apps/store/service.yaml",
+        "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {selector: {app: web}, ports: [{port: 80}]}\n",
+    );
+    repo
+}
+
+#[test]
+fn a_release_that_is_not_rendered_excuses_only_what_it_may_make() {
+    let release = |values: &str| {
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: cache}\nspec:\n  interval: 5m\n  \
+         chart: {spec: {chart: cache, sourceRef: {kind: HelmRepository, name: charts}}}\n  values: "
+            .to_owned()
+            + values
+    };
+    for (values, is_broken) in [("{size: 2}", true), ("{extraConfigMap: store}", false)] {
+        let repo = shop();
+        repo.write("apps/store/release.yaml", release("{size: 1}"))
+            .commit()
+            .write("apps/store/release.yaml", release(values));
+        repo.edit("apps/store/map.yaml", "store", "common");
+        assert_eq!(rules(&repo, "--base-ref HEAD").contains(&"broken-reference".to_owned()), is_broken, "{values}");
+    }
+}
+
+#[test]
+fn what_is_refused_takes_nothing_away_and_deploys_nothing() {
+    for (file, meant, slip) in [
+        ("apps/store/pod.yaml", "labels", "lables"),
+        ("apps/store/map.yaml", "ConfigMap", "Configmap"),
+        ("clusters/prod/store.yaml", "path:", "pth:"),
+    ] {
+        assert_eq!(rules(shop().commit().edit(file, meant, slip), "--base-ref HEAD"), ["invalid-resource"], "{slip}");
+    }
+}
+
+#[test]
+fn a_new_slip_for_a_shared_object_and_a_renamed_flux_account_are_told() {
+    let repo = shop();
+    repo.write("clusters/prod/jobs.yaml", flux("jobs", "apps/jobs", "serviceAccountName: deployer"));
+    repo.edit("clusters/prod/kustomization.yaml", "[", "[account.yaml, ");
+    repo.write(
+        "clusters/prod/account.yaml",
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: deployer, namespace: flux-system}\n",
+    );
+    repo.commit().write(
+        "apps/store/other.yaml",
+        POD.replacen("web", "other", 1) + "      envFrom: [{configMapRef: {name: stoer}}]\n",
+    );
+    assert_eq!(rules(&repo, "--base-ref HEAD"), ["broken-reference"]);
+    assert_eq!(
+        rules(repo.commit().edit("clusters/prod/account.yaml", "deployer", "robot"), "--base-ref HEAD"),
+        ["broken-reference"]
     );
 }

@@ -34,7 +34,7 @@ fn a_row_says_what_happens_to_an_app_in_all_its_clusters() {
         [
             "| `flux-system` | `prod` | ⚠️ **Deletes** Kustomization `jobs` |",
             "| `jobs` | `prod` | **Removed**<br>⚠️ **Deletes** Job `migrate` |",
-            "| `store` | `prod`, `staging` | Deployment `api`: image `1.4.2` → `1.5.0`, replicas `3` → `2`<br>Pods restart |",
+            "| `store` | `prod`, `staging` | Deployment `api`: image `shop` `1.4.2` → `1.5.0`, replicas `3` → `2`<br>Pods restart |",
         ]
     );
     assert_eq!(comment.matches("```diff").count(), 1);
@@ -116,4 +116,43 @@ fn many_findings_are_grouped_by_rule_and_end_with_the_next_step() {
         concise.ends_with("zero/kustomization.yaml:1:13: error[render-error]: zero/gone.yaml does not exist\n"),
         "{concise}"
     );
+}
+
+#[test]
+fn a_row_pairs_no_app_with_a_cluster_in_which_it_stays_the_same() {
+    let repo = fleet();
+    repo.write("apps/store/api.yaml", DEPLOYMENT)
+        .write("apps/jobs/job.yaml", DEPLOYMENT.replace("api}", "worker}"))
+        .commit();
+    let patch = "patches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/replicas, value: 0}'}]";
+    repo.write("clusters/prod/store.yaml", flux("store", "apps/store", patch));
+    repo.write("clusters/staging/jobs.yaml", flux("jobs", "apps/jobs", patch));
+    let comment = comment(&repo);
+    assert!(
+        comment.contains("| `store` | `prod` | Deployment `api`") && comment.contains("| `jobs` | `staging` |"),
+        "{comment}"
+    );
+}
+
+#[test]
+fn an_app_that_no_longer_builds_has_a_row_and_is_not_said_to_stay_the_same() {
+    let repo = fleet();
+    repo.commit().edit("apps/jobs/kustomization.yaml", "job.yaml", "job.yaml, gone.yaml");
+    let comment = comment(&repo);
+    assert!(comment.starts_with("### ❌ patchlint: 1 error · 1 app cannot be built\n"), "{comment}");
+    assert_eq!(rows(&comment), ["| `jobs` | `prod`, `staging` | ❌ **Does not build**, so its changes are unknown |"]);
+}
+
+#[test]
+fn images_and_replicas_are_never_among_the_updates_that_a_row_leaves_out() {
+    let repo = Repo::new("");
+    let names = ["a", "b", "c", "d", "e"];
+    names.iter().for_each(|name| {
+        _ = repo.write(&format!("{name}.yaml"), DEPLOYMENT.replacen("name: api", &format!("name: {name}"), 1))
+    });
+    repo.commit().edit("e.yaml", "1.4.2", "1.5.0");
+    for name in &names[..4] {
+        repo.edit(&format!("{name}.yaml"), "image:", &format!("workingDir: /{name}, image:"));
+    }
+    assert!(rows(&comment(&repo))[0].starts_with("| `.` | Deployment `e`: image `shop` `1.4.2` → `1.5.0`<br>"));
 }

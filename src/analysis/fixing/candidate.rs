@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analysis, Workspace};
 use crate::fix::{Editor, Edits};
+use crate::plan::Action;
 use crate::rules::{Applicability, Extent, Operation, Proposal};
+use crate::source::{File, Git};
 
 pub struct Candidate {
     /// Its number in the analysis.
@@ -22,8 +24,7 @@ pub struct Candidate {
 impl Candidate {
     pub fn all_of(finding: usize, analysis: &Analysis, workspace: &Workspace, editor: &Editor<'_>) -> Vec<Self> {
         let is_in_work_tree = |edits: &Edits| {
-            let is_own =
-                |file: &crate::source::File| workspace.source.read(&file.path).is_ok_and(|it| it.id == file.id);
+            let is_own = |file: &File| workspace.source.read(&file.path).is_ok_and(|it| it.id == file.id);
             !workspace.has_piped_input() && edits.files.iter().all(|edit| is_own(&edit.file))
         };
         let proposals = &analysis.findings[finding].diagnostic.proposals;
@@ -33,6 +34,9 @@ impl Candidate {
             for proposal in ways {
                 let Some(edits) = editor.edits(&proposal.operations).filter(is_in_work_tree) else { continue };
                 let mut proposal = proposal.clone();
+                if proposal.applicability == Applicability::Safe && may_follow_a_rename(finding, analysis) {
+                    proposal.applicability = Applicability::Manual;
+                }
                 let is_whole = |it: &Operation| matches!(it, Operation::Remove { extent: Extent::Patch, .. });
                 if !edits.unlisted.is_empty() && !proposal.operations.iter().all(is_whole) {
                     proposal.title += ", and so the whole patch";
@@ -40,6 +44,10 @@ impl Candidate {
                 // In a pull request, a patch file that loses its entry would be an `unused-file`.
                 if analysis.base.is_some() && !edits.unlisted.is_empty() {
                     let mut tidy = Proposal { title: format!("{} and its file", proposal.title), ..proposal.clone() };
+                    let git = Git::new(workspace.source.root());
+                    if !edits.unlisted.iter().all(|file| git.has_committed(&workspace.files().path_of(*file))) {
+                        tidy.applicability = Applicability::Manual;
+                    }
                     tidy.operations.extend(edits.unlisted.iter().copied().map(Operation::DeleteFile));
                     chain.extend(editor.edits(&tidy.operations).filter(is_in_work_tree).map(|edits| (tidy, edits)));
                 }
@@ -62,6 +70,17 @@ impl Candidate {
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.edits.files.iter().map(|edit| edit.file.path.as_str())
     }
+}
+
+/// A patch that the pull request leaves dead by renaming an object is meant for the new name.
+fn may_follow_a_rename(finding: usize, analysis: &Analysis) -> bool {
+    let finding = &analysis.findings[finding];
+    let kinds = |action| {
+        let all = analysis.plan.resources.iter().filter(move |it| it.action == Some(action));
+        all.filter(|it| finding.targets.contains(&it.target)).map(|it| &it.id.kind)
+    };
+    let deleted: FxHashSet<_> = kinds(Action::Delete).collect();
+    !finding.existing && kinds(Action::Create).any(|kind| deleted.contains(kind))
 }
 
 /// Targets, each with a resource in it.

@@ -30,7 +30,8 @@ pub struct Fix {
 pub struct Fixed {
     /// Each file as it was read, and as it is with the fixes unless they delete it.
     pub files: Vec<(Arc<File>, Option<Arc<File>>)>,
-    pub findings: usize,
+    /// The rule, place and title of each.
+    pub fixes: Vec<String>,
 }
 
 /// Whether a new finding has a proposal that `--fix` could apply, if its trial went well.
@@ -94,7 +95,11 @@ pub fn apply(
         let prover = Prover { workspace, options, analysis, editor: &editor };
         let Some((applied, next)) = first_to_pass(&prover, batches(candidates, analysis)) else { break };
         // Each step ends a finding and adds none, so this ends.
-        fixed.findings += analysis.findings.len().saturating_sub(next.1.findings.len()).max(applied.len());
+        for Candidate { finding, proposal, .. } in applied {
+            let diagnostic = &analysis.findings[finding].diagnostic;
+            let words = format!("{}: {}", diagnostic.rule.name, proposal.title);
+            fixed.fixes.push(workspace.files().with_place(diagnostic.places().next().unwrap_or_default(), &words));
+        }
         paths.extend(next.0.source.changed_paths().map(str::to_owned));
         (*workspace, *analysis) = next;
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::Candidate;
 use super::renders::Renders;
@@ -73,15 +73,17 @@ impl Prover<'_> {
         let base = self.analysis.base.as_ref().map(|base| base.beside(&source));
         let analysis =
             analyse_against(&mut workspace, &options, base, self.analysis.base_notes.clone(), Purpose::Report)?;
-        let mut blame = self.blame_findings(batch, &analysis, |_| true);
-        let remaining = fingerprints(&analysis.findings);
+        let (mut expected, found) = (fingerprints(&self.analysis.findings), fingerprints(&analysis.findings));
+        let is_new = |finding: &FindingGroup| finding.subjects.values().any(|it| found.get(it) > expected.get(it));
+        let mut blame = self.blame_findings(batch, &analysis, is_new);
+        let own = |candidate: &Candidate| self.analysis.findings[candidate.finding].subjects.values();
+        batch.iter().flat_map(own).for_each(|it| *expected.entry(it).or_default() -= 1);
         for (number, candidate) in batch.iter().enumerate() {
-            let own = &self.analysis.findings[candidate.finding].subjects;
-            blame.extend(own.values().any(|it| remaining.contains(it)).then(|| vec![number]));
+            blame.extend(own(candidate).any(|it| found.get(it) > expected.get(it)).then(|| vec![number]));
         }
 
         // The edit as a pull request, for what it does to renders, and to the targets that the run leaves out.
-        let whole = (!self.workspace.is_whole_repository()).then(|| self.workspace.over(&source)).transpose()?;
+        let whole = self.workspace.is_narrowed().then(|| self.workspace.over(&source)).transpose()?;
         for mut scope in whole.map(Workspace::widened).into_iter().chain([self.workspace.over(&source)?]) {
             let unedited =
                 Source::differing(&self.workspace.source, source.changed_paths().map(str::to_owned).collect());
@@ -90,8 +92,11 @@ impl Prover<'_> {
             match analyse_against(&mut scope, &options, Some(unedited), Vec::new(), Purpose::Renders) {
                 Ok(effect) => {
                     // A rule on files as such judges by the real base, so only the run above speaks for it.
-                    let counts =
-                        |it: &FindingGroup| !it.existing && !matches!(it.diagnostic.rule.check, Check::Repository(_));
+                    let counts = |it: &FindingGroup| {
+                        !it.existing
+                            && !matches!(it.diagnostic.rule.check, Check::Repository(_))
+                            && it.subjects.values().any(|own| !expected.contains_key(own))
+                    };
                     blame.extend(self.blame_findings(batch, &effect, counts));
                     blame.extend(self.blame_renders(batch, &effect));
                 }
@@ -102,14 +107,9 @@ impl Prover<'_> {
         Ok(Some((blame, (workspace, analysis))))
     }
 
-    fn blame_findings(&self, batch: &[Candidate], after: &Analysis, counts: impl Fn(&FindingGroup) -> bool) -> Blame {
-        let (known, mut blame) = (fingerprints(&self.analysis.findings), Blame::new());
-        for finding in after.findings.iter().filter(|finding| counts(finding)) {
-            if finding.subjects.values().any(|it| !known.contains(it)) {
-                blame.insert(self.suspects(batch, &after.run, &Vec::from_iter(&finding.targets)));
-            }
-        }
-        blame
+    fn blame_findings(&self, batch: &[Candidate], after: &Analysis, is_new: impl Fn(&FindingGroup) -> bool) -> Blame {
+        let new = after.findings.iter().filter(|finding| is_new(finding));
+        new.map(|finding| self.suspects(batch, &after.run, &Vec::from_iter(&finding.targets))).collect()
     }
 
     fn blame_renders(&self, batch: &[Candidate], effect: &Analysis) -> Blame {
@@ -140,6 +140,9 @@ impl Prover<'_> {
     }
 }
 
-fn fingerprints(findings: &[FindingGroup]) -> FxHashSet<&String> {
-    findings.iter().flat_map(|finding| finding.subjects.values()).collect()
+/// How many findings have each. Two of a kind in one file share theirs.
+fn fingerprints(findings: &[FindingGroup]) -> FxHashMap<&String, isize> {
+    let mut counts = FxHashMap::default();
+    findings.iter().flat_map(|finding| finding.subjects.values()).for_each(|it| *counts.entry(it).or_default() += 1);
+    counts
 }

@@ -42,6 +42,10 @@ pub(super) fn is_kustomization(object: &Node) -> bool {
 /// `given` are the ConfigMaps and Secrets of its `substituteFrom` that are known.
 pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> Option<Deployer> {
     let spec = object.get("spec")?;
+    // Without a path it would deploy the whole repository. With a misspelt one it is refused.
+    if spec.get("path").is_none() && spec.entries().iter().any(|entry| strsim::osa_distance(&entry.key, "path") == 1) {
+        return None;
+    }
     let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
     let tree = sources.flux_source(object, spec.get("sourceRef")?, &path)?;
     let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);

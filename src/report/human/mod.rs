@@ -96,11 +96,12 @@ impl Page<'_> {
     fn changes(&self, out: &mut impl Write) -> fmt::Result {
         let report = self.overview.report;
         if let Some(baseline) = &report.baseline {
-            let heading = match (report.changes.is_empty() && report.releases.is_empty(), report.unchecked.is_empty()) {
-                (true, true) => "No changes",
-                (true, false) => "Changes are not fully known",
-                (false, _) => "Changes",
-            };
+            let heading =
+                match (report.changes.is_empty() && report.releases.is_empty(), self.overview.knows_all_changes()) {
+                    (true, true) => "No changes",
+                    (true, false) => "Changes are not fully known",
+                    (false, _) => "Changes",
+                };
             writeln!(out, "{}\n", self.paint(BOLD, &format!("{heading} against {baseline}")))?;
         }
         for chapter in releases::chapters(report, true) {

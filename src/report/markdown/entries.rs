@@ -22,11 +22,9 @@ const IN_TABLE: Wording = Wording {
 
 /// Whoever reads a comment sets inputs, and not flags.
 fn for_the_action(words: &str) -> String {
-    let input = |flag: &&str| words.contains(&format!("--{flag}"));
-    match ["enable-helm", "allow-remote"].iter().find(|flag| input(flag)) {
-        Some(flag) => format!("{words}, which is `{flag}: true` in the Action"),
-        None => words.to_owned(),
-    }
+    let with_input =
+        |words: String, flag| words.replace(&format!("pass --{flag}"), &format!("set `{flag}: true` (--{flag})"));
+    ["enable-helm", "allow-remote"].into_iter().fold(words.to_owned(), with_input)
 }
 
 pub fn codes(items: &[impl AsRef<str>], limit: usize) -> String {
@@ -85,7 +83,9 @@ fn quotation(place: &Location, links: Option<&Links>) -> String {
 fn fixes(fixes: &[Fix]) -> String {
     let mut page = String::new();
     for (number, fix) in fixes.iter().enumerate().take(QUOTED_PLACES) {
-        let is_alternative = number > 0 && fixes.len() <= UNFOLDED_FIXES;
+        // The fixes of a joined finding start with their field.
+        let field = |fix: &Fix| fix.title.split_once(": ").map(|(field, _)| field.to_owned());
+        let is_alternative = number > 0 && field(&fixes[number - 1]) == field(fix);
         let how = if fix.safe { ", as `patchlint check --fix` does" } else { "" };
         page += &format!("\n**{}:** {}{how}\n\n", if is_alternative { "Or" } else { "Fix" }, prose(&fix.title));
         page += fix_diff(fix).trim_end_matches('\n');

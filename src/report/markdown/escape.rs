@@ -52,14 +52,15 @@ pub fn block<'a>(language: &str, lines: impl Iterator<Item = &'a str>) -> String
     format!("{fence}{language}\n{content}{fence}\n\n")
 }
 
-/// A sentence on one line. What it has between backticks stays code. It must not start a line.
+/// A sentence on one line. What it has between backticks or braces stays code. It must not start a line.
 pub fn prose(sentence: &str) -> String {
     let sentence = text::clip(sentence, PROSE_LIMIT);
     let mut words = Vec::new();
     let mut rest = sentence.trim();
     while !rest.is_empty() {
         let quoted = rest.strip_prefix('`').and_then(|inside| inside.split_once('`'));
-        let quoted = quoted.map(|(inside, after)| (inside, split_word(after)));
+        let braced = rest.find('}').filter(|_| rest.starts_with('{')).map(|end| rest.split_at(end + 1));
+        let quoted = quoted.or(braced).map(|(inside, after)| (inside, split_word(after)));
         let after = match quoted {
             Some((inside, (tail, after))) if tail.chars().all(is_closing_punctuation) => {
                 words.push(code(inside) + tail);

@@ -1,5 +1,7 @@
 //! What happens to an app, in words.
 
+use rustc_hash::FxHashSet;
+
 use super::rows::{Life, Row};
 use super::{Overview, fields};
 use crate::report::grouping::{distinct, fate_of_unapplied, gather};
@@ -31,7 +33,7 @@ impl Wording {
 
     /// As in "Deployment `api`".
     fn subject(&self, members: &[&Change]) -> String {
-        let names = distinct(members.iter().map(|it| it.name.as_str()));
+        let names = distinct(members.iter().map(|it| without_hash(it)));
         format!("{} {}", self.kind(&members[0].kind), list(names.iter().map(|name| (self.code)(name)), 2))
     }
 
@@ -50,6 +52,9 @@ impl Overview<'_> {
             Life::Continues => Vec::new(),
             Life::Ends => vec![(wording.alert)("", "Removed")],
         };
+        sentences.extend(
+            row.fails.then(|| format!("{}, so its changes are unknown", (wording.alert)("❌", "Does not build"))),
+        );
         sentences.extend(versions(row, wording));
         let groups =
             |actions: &'static [Action]| row.changes.values().filter(move |it| actions.contains(&it[0].action));
@@ -58,15 +63,18 @@ impl Overview<'_> {
         for (action, verb) in
             [(Action::Delete, (wording.alert)("⚠️", "Deletes")), (Action::Create, "Creates".to_owned())]
         {
-            let objects = row.changes().filter(|it| it.action == action).map(|it| (it.kind.as_str(), it.name.as_str()));
+            let objects = objects_with(row, action);
+            let objects = objects.iter().map(|(kind, name)| (*kind, name.as_str()));
             sentences
                 .extend(Some(wording.objects(objects)).filter(|it| !it.is_empty()).map(|it| format!("{verb} {it}")));
         }
         // The release's own changes say what an edit to its version or values does.
         let mut updated =
             Vec::from_iter(groups(&[Action::Update]).filter(|it| it[0].upgrades.is_empty() || row.releases.is_empty()));
-        updated.sort_by_key(|members| members[0].restarts.is_none());
-        sentences.extend(abridged(&updated, wording.limit, "update", |members| update(members, wording)));
+        let is_weighty = |members: &&&Vec<&Change>| members[0].fields.iter().any(fields::is_weighty);
+        updated.sort_by_key(|members| (!is_weighty(&members), members[0].restarts.is_none()));
+        let limit = updated.iter().filter(is_weighty).count().clamp(wording.limit, 4 * wording.limit);
+        sentences.extend(abridged(&updated, limit, "update", |members| update(members, wording)));
         sentences.extend(restarts(row));
         let waits = distinct(row.changes().filter_map(|it| it.waits_for.as_deref()));
         sentences.extend(waits.into_iter().map(|what| format!("Waits for {}", (wording.prose)(what))));
@@ -104,6 +112,22 @@ impl Overview<'_> {
         }
         sentences
     }
+}
+
+/// A generated object's name changes with its content, and says nothing new.
+fn without_hash(change: &Change) -> &str {
+    let is_renamed = change.fields.iter().any(|field| field.path == "metadata.name");
+    change.name.rsplit_once('-').filter(|_| is_renamed).map_or(&change.name, |(stem, _)| stem)
+}
+
+/// The kinds and names of the objects with this action. One that only changes its namespace is told by that.
+fn objects_with<'a>(row: &Row<'a>, action: Action) -> Vec<(&'a str, String)> {
+    let others: FxHashSet<_> = row.changes().filter(|it| it.action != action).map(|it| (&it.kind, &it.name)).collect();
+    let name = |it: &Change| match it.namespace.as_ref().filter(|_| others.contains(&(&it.kind, &it.name))) {
+        Some(namespace) => format!("{namespace}/{}", it.name),
+        None => it.name.clone(),
+    };
+    row.changes().filter(|it| it.action == action).map(|it| (it.kind.as_str(), name(it))).collect()
 }
 
 fn abridged<T>(all: &[T], limit: usize, noun: &str, tell: impl Fn(&T) -> String) -> Vec<String> {

@@ -8,18 +8,23 @@ use crate::render::split_image;
 use crate::report::FieldChange;
 use crate::report::grouping::distinct;
 use crate::report::text::list;
+use crate::source::paths;
 
 const LONGEST_VALUE: usize = 48;
 const DIGEST_CHARS: usize = 7;
 
 /// Images and replicas come first.
 pub fn describe(fields: &[FieldChange], wording: &Wording) -> String {
-    let mut fields = Vec::from_iter(fields);
+    let mut fields = Vec::from_iter(fields.iter().filter(|field| field.path != "metadata.name"));
     fields.sort_by_key(|field| (!is_image(field), field.path != "spec.replicas"));
     match distinct(fields.into_iter().map(|field| phrase(field, wording))) {
         phrases if phrases.is_empty() => "updated".to_owned(),
         phrases => list(phrases, wording.limit),
     }
+}
+
+pub fn is_weighty(field: &FieldChange) -> bool {
+    is_image(field) || field.path == "spec.replicas"
 }
 
 fn is_image(field: &FieldChange) -> bool {
@@ -29,7 +34,12 @@ fn is_image(field: &FieldChange) -> bool {
 fn phrase(field: &FieldChange, wording: &Wording) -> String {
     let name = match field.path.as_str() {
         "spec.replicas" => "replicas".to_owned(),
-        _ if is_image(field) => "image".to_owned(),
+        _ if is_image(field) => {
+            match [&field.before, &field.after].map(|it| Some(split_image(it.as_ref()?.as_str()?).0)) {
+                [Some(old), Some(new)] if old == new => format!("image {}", (wording.code)(paths::file_name(new))),
+                _ => "image".to_owned(),
+            }
+        }
         path => (wording.code)(short_path(path)),
     };
     let [old, new] = [&field.before, &field.after].map(|side| side.as_ref().and_then(spelt));

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::report::Finding;
 use crate::report::grouping::gather;
+use crate::report::{Finding, Fix};
 use crate::text::list_with;
 
 const LISTED_FIELDS: usize = 8;
@@ -26,12 +26,17 @@ pub fn joined(findings: &[Finding]) -> Vec<Cow<'_, Finding>> {
     gather(keyed).into_iter().map(join).collect()
 }
 
+fn for_field(finding: &Finding, fix: &Fix) -> Fix {
+    let field = split(finding).1.split(" is set to ").next().unwrap_or_default();
+    Fix { title: format!("{field}: {}", fix.title), ..fix.clone() }
+}
+
 fn join(members: &[&Finding]) -> Finding {
     let fields = list_with(members.iter().map(|it| split(it).1), LISTED_FIELDS, "; ", "; and");
     Finding {
         message: format!("{}: one patch overwrites {} fields of another: {fields}", split(members[0]).0, members.len()),
         locations: members.iter().flat_map(|it| &it.locations).cloned().collect(),
-        fixes: members.iter().flat_map(|it| &it.fixes).cloned().collect(),
+        fixes: members.iter().flat_map(|it| it.fixes.iter().map(|fix| for_field(it, fix))).collect(),
         ..members[0].clone()
     }
 }

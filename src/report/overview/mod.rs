@@ -88,6 +88,8 @@ impl<'a> Overview<'a> {
             .extend((self.fails_for_existing() && tally.existing > 0).then(|| format!("{} existing", tally.existing)));
         let mut parts = vec![problems.join(", ")];
         parts.extend(self.about_changes());
+        let failing = distinct(self.rows.iter().filter(|row| row.fails).flat_map(|row| &row.apps)).len();
+        parts.extend((failing > 0).then(|| format!("{} cannot be built", count(failing, "app"))));
         parts.extend((tally.unapplied > 0).then(|| format!("{} unapplied", tally.unapplied)));
         parts.extend(tally.about_unchecked().or_else(|| {
             Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))
@@ -95,12 +97,16 @@ impl<'a> Overview<'a> {
         parts.join(" · ")
     }
 
+    pub fn knows_all_changes(&self) -> bool {
+        self.tally.unchecked == 0 && self.rows.iter().all(|row| !row.fails)
+    }
+
     fn about_changes(&self) -> Option<String> {
         let rows = || self.rows.iter().filter(|row| row.has_changes());
         let apps = distinct(rows().flat_map(|row| &row.apps)).len();
         let clusters = distinct(rows().flat_map(|row| &row.clusters)).len();
         let subject = match apps {
-            0 if self.tally.changes.is_none() || self.tally.unchecked > 0 => return None,
+            0 if self.tally.changes.is_none() || !self.knows_all_changes() => return None,
             0 if self.tally.pending > 0 => {
                 return Some(format!("{} pending from earlier", count(self.tally.pending, "change")));
             }

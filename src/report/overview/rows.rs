@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Names, Place, place};
 use crate::report::grouping::{distinct, gather, groups};
-use crate::report::{Action, Change, Release, Report, Unapplied, Unchecked};
+use crate::report::{Action, Change, Release, Report, Status, Unapplied, Unchecked};
 
 #[derive(Default)]
 pub struct Row<'a> {
@@ -19,6 +19,8 @@ pub struct Row<'a> {
     pub(super) unapplied: Vec<&'a Unapplied>,
     pub(super) unchecked: Vec<&'a Unchecked>,
     pub(super) life: Life,
+    /// The pull request edits it, and it does not build.
+    pub(super) fails: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -44,11 +46,12 @@ impl<'a> Row<'a> {
             BTreeSet::from_iter(self.releases.iter().map(|it| (&it.chart, &it.from, &it.to, it.restarts.is_empty())));
         let unapplied = BTreeSet::from_iter(self.unapplied.iter().map(|it| (&it.kind, &it.name, &it.reason)));
         let unchecked = BTreeSet::from_iter(self.unchecked.iter().map(|it| &it.path));
-        (Vec::from_iter(self.changes.keys().copied()), releases, unapplied, unchecked, self.life)
+        (Vec::from_iter(self.changes.keys().copied()), releases, unapplied, unchecked, self.life, self.fails)
     }
 
     fn risk(&self) -> usize {
         match self.changes().next().map(|change| change.action) {
+            _ if self.fails => 0,
             Some(Action::Invalid | Action::Conflict | Action::Recreate) => 0,
             Some(Action::Delete) => 1,
             _ if !self.unchecked.is_empty() || !self.unapplied.is_empty() => 2,
@@ -63,6 +66,19 @@ impl<'a> Row<'a> {
         other.changes.into_iter().for_each(|(group, members)| self.changes.entry(group).or_default().extend(members));
         self
     }
+}
+
+/// One row, unless that would name an app with a cluster where it runs and nothing happens to it.
+fn merged<'a>(units: Vec<Row<'a>>, deployed: &FxHashMap<Place<'a>, usize>) -> Vec<Row<'a>> {
+    let place = |row: &Row<'a>| (row.apps.first().copied().unwrap_or_default(), row.clusters.first().copied());
+    let places: FxHashSet<Place<'a>> = units.iter().map(place).collect();
+    let clusters = distinct(places.iter().map(|place| place.1));
+    let is_left_out = |place: Place<'a>| deployed.contains_key(&place) && !places.contains(&place);
+    let by_app = gather(units.into_iter().map(|row| (place(&row).0, row)));
+    let is_true = by_app.iter().all(|(app, _)| !clusters.iter().any(|cluster| is_left_out((app, *cluster))));
+    let apps = by_app.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb));
+    let alike = gather(apps.map(|row| (Some(row.clusters.clone()).filter(|_| !is_true), row)));
+    alike.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb)).collect()
 }
 
 pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
@@ -96,6 +112,10 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
     for it in &report.targets {
         let size = sizes.entry(place(&it.path, &it.deployed_by, &it.cluster)).or_default();
         *size = size.saturating_add(it.resources);
+        let is_told = || report.unchecked.iter().any(|edit| edit.targets.contains(&it.path));
+        if it.status == Status::Failed && it.edited == Some(true) && !is_told() {
+            units.entry(place(&it.path, &it.deployed_by, &it.cluster)).or_default().fails = true;
+        }
     }
     for (place @ (app, cluster), row) in &mut units {
         (row.apps, row.clusters) = (Vec::from_iter(Some(*app).filter(|it| !it.is_empty())), Vec::from_iter(*cluster));
@@ -107,8 +127,10 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
             _ => Life::Continues,
         };
     }
-    let alike = gather(units.into_values().map(|row| (row.likeness(), row)));
-    let mut rows = Vec::from_iter(alike.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb)));
+    let mut rows = Vec::new();
+    for (_, alike) in gather(units.into_values().map(|row| (row.likeness(), row))) {
+        rows.extend(merged(alike, &sizes));
+    }
     for row in &mut rows {
         (row.apps, row.clusters) = (distinct(row.apps.drain(..)), distinct(row.clusters.drain(..)));
     }

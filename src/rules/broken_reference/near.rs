@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Open;
 use crate::plan::stem;
-use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, PODS, Placed, Reference};
+use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, FLUX_SOURCES, PODS, Placed, Reference};
 use crate::rules::slips::is_slip;
 use crate::rules::{Diagnostic, Proposal, Severity};
 
@@ -68,11 +68,13 @@ impl<'a> NearMisses<'a> {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
                 ("this gets a hash after its name", help.to_owned(), None)
-            } else if is_beside && is_spare && id.name == *name {
+            } else if (is_beside && is_spare || FLUX_SOURCES.split(' ').any(|it| it == kind)) && id.name == *name {
                 let help =
                     format!("It is in the namespace {}, and is looked for in {}.", near.namespace, open.namespace);
                 ("this is in another namespace", help, None)
-            } else if !near.may_be_in(open.namespace) || is_private && !is_spare {
+            } else if !near.may_be_in(open.namespace)
+                || is_private && !is_spare && !(is_added && is_slip(name, &id.name))
+            {
                 continue;
             } else if is_slip(name, &id.name) && !self.may_be_an_operators(open) {
                 ("this has nearly that name", format!("Did you mean {meant}?"), Some(correction))

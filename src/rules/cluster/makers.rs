@@ -98,6 +98,15 @@ pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
         {
             add("Namespace", object.text_at(&["spec", "destination", "namespace"]));
         }
+        "Canary" => {
+            let names =
+                ["spec.service.name", "spec.targetRef.name"].into_iter().flat_map(|path| nodes_at(object, path));
+            for name in names.take(1) {
+                ["", "-primary", "-canary"]
+                    .iter()
+                    .for_each(|suffix| add("Service", &format!("{}{suffix}", name.text())));
+            }
+        }
         "HelmRelease" if object.text_at(&["spec", "install", "createNamespace"]) == "true" => {
             add("Namespace", object.text_at(&["spec", "targetNamespace"]));
         }

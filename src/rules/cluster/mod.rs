@@ -15,7 +15,7 @@ use crate::yaml::Text;
 
 pub use index::{Index, Placed};
 pub use inventory::Inventory;
-pub use references::{ARGO_CLUSTER, PODS, Reference};
+pub use references::{ARGO_CLUSTER, FLUX_SOURCES, PODS, Reference};
 pub use things::Thing;
 
 /// One row of a target.
@@ -40,8 +40,18 @@ pub struct Turnover {
     pub created: Vec<Thing>,
     /// The references that it adds, as the referrer and the name.
     pub new_references: FxHashSet<(Text, Text)>,
-    /// It also changes something that was not read, which may make what has gone.
+    /// It also changes something that was not read, which may make anything that has gone.
     pub is_partly_unknown: bool,
+    pub unread_releases: Vec<UnreadRelease>,
+}
+
+/// A Helm release that is added or edited, and not rendered.
+pub struct UnreadRelease {
+    pub name: String,
+    /// Of a new one, which may make anything there. Empty if it is not known.
+    pub namespace: Option<Text>,
+    /// The scalars among its values.
+    pub values: Vec<Text>,
 }
 
 pub struct ClusterView<'a> {

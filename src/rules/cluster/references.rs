@@ -12,7 +12,7 @@ pub const ARGO_CLUSTER: &str = "Argo CD cluster";
 const WORKLOADS: &str =
     "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout DeploymentConfig";
 const ROUTES: &str = "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute";
-const FLUX_SOURCES: &str = "GitRepository OCIRepository HelmRepository Bucket";
+pub const FLUX_SOURCES: &str = "GitRepository OCIRepository HelmRepository Bucket";
 const WEBHOOKS: &str = "MutatingWebhookConfiguration ValidatingWebhookConfiguration";
 
 /// The path to a name, or to a map that has one, and the kind that it names unless that map has a `kind`.
@@ -75,6 +75,7 @@ const OF_OBJECT: &[(&str, &str, &[Link])] = &[
             ("spec.valuesFrom[]", "ConfigMap"),
         ],
     ),
+    ("toolkit.fluxcd.io", "Kustomization HelmRelease", &[("spec.serviceAccountName", "ServiceAccount")]),
     ("toolkit.fluxcd.io", "HelmChart ImageUpdateAutomation", &[("spec.sourceRef", "GitRepository")]),
     ("toolkit.fluxcd.io", FLUX_SOURCES, &[("spec.secretRef", "Secret")]),
     ("argoproj.io", "Application", &[("spec.project", "AppProject"), ("spec.destination.name", ARGO_CLUSTER)]),

@@ -3,7 +3,7 @@
 use super::makers;
 use super::references::{PODS, pod_template};
 use crate::baseline::ObjectId;
-use crate::gitops::{Delivery, Existing, place_of};
+use crate::gitops::{Delivery, Existing, is_partial_on_purpose, place_of};
 use crate::yaml::{Node, Origin, Text};
 
 /// An object, or what a controller makes of one.
@@ -93,6 +93,6 @@ fn is_shared_on_purpose(object: &Node) -> bool {
     ["helm.sh/hook", "argocd.argoproj.io/hook", crate::render::CRD_MARK]
         .iter()
         .any(|key| annotations.get(key).is_some())
-        || annotations.text_at(&["kustomize.toolkit.fluxcd.io/ssa"]).eq_ignore_ascii_case("Merge")
+        || is_partial_on_purpose(object)
         || Delivery::Flux(Default::default()).controller().skips(object, Existing::Something).is_some()
 }

@@ -52,6 +52,21 @@ pub fn catalogued(group: &str, kind: &str) -> Option<&'static CataloguedKind> {
     GROUPS.get(group)?.iter().find(|known| known.name == kind)
 }
 
+/// The group and kind of which these, that the catalogue lacks, are a misspelling in one of the two.
+pub fn nearest_catalogued(group: &str, kind: &str) -> Option<(&'static str, &'static str)> {
+    let is_near =
+        |own: &str, written: &str| own.eq_ignore_ascii_case(written) || strsim::osa_distance(own, written) == 1;
+    let (own, kinds) = GROUPS.get_key_value(group).unzip();
+    let of_group = own
+        .zip(kinds.and_then(|kinds| kinds.iter().find(|it| is_near(it.name, kind))))
+        .map(|(own, it)| (*own, it.name));
+    let all = GROUPS.iter().filter(|(own, _)| own.len().abs_diff(group.len()) <= 1);
+    let of_kind = all
+        .flat_map(|(own, kinds)| kinds.iter().map(|it| (*own, it.name)))
+        .filter(|it| it.1 == kind && is_near(it.0, group));
+    of_group.or_else(|| of_kind.min()).filter(|meant| *meant != (group, kind))
+}
+
 impl CataloguedKind {
     pub fn versions(&self) -> impl Iterator<Item = &'static str> {
         self.versions.iter().map(|version| version.name)
