@@ -1,5 +1,7 @@
 //! Tells manifests from the other YAML and JSON in a repository.
 
+use std::sync::Arc;
+
 use super::fragment::is_fragment;
 use crate::gitops::{GROUPS, is_deployer};
 use crate::render::is_manifest;
@@ -17,12 +19,14 @@ pub enum Sniffed {
     Other,
 }
 
+/// The file, if it mentions one of `words`.
+pub fn file_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Arc<File>> {
+    source.read_unless_data(path).ok()?.filter(|file| words.iter().any(|word| mentions(file, word)))
+}
+
 /// The documents of a file, which is parsed only if it mentions one of `words`.
 pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
-    let Ok(Some(file)) = source.read_unless_data(path) else { return Vec::new() };
-    if !words.iter().any(|word| mentions(&file, word)) {
-        return Vec::new();
-    }
+    let Some(file) = file_mentioning(source, path, words) else { return Vec::new() };
     file.documents().unwrap_or_default().iter().map(|document| document.root.clone()).collect()
 }
 

@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::controllers::{Controllers, nearest_ones};
 use super::search::FileList;
-use super::sniff::documents_mentioning;
+use super::sniff::{documents_mentioning, file_mentioning};
 use crate::gitops::{Artifact, Controller, ListedCluster, SourceDoubt, Sources, Tree, place_of};
 use crate::render::{KUSTOMIZATION_FILES, Renderer, Repository};
 use crate::source::{Git, OnceMap, Source, paths};
@@ -22,6 +22,8 @@ pub(super) struct SourceResolver<'a> {
     clusters: &'a [ListedCluster],
     /// This repository's git remotes.
     remotes: OnceLock<Vec<String>>,
+    /// The manifests and kustomizations that may hold a Flux source or set up a controller.
+    flux_files: OnceLock<Vec<String>>,
     /// Every Flux source object, with its file.
     sources: OnceLock<Vec<(String, Node)>>,
     artifacts: OnceMap<Origin, Option<Tree>>,
@@ -116,6 +118,7 @@ impl<'a> SourceResolver<'a> {
             excludes,
             clusters,
             remotes: OnceLock::new(),
+            flux_files: OnceLock::new(),
             sources: OnceLock::new(),
             artifacts: OnceMap::default(),
             contents: OnceMap::default(),
@@ -157,31 +160,34 @@ impl<'a> SourceResolver<'a> {
         is_local.then(|| self.renderer.repository().clone())
     }
 
-    fn sources(&self) -> &[(String, Node)] {
-        self.sources.get_or_init(|| {
-            let files = FileList::take(self.renderer, &[String::new()], self.excludes)
-                .map(|files_found| files_found.files)
-                .unwrap_or_default();
-            let in_file = |path: &String| {
-                documents_mentioning(
-                    self.renderer.source(),
-                    path,
-                    &["source.toolkit.fluxcd.io/", "source.extensions.fluxcd.io/"],
-                )
-            };
-            let all = files.iter().flat_map(|path| in_file(path).into_iter().map(|object| (path.clone(), object)));
-            all.filter(|(_, object)| object.text_at(&["apiVersion"]).starts_with("source.")).collect()
-        })
-    }
-
-    fn controller(&self, user: &Node) -> Controller {
-        let controllers = self.controllers.get_or_init(|| {
+    fn flux_files(&self) -> &[String] {
+        self.flux_files.get_or_init(|| {
             let mut found = FileList::take(self.renderer, &[String::new()], self.excludes).unwrap_or_default();
             for folder in &found.kustomizations {
                 found.files.extend(KUSTOMIZATION_FILES.map(|name| paths::child(folder, name)));
             }
-            Controllers::in_files(self.renderer.source(), found.files.iter())
-        });
+            let words = [[".fluxcd.io/"].as_slice(), &Controller::WORDS].concat();
+            found.files.retain(|path| file_mentioning(self.renderer.source(), path, &words).is_some());
+            found.files
+        })
+    }
+
+    fn sources(&self) -> &[(String, Node)] {
+        self.sources.get_or_init(|| {
+            let groups = ["source.toolkit.fluxcd.io/", "source.extensions.fluxcd.io/"];
+            let mut all = Vec::new();
+            for path in self.flux_files().iter().filter(|path| !KUSTOMIZATION_FILES.contains(&paths::file_name(path))) {
+                let objects = documents_mentioning(self.renderer.source(), path, &groups);
+                let sources = objects.into_iter().filter(|it| it.text_at(&["apiVersion"]).starts_with("source."));
+                all.extend(sources.map(|object| (path.clone(), object)));
+            }
+            all
+        })
+    }
+
+    fn controller(&self, user: &Node) -> Controller {
+        let controllers =
+            self.controllers.get_or_init(|| Controllers::in_files(self.renderer.source(), self.flux_files().iter()));
         controllers.nearest(&self.renderer.files().path_of(place_of(user)))
     }
 

@@ -28,7 +28,11 @@ pub fn is_secret_kind(kind: &str) -> bool {
 }
 
 pub fn is_near(written: &str, lower_case: &str) -> bool {
+    // One slip leaves the first letter or the last, and few words get past that test.
+    let is_same = |a: Option<u8>, b: Option<u8>| a.map(|a| a.to_ascii_lowercase()) == b;
     written.len().abs_diff(lower_case.len()) <= 1
+        && (is_same(written.bytes().next(), lower_case.bytes().next())
+            || is_same(written.bytes().next_back(), lower_case.bytes().next_back()))
         && strsim::osa_distance(&written.to_ascii_lowercase(), lower_case) <= 1
 }
 

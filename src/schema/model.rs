@@ -112,6 +112,12 @@ impl Schema {
         self.field(key).unwrap_or(&ANY)
     }
 
+    /// [`Self::child`] for a walk over many keys, which looks a built-in struct up only once.
+    pub fn children<'a>(&'a self) -> impl Fn(&str) -> &'a Schema {
+        let fields = self.fields().filter(|_| self.is_builtin());
+        move |key| fields.map_or_else(|| self.child(key), |fields| fields.get(key).unwrap_or(&ANY))
+    }
+
     pub fn item(&self) -> &Schema {
         if let Shape::List(items) = &self.shape { items } else { &ANY }
     }

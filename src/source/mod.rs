@@ -92,6 +92,8 @@ pub struct Source {
     listings: OnceMap<String, Result<Vec<String>, SourceError>>,
     contents: OnceMap<String, Result<Arc<File>, SourceError>>,
     data: OnceMap<String, bool>,
+    /// Folders that are reached through no link, so that a path below one is not walked from the root again.
+    plain_folders: OnceMap<String, ()>,
 }
 
 impl Source {
@@ -131,8 +133,8 @@ impl Source {
     }
 
     fn new(tree: Tree, files: Arc<Files>) -> Self {
-        let (probes, listings, contents, data) = Default::default();
-        Self { tree, files, probes, listings, contents, data }
+        let (probes, listings, contents, data, plain_folders) = Default::default();
+        Self { tree, files, probes, listings, contents, data, plain_folders }
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -228,7 +230,16 @@ impl Source {
     /// Follows symbolic links one name at a time, so that none can lead out of the root.
     pub fn resolve(&self, path: &str) -> Result<Resolved, SourceError> {
         let mut resolved = Resolved { path: String::with_capacity(path.len()), is_folder: true, links: Vec::new() };
-        self.descend(path, &mut resolved, &|| self.display(path))?;
+        let (folder, asked) = (paths::parent(path), || self.display(path));
+        if self.plain_folders.get(folder).is_some() {
+            resolved.path.push_str(folder);
+        } else {
+            self.descend(folder, &mut resolved, &asked)?;
+            if resolved.is_folder && resolved.links.is_empty() && resolved.path == folder {
+                self.plain_folders.get_or_init(folder, || ());
+            }
+        }
+        self.descend(paths::file_name(path), &mut resolved, &asked)?;
         Ok(resolved)
     }
 

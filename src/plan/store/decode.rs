@@ -48,14 +48,15 @@ fn value(node: &Node, schema: &Schema) -> Node {
             Node::list(node.items().iter().map(|item| value(item, items)).collect(), node.origin)
         }
         Shape::Map(_) | Shape::Builtin(_) | Shape::Custom { .. } if node.is_map() => {
-            Node::map(node.entries().iter().filter_map(|entry| field(entry, schema)).collect(), node.origin)
+            let (child, mut entries) = (schema.children(), Vec::with_capacity(node.entries().len()));
+            entries.extend(node.entries().iter().filter_map(|entry| field(entry, child(&entry.key), schema)));
+            Node::map(entries, node.origin)
         }
         _ => node.clone(),
     }
 }
 
-fn field(Entry { key, value: written, .. }: &Entry, parent: &Schema) -> Option<Entry> {
-    let schema = parent.child(key);
+fn field(Entry { key, value: written, .. }: &Entry, schema: &Schema, parent: &Schema) -> Option<Entry> {
     let is_absent = match (&parent.shape, &schema.constraints) {
         (Shape::Builtin(_), _) => {
             let is_status = key == "status" && matches!(schema.shape, Shape::Any);

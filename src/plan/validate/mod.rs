@@ -114,8 +114,9 @@ fn check_structs(place: &Field, problems: &mut Problems) {
     if place.node.is_list() {
         place.children().for_each(|item| check_structs(&item, problems));
     }
+    let child = place.schema.children();
     for Entry { key, value, .. } in place.node.entries() {
-        let has_rules = !value.is_scalar() || !place.schema.child(key).allowed.is_empty();
+        let has_rules = !value.is_scalar() || !child(key).allowed.is_empty();
         if has_rules && !constraints::is_unchecked(place, key) && !workload::is_claim_metadata(place, key) {
             check_structs(&place.with(key, value), problems);
         }
