@@ -14,6 +14,7 @@ use crate::discover::{Clusters, Placement, RootKind, Visited};
 use crate::plan::{Action, Plan, Planned, Planner};
 use crate::render::{PathSet, Recipe};
 use crate::rules::{self, Diagnostic, Digest, Severity};
+use crate::text::doubt;
 
 pub struct Comparer<'a> {
     pub workspace: &'a Workspace,
@@ -161,7 +162,7 @@ pub(super) fn unreached(side: &Side) -> FxHashSet<&str> {
 pub(super) fn doubt_unreached(diagnostic: &mut Diagnostic) {
     if diagnostic.severity == Severity::Error {
         diagnostic.severity = Severity::Warning;
-        diagnostic.message += " (not certain: no Flux or Argo CD object deploys these files)";
+        diagnostic.message += &doubt("no Flux or Argo CD object deploys these files");
     }
 }
 

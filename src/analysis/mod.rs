@@ -140,8 +140,7 @@ fn analyse_against(
     if !options.lint {
         notes.extend(run.head.require_rendered(files)?);
     }
-    // The targets' own notes are all about comparing.
-    notes.extend(if comparison.is_some() { run.head.all_notes(files) } else { run.head.notes.clone() });
+    notes.extend(run.head.all_notes(files, comparison.as_ref().map_or(Keep::None, Comparison::keep)));
     let sides = [&run.head].into_iter().chain(&run.base);
     let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));
     let upgrades = upgrades::find(&run);

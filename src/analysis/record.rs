@@ -80,7 +80,7 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     workspace.mask.survey(&workspace.source);
     let mut notes =
         if options.keep_going { left_out(&head, workspace) } else { head.require_rendered(workspace.files())? };
-    notes.extend(head.all_notes(workspace.files()));
+    notes.extend(head.all_notes(workspace.files(), Keep::All));
     let outputs = head.whole_outputs();
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
     head.conceal_open_variables(objects.clone(), &workspace.mask);

@@ -42,6 +42,12 @@ pub enum Keep {
     All,
 }
 
+impl Keep {
+    pub(super) fn covers(self, changed: bool) -> bool {
+        self == Self::All || self == Self::Changed && changed
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct RunOptions<'a> {
     /// The commit on the other side of a pull request.
@@ -127,7 +133,7 @@ impl Visit for TargetChecker<'_> {
             None if rendered.is_complete() => Status::Rendered,
             None => Status::Skipped,
         };
-        let keeps = self.options.keep == Keep::All || self.options.keep == Keep::Changed && changed;
+        let keeps = self.options.keep.covers(changed);
         let mut definitions = Vec::new();
         if !keeps && (self.options.keep == Keep::Changed || self.options.lint.is_some()) {
             let all = rendered.resources.iter().filter(|resource| resource.id.kind == "CustomResourceDefinition");

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::AnalysisError;
+use super::run::Keep;
 use crate::discover::{Discovery, Output, Placement, Unfollowed, Visited};
 use crate::gitops::Registration;
 use crate::render::{Inflation, Object, RenderError, Renderer, Unread};
@@ -165,9 +166,10 @@ impl Side {
         self.results().flat_map(|(_, result)| &result.lint.useful).copied().collect()
     }
 
-    pub(super) fn all_notes(&self, files: &Files) -> Vec<String> {
+    /// With those of the targets that are compared. A target's own notes are all about comparing.
+    pub(super) fn all_notes(&self, files: &Files, compared: Keep) -> Vec<String> {
         let mut notes = self.notes.clone();
-        for (_, result) in self.results() {
+        for (_, result) in self.results().filter(|(visited, _)| compared.covers(visited.changed())) {
             notes.extend(result.notes.iter().map(|(at, note)| files.with_place(*at, note)));
         }
         notes

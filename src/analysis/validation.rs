@@ -14,6 +14,7 @@ use crate::discover::{Output, Target, Visited};
 use crate::plan::{Planned, Planner, UNKNOWN_FIELD};
 use crate::render::{Object, Rendered};
 use crate::rules::{self, Diagnostic, Severity};
+use crate::text::doubt;
 
 /// The objects that need a closer look.
 pub fn sift(planner: &Planner<'_>, target: &Target, rendered: &Rendered) -> Vec<Object> {
@@ -32,8 +33,7 @@ fn judge(planned: &Planned, former: Option<&Planner<'_>>, output: &Output, objec
         diagnostic.is_from_new_definition = true;
         if diagnostic.severity == Severity::Error && !diagnostic.identity.ends_with(UNKNOWN_FIELD) {
             diagnostic.severity = Severity::Warning;
-            diagnostic.message +=
-                " (not certain: the CRD changes, and a server lets a stored value stay until it is edited)";
+            diagnostic.message += &doubt("the CRD changes, and a server lets a stored value stay until it is edited");
         }
     }
     diagnostics

@@ -12,7 +12,7 @@ pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, h
             1 => ", nor can 1 other changed field".to_owned(),
             count => format!(", nor can {count} other changed fields"),
         };
-        let doubt = first.doubt.as_ref().map(|doubt| format!(" (not certain: {doubt})")).unwrap_or_default();
+        let doubt = first.doubt.as_deref().map(crate::text::doubt).unwrap_or_default();
         let diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
             .at(planned.origin(&first.path), label)
             .help(first.help.as_deref().unwrap_or(help))

@@ -156,3 +156,48 @@ fn images_and_replicas_are_never_among_the_updates_that_a_row_leaves_out() {
     }
     assert!(rows(&comment(&repo))[0].starts_with("| `.` | Deployment `e`: image `shop` `1.4.2` → `1.5.0`<br>"));
 }
+
+#[test]
+fn many_unchecked_edits_share_a_row_and_the_summary_names_each() {
+    let repo = Repo::new(BASE);
+    let remote = |version| format!("resources: ['https://git.example.com/a//b?ref={version}']\n");
+    let write_all = |version| {
+        for number in 0..12 {
+            repo.write(&format!("app{number}/kustomization.yaml"), remote(version));
+        }
+    };
+    write_all("v1");
+    repo.commit();
+    write_all("v2");
+    let comment = comment(&repo);
+    assert!(comment.contains("12 edited files not checked") && !comment.contains("app9/"), "{comment}");
+    assert_eq!(rows(&comment).len(), 1, "{comment}");
+    let summary = repo.root().join("summary.md");
+    repo.command("check --base-ref HEAD --format github").env("GITHUB_STEP_SUMMARY", &summary).output().unwrap();
+    let summary = std::fs::read_to_string(summary).unwrap();
+    assert!((0..12).all(|it| summary.contains(&format!("- `app{it}/kustomization.yaml`, since "))), "{summary}");
+}
+
+#[test]
+fn an_untouched_target_adds_no_note() {
+    let repo = Repo::new(BASE);
+    let job = "apiVersion: v1\nkind: ConfigMap\nmetadata: {generateName: run-}\n";
+    repo.write("jobs/run.yaml", job).commit();
+    repo.write("extra/map.yaml", crate::fixtures::config_map("new"));
+    assert!(!comment(&repo).contains("generateName"));
+    repo.edit("jobs/run.yaml", "run-", "once-");
+    assert!(comment(&repo).contains("`generateName` has no identity"));
+}
+
+#[test]
+fn a_new_object_that_may_be_refused_is_told_so_with_only_its_start() {
+    let repo = Repo::new(BASE);
+    repo.commit();
+    let data = String::from_iter((0..50).map(|it| format!("  key{it}: a\n")));
+    repo.write(
+        "extra/map.yaml",
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\nzzz: 1\ndata:\n{data}"),
+    );
+    let comment = comment(&repo);
+    assert!(comment.contains("ConfigMap `a` **may be refused**") && comment.contains("lines not shown"), "{comment}");
+}

@@ -33,9 +33,10 @@ fn title(group: &Group, code: fn(&str) -> String) -> String {
 fn forms(group: &Group, options: &Options) -> Vec<String> {
     let mut forms = vec![format!("{}\n\n", title(group, code))];
     // Of an object that comes or goes whole, git's own diff has the rest.
+    let is_new = group.first.action == Action::Create || group.first.diff.starts_with("@@ -0,0 ");
     match group.first.action {
         Action::Delete if !options.is_summary => {}
-        Action::Create if !options.is_summary => forms.push(fold(group, options, SHORT_DIFF_LINES, FEW)),
+        _ if is_new && !options.is_summary => forms.push(fold(group, options, SHORT_DIFF_LINES, FEW)),
         _ => forms.extend([fold(group, options, SHORT_DIFF_LINES, FEW), fold(group, options, usize::MAX, usize::MAX)]),
     }
     forms

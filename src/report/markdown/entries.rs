@@ -4,7 +4,7 @@ use super::Links;
 use super::escape::{self, code, prose};
 use crate::report::grouping::cluster_remark;
 use crate::report::overview::{Overview, Row, Wording};
-use crate::report::{Finding, Fix, Location, Severity, Status, Target, text};
+use crate::report::{Finding, Fix, Location, Severity, Status, Target, Unchecked, text};
 
 /// How many apps, names or source lines a short form lists.
 pub const FEW: usize = 5;
@@ -129,6 +129,12 @@ pub fn row(row: &Row<'_>, overview: &Overview<'_>, has_clusters: bool) -> Vec<St
     let names = |names: &[&str]| text::list(names.iter().map(|name| escape::cell(name)), FEW);
     let clusters = if has_clusters { format!(" {} |", names(&row.clusters)) } else { String::new() };
     vec![format!("| {} |{clusters} {} |\n", names(&row.apps), overview.effects(row, &IN_TABLE).join("<br>"))]
+}
+
+pub fn unchecked(edit: &Unchecked, overview: &Overview<'_>) -> Vec<String> {
+    let plain = |words: &str| overview.names.plain(words);
+    let why = for_the_action(&format!("{}; {}", plain(&edit.reason), edit.remedy));
+    vec![format!("- {}, since {}\n", code(&plain(&edit.path)), prose(&why))]
 }
 
 pub fn unrendered(target: &Target, overview: &Overview<'_>) -> Vec<String> {

@@ -7,7 +7,7 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use super::overview::{Outcome, Overview};
+use super::overview::{Outcome, Overview, has_many_unchecked};
 use super::text::{self, count};
 use super::{Finding, Fix, Report, releases};
 use layout::Section;
@@ -64,6 +64,9 @@ pub fn render(report: &Report, options: &Options) -> String {
     let unrendered = unrendered.map(|target| entries::unrendered(target, overview));
     let mut unrendered = Section::folded("Targets that were not checked", unrendered);
     let prose = |note: &String| escape::prose(&overview.names.plain(note));
+    let edits = report.unchecked.iter().filter(|_| is_summary && has_many_unchecked(report));
+    let mut edits =
+        Section::folded("Edits that were not checked", edits.map(|edit| entries::unchecked(edit, overview)));
     let notes = report.notes.iter().filter(|note| Some(*note) != overview.loosening());
     let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
 
@@ -71,7 +74,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     page.extend(overview.loosening().map(|note| format!("⚠️ {}\n\n", prose(note))));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(overview, options);
-    let frames = [&new, &table, &diffs, &existing, &unrendered, &notes].map(Section::frame_size);
+    let frames = [&new, &table, &diffs, &existing, &edits, &unrendered, &notes].map(Section::frame_size);
     let fixed = page.len() + shortened.len() + footer.len() + frames.iter().sum::<usize>();
     let room = &mut options.limit.unwrap_or(usize::MAX / 2).saturating_sub(fixed);
 
@@ -80,13 +83,14 @@ pub fn render(report: &Report, options: &Options) -> String {
         && table.raise(0, room)
         && new.raise(1, room)
         && notes.raise(0, room)
+        && edits.raise(0, room)
         && unrendered.raise(0, room)
         && existing.raise(0, room)
         && (0..3).all(|level| diffs.raise(level, room));
     if !is_whole {
         page += &shortened;
     }
-    for section in [new, table, diffs, existing, unrendered, notes] {
+    for section in [new, table, diffs, existing, edits, unrendered, notes] {
         section.write_to(&mut page);
     }
     page + &footer

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::rows::{Life, Row};
+use super::rows::{Life, Row, has_many_unchecked};
 use super::{Overview, fields};
 use crate::report::grouping::{distinct, fate_of_unapplied, gather};
 use crate::report::text::{count, list};
-use crate::report::{Action, Change, Unapplied};
+use crate::report::{Action, Change, Severity, Unapplied, Unchecked};
+use crate::text::NOT_CERTAIN;
 
 /// A deletion names these first, since more than the object goes with them.
 const WEIGHTY_KINDS: [&str; 6] =
@@ -87,14 +88,17 @@ impl Overview<'_> {
     fn refusal(&self, members: &[&Change], wording: &Wording) -> String {
         let change = members[0];
         let subject = format!("{}/{}", change.kind, change.name);
-        let mut findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
-        let is_told = findings.any(|it| {
+        let findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
+        let telling = Vec::from_iter(findings.filter(|it| {
             it.message.contains(&subject) || change.reason.as_ref().is_some_and(|why| it.message.contains(why))
-        });
-        let reason = change.reason.as_deref().filter(|_| !is_told).map(|it| format!(": {}", (wording.prose)(it)));
+        }));
+        let is_doubtful = telling.iter().all(|it| it.severity == Severity::Warning && it.message.contains(NOT_CERTAIN));
+        let reason =
+            change.reason.as_deref().filter(|_| telling.is_empty()).map(|it| format!(": {}", (wording.prose)(it)));
         let fate = match change.action {
             Action::Recreate => "must be deleted and created again",
             Action::Conflict => "has a field that another manager owns",
+            _ if is_doubtful && !telling.is_empty() => "may be refused",
             _ => "is refused",
         };
         format!("{} {}{}", wording.subject(members), (wording.alert)("", fate), reason.unwrap_or_default())
@@ -102,12 +106,13 @@ impl Overview<'_> {
 
     fn unchecked(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
         let mut sentences = Vec::new();
-        for ((reason, remedy), paths) in
-            gather(row.unchecked.iter().map(|it| ((&it.reason, &it.remedy), it.path.as_str())))
-        {
-            let paths = Vec::from_iter(paths.into_iter().map(|path| self.names.plain(path)));
+        let are_many = has_many_unchecked(self.report);
+        for (_, edits) in gather(row.unchecked.iter().map(|it| (((!are_many).then_some(&it.reason), &it.remedy), it))) {
+            let paths = distinct(edits.iter().map(|it| self.names.plain(&it.path)));
             let paths = wording.codes(&Vec::from_iter(paths.iter().map(String::as_str)));
-            let why = (wording.prose)(&format!("{}; {remedy}", self.names.plain(reason)));
+            let Unchecked { reason, remedy, .. } = edits[0];
+            let others = if edits.iter().all(|it| it.reason == *reason) { "" } else { ", and so on" };
+            let why = (wording.prose)(&format!("{}{others}; {remedy}", self.names.plain(reason)));
             sentences.push(format!("{}: {paths}, since {why}", (wording.alert)("❔", "Not checked")));
         }
         sentences

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 pub use effects::Wording;
 pub use names::{Names, Place, place};
-pub use rows::Row;
+pub use rows::{Row, has_many_unchecked};
 
 use super::grouping::distinct;
 use super::text::count;

@@ -8,6 +8,11 @@ use super::names::{Names, Place, place};
 use crate::report::grouping::{distinct, gather, groups};
 use crate::report::{Action, Change, Release, Report, Status, Unapplied, Unchecked};
 
+/// Then a row no longer names each edit, and those with one remedy are told together.
+pub fn has_many_unchecked(report: &Report) -> bool {
+    report.unchecked.len() > 8
+}
+
 #[derive(Default)]
 pub struct Row<'a> {
     /// Empty for an edit that belongs to no known app.
@@ -41,11 +46,12 @@ impl<'a> Row<'a> {
     }
 
     /// Equal for the rows that read the same, names apart.
-    fn likeness(&self) -> impl std::hash::Hash + Eq + use<'a> {
+    fn likeness(&self, has_many_unchecked: bool) -> impl std::hash::Hash + Eq + use<'a> {
         let releases =
             BTreeSet::from_iter(self.releases.iter().map(|it| (&it.chart, &it.from, &it.to, it.restarts.is_empty())));
         let unapplied = BTreeSet::from_iter(self.unapplied.iter().map(|it| (&it.kind, &it.name, &it.reason)));
-        let unchecked = BTreeSet::from_iter(self.unchecked.iter().map(|it| &it.path));
+        let unchecked =
+            BTreeSet::from_iter(self.unchecked.iter().map(|it| if has_many_unchecked { &it.remedy } else { &it.path }));
         (Vec::from_iter(self.changes.keys().copied()), releases, unapplied, unchecked, self.life, self.fails)
     }
 
@@ -63,6 +69,7 @@ impl<'a> Row<'a> {
         self.apps.append(&mut other.apps);
         self.clusters.append(&mut other.clusters);
         self.releases.append(&mut other.releases);
+        self.unchecked.append(&mut other.unchecked);
         other.changes.into_iter().for_each(|(group, members)| self.changes.entry(group).or_default().extend(members));
         self
     }
@@ -128,7 +135,7 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
         };
     }
     let mut rows = Vec::new();
-    for (_, alike) in gather(units.into_values().map(|row| (row.likeness(), row))) {
+    for (_, alike) in gather(units.into_values().map(|row| (row.likeness(has_many_unchecked(report)), row))) {
         rows.extend(merged(alike, &sizes));
     }
     for row in &mut rows {

@@ -211,5 +211,6 @@ fn nothing_is_said_of_comparing_when_nothing_is_compared() {
     let repo = Repo::new("");
     repo.write("releases/1.yaml", JOB).write("releases/2.yaml", JOB).commit();
     assert!(!repo.run("check").stdout.contains("compared"));
+    repo.edit("releases/2.yaml", "migrate:1", "migrate:2");
     assert!(repo.run("check --base-ref HEAD").stdout.contains("only the last is compared"));
 }
