@@ -9,7 +9,7 @@ const README: &str = include_str!("../../README.md");
 
 #[test]
 fn the_readmes_command_prints_what_it_shows() {
-    let arguments = README.lines().find_map(|line| line.strip_prefix("cargo run --release -- ")).unwrap();
+    let arguments = README.lines().find_map(|line| line.strip_prefix("cargo run -- ")).unwrap();
     let mut command = Command::new(BINARY);
     let output = command.args(arguments.split(' ')).current_dir(ACTION_PATH).env_clear().output().unwrap();
     assert!(output.status.success(), "{output:?}");
