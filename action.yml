@@ -6,7 +6,7 @@ branding:
 
 inputs:
   paths:
-    description: Kustomizations, manifests or folders to search, one on each line. By default, the working directory.
+    description: Kustomizations, charts, manifests or folders to search, one on each line. By default, the working directory.
   working-directory:
     description: The folder that `paths` and `baseline` start from.
     default: .

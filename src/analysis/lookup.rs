@@ -103,5 +103,7 @@ fn choose(side: &Side, query: &TargetQuery<'_>) -> Result<Option<Recipe>, Analys
 
 pub(super) fn no_target(name: &str, hints: &[String]) -> AnalysisError {
     let hint = hints.first().map_or("`patchlint check --format json` lists the targets", String::as_str);
-    AnalysisError::Usage(format!("{name} does not exist, as a path or as a target; {hint}"))
+    let is_deployed_folder = !hints.is_empty() && !name.contains('#');
+    let fault = if is_deployed_folder { "is no single target" } else { "does not exist, as a path or as a target" };
+    AnalysisError::Usage(format!("{name} {fault}; {hint}"))
 }

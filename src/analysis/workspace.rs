@@ -97,7 +97,10 @@ impl Workspace {
         let mut given = Vec::new();
         for input in selection.inputs {
             given.push(match input {
-                Input::Path(path) => Given::Path { path: existing(&path)?, written: source.locate(&path)? },
+                Input::Path(path) => {
+                    let written = source.locate(&path)?;
+                    Given::Path { path: source.resolve(&written)?.path, written }
+                }
                 Input::Piped(bytes) => Given::StandardInput(source.files().add("-".to_owned(), bytes)),
             });
         }

@@ -28,7 +28,7 @@ pub struct CheckArgs {
     /// Also fail on findings that the base commit already has
     #[arg(long)]
     fail_on_existing: bool,
-    /// Render only the targets whose inputs differ from the base commit
+    /// Check only the targets whose inputs differ from the base commit
     #[arg(long)]
     changed_only: bool,
     #[command(flatten)]
@@ -65,6 +65,11 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     }
     if args.output.shows_fixes() {
         fixing::offer(workspace, &options, &mut analysis);
+    }
+    if args.fail_on_diff && analysis.baseline.is_none() {
+        analysis
+            .notes
+            .push("--fail-on-diff cannot fail: there is no baseline and no base commit to compare with.".into());
     }
     let mut report = door::report(&analysis, workspace)?;
     report.may_have_fixes = !args.fixes.fix && !args.output.shows_fixes() && fixing::may_apply_any(&analysis);

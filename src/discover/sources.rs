@@ -167,7 +167,10 @@ impl<'a> SourceResolver<'a> {
                 found.files.extend(KUSTOMIZATION_FILES.map(|name| paths::child(folder, name)));
             }
             let words = [[".fluxcd.io/"].as_slice(), &Controller::WORDS].concat();
-            found.files.retain(|path| file_mentioning(self.renderer.source(), path, &words).is_some());
+            let Repository { source, mentions_flux, .. } = &**self.renderer.repository();
+            found
+                .files
+                .retain(|path| mentions_flux.get_or_init(path, || file_mentioning(source, path, &words).is_some()));
             found.files
         })
     }

@@ -1,9 +1,11 @@
-//! Verdicts on large trees that many targets share, so that each is judged once.
+//! Verdicts on what many targets share, so that it is judged once.
 //!
-//! A tree is known by its address. Each entry keeps its trees, so that no other gets that address.
+//! A large tree is known by its address. Each entry keeps its trees, so that no other gets that address.
 
 use std::fmt::Write;
 use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
 
 use super::Planned;
 use super::predict::Apply;
@@ -11,7 +13,7 @@ use super::tree::items_mut;
 use super::validate::is_sound_schema;
 use crate::baseline::{State, Stored};
 use crate::source::OnceMap;
-use crate::yaml::{Entry, Node, is_json_longer};
+use crate::yaml::{Entry, Node, Value, is_json_longer};
 
 /// Below this, judging an object again costs less than remembering it.
 const LARGE_BYTES: usize = 16 << 10;
@@ -21,6 +23,35 @@ pub(super) struct Memory {
     /// By a CRD's schema, and whether its version has the status subresource.
     schemas: OnceMap<(usize, bool), (Node, bool)>,
     applies: OnceMap<String, Arc<(Option<Node>, Planned)>>,
+    /// By the digest of an object and of how it is applied.
+    faults: OnceMap<[u8; 32], bool>,
+}
+
+/// Writes all that validation can see of a tree, in a form that no other tree has.
+fn spell(node: &Node, bytes: &mut Vec<u8>) {
+    let counted = |count: usize, bytes: &mut Vec<u8>| bytes.extend((count as u32).to_le_bytes());
+    match &node.value {
+        Value::Scalar(scalar) => {
+            bytes.extend([b's', scalar.kind as u8, scalar.style as u8]);
+            counted(scalar.text.len(), bytes);
+            bytes.extend(scalar.text.as_bytes());
+        }
+        Value::List(items) => {
+            bytes.push(b'[');
+            items.iter().for_each(|item| spell(item, bytes));
+            bytes.push(b']');
+        }
+        Value::Map(entries) => {
+            bytes.push(b'{');
+            for entry in entries.iter() {
+                bytes.push(entry.typed_key.into());
+                counted(entry.key.len(), bytes);
+                bytes.extend(entry.key.as_bytes());
+                spell(&entry.value, bytes);
+            }
+            bytes.push(b'}');
+        }
+    }
 }
 
 impl Memory {
@@ -36,6 +67,14 @@ impl Memory {
                 *schema = Node::map(vec![Entry::new("type", Node::string("object", schema.origin))], schema.origin);
             }
         }
+    }
+
+    /// The outcome of `judge`, which runs once for all copies of an object of a built-in kind.
+    pub fn has_fault(&self, apply: &Apply, judge: impl FnOnce() -> bool) -> bool {
+        let (delivery, mut bytes) = (&apply.output.delivery, Vec::with_capacity(4096));
+        bytes.extend([apply.options.server_side, delivery.is_helm(), delivery.encodes_string_data()].map(u8::from));
+        spell(apply.manifest, &mut bytes);
+        self.faults.get_or_init(&<[u8; 32]>::from(Sha256::digest(bytes)), judge)
     }
 
     /// Gives `planned` the outcome of `play`, which runs once for all targets with the same large object.

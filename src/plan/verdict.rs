@@ -78,6 +78,16 @@ impl Apply<'_> {
 
     /// Whether [`Self::judge`] would find anything in a creation.
     pub fn has_fault(&self) -> bool {
+        if self.unserved(&ObjectId::of(self.manifest), None).is_some() {
+            true
+        } else if self.schema.is_builtin() && !self.is_definition() {
+            self.planner.catalog.memory.has_fault(self, || self.has_faulty_content())
+        } else {
+            self.has_faulty_content()
+        }
+    }
+
+    fn has_faulty_content(&self) -> bool {
         let mut desired = self.writable(self.manifest);
         if self.is_definition() {
             if self.planner.config.is_mode_known(self.output) && self.too_large(&desired).is_some() {
@@ -85,7 +95,7 @@ impl Apply<'_> {
             }
             self.planner.catalog.memory.drop_sound_schemas(&mut desired);
         }
-        if self.unserved(&ObjectId::of(self.manifest), None).is_some() || !self.as_written(&desired, None).is_empty() {
+        if !self.as_written(&desired, None).is_empty() {
             return true;
         }
         let outcome = check_object(&self.created(&desired), None, self.schema);

@@ -15,6 +15,8 @@ pub struct Repository {
     /// The URL and ref of a remote base.
     pub remote: Option<(String, String)>,
     pub graph: Graph,
+    /// By path, for every search of the run.
+    pub mentions_flux: OnceMap<String, bool>,
     kustomizations: OnceMap<String, Result<Arc<Kustomization>>>,
     pub(super) built: OnceMap<(String, Inherited), Arc<Built>>,
 }
@@ -33,7 +35,8 @@ pub struct Inherited {
 impl Repository {
     pub fn new(source: Arc<Source>, remote: Option<(String, String)>) -> Arc<Self> {
         let graph = Graph::new(source.clone());
-        Arc::new(Self { source, remote, graph, kustomizations: OnceMap::default(), built: OnceMap::default() })
+        let (mentions_flux, kustomizations, built) = Default::default();
+        Arc::new(Self { source, remote, graph, mentions_flux, kustomizations, built })
     }
 }
 

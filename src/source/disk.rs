@@ -17,6 +17,7 @@ pub(super) struct Disk {
     label: String,
     /// The folder that displayed paths start from.
     viewpoint: String,
+    is_confined: bool,
     listed: OnceMap<String, Result<Entries, SourceError>>,
     index: OnceLock<Result<Index, GitError>>,
 }
@@ -32,6 +33,7 @@ impl Disk {
             root,
             label: label.to_owned(),
             viewpoint: String::new(),
+            is_confined: true,
             listed: OnceMap::default(),
             index: OnceLock::new(),
         }
@@ -40,7 +42,7 @@ impl Disk {
     pub fn unconfined(working_folder: PathBuf) -> Self {
         let mut disk = Self::confined(working_folder.ancestors().last().unwrap_or(&working_folder).to_owned(), "");
         disk.viewpoint = disk.relative(&working_folder).unwrap_or_default();
-        disk
+        Self { is_confined: false, ..disk }
     }
 
     pub fn root(&self) -> &Path {
@@ -129,9 +131,15 @@ impl Disk {
         })
     }
 
-    /// What a listing says of `path`; `None` if the system must be asked.
+    /// What the listing of its folder says of `path`; `None` if the system must be asked.
     pub fn recall(&self, path: &str) -> Option<Probe> {
-        let (entries, name) = (self.listed.get(paths::parent(path))?.ok()?, paths::file_name(path));
+        // Outside a repository, a folder on the way may be far too large to list for one name.
+        let listed = if self.is_confined {
+            Some(self.entries(paths::parent(path)))
+        } else {
+            self.listed.get(paths::parent(path))
+        };
+        let (entries, name) = (listed?.ok()?, paths::file_name(path));
         match entries.binary_search_by(|(other, _)| other.as_str().cmp(name)).map(|position| entries[position].1) {
             Ok(kind) if kind.is_file() => Some(Probe::File),
             Ok(kind) => kind.is_dir().then_some(Probe::Folder),

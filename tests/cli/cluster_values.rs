@@ -134,3 +134,12 @@ fn a_run_that_misses_the_values_does_not_compare_with_a_recording_that_has_them(
     assert!(!outcome.stdout.contains("${STAGE}"), "{}", outcome.stdout);
     assert_eq!(outcome.json()["unchecked"][0]["path"], "apps/store");
 }
+
+#[test]
+fn a_folder_that_is_deployed_in_several_ways_is_not_said_to_be_missing() {
+    let repo = fleet();
+    repo.edit("clusters/prod/store.yaml", FROM, "postBuild: {substitute: {STAGE: live}}");
+    let outcome = repo.run("build apps/store --deployed");
+    assert!(outcome.stderr.contains("apps/store is no single target"), "{outcome:?}");
+    assert!(outcome.stderr.contains("apps/store#clusters/prod/store.yaml:store"), "{outcome:?}");
+}

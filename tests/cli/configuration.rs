@@ -29,6 +29,7 @@ fn each_loosening_is_named() {
         ("", "rules: {unused-file: off}", "lowers unused-file to off"),
         ("", off_in_old, "lowers no-effect to off in old"),
         ("overrides: [{paths: [prod], rules: {unused-file: error}}]", "", "lowers unused-file to its default in prod"),
+        ("clusters: [{name: eu, labels: {env: prod}}]", "clusters: [{name: eu}]", "changes or drops the cluster eu"),
         (MASK, "", "drops the mask of ConfigMap data.key"),
         ("", "diff: {ignore: [{field: spec.replicas}]}", "ignores spec.replicas"),
         ("", "diff: {apply: [{targets: prod, forceConflicts: true}]}", "forces conflicts in prod"),
@@ -41,12 +42,21 @@ fn each_loosening_is_named() {
 }
 
 #[test]
+fn fail_on_diff_says_when_it_has_nothing_to_compare() {
+    let repo = Repo::new("");
+    repo.write("map.yaml", config_map("a")).commit();
+    assert!(notes(&repo, "--fail-on-diff")[0].starts_with("--fail-on-diff cannot fail"));
+    assert_eq!(notes(&repo, "--fail-on-diff --base-ref HEAD"), NONE);
+}
+
+#[test]
 fn a_configuration_that_is_as_strict_gets_no_note() {
     for (before, after) in [
         (QUIET, "# why\nrules:\n  conflicting-patches: off"),
         (QUIET, "overrides: [{paths: [prod], rules: {conflicting-patches: off}}]"),
         ("exclude: [old]", "exclude: [old/deep]"),
         ("targets: [prod]", MASK),
+        ("clusters: [{name: eu}]", "clusters: [{name: us}, {name: eu}]"),
     ] {
         assert_eq!(notes_on(before, after), NONE, "{after}");
     }

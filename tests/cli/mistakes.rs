@@ -243,3 +243,10 @@ fn a_new_slip_for_a_shared_object_and_a_renamed_flux_account_are_told() {
         ["broken-reference"]
     );
 }
+
+#[test]
+fn objects_that_differ_only_in_quotes_get_a_verdict_each() {
+    let files = format!("=== a/pod.yaml\n{POD}      args: ['1']\n=== b/pod.yaml\n{POD}      args: ['1']\n");
+    differs(&files, ["a/pod.yaml", "'1'", "1"], "invalid-resource");
+    differs(&files, ["b/pod.yaml", "'1'", "1"], "invalid-resource");
+}

@@ -27,6 +27,7 @@ pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
     tell("ignores", only_in(ignored(new), &ignored(old)));
     tell("ignores the tolerations", only_in(new.diff.injected_tolerations.clone(), &old.diff.injected_tolerations));
     tell("forces conflicts in", only_in(new.forced_targets(), &old.forced_targets()));
+    tell("changes or drops the cluster", changed_clusters(old, new));
     found.extend(settings(old, new));
     found
 }
@@ -47,6 +48,13 @@ fn fields(entries: &Value) -> Vec<String> {
         entry["kind"].as_str().map_or_else(|| field.to_owned(), |kind| format!("{kind} {field}"))
     };
     entries.as_sequence().into_iter().flatten().map(words).collect()
+}
+
+/// An ApplicationSet may no longer select them, and so nothing would be checked for them.
+fn changed_clusters(old: &Config, new: &Config) -> Vec<String> {
+    let kept = new.written["clusters"].as_sequence().map_or(&[][..], Vec::as_slice);
+    let changed = old.written["clusters"].as_sequence().into_iter().flatten().filter(|entry| !kept.contains(entry));
+    changed.filter_map(|entry| entry["name"].as_str()).map(str::to_owned).collect()
 }
 
 fn lost_targets(old: &Config, new: &Config, here: &str) -> Vec<String> {

@@ -71,7 +71,7 @@ impl<'a> Field<'a> {
 
     /// `keys` are joined by dots.
     pub fn at(&self, keys: &str) -> Self {
-        keys.split('.').fold(self.clone(), |place, key| place.key(key))
+        keys.split(['.']).fold(self.clone(), |place, key| place.key(key))
     }
 
     /// A map's values or a list's elements.
@@ -101,7 +101,8 @@ impl<'a> Field<'a> {
 
     /// The value under `keys`, which are joined by dots. Unlike `at`, it builds no path.
     pub fn get(&self, keys: &str) -> &'a Node {
-        keys.split('.').try_fold(self.node, Node::get).unwrap_or(&ABSENT)
+        // Splitting at a lone `char` starts a search that costs more than these short keys do.
+        keys.split(['.']).try_fold(self.node, Node::get).unwrap_or(&ABSENT)
     }
 
     pub fn has(&self, keys: &str) -> bool {
