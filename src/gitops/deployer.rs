@@ -11,7 +11,7 @@ use super::{Delivery, ListedCluster, Remote, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
-use crate::yaml::{Node, Origin, Text};
+use crate::yaml::{Node, Origin, Scalar, Text};
 
 /// Finds the files that an object's source stands for. `None` means that they are in another repository.
 pub trait Sources {
@@ -249,7 +249,10 @@ impl Deployer {
     /// Equal for those that are alike, and seldom for others.
     pub fn likeness(&self) -> u64 {
         let mut sum = 0u64;
-        self.settings.walk(&mut |node| sum = sum.wrapping_add(FxBuildHasher.hash_one(node.as_str())));
+        self.settings.walk(&mut |node| {
+            let string = node.as_str().and(node.as_scalar()).map(Scalar::printed);
+            sum = sum.wrapping_add(FxBuildHasher.hash_one(string));
+        });
         sum
     }
 

@@ -99,20 +99,31 @@ fn index(token: &str, length: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|index| *index < length)
 }
 
-/// Whether the tokens of a pointer lead to a value in `node`.
-pub fn has_pointer(node: &Node, tokens: &[Text]) -> bool {
-    let Some((token, rest)) = tokens.split_first() else { return true };
-    let child = node.get(token).or_else(|| node.items().get(index(token, node.items().len())?));
-    child.is_some_and(|child| has_pointer(child, rest))
+fn pointed_at<'a>(node: &'a Node, tokens: &[Text]) -> Option<&'a Node> {
+    let Some((token, rest)) = tokens.split_first() else { return Some(node) };
+    pointed_at(node.get(token).or_else(|| node.items().get(index(token, node.items().len())?))?, rest)
 }
 
-/// The log would otherwise keep a copy of a growing list for each append to it.
-fn empty_long_list(node: &mut Node, tokens: &[Text]) {
+/// Whether the tokens of a pointer lead to a value in `node`.
+pub fn has_pointer(node: &Node, tokens: &[Text]) -> bool {
+    pointed_at(node, tokens).is_some()
+}
+
+/// The log would otherwise keep a copy of a growing list for each append to it. The list is cut short in every
+/// element, so that one that has moved still equals itself.
+fn shorten_long_lists(elements: &mut Node, tokens: &[Text]) {
     const LONG: usize = 64;
+    const KEPT: usize = 8;
     let position = |node: &Node, token: &Text| node.position(token).or_else(|| index(token, node.items().len()));
-    let list = tokens.iter().try_fold(node, |node, token| node.child_mut(position(node, token)?));
-    if let Some(list) = list.filter(|list| list.items().len() > LONG) {
-        *list = Node::list(Vec::new(), list.origin);
+    for at in 0..elements.items().len() {
+        let Some(list) = pointed_at(&elements.items()[at], tokens).filter(|it| it.items().len() > LONG) else {
+            continue;
+        };
+        let start = Node::list(list.items()[..KEPT].to_vec(), list.origin);
+        let Some(element) = elements.child_mut(at) else { continue };
+        if let Some(list) = tokens.iter().try_fold(element, |node, token| node.child_mut(position(node, token)?)) {
+            *list = start;
+        }
     }
 }
 
@@ -313,7 +324,7 @@ impl<'s> Run<'_, 's> {
                     let needed = &tokens[depth + 1..tokens.len() - usize::from(inserting)];
                     let mut elements = node.clone();
                     if inserting && tokens.last().is_some_and(|last| last == "-") {
-                        empty_long_list(&mut elements, &tokens[depth..tokens.len() - 1]);
+                        shorten_long_lists(&mut elements, needed);
                     }
                     let hit = position.map(|position| elements.items()[position].clone());
                     let has_needed = |element: &&Node| has_pointer(element, needed);

@@ -106,6 +106,7 @@ fn change(
         pending: planned.is_pending,
         waits_for: planned.waits_for.clone(),
         reason: reason(planned),
+        uncertain: !planned.problems.is_empty() && planned.problems.iter().all(|problem| problem.doubt.is_some()),
         restarts: planned.replaces_pods(),
         chart: planned.chart.clone(),
         upgrades: planned.upgrades.clone(),

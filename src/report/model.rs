@@ -169,6 +169,9 @@ pub struct Change {
     /// Why the action is `recreate`, `invalid` or `conflict`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The server may accept it after all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
     /// What must happen before the controller carries it out, such as a manual sync.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<String>,

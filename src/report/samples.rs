@@ -40,6 +40,7 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         waits_for: None,
         pending: false,
         reason: None,
+        uncertain: false,
         restarts: Some(false),
         chart: None,
         upgrades: Vec::new(),

@@ -8,12 +8,9 @@ use base64::Engine;
 pub use bare_markup::has_bare_markup;
 pub use markup::{Markup, markup};
 
-/// Starts the remark by which a finding says that the server may accept the object after all.
-pub const NOT_CERTAIN: &str = " (not certain: ";
-
-/// What a message ends with if there is that doubt.
+/// What a message ends with if the server may accept the object after all.
 pub fn doubt(reason: &str) -> String {
-    format!("{NOT_CERTAIN}{reason})")
+    format!(" (not certain: {reason})")
 }
 
 /// As in "1 error" and "2 errors".

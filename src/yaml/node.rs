@@ -82,6 +82,13 @@ impl Node {
         self.as_scalar().filter(|s| matches!(s.kind, Kind::String | Kind::Timestamp)).map(|s| s.text.as_str())
     }
 
+    /// Whether it is null, or holds a null at any depth.
+    pub fn has_null(&self) -> bool {
+        let mut has_null = false;
+        self.walk(&mut |inner| has_null |= inner.is_null());
+        has_null
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         self.as_scalar()?.boolean()
     }

@@ -158,3 +158,14 @@ fn the_limit_on_nesting_is_reported() {
     repo.write("22/map.yaml", config_map("last"));
     assert!(repo.check("").json()["notes"].to_string().contains("nest more than 20 deep in them: 19"));
 }
+
+#[test]
+fn deployers_that_spell_one_time_differently_share_a_target() {
+    let dated =
+        |name: &str, date: &str| flux(name, "app", &format!("commonMetadata: {{annotations: {{since: {date}}}}}"));
+    let repo = Repo::new(&format!("=== app/map.yaml\n{}", config_map("a")));
+    repo.write("clusters/prod/sync.yaml", flux("flux-system", "clusters/prod", ""))
+        .write("clusters/prod/a.yaml", dated("a", "2024-01-01"))
+        .write("clusters/prod/b.yaml", dated("b", "'2024-01-01T00:00:00Z'"));
+    assert_eq!(repo.check("").targets(), ["app rendered", "app rendered", "clusters/prod rendered"]);
+}

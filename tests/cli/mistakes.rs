@@ -250,3 +250,32 @@ fn objects_that_differ_only_in_quotes_get_a_verdict_each() {
     differs(&files, ["a/pod.yaml", "'1'", "1"], "invalid-resource");
     differs(&files, ["b/pod.yaml", "'1'", "1"], "invalid-resource");
 }
+
+#[test]
+fn an_index_shifts_however_long_the_list_that_it_appends_to() {
+    for length in [1, 64, 65, 200] {
+        let blocks = String::from_iter((0..length).map(|it| format!("{{ipBlock: {{cidr: 10.0.{it}.0/24}}}}, ")));
+        let repo = Repo::new(&format!(
+            "=== base/kustomization.yaml\nresources: [policy.yaml]\n=== base/policy.yaml\napiVersion: networking.k8s.io/v1\n\
+             kind: NetworkPolicy\nmetadata: {{name: out}}\nspec:\n  podSelector: {{}}\n  egress:\n  - to: [{blocks}]\n\
+             === prod/kustomization.yaml\nresources: [../base]\npatches: [{{path: patch.yaml, target: {{name: out}}}}]\n\
+             === prod/patch.yaml\n- {{op: add, path: /spec/egress/0/to/-, value: {{podSelector: {{}}}}}}"
+        ));
+        repo.commit().edit("base/policy.yaml", "egress:\n", "egress:\n  - to: [{namespaceSelector: {}}]\n");
+        assert_eq!(rules(&repo, "--base-ref HEAD"), ["index-shift"], "{length}");
+    }
+}
+
+#[test]
+fn a_null_default_is_judged_as_the_server_gets_it() {
+    let key = "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [k], \
+               items: {type: object, properties: {k: {type: string, default: null}}}}";
+    let field = "{type: object, required: [a], properties: {a: {type: string, nullable: true}}, default: {a: null}}";
+    for (schema, arguments, faults) in
+        [(key, "", 1), (key, "--server-side", 1), (field, "", 1), (field, "--server-side", 0)]
+    {
+        let repo = Repo::new("=== kustomization.yaml\nresources: [crd.yaml]");
+        repo.write("crd.yaml", definition("example.com", "Widget", schema));
+        assert_eq!(rules(&repo, arguments), vec!["invalid-resource"; faults], "{schema} {arguments}");
+    }
+}

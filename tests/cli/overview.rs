@@ -201,3 +201,21 @@ fn a_new_object_that_may_be_refused_is_told_so_with_only_its_start() {
     let comment = comment(&repo);
     assert!(comment.contains("ConfigMap `a` **may be refused**") && comment.contains("lines not shown"), "{comment}");
 }
+
+#[test]
+fn a_certain_refusal_borrows_no_doubt_from_a_neighbour() {
+    let service = |name: &str, port: &str| {
+        format!(
+            "apiVersion: v1\nkind: Service\nmetadata: {{name: {name}}}\nspec:\n  type: NodePort\n  ports:\n  - {port}\n---\n"
+        )
+    };
+    let repo = Repo::new(BASE);
+    repo.commit();
+    let certain = service("api", "port: 99999 # patchlint: allow invalid-resource");
+    repo.write("extra/services.yaml", certain + &service("api-ext", "{port: 80, nodePort: 8080}"));
+    let comment = comment(&repo);
+    assert!(comment.contains("Service `api` **is refused**: "), "{comment}");
+    assert!(comment.contains("Service `api-ext` **may be refused**"), "{comment}");
+    let uncertain = repo.check("--base-ref HEAD").each("changes", |it| format!("{} {}", it["name"], it["uncertain"]));
+    assert_eq!(uncertain, [r#""api" null"#, r#""api-ext" true"#]);
+}

@@ -69,10 +69,8 @@ fn first_positions<'a>(elements: &'a [Node], list: &Schema) -> rustc_hash::FxHas
 
 /// Drops the keys whose value is null, at every depth.
 pub fn without_nulls(node: &Node) -> Node {
-    let mut has_nulls = false;
-    node.walk(&mut |inner| has_nulls |= inner.is_null());
     let mut copy = node.clone();
-    if has_nulls {
+    if node.has_null() {
         if let Some(entries) = copy.entries_mut() {
             entries.retain(|entry| !entry.value.is_null());
             entries.iter_mut().for_each(|entry| entry.value = without_nulls(&entry.value));

@@ -75,6 +75,10 @@ const RULES: [fn(&Field, &mut Problems); 17] = [
 
 /// Whether a CRD's `openAPIV3Schema`, as it is written, is sure to be accepted.
 pub fn is_sound_schema(schema: &Node, has_status: bool) -> bool {
+    // Client-side apply drops nulls, so the server may see another schema.
+    if schema.has_null() {
+        return false;
+    }
     let (shape, mut problems) = (Schema::of(Shape::Builtin("JSONSchemaProps")), Problems::default());
     definition::check_schema(&Field::root(schema, &shape), has_status, &mut problems);
     problems.0.is_empty() && structure::is_well_formed(schema, &shape)

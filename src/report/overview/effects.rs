@@ -6,8 +6,7 @@ use super::rows::{Life, Row, has_many_unchecked};
 use super::{Overview, fields};
 use crate::report::grouping::{distinct, fate_of_unapplied, gather};
 use crate::report::text::{count, list};
-use crate::report::{Action, Change, Severity, Unapplied, Unchecked};
-use crate::text::NOT_CERTAIN;
+use crate::report::{Action, Change, Unapplied, Unchecked};
 
 /// A deletion names these first, since more than the object goes with them.
 const WEIGHTY_KINDS: [&str; 6] =
@@ -87,18 +86,14 @@ impl Overview<'_> {
     /// The reason is left to the finding, if there is one.
     fn refusal(&self, members: &[&Change], wording: &Wording) -> String {
         let change = members[0];
-        let subject = format!("{}/{}", change.kind, change.name);
-        let findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
-        let telling = Vec::from_iter(findings.filter(|it| {
-            it.message.contains(&subject) || change.reason.as_ref().is_some_and(|why| it.message.contains(why))
-        }));
-        let is_doubtful = telling.iter().all(|it| it.severity == Severity::Warning && it.message.contains(NOT_CERTAIN));
-        let reason =
-            change.reason.as_deref().filter(|_| telling.is_empty()).map(|it| format!(": {}", (wording.prose)(it)));
+        let subjects = [':', ',', ' '].map(|end| format!("{}/{}{end}", change.kind, change.name));
+        let mut findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
+        let is_told = findings.any(|it| subjects.iter().chain(&change.reason).any(|words| it.message.contains(words)));
+        let reason = change.reason.as_deref().filter(|_| !is_told).map(|it| format!(": {}", (wording.prose)(it)));
         let fate = match change.action {
             Action::Recreate => "must be deleted and created again",
             Action::Conflict => "has a field that another manager owns",
-            _ if is_doubtful && !telling.is_empty() => "may be refused",
+            _ if change.uncertain => "may be refused",
             _ => "is refused",
         };
         format!("{} {}{}", wording.subject(members), (wording.alert)("", fate), reason.unwrap_or_default())

@@ -72,7 +72,8 @@ fn elements(walk: &mut Walk, here: (&Node, &Trail), element: &Node) {
             Some(_) if keys[..index].contains(key) => "is listed twice",
             Some(field) if matches!(field.text_at(&["type"]), "array" | "object") => "is no scalar",
             Some(field) if is_true(field, &["nullable"]) => "is nullable",
-            Some(field) if field.get("default").is_some() || items(element, &["required"]).contains(key) => continue,
+            Some(field) if field.get("default").is_some_and(|default| !default.is_null()) => continue,
+            Some(_) if items(element, &["required"]).contains(key) => continue,
             Some(_) => "is neither required nor has a default",
         };
         walk.refuse_if(true, here, KEYS, &format!("has {}, which {fault}", key.text()));
