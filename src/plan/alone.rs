@@ -2,7 +2,6 @@
 
 use super::planned::Caveat;
 use super::predict::Apply;
-use super::verdict::MODE_UNKNOWN;
 use super::{Planned, Planner};
 use crate::baseline::ObjectId;
 use crate::discover::Output;
@@ -38,9 +37,7 @@ impl Planner<'_> {
             planned.caveats.extend((!planned.schema.is_known()).then_some(Caveat::NoSchema));
             return planned.lacks_schema().then_some(planned);
         }
-        let mut planned = self.predict(output, self.id(&object.node), object, None)?;
-        // Whoever has such a CRD has found a way to apply it. Only a change to that size is news.
-        planned.problems.retain(|problem| problem.doubt.as_deref() != Some(MODE_UNKNOWN));
+        let planned = self.predict(output, self.id(&object.node), object, None)?;
         (!planned.problems.is_empty() || !planned.advice.is_empty() || planned.lacks_schema()).then_some(planned)
     }
 }

@@ -14,7 +14,7 @@ use crate::schema::{Availability, Version, availability, nearest_catalogued};
 use crate::yaml::{self, Node, Path, Step};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
-pub(super) const MODE_UNKNOWN: &str = "large CRDs are mostly applied server-side, and nothing says how this one is";
+const MODE_UNKNOWN: &str = "large CRDs are mostly applied server-side, and nothing says how this one is";
 const ALREADY_THERE: &str = "the baseline has the same fault, and is taken to have been applied";
 
 /// All but `desired` and `prior` are in their stored form.
@@ -54,6 +54,10 @@ impl Apply<'_> {
         let original = evidence.prior.and_then(Stored::original).map(without_server_fields);
         let as_written = |manifest: &Node| self.as_written(manifest, evidence.live());
         problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
+        if evidence.prior.is_none() {
+            // Whoever takes up such a CRD has a way to apply it. Only one that grows to that size is news.
+            problems.retain(|problem| problem.doubt.as_deref() != Some(MODE_UNKNOWN));
+        }
         problems.append(&mut evidence.merge_problems);
         problems.extend(evidence.live().and_then(|live| stale_version(self.manifest, live)));
         // What the server cannot read, it does not validate.

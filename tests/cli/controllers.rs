@@ -161,6 +161,14 @@ fn argo_cd_says_what_a_change_waits_for() {
 }
 
 #[test]
+fn a_row_tells_one_manual_sync_once() {
+    let repo = with_application("")();
+    repo.commit().edit("apps/store/map.yaml", "value", "other").remove("apps/store/claim.yaml");
+    let page = repo.run("check --base-ref HEAD").stdout;
+    assert!(page.contains("Waits for a manual sync with pruning") && page.matches("Waits for").count() == 1, "{page}");
+}
+
+#[test]
 fn a_pinned_application_waits_and_a_new_pin_is_not_checked() {
     let repo = with_application("syncPolicy: {automated: {}}")();
     repo.edit("argocd/store.yaml", "path: apps/store", "path: apps/store, targetRevision: v1").commit();

@@ -96,6 +96,11 @@ fn a_large_definition_is_news_only_when_it_grows_past_the_limit() {
     assert_eq!(rules(&repo, "--base-ref HEAD"), ["invalid-resource"]);
     assert_eq!(rules(&repo, ""), [""; 0]);
     assert_eq!(rules(repo.commit().write("crd.yaml", sized(300_001)), "--base-ref HEAD"), [""; 0]);
+
+    repo.add("=== copy/kustomization.yaml\nresources: [crd.yaml]").write("copy/crd.yaml", sized(300_001));
+    assert_eq!(rules(&repo, "copy --base-ref HEAD"), [""; 0]);
+    repo.write(".patchlint.yaml", "diff: {apply: [{targets: copy, serverSide: false}]}");
+    assert_eq!(rules(&repo, "copy --base-ref HEAD"), ["invalid-resource"]);
 }
 
 #[test]

@@ -77,7 +77,10 @@ impl Overview<'_> {
         sentences.extend(abridged(&updated, limit, "update", |members| update(members, wording)));
         sentences.extend(restarts(row));
         let waits = distinct(row.changes().filter_map(|it| it.waits_for.as_deref()));
-        sentences.extend(waits.into_iter().map(|what| format!("Waits for {}", (wording.prose)(what))));
+        // "A manual sync with pruning" says all that "a manual sync" does.
+        let is_implied = |what: &str| waits.iter().any(|other| other.len() > what.len() && other.starts_with(what));
+        let longest = waits.iter().filter(|what| !is_implied(what));
+        sentences.extend(longest.map(|what| format!("Waits for {}", (wording.prose)(what))));
         sentences.extend(unapplied(&row.unapplied, wording));
         sentences.extend(self.unchecked(row, wording));
         sentences
