@@ -65,8 +65,8 @@ fn a_hook_is_made_anew_and_so_is_never_refused() {
 #[test]
 #[ignore = "needs helm"]
 fn another_name_or_namespace_makes_other_objects() {
-    let repo = with_local_chart("interval: 1m");
-    let outcome = check(repo.commit().edit(RELEASE, "interval: 1m", "targetNamespace: live"));
+    let repo = with_local_chart("timeout: 1m");
+    let outcome = check(repo.commit().edit(RELEASE, "timeout: 1m", "targetNamespace: live"));
     let expected = ["update shop web", "create live live-web", "delete shop web"];
     assert_eq!(lines(&outcome, "changes", &["action", "namespace", "name"]), expected);
 }
@@ -164,12 +164,12 @@ fn a_job_that_is_named_anew_for_each_upgrade_fails_nothing() {
 #[ignore = "needs helm"]
 fn what_is_not_followed_is_not_checked() {
     let unchecked = |template: &str, old: &str, new: &str| {
-        let repo = with_local_chart("interval: 1m\nvalues: {word: a}");
+        let repo = with_local_chart("timeout: 1m\nvalues: {word: a}");
         let outcome = check(repo.write("charts/web/templates/more.yaml", template).commit().edit(RELEASE, old, new));
         assert_eq!(outcome.findings(), NONE);
         lines(&outcome, "unchecked", &["reason"]).join("")
     };
-    assert!(unchecked("", "interval: 1m", "storageNamespace: other").contains("first uninstalls it"));
+    assert!(unchecked("", "timeout: 1m", "storageNamespace: other").contains("first uninstalls it"));
     let hashed = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "{{ bcrypt .Values.word }}"}}"#;
     assert!(unchecked(hashed, "word: a", "word: b").contains("random parts"));
     let inner =
