@@ -37,7 +37,8 @@ impl Quantity {
         let (number, suffix) =
             unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: u128 = [whole, fraction].concat().parse().ok()?;
+        // The server reads a sign, point or suffix with no digit as 0.
+        let digits: u128 = ["0", whole, fraction].concat().parse().ok().filter(|_| !text.is_empty())?;
         let rank = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|rank| rank as u32);
         let (notation, factor, exponent) = match (rank(&DECIMAL), rank(&BINARY)) {
             (Some(rank), _) => (Notation::Decimal, 1, 3 * rank as i32 - 9),
@@ -122,12 +123,13 @@ mod tests {
 
     #[test]
     fn prints_as_the_server_stores() {
-        let pairs = "1000m=1 0.5=500m 1024Mi=1Gi 1.5Gi=1536Mi 1000M=1G 2000=2k 0.5Ki=512 0.0001=1m 12e5=1200e3 0Gi=0";
+        let pairs =
+            "1000m=1 0.5=500m 1024Mi=1Gi 1.5Gi=1536Mi 1000M=1G 2000=2k 0.5Ki=512 0.0001=1m 12e5=1200e3 0Gi=0 Gi=0 .=0";
         for (written, stored) in pairs.split(' ').filter_map(|pair| pair.split_once('=')) {
             assert_eq!(Quantity::parse(written).unwrap().rounded_up_to_thousandths().to_string(), stored);
         }
         assert_eq!(Quantity::parse("1Gi"), Quantity::parse("1073741824"));
-        for bad in ["", "1GB", "1K", "1 Gi", "1.2.3", "1e"] {
+        for bad in ["", "1GB", "1K", "1 Gi", "1.2.3", "1e", ".."] {
             assert!(Quantity::parse(bad).is_none(), "{bad}");
         }
     }

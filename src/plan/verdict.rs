@@ -210,7 +210,11 @@ impl Apply<'_> {
         let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
         if evidence.live().is_some() {
             // A cluster that holds the fault has accepted it. A CRD excuses only the very value that is stored.
-            let is_same = |path: &Path| self.schema.is_builtin() || old.follow(&path.0) == evidence.new.follow(&path.0);
+            let is_same = |path: &Path| {
+                let is_exact = self.schema.catalogued_from.is_none();
+                let steps = if is_exact { ratcheted_part(path, evidence.new) } else { &path.0 };
+                self.schema.is_builtin() || old.follow(steps) == evidence.new.follow(steps)
+            };
             problems.retain_mut(|problem| {
                 problem.doubt.take_if(|doubt| doubt == ALREADY_THERE).is_none() || !is_same(&problem.path)
             });
@@ -257,6 +261,12 @@ impl Apply<'_> {
         };
         leftovers.into_iter().map(explain).collect()
     }
+}
+
+/// What must be unchanged for a CRD to let a fault at `path` stay: the list that it is in, or the map that lacks it.
+fn ratcheted_part<'a>(path: &'a Path, object: &Node) -> &'a [Step] {
+    let present = path.0.len().saturating_sub(object.follow(&path.0).is_none().into());
+    &path.0[..path.0.iter().position(|step| step.as_key().is_none()).unwrap_or(present)]
 }
 
 pub(super) fn keeps_last_applied(manifest: &Node, annotation: &str) -> bool {

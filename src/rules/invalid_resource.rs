@@ -25,6 +25,6 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
 fn warning(planned: &Planned, advice: &ApplyProblem) -> Diagnostic {
     Diagnostic::new(&RULE, planned.id.to_string(), advice.to_string())
         .severity(Severity::Warning)
-        .at(planned.origin(&advice.path), "the server takes this, with a warning")
+        .at(planned.origin(&advice.path), "the server takes this, but it is likely a mistake")
         .help(advice.help.clone().unwrap_or_default())
 }

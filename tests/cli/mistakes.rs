@@ -284,3 +284,13 @@ fn a_null_default_is_judged_as_the_server_gets_it() {
         assert_eq!(rules(&repo, arguments), vec!["invalid-resource"; faults], "{schema} {arguments}");
     }
 }
+
+#[test]
+fn a_data_source_that_the_server_drops_is_a_warning() {
+    let source = "dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: a}, accessModes";
+    let repo = Repo::new(&format!("=== claim.yaml\n{}", crate::gitops::CLAIM.replace("accessModes", source)));
+    assert_eq!(rules(&repo, ""), [""; 0]);
+    let outcome = repo.edit("claim.yaml", "apiGroup: snapshot.storage.k8s.io, ", "").run("check");
+    assert!(outcome.status == 0 && outcome.stdout.contains("the volume starts empty"), "{}", outcome.stdout);
+    assert_eq!(repo.edit("claim.yaml", "dataSource", "dataSourceRef").run("check").status, 1);
+}

@@ -70,7 +70,8 @@ fn field(Entry { key, value: written, .. }: &Entry, schema: &Schema, parent: &Sc
     }
     let decoded = value(written, schema);
     let is_empty = decoded.is_blank() && matches!(schema.shape, Shape::List(_) | Shape::Map(_)) && parent.is_builtin();
-    let vanishes = is_empty || (schema.omits_zero && is_zero(&decoded));
+    // An autoscaler's empty list of policies gets no default, and is refused.
+    let vanishes = is_empty && parent.name() != "HPAScalingRules" || (schema.omits_zero && is_zero(&decoded));
     (!vanishes).then(|| Entry::new(key.clone(), decoded))
 }
 

@@ -1,10 +1,19 @@
 //! Webhooks and admission policies. Their CEL expressions are not compiled.
 
 use super::field::{Field, Problems, is_missing};
+use super::names::Format;
 use crate::yaml::Node;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
+        "ParamKind" if place.has("apiVersion") => {
+            let written = place.get("apiVersion").text();
+            let (group, version) = written.split_once('/').unwrap_or(("", written));
+            let is_valid =
+                (group.is_empty() || Format::DnsSubdomain.accepts(group)) && Format::ServiceName.accepts(version);
+            let message = "must be a version after an optional group, such as apps/v1";
+            problems.refuse_at(!is_valid, place, "apiVersion", message);
+        }
         "ValidatingWebhook" | "MutatingWebhook" => {
             problems.exactly_one(&place.key("clientConfig"), &["url", "service"]);
             let versions = place.get("admissionReviewVersions").items();

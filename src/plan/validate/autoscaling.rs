@@ -17,6 +17,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
         "autoscaling.v1.HorizontalPodAutoscaler" | "autoscaling.v2.HorizontalPodAutoscaler" => {
             autoscaler(&place.key("spec"), problems);
         }
+        "HPAScalingRules" => {
+            let is_empty = place.get("policies").is_list() && place.get("policies").items().is_empty();
+            problems.refuse_at(is_empty, place, "policies", "must hold a policy, or be left out");
+        }
         "MetricSpec" => problems.variant(place, "type", &SOURCES),
         "ResourceMetricSource" | "ContainerResourceMetricSource" if place.has("target") => {
             problems.exactly_one(&place.key("target"), &["averageUtilization", "averageValue"]);

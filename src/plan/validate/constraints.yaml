@@ -179,7 +179,7 @@ PersistentVolumeSpec: {storageClassName: dns-subdomain, volumeAttributesClassNam
 VolumeNodeAffinity: {required: required}
 StorageClass: {provisioner: required any-case-name, reclaimPolicy: "is=Delete,Retain", parameters: most=512}
 TopologySelectorLabelRequirement: {key: required qualified-name, values: required unique}
-TopologySelectorTerm: {matchLabelExpressions: unique=key}
+TopologySelectorTerm: {matchLabelExpressions: required unique=key}
 VolumeAttributesClass: {driverName: required any-case-name, parameters: required most=512}
 CSIDriverSpec:
   fsGroupPolicy: filled is=ReadWriteOnceWithFSType,File,None
@@ -316,7 +316,7 @@ ValidatingAdmissionPolicySpec:
   matchConstraints: required
   matchConditions: most=64 unique=name
   auditAnnotations: most=20 unique=key
-ParamKind: {apiVersion: required api-version, kind: required kind}
+ParamKind: {apiVersion: required, kind: required kind}
 Validation: {expression: required worded, reason: "filled is=Unauthorized,Forbidden,Invalid,RequestEntityTooLarge"}
 Variable: {name: required identifier, expression: required worded}
 AuditAnnotation: {key: required label-value, valueExpression: required worded}

@@ -58,8 +58,12 @@ pub(super) fn check_resource(resource: &Field, problems: &mut Problems) {
         problems.require(&owner, &["apiVersion", "kind", "name", "uid"]);
         problems.format(&owner.key("apiVersion"), Format::ApiVersion);
     }
-    for rival in metadata.each("ownerReferences").filter(|owner| owner.is_on("controller")).skip(1) {
-        problems.refuse_at(true, &rival, "controller", "may be true for only one owner");
+    let mut controllers = metadata.each("ownerReferences").filter(|owner| owner.is_on("controller"));
+    if let Some(first) = controllers.next() {
+        // The server drops an exact copy.
+        for rival in controllers {
+            problems.refuse_at(rival.node != first.node, &rival, "controller", "may be true for only one owner");
+        }
     }
 }
 

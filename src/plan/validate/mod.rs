@@ -89,6 +89,9 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
     let (root, mut problems) = (Field::root(object, schema), Problems::default());
     run(metadata::check_resource, &root, &mut problems);
     check_structs(&root, &mut problems);
+    if schema.name() == "StatefulSet" {
+        problems.0.retain(|problem| !workload::is_network_identity(&problem.path));
+    }
     if schema.name() == "CustomResourceDefinition" {
         definition::check(&root, &mut problems);
     }

@@ -33,6 +33,12 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
             }
         }
         "Overhead" => place.each("podFixed").for_each(|amount| of_container(&amount, problems)),
+        "ContainerResourceMetricSource" if place.has("name") => {
+            let name = place.key("name");
+            let is_known = is_compute(name.text()) || name.text().contains('/');
+            problems.refuse_if(!is_known, &name, "is no resource that a container can ask for");
+            problems.format(&name, Format::QualifiedName);
+        }
         "ResourceQuotaSpec" => quota(place, problems),
         "LimitRangeItem" => limit_range(place, problems),
         _ => {}
@@ -105,7 +111,15 @@ fn requirements(resources: &Field, problems: &mut Problems) {
     {
         problems.refuse_if(true, pages, "needs cpu or memory beside it");
     }
-    problems.unique(resources.each("claims").filter(|claim| !claim.has("request")).map(|claim| claim.key("name")));
+    let claims = Vec::from_iter(resources.each("claims"));
+    for (index, claim) in claims.iter().enumerate() {
+        // Without a request, an entry stands for the whole claim.
+        let overlaps = |other: &Field| {
+            other.get("name") == claim.get("name")
+                && (!other.has("request") || !claim.has("request") || other.get("request") == claim.get("request"))
+        };
+        problems.refuse_at(claims[..index].iter().any(overlaps), claim, "name", "is used twice");
+    }
 }
 
 fn of_whole_pod(spec: &Field, problems: &mut Problems) {

@@ -22,6 +22,13 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
                 );
             }
         }
+        "Scheduling" => {
+            let mut seen = FxHashSet::default();
+            for toleration in place.each("tolerations") {
+                let is_new = seen.insert(["key", "operator", "value", "effect"].map(|key| toleration.get(key).text()));
+                problems.refuse_if(!is_new, &toleration, "is listed twice");
+            }
+        }
         "Toleration" => {
             if place.is("operator", "Exists") {
                 problems.forbid(place, &["value"], "when the operator is Exists");

@@ -3,11 +3,19 @@
 use super::field::{Field, Problems};
 use super::names::Format;
 use super::volume::sources;
+use crate::plan::ApplyProblem;
 use crate::plan::quantity::Quantity;
 use crate::plan::tree::{holds_template, is_default};
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
+        "PersistentVolumeClaim" if place.is_root() && drops_source(&place.key("spec")) => {
+            size_and_modes(&place.key("spec"), "resources.requests.storage", problems);
+            let message = "is neither a claim nor a snapshot, so the server drops it and the volume starts empty";
+            let help =
+                "A snapshot needs `apiGroup: snapshot.storage.k8s.io`. Name any other source in `dataSourceRef`.";
+            problems.0.push(ApplyProblem::advice(place.at("spec.dataSource").path(), message).help(help));
+        }
         "PersistentVolumeClaim" | "PersistentVolumeClaimTemplate" => claim(&place.key("spec"), problems),
         "PersistentVolume" => volume(&place.key("spec"), problems),
         "StorageClass" | "VolumeAttributesClass" => {
@@ -33,6 +41,15 @@ fn size_and_modes(spec: &Field, size: &str, problems: &mut Problems) {
     let is_for_one_pod: Vec<bool> = modes.items().iter().map(|mode| mode.text() == "ReadWriteOncePod").collect();
     let is_mixed = is_for_one_pod.contains(&true) && is_for_one_pod.contains(&false) && !holds_template(modes);
     problems.refuse_at(is_mixed, spec, "accessModes", "may hold nothing beside ReadWriteOncePod");
+}
+
+fn drops_source(spec: &Field) -> bool {
+    let (source, reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
+    let is_known = matches!(
+        (source.text_at(&["apiGroup"]), source.text_at(&["kind"])),
+        ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
+    );
+    source.is_map() && !is_default(source) && is_default(reference) && !is_known && !holds_template(source)
 }
 
 fn claim(spec: &Field, problems: &mut Problems) {

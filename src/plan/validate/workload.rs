@@ -4,6 +4,7 @@ use super::field::{Field, Problems};
 use super::metadata::{lacks_labels, passes_over};
 use super::pod::mounts;
 use crate::plan::tree::{is_templated, items};
+use crate::yaml::Path;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
@@ -40,6 +41,11 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
 /// Whether `key` is the metadata of a StatefulSet's claim template, which the server does not look at.
 pub(super) fn is_claim_metadata(place: &Field, key: &str) -> bool {
     key == "metadata" && place.schema.name() == "PersistentVolumeClaim" && !place.is_root()
+}
+
+/// Whether a StatefulSet's controller writes this field of its pods, so that the server does not look at it.
+pub(super) fn is_network_identity(path: &Path) -> bool {
+    ["hostname", "subdomain"].into_iter().any(|key| *path == Path::of_keys(&["spec", "template", "spec", key]))
 }
 
 fn is_zero(amount: &Field) -> bool {
