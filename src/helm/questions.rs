@@ -32,6 +32,12 @@ impl Chart {
         apis
     }
 
+    /// The groups and versions that it asks about for a kind that it works out, as in `(printf "a.io/v1/%s" $kind)`.
+    pub fn asked_versions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let arguments = self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1));
+        arguments.filter_map(|rest| rest.strip_prefix("(printf \"")?.split_once("/%s\"")?.0.split_once('/'))
+    }
+
     /// The values, as dotted paths, that name an API which it asks for.
     pub fn asked_values(&self) -> impl Iterator<Item = &str> {
         let arguments = self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1));

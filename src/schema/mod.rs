@@ -11,7 +11,7 @@ mod supplied;
 mod versions;
 
 pub use builtin::{builtin, is_cluster_scoped};
-pub use catalogue::{CataloguedKind, catalogued, nearest_catalogued};
+pub use catalogue::{CataloguedKind, catalogued, catalogued_kinds, nearest_catalogued};
 pub use custom::{Constraints, Definition};
 pub use model::{ListType, Schema, Shape};
 pub use supplied::{SchemaError, Supplied, SuppliedSchemas};

@@ -283,6 +283,13 @@ fn add_apis(release: &mut helm::Release, chart: &Chart, charts: &Charts, is_verb
             None => unknown.push(api),
         }
     }
+    // Such a chart prints the object anyway, in a version that it falls back on and that few clusters still serve.
+    for (group, version) in chart.asked_versions().filter(|_| !is_verbatim) {
+        if !stated.iter().any(|api| api.split('/').next() == Some(group)) {
+            let kinds = schema::catalogued_kinds(group, version).into_iter();
+            release.api_versions.extend(kinds.map(|kind| format!("{group}/{version}/{kind}")));
+        }
+    }
     release.api_versions.extend_from_slice(stated);
     unknown
 }

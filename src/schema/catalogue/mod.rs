@@ -52,6 +52,12 @@ pub fn catalogued(group: &str, kind: &str) -> Option<&'static CataloguedKind> {
     GROUPS.get(group)?.iter().find(|known| known.name == kind)
 }
 
+/// The names of the kinds that have this version.
+pub fn catalogued_kinds(group: &str, version: &str) -> Vec<&'static str> {
+    let kinds = GROUPS.get(group).into_iter().flatten();
+    kinds.filter(|kind| kind.versions().any(|known| known == version)).map(|kind| kind.name).collect()
+}
+
 /// The group and kind of which these, that the catalogue lacks, are a misspelling in one of the two.
 pub fn nearest_catalogued(group: &str, kind: &str) -> Option<(&'static str, &'static str)> {
     let is_near =

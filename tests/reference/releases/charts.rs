@@ -150,6 +150,21 @@ spec: {minAvailable: 1}"#,
 
 #[test]
 #[ignore = "needs helm"]
+fn a_chart_that_picks_a_kinds_version_sees_the_catalogues() {
+    let repo = with_local_chart("");
+    let route = r#"{{- $has := .Capabilities.APIVersions.Has (printf "gateway.networking.k8s.io/v1/%s" "HTTPRoute") }}
+apiVersion: gateway.networking.k8s.io/{{ if $has }}v1{{ else }}v1alpha2{{ end }}
+kind: HTTPRoute
+metadata: {name: web}
+spec: {hostnames: [a.example.com]}"#;
+    repo.write("charts/web/templates/route.yaml", route);
+    assert_eq!(repo.check("--enable-helm").findings(), NONE);
+    let stated = repo.check("--enable-helm --helm-api-versions gateway.networking.k8s.io/v1alpha2");
+    assert_eq!(stated.each("findings", |it| it["rule"].to_string()), [r#""invalid-resource""#]);
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_job_that_is_named_anew_for_each_upgrade_fails_nothing() {
     for (name, findings) in [("{{ randAlpha 8 | lower }}", 0), ("{{ .Release.Revision }}", 1)] {
         let job = PARTS.split("hook.yaml\n").nth(1).unwrap().replace(", annotations: {helm.sh/hook: pre-upgrade}", "");
