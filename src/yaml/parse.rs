@@ -100,8 +100,10 @@ fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Docu
         let stands_alone = |part: &&str| {
             part.len() < text.len() && !part.starts_with('%') && !part.contains("\n%") && !has_alias(part)
         };
-        match quickly.or_else(|| read_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok())
-        {
+        let alone = || read_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok();
+        // Where a block scalar at the root ends depends on what follows it.
+        let has_no_text = |found: &Vec<Document>| found.iter().all(|document| document.root.as_str().is_none());
+        match quickly.or_else(|| alone().filter(has_no_text)) {
             Some(found) => documents.extend(found),
             None => return read_generally(text, locate),
         }
@@ -139,6 +141,12 @@ fn read_generally(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Resul
 mod tests {
     use super::*;
     use crate::yaml::node;
+
+    #[test]
+    fn a_block_scalar_at_the_root_is_read_with_what_follows_it() {
+        assert!(shortcut_agrees("\r!\r\r\r\r\r\r\r>\r\r\r\n---\n\n\n\n\n1\n"));
+        assert!(shortcut_agrees("!\n>\n\n\n---\n\n1\n"));
+    }
 
     fn source<'a>(text: &'a str, node: &Node) -> &'a str {
         &text[node.origin.start as usize..node.origin.end as usize]
