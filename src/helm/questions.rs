@@ -32,16 +32,20 @@ impl Chart {
         apis
     }
 
+    /// What follows each `APIVersions.Has `, to the end of its action.
+    fn api_arguments(&self) -> impl Iterator<Item = &str> {
+        self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1))
+    }
+
     /// The groups and versions that it asks about for a kind that it works out, as in `(printf "a.io/v1/%s" $kind)`.
     pub fn asked_versions(&self) -> impl Iterator<Item = (&str, &str)> {
-        let arguments = self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1));
-        arguments.filter_map(|rest| rest.strip_prefix("(printf \"")?.split_once("/%s\"")?.0.split_once('/'))
+        self.api_arguments().filter_map(|rest| rest.strip_prefix("(printf \"")?.split_once("/%s\"")?.0.split_once('/'))
     }
 
     /// The values, as dotted paths, that name an API which it asks for.
     pub fn asked_values(&self) -> impl Iterator<Item = &str> {
-        let arguments = self.templates().flat_map(actions).flat_map(|action| action.split("APIVersions.Has ").skip(1));
-        arguments.filter_map(|rest| rest.trim_start_matches('$').strip_prefix(".Values.")?.split([' ', ')']).next())
+        self.api_arguments()
+            .filter_map(|rest| rest.trim_start_matches('$').strip_prefix(".Values.")?.split([' ', ')']).next())
     }
 
     /// Whether it prints an object of this API only where a value asks for that too.

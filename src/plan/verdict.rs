@@ -209,7 +209,7 @@ impl Apply<'_> {
 
         let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
         if evidence.live().is_some() {
-            // A cluster that holds the fault has accepted it. A CRD excuses only the very value that is stored.
+            // A cluster that holds the fault has accepted it. A CRD excuses it only in a part that is unchanged.
             let is_same = |path: &Path| {
                 let is_exact = self.schema.catalogued_from.is_none();
                 let steps = if is_exact { ratcheted_part(path, evidence.new) } else { &path.0 };
