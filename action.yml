@@ -15,8 +15,7 @@ inputs:
   base-ref:
     description: The commit to compare with. By default, the base of the pull request, merge group or push.
   merge-base:
-    description: Compare with the commit at which the branch left `base-ref`.
-    default: "false"
+    description: "`false` compares with `base-ref` itself. By default, with the commit at which the branch left it, if there is one."
   fail-on:
     description: The least severity that fails the step, of `error` (the default), `warning` and `never`.
   fail-on-diff:

@@ -10,12 +10,18 @@ use crate::source::{Git, GitError, Source};
 
 pub struct BaseOptions {
     pub reference: Option<String>,
-    /// Compare with the commit at which HEAD left `reference`.
-    pub merge_base: bool,
-    /// Whether the user named it. One that was worked out needs no second look at the history.
-    pub is_named: bool,
+    pub merge_base: MergeBase,
     /// Why there is no base, where one was to be expected.
     pub absence: Option<String>,
+}
+
+/// Whether to compare with the commit at which HEAD left the reference, as a pull request does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MergeBase {
+    /// Where there is none, as in a shallow clone, the reference itself serves.
+    IfAny,
+    Required,
+    Never,
 }
 
 pub(super) struct BaseCommit {
@@ -38,7 +44,7 @@ pub enum BaseCommitError {
     NoCheckout { reference: String, folder: String },
     #[error("{0:?} is not a commit of this shallow clone; fetch it, or check out with `fetch-depth: 0`")]
     NotFetched(String),
-    #[error("{0} and HEAD have no common ancestor; leave out --merge-base to compare with {0} itself")]
+    #[error("{0} and HEAD have no common ancestor; pass --merge-base=false to compare with {0} itself")]
     Unrelated(String),
     #[error(
         "this shallow clone has no common ancestor of {0} and HEAD; \
@@ -72,12 +78,8 @@ impl Workspace {
             let folder = self.source.root().display().to_string();
             return Err(BaseCommitError::NoCheckout { reference: reference.clone(), folder }.into());
         }
-        let mut id = history::named_commit(&git, reference)?;
-        if options.merge_base {
-            id = history::merge_base(&git, reference, &id)?;
-        } else if options.is_named {
-            notes.extend(history::divergence(&git, reference, &id)?);
-        }
+        let (id, note) = history::base_commit(&git, reference, options.merge_base)?;
+        notes.extend(note);
         let source = Arc::new(Source::at_commit(&self.source, &id).map_err(BaseCommitError::Git)?);
         notes.extend(self.account_for_gaps(&source)?);
         notes.extend(self.heed_earlier_config(&source)?);

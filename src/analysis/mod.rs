@@ -34,7 +34,7 @@ mod validation;
 mod variables;
 mod workspace;
 
-pub use base::BaseOptions;
+pub use base::{BaseOptions, MergeBase};
 pub use blame::{BlameQuery, route_to};
 pub use compare::CompareOptions;
 pub use config::LOOSENED;

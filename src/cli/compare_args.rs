@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::error::CliError;
-use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, Workspace};
+use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Workspace};
 use crate::baseline::{Kubectl, Sealer};
 use crate::github::{EventBase, base_commit};
 use crate::plan::{ApplyRule, PruneSelector};
@@ -17,9 +17,9 @@ pub struct CompareArgs {
     /// The other side of a pull request [default: found by itself in GitHub Actions]
     #[arg(long, value_name = "REF")]
     base_ref: Option<String>,
-    /// Compare with the commit at which this branch left --base-ref, as a pull request does
-    #[arg(long, requires = "base_ref")]
-    merge_base: bool,
+    /// Compare with the commit at which this branch left --base-ref, as a pull request does [default: if there is one]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    merge_base: Option<bool>,
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
     baseline: Option<PathBuf>,
@@ -88,7 +88,13 @@ impl CompareArgs {
                 EventBase::None => (None, None),
             },
         };
-        Ok(BaseOptions { reference, merge_base: self.merge_base, is_named: self.base_ref.is_some(), absence })
+        let merge_base = match (&self.base_ref, self.merge_base) {
+            // The event's base is the right commit already.
+            (None, _) | (Some(_), Some(false)) => MergeBase::Never,
+            (Some(_), Some(true)) => MergeBase::Required,
+            (Some(_), None) => MergeBase::IfAny,
+        };
+        Ok(BaseOptions { reference, merge_base, absence })
     }
 
     pub fn options(&self) -> CompareOptions {

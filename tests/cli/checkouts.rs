@@ -151,17 +151,21 @@ fn git_lfs_is_never_asked_to_download() {
 }
 
 #[test]
-fn a_base_that_moved_on_is_explained_and_the_merge_base_leaves_its_work_out() {
+fn a_branch_that_is_behind_is_compared_with_its_merge_base() {
     let repo = edited(&["a"]);
     assert_eq!(notes(&repo.check(PARENT)), "");
     repo.git(&["switch", "--quiet", "--create", "topic", "HEAD~"]);
     repo.write("b/map.yaml", config_map("b")).commit();
-    let outcome = repo.check("--base-ref main");
-    assert_eq!(changes(&outcome), ["update a", "create b"]);
-    assert!(notes(&outcome).starts_with("main is no ancestor") && notes(&outcome).contains("--merge-base"));
-    let outcome = repo.check("--base-ref main --merge-base");
-    assert_eq!((changes(&outcome), notes(&outcome)), (vec!["create b".to_owned()], String::new()));
+    for flag in ["", "--merge-base"] {
+        let outcome = repo.check(&format!("--base-ref main {flag}"));
+        assert_eq!((changes(&outcome), notes(&outcome)), (vec!["create b".to_owned()], String::new()));
+    }
+    assert_eq!(changes(&repo.check("--base-ref main --merge-base=false")), ["update a", "create b"]);
+
     repo.git(&["checkout", "--quiet", "--orphan", "apart"]);
+    let outcome = repo.commit().check("--base-ref main");
+    assert_eq!(changes(&outcome), ["update a", "create b"]);
+    assert!(notes(&outcome).contains("the comparison is with main itself"));
     assert_stops(&repo.commit().check("--base-ref main --merge-base"), "no common ancestor");
 }
 

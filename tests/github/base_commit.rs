@@ -130,4 +130,6 @@ fn a_named_base_can_be_compared_from_the_merge_base() {
     assert!(job.action(&inputs).exits(2).stderr.contains("--unshallow"));
     job.git(&["fetch", "--quiet", "--unshallow", "origin"]);
     assert_eq!(job.action(&inputs).exits(1).outputs["changes"], "1");
+    assert_eq!(job.action(&inputs[..1]).exits(1).outputs["changes"], "1");
+    assert_eq!(job.action(&[inputs[0], ("merge-base", "False")]).exits(1).outputs["changes"], "2");
 }

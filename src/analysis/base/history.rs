@@ -1,37 +1,37 @@
 //! How the commit that a user names stands to HEAD.
 
-use super::BaseCommitError;
+use super::{BaseCommitError, MergeBase};
 use crate::source::{Git, GitError};
 
-pub(super) fn named_commit(git: &Git, reference: &str) -> Result<String, BaseCommitError> {
-    match git.commit(reference) {
-        Err(GitError::UnknownRevision(name)) if git.is_shallow()? => Err(BaseCommitError::NotFetched(name)),
-        other => Ok(other?),
-    }
-}
-
-/// `commit` is what `reference` names.
-pub(super) fn merge_base(git: &Git, reference: &str, commit: &str) -> Result<String, BaseCommitError> {
-    match common_ancestor(git, &git.commit("HEAD")?, commit)? {
-        Some(found) => Ok(found),
-        None if git.is_shallow()? => Err(BaseCommitError::HistoryCut(reference.to_owned())),
-        None => Err(BaseCommitError::Unrelated(reference.to_owned())),
-    }
-}
-
-/// A note, if `commit` has work of its own, which the comparison shows as undone.
-pub(super) fn divergence(git: &Git, reference: &str, commit: &str) -> Result<Option<String>, BaseCommitError> {
-    // A branch without commits has no history to ask.
-    let Ok(head) = git.commit("HEAD") else { return Ok(None) };
-    let relation = match common_ancestor(git, &head, commit)? {
-        Some(found) if found == commit => return Ok(None),
-        None if git.is_shallow()? => "is no ancestor of HEAD as far as this shallow clone shows",
-        _ => "is no ancestor of HEAD",
+/// The commit to compare with, and a note if that may hold work which this branch has not seen.
+pub(super) fn base_commit(
+    git: &Git,
+    reference: &str,
+    merge_base: MergeBase,
+) -> Result<(String, Option<String>), BaseCommitError> {
+    let named = match git.commit(reference) {
+        Err(GitError::UnknownRevision(name)) if git.is_shallow()? => return Err(BaseCommitError::NotFetched(name)),
+        other => other?,
     };
-    Ok(Some(format!(
-        "{reference} {relation}, so its own changes appear reversed here. \
-         Pass --merge-base to see only what this branch changes."
-    )))
+    let head = match (merge_base, git.commit("HEAD")) {
+        // A branch without commits has no history to ask.
+        (MergeBase::Never, _) | (MergeBase::IfAny, Err(_)) => return Ok((named, None)),
+        (MergeBase::IfAny | MergeBase::Required, head) => head?,
+    };
+    if let Some(found) = common_ancestor(git, &head, &named)? {
+        return Ok((found, None));
+    }
+    let cause = match (merge_base, git.is_shallow()?) {
+        (MergeBase::Required, true) => return Err(BaseCommitError::HistoryCut(reference.to_owned())),
+        (MergeBase::Required, false) => return Err(BaseCommitError::Unrelated(reference.to_owned())),
+        (_, true) => "as far as this shallow clone shows",
+        (_, false) => "at all",
+    };
+    let note = format!(
+        "{reference} and HEAD have no common ancestor {cause}, so the comparison is with {reference} itself, \
+         and any later work there appears reversed."
+    );
+    Ok((named, Some(note)))
 }
 
 fn common_ancestor(git: &Git, head: &str, commit: &str) -> Result<Option<String>, GitError> {
