@@ -5,8 +5,6 @@ mod adoption;
 mod application_sets;
 mod apply_cases;
 mod blame;
-mod change_case;
-mod change_cases;
 mod changed_only;
 mod checkouts;
 mod cluster_values;

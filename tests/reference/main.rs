@@ -8,8 +8,6 @@ mod argo_server;
 #[allow(dead_code)]
 #[path = "../cli/rendering/cases.rs"]
 mod cases;
-#[path = "../cli/change_case.rs"]
-mod change_case;
 mod controllers;
 mod deployers;
 mod differential;

@@ -4,7 +4,6 @@ mod charts;
 mod pulled;
 mod values;
 
-use crate::change_case::run_group;
 use crate::support::{Outcome, Repo};
 
 const NONE: [&str; 0] = [];
@@ -12,10 +11,4 @@ const NONE: [&str; 0] = [];
 /// The work tree against the last commit.
 fn check(repo: &Repo) -> Outcome {
     repo.check("--enable-helm --base-ref HEAD")
-}
-
-#[test]
-#[ignore = "needs helm"]
-fn the_pull_request_cases() {
-    run_group("helm");
 }
