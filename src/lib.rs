@@ -5,6 +5,7 @@
 mod analysis;
 mod baseline;
 pub mod cli;
+mod commands;
 mod discover;
 mod fix;
 #[cfg(fuzzing)]

@@ -1,61 +1,33 @@
 //! The one pipeline: options in, an analysis out. `check`, `diff`, `record` and `blame` choose from it.
 
-mod base;
-mod baseline_location;
-mod blame;
-mod clusters;
-mod compare;
-mod comparer;
-mod config;
-mod coverage;
-mod definitions;
-mod error;
-mod excuses;
-mod existing;
-mod findings;
-pub mod fixing;
-mod identity;
-mod live;
-mod lookup;
-mod made_files;
-mod merge;
-mod reconcile;
-mod record;
-mod releases;
-mod request;
-mod run;
-mod schemas;
-mod scope;
-mod side;
-mod unchecked;
-mod unused;
-mod upgrades;
-mod validation;
-mod variables;
-mod workspace;
+pub mod account;
+pub mod compare;
+pub mod discover;
+pub mod evaluate;
+pub mod judge;
+pub mod pair;
+pub mod select;
 
-pub use base::{BaseOptions, MergeBase};
-pub use blame::{BlameQuery, route_to};
+pub use account::Unchecked;
 pub use compare::CompareOptions;
-pub use config::LOOSENED;
-pub use error::AnalysisError;
-pub use findings::FindingGroup;
-pub use live::LiveOptions;
-pub use lookup::TargetQuery;
-pub use merge::Merged;
-pub use record::{RecordOptions, Recorded, record};
-pub use run::Progress;
-pub use side::{Side, Status};
-pub use unchecked::Unchecked;
-pub use upgrades::Upgrade;
-pub use workspace::{Input, Selection, Workspace};
+pub use compare::live::LiveOptions;
+pub use compare::upgrades::Upgrade;
+pub use evaluate::Progress;
+pub use evaluate::side::{Side, Status};
+pub use judge::findings::FindingGroup;
+pub use select::base::{BaseOptions, MergeBase};
+pub use select::config::LOOSENED;
+pub use select::error::AnalysisError;
+pub use select::workspace::{Input, Selection, Workspace};
 
 use crate::discover::Clusters;
 use crate::plan::{Catalog, DiffConfig, NO_SCHEMA, Plan, Planner};
 use crate::text::note;
-use base::BaseCommit;
+use compare::upgrades;
 use compare::{Compared, Comparison};
-use run::{Keep, Run, RunOptions};
+use evaluate::{Keep, Run, RunOptions};
+use judge::{clusters, findings, validation};
+use select::base::BaseCommit;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -68,17 +40,17 @@ pub struct Options<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+pub enum Purpose {
     Report,
     /// The changed targets' objects are kept, and no apply is predicted.
     Renders,
 }
 
 pub struct Analysis {
-    run: Run,
-    base: Option<BaseCommit>,
+    pub run: Run,
+    pub base: Option<BaseCommit>,
     /// Those of `notes` that are about the base and the configuration.
-    base_notes: Vec<String>,
+    pub base_notes: Vec<String>,
     /// What the changes are measured against, in words; `None` if nothing was compared.
     pub baseline: Option<String>,
     pub clusters: Clusters,
@@ -106,7 +78,7 @@ pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analy
     analyse_against(workspace, options, base, notes, Purpose::Report)
 }
 
-fn analyse_against(
+pub fn analyse_against(
     workspace: &mut Workspace,
     options: &Options<'_>,
     base: Option<BaseCommit>,
@@ -167,7 +139,7 @@ fn analyse_against(
     }
     let (about_values, of_unknown_effect) = upgrades::judge(&upgrades);
     compared.occurrences.extend(about_values);
-    let unchecked = unchecked::edits(&run, &compared.uncompared, &of_unknown_effect);
+    let unchecked = account::edits(&run, &compared.uncompared, &of_unknown_effect);
     if !options.lint {
         notes
             .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));

@@ -7,7 +7,8 @@ use super::error::CliError;
 use super::progress::Bar;
 use super::render_args::RenderArgs;
 use super::target_args::TargetArgs;
-use crate::analysis::{BlameQuery, TargetQuery, Workspace, route_to};
+use crate::analysis::Workspace;
+use crate::commands::{BlameQuery, TargetQuery, route_to};
 use crate::report::blame::Blame;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

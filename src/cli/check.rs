@@ -7,7 +7,8 @@ use super::fix::FixArgs;
 use super::output::{OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{Options, Workspace, analyse, fixing};
+use crate::analysis::{Options, Workspace, analyse};
+use crate::commands::fixing;
 use crate::report::{Report, Severity, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -63,15 +64,14 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     if args.fixes.fix {
         args.fixes.write(workspace, &options, &mut analysis)?;
     }
-    if args.output.shows_fixes() {
-        fixing::offer(workspace, &options, &mut analysis);
-    }
+    let offers =
+        if args.output.shows_fixes() { fixing::offer(workspace, &options, &analysis) } else { Default::default() };
     if args.fail_on_diff && analysis.baseline.is_none() {
         analysis
             .notes
             .push("--fail-on-diff cannot fail: there is no baseline and no base commit to compare with.".into());
     }
-    let mut report = door::report(&analysis, workspace)?;
+    let mut report = door::report(&analysis, &offers, workspace)?;
     report.may_have_fixes = !args.fixes.fix && !args.output.shows_fixes() && fixing::may_apply_any(&analysis);
     report.failed = args.fails(&report);
     deliver(&report, &args.output, &workspace.source)?;

@@ -10,6 +10,7 @@ use super::output::{Format, OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
 use crate::analysis::{Analysis, AnalysisError, Options, Workspace, analyse};
+use crate::commands::fixing::Offers;
 use crate::github;
 use crate::report::{Report, diff, door};
 
@@ -65,7 +66,7 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
         DiffFormat::Sarif => Format::Sarif,
         DiffFormat::Human | DiffFormat::Patch => return show(args, &analysis, workspace).map(|()| differs),
     };
-    let report = Report { failed: differs, ..door::report(&analysis, workspace)? };
+    let report = Report { failed: differs, ..door::report(&analysis, &Offers::default(), workspace)? };
     deliver(&report, &OutputArgs::only(format), &workspace.source)?;
     Ok(differs)
 }

@@ -1,8 +1,8 @@
 //! The flags that apply fixes.
 
 use super::error::CliError;
-use crate::analysis::fixing::{self, Fixed};
 use crate::analysis::{Analysis, Options, Workspace};
+use crate::commands::fixing::{self, Fixed};
 use crate::mask::Excerpts;
 use crate::report::{door, fixes};
 use crate::rules::Applicability;

@@ -6,7 +6,8 @@ use super::door::guard;
 use super::error::CliError;
 use super::output::{Format, OutputArgs, deliver, print};
 use super::target_args::TargetArgs;
-use crate::analysis::{Merged, Workspace};
+use crate::analysis::Workspace;
+use crate::commands::Merged;
 use crate::report::{Report, door, human};
 use crate::yaml;
 

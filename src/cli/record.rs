@@ -8,7 +8,7 @@ use super::error::CliError;
 use super::output::print;
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{RecordOptions, record};
+use crate::commands::{RecordOptions, record};
 use crate::report::recording;
 
 #[derive(Debug, clap::Args)]

@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text};
 use crate::analysis::{self, Analysis, FindingGroup, Workspace};
+use crate::commands::fixing::{Fix, Offers};
 use crate::mask::Excerpts;
 use crate::rules::Label;
 
 const NAMED_SUBJECTS: usize = 3;
 
 impl Report {
-    pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
+    pub fn of(analysis: &Analysis, offers: &Offers, workspace: &Workspace) -> Self {
         let (mut targets, inputs_changed) = (Vec::new(), analysis.inputs_changed);
         for (visited, result) in analysis.head().results() {
             for placement in visited.rows.iter().map(|row| &row.placement) {
@@ -25,6 +26,11 @@ impl Report {
                 });
             }
         }
+        let mut notes = analysis.notes.clone();
+        if offers.untried > 0 {
+            let findings = text::count(offers.untried, "finding");
+            notes.push(format!("Fixes were not tried for {findings}; --fix-diff has no limit."));
+        }
         Self {
             targets,
             changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
@@ -32,17 +38,21 @@ impl Report {
             releases: releases::of(analysis),
             baseline: analysis.baseline.clone(),
             allowed: analysis.allowed,
-            notes: analysis.notes.clone(),
+            notes,
             unchecked: analysis.unchecked.iter().map(unchecked).collect(),
             inputs_changed,
-            ..Self::of_findings(&analysis.findings, workspace)
+            ..Self::of_findings(&analysis.findings, offers, workspace)
         }
     }
 
-    pub fn of_findings(groups: &[FindingGroup], workspace: &Workspace) -> Self {
+    pub fn of_findings(groups: &[FindingGroup], offers: &Offers, workspace: &Workspace) -> Self {
         // Quoting a line means searching its file for secrets.
         let excerpts = Excerpts::new(&workspace.mask);
-        let mut findings: Vec<Finding> = groups.par_iter().map(|group| finding(group, workspace, &excerpts)).collect();
+        let with_fixes = |(number, group)| {
+            let offered = offers.fixes.get(&number).map_or(&[][..], Vec::as_slice);
+            finding(group, offered, workspace, &excerpts)
+        };
+        let mut findings: Vec<Finding> = groups.par_iter().enumerate().map(with_fixes).collect();
         findings.sort_by_cached_key(|finding| {
             let place = finding.locations.first().map(|at| (at.file.clone(), at.line, at.column));
             (finding.existing, finding.severity, place, finding.rule.clone(), finding.message.clone())
@@ -60,7 +70,7 @@ fn unchecked(edit: &analysis::Unchecked) -> Unchecked {
     }
 }
 
-fn finding(group: &FindingGroup, workspace: &Workspace, excerpts: &Excerpts) -> Finding {
+fn finding(group: &FindingGroup, offered: &[Fix], workspace: &Workspace, excerpts: &Excerpts) -> Finding {
     let diagnostic = &group.diagnostic;
     let subjects: Vec<&String> = group.subjects.keys().filter(|subject| !subject.is_empty()).collect();
     let message = if subjects.is_empty() {
@@ -87,7 +97,7 @@ fn finding(group: &FindingGroup, workspace: &Workspace, excerpts: &Excerpts) -> 
         cause: diagnostic
             .rivals
             .map(|patches| patches.map(|it| workspace.files().describe(it).unwrap_or_default()).join(" ")),
-        fixes: group.fixes.iter().filter_map(|fix| fixes::of(fix, &workspace.mask, excerpts)).collect(),
+        fixes: offered.iter().filter_map(|fix| fixes::of(fix, &workspace.mask, excerpts)).collect(),
     }
 }
 

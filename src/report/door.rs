@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Report;
 use crate::analysis::{Analysis, FindingGroup, Workspace};
+use crate::commands::fixing::Offers;
 use crate::mask::Mask;
 use crate::source::paths;
 use crate::yaml::FileId;
@@ -60,15 +61,15 @@ fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace) {
 }
 
 /// The report of an analysis, fit to leave.
-pub fn report(analysis: &Analysis, workspace: &Workspace) -> serde_json::Result<Report> {
+pub fn report(analysis: &Analysis, offers: &Offers, workspace: &Workspace) -> serde_json::Result<Report> {
     prepare(analysis, workspace);
-    pass(Report::of(analysis, workspace), &workspace.mask)
+    pass(Report::of(analysis, offers, workspace), &workspace.mask)
 }
 
 /// The report of findings alone, fit to leave.
 pub fn findings(findings: &[FindingGroup], workspace: &Workspace) -> serde_json::Result<Report> {
     prepare_findings(findings, workspace);
-    pass(Report::of_findings(findings, workspace), &workspace.mask)
+    pass(Report::of_findings(findings, &Offers::default(), workspace), &workspace.mask)
 }
 
 /// By way of JSON, so that a new field of the model is covered without a word here.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Edit, Fix};
-use crate::analysis::fixing;
+use crate::commands::fixing;
 use crate::mask::{Excerpts, HIDDEN, Mask};
 use crate::rules::Applicability;
 use crate::source::File;

@@ -1,8 +1,8 @@
 //! What `record` prints.
 
 use super::text::{self, count};
-use crate::analysis::Recorded;
 use crate::baseline::Edit;
+use crate::commands::Recorded;
 
 const MAX_LISTED: usize = 20;
 

@@ -1,0 +1,212 @@
+//! Turns the copies of a recorded baseline into earlier rows.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Content, Current, Earlier, Rows, old_copies, renamed_note};
+use crate::analysis::Side;
+use crate::analysis::compare::scope::{Absence, RunScope};
+use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
+use crate::discover::{Placement, RootKind, Unfollowed};
+use crate::gitops::{Delivery, DeployerId, is_deployer, is_release};
+use crate::render::{Object, Recipe};
+use crate::source::paths;
+use crate::yaml::Node;
+
+/// A run on a part of the repository may not see who deploys a folder, or from which root. Such a row takes the
+/// recorded placements. Returns the names of those whose copies were made with settings that this run lacks.
+pub fn adopt_recorded(rows: &mut Vec<Current<'_>>, copies: &[RecordedCopy], scope: &RunScope<'_>) -> Vec<String> {
+    let mut elsewhere: FxHashMap<&str, Vec<&Deployment>> = FxHashMap::default();
+    let plain: FxHashSet<&str> = copies.iter().filter(|it| it.deployment.is_none()).map(|it| &*it.target).collect();
+    for copy in copies.iter().filter(|copy| scope.is_partial && scope.absence(copy) == Absence::Unseen) {
+        elsewhere.entry(&copy.target).or_default().extend(&copy.deployment);
+    }
+    let split = split_folders(rows, copies, &elsewhere, &plain);
+    let mut lacking_settings = Vec::new();
+    for row in std::mem::take(rows) {
+        let folder = row.row.deployer.as_ref().map_or_else(|| row.name().to_owned(), |deployer| deployer.folder());
+        let mut recorded = elsewhere.get(&*folder).cloned().unwrap_or_default();
+        match &row.row.deployer {
+            Some(_) if row.placement.root.kind == RootKind::SelfDeploying => recorded.clear(),
+            Some(own) => {
+                recorded.retain(|it| it.deployed_by.id == own.id && it.deployed_by.file == own.file);
+                if own.given.is_empty() && recorded.iter().any(|it| it.has_values) {
+                    lacking_settings.push(row.name().to_owned());
+                    continue;
+                }
+            }
+            // A release is recorded under its file, and is not that file's manifests.
+            None if plain.contains(&*folder) || paths::has_manifest_extension(&folder) => recorded.clear(),
+            None if !recorded.is_empty() && recorded.iter().all(|it| it.has_settings)
+                || paths::ancestors(&folder).any(|above| split.contains(above)) =>
+            {
+                lacking_settings.push(folder);
+                continue;
+            }
+            None => recorded.retain(|it| !it.has_settings),
+        }
+        for deployment in &recorded {
+            let mut adopted = Current { placement: Arc::new(deployment.placement()), ..row.clone() };
+            adopted.deployment = Some((*deployment).clone());
+            if row.row.deployer.is_none() {
+                adopted.delivery = Delivery::recorded(&deployment.deployed_by.id, deployment.namespace.clone());
+            } else if let Some((adopted, own)) = adopted.deployment.as_mut().zip(row.deployment.as_ref()) {
+                (adopted.namespace, adopted.has_settings) = (own.namespace.clone(), own.has_settings);
+            }
+            rows.push(adopted);
+        }
+        if recorded.is_empty() {
+            rows.push(row);
+        }
+    }
+    lacking_settings
+}
+
+/// The recorded folders that a deployer takes with all below them, and that this run sees as several targets.
+fn split_folders<'a>(
+    rows: &[Current<'_>],
+    copies: &'a [RecordedCopy],
+    elsewhere: &FxHashMap<&str, Vec<&Deployment>>,
+    plain: &FxHashSet<&str>,
+) -> FxHashSet<&'a str> {
+    let mut split = FxHashSet::default();
+    for row in rows.iter().filter(|row| row.deployment.is_none() && !plain.contains(row.name())) {
+        let Some(first) = row.objects().and_then(|objects| objects.first()) else { continue };
+        let is_own_target = elsewhere.contains_key(row.name())
+            || matches!(row.visited.target.recipe, Recipe::Manifests { searched: false, .. });
+        for above in paths::ancestors(row.name()).filter(|above| !is_own_target && elsewhere.contains_key(above)) {
+            let mut deployed = copies.iter().filter(|copy| copy.deployment.is_some() && copy.target == above);
+            split.extend(deployed.find(|copy| holds(copy, first)).map(|copy| copy.target.as_str()));
+        }
+    }
+    split
+}
+
+impl<'a> Rows<'a> {
+    pub fn recorded(side: &'a Side, copies: &[RecordedCopy], scope: &RunScope<'_>) -> Self {
+        let mut current = Current::all_of(side);
+        let all = current.clone();
+        let unfit = adopt_recorded(&mut current, copies, scope);
+        drop_retired(&mut current, copies, &side.unfollowed);
+        if !scope.is_partial {
+            drop_left_out(&mut current, copies);
+        }
+        let old = old_copies(&current, copies, scope);
+        let mut earlier = Vec::new();
+        for (row, position) in current.iter().zip(&old.positions) {
+            let objects = position.map(|position| copies[position].objects.clone());
+            if let Some(objects) = objects.or_else(|| share_of_folder(row, copies)) {
+                let mut own = Earlier::new(row.name(), &row.placement, Content::Objects(objects));
+                own.lineage = position.map_or(own.lineage, |position| copies[position].target.clone());
+                earlier.push(own);
+            }
+        }
+        let claimed: FxHashSet<usize> =
+            old.positions.iter().flatten().chain(old.gone.iter().map(|(position, _)| position)).copied().collect();
+        let names: FxHashSet<&str> = side.targets.iter().map(|visited| visited.target.name.as_str()).collect();
+        let folders: FxHashSet<String> =
+            current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
+        for (position, copy) in copies.iter().enumerate() {
+            let (placement, is_current) = match &copy.deployment {
+                Some(deployment) => (deployment.placement(), folders.contains(&deployment.folder_name())),
+                None if claimed.contains(&position) || names.contains(&*copy.target) => continue,
+                None => (Placement::plain(&copy.target), false),
+            };
+            let absence = scope.absence(copy);
+            if is_current || absence != Absence::Unseen {
+                let row = Earlier::new(&copy.target, &placement, Content::Objects(copy.objects.clone()));
+                earlier.push(Earlier { lingers: absence == Absence::NoLongerTarget, ..row });
+            }
+        }
+        for (position, placement) in old.gone {
+            let copy = &copies[position];
+            earlier.push(Earlier::new(&copy.target, &placement, Content::Objects(copy.objects.clone())));
+        }
+        // Format 1 has nothing that a named folder deploys.
+        let is_old = copies.iter().all(|copy| copy.deployment.is_none());
+        for row in current.iter_mut().filter(|row| is_old && row.visited.is_outside) {
+            row.unrecordable = Some(("the baseline predates it", "run `patchlint record`, or pass --base-ref"));
+        }
+        let objects = copies.iter().flat_map(|copy| copy.objects.iter().map(move |stored| (copy, &stored.node)));
+        let mut deployers: FxHashMap<DeployerId, Vec<(&str, &Node)>> = FxHashMap::default();
+        for (copy, object) in objects.filter(|(_, object)| is_deployer(object) || is_release(object)) {
+            let root = copy.deployment.as_ref().map_or(&copy.target, |deployment| &deployment.root);
+            deployers.entry(DeployerId::of(object)).or_default().push((root, object));
+        }
+        let recorded = |at: &Placement| at.deployed_by.as_ref().and_then(|by| deployers.get(&by.id));
+        for row in &mut earlier {
+            let own =
+                recorded(&row.placement).and_then(|all| all.iter().find(|(root, _)| *root == row.placement.root.path));
+            row.delivery = own.map(|(_, object)| Delivery::of(object));
+        }
+        for row in current.iter_mut().filter(|row| row.visited.target.is_release() && row.objects().is_some()) {
+            let why = ("it was recorded without its chart", "run `patchlint record --enable-helm`, or pass --base-ref");
+            row.unrecordable = recorded(&row.placement).map(|_| why).or(row.unrecordable);
+        }
+        let why = ("it is recorded with settings from outside these paths", "name its cluster, or pass --base-ref");
+        let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));
+        current.extend(left_out.map(|row| Current { unrecordable: Some(why), ..row }));
+        Self { current, earlier, notes: Vec::from_iter(renamed_note(old.renamed)) }
+    }
+}
+
+/// A folder whose deployer is gone has become a plain target, but nothing applies it, or what it holds.
+fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollowed: &Unfollowed) {
+    let deployers: FxHashSet<_> =
+        current.iter().filter_map(|row| row.deployment.as_ref()).map(|it| it.folder_name()).collect();
+    let mut recorded_roots: FxHashSet<&str> = FxHashSet::default();
+    let mut abandoned: FxHashSet<&str> = FxHashSet::default();
+    for copy in copies {
+        recorded_roots.insert(copy.deployment.as_ref().map_or(&copy.target, |deployment| &deployment.root));
+        if copy
+            .deployment
+            .as_ref()
+            .is_some_and(|it| !deployers.contains(&it.folder_name()) && !unfollowed.may_hide(&it.deployed_by.id))
+        {
+            abandoned.insert(&copy.target);
+        }
+    }
+    let named: FxHashSet<&str> = current.iter().filter(|row| row.visited.is_named).map(Current::name).collect();
+    current.retain(|row| {
+        let root = &row.placement.root;
+        let is_retired = matches!(root.kind, RootKind::Plain | RootKind::FluxHolder)
+            && !named.contains(&*root.path)
+            && paths::ancestors(&root.path).any(|above| abandoned.contains(above))
+            && !paths::ancestors(&root.path).any(|above| recorded_roots.contains(above));
+        !is_retired
+    });
+}
+
+/// Files that their folder's deployer has come to ignore are a plain target now, but nothing applies them.
+fn drop_left_out(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy]) {
+    let present: FxHashSet<String> =
+        current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
+    let (plain, deployed): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| copy.deployment.is_none());
+    let plain: FxHashSet<&str> = plain.into_iter().map(|copy| copy.target.as_str()).collect();
+    current.retain(|row| {
+        let is_new = matches!(row.visited.target.recipe, Recipe::Manifests { searched: true, .. })
+            && !plain.contains(row.name());
+        let Some(first) = row.objects().and_then(|objects| objects.first()).filter(|_| is_new) else { return true };
+        let had_it = |copy: &&RecordedCopy| {
+            paths::is_within(row.name(), &copy.target) && present.contains(&copy.folder_name()) && holds(copy, first)
+        };
+        !deployed.iter().any(had_it)
+    });
+}
+
+/// In whichever namespace.
+fn holds(copy: &RecordedCopy, object: &Object) -> bool {
+    let id = ObjectId::of(&object.node).in_namespace("");
+    copy.objects.iter().any(|stored| ObjectId::of(&stored.node).in_namespace("") == id)
+}
+
+/// For a file that was recorded as part of its folder: the folder's objects that the file has.
+fn share_of_folder(row: &Current<'_>, copies: &[RecordedCopy]) -> Option<Arc<[Stored]>> {
+    let Recipe::Manifests { searched: false, .. } = row.visited.target.recipe else { return None };
+    let folder = Some(paths::parent(row.name())).filter(|folder| !folder.is_empty()).unwrap_or(".");
+    let copy = copies.iter().find(|copy| copy.target == folder)?;
+    let own: FxHashSet<ObjectId> = row.objects()?.iter().map(|object| ObjectId::of(&object.node)).collect();
+    let share = copy.objects.iter().filter(|stored| own.contains(&ObjectId::of(&stored.node)));
+    Some(share.map(|stored| Stored { default_namespace: None, ..stored.clone() }).collect())
+}

@@ -1,0 +1,3 @@
+//! The targets of each side.
+
+pub mod unused;

@@ -1,0 +1,189 @@
+//! What a run did not render. A verdict about "every target" holds only for a file whose users it saw all of.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::{Side, Status, Workspace};
+use crate::discover::{Target, Visit, discover};
+use crate::render::{Inputs, PathSet, Recipe, Rendered};
+use crate::rules::{Diagnostic, Evidence, LintResult, Linter, Remedy, Sharing};
+use crate::source::OnceMap;
+use crate::yaml::Origin;
+
+/// How many other users of a file are rendered for a second opinion.
+const MAX_OTHER_USERS: usize = 16;
+
+pub struct Coverage<'a> {
+    workspace: &'a Workspace,
+    head: &'a Side,
+    useful: FxHashSet<Origin>,
+    /// The places that the run's diagnostics depend on, and what its targets say of them.
+    questions: FxHashSet<Origin>,
+    evidence: Evidence,
+    /// What the other users of a file say of them.
+    other_evidence: OnceMap<String, Arc<Evidence>>,
+    /// For a value, whether every overlay pins it.
+    pinned: OnceMap<Origin, bool>,
+    /// The repository's targets that this run left out; `None` if it cannot be searched.
+    others: OnceLock<Option<Vec<Target>>>,
+    /// What the whole targets of this run read, and what all others do.
+    inputs: OnceLock<Option<(Inputs, Inputs)>>,
+    /// The folders that some target includes.
+    bases: OnceLock<FxHashSet<String>>,
+    users: OnceMap<String, Arc<[Arc<LintResult>]>>,
+    results: OnceMap<String, Arc<LintResult>>,
+}
+
+/// Finds targets and renders none.
+pub struct ListOnly;
+
+impl Visit for ListOnly {
+    type Outcome = ();
+
+    fn wants(&self, _: bool) -> bool {
+        false
+    }
+
+    fn glimpse(&self, _: &Rendered) {}
+
+    fn visit(&self, _: &Target, _: Rendered, _: bool) {}
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(workspace: &'a Workspace, head: &'a Side) -> Self {
+        let results = || head.results().map(|(_, result)| &result.lint);
+        let questions = Evidence::questions(results());
+        Self {
+            workspace,
+            head,
+            useful: head.useful(),
+            evidence: Evidence::new(results(), &questions),
+            questions,
+            other_evidence: OnceMap::default(),
+            pinned: OnceMap::default(),
+            others: OnceLock::new(),
+            inputs: OnceLock::new(),
+            bases: OnceLock::new(),
+            users: OnceMap::default(),
+            results: OnceMap::default(),
+        }
+    }
+
+    /// Some diagnostics stand only if no other target, in this run or outside it, speaks against them.
+    pub fn proves(&self, diagnostic: &Diagnostic) -> bool {
+        let file_of = |place: Origin| self.workspace.files().path_of(place);
+        if let Some(place) = diagnostic.unless_useful
+            && (self.useful.contains(&place) || !self.is_whole(&file_of(place)))
+        {
+            return false;
+        }
+        if let Some(value) = diagnostic.unless_surviving
+            && (self.evidence.survives(value) || self.may_survive_elsewhere(value, &file_of(value)))
+        {
+            return false;
+        }
+        let is_chosen = |value: &Origin| {
+            let file = file_of(*value);
+            let is_pinned = || self.evidence.is_pinned_by_all(&self.other_evidence(&file), *value);
+            self.useful.contains(value)
+                || self.other_users(&file).iter().any(|other| other.useful.contains(value))
+                || self.pinned.get_or_init(value, is_pinned)
+        };
+        diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_chosen)
+    }
+
+    fn may_survive_elsewhere(&self, value: Origin, file: &str) -> bool {
+        self.other_users(file).len() == MAX_OTHER_USERS || self.other_evidence(file).survives(value)
+    }
+
+    fn other_evidence(&self, file: &str) -> Arc<Evidence> {
+        let gather = || Evidence::new(self.other_users(file).iter().map(|result| &**result), &self.questions);
+        self.other_evidence.get_or_init(file, || Arc::new(gather()))
+    }
+
+    /// Who else needs the patch that a finding in so many targets advises editing.
+    pub fn sharing(&self, remedy: &Remedy, targets: usize) -> Sharing {
+        let Remedy { patch, entry, component, .. } = remedy;
+        if patch.file == entry.file && component.is_none() {
+            return Sharing::None;
+        }
+        let others = || self.other_evidence(&self.workspace.files().path_of(*patch));
+        if self.evidence.has_other_entry(*patch, *entry) || others().has_other_entry(*patch, *entry) {
+            Sharing::Entries
+        } else if component.is_some() && self.evidence.targets_of(*patch) + others().targets_of(*patch) > targets {
+            Sharing::Targets
+        } else {
+            Sharing::None
+        }
+    }
+
+    fn others(&self) -> Option<&[Target]> {
+        let find = || {
+            let Self { workspace, head, .. } = self;
+            if workspace.is_whole_repository() {
+                let left_out = head.visible().filter(|visited| visited.outcome.is_none());
+                return Some(left_out.map(|visited| visited.target.clone()).collect());
+            }
+            let rendered: FxHashSet<&str> = head.results().map(|(visited, _)| visited.target.name.as_str()).collect();
+            let request = workspace.whole_repository().ok()?;
+            let mut all = discover(&workspace.renderer, &request, &PathSet::default(), &ListOnly).ok()?.targets;
+            all.retain(|visited| !visited.rows.is_empty() && !rendered.contains(visited.target.name.as_str()));
+            Some(all.into_iter().map(|visited| visited.target).collect())
+        };
+        self.others.get_or_init(find).as_deref()
+    }
+
+    /// Whether a plain target is also the base of another, which may complete it.
+    pub fn is_base(&self, target: &Target) -> bool {
+        let Recipe::Kustomization(folder) = &target.recipe else { return false };
+        let find = || {
+            let (renderer, mut inputs) = (&self.workspace.renderer, Inputs::default());
+            let all = self.head.visible().map(|visited| &visited.target).chain(self.others().unwrap_or_default());
+            all.for_each(|target| renderer.add_inputs(&target.recipe, &mut inputs));
+            let included =
+                |folder: &String| Vec::from_iter(renderer.graph().links(folder).includes.iter().map(|it| it.0.clone()));
+            inputs.folders.iter().flat_map(included).collect()
+        };
+        self.bases.get_or_init(find).contains(folder)
+    }
+
+    /// Whether this run rendered a target that reads `file`, and every other one that does.
+    pub fn is_whole(&self, file: &str) -> bool {
+        let measure = || {
+            let renderer = &self.workspace.renderer;
+            let (mut seen, mut unseen) = (Inputs::default(), Inputs::default());
+            for (visited, result) in self.head.results() {
+                renderer.add_inputs(
+                    &visited.target.recipe,
+                    if result.status == Status::Rendered { &mut seen } else { &mut unseen },
+                );
+            }
+            self.others()?.iter().for_each(|other| renderer.add_inputs(&other.recipe, &mut unseen));
+            // A folder that is only watched, such as one that Flux lists, does not make its every file an input.
+            seen.watched.clear();
+            Some((seen, unseen))
+        };
+        self.inputs
+            .get_or_init(measure)
+            .as_ref()
+            .is_some_and(|(seen, unseen)| seen.contains(file) && !unseen.contains(file))
+    }
+
+    /// What the rules make of some targets that read `file` and were left out of this run.
+    pub fn other_users(&self, file: &str) -> Arc<[Arc<LintResult>]> {
+        self.users.get_or_init(file, || {
+            let (renderer, place) = (&self.workspace.renderer, PathSet::new([file].into_iter()));
+            let linter = Linter::new(&self.workspace.mask, self.workspace.files(), true);
+            let users = self
+                .others()
+                .unwrap_or_default()
+                .iter()
+                .filter(|other| !other.is_release() && renderer.is_affected(&other.recipe, &place));
+            let judge = |user: &Target| {
+                self.results.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
+            };
+            users.take(MAX_OTHER_USERS).map(judge).collect()
+        })
+    }
+}

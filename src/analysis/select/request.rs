@@ -1,0 +1,164 @@
+//! Turns the selection and the configuration into the targets to look for.
+
+use std::sync::Arc;
+
+use globset::GlobSet;
+
+use crate::analysis::select::workspace::Given;
+use crate::analysis::{AnalysisError, Workspace};
+use crate::discover::{Request, Target};
+use crate::render::{
+    ChartSource, Customized, Folder, KUSTOMIZATION_FILES, Recipe, Release, Repository, Values, ValuesFile, Word,
+    has_kustomization,
+};
+use crate::source::{Source, SourceError, paths};
+use crate::yaml::Origin;
+
+impl Workspace {
+    pub fn excludes(&self) -> GlobSet {
+        self.config.excludes(self.baseline_path.as_deref())
+    }
+
+    /// All that the selection names as one target, with its patches.
+    pub fn patch_set(&self, source: &Source) -> Result<Recipe, SourceError> {
+        let bases = self.given.iter().map(|given| match given {
+            Given::Path { path, .. } => patch_base(source, path, &self.patches),
+            Given::StandardInput(file) => Ok(Recipe::StandardInput(file.clone())),
+        });
+        Ok(Recipe::PatchSet { bases: bases.collect::<Result<_, _>>()?, patches: present(source, &self.patches) })
+    }
+
+    pub fn is_whole_repository(&self) -> bool {
+        self.given.is_empty() && self.here.is_empty()
+    }
+
+    /// What a run from the repository's root, with no paths, would cover.
+    pub fn whole_repository(&self) -> Result<Request, AnalysisError> {
+        let mut request = self.configured(&self.source, "")?;
+        request.clusters.clone_from(&self.config.clusters);
+        request.excludes = self.excludes();
+        Ok(request)
+    }
+
+    /// The targets to look for in `source`, which is the work tree or the base commit.
+    pub fn request(&self, source: &Arc<Source>) -> Result<Request, AnalysisError> {
+        let mut request = if self.given.is_empty() { self.configured(source, &self.here)? } else { Request::default() };
+        (request.excludes, request.clusters) = (self.excludes(), self.config.clusters.clone());
+        if !self.patches.is_empty() {
+            if self.given.is_empty() {
+                return Err(AnalysisError::Usage(
+                    "--patch needs the manifests to patch, before it: `patchlint check MANIFESTS --patch FILE...`"
+                        .to_owned(),
+                ));
+            }
+            let recipe = self.patch_set(source)?;
+            let name = if let Some(Given::Path { path, .. }) = self.given.first() {
+                source.display(path)
+            } else {
+                "-".to_owned()
+            };
+            request.named.push(Target::plain(name, recipe));
+            return Ok(request);
+        }
+        for given in &self.given {
+            match given {
+                Given::Path { path, written } => self.add_path(source, path, written, &mut request),
+                // What was piped in has no earlier version.
+                Given::StandardInput(_) if !Arc::ptr_eq(source, &self.source) => {}
+                Given::StandardInput(file) => {
+                    request.named.push(Target::plain("-".to_owned(), Recipe::StandardInput(file.clone())))
+                }
+            }
+        }
+        let has_chart = request.named.iter().any(|target| target.recipe.release().is_some());
+        if !self.values.is_empty() && !has_chart && Arc::ptr_eq(source, &self.source) {
+            return Err(AnalysisError::Usage("--values needs a PATH with a Chart.yaml".to_owned()));
+        }
+        Ok(request)
+    }
+
+    /// The configuration's targets and patch sets at or below `folder`; without targets, a search of it.
+    fn configured(&self, source: &Arc<Source>, folder: &str) -> Result<Request, AnalysisError> {
+        let config = &self.config;
+        let in_repository = |paths: &[String]| -> Result<Vec<String>, SourceError> {
+            paths.iter().map(|path| Ok(self.source.resolve(&self.source.join(&config.folder, path)?)?.path)).collect()
+        };
+        let mut request = Request::default();
+        for set in &config.patch_sets {
+            let (manifests, patches) = (in_repository(&set.manifests)?, in_repository(&set.patches)?);
+            if let Some(first) = manifests
+                .first()
+                .filter(|_| manifests.iter().chain(&patches).any(|path| paths::is_within(path, folder)))
+            {
+                let bases =
+                    manifests.iter().map(|path| patch_base(source, path, &patches)).collect::<Result<_, _>>()?;
+                let name = set.name.clone().unwrap_or_else(|| source.display(first));
+                if request.named.iter().any(|other| other.name == name) {
+                    return Err(AnalysisError::Usage(format!("two patch sets are called {name}: give each a `name`")));
+                }
+                request.named.push(Target::plain(name, Recipe::PatchSet { bases, patches: present(source, &patches) }));
+            }
+        }
+        let targets = in_repository(&config.targets)?;
+        for (path, written) in targets.iter().zip(&config.targets).filter(|(path, _)| paths::is_within(path, folder)) {
+            self.add_path(source, path, &self.source.join(&config.folder, written)?, &mut request);
+        }
+        if targets.is_empty() || targets.iter().any(|path| path != folder && paths::is_within(folder, path)) {
+            request.folders.push(folder.to_owned());
+        }
+        Ok(request)
+    }
+
+    /// As `helm template` renders it with the selection's values. A base commit may lack some of those.
+    fn chart(&self, source: &Arc<Source>, path: &str) -> Recipe {
+        let folder = Folder { repository: Repository::new(source.clone(), None), path: path.to_owned() };
+        let at = source.read(&paths::child(path, "Chart.yaml")).map_or(Origin::NONE, |file| file.origin());
+        let mut release = Release::new(ChartSource::Local(folder.clone()), at, "release-name", "");
+        release.helm.switches = vec!["--include-crds", "--skip-tests"];
+        let files = present(source, &self.values).into_iter();
+        release.values =
+            files.map(|path| Values::OfChart(ValuesFile { path: Word::new(path, at), is_optional: false })).collect();
+        let mut recipe = Customized::of_release(at, folder, Ok(release));
+        recipe.value_files.clone_from(&self.values);
+        Recipe::Customized(Arc::new(recipe))
+    }
+
+    /// `path` is where `written` leads in the work tree, and names the target on both sides.
+    /// `.` is always searched, so that a kustomization at the top does not hide the others.
+    fn add_path(&self, source: &Arc<Source>, path: &str, written: &str, request: &mut Request) {
+        let Ok(found) = source.resolve(written).or_else(|_| source.resolve(path)) else { return };
+        let is_chart =
+            source.is_file(&paths::child(&found.path, "Chart.yaml")) && !has_kustomization(source, &found.path);
+        if is_chart {
+            request.named.push(Target::plain(source.display(path), self.chart(source, &found.path)));
+        }
+        let (path, recipe) = if !found.is_folder && KUSTOMIZATION_FILES.contains(&paths::file_name(path)) {
+            (paths::parent(path), Recipe::Kustomization(paths::parent(&found.path).to_owned()))
+        } else if !found.is_folder {
+            (path, Recipe::Manifests { files: vec![found.path], searched: false })
+        } else if path != self.here && has_kustomization(source, &found.path) {
+            (path, Recipe::Kustomization(found.path))
+        } else {
+            return request.folders.push(found.path);
+        };
+        request.named.push(Target::plain(source.display(path), recipe));
+    }
+}
+
+/// Those of `paths` that `source` has. A base commit may lack some.
+fn present(source: &Source, paths: &[String]) -> Vec<String> {
+    paths.iter().filter(|path| source.is_file(path)).cloned().collect()
+}
+
+/// The recipe for one path of a patch set.
+fn patch_base(source: &Source, path: &str, patches: &[String]) -> Result<Recipe, SourceError> {
+    if !source.is_folder(path) {
+        return Ok(Recipe::Manifests { files: present(source, &[path.to_owned()]), searched: false });
+    }
+    if has_kustomization(source, path) {
+        return Ok(Recipe::Kustomization(path.to_owned()));
+    }
+    let mut files = source.list(path, true)?;
+    files.retain(|file| paths::has_manifest_extension(file) && !patches.contains(file) && !file.contains(".patchlint"));
+    Ok(Recipe::Manifests { files, searched: true })
+}

@@ -1,0 +1,135 @@
+//! Proves the rules' proposals by trying them in memory, and applies those that hold.
+
+mod candidate;
+mod renders;
+mod trial;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use crate::analysis::{Analysis, AnalysisError, Options, Workspace};
+use crate::fix::{Editor, FileEdit};
+use crate::rules::Applicability;
+use crate::source::File;
+use crate::text::note;
+use candidate::{Candidate, batches};
+use trial::{Prover, Rerun, Trial};
+
+/// A report's fixes are for the first so many findings, and get so many trials. `--fix` has no limit.
+const MAX_FINDINGS: usize = 200;
+const MAX_TRIALS: usize = 32;
+
+/// An edit with which a finding is gone, none is new, and no other target is harmed.
+pub struct Fix {
+    pub title: String,
+    pub applicability: Applicability,
+    pub edits: Vec<FileEdit>,
+}
+
+#[derive(Default)]
+pub struct Offers {
+    /// By the number of their finding.
+    pub fixes: BTreeMap<usize, Vec<Fix>>,
+    /// How many findings had no trial.
+    pub untried: usize,
+}
+
+#[derive(Default)]
+pub struct Fixed {
+    /// Each file as it was read, and as it is with the fixes unless they delete it.
+    pub files: Vec<(Arc<File>, Option<Arc<File>>)>,
+    /// The rule, place and title of each.
+    pub fixes: Vec<String>,
+}
+
+/// Whether a new finding has a proposal that `--fix` could apply, if its trial went well.
+pub fn may_apply_any(analysis: &Analysis) -> bool {
+    let new = analysis.findings.iter().filter(|finding| !finding.existing);
+    new.flat_map(|finding| &finding.diagnostic.proposals).any(|it| it.applicability < Applicability::Manual)
+}
+
+/// The fixes for the new findings.
+pub fn offer(workspace: &Workspace, options: &Options<'_>, analysis: &Analysis) -> Offers {
+    let editor = Editor::new(workspace.files());
+    let mut numbers = analysis.fixable().filter(|number| !analysis.findings[*number].existing);
+    let wanted = Vec::from_iter(numbers.by_ref().take(MAX_FINDINGS));
+    let mut untried = numbers.count();
+    let candidates = wanted.into_iter().flat_map(|number| Candidate::all_of(number, analysis, workspace, &editor));
+    let mut queue = batches(candidates, analysis);
+    let (prover, mut proved) = (Prover { workspace, options, analysis, editor: &editor }, Vec::new());
+    for _ in 0..MAX_TRIALS {
+        let Some(batch) = queue.pop_front() else { break };
+        let Trial { passed, again, .. } = prover.try_out(batch);
+        proved.extend(passed);
+        queue.extend(again);
+    }
+    untried += BTreeSet::from_iter(queue.iter().flatten().map(|it| it.finding)).len();
+    proved.sort_by_key(|candidate| candidate.rank);
+    let mut offers = Offers { untried, ..Offers::default() };
+    for Candidate { finding, proposal, edits, .. } in proved {
+        let fix = Fix { title: proposal.title, applicability: proposal.applicability, edits: edits.files };
+        offers.fixes.entry(finding).or_default().push(fix);
+    }
+    offers
+}
+
+/// Applies the fixes up to `limit` in memory, until none is left. The workspace and analysis are then of the result.
+pub fn apply(
+    workspace: &mut Workspace,
+    options: &Options<'_>,
+    analysis: &mut Analysis,
+    limit: Applicability,
+) -> Result<Fixed, AnalysisError> {
+    if workspace.has_piped_input() {
+        return Err(AnalysisError::Usage("standard input cannot be fixed; name the files instead".to_owned()));
+    }
+    let (original, mut fixed) = (workspace.source.clone(), Fixed::default());
+    let (mut paths, mut linked) = (BTreeSet::new(), BTreeSet::new());
+    loop {
+        let editor = Editor::new(workspace.files());
+        let mut candidates = Vec::new();
+        for number in analysis.fixable() {
+            let all = Candidate::all_of(number, analysis, workspace, &editor);
+            let Some(candidate) = all.into_iter().find_map(|it| it.limited_to(limit)) else { continue };
+            let behind_link = candidate.paths().find(|path| original.is_behind_link(path)).map(str::to_owned);
+            match behind_link {
+                Some(path) => drop(linked.insert(path)),
+                None => candidates.push(candidate),
+            }
+        }
+        let prover = Prover { workspace, options, analysis, editor: &editor };
+        let Some((applied, next)) = first_to_pass(&prover, batches(candidates, analysis)) else { break };
+        // Each step ends a finding and adds none, so this ends.
+        for Candidate { finding, proposal, .. } in applied {
+            let diagnostic = &analysis.findings[finding].diagnostic;
+            let words = format!("{}: {}", diagnostic.rule.name, proposal.title);
+            fixed.fixes.push(workspace.files().with_place(diagnostic.places().next().unwrap_or_default(), &words));
+        }
+        paths.extend(next.0.source.changed_paths().map(str::to_owned));
+        (*workspace, *analysis) = next;
+    }
+    analysis.notes.extend(note("Not fixed, since a symbolic link leads to them", linked));
+    for path in paths {
+        fixed.files.push((original.read(&path)?, workspace.source.read(&path).ok()));
+    }
+    Ok(fixed)
+}
+
+fn first_to_pass(prover: &Prover<'_>, mut queue: VecDeque<Vec<Candidate>>) -> Option<(Vec<Candidate>, Rerun)> {
+    loop {
+        let Trial { passed, again, result } = prover.try_out(queue.pop_front()?);
+        match result {
+            Some(result) => return Some((passed, result)),
+            None if passed.is_empty() => {}
+            None => queue.push_front(passed),
+        }
+        queue.extend(again);
+    }
+}
+
+impl Analysis {
+    /// The numbers of the findings for which a rule proposes an edit.
+    fn fixable(&self) -> impl Iterator<Item = usize> {
+        (0..self.findings.len()).filter(|number| !self.findings[*number].diagnostic.proposals.is_empty())
+    }
+}
