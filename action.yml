@@ -24,6 +24,9 @@ inputs:
   fail-on-existing:
     description: Fail on findings that the base already has, too.
     default: "false"
+  fail-on-unchecked:
+    description: Fail if an edit could not be checked.
+    default: "false"
   changed-only:
     description: Check only the targets that read a changed file.
     default: "false"
@@ -165,6 +168,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
+        INPUT_FAIL_ON_UNCHECKED: ${{ inputs.fail-on-unchecked }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_SCHEMAS: ${{ inputs.schemas }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}

@@ -54,6 +54,7 @@ options allow-host "$INPUT_ALLOW_HOST"
 [[ -z $INPUT_REGISTRY_LOGINS ]] || export PATCHLINT_REGISTRY_LOGINS=$INPUT_REGISTRY_LOGINS
 switch fail-on-diff "$INPUT_FAIL_ON_DIFF"
 switch fail-on-existing "$INPUT_FAIL_ON_EXISTING"
+switch fail-on-unchecked "$INPUT_FAIL_ON_UNCHECKED"
 switch changed-only "$INPUT_CHANGED_ONLY"
 switch enable-helm "$INPUT_ENABLE_HELM"
 switch allow-remote "$INPUT_ALLOW_REMOTE"

@@ -1,33 +1,39 @@
-//! The one pipeline: options in, an analysis out. `check`, `diff`, `record` and `blame` choose from it.
+//! The one pipeline: options in, an analysis out. Each stage takes values and returns a value.
+//!
+//! ```text
+//! select -> discover (each side) -> pair -> evaluate -> compare -> judge -> account
+//!                  \________________ renders ______________/
+//! ```
 
 pub mod account;
 pub mod compare;
 pub mod discover;
 pub mod evaluate;
 pub mod judge;
+pub mod notes;
 pub mod pair;
+pub mod renders;
 pub mod select;
 
-pub use account::Unchecked;
-pub use compare::CompareOptions;
-pub use compare::live::LiveOptions;
-pub use compare::upgrades::Upgrade;
-pub use evaluate::Progress;
-pub use evaluate::side::{Side, Status};
-pub use judge::findings::FindingGroup;
-pub use select::base::{BaseOptions, MergeBase};
-pub use select::config::LOOSENED;
-pub use select::error::AnalysisError;
-pub use select::workspace::{Input, Selection, Workspace};
+use std::sync::Arc;
+use std::time::Instant;
 
-use crate::discover::Clusters;
-use crate::plan::{Catalog, DiffConfig, NO_SCHEMA, Plan, Planner};
-use crate::text::note;
-use compare::upgrades;
+pub use compare::{CompareOptions, LiveOptions};
+pub use judge::FindingGroup;
+pub use renders::{Progress, Status};
+pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
+
+use crate::discover::{Former, Role};
+use crate::plan::Plan;
+use crate::render::{GapKind, PathSet, Recipe};
+use crate::source::Source;
+use account::{Ledger, Unchecked};
 use compare::{Compared, Comparison};
-use evaluate::{Keep, Run, RunOptions};
-use judge::{clusters, findings, validation};
-use select::base::BaseCommit;
+use discover::Search;
+use evaluate::{Evaluated, Run};
+use judge::{Evidence, Judged};
+use renders::{Depth, Keep, Renders, Trees, Validator};
+use select::{BaselineLocation, Extent};
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -39,130 +45,255 @@ pub struct Options<'a> {
     pub progress: &'a dyn Progress,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Report,
-    /// The changed targets' objects are kept, and no apply is predicted.
-    Renders,
+/// What a run shares with the trials of its fixes.
+struct Shared<'a> {
+    options: Options<'a>,
+    comparison: Comparison<'a>,
+    base: Option<Renders<'a>>,
 }
 
-pub struct Analysis {
+pub struct Analysis<'a> {
+    pub workspace: &'a Workspace,
+    shared: Arc<Shared<'a>>,
+    renders: Renders<'a>,
     pub run: Run,
-    pub base: Option<BaseCommit>,
-    /// Those of `notes` that are about the base and the configuration.
-    pub base_notes: Vec<String>,
-    /// What the changes are measured against, in words; `None` if nothing was compared.
-    pub baseline: Option<String>,
-    pub clusters: Clusters,
-    pub config: DiffConfig,
-    pub plan: Plan,
-    pub upgrades: Vec<Upgrade>,
-    pub findings: Vec<FindingGroup>,
-    /// How many findings comments silenced.
-    pub allowed: usize,
-    /// What could not be compared or judged.
-    pub notes: Vec<String>,
+    pub compared: Compared,
+    pub judged: Judged,
+    pub ledger: Ledger,
+}
+
+/// What some edits do, as if they were a pull request to the tree that was analysed.
+pub struct Effect {
+    pub run: Run,
+    /// The edits that reach a part which was not read.
     pub unchecked: Vec<Unchecked>,
-    /// With a base commit, whether the change touches a target, edits what is not checked, or loosens the configuration.
-    pub inputs_changed: Option<bool>,
+    /// Empty unless it covers targets that the analysis left out.
+    pub findings: Vec<FindingGroup>,
 }
 
-impl Analysis {
-    pub fn head(&self) -> &Side {
-        &self.run.head
-    }
+/// Runs a stage, and tells `--verbose` how long it took.
+fn stage<T>(name: &str, run: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = run();
+    tracing::debug!("{name} took {:.1?}", started.elapsed());
+    result
 }
 
-pub fn analyse(workspace: &mut Workspace, options: &Options<'_>) -> Result<Analysis, AnalysisError> {
-    let (base, notes) = workspace.open_base(options.base)?;
-    analyse_against(workspace, options, base, notes, Purpose::Report)
-}
-
-pub fn analyse_against(
-    workspace: &mut Workspace,
-    options: &Options<'_>,
-    base: Option<BaseCommit>,
-    base_notes: Vec<String>,
-    purpose: Purpose,
-) -> Result<Analysis, AnalysisError> {
-    let mut notes = base_notes.clone();
-    if options.changed_only && base.is_none() {
-        return Err(AnalysisError::NoBase);
-    }
-    let (comparison, keep) = match purpose {
-        Purpose::Report => (Comparison::prepare(workspace, options.compare, base.as_ref())?, Keep::None),
-        Purpose::Renders => (None, Keep::Changed),
-    };
-    if comparison.is_none() && !options.lint {
+pub fn analyse<'a>(workspace: &'a mut Workspace, options: Options<'a>) -> Result<Analysis<'a>, AnalysisError> {
+    let comparison = stage("select", || {
+        workspace.select_base(options.base)?;
+        if options.changed_only && workspace.base.is_none() {
+            return Err(AnalysisError::NoBase);
+        }
+        // Before any search, since a baseline is never a target.
+        let place = BaselineLocation::find(workspace, options.compare.baseline.as_deref())?;
+        if options.lint {
+            workspace.select_readers()?;
+        }
+        Comparison::prepare(workspace, options.compare, &place)
+    })?;
+    if comparison.description.is_none() && !options.lint {
         return Err(AnalysisError::NoBaseline);
     }
-    let recorded = comparison.as_ref().map(Comparison::recorded).unwrap_or_default();
-    let config = comparison.as_ref().map_or_else(|| options.compare.config(workspace), |it| it.config.clone());
-    let first_planner = Planner { config: &config, catalog: &Catalog::default(), sealer: &options.compare.sealer };
-    let run_options = RunOptions {
-        base: base.as_ref().map(|base| &base.source),
-        changed_only: options.changed_only,
-        keep: comparison.as_ref().map_or(keep, Comparison::keep),
-        lint: options.lint.then_some(&first_planner),
-        recorded: &recorded,
-        progress: options.progress,
-    };
-    let mut run = workspace.run(run_options)?;
-    let files = workspace.files();
-    if !options.lint {
-        notes.extend(run.head.require_rendered(files)?);
-    }
-    notes.extend(run.head.all_notes(files, comparison.as_ref().map_or(Keep::None, Comparison::keep)));
-    let sides = [&run.head].into_iter().chain(&run.base);
-    let mut clusters = Clusters::new(sides.flat_map(|side| &side.registrations));
-    let upgrades = upgrades::find(&run);
-    let mut compared = match &comparison {
-        Some(comparison) => comparison.compare(workspace, &run, &upgrades, &mut clusters)?,
-        None => {
-            clusters.name_all(run.head.placements());
-            Compared { catalog: compare::catalog(&run, None, workspace.schemas.clone()), ..Compared::default() }
+    let workspace = &*workspace;
+    let changes = Arc::new(PathSet::new(workspace.base.iter().flat_map(|base| base.source.changed_paths())));
+    let depth = Depth { changes, is_changed_only: options.changed_only, keep: comparison.keep() };
+    let validator = || Arc::new(Validator::new(comparison.config.clone(), &options.compare.sealer));
+    let validator = if options.lint { Some(validator()) } else { None };
+    let renders = Renders::new(workspace, validator, depth.clone(), options.progress);
+    let base = workspace.base.as_ref().map(|base| renders.at_commit(base.source.clone()));
+    let analysis = Analysis::of(workspace, Arc::new(Shared { options, comparison, base }), renders, depth)?;
+    log_targets(&analysis.run);
+    Ok(analysis)
+}
+
+/// The stages from discovery to evaluation, which `record` and `blame` need too.
+pub fn run(search: Search<'_>, trees: &Trees<'_>) -> Result<Run, AnalysisError> {
+    let sides = stage("discover", || discover::sides(search, trees))?;
+    let has_parts = matches!(search.extent, Extent::Selection) && !search.workspace.parts.is_empty();
+    let paired = stage("pair", || pair::pair(sides, trees, if has_parts { Some(search.workspace) } else { None }));
+    Ok(stage("evaluate", || evaluate::evaluate(paired, trees)))
+}
+
+/// The targets of the work tree alone, rendered and not linted.
+pub fn run_alone(
+    workspace: &Workspace,
+    extent: Extent<'_>,
+    depth: Depth,
+    progress: &dyn Progress,
+) -> Result<Run, AnalysisError> {
+    let renders = Renders::new(workspace, None, depth.clone(), progress);
+    let wants_releases = depth.keep != Keep::None || workspace.renderer.runs_helm();
+    let search = Search { workspace, extent, recorded: &Former::default(), wants_releases };
+    run(search, &Trees { head: &renders, base: None, depth })
+}
+
+impl<'a> Analysis<'a> {
+    fn of(
+        workspace: &'a Workspace,
+        shared: Arc<Shared<'a>>,
+        renders: Renders<'a>,
+        depth: Depth,
+    ) -> Result<Self, AnalysisError> {
+        let Shared { options, comparison, base } = &*shared;
+        let wants_releases = depth.keep != Keep::None || workspace.renderer.runs_helm();
+        let trees = &Trees { head: &renders, base: base.as_ref(), depth };
+        let search = Search { workspace, extent: Extent::Selection, recorded: &comparison.recorded(), wants_releases };
+        let run = run(search, trees)?;
+        if !options.lint {
+            run.head.require_rendered(workspace.files())?;
         }
-    };
-    notes.extend(compared.plan.notes.iter().cloned());
-    if options.lint {
-        let planner = Planner { catalog: &compared.catalog, ..first_planner };
-        if !compared.is_live {
-            let catalog = compare::former_catalog(&run, workspace.schemas.clone());
-            let former = catalog.as_ref().map(|catalog| Planner { catalog, ..first_planner });
-            let unknown = validation::finish(&planner, former.as_ref(), &mut run.head);
-            notes.extend(note(NO_SCHEMA, unknown).filter(|_| comparison.is_none()));
-            run.base
-                .iter_mut()
-                .for_each(|base| drop(validation::finish(former.as_ref().unwrap_or(&planner), None, base)));
+        let compared = stage("compare", || comparison.compare(workspace, &run, trees))?;
+        let evidence = Evidence { workspace, trees, run: &run, comparison, compared: &compared };
+        let judged = stage("judge", || judge::judge(evidence))?;
+        let ledger = stage("account", || account::account(workspace, &run, &compared.head, &judged))?;
+        if has_nothing_to_check(&run) && ledger.unchecked.is_empty() {
+            return Err(AnalysisError::NothingToCheck(workspace.description()));
         }
-        compared.occurrences.extend(clusters::check(workspace, &run, &compared.plan, &planner, &clusters));
+        Ok(Self { workspace, shared, renders, run, compared, judged, ledger })
     }
-    let (about_values, of_unknown_effect) = upgrades::judge(&upgrades);
-    compared.occurrences.extend(about_values);
-    let unchecked = account::edits(&run, &compared.uncompared, &of_unknown_effect);
-    if !options.lint {
-        notes
-            .extend(unchecked.iter().map(|it| format!("{} is not checked, as {}; {}.", it.path, it.reason, it.remedy)));
+
+    /// The same run on `source`, which is this one's tree with some edits. Only what reads those is rendered again.
+    pub fn with_edits(&self, source: Arc<Source>) -> Result<Self, AnalysisError> {
+        let edits = PathSet::new(source.changed_paths());
+        let changes = match self.run.base {
+            Some(_) => Arc::new(PathSet::new(self.run.changes.iter().chain(edits.iter()))),
+            None => Arc::default(),
+        };
+        let depth =
+            Depth { changes, is_changed_only: self.shared.options.changed_only, keep: self.shared.comparison.keep() };
+        let renders = self.renders.edited(source, &edits, depth.clone());
+        Self::of(self.workspace, self.shared.clone(), renders, depth)
     }
-    let (findings, allowed) = findings::gather(workspace, &run, run_options, &compared.plan, compared.occurrences)?;
-    let inputs_changed = run.base.as_ref().map(|base| {
-        let mut targets = run.head.targets.iter().chain(&base.targets);
-        workspace.is_loosened || !unchecked.is_empty() || targets.any(|visited| visited.changed())
-    });
-    let baseline = comparison.as_ref().map(|comparison| comparison.description.clone());
-    Ok(Analysis {
-        run,
-        base,
-        base_notes,
-        baseline,
-        clusters,
-        config,
-        plan: compared.plan,
-        upgrades,
-        findings,
-        allowed,
-        notes,
-        unchecked,
-        inputs_changed,
-    })
+
+    /// What the edits of [`Self::with_edits`] do to the run's targets, and then to those that it leaves out.
+    pub fn effects_of(&self, edited: &Self) -> Result<Vec<Effect>, AnalysisError> {
+        let (workspace, changes) = (self.workspace, Arc::new(PathSet::new(edited.source().changed_paths())));
+        let depth = Depth { changes, is_changed_only: true, keep: Keep::Changed };
+        let trees = &Trees { head: &edited.renders, base: Some(&self.renders), depth };
+        let search =
+            Search { workspace, extent: Extent::Selection, recorded: &Former::default(), wants_releases: true };
+        let own = run(search, trees)?;
+        let mut effects = vec![Effect { unchecked: account::unread_edits(&own), run: own, findings: Vec::new() }];
+        if workspace.is_narrowed() {
+            let run = run(Search { extent: Extent::Everything, ..search }, trees)?;
+            let comparison = &Comparison::with_nothing(self.config().clone(), self.shared.options.compare);
+            let compared = &comparison.compare(workspace, &run, trees)?;
+            let findings = judge::judge(Evidence { workspace, trees, run: &run, comparison, compared })?.findings;
+            effects.push(Effect { unchecked: account::unread_edits(&run), run, findings });
+        }
+        Ok(effects)
+    }
+
+    /// The tree that was analysed.
+    pub fn source(&self) -> &Arc<Source> {
+        self.renders.source()
+    }
+
+    /// What the changes are measured against, in words; `None` if nothing was compared.
+    pub fn baseline(&self) -> Option<&String> {
+        self.shared.comparison.description.as_ref()
+    }
+
+    pub fn config(&self) -> &crate::plan::DiffConfig {
+        &self.shared.comparison.config
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.compared.head.plan
+    }
+
+    pub fn findings(&self) -> &[FindingGroup] {
+        &self.judged.findings
+    }
+
+    /// With a base commit, whether the change touches a target, edits what is not checked, or loosens the configuration.
+    pub fn inputs_changed(&self) -> Option<bool> {
+        let mut targets = self.run.head.targets.iter().chain(&self.run.base.as_ref()?.targets);
+        Some(
+            self.workspace.loosening.is_some()
+                || !self.ledger.unchecked.is_empty()
+                || targets.any(Evaluated::is_changed),
+        )
+    }
+
+    /// Why something that the run had to render was not, though another try may do better.
+    pub fn outage(&self) -> Option<String> {
+        let mut gaps = Vec::from_iter(self.ledger.unchecked.iter().map(|edit| &edit.gap));
+        if self.run.base.is_none() {
+            gaps.extend(
+                self.run.head.results().flat_map(|(_, outcome)| outcome.summary.skips()).map(|skip| &skip.kind),
+            );
+        }
+        let outage = gaps.into_iter().find(|gap| matches!(gap, GapKind::Outage(_)))?;
+        Some(format!("{}; {}", outage.reason(), outage.remedy()))
+    }
+
+    /// The notes on this run, and those on what a pull request does not touch. Without a base, all are of the first sort.
+    pub fn notes(&self) -> (Vec<String>, Vec<String>) {
+        let [of_changed, of_others] = notes::on_targets(&self.run.head, self.shared.comparison.keep());
+        let mut at_large = [notes::on_repository(&self.run.head), of_others].concat();
+        for Unchecked { path, reason, gap, .. } in &self.ledger.untouched {
+            at_large.push(format!("{path} is not compared with the baseline, as {reason}; {}.", gap.remedy()));
+        }
+        let mut notes = Vec::from_iter(self.workspace.notes.iter().chain(&self.workspace.loosening).cloned());
+        if !self.shared.options.lint {
+            notes.extend(self.run.head.require_rendered(self.workspace.files()).unwrap_or_default());
+        }
+        if self.run.base.is_none() {
+            notes.append(&mut at_large);
+        }
+        notes.extend(of_changed.into_iter().chain(self.plan().notes.iter().chain(&self.judged.note).cloned()));
+        (notes, at_large)
+    }
+}
+
+/// With a base commit there is always a ledger to keep. But an empty pipe most often means that the program before it
+/// failed.
+pub fn has_nothing_to_check(run: &Run) -> bool {
+    let is_empty = |evaluated: &Evaluated| {
+        let is_blank = |it: &renders::Summary| it.resources == 0 && it.notes.is_empty() && it.left_out.is_empty();
+        matches!(evaluated.target.recipe, Recipe::StandardInput(_) | Recipe::Manifests { .. })
+            && evaluated.is_rendered()
+            && evaluated.outcome.as_ref().is_some_and(|outcome| is_blank(&outcome.summary))
+    };
+    let is_piped = |evaluated: &Evaluated| matches!(evaluated.target.recipe, Recipe::StandardInput(_));
+    run.head.checked().all(is_empty)
+        && run.base.as_ref().is_none_or(|base| base.checked().next().is_none() && run.head.checked().any(is_piped))
+}
+
+/// For `--verbose`. It names no value, since the mask is not complete yet.
+fn log_targets(run: &Run) {
+    if !tracing::enabled!(tracing::Level::DEBUG) {
+        return;
+    }
+    let sides = [("head", &run.head)].into_iter().chain(run.base.as_ref().map(|base| ("base", base)));
+    for (side, evaluated) in sides.flat_map(|(name, side)| side.targets.iter().map(move |it| (name, it))) {
+        let target = &evaluated.target.name;
+        if evaluated.rows.is_empty() {
+            tracing::debug!(side, target, "no target: a deployed one reads it whole");
+        }
+        for row in &evaluated.rows {
+            let role = match row.role {
+                Role::Target if row.is_changed && row.counterpart.is_none() => "only on this side",
+                Role::Target if row.is_changed => "it or its deployer is edited",
+                Role::Target if run.base.is_some() => "the same on both sides",
+                Role::Target => "a target",
+                Role::NotApplied => "only the other side lists its deployer",
+                Role::Covered => "no target, as the other side deploys or includes it",
+                Role::Unlisted => "no target, as nothing lists it",
+                Role::UnchangedRelease => "a release whose inputs do not change",
+                Role::NotAskedFor => "it reads none of the named files",
+                Role::Elsewhere(doubt) => doubt,
+            };
+            let outcome = match evaluated.outcome.as_ref().map(|outcome| outcome.status()) {
+                Some(Status::Rendered) => "rendered",
+                Some(Status::Failed) => "failed",
+                Some(Status::Skipped) => "skipped",
+                None => "not rendered",
+            };
+            let deployer = row.deployer().map(|deployer| deployer.id.to_string());
+            tracing::debug!(side, target, root = row.placement.root.path, deployer, "{outcome}: {role}");
+        }
+    }
 }

@@ -50,7 +50,7 @@ pub fn run(args: &BlameArgs) -> Result<(), CliError> {
     guard(workspace, |workspace| blame(args, workspace))
 }
 
-fn blame(args: &BlameArgs, workspace: &mut Workspace) -> Result<(), CliError> {
+fn blame(args: &BlameArgs, workspace: &Workspace) -> Result<(), CliError> {
     let render = args.render.options();
     let (resource, notes) = workspace.blame(&BlameQuery {
         target: TargetQuery {

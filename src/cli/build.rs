@@ -84,8 +84,7 @@ pub fn run(args: &BuildArgs) -> Result<(), CliError> {
 }
 
 fn target(args: &BuildArgs) -> Result<(Rendered, Arc<Files>), CliError> {
-    let mut workspace =
-        TargetArgs { render: args.render.clone(), is_verbatim: true, ..TargetArgs::default() }.open()?;
+    let workspace = TargetArgs { render: args.render.clone(), is_verbatim: true, ..TargetArgs::default() }.open()?;
     let path = workspace.source.locate(&args.dir).ok().filter(|path| workspace.source.exists(path));
     let name = path.map_or_else(|| args.dir.to_string_lossy().into_owned(), |path| workspace.source.display(&path));
     let query =

@@ -9,6 +9,7 @@ use super::progress::Bar;
 use super::target_args::TargetArgs;
 use crate::analysis::{Options, Workspace, analyse};
 use crate::commands::fixing;
+use crate::report::overview::Overview;
 use crate::report::{Report, Severity, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -29,6 +30,9 @@ pub struct CheckArgs {
     /// Also fail on findings that the base commit already has
     #[arg(long)]
     fail_on_existing: bool,
+    /// Also fail if an edit, or without a base commit a target, was not checked
+    #[arg(long)]
+    fail_on_unchecked: bool,
     /// Check only the targets whose inputs differ from the base commit
     #[arg(long)]
     changed_only: bool,
@@ -55,30 +59,30 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
         compare: &args.compare.options(),
         progress: &Bar::new(),
     };
-    let mut analysis = analyse(workspace, &options)?;
+    let mut analysis = analyse(workspace, options)?;
     if args.fixes.fix_diff {
-        let diff = args.fixes.diff(workspace, &options, &mut analysis)?;
+        let diff = args.fixes.diff(&analysis)?;
         print(&diff)?;
         return Ok(!diff.is_empty());
     }
+    let mut notes = Vec::new();
     if args.fixes.fix {
-        args.fixes.write(workspace, &options, &mut analysis)?;
+        (analysis, notes) = args.fixes.write(analysis)?;
     }
-    let offers =
-        if args.output.shows_fixes() { fixing::offer(workspace, &options, &analysis) } else { Default::default() };
-    if args.fail_on_diff && analysis.baseline.is_none() {
-        analysis
-            .notes
-            .push("--fail-on-diff cannot fail: there is no baseline and no base commit to compare with.".into());
+    let offers = if args.output.shows_fixes() { fixing::offer(&analysis) } else { Default::default() };
+    if args.fail_on_diff && analysis.baseline().is_none() {
+        notes.push("--fail-on-diff cannot fail: there is no baseline and no base commit to compare with.".into());
     }
-    let mut report = door::report(&analysis, &offers, workspace)?;
+    let mut report = door::report(&analysis, &offers)?;
+    report.notes.append(&mut notes);
     report.may_have_fixes = !args.fixes.fix && !args.output.shows_fixes() && fixing::may_apply_any(&analysis);
-    report.failed = args.fails(&report);
-    deliver(&report, &args.output, &workspace.source)?;
+    let outage = analysis.outage();
+    report.failed = outage.is_some() || args.fails(&report);
+    deliver(&report, &args.output, analysis.source())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
     std::mem::forget((analysis, report));
-    Ok(failed)
+    outage.map_or(Ok(failed), |cause| Err(CliError::Outage(cause)))
 }
 
 impl CheckArgs {
@@ -87,5 +91,6 @@ impl CheckArgs {
             |severity| self.fail_on == FailOn::Warning || self.fail_on == FailOn::Error && severity == Severity::Error;
         report.findings.iter().any(|finding| reaches(finding.severity) && (self.fail_on_existing || !finding.existing))
             || self.fail_on_diff && !report.changes.is_empty()
+            || self.fail_on_unchecked && Overview::of(report).has_unchecked()
     }
 }

@@ -57,29 +57,38 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
         compare: &args.compare.options(),
         progress: &Bar::new(),
     };
-    let analysis = analyse(workspace, &options)?;
-    let differs = diff::has_changes(&analysis.plan);
+    let analysis = analyse(workspace, options)?;
+    let differs = diff::has_changes(analysis.plan());
+    deliver_changes(args, &analysis, differs)?;
+    analysis.outage().map_or(Ok(differs), |cause| Err(CliError::Outage(cause)))
+}
+
+fn deliver_changes(args: &DiffArgs, analysis: &Analysis<'_>, differs: bool) -> Result<(), CliError> {
     let format = match args.format {
         DiffFormat::Json => Format::Json,
         DiffFormat::Markdown => Format::Markdown,
         DiffFormat::Github => Format::Github,
         DiffFormat::Sarif => Format::Sarif,
-        DiffFormat::Human | DiffFormat::Patch => return show(args, &analysis, workspace).map(|()| differs),
+        DiffFormat::Human | DiffFormat::Patch => return show(args, analysis),
     };
-    let report = Report { failed: differs, ..door::report(&analysis, &Offers::default(), workspace)? };
-    deliver(&report, &OutputArgs::only(format), &workspace.source)?;
-    Ok(differs)
+    let report = Report { failed: differs, ..door::report(analysis, &Offers::default())? };
+    Ok(deliver(&report, &OutputArgs::only(format), analysis.source())?)
 }
 
 /// The changes go to standard output, and all else to standard error.
-fn show(args: &DiffArgs, analysis: &Analysis, workspace: &Workspace) -> Result<(), CliError> {
-    door::prepare(analysis, workspace);
-    say_notes(&analysis.notes, workspace);
-    let findings = diff::finding_lines(&analysis.findings, &workspace.mask);
+fn show(args: &DiffArgs, analysis: &Analysis<'_>) -> Result<(), CliError> {
+    door::prepare(analysis);
+    let (workspace, (mut notes, at_large)) = (analysis.workspace, analysis.notes());
+    notes.extend(at_large);
+    for edit in &analysis.ledger.unchecked {
+        notes.push(format!("{} is not checked, as {}; {}.", edit.path, edit.reason, edit.gap.remedy()));
+    }
+    say_notes(&notes, workspace);
+    let findings = diff::finding_lines(analysis.findings(), &workspace.mask);
     for line in [diff::release_lines(analysis), diff::unapplied_lines(analysis), findings].concat() {
         github::say(&line);
     }
-    let (plan, mask) = (&analysis.plan, &workspace.mask);
+    let (plan, mask) = (analysis.plan(), &workspace.mask);
     match args.external_diff.as_deref().filter(|program| !program.trim().is_empty()) {
         _ if args.format == DiffFormat::Patch => print(&diff::requests(analysis, mask))?,
         Some(program) if diff::has_changes(plan) => {

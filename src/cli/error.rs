@@ -12,6 +12,8 @@ use crate::source::SourceError;
 pub enum CliError {
     #[error("{program} failed ({status})")]
     ExternalDiff { program: String, status: ExitStatus },
+    #[error("the report is incomplete, since {0}")]
+    Outage(String),
     /// Any of the others, after the secret values were removed from its words.
     #[error("{0}")]
     Scrubbed(String),

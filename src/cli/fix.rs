@@ -1,12 +1,12 @@
 //! The flags that apply fixes.
 
 use super::error::CliError;
-use crate::analysis::{Analysis, Options, Workspace};
+use crate::analysis::Analysis;
 use crate::commands::fixing::{self, Fixed};
 use crate::mask::Excerpts;
 use crate::report::{door, fixes};
 use crate::rules::Applicability;
-use crate::text::count;
+use crate::text::{count, note};
 use crate::{fix, github};
 
 #[derive(Debug, clap::Args)]
@@ -29,14 +29,9 @@ impl FixArgs {
         if self.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe }
     }
 
-    /// Leaves the workspace and the analysis as those of the fixed files.
-    pub fn write(
-        &self,
-        workspace: &mut Workspace,
-        options: &Options<'_>,
-        analysis: &mut Analysis,
-    ) -> Result<(), CliError> {
-        let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
+    /// Returns the analysis of the fixed files, and notes for its report.
+    pub fn write<'a>(&self, analysis: Analysis<'a>) -> Result<(Analysis<'a>, Vec<String>), CliError> {
+        let (workspace, (fixed, result)) = (analysis.workspace, fixing::apply(&analysis, self.limit())?);
         let files = Vec::from_iter(fixed.files.iter().map(|(old, new)| (&**old, new.as_ref().map(|it| it.bytes()))));
         fix::write(workspace.source.root(), &files)?;
         workspace.mask.survey(&workspace.source);
@@ -46,22 +41,17 @@ impl FixArgs {
             .filter(|(_, new)| new.is_none())
             .for_each(|(old, _)| github::say(&format!("Deleted {}.", old.path)));
         github::say(&format!("Fixed {}.", summary(&fixed)));
-        Ok(())
+        let linked = note("Not fixed, since a symbolic link leads to them", &fixed.linked);
+        Ok((result.unwrap_or(analysis), Vec::from_iter(linked)))
     }
 
     /// Returns the diff, which is empty if there is nothing to fix.
-    pub fn diff(
-        &self,
-        workspace: &mut Workspace,
-        options: &Options<'_>,
-        analysis: &mut Analysis,
-    ) -> Result<String, CliError> {
+    pub fn diff(&self, analysis: &Analysis<'_>) -> Result<String, CliError> {
+        let (fixed, _) = fixing::apply(analysis, self.limit())?;
         // The lines that a fix removes are known to be secret only to the run that had them.
-        door::prepare(analysis, workspace);
-        let mask = workspace.mask.clone();
-        let fixed = fixing::apply(workspace, options, analysis, self.limit())?;
+        door::prepare(analysis);
         github::say(&format!("Would fix {}.", summary(&fixed)));
-        let excerpts = Excerpts::new(&mask);
+        let excerpts = Excerpts::new(&analysis.workspace.mask);
         let diffs =
             fixed.files.iter().map(|(old, new)| fixes::unified(old, new.as_ref().map(|it| it.text()), 3, &excerpts));
         Ok(github::log_safe(diffs.collect()))

@@ -16,6 +16,7 @@ mod publish;
 mod record;
 mod render_args;
 mod target_args;
+mod verbose;
 
 use std::process::ExitCode;
 
@@ -43,6 +44,9 @@ Exit status: 0 clean, 1 findings or differences, 2 could not do the job.";
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Tell each stage, its time, and why each target and file got its outcome, on standard error
+    #[arg(long, short, global = true)]
+    verbose: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -103,7 +107,10 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let Cli { command } = Cli::parse();
+    let Cli { command, verbose } = Cli::parse();
+    if verbose {
+        verbose::start();
+    }
     // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
     let outcome = if matches!(command, Command::Build(_)) && cfg!(unix) {
         Ok(Ok(dispatch(&command)))

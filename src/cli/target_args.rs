@@ -37,9 +37,12 @@ pub fn working_folder() -> Result<PathBuf, AnalysisError> {
 
 impl TargetArgs {
     pub fn open(&self) -> Result<Workspace, CliError> {
-        self.open_with_schemas(&[])
+        let workspace = self.open_with_schemas(&[])?;
+        workspace.require_paths()?;
+        Ok(workspace)
     }
 
+    /// For a command that may have a base commit, in which a missing path may still be.
     pub fn open_with_schemas(&self, schemas: &[PathBuf]) -> Result<Workspace, CliError> {
         let mut inputs = Vec::new();
         for path in &self.paths {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::analysis::select::workspace::Given;
+use crate::analysis::select::Given;
 use crate::analysis::{AnalysisError, Workspace};
 use crate::commands::lookup::{TargetQuery, no_target};
 use crate::mask::SecretCollector;
@@ -21,7 +21,7 @@ pub struct BlameQuery<'a> {
 
 impl Workspace {
     /// The resource, and notes on what it may lack.
-    pub fn blame(&mut self, query: &BlameQuery<'_>) -> Result<(Arc<Resource>, Vec<String>), AnalysisError> {
+    pub fn blame(&self, query: &BlameQuery<'_>) -> Result<(Arc<Resource>, Vec<String>), AnalysisError> {
         let name = match self.given.first() {
             Some(Given::Path { path, .. }) => self.source.display(path),
             _ => query.target.name.to_owned(),

@@ -1,12 +1,14 @@
 //! Finds a target by the name that `check` prints.
 
 use std::collections::BTreeSet;
-use std::mem::{replace, take};
 use std::sync::Arc;
 
-use crate::analysis::evaluate::{Keep, RunOptions};
-use crate::analysis::{AnalysisError, Progress, Side, Workspace};
-use crate::discover::{Clusters, Former, Row, long_name};
+use crate::analysis::evaluate::Run;
+use crate::analysis::pair::PairedRow;
+use crate::analysis::renders::{Depth, Keep};
+use crate::analysis::select::Extent;
+use crate::analysis::{AnalysisError, Progress, Workspace, run_alone};
+use crate::discover::long_name;
 use crate::gitops::Deployer;
 use crate::render::{Recipe, Rendered};
 use crate::text::list;
@@ -23,27 +25,23 @@ pub struct TargetQuery<'a> {
 
 impl Workspace {
     /// The target with all that its deployer adds.
-    pub fn render_target(&mut self, query: &TargetQuery<'_>) -> Result<Rendered, AnalysisError> {
+    pub fn render_target(&self, query: &TargetQuery<'_>) -> Result<Rendered, AnalysisError> {
         let mut hints = Vec::new();
         let recipe = self.recipe_of(query, &mut hints)?.ok_or_else(|| no_target(query.name, &hints))?;
         Ok(self.renderer.render(&recipe))
     }
 
     /// Looks among the targets that `check` finds from the repository's root, and then from the working folder.
-    pub fn recipe_of(
-        &mut self,
-        query: &TargetQuery<'_>,
-        notes: &mut Vec<String>,
-    ) -> Result<Option<Recipe>, AnalysisError> {
+    pub fn recipe_of(&self, query: &TargetQuery<'_>, notes: &mut Vec<String>) -> Result<Option<Recipe>, AnalysisError> {
         let mut folders = vec![String::new(), self.here.clone()];
         folders.dedup();
         let (own_folder, mut deployed) = (query.name.split('#').next().unwrap_or(query.name), BTreeSet::new());
         for folder in folders {
-            let side = self.targets_below(folder, query)?;
-            if let Some(recipe) = choose(&side, query)? {
+            let run = self.targets_below(&folder, query)?;
+            if let Some(recipe) = choose(&run, query)? {
                 return Ok(Some(recipe));
             }
-            for target in side.visible().map(|visited| &visited.target) {
+            for target in run.head.checked().map(|evaluated| &evaluated.target) {
                 if target.deployer.as_ref().is_some_and(|deployer| deployer.folder() == own_folder) {
                     deployed.insert(target.name.clone());
                 }
@@ -61,38 +59,36 @@ impl Workspace {
     }
 
     /// Runs as `check` does in `folder`, without paths.
-    fn targets_below(&mut self, folder: String, query: &TargetQuery<'_>) -> Result<Side, AnalysisError> {
-        let own = (take(&mut self.given), take(&mut self.patches), replace(&mut self.here, folder));
-        let (changed_only, progress) = (!query.renders_all, query.progress);
-        let recorded = &Former::default();
-        let run = self.run(RunOptions { base: None, changed_only, keep: Keep::None, lint: None, recorded, progress });
-        (self.given, self.patches, self.here) = own;
-        let head = run?.head;
+    fn targets_below(&self, folder: &str, query: &TargetQuery<'_>) -> Result<Run, AnalysisError> {
+        let depth = Depth { is_changed_only: !query.renders_all, ..Depth::whole(Keep::None) };
+        let run = run_alone(self, Extent::Folder(folder), depth, query.progress)?;
         let files = self.files().all();
         let written = files.iter().filter(|file| file.text().contains("postBuild"));
         let objects = written.flat_map(|file| file.documents().unwrap_or_default()).map(|document| &document.root);
-        head.conceal_open_variables(objects, &self.mask);
-        Ok(head)
+        run.head.conceal_open_variables(objects, &self.mask);
+        Ok(run)
     }
 }
 
 /// Several targets have one name where a folder renders differently from cluster to cluster.
-fn choose(side: &Side, query: &TargetQuery<'_>) -> Result<Option<Recipe>, AnalysisError> {
-    let mut clusters = Clusters::new(side.registrations.iter());
+fn choose(run: &Run, query: &TargetQuery<'_>) -> Result<Option<Recipe>, AnalysisError> {
+    let (side, mut clusters) = (&run.head, run.clusters.clone());
     clusters.name_all(side.placements());
     let (mut recipes, mut choices) = (Vec::new(), BTreeSet::new());
-    for visited in side.visible() {
+    for evaluated in side.checked() {
         let is_its =
             |it: &Arc<Deployer>| long_name(it) == query.name || query.cluster.is_some() && it.folder() == query.name;
-        let is_named = |row: &Row| row.deployer.as_ref().is_some_and(is_its);
+        let is_named = |row: &PairedRow| row.deployer.as_ref().is_some_and(is_its);
         let mut is_chosen = false;
-        for row in visited.rows.iter().filter(|row| visited.target.name == query.name || is_named(row)) {
+        for row in evaluated.checked_rows().filter(|row| evaluated.target.name == query.name || is_named(row)) {
             let cluster = clusters.name(&row.placement);
             is_chosen |= query.cluster.is_none() || query.cluster == cluster;
             choices.extend(cluster.map(|name| format!("--cluster {name}")));
             choices.extend(row.deployer.as_deref().map(long_name).filter(|name| name != query.name));
         }
-        recipes.extend(is_chosen.then_some(&visited.target.recipe));
+        if is_chosen {
+            recipes.push(&evaluated.target.recipe);
+        }
     }
     match recipes[..] {
         [] if choices.is_empty() => Ok(None),

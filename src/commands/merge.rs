@@ -1,7 +1,7 @@
 //! Combines merge patches into one for each resource.
 
-use crate::analysis::select::workspace::Given;
-use crate::analysis::{AnalysisError, FindingGroup, Workspace, judge::findings};
+use crate::analysis::select::Given;
+use crate::analysis::{AnalysisError, FindingGroup, Workspace, judge};
 use crate::discover::Target;
 use crate::mask::SecretCollector;
 use crate::patch::{self, DIRECTIVE};
@@ -40,7 +40,7 @@ impl Workspace {
         let rendered = self.renderer.render(&target.recipe);
         SecretCollector::new(&self.mask).conceal(&rendered);
         let diagnostics = Linter::new(&self.mask, self.files(), false).check(&target, &rendered).diagnostics;
-        let findings = findings::of_diagnostics(self, &target.name, &diagnostics);
+        let findings = judge::of_diagnostics(self.files(), &target.name, &diagnostics);
         if findings.iter().any(|finding| finding.severity == Severity::Error) {
             return Ok(Merged::Clash(findings));
         }

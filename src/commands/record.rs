@@ -10,15 +10,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::compare::identity::{Current, adopt_recorded, lacks_generated, old_copies};
-use crate::analysis::compare::live::LiveOptions;
-use crate::analysis::compare::scope::{Absence, RunScope, is_partial};
-use crate::analysis::evaluate::side::TargetResult;
-use crate::analysis::evaluate::{Keep, RunOptions};
-use crate::analysis::select::baseline_location::BaselineLocation;
-use crate::analysis::{AnalysisError, Progress, Side, Status, Workspace};
+use crate::analysis::compare::format_one::{self, Fidelity, old_copies};
+use crate::analysis::compare::{Absence, Current, LiveOptions, RunScope, adopt_recorded, is_partial};
+use crate::analysis::evaluate::Side;
+use crate::analysis::renders::{Depth, Keep};
+use crate::analysis::select::{BaselineLocation, Extent};
+use crate::analysis::{AnalysisError, Progress, Status, Workspace, has_nothing_to_check, notes, run_alone};
 use crate::baseline::{Baseline, Edit, KUBECTL_ANNOTATION, ObjectId, RecordedCopy, Recording, Sealer, Stored};
-use crate::discover::{Former, NameParts, Output, Visited};
+use crate::discover::{NameParts, Output};
 use crate::mask::Mask;
 use crate::plan::DiffConfig;
 use crate::render::Object;
@@ -26,6 +25,9 @@ use crate::text::{count, note};
 use crate::yaml::Node;
 use kept::Kept;
 use tracked::Tracked;
+
+const OUTDATED: &str =
+    "Left as they are, since the baseline predates ApplicationSets and `substituteFrom`; a whole `record` renews them";
 
 pub struct RecordOptions<'a> {
     pub baseline: Option<PathBuf>,
@@ -74,13 +76,16 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     // A whole recording starts afresh. So does any other if the baseline is damaged, since it is the way to repair it.
     let reads_existing = options.check || is_partial(workspace, &workspace.source)?;
     let stored = if reads_existing { load() } else { None };
-    let recorded = &Former { lacks_generated: stored.as_deref().is_some_and(lacks_generated), ..Former::default() };
-    let run_options = RunOptions { base: None, changed_only: false, keep: Keep::All, lint: None, recorded, progress };
-    let head = workspace.run(run_options)?.head;
+    let run = run_alone(workspace, Extent::Selection, Depth::whole(Keep::All), progress)?;
+    if has_nothing_to_check(&run) {
+        return Err(AnalysisError::NothingToCheck(workspace.description()));
+    }
+    let head = run.head;
     workspace.mask.survey(&workspace.source);
     let mut notes =
         if options.keep_going { left_out(&head, workspace) } else { head.require_rendered(workspace.files())? };
-    notes.extend(head.all_notes(workspace.files(), Keep::All));
+    notes.extend(notes::on_repository(&head));
+    notes.extend(notes::on_targets(&head, Keep::All).concat());
     let outputs = head.whole_outputs();
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
     head.conceal_open_variables(objects.clone(), &workspace.mask);
@@ -90,13 +95,15 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let contents = options.contents(&outputs, &head, workspace, &mut notes)?;
 
     let scope = RunScope::of(workspace, &head)?;
-    let is_incomplete = head.results().any(|(_, result)| result.status != Status::Rendered);
+    let is_incomplete = head.results().any(|(_, result)| result.status() != Status::Rendered);
     let stored = if is_incomplete && !reads_existing { load() } else { stored };
     let existing = stored.as_deref().filter(|_| reads_existing).unwrap_or_default();
     let mut rows = Current::all_of(&head);
+    let outdated = set_aside_outdated(&mut rows, existing, &scope);
+    notes.extend(note(OUTDATED, &outdated.targets));
     let lacking_settings = adopt_recorded(&mut rows, existing, &scope);
     notes.extend(note("Not recorded, since their deployers' settings are outside these paths", lacking_settings));
-    let failed = head.results().filter(|(_, result)| result.status == Status::Failed).count();
+    let failed = head.results().filter(|(_, result)| result.status() == Status::Failed).count();
     let kept = Kept::of(&rows, stored.as_deref().unwrap_or_default());
     rows.retain(|row| !kept.is_orphan(row));
     let mut copies = options.copies(&rows, &contents, existing, &scope);
@@ -112,7 +119,11 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let may_remove = failed == 0 || stored.is_some();
     let replaces = |owner: RecordedCopy| {
         let copy = location.resolve(owner);
-        written.contains(&copy.folder_name()) || may_remove && !kept.contains(&copy) && is_obsolete(&copy)
+        written.contains(&copy.folder_name())
+            || may_remove
+                && !kept.contains(&copy)
+                && !outdated.copies.contains(&copy.folder_name())
+                && is_obsolete(&copy)
     };
     let recording = Recording::new(copies.iter().map(|copy| location.anchor(copy.clone())).collect());
     let edits = if options.check { recording.edits(&folder, &replaces) } else { recording.write(&folder, &replaces) }?;
@@ -121,9 +132,32 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     Ok(Recorded { location: location.display(), targets, resources, failed, edits, notes })
 }
 
+/// What a baseline of format 1 cannot hold as it is deployed.
+#[derive(Default)]
+struct Outdated {
+    targets: Vec<String>,
+    /// What the baseline has for them, by its folders.
+    copies: FxHashSet<String>,
+}
+
+/// A check and a partial recording keep the format, and so can neither judge nor renew such rows.
+fn set_aside_outdated(rows: &mut Vec<Current<'_>>, existing: &[RecordedCopy], scope: &RunScope<'_>) -> Outdated {
+    let (fidelities, mut outdated) = (format_one::fidelities(rows, existing), Outdated::default());
+    let positions = old_copies(rows, existing, scope).positions;
+    for ((row, fidelity), position) in std::mem::take(rows).into_iter().zip(fidelities).zip(positions) {
+        if fidelity == Fidelity::Whole {
+            rows.push(row);
+            continue;
+        }
+        outdated.targets.push(row.name().to_owned());
+        outdated.copies.extend(position.map(|position| existing[position].folder_name()));
+    }
+    outdated
+}
+
 /// Says so if Flux would take the baseline's files for manifests.
 fn scanned_by_flux(head: &Side, baseline: &str) -> Option<String> {
-    head.visible().flat_map(|visited| &visited.rows).find_map(|row| {
+    head.rows().find_map(|(.., row)| {
         let deployer = row.deployer.as_ref()?;
         let remedy = deployer.scan.as_ref()?.remedy_for(baseline)?;
         let folder = deployer.folder();
@@ -134,16 +168,12 @@ fn scanned_by_flux(head: &Side, baseline: &str) -> Option<String> {
 /// A note for each target that is not recorded.
 fn left_out(head: &Side, workspace: &Workspace) -> Vec<String> {
     let mut notes = Vec::new();
-    for (visited, result) in head.results().filter(|(_, result)| result.status != Status::Rendered) {
-        let what = if result.status == Status::Failed { "does not render" } else { "is skipped" };
-        let reason = result.reason(workspace.files()).unwrap_or_default();
-        notes.push(format!("{} {what}, so its stored files stay: {reason}", visited.target.name));
+    for (evaluated, result) in head.results().filter(|(_, result)| result.status() != Status::Rendered) {
+        let what = if result.status() == Status::Failed { "does not render" } else { "is skipped" };
+        let reason = result.summary.reason(workspace.files()).unwrap_or_default();
+        notes.push(format!("{} {what}, so its stored files stay: {reason}", evaluated.target.name));
     }
     notes
-}
-
-fn is_rendered(visited: &Visited<TargetResult>) -> bool {
-    visited.outcome.as_ref().is_some_and(|result| result.status == Status::Rendered)
 }
 
 /// Whether a recorded copy that is not written again goes.
@@ -153,15 +183,15 @@ fn is_obsolete<'a>(
     scope: &'a RunScope<'a>,
     only_checks: bool,
 ) -> impl Fn(&RecordedCopy) -> bool + Sync + use<'a> {
-    let skipped = rows.iter().filter(|row| !is_rendered(row.visited));
+    let skipped = rows.iter().filter(|row| !row.evaluated.is_rendered());
     let skipped: FxHashSet<String> = skipped.filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
     // For each name, whether a copy of format 1 that has it and is not written again is obsolete.
     let mut is_obsolete: FxHashMap<&str, bool> = FxHashMap::default();
-    for visited in &head.targets {
-        // Other clusters may share the copy, and a twin's copy does no harm.
-        let stays = scope.is_partial && visited.target.deployer.is_some() || only_checks && visited.rows.is_empty();
-        *is_obsolete.entry(&visited.target.name).or_insert(true) &=
-            !stays && (is_rendered(visited) || visited.rows.is_empty());
+    for evaluated in &head.targets {
+        // Other clusters may share the copy, and the copy of a folder that another target covers does no harm.
+        let stays = scope.is_partial && evaluated.target.deployer.is_some() || only_checks && !evaluated.is_checked();
+        *is_obsolete.entry(&evaluated.target.name).or_insert(true) &=
+            !stays && (evaluated.is_rendered() || !evaluated.is_checked());
     }
     move |copy: &RecordedCopy| match &copy.deployment {
         Some(deployment) if skipped.contains(&deployment.folder_name()) => false,
@@ -218,7 +248,7 @@ impl RecordOptions<'_> {
         existing: &[RecordedCopy],
         scope: &RunScope<'_>,
     ) -> Vec<(&'a str, &'a Content, RecordedCopy)> {
-        let is_old = !existing.is_empty() && existing.iter().all(|copy| copy.deployment.is_none());
+        let is_old = format_one::is_whole_baseline(existing);
         let old = old_copies(rows, existing, scope).positions;
         let mut copies = Vec::new();
         // For each copy of format 1, the target that fills it.
@@ -227,12 +257,12 @@ impl RecordOptions<'_> {
         let mut written = FxHashSet::default();
         for (row, position) in rows.iter().zip(old) {
             let Some(content) = row.objects().and_then(|objects| contents.get(&address(objects))) else { continue };
-            let old = position.map(|position| &existing[position]).filter(|_| self.check || is_old);
+            let old = if self.check || is_old { position.map(|position| &existing[position]) } else { None };
             let old = old.filter(|copy| *fillers.entry(&copy.target).or_insert(row.name()) == row.name());
             let (target, deployment) = match (old, &row.deployment) {
                 (_, None) => (row.name(), None),
                 (Some(old), _) => (old.target.as_str(), None),
-                (None, _) if is_old && self.check && row.visited.is_outside => continue,
+                (None, _) if is_old && self.check && row.evaluated.is_outside => continue,
                 (None, _) if is_old && !self.check && !fillers.contains_key(row.name()) => (row.name(), None),
                 (None, deployment) => (NameParts::of(row.name()).folder, deployment.clone()),
             };

@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Side, Status};
+use crate::analysis::evaluate::Side;
 use crate::mask::Mask;
 use crate::yaml::Node;
 
 impl Side {
     /// Conceals the variables of those `objects` that deploy a failed target.
     pub fn conceal_open_variables<'a>(&self, objects: impl Iterator<Item = &'a Node>, mask: &Mask) {
-        let failed = self.results().filter(|(_, result)| result.status == Status::Failed);
-        let deployers = failed.flat_map(|(visited, _)| &visited.rows).filter_map(|row| row.deployer.as_ref());
+        let deployers =
+            self.rows().filter(|(_, evaluated, _)| evaluated.fails()).filter_map(|(.., row)| row.deployer());
         let names: FxHashSet<&str> = deployers.map(|deployer| deployer.id.name.as_str()).collect();
         for object in objects.filter(|object| names.contains(object.text_at(&["metadata", "name"]))) {
             let variables = object.at(&["spec", "postBuild", "substitute"]);

@@ -64,7 +64,7 @@ pub struct ClusterKey {
 }
 
 /// The clusters of a run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Clusters {
     /// The server of each name on which all cluster Secrets agree.
     servers: FxHashMap<String, Option<Remote>>,

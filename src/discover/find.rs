@@ -3,92 +3,54 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::helm_inputs::HelmInputs;
 use super::names::{name_deployed, name_likenesses};
-use super::search::{Claims, FileList, Roots, find_roots, passed_over};
+use super::search::{Claims, FileList, Roots, find_roots};
 use super::sniff::documents_mentioning;
 use super::sources::SourceResolver;
-use super::walk::Naming;
-use super::waves::{Found, MAX_WAVES, Visits, Waves};
-use super::{Request, Row, Target};
-use crate::gitops::{self, Deployer, DeployerId, ListedCluster, Registration, is_deployer, place_of, synced_path};
-use crate::render::{Inputs, PathSet, Recipe, Rendered, Renderer};
+use super::walk::{Naming, Vertex};
+use super::waves::{Found, Waves};
+use super::{Discovered, Outlines, Request, Role, RootKind, Row, Target, Unfollowed};
+use crate::gitops::{self, Deployer, ListedCluster, Registration, is_deployer, place_of, synced_path};
+use crate::render::{GapKind, Inputs, PathSet, Recipe, Renderer};
 use crate::source::SourceError;
 use crate::yaml::Node;
 
-const PREDATES: &str = "The baseline predates ApplicationSets and `substituteFrom`, so neither is followed. \
-    Run `patchlint record` to have them checked.";
-
-/// What to do with each target.
-pub trait Visit: Sync {
-    type Outcome: Send;
-
-    /// More targets have been found.
-    fn expect(&self, _count: usize) {}
-    /// `edited` says that the target reads one of the changes.
-    fn wants(&self, edited: bool) -> bool;
-    /// A target was rendered for the values that others take from it.
-    fn glimpse(&self, rendered: &Rendered);
-    /// A deployed target has not yet got its final name.
-    fn visit(&self, target: &Target, rendered: Rendered, edited: bool) -> Self::Outcome;
-}
-
-pub struct Visited<T> {
-    pub target: Target,
-    /// Empty for a target that is only another's twin, and is kept for its name.
-    pub rows: Vec<Row>,
-    /// It reads one of the changes.
-    pub edited: bool,
-    pub is_named: bool,
-    pub has_deployers: bool,
-    /// Its deploying object is in a file outside the search. Baselines of format 1 have no such target.
-    pub is_outside: bool,
-    /// `None` for a target that was not wanted.
-    pub outcome: Option<T>,
-}
-
-impl<T> Visited<T> {
-    pub fn changed(&self) -> bool {
-        self.rows.iter().any(|row| row.changed)
-    }
-}
-
-pub struct Discovery<T> {
+#[derive(Clone, Default)]
+pub struct Discovery {
     /// Sorted by name.
-    pub targets: Vec<Visited<T>>,
+    pub targets: Vec<Discovered>,
     pub registrations: Vec<Registration>,
     pub unfollowed: Unfollowed,
-    pub notes: Vec<String>,
-    /// Each file or folder that is no target, and why.
-    pub passed_over: Vec<(String, &'static str)>,
-    /// The changed files of Helm charts, and changed values files.
-    pub helm_edits: Vec<String>,
-    /// The folders of the search that have a `Chart.yaml`.
-    pub charts: Vec<String>,
+    /// Each file or folder that looks like a target and is none, and why.
+    pub passed_over: Vec<(String, GapKind)>,
+    /// The objects whose source is another repository, though their path exists here.
+    pub doubtful: Vec<String>,
+    /// The Helm values files that Applications name.
+    pub value_files: FxHashSet<String>,
 }
 
-/// Deploying objects that give no target, though they may deploy a folder of this repository.
-#[derive(Clone, Default)]
-pub struct Unfollowed {
-    ids: FxHashSet<DeployerId>,
-    /// Some ApplicationSet cannot be worked out in full.
-    has_unknown_sets: bool,
-    /// One of those may have taken Applications over from the other side.
-    has_new_unknown_sets: bool,
-}
-
-impl Unfollowed {
-    pub fn is_empty(&self) -> bool {
-        self.ids.is_empty() && !self.has_unknown_sets
+impl Discovery {
+    /// The targets that have a row to check.
+    pub fn checked(&self) -> impl Iterator<Item = &Discovered> {
+        self.targets.iter().filter(|found| found.is_checked())
     }
 
-    pub fn contains(&self, id: &DeployerId) -> bool {
-        self.ids.contains(id)
+    pub fn roots(&self) -> FxHashSet<&str> {
+        self.targets.iter().flat_map(Discovered::checked_rows).map(|row| row.placement.root.path.as_str()).collect()
     }
 
-    /// Whether the object that deploys a folder on the other side may be at work on this one too.
-    pub fn may_hide(&self, id: &DeployerId) -> bool {
-        self.ids.contains(id) || self.has_new_unknown_sets && !id.is_flux()
+    /// Gives a role to the plain targets with these names, and to all that they deploy.
+    pub fn with_role(mut self, names: &FxHashSet<String>, role: Role) -> Self {
+        for Discovered { target, rows, .. } in &mut self.targets {
+            let is_named = target.deployer.is_none() && names.contains(&target.name);
+            for row in rows {
+                let root = &row.placement.root;
+                if is_named || root.kind != RootKind::SelfDeploying && names.contains(&root.path) {
+                    row.role = role;
+                }
+            }
+        }
+        self
     }
 }
 
@@ -122,12 +84,12 @@ impl<'a> Written<'a> {
     }
 }
 
-pub fn discover<V: Visit>(
+pub fn discover(
     renderer: &Renderer,
     request: &Request,
     changes: &PathSet,
-    visitor: &V,
-) -> Result<Discovery<V::Outcome>, SourceError> {
+    outlines: &dyn Outlines,
+) -> Result<Discovery, SourceError> {
     let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
     let claims = Claims::of(renderer, &files_found);
     let written = Written::in_files(renderer, &files_found, &claims);
@@ -135,8 +97,10 @@ pub fn discover<V: Visit>(
 
     let mut taken = Inputs::default();
     // Only a search needs this, and without one it would read every kustomization on a single core.
-    for target in request.named.iter().filter(|_| !request.folders.is_empty()) {
-        renderer.add_inputs(&target.recipe, &mut taken);
+    if !request.folders.is_empty() {
+        for target in &request.named {
+            renderer.add_inputs(&target.recipe, &mut taken);
+        }
     }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
     for (path, object) in written.deployers.iter().filter(|(_, object)| !gitops::is_application_set(object)) {
@@ -152,11 +116,10 @@ pub fn discover<V: Visit>(
             taken.folders.extend(inputs.folders);
         }
     }
-    let Roots { targets: roots, mut notes, passed_over: left_out } =
-        find_roots(renderer, &files_found, &claims, &taken, &request.former);
+    let Roots { targets: roots, passed_over } = find_roots(renderer, &files_found, &claims, &taken, &request.former);
 
     let deployer_files = PathSet::new(written.files.iter().copied());
-    let mut waves = Waves { renderer, request, changes, visitor, sources, deployer_files, found: Found::default() };
+    let mut waves = Waves { renderer, request, outlines, sources, deployer_files, found: Found::default() };
     let mut names = FxHashSet::default();
     let named = request.named.iter().map(|target| (target.clone(), true));
     for (target, is_named) in named.chain(roots.into_iter().map(|target| (target, false))) {
@@ -187,13 +150,12 @@ pub fn discover<V: Visit>(
     let inherited = hand_over_names(renderer, &mut waves.found, searched, &mut names);
     name_deployed(&mut waves.found.vertices[searched..], &mut names);
     name_likenesses(&mut waves.found.vertices);
-    let rows = walked.filter(|_| inherited.is_empty()).unwrap_or_else(|| waves.found.walk(renderer)).rows;
+    let rows = match walked {
+        Some(walked) if inherited.is_empty() => walked.rows,
+        _ => waves.walk().rows,
+    };
 
-    let why = "their source is another repository, though their path exists here";
-    notes.extend(passed_over(why, &waves.sources.doubtful()));
-    let why = format!("deploying objects nest more than {MAX_WAVES} deep in them");
-    notes.extend(passed_over(&why, &waves.found.too_deep));
-    let mut unfollowed = Unfollowed { ids: std::mem::take(&mut waves.found.unfollowed), ..Unfollowed::default() };
+    let mut unfollowed = unfollowed_in(&mut waves.found, &rows);
     let mut registrations = written.registrations;
     registrations.extend(request.clusters.iter().filter_map(ListedCluster::registration));
     for set in rows.iter().flatten().filter_map(|row| row.deployer.as_ref()) {
@@ -202,23 +164,24 @@ pub fn discover<V: Visit>(
         unfollowed.has_unknown_sets |= generation.has_gaps;
         unfollowed.has_new_unknown_sets |= generation.has_gaps && (changes.is_empty() || changes.contains(&set.file));
     }
-    if request.former.lacks_generated {
-        let has_sets = written.deployers.iter().any(|(_, object)| gitops::is_application_set(object));
-        (unfollowed.has_unknown_sets, unfollowed.has_new_unknown_sets) = (has_sets, has_sets);
-        notes.push(PREDATES.to_owned());
-    }
-    let value_files = std::mem::take(&mut waves.found.value_files);
-    let helm = HelmInputs { charts: files_found.charts.clone(), value_files };
-    let helm_edits =
-        changes.iter().filter(|path| helm.contains(path) && !request.excludes(path)).map(Into::into).collect();
-    let targets = finish(waves.found, rows, searched, &inherited);
-    let charts = helm.charts.iter().map(|folder| renderer.source().display(folder)).collect();
-    Ok(Discovery { targets, registrations, unfollowed, notes, passed_over: left_out, helm_edits, charts })
+    let doubtful = waves.sources.doubtful();
+    let Found { vertices, value_files, .. } = waves.found;
+    let is_edited = vertices.par_iter().map(|vertex| renderer.is_affected(&vertex.target.recipe, changes)).collect();
+    let targets = finish(vertices, rows, is_edited, searched, &inherited);
+    Ok(Discovery { targets, registrations, unfollowed, passed_over, doubtful, value_files })
+}
+
+/// A target with no row may be one whose variables were filled in later, and then its objects are followed after all.
+fn unfollowed_in(found: &mut Found, rows: &[Vec<Row>]) -> Unfollowed {
+    let has_place = |holder: &Option<usize>| holder.is_none_or(|holder| !rows[holder].is_empty());
+    let objects = found.unfollowed.drain(..).filter(|(holder, _)| has_place(holder)).map(|(_, object)| object);
+    let ids = found.without_folder.drain(..).filter(|(holder, _)| has_place(holder)).map(|(_, id)| id);
+    Unfollowed { objects: objects.collect(), ids: ids.collect(), ..Unfollowed::default() }
 }
 
 /// A target stays one when another starts to build on it, as long as it builds by itself. So does a folder that an
 /// ApplicationSet may deploy.
-fn add_former_targets<V: Visit>(waves: &mut Waves<'_, V>, claims: &Claims, names: &mut FxHashSet<String>) {
+fn add_former_targets(waves: &mut Waves<'_>, claims: &Claims, names: &mut FxHashSet<String>) {
     let renderer = waves.renderer;
     let mut folders = waves.request.former.folders.clone();
     for deployer in waves.found.vertices.iter().filter_map(|vertex| vertex.target.deployer.as_ref()) {
@@ -233,7 +196,7 @@ fn add_former_targets<V: Visit>(waves: &mut Waves<'_, V>, claims: &Claims, names
         let target = Target::plain(renderer.source().display(folder), Recipe::Kustomization(folder.clone()));
         if !deployed.cover(&target.recipe)
             && !renderer.graph().links(folder).is_component
-            && renderer.render(&target.recipe).failure.is_none()
+            && !waves.outlines.outline(&target).fails
             && names.insert(target.name.clone())
         {
             waves.add_plain(target, false);
@@ -241,11 +204,11 @@ fn add_former_targets<V: Visit>(waves: &mut Waves<'_, V>, claims: &Claims, names
     }
 }
 
-/// A named folder that turns out to be deployed as it is gives its name to the deployed target, and becomes its twin.
+/// A named folder that turns out to be deployed as it is gives its name to the deployed target, and is then covered by it.
 /// Returns those names.
-fn hand_over_names<T>(
+fn hand_over_names(
     renderer: &Renderer,
-    found: &mut Found<T>,
+    found: &mut Found,
     searched: usize,
     names: &mut FxHashSet<String>,
 ) -> FxHashSet<String> {
@@ -267,13 +230,17 @@ fn hand_over_names<T>(
     inherited
 }
 
-fn finish<T>(found: Found<T>, rows: Vec<Vec<Row>>, searched: usize, inherited: &FxHashSet<String>) -> Vec<Visited<T>> {
-    let Found { vertices, visits, .. } = found;
-    let mut targets: Vec<Visited<T>> = Vec::with_capacity(vertices.len());
-    for (number, ((vertex, Visits { edited, outcome }), rows)) in vertices.into_iter().zip(visits).zip(rows).enumerate()
-    {
+fn finish(
+    vertices: Vec<Vertex>,
+    rows: Vec<Vec<Row>>,
+    is_edited: Vec<bool>,
+    searched: usize,
+    inherited: &FxHashSet<String>,
+) -> Vec<Discovered> {
+    let mut targets: Vec<Discovered> = Vec::with_capacity(vertices.len());
+    for (number, (vertex, rows)) in vertices.into_iter().zip(rows).enumerate() {
         let has_old_name = inherited.contains(&vertex.target.name);
-        targets.push(Visited {
+        targets.push(Discovered {
             is_outside: match vertex.naming {
                 Naming::Like(original) => targets[original].is_outside,
                 _ => number >= searched && vertex.target.deployer.is_some() && !has_old_name,
@@ -282,8 +249,7 @@ fn finish<T>(found: Found<T>, rows: Vec<Vec<Row>>, searched: usize, inherited: &
             has_deployers: !vertex.edges.is_empty(),
             target: vertex.target,
             rows,
-            edited,
-            outcome,
+            is_edited: is_edited[number],
         });
     }
     targets.sort_by(|a, b| a.target.name.cmp(&b.target.name));

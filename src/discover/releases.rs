@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::offers::{is_known, offers};
 use super::sources::SourceResolver;
-use super::{DeployedBy, Placement, Request, Row, Target, Visit, Visited};
+use super::suppliers::suppliers;
+use super::{DeployedBy, Discovered, Outlines, Placement, Request, Row, Supply, Target};
 use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
 use crate::helm::is_documentation;
-use crate::render::{Inputs, PathSet, Renderer, Resource};
+use crate::render::{Inputs, PathSet, Renderer};
 use crate::yaml::Node;
 
 /// A root's path, and the cluster that is named below it.
@@ -24,16 +24,15 @@ fn cluster_of(row: &Row) -> Cluster<'_> {
     (&row.placement.root.path, row.placement.remote.as_ref())
 }
 
-fn holds_values(resource: &Resource) -> bool {
-    matches!(&*resource.id.kind, "ConfigMap" | "Secret") && is_known(resource)
-}
-
 impl<'a> Stock<'a> {
-    fn add(&mut self, rows: &'a [Row], resources: &[Arc<Resource>]) {
-        for row in rows {
+    fn add(&mut self, holder: &'a Discovered, supplies: &[Supply]) {
+        for row in holder.checked_rows() {
             let objects = self.0.entry(cluster_of(row)).or_default();
-            for resource in resources.iter().filter(|resource| !gitops::is_release(&resource.node)) {
-                objects.entry(resource.id.name.to_string()).or_default().push(resource.node.clone());
+            for Supply { node, .. } in supplies.iter().filter(|supply| !supply.is_release()) {
+                // These make a Secret of their own name, and have none of its values.
+                if !matches!(node.text_at(&["kind"]), "SealedSecret" | "ExternalSecret") {
+                    objects.entry(node.text_at(&["metadata", "name"]).to_owned()).or_default().push(node.clone());
+                }
             }
         }
     }
@@ -43,23 +42,22 @@ impl<'a> Stock<'a> {
     }
 }
 
-pub fn releases<T>(
+pub fn releases(
     renderer: &Renderer,
     request: &Request,
-    targets: &[Visited<T>],
+    targets: &[Discovered],
     changes: &PathSet,
-    visitor: &impl Visit,
-) -> Vec<Visited<T>> {
-    let mut open: Vec<_> = targets.iter().map(|visited| &visited.target.recipe).enumerate().collect();
-    open.retain(|(number, _)| !targets[*number].rows.is_empty());
-    let is_wanted =
-        |it: &Resource| holds_values(it) || RELEASE_GROUPS.iter().any(|group| it.id.api_version.starts_with(group));
-    let holders = offers(renderer, visitor, open.clone(), &RELEASE_GROUPS.map(String::from).into(), is_wanted);
+    outlines: &dyn Outlines,
+) -> Vec<Discovered> {
+    let mut open: Vec<_> = targets.iter().map(|found| &found.target).enumerate().collect();
+    open.retain(|(number, _)| targets[*number].is_checked());
+    let holders = suppliers(renderer, outlines, open.clone(), &RELEASE_GROUPS.map(String::from).into());
     let (mut stock, mut found) = (Stock::default(), Vec::new());
-    for (number, resources) in &holders {
-        stock.add(&targets[*number].rows, resources);
-        for release in resources.iter().filter(|resource| gitops::is_release(&resource.node)) {
-            found.extend(targets[*number].rows.iter().map(|row| (row, release, targets[*number].is_outside)));
+    for (number, supplies) in &holders {
+        let holder = &targets[*number];
+        stock.add(holder, supplies);
+        for release in supplies.iter().filter(|supply| supply.is_release()) {
+            found.extend(holder.checked_rows().map(|row| (row, release, holder.is_outside)));
         }
     }
     let mut missing = BTreeSet::new();
@@ -68,8 +66,9 @@ pub fn releases<T>(
         missing.extend(names.filter(|name| stock.named(row, name).is_empty()).map(str::to_owned));
     }
     open.retain(|(number, _)| holders.binary_search_by_key(number, |(holder, _)| *holder).is_err());
-    for (number, resources) in offers(renderer, visitor, open, &missing, holds_values) {
-        stock.add(&targets[number].rows, &resources);
+    for (number, supplies) in suppliers(renderer, outlines, open, &missing) {
+        let with_values: Vec<Supply> = supplies.iter().filter(|supply| supply.has_values()).cloned().collect();
+        stock.add(&targets[number], &with_values);
     }
 
     let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters);
@@ -86,13 +85,13 @@ pub fn releases<T>(
     releases.targets
 }
 
-struct Releases<'a, T> {
+struct Releases<'a> {
     changes: &'a PathSet,
-    targets: Vec<Visited<T>>,
+    targets: Vec<Discovered>,
     by_name: FxHashMap<String, Vec<usize>>,
 }
 
-impl<T> Releases<'_, T> {
+impl Releases<'_> {
     /// Clusters that give helm the same share a target.
     fn add(&mut self, deployer: Arc<Deployer>, holder: &Placement, is_outside: bool) {
         let placement = Placement {
@@ -113,18 +112,10 @@ impl<T> Releases<'_, T> {
             None => {
                 let mut inputs = Inputs::default();
                 deployer.recipe.add_inputs(&mut inputs);
-                let edited = self.changes.iter().any(|path| !is_documentation(path) && inputs.contains(path));
+                let is_edited = self.changes.iter().any(|path| !is_documentation(path) && inputs.contains(path));
                 known.push(self.targets.len());
-                let (is_named, has_deployers, outcome) = (false, false, None);
-                self.targets.push(Visited {
-                    target,
-                    rows: vec![row],
-                    edited,
-                    is_named,
-                    has_deployers,
-                    is_outside,
-                    outcome,
-                });
+                let (rows, is_named, has_deployers) = (vec![row], false, false);
+                self.targets.push(Discovered { target, rows, is_edited, is_named, has_deployers, is_outside });
             }
         }
     }

@@ -8,10 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::Target;
 use super::sniff::{Sniffed, sniff};
-use crate::gitops::ListedCluster;
-use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, nearest};
+use crate::gitops::{DeployerId, ListedCluster};
+use crate::render::{GapKind, Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, nearest};
 use crate::source::{Source, SourceError, paths};
-use crate::text;
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -33,15 +32,14 @@ pub struct Former {
     pub folders: Vec<String>,
     /// Plain manifests.
     pub files: FxHashSet<String>,
-    /// It is of format 1, whose recordings follow neither ApplicationSets nor `substituteFrom`, and has one of them.
-    pub lacks_generated: bool,
+    /// The folders that deployed themselves, each with the object that did it.
+    pub roots: Vec<(String, DeployerId)>,
 }
 
 pub(super) struct Roots {
     pub targets: Vec<Target>,
-    pub notes: Vec<String>,
     /// Each file or folder, and why.
-    pub passed_over: Vec<(String, &'static str)>,
+    pub passed_over: Vec<(String, GapKind)>,
 }
 
 impl Request {
@@ -65,7 +63,6 @@ pub(super) struct FileList {
     pub kustomizations: Vec<String>,
     /// YAML and JSON files outside Helm charts.
     pub files: Vec<String>,
-    pub charts: FxHashSet<String>,
 }
 
 impl FileList {
@@ -101,7 +98,7 @@ impl FileList {
             list.sort();
             list.dedup();
         }
-        Ok(Self { charts, ..files_found })
+        Ok(files_found)
     }
 }
 
@@ -134,6 +131,20 @@ impl Claims {
     pub fn reads(&self, file: &str) -> bool {
         self.others.contains(file) || self.manifests.contains(file)
     }
+}
+
+/// Those of `files` that a kustomization of the repository reads. That of a component counts as such a file.
+pub fn read_by_kustomizations(
+    renderer: &Renderer,
+    files: &[String],
+    excludes: &GlobSet,
+) -> Result<Vec<String>, SourceError> {
+    let claims = Claims::of(renderer, &FileList::take(renderer, &[String::new()], excludes)?);
+    let is_read = |file: &&String| match KUSTOMIZATION_FILES.contains(&paths::file_name(file)) {
+        true => renderer.graph().links(paths::parent(file)).is_component,
+        false => claims.reads(file),
+    };
+    Ok(files.iter().filter(is_read).cloned().collect())
 }
 
 /// The targets that are neither named nor deployed by Flux or Argo CD. `taken` is what those others read.
@@ -207,16 +218,13 @@ pub(super) fn find_roots(
     targets.extend(
         folders.into_iter().map(|(folder, files)| target(&folder, Recipe::Manifests { files, searched: true })),
     );
-    let mut roots = Roots { targets, notes: Vec::new(), passed_over: Vec::new() };
-    for (all, each, paths) in [
-        ("components that no target lists", "no target lists this component", unreached),
-        ("templates that are no YAML until a tool fills them in", "it is a template", templates),
-        ("parts of manifests that nothing applies", "it is no whole manifest, and nothing applies it", fragments),
-    ] {
-        roots.notes.extend(passed_over(all, &paths));
-        roots.passed_over.extend(paths.into_iter().map(|path| (path, each)));
+    let mut passed_over = Vec::new();
+    for (why, paths) in
+        [(GapKind::UnlistedComponent, unreached), (GapKind::Template, templates), (GapKind::Fragment, fragments)]
+    {
+        passed_over.extend(paths.into_iter().map(|path| (path, why.clone())));
     }
-    roots
+    Roots { targets, passed_over }
 }
 
 fn add_to_folder(folders: &mut BTreeMap<String, Vec<String>>, path: &str) {
@@ -257,8 +265,4 @@ fn misnamed(renderer: &Renderer, files_found: &FileList, former: &Former) -> Vec
 
 fn holds_resources(source: &Source, path: &str) -> bool {
     source.read(path).is_ok_and(|file| sniff(&file) == Sniffed::Manifests)
-}
-
-pub(super) fn passed_over(what: &str, names: &[String]) -> Option<String> {
-    (!names.is_empty()).then(|| format!("Not checked, as {what}: {}", text::list(names, 3)))
 }

@@ -1,25 +1,25 @@
 //! Spares the usual pull request a second search.
 
-use super::Visited;
+use super::Discovered;
 use super::sniff::documents_mentioning;
 use crate::gitops;
-use crate::render::{Inputs, KUSTOMIZATION_FILES, Recipe, Renderer};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer};
 use crate::source::paths;
 
 /// Whether the earlier commit `base` is sure to have the `targets` of the work tree. That is so if no target is
 /// deployed, and the change edits what kustomizations read, but not which files they read.
-pub fn has_same_targets<T>(base: &Renderer, work: &Renderer, targets: &[Visited<T>]) -> bool {
+pub fn has_same_targets(base: &Renderer, work: &Renderer, targets: &[Discovered], changes: &PathSet) -> bool {
     let mut inputs = Inputs::default();
-    for Visited { target, edited, .. } in targets {
+    for Discovered { target, is_edited, .. } in targets {
         match &target.recipe {
             Recipe::Customized(_) => return false,
-            Recipe::Kustomization(_) if *edited => work.add_inputs(&target.recipe, &mut inputs),
-            _ if *edited => return false,
+            Recipe::Kustomization(_) if *is_edited => work.add_inputs(&target.recipe, &mut inputs),
+            _ if *is_edited => return false,
             _ => {}
         }
     }
     let words = [&gitops::GROUPS[..], &["fluxcd.io/", "builtin"]].concat();
-    for path in base.source().changed_paths() {
+    for path in changes.iter() {
         let is_ordinary = |side: &Renderer| {
             side.source().resolve(path).is_ok_and(|found| !found.is_folder && found.links.is_empty())
                 && documents_mentioning(side.source(), path, &words).is_empty()

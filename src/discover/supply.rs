@@ -8,15 +8,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::offers::{is_known, offers};
+use super::RootKind;
+use super::suppliers::suppliers;
 use super::walk::{Naming, Seat, Walked};
 use super::waves::{MAX_WAVES, Waves};
-use super::{RootKind, Visit};
 use crate::gitops::{Deployer, Remote};
-use crate::render::Resource;
 use crate::yaml::Node;
-
-const KINDS: [&str; 4] = ["ConfigMap", "Secret", "SealedSecret", "ExternalSecret"];
 
 /// The objects that may be read, by cluster.
 #[derive(Default)]
@@ -26,18 +23,18 @@ struct Stock<'a> {
     unplaced: Vec<&'a Node>,
 }
 
-impl<V: Visit> Waves<'_, V> {
+impl Waves<'_> {
     /// Returns the last walk, if that is still true.
     pub fn supply(&mut self) -> Option<Walked> {
         let mut deployers = self.found.vertices.iter().filter_map(|vertex| vertex.target.deployer.as_ref());
-        if self.request.former.lacks_generated || deployers.all(|deployer| deployer.needs().is_none()) {
+        if deployers.all(|deployer| deployer.needs().is_none()) {
             return None;
         }
-        let mut offers: FxHashMap<usize, Vec<Node>> = FxHashMap::default();
+        let mut supplies: FxHashMap<usize, Vec<Node>> = FxHashMap::default();
         for _ in 0..MAX_WAVES {
-            let walked = self.found.walk(self.renderer);
-            offers.extend(self.new_offers(&walked, &offers));
-            let stock = Stock::of(&walked, &offers);
+            let walked = self.walk();
+            supplies.extend(self.new_supplies(&walked, &supplies));
+            let stock = Stock::of(&walked, &supplies);
             let mut is_settled = true;
             for (seat, deployer) in &walked.readers {
                 let given = stock.for_reader(seat, deployer);
@@ -58,24 +55,26 @@ impl<V: Visit> Waves<'_, V> {
     }
 
     /// Renders the targets whose files mention what is needed, unless they are `known`.
-    fn new_offers(&self, walked: &Walked, known: &FxHashMap<usize, Vec<Node>>) -> Vec<(usize, Vec<Node>)> {
+    fn new_supplies(&self, walked: &Walked, known: &FxHashMap<usize, Vec<Node>>) -> Vec<(usize, Vec<Node>)> {
         let needs = walked.readers.iter().filter_map(|(_, deployer)| deployer.needs());
         let words: BTreeSet<String> = needs.flat_map(|needs| needs.words).collect();
-        let mut open: Vec<_> = self.found.vertices.iter().map(|vertex| &vertex.target.recipe).enumerate().collect();
+        let mut open: Vec<_> = self.found.vertices.iter().map(|vertex| &vertex.target).enumerate().collect();
         open.retain(|(number, _)| !walked.rows[*number].is_empty() && !known.contains_key(number));
-        let is_wanted = |resource: &Resource| is_known(resource) && KINDS.contains(&&*resource.id.kind);
-        let found = offers(self.renderer, self.visitor, open, &words, is_wanted).into_iter();
-        found.map(|(number, resources)| (number, resources.iter().map(|it| it.node.clone()).collect())).collect()
+        let mut found = Vec::new();
+        for (number, supplies) in suppliers(self.renderer, self.outlines, open, &words) {
+            found.push((number, supplies.iter().filter(|it| it.has_values()).map(|it| it.node.clone()).collect()));
+        }
+        found
     }
 }
 
 impl<'a> Stock<'a> {
-    fn of(walked: &'a Walked, offers: &'a FxHashMap<usize, Vec<Node>>) -> Self {
+    fn of(walked: &'a Walked, supplies: &'a FxHashMap<usize, Vec<Node>>) -> Self {
         let sets = walked.readers.iter().filter(|(_, deployer)| deployer.is_set());
         let with_sets: FxHashSet<&String> = sets.map(|(seat, _)| &seat.root).collect();
         let mut stock = Self::default();
         for (number, rows) in walked.rows.iter().enumerate() {
-            let Some(objects) = offers.get(&number) else { continue };
+            let Some(objects) = supplies.get(&number) else { continue };
             for at in rows.iter().map(|row| &row.placement) {
                 stock.by_cluster.entry((&at.root.path, at.remote.as_ref())).or_default().extend(objects);
                 let is_presumed = matches!(at.root.kind, RootKind::Plain | RootKind::Unlisted);

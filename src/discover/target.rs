@@ -15,6 +15,20 @@ pub struct Target {
     pub deployer: Option<Arc<Deployer>>,
 }
 
+/// A target with all the ways by which it reaches a cluster.
+#[derive(Clone)]
+pub struct Discovered {
+    pub target: Target,
+    /// Empty for a folder that a deployed target reads whole. It is kept for its name.
+    pub rows: Vec<Row>,
+    /// It reads one of the changed files.
+    pub is_edited: bool,
+    pub is_named: bool,
+    pub has_deployers: bool,
+    /// Its deploying object is in a file outside the search.
+    pub is_outside: bool,
+}
+
 /// A target in one cluster, by one deployer.
 #[derive(Clone)]
 pub struct Row {
@@ -22,8 +36,25 @@ pub struct Row {
     pub deployer: Option<Arc<Deployer>>,
     /// No other row deploys it.
     pub is_root: bool,
-    /// The other side of the pull request lacks it, or may render it otherwise.
-    pub changed: bool,
+    pub role: Role,
+}
+
+/// What a run does with a row. A search gives every row the first, and the other commit may show better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Target,
+    /// It is checked and not compared, since only the other commit lists its deploying object.
+    NotApplied,
+    /// It looks like a target only because what reads it is broken or gone on this side.
+    Covered,
+    /// The pull request adds its folder and does not list it.
+    Unlisted,
+    /// A release with the same inputs on both sides, which is not worth a run of helm.
+    UnchangedRelease,
+    /// The run is for some named files, and it reads none of them.
+    NotAskedFor,
+    /// Its path is missing, and its deployer seems not to be at work on this tree, for this reason.
+    Elsewhere(&'static str),
 }
 
 /// What a target deploys.
@@ -36,18 +67,30 @@ pub struct Output {
     pub objects: Arc<[Object]>,
 }
 
+impl Role {
+    pub fn is_checked(self) -> bool {
+        matches!(self, Self::Target | Self::NotApplied)
+    }
+}
+
+impl Discovered {
+    /// Those that the run checks.
+    pub fn checked_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.role.is_checked())
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.checked_rows().next().is_some()
+    }
+}
+
 impl Row {
     pub(super) fn new(placement: Placement, deployer: Option<Arc<Deployer>>, is_root: bool) -> Self {
-        Self { placement: Arc::new(placement), deployer, is_root, changed: false }
+        Self { placement: Arc::new(placement), deployer, is_root, role: Role::Target }
     }
 
     pub fn deployer(&self) -> Option<&Deployer> {
         self.deployer.as_deref()
-    }
-
-    /// Deployers that share a target may still differ in how they apply and prune.
-    pub fn delivery(&self, target: &Target) -> Delivery {
-        self.deployer.as_ref().map_or_else(|| target.delivery(), |deployer| deployer.delivery.clone())
     }
 }
 

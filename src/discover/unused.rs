@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::{Claims, FileList, has_in_comment};
 use super::sniff::{Sniffed, sniff};
-use crate::render::{Folder, Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization};
+use crate::render::{Folder, Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer, has_kustomization};
 use crate::source::{Source, SourceError, paths};
 
 /// The API groups of files that look like manifests, and that a tool finds by itself.
-const TOOLS: [&str; 6] = ["skaffold", "backstage.io", "kuttl.dev", "chainsaw.kyverno.io", "cli.kyverno.io", "kpt.dev"];
+pub const TOOLS: [&str; 6] =
+    ["skaffold", "backstage.io", "kuttl.dev", "chainsaw.kyverno.io", "cli.kyverno.io", "kpt.dev"];
 
 /// Something that a pull request adds without listing it, or stops listing.
 pub struct Unused {
@@ -69,11 +70,11 @@ impl<'a> Listings<'a> {
     }
 
     /// Whether unlisted files are the custom in `folder`, as among samples or an operator's scaffolding.
-    fn keeps_spares(&self, before: &Source, folder: &str) -> bool {
+    fn keeps_unlisted_files(&self, before: &Source, folder: &str) -> bool {
         let is_old = |file: &&String| paths::parent(file) == folder && before.is_file(file);
         let old: Vec<&String> = self.found.files.iter().filter(is_old).collect();
-        let spares = old.iter().filter(|file| self.lacks(file)).count();
-        spares >= 3 && spares * 4 >= old.len()
+        let unlisted = old.iter().filter(|file| self.lacks(file)).count();
+        unlisted >= 3 && unlisted * 4 >= old.len()
     }
 
     /// For each folder that has a kustomization or a listed file, the folder of one such kustomization.
@@ -165,9 +166,9 @@ pub fn unused_files(renderer: &Renderer, excludes: &GlobSet) -> Result<Vec<Strin
 }
 
 /// The files that each edited kustomization no longer lists, with its folder. A folder counts as its kustomization.
-fn dropped(base: &Renderer, head: &Renderer) -> BTreeMap<String, String> {
+fn dropped(base: &Renderer, head: &Renderer, changes: &PathSet) -> BTreeMap<String, String> {
     let mut dropped = BTreeMap::new();
-    for lister in base.source().changed_paths().filter(|path| is_kustomization(path)).map(paths::parent) {
+    for lister in changes.iter().filter(|path| is_kustomization(path)).map(paths::parent) {
         let [before, after] = [base, head].map(|side| {
             let links = side.graph().links(lister);
             let folders = links.includes.iter().filter_map(|(folder, _)| kustomization_of(head.source(), folder));
@@ -180,13 +181,17 @@ fn dropped(base: &Renderer, head: &Renderer) -> BTreeMap<String, String> {
 }
 
 /// What a pull request leaves unlisted. A deployer may still read it.
-pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Result<Vec<Unused>, SourceError> {
+pub fn newly_unused(
+    base: &Renderer,
+    head: &Renderer,
+    changes: &PathSet,
+    excludes: &GlobSet,
+) -> Result<Vec<Unused>, SourceError> {
     let (before, after) = (base.source(), head.source());
-    let changed =
-        || before.changed_paths().filter(|path| paths::has_manifest_extension(path) || is_kustomization(path));
+    let changed = || changes.iter().filter(|path| paths::has_manifest_extension(path) || is_kustomization(path));
     let added = changed().filter(|path| !before.is_file(path) && after.is_file(path));
     let mut suspects: BTreeMap<String, Option<String>> = added.map(|path| (path.to_owned(), None)).collect();
-    suspects.extend(dropped(base, head).into_iter().map(|(file, lister)| (file, Some(lister))));
+    suspects.extend(dropped(base, head, changes).into_iter().map(|(file, lister)| (file, Some(lister))));
     if suspects.is_empty() {
         return Ok(Vec::new());
     }
@@ -203,7 +208,7 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
     };
     let instructions = LazyCell::new(|| {
         let is_instructions = |path: &&str| [".md", ".mdx", ".sh", "Makefile"].iter().any(|end| path.ends_with(end));
-        Vec::from_iter(before.changed_paths().filter(is_instructions).filter_map(|path| after.read(path).ok()))
+        Vec::from_iter(changes.iter().filter(is_instructions).filter_map(|path| after.read(path).ok()))
     });
     let is_applied_by_hand = |file: &str| {
         let ending = paths::relative(file, paths::parent(paths::parent(file)));
@@ -219,7 +224,7 @@ pub fn newly_unused(base: &Renderer, head: &Renderer, excludes: &GlobSet) -> Res
         let lister = match former_lister {
             Some(lister) => Some(lister),
             None if has_moved_unlisted(&file) || !is_whole && is_applied_by_hand(&file) => None,
-            None if !is_whole && listings.keeps_spares(before, folder) => None,
+            None if !is_whole && listings.keeps_unlisted_files(before, folder) => None,
             None if !is_whole => listers.get(folder).copied().cloned(),
             // A component is on offer to whoever wants it.
             None if listings.had_files(before, folder) || head.graph().links(folder).is_component => None,

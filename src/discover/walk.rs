@@ -53,7 +53,7 @@ pub(super) struct Seat {
 }
 
 pub(super) struct Walked {
-    /// The rows of each target. One that has none is only a twin of another.
+    /// The rows of each target. One that has none is covered by another.
     pub rows: Vec<Vec<Row>>,
     /// The objects that read others from their cluster.
     pub readers: Vec<(Seat, Arc<Deployer>)>,
@@ -68,6 +68,8 @@ pub(super) struct Graph<'a> {
     pub synced: &'a [String],
     /// What objects deploy once they have read from their cluster.
     pub supplied: &'a FxHashMap<Seat, Edge>,
+    /// The folders that deployed themselves in the base commit, each with its object.
+    pub former_roots: &'a [(String, DeployerId)],
 }
 
 struct Walk<'a> {
@@ -94,8 +96,8 @@ impl Graph<'_> {
         }
         let plain: Vec<usize> =
             (0..self.vertices.len()).filter(|number| self.vertices[*number].target.deployer.is_none()).collect();
-        let twins = self.twins(&plain, |_| true);
-        for number in plain.iter().filter(|number| !twins.contains(number)) {
+        let covered = self.covered(&plain, |_| true);
+        for number in plain.iter().filter(|number| !covered.contains(number)) {
             walk.add_plain(*number, &rings);
         }
         for edge in self.written {
@@ -103,20 +105,23 @@ impl Graph<'_> {
                 walk.follow(edge, &Root { path: edge.deployer.file.clone(), kind: RootKind::Unlisted }, true);
             }
         }
-        // What made it a twin may itself have got no row.
-        let mut doubtful = Vec::from_iter(twins);
+        // The deployed target that covers a folder may have got no row itself, as when no root reaches its deployer.
+        let mut doubtful = Vec::from_iter(covered);
         doubtful.sort_unstable();
-        let twins = self.twins(&doubtful, |number| !walk.rows[number].is_empty());
-        for number in doubtful.into_iter().filter(|number| !twins.contains(number)) {
+        let covered = self.covered(&doubtful, |number| !walk.rows[number].is_empty());
+        for number in doubtful.into_iter().filter(|number| !covered.contains(number)) {
             walk.add_plain(number, &rings);
         }
         Walked { rows: walk.rows, readers: walk.readers }
     }
 
     /// Those of `plain` that a deployed target reads whole. A search finds such a folder if only a patch names it.
-    fn twins(&self, plain: &[usize], counts: impl Fn(usize) -> bool) -> FxHashSet<usize> {
+    fn covered(&self, plain: &[usize], counts: impl Fn(usize) -> bool) -> FxHashSet<usize> {
+        if plain.is_empty() {
+            return FxHashSet::default();
+        }
         let mut inputs = Inputs::default();
-        for (number, vertex) in self.vertices.iter().enumerate().filter(|_| !plain.is_empty()) {
+        for (number, vertex) in self.vertices.iter().enumerate() {
             if vertex.target.deployer.is_some() && !vertex.fails && counts(number) {
                 self.renderer.add_inputs(&vertex.target.recipe, &mut inputs);
             }
@@ -127,10 +132,10 @@ impl Graph<'_> {
         for (_, vertex) in self.vertices.iter().enumerate().filter(|(at, it)| is_generated(it) && counts(*at)) {
             self.renderer.add_inputs(&vertex.target.recipe, &mut generated);
         }
-        let is_twin = |Vertex { is_named, target, .. }: &Vertex| {
+        let is_covered = |Vertex { is_named, target, .. }: &Vertex| {
             !is_named && (inputs.cover(&target.recipe) || generated.overlap(&target.recipe))
         };
-        plain.iter().copied().filter(|number| is_twin(&self.vertices[*number])).collect()
+        plain.iter().copied().filter(|number| is_covered(&self.vertices[*number])).collect()
     }
 
     fn original(&self, number: usize) -> usize {
@@ -158,10 +163,13 @@ impl Graph<'_> {
     fn rings(&self) -> Vec<Edge> {
         let mut found = Vec::new();
         for (number, vertex) in self.vertices.iter().enumerate() {
-            let Some(deployer) = vertex.target.deployer.as_ref().filter(|_| vertex.fails || !vertex.edges.is_empty())
-            else {
+            let Some(deployer) = &vertex.target.deployer else { continue };
+            // A root that stops listing its own object is still applied by that object, which it then prunes.
+            let was_root =
+                self.former_roots.iter().any(|(folder, id)| *id == deployer.id && *folder == deployer.folder());
+            if !was_root && !vertex.fails && vertex.edges.is_empty() {
                 continue;
-            };
+            }
             if deployer.is_set() || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like)) {
                 continue;
             }
@@ -172,7 +180,7 @@ impl Graph<'_> {
             let back = own.or_else(|| below.iter().flat_map(|from| self.local_edges(*from)).find(|it| it.to == number));
             match back {
                 Some(edge) => found.push((edge.clone(), own.is_some(), reach)),
-                None if vertex.fails && self.would_deploy_itself(number, deployer) => {
+                None if was_root || vertex.fails && self.would_deploy_itself(number, deployer) => {
                     found.push((Edge { deployer: deployer.clone(), to: number }, true, reach));
                 }
                 None => {}

@@ -1,5 +1,6 @@
 //! A Flux `Kustomization`, or an Argo CD `Application` or `ApplicationSet`: a folder, what the object adds to it, and how it is applied.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -102,6 +103,12 @@ impl DeployerId {
     }
 }
 
+impl std::fmt::Display for DeployerId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.kind, self.name)
+    }
+}
+
 /// The folders that a deploying object names, in whichever repository.
 pub fn paths_of(object: &Node) -> Vec<String> {
     let written: Vec<&str> = if argo::is_application(object) {
@@ -112,6 +119,17 @@ pub fn paths_of(object: &Node) -> Vec<String> {
         vec![object.text_at(&["spec", "path"])]
     };
     written.into_iter().filter_map(|path| paths::join("", path)).collect()
+}
+
+/// The parts of a deploying object that name a folder, and for which none of `followed` stands.
+pub fn foreign_sources(object: &Node, followed: &[Deployer]) -> Vec<Node> {
+    if !argo::is_application(object) {
+        return if followed.is_empty() { Vec::from_iter(object.get("spec").cloned()) } else { Vec::new() };
+    }
+    // `settings` keeps the place of the source that it was taken from.
+    let is_followed = |source: &Node| followed.iter().any(|deployer| deployer.settings.origin == source.origin);
+    let with_path = argo::sources(object).iter().filter(|source| source.get("path").is_some());
+    with_path.filter(|source| !is_followed(source)).cloned().collect()
 }
 
 /// Whether a deploying object changes what any of its folders renders.
@@ -267,6 +285,18 @@ impl Deployer {
             && self.delivery.pinned_to() == other.delivery.pinned_to()
             && self.recipe.folder.path == other.recipe.folder.path
             && self.is_like(other)
+    }
+
+    /// The trees that its settings were taken from. Their origins tell which files bear on it.
+    pub fn written(&self) -> impl Iterator<Item = &Node> {
+        [&self.object, &self.settings, &self.variation].into_iter().chain(&self.given)
+    }
+
+    /// The files in which any of that is written.
+    pub fn files(&self) -> BTreeSet<String> {
+        let mut files = self.recipe.folder.source().files().paths_in(self.written());
+        files.insert(self.file.clone());
+        files
     }
 
     fn gathered(&self) -> impl Iterator<Item = &String> {

@@ -90,11 +90,6 @@ impl Mask {
         Self { rules: config.0.clone(), ..Self::default() }
     }
 
-    /// One with the same rules that knows no value yet.
-    pub fn blank_copy(&self) -> Self {
-        Self { rules: self.rules.clone(), ..Self::default() }
-    }
-
     fn structure(&self) -> Structure<'_> {
         Structure::new(&self.rules)
     }

@@ -7,8 +7,9 @@ use super::field_tables::{Additions, FieldTables};
 use super::fields::Word;
 use super::finish::merge_repeated_annotations;
 use super::folder::{Folder, Inherited};
+use super::gap::{Gap, GapKind};
 use super::kustomization::Kustomization;
-use super::log::{Layer, Scope, Search, SearchMiss, Skip};
+use super::log::{Layer, LeftOut, Scope, Search, SearchMiss};
 use super::provenance::Provenance;
 use super::recovery::{Loss, ends_the_build};
 use super::renderer::Renderer;
@@ -130,9 +131,13 @@ impl<'r> Build<'r> {
         }
     }
 
-    pub fn skip(&mut self, at: Origin, reason: String, remedy: &'static str) {
+    pub fn skip(&mut self, at: Origin, kind: GapKind) {
         self.layer.partial = true;
-        self.layer.skips.push(Skip { at, reason, remedy, identity: None });
+        self.layer.skips.push(kind.at(at));
+    }
+
+    pub fn leave_out(&mut self, document: &Node, gap: Gap) {
+        self.layer.left_out.push(LeftOut { gap, document: document.clone() });
     }
 
     /// Logs what an entry found. Among resources that are not all known, or among none, it misses nothing.

@@ -6,6 +6,7 @@ use super::build::Build;
 use super::error::{Cause, RenderError, Result};
 use super::fields::Word;
 use super::folder::{Folder, kustomization_file};
+use super::gap::{Gap, GapKind};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
@@ -44,17 +45,13 @@ pub enum Method {
     Manifests(PlainFiles),
     Made(Made),
     Helm(Box<Release>),
-    Skip {
-        reason: String,
-        remedy: &'static str,
-    },
+    Skip(GapKind),
 }
 
 /// Objects that the deployer makes itself.
 pub struct Made {
     pub objects: Vec<Node>,
-    /// Each with its place, and what would help.
-    pub skips: Vec<(Origin, String, &'static str)>,
+    pub skips: Vec<Gap>,
     pub failure: Option<RenderError>,
     /// Those that it has read.
     pub files: Vec<String>,
@@ -141,7 +138,7 @@ impl Customized {
 
     /// Whether what it leaves out has nothing to do with kustomizations.
     pub fn is_skipped(&self) -> bool {
-        matches!(self.method, Ok(Method::Skip { .. } | Method::Made(_) | Method::Helm(_)))
+        matches!(self.method, Ok(Method::Skip(_) | Method::Made(_) | Method::Helm(_)))
     }
 
     pub fn add_inputs(&self, inputs: &mut Inputs) {
@@ -158,7 +155,7 @@ impl Customized {
             }
             Ok(Method::Manifests(plain)) => inputs.files.extend(plain.files.iter().cloned()),
             Ok(Method::Helm(release)) => inputs.watched.extend(release.chart_folders()),
-            Ok(Method::Skip { .. } | Method::Made(_)) | Err(_) => {}
+            Ok(Method::Skip(_) | Method::Made(_)) | Err(_) => {}
         }
     }
 
@@ -183,11 +180,11 @@ impl Customized {
 
     fn carry_out(&self, build: &mut Build<'_>, notes: &mut Vec<(Origin, String)>) -> Result<Option<Kustomization>> {
         match self.method.as_ref().map_err(Clone::clone)? {
-            Method::Skip { reason, remedy } => build.skip(self.origin, reason.clone(), remedy),
+            Method::Skip(kind) => build.skip(self.origin, kind.clone()),
             Method::Helm(release) => release.render(build, self.origin, notes)?,
             Method::Made(made) => {
-                for (at, reason, remedy) in &made.skips {
-                    build.skip(*at, reason.clone(), remedy);
+                for gap in &made.skips {
+                    build.skip(gap.at, gap.kind.clone());
                 }
                 for object in &made.objects {
                     let resource = Resource::new(object.clone(), build.resources.schema());
@@ -200,8 +197,8 @@ impl Customized {
                     build.attempt(Loss::Resources, |build| {
                         let file = self.folder.source().read(path)?;
                         if (plain.holds_manifests)(path, &file)? {
-                            notes.extend(other_documents(&file)?);
-                            build.add_plain(&file, true, plain.is_named_when_applied, notes)?;
+                            leave_out_other_documents(build, &file)?;
+                            build.add_plain(&file, true, plain.is_named_when_applied)?;
                         }
                         Ok(())
                     })?;
@@ -240,17 +237,15 @@ impl Customized {
     }
 }
 
-/// A note for each that has a `kind` and is no manifest. Whether it stops the deployer is up to that one's settings.
-fn other_documents(file: &File) -> Result<Vec<(Origin, String)>> {
-    let roots = file.documents()?.iter().map(|document| &document.root);
-    let is_other = |root: &&Node| !is_manifest(root) && !is_near_manifest(root) && root.get("items").is_none();
-    let note = |kind: &Node| {
-        (
-            kind.origin,
-            format!("this {} is no manifest and is not compared, but its deployer tries to apply it", kind.text()),
-        )
-    };
-    Ok(roots.filter(is_other).filter_map(|root| root.get("kind")).map(note).collect())
+/// Those that have a `kind` and are no manifests. Whether one stops the deployer is up to the deployer's settings.
+fn leave_out_other_documents(build: &mut Build<'_>, file: &File) -> Result<()> {
+    for root in file.documents()?.iter().map(|document| &document.root) {
+        let Some(kind) = root.get("kind") else { continue };
+        if !is_manifest(root) && !is_near_manifest(root) && root.get("items").is_none() {
+            build.leave_out(root, GapKind::NoManifest(kind.text().to_owned()).at(kind.origin));
+        }
+    }
+    Ok(())
 }
 
 /// The additions edit the folder's own kustomization, so a prefix takes the place of the folder's.

@@ -1,5 +1,7 @@
 //! Which files a recipe reads, and whether a change touches one.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::graph::Links;
@@ -45,6 +47,7 @@ impl Inputs {
 #[derive(Default)]
 pub struct PathSet {
     files: FxHashSet<String>,
+    sorted: BTreeSet<String>,
     files_and_folders: FxHashSet<String>,
     kustomizations: FxHashSet<String>,
     /// Whether each folder reaches one of them, by the address of its graph.
@@ -56,6 +59,7 @@ impl PathSet {
         let mut changes = Self::default();
         for path in paths {
             changes.files.insert(path.to_owned());
+            changes.sorted.insert(path.to_owned());
             changes.files_and_folders.extend(paths::ancestors(path).map(str::to_owned));
             if FILE_NAMES.contains(&paths::file_name(path)) {
                 changes.kustomizations.insert(paths::parent(path).to_owned());
@@ -76,8 +80,32 @@ impl PathSet {
         }
     }
 
+    /// Sorted.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(String::as_str)
+        self.sorted.iter().map(String::as_str)
+    }
+
+    /// Those that are `path`, or lie below it.
+    pub fn within<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a str> {
+        let alike = self.sorted.range(path.to_owned()..).take_while(move |other| other.starts_with(path));
+        alike.map(String::as_str).filter(move |other| paths::is_within(other, path))
+    }
+
+    /// Those that are among `inputs`. It takes as long as the inputs are, however many paths this set has.
+    pub fn among(&self, inputs: &Inputs) -> BTreeSet<&str> {
+        let mut found = BTreeSet::new();
+        for folder in inputs.folders.intersection(&self.kustomizations) {
+            found.extend(FILE_NAMES.iter().filter_map(|name| self.get(&paths::child(folder, name))));
+        }
+        found.extend(inputs.files.iter().filter_map(|file| self.get(file)));
+        for path in &inputs.watched {
+            found.extend(self.within(path));
+        }
+        found
+    }
+
+    pub fn get(&self, path: &str) -> Option<&str> {
+        self.files.get(path).map(String::as_str)
     }
 
     pub fn any_within(&self, folder: &str) -> bool {
@@ -86,7 +114,7 @@ impl PathSet {
 
     pub fn any_directly_in(&self, folder: &str) -> bool {
         self.any_within(folder)
-            && self.files.iter().any(|file| paths::parent(file) == folder && paths::has_manifest_extension(file))
+            && self.within(folder).any(|file| paths::parent(file) == folder && paths::has_manifest_extension(file))
     }
 
     pub fn touches_inputs(&self, inputs: &Inputs) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::gap::Gap;
 use super::{Inflation, KustomizeId, RenderError, Resource, Selector};
 use crate::patch::Journal;
 use crate::yaml::{Node, Origin, Text};
@@ -20,7 +21,8 @@ pub struct Layer {
     pub failure: Option<RenderError>,
     /// What stops the deployer, though the build went on without it.
     pub obstacle: Option<RenderError>,
-    pub skips: Vec<Skip>,
+    pub skips: Vec<Gap>,
+    pub left_out: Vec<LeftOut>,
     pub charts: Vec<Arc<Inflation>>,
     pub undefined_variables: Vec<UndefinedVariable>,
     /// Some resources are unknown, because this layer or a base has a skip.
@@ -132,14 +134,11 @@ pub enum SearchMiss {
     },
 }
 
-/// Something that was left out, because it needs a flag or a plugin.
+/// A document that is applied, and that no comparison can follow.
 #[derive(Clone, Debug)]
-pub struct Skip {
-    pub at: Origin,
-    pub reason: String,
-    pub remedy: &'static str,
-    /// What its finding is known by, if not by the remedy.
-    pub identity: Option<&'static str>,
+pub struct LeftOut {
+    pub gap: Gap,
+    pub document: Node,
 }
 
 /// One for which a deployer has put an empty string.

@@ -8,6 +8,7 @@ mod field_tables;
 mod fields;
 mod finish;
 mod folder;
+mod gap;
 mod generate;
 mod graph;
 mod inputs;
@@ -35,19 +36,21 @@ pub use error::{Cause, RenderError, Result};
 pub use field_spec::FieldSpec;
 pub use fields::{Fields, Strictness, Word, nearest};
 pub use folder::{Folder, Repository, has_kustomization};
+pub use gap::{Explanation, Gap, GapKind, Remedy};
 pub use inputs::{Inputs, PathSet};
 pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
 pub use label_selector::LabelSelector;
 pub use lineage::Version;
-pub use log::{Act, Author, Edit, Layer, Role, Scope, Search, SearchMiss, Selection, Touch, UndefinedVariable};
+pub use log::{
+    Act, Author, Edit, Layer, LeftOut, Role, Scope, Search, SearchMiss, Selection, Touch, UndefinedVariable,
+};
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;
 #[cfg(fuzzing)]
 pub use release::named_in;
 pub use release::{
-    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, RANDOM, Release, Setting, Values, ValuesFile,
-    overlay as overlay_values,
+    CRD_MARK, ChartSource, Inflation, RANDOM, Release, Setting, Values, ValuesFile, overlay as overlay_values,
 };
 pub use renderer::{Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};

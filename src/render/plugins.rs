@@ -6,6 +6,7 @@ use super::build::{Build, Site};
 use super::error::{Cause, RenderError, Result};
 use super::field_spec::FieldSpec;
 use super::fields::{Fields, Strictness, Word};
+use super::gap::GapKind;
 use super::generate::{Chart, Generator, KeyValues};
 use super::manifests;
 use super::provenance::Provenance;
@@ -58,12 +59,7 @@ fn run_all(build: &mut Build<'_>, site: &Site, entries: &[Word], run: Runner) ->
                     build.note_failure(Cause::Source(error).at(entry.origin));
                 }
             }
-            let reason = format!("{} is an exec or container plugin, which patchlint never runs", config.id);
-            build.skip(
-                config.declared_at(),
-                reason,
-                "pipe kustomize's output in: `kustomize build DIR | patchlint check -`",
-            );
+            build.skip(config.declared_at(), GapKind::KustomizePlugin(config.id.to_string()));
             continue;
         }
         let provenance =

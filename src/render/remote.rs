@@ -9,12 +9,12 @@ use super::build::Build;
 use super::error::{Cause, Result};
 use super::fields::Word;
 use super::folder::{Folder, Repository};
+use super::gap::{Explanation, GapKind};
 use super::renderer::{Options, Renderer};
 use crate::source::{File, Git, HostRefused, OnceMap, Source, choose_tls_provider, paths, process, read_limited};
 use crate::text::{root_cause, without_credentials};
 use crate::yaml::Origin;
 
-const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from the cache";
 const MAX_SUBMODULE_DEPTH: usize = 20;
 
 #[derive(Default)]
@@ -159,16 +159,18 @@ impl GitUrl {
 }
 
 /// Notes a skip unless the address is in the cache under `key`, or may be fetched.
-fn can_be_had(build: &mut Build<'_>, address: &str, key: &str, what: &str, at: Origin) -> bool {
+fn can_be_had(build: &mut Build<'_>, address: &str, key: &str, what: &'static str, at: Origin) -> bool {
     let options = &build.renderer.options;
-    let subject = format!("{} is a remote {what}", without_credentials(address));
-    let (reason, remedy) = match options.hosts.check_address(address) {
+    let remote = GapKind::Remote { address: without_credentials(address), what };
+    let gap = match options.hosts.check_address(address) {
         Ok(()) if options.allow_remote => return true,
         _ if options.cache.contains(key) && !options.cache.refreshes() => return true,
-        Err(refused) if options.allow_remote => (format!("{subject}, and {refused}"), HostRefused::REMEDY),
-        _ => (subject, REMEDY),
+        Err(refused) if options.allow_remote => {
+            GapKind::Fetch(Explanation::new(format!("{}, and {refused}", remote.reason()), HostRefused::REMEDY))
+        }
+        _ => remote,
     };
-    build.skip(at, reason, remedy);
+    build.skip(at, gap);
     false
 }
 

@@ -7,9 +7,10 @@ use super::build::{Build, Site};
 use super::error::{RenderError, Result};
 use super::finish::finish;
 use super::folder::{Folder, Repository};
+use super::gap::{Gap, GapKind};
 use super::graph::Graph;
 use super::kustomization::Kustomization;
-use super::log::{Edit, Layer, Scope, Skip};
+use super::log::{Edit, Layer, LeftOut, Scope};
 use super::manifests::{is_manifest, is_near_manifest};
 use super::recipe::Recipe;
 use super::recovery::Loss;
@@ -51,14 +52,18 @@ pub struct Rendered {
     pub failure: Option<RenderError>,
     /// Every step was at least tried, so the resources have their final names.
     pub is_finished: bool,
-    /// What was left out of plain manifests, each with its place.
+    /// What a reader should know of it, each with its place.
     pub notes: Vec<(Origin, String)>,
 }
 
 impl Rendered {
-    pub(super) fn skips(&self) -> impl Iterator<Item = &Skip> {
+    pub fn skips(&self) -> impl Iterator<Item = &Gap> {
         let layers = if self.layer.partial { self.layer.all() } else { Vec::new() };
         layers.into_iter().flat_map(|layer| &layer.skips)
+    }
+
+    pub fn left_out(&self) -> Vec<LeftOut> {
+        self.layer.all().into_iter().flat_map(|layer| &layer.left_out).cloned().collect()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -73,7 +78,9 @@ impl Rendered {
     pub fn problem(&self) -> Option<(Origin, String)> {
         match &self.failure {
             Some(failure) => Some((failure.at, failure.to_string())),
-            None => self.skips().next().map(|skip| (skip.at, format!("{}; {}", skip.reason, skip.remedy))),
+            None => {
+                self.skips().next().map(|skip| (skip.at, format!("{}; {}", skip.kind.reason(), skip.kind.remedy())))
+            }
         }
     }
 
@@ -110,16 +117,11 @@ impl Renderer {
         }
     }
 
-    /// A renderer for `source`, an earlier commit, that reuses what this one knows of unchanged folders.
+    /// A renderer for `source`, an earlier commit or an edited tree, that reuses what this one knows of unchanged folders.
     pub fn at_commit(&self, source: Arc<Source>) -> Self {
         let earlier = Self::new(source, self.options.clone());
         earlier.repository.graph.inherit_from(&self.repository.graph);
         earlier
-    }
-
-    /// One with the same options for another tree.
-    pub fn over(&self, source: Arc<Source>) -> Self {
-        Self::new(source, self.options.clone())
     }
 
     pub fn runs_helm(&self) -> bool {
@@ -209,10 +211,10 @@ impl Renderer {
             Recipe::Customized(customized) => return customized.render(build, notes),
             Recipe::Manifests { files, searched } => {
                 for path in files {
-                    build.add_plain_file(self.source(), path, *searched, notes)?;
+                    build.add_plain_file(self.source(), path, *searched)?;
                 }
             }
-            Recipe::StandardInput(file) => build.add_plain(file, false, |_| false, notes)?,
+            Recipe::StandardInput(file) => build.add_plain(file, false, |_| false)?,
             Recipe::PatchSet { bases, patches } => {
                 for base in bases {
                     let rendered = self.render(base);
@@ -253,14 +255,8 @@ impl Build<'_> {
         finish(self, kustomization, &folder.path)
     }
 
-    fn add_plain_file(
-        &mut self,
-        source: &Source,
-        path: &str,
-        searched: bool,
-        notes: &mut Vec<(Origin, String)>,
-    ) -> Result<()> {
-        self.attempt(Loss::Resources, |build| build.add_plain(&*source.read(path)?, searched, |_| false, notes))
+    fn add_plain_file(&mut self, source: &Source, path: &str, searched: bool) -> Result<()> {
+        self.attempt(Loss::Resources, |build| build.add_plain(&*source.read(path)?, searched, |_| false))
     }
 
     /// Adds manifests as `kubectl apply -f` reads them.
@@ -269,9 +265,8 @@ impl Build<'_> {
         file: &File,
         searched: bool,
         is_named_when_applied: fn(&Node) -> bool,
-        notes: &mut Vec<(Origin, String)>,
     ) -> Result<()> {
-        self.add_as_applied(file.documents()?.to_vec(), searched, is_named_when_applied, notes)
+        self.add_as_applied(file.documents()?.to_vec(), searched, is_named_when_applied)
     }
 
     pub(super) fn add_as_applied(
@@ -279,7 +274,6 @@ impl Build<'_> {
         mut queue: Vec<Document>,
         searched: bool,
         is_named_when_applied: fn(&Node) -> bool,
-        notes: &mut Vec<(Origin, String)>,
     ) -> Result<()> {
         queue.reverse();
         while let Some(document) = queue.pop() {
@@ -293,10 +287,7 @@ impl Build<'_> {
             }
             let stem = root.at(&["metadata", "generateName"]).filter(|_| root.at(&["metadata", "name"]).is_none());
             if stem.is_some() && !is_named_when_applied(root) {
-                notes.push((
-                    root.origin,
-                    "a resource with `generateName` has no identity, so it is not compared".to_owned(),
-                ));
+                self.leave_out(root, GapKind::NoIdentity.at(root.origin));
                 continue;
             }
             let name = if stem.is_some() { "metadata.generateName" } else { "metadata.name" };
@@ -309,13 +300,8 @@ impl Build<'_> {
             let resource = self.new_resource(Document { root: root.as_yaml_1_1(), ..document.clone() }, None);
             for slot in self.resources.known_as(&resource.id) {
                 let is_same = |it: &&Arc<Resource>| text_of(&it.node, name) == text_of(root, name);
-                let Some(earlier) = self.resources.get(slot).filter(is_same).map(|it| it.declared_at()) else {
-                    continue;
-                };
-                notes.push((
-                    earlier,
-                    format!("{} is defined again later in this target, and only the last is compared", resource.id),
-                ));
+                let Some(earlier) = self.resources.get(slot).filter(is_same).cloned() else { continue };
+                self.leave_out(&earlier.node, GapKind::DefinedAgain(resource.id.to_string()).at(earlier.declared_at()));
                 self.resources.remove(slot);
             }
             self.resources.add_unchecked(Arc::new(resource), root.origin)?;

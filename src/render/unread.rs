@@ -1,16 +1,14 @@
 //! What a render left out or failed on, and which files bear on that.
 
 use super::kustomization::FILE_NAMES;
-use super::{Inputs, Recipe, RenderError, Rendered, Renderer};
+use super::{Gap, Inputs, Recipe, RenderError, Rendered, Renderer};
 use crate::source::paths;
-use crate::yaml::Origin;
 
 /// The part of a target that is not known. Empty for one that rendered whole.
 #[derive(Default)]
 pub struct Unread {
     pub failures: Vec<RenderError>,
-    /// Each with its place, and what would help.
-    pub skips: Vec<(Origin, String, &'static str)>,
+    pub skips: Vec<Gap>,
     /// The files whose effect is not known in full.
     pub inputs: Inputs,
 }
@@ -18,7 +16,7 @@ pub struct Unread {
 impl Renderer {
     pub fn unread(&self, recipe: &Recipe, rendered: &Rendered) -> Unread {
         let mut unread = Unread::default();
-        unread.skips.extend(rendered.skips().map(|skip| (skip.at, skip.reason.clone(), skip.remedy)));
+        unread.skips.extend(rendered.skips().cloned());
         let layers = rendered.layer.all();
         for layer in &layers {
             let of_patches = layer.acts.iter().filter_map(|act| act.failure.as_ref());

@@ -2,46 +2,54 @@
 
 use rayon::prelude::*;
 
-use super::{Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text};
-use crate::analysis::{self, Analysis, FindingGroup, Workspace};
+use super::{
+    ChangedFile, Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text,
+};
+use crate::analysis::{Analysis, FindingGroup, Workspace, account};
 use crate::commands::fixing::{Fix, Offers};
 use crate::mask::Excerpts;
+use crate::render::Remedy;
 use crate::rules::Label;
 
 const NAMED_SUBJECTS: usize = 3;
 
 impl Report {
-    pub fn of(analysis: &Analysis, offers: &Offers, workspace: &Workspace) -> Self {
-        let (mut targets, inputs_changed) = (Vec::new(), analysis.inputs_changed);
-        for (visited, result) in analysis.head().results() {
-            for placement in visited.rows.iter().map(|row| &row.placement) {
+    pub fn of(analysis: &Analysis<'_>, offers: &Offers) -> Self {
+        let (workspace, clusters, ledger) = (analysis.workspace, &analysis.compared.clusters, &analysis.ledger);
+        let (mut targets, has_base) = (Vec::new(), analysis.run.base.is_some());
+        for (evaluated, outcome) in analysis.run.head.results() {
+            for placement in evaluated.checked_rows().map(|row| &row.placement) {
                 targets.push(Target {
-                    path: visited.target.name.clone(),
-                    cluster: analysis.clusters.name(placement).map(str::to_owned),
+                    path: evaluated.target.name.clone(),
+                    cluster: clusters.name(placement).map(str::to_owned),
                     deployed_by: placement.deployed_by.as_ref().map(|by| by.id.clone()),
-                    status: result.status,
-                    reason: result.reason(workspace.files()),
-                    resources: result.resources,
-                    edited: inputs_changed.map(|_| visited.edited),
+                    status: outcome.status(),
+                    reason: outcome.summary.reason(workspace.files()),
+                    resources: outcome.summary.resources,
+                    edited: if has_base { Some(evaluated.is_edited) } else { None },
                 });
             }
         }
-        let mut notes = analysis.notes.clone();
+        let (mut notes, repository_notes) = analysis.notes();
         if offers.untried > 0 {
             let findings = text::count(offers.untried, "finding");
             notes.push(format!("Fixes were not tried for {findings}; --fix-diff has no limit."));
         }
+        let files = ledger.files.iter().map(|(path, outcome)| ChangedFile { path: path.clone(), outcome: *outcome });
         Self {
             targets,
-            changes: changes::changes(&analysis.plan, &analysis.clusters, workspace),
-            unapplied: changes::unapplied(&analysis.plan, &analysis.clusters),
+            changes: changes::changes(analysis.plan(), clusters, workspace),
+            unapplied: changes::unapplied(analysis.plan(), clusters),
             releases: releases::of(analysis),
-            baseline: analysis.baseline.clone(),
-            allowed: analysis.allowed,
+            baseline: analysis.baseline().cloned(),
+            allowed: analysis.judged.allowed,
             notes,
-            unchecked: analysis.unchecked.iter().map(unchecked).collect(),
-            inputs_changed,
-            ..Self::of_findings(&analysis.findings, offers, workspace)
+            repository_notes,
+            loosening: workspace.loosening.clone(),
+            files: if has_base { Some(files.collect()) } else { None },
+            unchecked: ledger.unchecked.iter().map(unchecked).collect(),
+            inputs_changed: analysis.inputs_changed(),
+            ..Self::of_findings(analysis.findings(), offers, workspace)
         }
     }
 
@@ -61,11 +69,15 @@ impl Report {
     }
 }
 
-fn unchecked(edit: &analysis::Unchecked) -> Unchecked {
+fn unchecked(edit: &account::Unchecked) -> Unchecked {
     Unchecked {
         path: edit.path.clone(),
         reason: edit.reason.clone(),
-        remedy: edit.remedy.clone(),
+        remedy: edit.gap.remedy().to_string(),
+        flag: match edit.gap.remedy() {
+            Remedy::Flag(flag) => Some(flag.to_owned()),
+            Remedy::Advice(_) => None,
+        },
         targets: Vec::from_iter(edit.targets.clone()),
     }
 }

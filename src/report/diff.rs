@@ -20,8 +20,8 @@ pub fn has_changes(plan: &Plan) -> bool {
 }
 
 /// A line for what the controller will not do.
-pub fn unapplied_lines(analysis: &Analysis) -> Vec<String> {
-    let all = super::changes::unapplied(&analysis.plan, &analysis.clusters);
+pub fn unapplied_lines(analysis: &Analysis<'_>) -> Vec<String> {
+    let all = super::changes::unapplied(analysis.plan(), &analysis.compared.clusters);
     let mut lines = Vec::new();
     for ((target, asked, reason), members) in gather(all.iter().map(|it| ((&it.target, it.asked, &it.reason), it))) {
         let names = distinct(members.iter().map(|it| format!("{}/{}", it.kind, it.name))).join(", ");
@@ -34,7 +34,7 @@ pub fn unapplied_lines(analysis: &Analysis) -> Vec<String> {
 }
 
 /// A line for each release, since a diff shows neither its version nor that pods restart.
-pub fn release_lines(analysis: &Analysis) -> Vec<String> {
+pub fn release_lines(analysis: &Analysis<'_>) -> Vec<String> {
     let report = Report { releases: releases::of(analysis), ..Report::default() };
     let line = |chapter: &Chapter| {
         let heading = chapter.heading(usize::MAX, str::to_owned)?;
@@ -55,11 +55,11 @@ pub fn finding_lines(findings: &[FindingGroup], mask: &Mask) -> Vec<String> {
     lines
 }
 
-fn cluster<'a>(planned: &Planned, analysis: &'a Analysis) -> Option<&'a str> {
-    analysis.clusters.name(planned.placement.as_ref()?)
+fn cluster<'a>(planned: &Planned, analysis: &'a Analysis<'_>) -> Option<&'a str> {
+    analysis.compared.clusters.name(planned.placement.as_ref()?)
 }
 
-pub fn unified(analysis: &Analysis, mask: &Mask) -> String {
+pub fn unified(analysis: &Analysis<'_>, mask: &Mask) -> String {
     let one = |(planned, action): (&Planned, Action)| {
         let id = &planned.id;
         let parts = [&*planned.target, &id.kind, &id.namespace, &id.name];
@@ -75,14 +75,14 @@ pub fn unified(analysis: &Analysis, mask: &Mask) -> String {
         let hunks = planned.view(mask).hunks();
         heading.iter().map(String::as_str).chain(hunks.lines()).map(|line| text::line(line) + "\n").collect::<String>()
     };
-    listed(&analysis.plan).map(one).collect()
+    listed(analysis.plan()).map(one).collect()
 }
 
 /// Folded references are listed too: each needs its own patch.
-pub fn requests(analysis: &Analysis, mask: &Mask) -> String {
+pub fn requests(analysis: &Analysis<'_>, mask: &Mask) -> String {
     let mut entries = Vec::new();
-    for planned in analysis.plan.resources.iter().filter(|planned| planned.action.is_some()) {
-        let request = planned.request(&analysis.config, mask);
+    for planned in analysis.plan().resources.iter().filter(|planned| planned.action.is_some()) {
+        let request = planned.request(analysis.config(), mask);
         let mut entry = json!({
             "target": planned.target,
             "cluster": cluster(planned, analysis),

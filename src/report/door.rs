@@ -9,11 +9,11 @@ use super::Report;
 use crate::analysis::{Analysis, FindingGroup, Workspace};
 use crate::commands::fixing::Offers;
 use crate::mask::Mask;
-use crate::source::paths;
+use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const SPARED: [&str; 19] = [
+const SPARED: [&str; 21] = [
     "action",
     "apiVersion",
     "asked",
@@ -22,9 +22,11 @@ const SPARED: [&str; 19] = [
     "cluster",
     "file",
     "fingerprint",
+    "flag",
     "kind",
     "name",
     "namespace",
+    "outcome",
     "path",
     "restarts",
     "rule",
@@ -38,18 +40,18 @@ const SPARED: [&str; 19] = [
 const PASSED: [&str; 4] = ["before", "after", "diff", "excerpt"];
 
 /// Completes the mask. Call it after the analysis, and before anything is put into words.
-pub fn prepare(analysis: &Analysis, workspace: &Workspace) {
-    let planned = &analysis.plan.resources;
+pub fn prepare(analysis: &Analysis<'_>) {
+    let (workspace, planned) = (analysis.workspace, &analysis.plan().resources);
     planned.iter().for_each(|planned| planned.tell_secrets(&workspace.mask));
-    analysis.head().conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
-    prepare_findings(&analysis.findings, workspace);
+    analysis.run.head.conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
+    prepare_findings(analysis.findings(), workspace, analysis.source());
     workspace.mask.spare(planned.iter().map(|it| it.target.as_str()));
     planned.iter().for_each(|it| workspace.mask.spare_names_in(&it.manifest));
 }
 
-fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace) {
+fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace, source: &Source) {
     let (mask, files) = (&workspace.mask, workspace.files());
-    mask.survey(&workspace.source);
+    mask.survey(source);
     mask.spare(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
     let labels = findings.iter().flat_map(|group| &group.diagnostic.labels);
     let quoted: BTreeSet<FileId> = labels.map(|label| files.shown(label.origin).file).collect();
@@ -61,14 +63,19 @@ fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace) {
 }
 
 /// The report of an analysis, fit to leave.
-pub fn report(analysis: &Analysis, offers: &Offers, workspace: &Workspace) -> serde_json::Result<Report> {
-    prepare(analysis, workspace);
-    pass(Report::of(analysis, offers, workspace), &workspace.mask)
+pub fn report(analysis: &Analysis<'_>, offers: &Offers) -> serde_json::Result<Report> {
+    prepare(analysis);
+    let report = pass(Report::of(analysis, offers), &analysis.workspace.mask)?;
+    // Only now are the reasons free of secrets.
+    for edit in &report.unchecked {
+        tracing::debug!(file = edit.path, "unchecked: {}", edit.reason);
+    }
+    Ok(report)
 }
 
 /// The report of findings alone, fit to leave.
 pub fn findings(findings: &[FindingGroup], workspace: &Workspace) -> serde_json::Result<Report> {
-    prepare_findings(findings, workspace);
+    prepare_findings(findings, workspace, &workspace.source);
     pass(Report::of_findings(findings, &Offers::default(), workspace), &workspace.mask)
 }
 

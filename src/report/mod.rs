@@ -13,7 +13,7 @@ pub mod human;
 pub mod json;
 pub mod markdown;
 mod model;
-mod overview;
+pub mod overview;
 pub mod recording;
 mod releases;
 pub mod sarif;

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::analysis::Status;
+pub use crate::analysis::account::FileOutcome;
 pub use crate::gitops::DeployerId;
 pub use crate::plan::Action;
 pub use crate::rules::Severity;
@@ -30,13 +31,22 @@ pub struct Report {
     /// How many findings `# patchlint: allow` comments silenced.
     #[serde(default)]
     pub allowed: usize,
-    /// What could not be compared or judged.
+    /// What else a reader should know of the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// With a base, the notes on what the pull request does not touch. A comment leaves them to the job summary.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repository_notes: Vec<String>,
+    /// That of the notes which says how the pull request loosens the configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loosening: Option<String>,
+    /// With a base, each file that differs from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Vec<ChangedFile>>,
     /// What the pull request edits and the run could not check. Without a base, what the baseline cannot speak for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<Unchecked>,
-    /// Whether the run ends with exit status 1.
+    /// Whether the run fails.
     #[serde(default)]
     pub failed: bool,
     /// With a base ref, whether any file that a target reads differs from the base.
@@ -68,10 +78,19 @@ pub struct Target {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub outcome: FileOutcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unchecked {
     pub path: String,
     pub reason: String,
     pub remedy: String,
+    /// The switch that the remedy asks for, without its dashes. It is an input of the Action too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flag: Option<String>,
     /// The targets that it may change, if they are known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,

@@ -9,17 +9,17 @@ use super::{Release, Report};
 use crate::analysis::Analysis;
 
 /// Those that have a change, a restart or another version.
-pub(super) fn of(analysis: &Analysis) -> Vec<Release> {
-    let cluster = |placement| analysis.clusters.name(placement);
+pub(super) fn of(analysis: &Analysis<'_>) -> Vec<Release> {
+    let cluster = |placement| analysis.compared.clusters.name(placement);
     let (mut restarts, mut changed): (FxHashMap<_, Vec<String>>, _) = (FxHashMap::default(), FxHashSet::default());
-    for planned in &analysis.plan.resources {
+    for planned in &analysis.plan().resources {
         let Some(chart) = planned.chart.as_deref() else { continue };
         let key = (&planned.target, planned.placement.as_deref().and_then(cluster), chart);
         changed.extend((planned.action.is_some() || planned.restarts).then_some(key));
         restarts.entry(key).or_default().extend(planned.restarts.then(|| planned.id.to_string()));
     }
     let mut releases = Vec::new();
-    for upgrade in &analysis.upgrades {
+    for upgrade in &analysis.compared.upgrades {
         let key = (&upgrade.target, cluster(&upgrade.placement), upgrade.chart());
         let [from, to] = upgrade.versions();
         if changed.contains(&key) || from.is_some() && to.is_some() && from != to {

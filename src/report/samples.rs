@@ -68,6 +68,7 @@ pub fn full() -> Report {
     let fixes =
         vec![Fix { title: "Remove the earlier value from scale.yaml".into(), safe: false, edits: Vec::new(), diff }];
     let unchecked = Unchecked {
+        flag: Some("enable-helm".into()),
         path: "charts/values.yaml".into(),
         reason: "the release cache is not rendered".into(),
         remedy: "pass --enable-helm".into(),

@@ -13,9 +13,10 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
         .filter(|target| target.status != Status::Rendered)
         .map(|target| format!("{} was not checked: {}", target.path, target.reason.as_deref().unwrap_or_default()));
     let edits = report.unchecked.iter().map(|it| format!("{} was not checked: {}; {}", it.path, it.reason, it.remedy));
-    let notifications: Vec<Value> = (edits.chain(unchecked).chain(report.notes.iter().cloned()))
-        .map(|words| json!({"level": "warning", "message": message(&words)}))
-        .collect();
+    let notifications: Vec<Value> =
+        (edits.chain(unchecked).chain(report.notes.iter().chain(&report.repository_notes).cloned()))
+            .map(|words| json!({"level": "warning", "message": message(&words)}))
+            .collect();
     json::pretty(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

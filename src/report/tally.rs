@@ -69,7 +69,11 @@ impl Tally {
     }
 
     pub fn about_unchecked(&self) -> Option<String> {
-        let (noun, fate) = if self.has_base { ("edited file", "checked") } else { ("target", "compared") };
+        let (noun, fate) = match self.targets {
+            _ if self.has_base => ("edited file", "checked"),
+            0 => ("path", "checked"),
+            _ => ("target", "compared"),
+        };
         (self.unchecked > 0).then(|| format!("{} not {fate}", count(self.unchecked, noun)))
     }
 

@@ -22,7 +22,7 @@ struct Open<'a> {
     holder: Option<Placed<'a>>,
 }
 
-fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
     let (former, spared) = (Index::of_things(&view.turnover.former), Index::of_things(&view.turnover.spared));
     let mut open = Vec::new();
     for (owner, member) in view.members.iter().enumerate() {
@@ -45,9 +45,11 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
             Some(gone) => (!may_be_made_now(view, open)).then(|| removed(open, gone.thing)),
             None => near.find(open),
         };
-        found.extend(
-            diagnostic.filter(|_| !(view.is_met_elsewhere)(member, open.reference)).map(|it| (member.target, it)),
-        );
+        if let Some(diagnostic) = diagnostic
+            && !(view.is_met_elsewhere)(member, open.reference)
+        {
+            found.push((open.owner, diagnostic));
+        }
     }
     found
 }

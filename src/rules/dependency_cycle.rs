@@ -18,22 +18,17 @@ type Vertex<'a> = [&'a str; 3];
 struct Edge<'a> {
     to: Vertex<'a>,
     reference: &'a Reference,
-    target: &'a str,
+    member: usize,
     is_changed: bool,
 }
 
-fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
     let mut edges: BTreeMap<Vertex<'a>, Vec<Edge<'a>>> = BTreeMap::new();
-    for member in view.members {
+    for (number, member) in view.members.iter().enumerate() {
         for reference in member.inventory.references.iter().filter(|reference| reference.is_dependency()) {
             let from = [&*reference.kind, member.namespace_of(&reference.from.namespace), &reference.from.name];
             let to = [&*reference.kind, member.namespace_of(&reference.namespace), &reference.name];
-            edges.entry(from).or_default().push(Edge {
-                to,
-                reference,
-                target: member.target,
-                is_changed: member.row.changed,
-            });
+            edges.entry(from).or_default().push(Edge { to, reference, member: number, is_changed: member.is_changed });
         }
     }
     // Each edge is followed once. `path` has the vertices that lead here, each with the edge by which it was left.
@@ -61,7 +56,7 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
     found
 }
 
-fn ring<'a>(mut edges: Vec<&Edge<'a>>) -> (&'a str, Diagnostic) {
+fn ring(mut edges: Vec<&Edge<'_>>) -> (usize, Diagnostic) {
     // Its wording must not depend on where the search came in.
     let first = (0..edges.len()).min_by_key(|position| &edges[*position].reference.from).unwrap_or_default();
     edges.rotate_left(first);
@@ -74,5 +69,5 @@ fn ring<'a>(mut edges: Vec<&Edge<'a>>) -> (&'a str, Diagnostic) {
     for Edge { reference, .. } in &edges {
         diagnostic = diagnostic.at(reference.origin, format!("{} waits for this", reference.from.name));
     }
-    (edges[0].target, diagnostic)
+    (edges[0].member, diagnostic)
 }

@@ -37,10 +37,6 @@ pub struct Diagnostic {
     pub rivals: Option<[Origin; 2]>,
     /// The values of the finished resource that the server refuses for this cause.
     pub refused: Vec<Origin>,
-    /// It comes from judging a finished object with no baseline. What a comparison says of that object counts instead.
-    pub is_of_object_alone: bool,
-    /// The pull request causes it by changing a CRD, though its own target may stay the same.
-    pub is_from_new_definition: bool,
     /// The baseline has the same fault.
     pub is_in_baseline: bool,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
@@ -75,8 +71,6 @@ impl Diagnostic {
             proposals: Vec::new(),
             rivals: None,
             refused: Vec::new(),
-            is_of_object_alone: false,
-            is_from_new_definition: false,
             is_in_baseline: false,
             once_per_run: false,
         }

@@ -14,20 +14,22 @@ pub const RULE: Rule = Rule {
 
 /// `None` unless it is sure to be at work on this tree, in a known cluster.
 fn deployer<'a>(member: &Member<'a>) -> Option<&'a DeployerId> {
-    let at = &member.row.placement;
+    let at = member.placement;
     let is_sure = at.root.kind != RootKind::Unlisted && !matches!(at.remote, Some(Remote::Unknown(_)));
-    member.row.deployer().filter(|it| is_sure && it.doubt != Some(SourceDoubt::OtherBranch)).map(|it| &it.id)
+    member.deployer.filter(|it| is_sure && it.doubt != Some(SourceDoubt::OtherBranch)).map(|it| &it.id)
 }
 
-fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     for group in view.index.groups().filter(|group| group.len() > 1 && view.members.len() > 1) {
         let mut copies = Vec::new();
         for placed in group.iter().filter(|it| !it.thing.may_be_shared && !it.thing.id.name.contains("${")) {
             let (id, member) = (&placed.thing.id, &view.members[placed.owner]);
             let namespace = if view.catalog.is_cluster_scoped(id) { "" } else { placed.namespace };
-            let place = (&member.row.placement.root.path, &id.group, namespace);
-            copies.extend(deployer(member).filter(|_| !namespace.contains("${")).map(|by| (place, by, placed)));
+            let place = (&member.placement.root.path, &id.group, namespace);
+            if let (Some(by), false) = (deployer(member), namespace.contains("${")) {
+                copies.push((place, by, placed));
+            }
         }
         copies.sort_by_key(|(place, by, _)| (*place, *by));
         copies.dedup_by_key(|(place, by, _)| (*place, *by));
@@ -36,7 +38,7 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
             let mut rivals: Vec<(&DeployerId, &Placed<'_>)> =
                 same.iter().map(|(_, by, placed)| (*by, *placed)).collect();
             let names = crate::text::list(rivals.iter().map(|(by, _)| format!("{}/{}", by.kind, by.name)), 3);
-            rivals.sort_by_key(|(_, placed)| !view.members[placed.owner].row.changed);
+            rivals.sort_by_key(|(_, placed)| !view.members[placed.owner].is_changed);
             let first = rivals[0].1;
             let mut diagnostic = Diagnostic::new(
                 &RULE,
@@ -47,9 +49,9 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
             for (by, placed) in rivals.iter().take(3) {
                 diagnostic = diagnostic.at(placed.thing.origin, format!("{}/{} has it here", by.kind, by.name));
             }
-            found.push((view.members[first.owner].target, diagnostic));
+            found.push((first.owner, diagnostic));
         }
     }
-    found.sort_by(|a, b| (a.0, &a.1.subject, &a.1.message).cmp(&(b.0, &b.1.subject, &b.1.message)));
+    found.sort_by(|a, b| (a.0, &a.1.subject, &a.1.identity).cmp(&(b.0, &b.1.subject, &b.1.identity)));
     found
 }

@@ -10,11 +10,12 @@ pub const RULE: Rule = Rule {
     check: Check::Cluster(check),
 };
 
-fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     // Flux has no default namespace, so there it is a refusal.
-    let has_default = |it: &&Member<'_>| it.row.deployer().map_or(!it.is_loose, |by| !by.id.is_flux());
-    for member in view.members.iter().filter(|it| it.namespace.is_none()).filter(has_default) {
+    let has_default = |it: &Member<'_>| it.deployer.map_or(!it.is_loose, |by| !by.id.is_flux());
+    for (number, member) in view.members.iter().enumerate().filter(|(_, it)| it.namespace.is_none() && has_default(it))
+    {
         let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());
         let is_lacking =
             |it: &&Thing| it.id.namespace.is_empty() && !it.may_be_shared && view.catalog.scope(&it.id) == Some(false);
@@ -29,7 +30,7 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
             let diagnostic = Diagnostic::new(&RULE, thing.id.to_string(), "it has no namespace, though most objects beside it do")
                 .at(thing.origin, "this goes to whichever namespace the apply defaults to")
                 .help("Write its namespace here or in the kustomization, or state the default under `diff.apply` in .patchlint.yaml.");
-            found.push((member.target, diagnostic));
+            found.push((number, diagnostic));
         }
     }
     found

@@ -71,6 +71,7 @@ pub use release::ReleaseView;
 pub use remedy::{Remedy, Sharing};
 pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
+pub use skipped_target::RULE as SKIPPED_TARGET;
 pub use unused_file::RULE as UNUSED_FILE;
 use usage::Usage;
 
@@ -165,7 +166,7 @@ pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
     diagnostics
 }
 
-pub fn check_cluster<'a>(view: &cluster::ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
+pub fn check_cluster(view: &cluster::ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut diagnostics = Vec::new();
     for check in ALL.iter().flat_map(|rule| rule.checks()) {
         if let Check::Cluster(check) = check {

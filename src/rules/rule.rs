@@ -39,8 +39,8 @@ pub enum Check {
     Sides(fn(&LintResult, &LintResult, &mut RuleContext<'_>)),
     /// On each resource that an apply would touch.
     Change(fn(&Planned) -> Vec<Diagnostic>),
-    /// On the inventories of each cluster's targets. Each diagnostic comes with its target's name.
-    Cluster(for<'a> fn(&ClusterView<'a>) -> Vec<(&'a str, Diagnostic)>),
+    /// On the inventories of each cluster's targets. Each diagnostic comes with the number of its member.
+    Cluster(fn(&ClusterView<'_>) -> Vec<(usize, Diagnostic)>),
     /// On each Helm release that both sides of a pull request render.
     Release(fn(&ReleaseView<'_>) -> Vec<Diagnostic>),
     /// At each of these times.

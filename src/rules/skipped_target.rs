@@ -11,11 +11,10 @@ pub const RULE: Rule = Rule {
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     // Three remote files in one kustomization have one remedy, and so are one finding.
-    for skips in view.layer.skips.chunk_by(|a, b| a.remedy == b.remedy && a.at.file == b.at.file) {
-        let first = &skips[0];
-        let reasons = text::list(skips.iter().map(|skip| &skip.reason), 1);
+    for skips in view.layer.skips.chunk_by(|a, b| a.kind.remedy() == b.kind.remedy() && a.at.file == b.at.file) {
+        let (first, remedy) = (&skips[0], skips[0].kind.remedy().to_string());
+        let reasons = text::list(skips.iter().map(|skip| skip.kind.reason()), 1);
         let diagnostic = Diagnostic::new(&RULE, "", format!("the target is only partly checked: {reasons}"));
-        let identity = first.identity.unwrap_or(first.remedy);
-        context.add(diagnostic.identified_by(identity).at(first.at, "this is left out").help(first.remedy));
+        context.add(diagnostic.identified_by(&remedy).at(first.at, "this is left out").help(remedy));
     }
 }

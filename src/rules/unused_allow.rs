@@ -17,7 +17,7 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
         let help = match named(&allow.rule).map(|rule| &rule.check) {
             None => unknown_rule(&allow.rule),
             // Whether these fire depends on what a run compares or covers, so another run may need the comment.
-            Some(Check::Change(_) | Check::Repository(_)) => continue,
+            Some(Check::Change(_) | Check::Release(_) | Check::Repository(_)) => continue,
             Some(_) => "remove it, or move it on or just above a line that the finding points at".to_owned(),
         };
         let message = format!("this comment allows `{}`, but silences nothing", allow.rule);

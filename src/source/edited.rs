@@ -1,6 +1,6 @@
 //! A tree with some files changed in memory, on which a fix is tried.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{File, Source};
@@ -9,8 +9,6 @@ pub(super) struct Edited {
     pub under: Arc<Source>,
     /// `None` for a deleted file.
     pub files: BTreeMap<String, Option<Arc<File>>>,
-    /// Where it differs from the tree that it is compared with.
-    pub changed: BTreeSet<String>,
 }
 
 impl Edited {

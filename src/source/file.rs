@@ -1,10 +1,11 @@
 //! Files that have been read, and the table that turns an origin back into a line.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use encoding_rs::Encoding;
 
-use crate::yaml::{self, Document, FileId, Origin, ParseError};
+use crate::yaml::{self, Document, FileId, Node, Origin, ParseError};
 
 pub struct File {
     pub id: FileId,
@@ -192,6 +193,16 @@ impl Files {
     /// The file in which an origin is shown; empty if there is none.
     pub fn path_of(&self, origin: Origin) -> String {
         self.get(self.shown(origin).file).map(|file| file.path.clone()).unwrap_or_default()
+    }
+
+    /// The files in which any value of these trees is shown.
+    pub fn paths_in<'a>(&self, trees: impl IntoIterator<Item = &'a Node>) -> BTreeSet<String> {
+        let mut ids = BTreeSet::new();
+        for tree in trees {
+            tree.walk(&mut |node| ids.extend([node.origin.file]));
+        }
+        let paths = ids.into_iter().map(|id| self.path_of(Origin::whole_file(id)));
+        paths.filter(|path| !path.is_empty()).collect()
     }
 
     /// The file and position at which an origin is shown.

@@ -20,7 +20,7 @@ mod once;
 pub mod paths;
 pub mod process;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -119,17 +119,11 @@ impl Source {
 
     /// `under` with new bytes for some of its files, or with none to delete them.
     pub fn edited(under: &Arc<Source>, files: BTreeMap<String, Option<Vec<u8>>>) -> Self {
-        let changed = files.keys().cloned().collect();
         let add = |(path, bytes): (String, Option<_>)| {
             (path.clone(), bytes.map(|it| under.files.add(under.display(&path), it)))
         };
         let files = files.into_iter().map(add).collect();
-        Self::new(Tree::Edited(Edited { under: under.clone(), files, changed }), under.files.clone())
-    }
-
-    /// `under` as the other side of a comparison, from which it differs at these paths.
-    pub fn differing(under: &Arc<Source>, changed: BTreeSet<String>) -> Self {
-        Self::new(Tree::Edited(Edited { under: under.clone(), files: BTreeMap::new(), changed }), under.files.clone())
+        Self::new(Tree::Edited(Edited { under: under.clone(), files }), under.files.clone())
     }
 
     fn new(tree: Tree, files: Arc<Files>) -> Self {
@@ -168,11 +162,11 @@ impl Source {
         }
     }
 
-    /// The paths at which this commit or edited tree differs from the work tree; none for the work tree itself.
+    /// The paths at which this commit differs from the work tree, or this edited tree from the one under it; none for the work tree itself.
     pub fn changed_paths(&self) -> Box<dyn Iterator<Item = &str> + '_> {
         match &self.tree {
             Tree::Commit(commit) => Box::new(commit.changed_paths()),
-            Tree::Edited(edited) => Box::new(edited.changed.iter().map(String::as_str)),
+            Tree::Edited(edited) => Box::new(edited.files.keys().map(String::as_str)),
             _ => Box::new(std::iter::empty()),
         }
     }

@@ -146,12 +146,12 @@ fn a_cluster_secret_counts_as_it_is_rendered_and_its_server_is_never_shown() {
 }
 
 #[test]
-fn a_plugins_folder_is_still_compared() {
+fn a_plugins_folder_is_compared_as_it_is_written_and_earns_no_tick() {
     let repo = with_set(LIST)();
     repo.edit(SET, "path: apps/store", "path: apps/jobs, plugin: {name: vault}").commit();
     let outcome = repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2").check("--base-ref HEAD");
     assert_eq!(outcome.placed_changes(), ["- - recreate Job"]);
-    assert!(outcome.json()["unchecked"].is_null());
+    assert_eq!(outcome.unchecked(), ["apps/jobs/job.yaml"]);
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn what_a_sparse_checkout_leaves_out_is_named_and_not_deleted() {
     repo.commit().git(&["sparse-checkout", "set", "a"]);
     let outcome = repo.check("--base-ref HEAD~2");
     assert_eq!(changes(&outcome), ["update a"]);
-    assert!(notes(&outcome).contains("sparse checkout: b/map.yaml, c/map.yaml, moved/map.yaml"), "{outcome:?}");
+    assert_eq!(outcome.unchecked(), ["b/map.yaml", "c/map.yaml", "moved/map.yaml"]);
     std::fs::remove_file(repo.root().join("a/map.yaml")).unwrap();
     assert_eq!(changes(&repo.check("--base-ref HEAD")), ["delete a"]);
 }
@@ -111,9 +111,9 @@ fn a_submodule_without_its_earlier_commit_stops_the_run_if_it_has_manifests() {
     let repo = bumped(&origin, &["--depth=1"]);
     assert_stops(&repo.check(PARENT), "git -C lib fetch origin");
     let outcome = repo.write(".patchlint.yaml", "exclude: [lib]").check(PARENT);
-    assert!(outcome.status == 0 && notes(&outcome).contains("lack their earlier commit: lib"), "{outcome:?}");
-    repo.git(&["submodule", "--quiet", "deinit", "--force", "lib"]);
-    assert!(notes(&repo.check(PARENT)).contains("not checked out: lib"));
+    assert_eq!((outcome.status, outcome.unchecked().len()), (0, 0));
+    repo.write(".patchlint.yaml", "").git(&["submodule", "--quiet", "deinit", "--force", "lib"]);
+    assert_eq!(repo.check(PARENT).unchecked(), ["lib"]);
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn the_base_goes_through_the_filters_of_the_local_configuration() {
 fn git_lfs_is_never_asked_to_download() {
     let repo = edited(&["a"]);
     repo.write(".git/info/attributes", "*.yaml filter=lfs").git(&["config", "filter.lfs.smudge", "touch ran; cat"]);
-    assert!(notes(&repo.check(PARENT)).contains("Git LFS"));
+    assert!(repo.check(PARENT).json()["unchecked"].to_string().contains("Git LFS"));
     assert!(!repo.root().join("ran").exists());
 }
 

@@ -140,13 +140,13 @@ fn names_grow_until_they_differ() {
 }
 
 #[test]
-fn a_named_folder_covers_what_it_deploys_and_a_named_file_does_not() {
+fn a_named_folder_covers_what_it_deploys_and_a_named_file_what_it_bears_on() {
     let repo = fleet();
     repo.edit("clusters/prod/jobs.yaml", "targetNamespace: shop", "");
     let expected = ["apps/jobs prod jobs", "apps/store prod store", "clusters/prod prod flux-system"];
     assert_eq!(repo.check("clusters/prod").rows(), expected);
     assert_eq!(repo.check("clusters/prod apps/jobs").rows(), expected);
-    assert_eq!(repo.check("clusters/prod/jobs.yaml").rows(), ["clusters/prod/jobs.yaml - -"]);
+    assert_eq!(repo.check("clusters/prod/jobs.yaml").rows(), ["apps/jobs prod jobs", "clusters/prod prod flux-system"]);
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn the_limit_on_nesting_is_reported() {
         repo.write(&format!("{level}/next.yaml"), flux(&format!("level-{level}"), &(level + 1).to_string(), ""));
     }
     repo.write("22/map.yaml", config_map("last"));
-    assert!(repo.check("").json()["notes"].to_string().contains("nest more than 20 deep in them: 19"));
+    assert!(repo.check("").json()["notes"].to_string().contains("nest too deep: Kustomization level-19"));
 }
 
 #[test]

@@ -176,7 +176,10 @@ fn what_an_old_release_could_not_record_is_no_create() {
     assert_eq!(repo.commit().run("record --check clusters/prod").status, 0);
     repo.edit("apps/jobs/job.yaml", "migrate:1", "migrate:2");
     let alone = repo.check("clusters/prod");
-    assert!(alone.changes().is_empty() && alone.json()["unchecked"].to_string().contains("predates it"), "{alone:?}");
+    assert!(
+        alone.changes().is_empty() && alone.json()["unchecked"].to_string().contains("predates what named"),
+        "{alone:?}"
+    );
     assert_eq!(repo.check("clusters/prod --base-ref HEAD").placed_changes(), ["prod jobs recreate Job"]);
 }
 

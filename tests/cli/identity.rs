@@ -223,7 +223,7 @@ fn a_repaired_root_creates_nothing_and_hides_no_refusal() {
     repo.edit("clusters/prod/kustomization.yaml", "sync.yaml", "missing.yaml, sync.yaml").commit();
     let outcome = repo.edit("clusters/prod/kustomization.yaml", "missing.yaml, ", "").check("--base-ref HEAD");
     assert_eq!(outcome.json()["changes"], serde_json::json!([]));
-    assert!(outcome.json()["notes"].to_string().contains("does not render them: clusters/prod"));
+    assert_eq!(outcome.json()["unchecked"][0]["reason"], "the base commit does not render clusters/prod");
     new_image(&repo, "apps/jobs/job.yaml");
     assert_eq!(repo.check("--base-ref HEAD").placed_changes(), ["prod jobs recreate Job", "staging jobs recreate Job"]);
 }

@@ -56,15 +56,23 @@ fn the_report_keeps_its_names_fingerprints_and_fields() {
 }
 
 #[test]
+fn what_a_released_baseline_could_not_hold_is_compared_with_the_base_commit() {
+    let repo = released("generated");
+    let outcome = repo.commit().edit("clusters/prod/apps.yaml", "zone: eu", "zone: us").check("--base-ref HEAD");
+    let changes = outcome.each("changes", |it| format!("{} {}", it["action"], it["name"]).replace('"', ""));
+    assert_eq!((changes, outcome.unchecked().len()), (vec!["update zone".to_owned(), "update settings".to_owned()], 0));
+}
+
+#[test]
 fn a_released_baseline_knows_nothing_of_sets_and_cluster_variables() {
     let repo = released("generated");
     let report = repo.check("").json();
     assert_eq!((&report["changes"], &report["failed"]), (&Value::Array(Vec::new()), &Value::Bool(false)));
-    assert!(report["notes"].to_string().contains("The baseline predates ApplicationSets"), "{report:#}");
+    assert_eq!(repo.check("").unchecked(), ["apps/shop", "argocd/teams.yaml#teams"]);
     assert_eq!(repo.run("record --check").status, 0);
 
     repo.edit("apps/quota/quota.yaml", "10", "20");
-    assert_eq!(repo.check("").json()["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(repo.check("").json()["changes"].as_array().unwrap().len(), 2);
     assert_eq!(repo.run("record").status, 0);
     repo.edit("apps/quota/quota.yaml", "20", "30").edit("clusters/prod/apps.yaml", "zone: eu", "zone: us");
     let changes = repo.check("").json()["changes"].as_array().unwrap().clone();

@@ -178,6 +178,12 @@ impl Outcome {
         self.each("findings", describe).concat()
     }
 
+    /// The paths that were not checked.
+    pub fn unchecked(&self) -> Vec<String> {
+        let report = self.json();
+        report["unchecked"].as_array().into_iter().flatten().map(|it| text(&it["path"]).to_owned()).collect()
+    }
+
     /// Each as `path status`.
     pub fn targets(&self) -> Vec<String> {
         self.each("targets", |it| format!("{} {}", text(&it["path"]), text(&it["status"])))

@@ -1,230 +1,131 @@
-//! What a pull request edits that was not checked. A report that has any never says that nothing changes.
+//! The ledger: one outcome for each file that a pull request changes. A file is checked only on the word of the stages
+//! before, so a case that they forget ends as "not checked", and never as a tick.
+
+mod deployers;
+mod imports;
+mod pairs;
+mod signs;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
-use crate::analysis::evaluate::Run;
-use crate::analysis::evaluate::side::TargetResult;
-use crate::analysis::{Side, Status};
-use crate::discover::{Row, Visited};
-use crate::gitops::Deployer;
-use crate::render::{ENABLE_HELM, Inputs, Recipe};
+use super::compare::SidePlan;
+use super::evaluate::{Evaluated, Run};
+use super::judge::Judged;
+use super::select::{AnalysisError, Workspace};
+use crate::render::GapKind;
 use crate::source::paths;
-use crate::text::list;
-use crate::yaml::Origin;
+use pairs::Readings;
+use signs::Signs;
 
-#[derive(Clone)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileOutcome {
+    /// All that reads it was rendered and compared, or a rule has judged it.
+    Checked,
+    /// It may reach a cluster by a way that was not followed.
+    Unchecked,
+    /// Nothing reads it, and it shows no sign of being a deployment's input.
+    Unrelated,
+}
+
 pub struct Unchecked {
     /// The edited file; without a base commit, the target.
     pub path: String,
+    /// The first of its gaps.
+    pub gap: GapKind,
+    /// That gap's reason, with the target that has it.
     pub reason: String,
-    pub remedy: String,
     /// The targets that it may change, if they are known.
     pub targets: BTreeSet<String>,
 }
 
-impl Unchecked {
-    pub fn of_target(name: &str, reason: impl Into<String>, remedy: &str) -> Self {
-        Self {
-            path: name.to_owned(),
-            reason: reason.into(),
-            remedy: remedy.to_owned(),
-            targets: [name.to_owned()].into(),
-        }
-    }
+#[derive(Default)]
+pub struct Ledger {
+    /// Empty without a base commit.
+    pub files: Vec<(String, FileOutcome)>,
+    pub unchecked: Vec<Unchecked>,
+    /// What a recorded baseline cannot say of targets that the pull request does not touch.
+    pub untouched: Vec<Unchecked>,
 }
 
-/// `uncompared` are the targets that the comparison left out, by name. `values` are edits to those of a release.
-pub fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, String)]) -> Vec<Unchecked> {
-    let Some(base) = &run.base else { return uncompared.to_vec() };
-    let failing_alike = run.failing_alike();
-    let mut found: BTreeMap<String, Unchecked> = unrendered_releases(run, base);
-    let mut add = |files: Vec<String>, target: Option<&String>, reason: &str, remedy: &str| {
-        for path in files {
-            let (reason, remedy, targets) = (reason.to_owned(), remedy.to_owned(), BTreeSet::new());
-            let edit = found.entry(path.clone()).or_insert(Unchecked { path, reason, remedy, targets });
-            edit.targets.extend(target.cloned());
-        }
-    };
-    for (place, reason) in values {
-        add(vec![base.renderer.files().path_of(*place)], None, reason, "make sure of the effect by hand");
-    }
-    let plain = run.head.results().filter(|(visited, _)| matches!(visited.target.recipe, Recipe::Kustomization(_)));
-    let plain: FxHashSet<&String> = plain.map(|(visited, _)| &visited.target.name).collect();
-    for (visited, result) in run.head.results().filter(|(visited, _)| visited.changed()) {
-        let name = &visited.target.name;
-        // A plugin's folder is a plain target as well, which speaks for the files in it.
-        let is_plugins = |it: &Arc<Deployer>| it.recipe.is_skipped() && plain.contains(&it.folder());
-        if visited.edited && visited.target.deployer.as_ref().is_some_and(is_plugins) || is_unrendered(visited, result)
-        {
-            continue;
-        }
-        if let Some(left_out) = uncompared.iter().find(|it| it.path == *name) {
-            add(edited_files(&run.head, run, visited, None), Some(name), &left_out.reason, &left_out.remedy);
-        } else if let Some(unread) = &result.unread {
-            let is_compared = result.objects.is_some() && (!result.fails() || failing_alike.contains(&**name));
-            let bearing = is_compared.then_some(&unread.inputs);
-            let files = edited_files(&run.head, run, visited, bearing);
-            match (unread.failures.first(), unread.skips.first()) {
-                // A failure that is new is a finding, and speaks for itself.
-                (Some(_), _) if result.status == Status::Failed && !run.failed_before(name) => {}
-                (Some(failure), _) => {
-                    add(files, Some(name), &format!("{name} does not build: {failure}"), "make it build")
-                }
-                (None, Some((_, reason, remedy))) => add(files, Some(name), &format!("in {name}, {reason}"), remedy),
-                (None, None) => {}
-            }
-        }
-    }
-    for (visited, result, (reason, remedy)) in dropped_skips(&run.head, base) {
-        let files = edited_files(base, run, visited, result.unread.as_ref().map(|unread| &unread.inputs));
-        let name = &visited.target.name;
-        add(files, Some(name), &format!("{name} loses a part that was not read: {reason}"), remedy);
-    }
-    for deployer in repinned(&run.head, base) {
-        let reason = format!("{} {} follows another revision, which is not read", deployer.id.kind, deployer.id.name);
-        add(
-            vec![deployer.file.clone()],
-            None,
-            &reason,
-            "check out the new revision, and give the old one to --base-ref",
-        );
-    }
-    for deployer in lost_from_sight(&run.head, base) {
-        let reason = format!("{} {} now has a source or path that is not followed", deployer.id.kind, deployer.id.name);
-        add(vec![deployer.file.clone()], None, &reason, "render what it now deploys, and compare that with --baseline");
-    }
-    let remedy = "name the chart as a PATH, with --enable-helm and its --values";
-    add(unread_helm_edits(&run.head, base), None, "Helm reads it, and no release that is rendered names it", remedy);
-    for (path, why) in &run.head.passed_over {
-        if run.changes.any_within(path) {
-            add(vec![path.clone()], None, why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
-        }
-    }
-    if let Some(gaps) = base.renderer.source().gaps() {
-        let manifests = gaps.outside_sparse_checkout.iter().filter(|path| paths::has_manifest_extension(path));
-        add(manifests.cloned().collect(), None, "it is outside the sparse checkout", "check it out too");
-    }
-    found.into_values().collect()
+/// A gap that bears on a file, with the target that has it.
+#[derive(Clone)]
+struct Entry<'a> {
+    kind: GapKind,
+    target: Option<&'a Evaluated>,
 }
 
-fn is_unrendered(visited: &Visited<TargetResult>, result: &TargetResult) -> bool {
-    visited.target.is_release() && result.status == Status::Skipped
-}
+type Entries<'a> = BTreeMap<String, Vec<Entry<'a>>>;
 
-/// One line for each edited file, however many releases read it.
-fn unrendered_releases(run: &Run, base: &Side) -> BTreeMap<String, Unchecked> {
-    let mut by_file: BTreeMap<String, (BTreeMap<&String, &str>, &TargetResult)> = BTreeMap::new();
-    let names: FxHashSet<&String> = run.head.visible().map(|visited| &visited.target.name).collect();
-    for side in [&run.head, base] {
-        for (visited, result) in side.results().filter(|(visited, _)| visited.changed()) {
-            // What a release deletes when it goes is not known if it did not render.
-            let is_lost = result.fails() && visited.target.is_release() && !names.contains(&visited.target.name);
-            if !is_unrendered(visited, result) && !is_lost {
-                continue;
-            }
-            let Some(deployer) = &visited.target.deployer else { continue };
-            for file in edited_files(side, run, visited, None) {
-                by_file
-                    .entry(file)
-                    .or_insert((BTreeMap::new(), result))
-                    .0
-                    .insert(&visited.target.name, &deployer.id.name);
-            }
+pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Judged) -> Result<Ledger, AnalysisError> {
+    let Some(base) = &run.base else { return without_base(workspace, run, planned) };
+    let mut readings = Readings::of_renders(run);
+    let untouched = readings.add_comparison(planned, &judged.unknown_effects);
+    deployers::add_gaps(run, &mut readings);
+
+    let (covers, signs) = (workspace.covers()?, Signs::new(&run.head, Some(base)));
+    let mut files = Vec::new();
+    for path in run.changes.iter() {
+        if covers(path) {
+            readings.add(signs.of_checkout(path), None, [path]);
         }
-    }
-    let line = |(path, (releases, result)): (String, (BTreeMap<&String, &str>, &TargetResult))| {
-        let names = BTreeSet::from_iter(releases.values());
-        let (noun, verb) = if names.len() == 1 { ("release", "is") } else { ("releases", "are") };
-        let subject = format!("the {noun} {} {verb} not rendered", list(names, 3));
-        let skip = result.unread.as_ref().and_then(|unread| unread.skips.first());
-        let (reason, remedy) = match skip.filter(|_| base.renderer.runs_helm()) {
-            Some((_, reason, remedy)) => (format!("{subject}: {reason}"), *remedy),
-            None if base.renderer.runs_helm() => (format!("{subject} in the base commit"), "look in the cluster"),
-            None => (subject, ENABLE_HELM),
+        let outcome = if readings.entries.contains_key(path) {
+            FileOutcome::Unchecked
+        } else if let Some(why) = readings.why_checked(path).or_else(|| why_judged(path, workspace, run)) {
+            tracing::debug!(file = path, "checked: {why}");
+            FileOutcome::Checked
+        } else if let Some(sign) = signs.of_unread(path, &covers) {
+            readings.add(Some(sign), None, [path]);
+            FileOutcome::Unchecked
+        } else {
+            let why = if covers(path) { "it shows no sign of being deployed" } else { "it is outside this run" };
+            tracing::debug!(file = path, "unrelated: no target reads it, and {why}");
+            FileOutcome::Unrelated
         };
-        let targets = releases.into_keys().cloned().collect();
-        (path.clone(), Unchecked { path, reason, remedy: remedy.to_owned(), targets })
-    };
-    by_file.into_iter().map(line).collect()
+        files.push((path.to_owned(), outcome));
+    }
+    Ok(Ledger { files, unchecked: wording::of_files(readings.entries), untouched: wording::of_targets(&untouched) })
 }
 
-/// The base's targets with an unread part that the head lacks, each with the reason and the remedy.
-fn dropped_skips<'a>(
-    head: &Side,
-    base: &'a Side,
-) -> Vec<(&'a Visited<TargetResult>, &'a TargetResult, (&'a str, &'static str))> {
-    let earlier: FxHashSet<&String> = base.visible().map(|visited| &visited.target.name).collect();
-    // The targets with new names stand together under `None`, since one that is gone may have become any of them.
-    let mut gaps: FxHashMap<Option<&String>, FxHashSet<String>> = FxHashMap::default();
-    for (visited, result) in head.results() {
-        let name = Some(&visited.target.name).filter(|name| earlier.contains(name));
-        gaps.entry(name).or_default().extend(result.gaps());
+/// The edits that reach a part of a render which is not known. For a run that compares nothing.
+pub fn unread_edits(run: &Run) -> Vec<Unchecked> {
+    let mut readings = Readings::of_renders(run);
+    deployers::add_gaps(run, &mut readings);
+    wording::of_files(readings.entries)
+}
+
+/// Why a file that no target reads has been looked at all the same.
+fn why_judged(path: &str, workspace: &Workspace, run: &Run) -> Option<&'static str> {
+    let is_unused = |unused: &crate::discover::Unused| match &unused.folder {
+        Some(folder) => paths::is_within(path, folder),
+        None => unused.file == path,
+    };
+    if run.unused.iter().any(is_unused) {
+        Some("`unused-file` has judged it")
+    } else if workspace.is_configuration(path) {
+        Some("it is the configuration, which is compared with the base commit's")
+    } else {
+        None
     }
-    let mut dropped = Vec::new();
-    for (visited, result) in base.results().filter(|(visited, _)| visited.changed() && !visited.target.is_release()) {
-        let now = gaps.get(&Some(&visited.target.name)).or(gaps.get(&None));
-        let mut skips = result.unread.iter().flat_map(|unread| &unread.skips);
-        if let Some((_, reason, remedy)) = skips.find(|(_, reason, _)| now.is_none_or(|now| !now.contains(reason))) {
-            dropped.push((visited, result, (reason.as_str(), *remedy)));
+}
+
+/// What the baseline cannot speak for. A repository that has no target at all is told what it has instead.
+fn without_base(workspace: &Workspace, run: &Run, planned: &SidePlan) -> Result<Ledger, AnalysisError> {
+    if run.head.checked().next().is_some() {
+        return Ok(Ledger { unchecked: wording::of_targets(&Vec::from_iter(&planned.gaps)), ..Ledger::default() });
+    }
+    let (source, covers, signs) = (run.head.renderer.source(), workspace.covers()?, Signs::new(&run.head, None));
+    let mut entries = Entries::new();
+    for folder in workspace.searched(source)? {
+        for path in source.list(&folder, true)? {
+            let Some(kind) = signs.of_unread(&path, &covers) else { continue };
+            // A chart is named once, and not with each of its files.
+            let path = signs.chart_of(&path).map_or(path.clone(), |chart| source.display(chart));
+            entries.entry(path).or_default().push(Entry { kind, target: None });
         }
     }
-    dropped
-}
-
-/// The deployers that the pull request points at another revision of this repository.
-fn repinned<'a>(head: &'a Side, base: &'a Side) -> Vec<&'a Deployer> {
-    let changed = |side: &'a Side| {
-        let rows = side.targets.iter().flat_map(|visited| &visited.rows).filter(|row| row.changed);
-        rows.filter_map(|row| {
-            Some(((&row.placement.root.path, row.placement.deployed_by.as_ref()?), row.deployer.as_deref()?))
-        })
-    };
-    let before: BTreeMap<_, &Deployer> = changed(base).collect();
-    let differs = |(key, now): &(_, &Deployer)| {
-        before.get(key).is_some_and(|it| it.delivery.pinned_to() != now.delivery.pinned_to())
-    };
-    changed(head).filter(differs).map(|(_, deployer)| deployer).collect()
-}
-
-/// The deployers whose folder the base knows, and the head does not.
-fn lost_from_sight<'a>(head: &Side, base: &'a Side) -> impl Iterator<Item = &'a Deployer> {
-    let rows = base.targets.iter().flat_map(|visited| &visited.rows).filter(|row| row.changed);
-    rows.filter_map(Row::deployer).filter(|it| head.unfollowed.contains(&it.id) && !base.unfollowed.contains(&it.id))
-}
-
-/// The edited charts and values files that no target reads.
-fn unread_helm_edits(head: &Side, base: &Side) -> Vec<String> {
-    let mut files: Vec<String> = head.helm_edits.iter().chain(&base.helm_edits).cloned().collect();
-    let mut inputs = Inputs::default();
-    for side in [head, base].into_iter().filter(|_| !files.is_empty()) {
-        for visited in side.visible().filter(|visited| visited.edited) {
-            side.renderer.add_inputs(&visited.target.recipe, &mut inputs);
-        }
-    }
-    files.retain(|file| !inputs.contains(file));
-    files
-}
-
-/// The changed files among `inputs`, or else among all that the target reads, and those of its changed deployers.
-fn edited_files(side: &Side, run: &Run, visited: &Visited<TargetResult>, inputs: Option<&Inputs>) -> Vec<String> {
-    let mut all = Inputs::default();
-    let inputs = inputs.unwrap_or_else(|| {
-        side.renderer.add_inputs(&visited.target.recipe, &mut all);
-        &all
-    });
-    let mut files: Vec<String> = run.changes.iter().filter(|path| inputs.contains(path)).map(str::to_owned).collect();
-    if let Some(release) = visited.target.deployer.as_ref().filter(|_| visited.target.is_release()) {
-        // Its version and its values may be written anywhere.
-        let mut written = BTreeSet::from([release.file.clone()]);
-        release.variation.walk(&mut |node| written.extend([side.renderer.files().path_of(node.origin)]));
-        files.extend(written.into_iter().filter(|path| run.changes.contains(path)));
-        files.extend(files.is_empty().then(|| release.file.clone()));
-    } else if !visited.edited {
-        let changed = visited.rows.iter().filter(|row| row.changed).filter_map(|row| row.deployer.as_ref());
-        files.extend(changed.map(|deployer| deployer.file.clone()));
-    }
-    files
+    Ok(Ledger { unchecked: wording::of_files(entries), ..Ledger::default() })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::AnalysisError;
+use crate::analysis::select::AnalysisError;
 use crate::baseline::{Kubectl, ObjectId, Refusal, State, Stored};
 use crate::discover::Output;
 use crate::mask::Mask;

@@ -1,31 +1,33 @@
-//! Chooses the baseline, and compares the run with it.
+//! Chooses the baseline, and plans the apply of the head against it. It makes no finding.
 
-pub mod comparer;
-pub mod identity;
-pub mod live;
-pub mod scope;
-pub mod upgrades;
+mod identity;
+mod live;
+mod planning;
+mod scope;
+mod upgrades;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::compare::comparer::Comparer;
-use crate::analysis::compare::identity::lacks_generated;
-use crate::analysis::compare::live::{LiveCluster, LiveOptions};
-use crate::analysis::compare::upgrades::Upgrade;
-use crate::analysis::evaluate::{Keep, Run};
-use crate::analysis::judge::findings::Occurrence;
-use crate::analysis::select::base::BaseCommit;
-use crate::analysis::select::baseline_location::BaselineLocation;
-use crate::analysis::{AnalysisError, Side, Unchecked, Workspace, evaluate::definitions};
+pub use identity::{Current, RowGap, adopt_recorded, format_one};
+pub use live::LiveOptions;
+pub use planning::SidePlan;
+pub use scope::{Absence, RunScope, is_partial};
+pub use upgrades::Upgrade;
+
+use super::evaluate::{Run, Side, redefined};
+use super::renders::{Keep, Trees};
+use super::select::{AnalysisError, BaselineLocation, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer, State};
 use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{Action, ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
 use crate::schema::{SuppliedSchemas, Version};
 use crate::text::note;
 use crate::yaml::Node;
+use live::LiveCluster;
+use planning::Comparer;
 
 /// What is set here wins over the configuration.
 pub struct CompareOptions {
@@ -41,6 +43,7 @@ pub struct CompareOptions {
 }
 
 enum Against {
+    Nothing,
     Baseline(Baseline),
     Commit,
     Cluster,
@@ -48,25 +51,30 @@ enum Against {
 
 pub struct Comparison<'a> {
     pub config: DiffConfig,
-    /// What the changes are measured against, in words.
-    pub description: String,
+    /// What the changes are measured against, in words; `None` if there is nothing.
+    pub description: Option<String>,
     against: Against,
     cluster: Option<LiveCluster<'a>>,
     options: &'a CompareOptions,
 }
 
-#[derive(Default)]
 pub struct Compared {
-    pub plan: Plan,
-    pub occurrences: Vec<Occurrence>,
-    pub uncompared: Vec<Unchecked>,
+    /// Empty if there is nothing to compare with.
+    pub head: SidePlan,
+    /// The base commit's plan against the same baseline, if that is not the base commit itself.
+    pub base: Option<SidePlan>,
+    pub upgrades: Vec<Upgrade>,
+    /// With their names, those that only the baseline has included.
+    pub clusters: Clusters,
     pub catalog: Catalog,
+    /// The base commit's own, if the pull request adds or edits a CRD.
+    pub former_catalog: Option<Catalog>,
     /// The baseline is a cluster, which has accepted all that does not change.
     pub is_live: bool,
 }
 
 impl CompareOptions {
-    pub fn config(&self, workspace: &Workspace) -> DiffConfig {
+    fn config(&self, workspace: &Workspace) -> DiffConfig {
         let mut config = workspace.config.diff.clone();
         config.kubernetes_version = self.kubernetes_version.or(config.kubernetes_version);
         config.prune_selector = self.prune_selector.clone().or(config.prune_selector);
@@ -79,57 +87,61 @@ impl CompareOptions {
 }
 
 impl<'a> Comparison<'a> {
-    /// `None` if there is nothing to compare with. Call it before rendering: a baseline is never a target.
     pub fn prepare(
-        workspace: &mut Workspace,
+        workspace: &Workspace,
         options: &'a CompareOptions,
-        base: Option<&BaseCommit>,
-    ) -> Result<Option<Self>, AnalysisError> {
-        let place = BaselineLocation::find(workspace, options.baseline.as_deref())?;
+        place: &BaselineLocation,
+    ) -> Result<Self, AnalysisError> {
         let mut config = options.config(workspace);
         let short = |commit: &str| format!("commit {}", commit.get(..7).unwrap_or(commit));
-        let (against, description) = match base {
+        let (against, description) = match &workspace.base {
             _ if options.live.enabled => (Against::Cluster, "the cluster".to_owned()),
-            Some(BaseCommit { id: commit, source }) => match place.load_at(source, config.annotation())? {
+            Some(base) => match place.load_at(&base.source, config.annotation())? {
                 Some((baseline, true)) => {
-                    (Against::Baseline(baseline), format!("{} at {}", place.display(), short(commit)))
+                    (Against::Baseline(baseline), format!("{} at {}", place.display(), short(&base.id)))
                 }
                 Some((baseline, false)) => (Against::Baseline(baseline), place.display()),
                 None if options.baseline.is_some() && !place.exists() => {
                     (Against::Baseline(place.load(config.annotation())?), place.display())
                 }
-                None => (Against::Commit, short(commit)),
+                None => (Against::Commit, short(&base.id)),
             },
             None if options.baseline.is_some() || place.exists() => {
                 (Against::Baseline(place.load(config.annotation())?), place.display())
             }
             None if options.validate => (Against::Cluster, "the cluster".to_owned()),
-            None => return Ok(None),
+            None => return Ok(Self::with_nothing(config, options)),
         };
-        let needs_cluster = options.validate || matches!(against, Against::Cluster);
-        let cluster = needs_cluster.then(|| options.live.connect(&mut config)).transpose()?;
-        Ok(Some(Comparison { config, description, against, cluster, options }))
+        let mut cluster = None;
+        if options.validate || matches!(against, Against::Cluster) {
+            cluster = Some(options.live.connect(&mut config)?);
+        }
+        Ok(Self { config, description: Some(description), against, cluster, options })
+    }
+
+    pub fn with_nothing(config: DiffConfig, options: &'a CompareOptions) -> Self {
+        Self { config, description: None, against: Against::Nothing, cluster: None, options }
     }
 
     pub fn keep(&self) -> Keep {
-        if matches!(self.against, Against::Commit) { Keep::Changed } else { Keep::All }
+        match self.against {
+            Against::Nothing => Keep::None,
+            Against::Commit => Keep::Changed,
+            Against::Baseline(_) | Against::Cluster => Keep::All,
+        }
     }
 
     pub fn recorded(&self) -> Former {
         let Against::Baseline(Baseline::Recorded { copies, .. }) = &self.against else { return Former::default() };
         let plain = copies.iter().filter(|copy| copy.deployment.is_none());
-        let folders = plain.map(|copy| copy.target.clone()).collect();
-        Former { folders, lacks_generated: lacks_generated(copies), ..Former::default() }
+        Former { folders: plain.map(|copy| copy.target.clone()).collect(), ..Former::default() }
     }
 
-    /// Also names the clusters, those that only the baseline has included.
-    pub fn compare(
-        &self,
-        workspace: &Workspace,
-        run: &Run,
-        upgrades: &[Upgrade],
-        clusters: &mut Clusters,
-    ) -> Result<Compared, AnalysisError> {
+    pub fn planner<'p>(&'p self, catalog: &'p Catalog) -> Planner<'p> {
+        Planner { config: &self.config, catalog, sealer: &self.options.sealer }
+    }
+
+    pub fn compare(&self, workspace: &Workspace, run: &Run, trees: &Trees<'_>) -> Result<Compared, AnalysisError> {
         let live;
         let baseline = match (&self.against, &self.cluster) {
             (Against::Baseline(baseline), _) => Some(baseline),
@@ -141,50 +153,49 @@ impl<'a> Comparison<'a> {
         };
         let is_live = baseline.is_some_and(|baseline| baseline.objects().any(|(_, it)| it.state == State::Live));
         let catalog = catalog(run, baseline, workspace.schemas.clone());
-        let planner = Planner { config: &self.config, catalog: &catalog, sealer: &self.options.sealer };
-        let failing_alike = &run.failing_alike();
-        let comparer = Comparer { workspace, planner: &planner, clusters, changes: &run.changes, failing_alike };
-        // Against anything but itself, the base commit may have findings of its own.
+        let comparer = Comparer { workspace, planner: &self.planner(&catalog), run, trees };
         let (mut head, base) = match baseline {
-            None => (comparer.with_commit(&run.head, run.base.as_ref())?, None),
+            None if matches!(self.against, Against::Nothing) => (SidePlan::default(), None),
+            None => (comparer.with_commit()?, None),
             Some(Baseline::Pool(pool)) => {
                 let base = run.base.as_ref().map(|base| comparer.with_pool(base, pool, None));
-                (comparer.with_pool(&run.head, pool, Some(&self.description)), base)
+                (comparer.with_pool(&run.head, pool, self.description.as_deref()), base)
             }
             Some(Baseline::Recorded { copies, edited }) => {
-                let mut head = comparer.with_recording(&run.head, run.base.as_ref(), copies)?;
+                let (mut head, base) = comparer.with_recording(copies)?;
                 head.plan.notes.extend(note("Edited since they were recorded", edited));
-                (head, run.base.as_ref().map(|base| comparer.with_recording(base, None, copies)).transpose()?)
+                (head, base)
             }
         };
-        if let Some(cluster) = self.cluster.as_ref().filter(|_| self.options.validate) {
+        if let (Some(cluster), true) = (&self.cluster, self.options.validate) {
             cluster.validate(&mut head.plan, &workspace.mask)?;
         }
         let gone = head.plan.resources.iter().filter_map(|planned| planned.placement.as_deref());
+        let mut clusters = run.clusters.clone();
         clusters.name_all(run.head.placements().chain(gone));
-        mark_moved(&mut head.plan, clusters);
-        upgrades::explain(&mut head.plan, upgrades, &run.head, clusters);
+        mark_moved(&mut head.plan, &clusters);
+        let upgrades = upgrades::find(run);
+        upgrades::explain(&mut head.plan, &upgrades, &run.head, &clusters);
         if let Some(base) = &base {
             head.mark_pending(base);
         }
-        let occurrences = head.occurrences(&run.head, base.as_ref(), run.base.is_some());
-        Ok(Compared { occurrences, uncompared: head.uncompared, plan: head.plan, catalog, is_live })
+        let former_catalog = former_catalog(run, workspace.schemas.clone());
+        Ok(Compared { head, base, upgrades, clusters, catalog, former_catalog, is_live })
     }
 }
 
 /// What the rendered targets keep, each with its target's name: all of them, or only the unchanged ones.
 fn nodes(side: &Side, with_changed: bool) -> impl Iterator<Item = (&str, &Node)> {
-    let results = side.results().filter(move |(visited, _)| with_changed || !visited.changed());
-    results.flat_map(|(visited, result)| result.kept_nodes().map(|node| (visited.target.name.as_str(), node)))
+    let results = side.results().filter(move |(evaluated, _)| with_changed || !evaluated.is_changed());
+    results.flat_map(|(evaluated, result)| result.kept_nodes().map(|node| (evaluated.target.name.as_str(), node)))
 }
 
-/// The base commit's own, if the pull request adds or edits a CRD.
-pub fn former_catalog(run: &Run, supplied: SuppliedSchemas) -> Option<Catalog> {
-    let base = run.base.as_ref().filter(|base| !definitions::redefined(base, &run.head).is_empty())?;
+fn former_catalog(run: &Run, supplied: SuppliedSchemas) -> Option<Catalog> {
+    let base = run.base.as_ref().filter(|base| !redefined(base, &run.head).is_empty())?;
     Some(Catalog::new(nodes(base, true).chain(nodes(&run.head, false)), std::iter::empty(), supplied))
 }
 
-pub fn catalog(run: &Run, baseline: Option<&Baseline>, supplied: SuppliedSchemas) -> Catalog {
+fn catalog(run: &Run, baseline: Option<&Baseline>, supplied: SuppliedSchemas) -> Catalog {
     let nodes = |side| nodes(side, true);
     match baseline {
         Some(baseline) => {

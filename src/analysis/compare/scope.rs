@@ -5,7 +5,8 @@ use std::sync::Arc;
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{AnalysisError, Side, Workspace};
+use crate::analysis::evaluate::Side;
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::baseline::RecordedCopy;
 use crate::discover::{NameParts, Root, RootKind};
 use crate::render::{KUSTOMIZATION_FILES, is_manifest};
@@ -29,13 +30,14 @@ pub struct RunScope<'a> {
     excludes: GlobSet,
     /// The roots whose every deploying object the run has followed.
     roots: FxHashSet<&'a str>,
-    dormant: &'a FxHashSet<String>,
+    /// The copies of the rows that the side has and does not check.
+    passed_over: FxHashSet<String>,
 }
 
 impl<'a> RunScope<'a> {
     pub fn of(workspace: &'a Workspace, side: &'a Side) -> Result<Self, AnalysisError> {
         let source = side.renderer.source();
-        let (folders, is_partial) = (searched(workspace, source)?, is_partial(workspace, source)?);
+        let (folders, is_partial) = (workspace.searched(source)?, is_partial(workspace, source)?);
         Ok(Self {
             workspace,
             source,
@@ -43,7 +45,7 @@ impl<'a> RunScope<'a> {
             folders,
             excludes: workspace.excludes(),
             roots: side.roots(),
-            dormant: &side.dormant,
+            passed_over: side.passed_over_copies(),
         })
     }
 
@@ -60,10 +62,10 @@ impl<'a> RunScope<'a> {
         let root = deployment.placement().root;
         if self.is_excluded(&copy.target)
             || self.is_excluded(&deployment.deployed_by.file)
-            || self.dormant.contains(&deployment.folder_name())
+            || self.passed_over.contains(&deployment.folder_name())
         {
             Absence::Unseen
-        } else if self.covers(&root.path) && self.lingers(&root) {
+        } else if self.covers(&root.path) && self.is_target_no_more(&root) {
             Absence::NoLongerTarget
         } else if self.roots.contains(&*root.path)
             || self.covers(&root.path)
@@ -75,7 +77,7 @@ impl<'a> RunScope<'a> {
         }
     }
 
-    /// For format 1, where the name is all there is.
+    /// For a plain target, whose name is all there is.
     fn of_name(&self, name: &str) -> Absence {
         let NameParts { folder, label } = NameParts::of(name);
         let is_patch_set = self.workspace.config.patch_sets.iter().any(|set| set.name.as_deref() == Some(name));
@@ -89,20 +91,16 @@ impl<'a> RunScope<'a> {
     }
 
     /// Whether an earlier root is one no more, though its files are there.
-    pub fn lingers(&self, root: &Root) -> bool {
+    pub fn is_target_no_more(&self, root: &Root) -> bool {
         root.kind != RootKind::Unlisted
             && !self.roots.contains(&*root.path)
             && holds_manifests(self.source, as_path(&root.path))
     }
 }
 
-fn searched(workspace: &Workspace, source: &Arc<Source>) -> Result<Vec<String>, AnalysisError> {
-    Ok(if workspace.given.is_empty() { vec![workspace.here.clone()] } else { workspace.request(source)?.folders })
-}
-
 /// Whether the run has paths, or starts below the repository's root.
 pub fn is_partial(workspace: &Workspace, source: &Arc<Source>) -> Result<bool, AnalysisError> {
-    Ok(!searched(workspace, source)?.iter().any(String::is_empty))
+    Ok(!workspace.searched(source)?.iter().any(String::is_empty))
 }
 
 fn as_path(name: &str) -> &str {

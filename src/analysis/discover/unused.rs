@@ -2,35 +2,41 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::judge::coverage::ListOnly;
-use crate::analysis::pair::roots::remove_roots;
-use crate::analysis::{AnalysisError, Side, Workspace};
-use crate::discover::{Former, Unused, Visited, discover, newly_unused};
+use super::Search;
+use crate::analysis::renders::Renders;
+use crate::analysis::select::AnalysisError;
+use crate::discover::{Discovered, Discovery, Former, Role, Unused, newly_unused};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::rules::{Severity, UNUSED_FILE};
-use crate::source::paths;
-use crate::text::note;
+use crate::source::{Source, paths};
 
-pub fn find(workspace: &Workspace, base: &Side, head: &Side) -> Result<Vec<Unused>, AnalysisError> {
-    let renderer = &head.renderer;
-    let mut unused = newly_unused(&base.renderer, renderer, &workspace.excludes())?;
+pub(super) fn find(
+    search: Search<'_>,
+    base: &Renderer,
+    (head, renders): (&Discovery, &Renders<'_>),
+    changes: &PathSet,
+) -> Result<Vec<Unused>, AnalysisError> {
+    let (workspace, renderer) = (search.workspace, &renders.renderer);
+    let mut unused = newly_unused(base, renderer, changes, &workspace.excludes())?;
     unused.retain(|it| workspace.config.severity(&UNUSED_FILE, Severity::Warning, &it.file).is_some());
     drop_used(&mut unused, renderer, &head.targets);
-    if unused.is_empty() || workspace.is_whole_repository() {
+    if unused.is_empty() || search.is_whole_repository() {
         return Ok(unused);
     }
     // A partial run speaks only for what it reaches, and a deployer outside it may read that.
     let mut reached = Inputs::default();
-    head.visible().for_each(|visited| renderer.add_inputs(&visited.target.recipe, &mut reached));
+    for found in head.checked() {
+        renderer.add_inputs(&found.target.recipe, &mut reached);
+    }
     unused.retain(|it| reached.folders.contains(&it.lister));
-    let all = discover(renderer, &workspace.whole_repository()?, &PathSet::default(), &ListOnly)?;
+    let all = Search::of_repository(workspace, &Former::default()).tree(renders)?;
     drop_used(&mut unused, renderer, &all.targets);
     Ok(unused)
 }
 
 /// Takes out what a deployer reads, and what is named as a target.
-fn drop_used<T>(unused: &mut Vec<Unused>, renderer: &Renderer, targets: &[Visited<T>]) {
-    for Visited { target, is_named, .. } in targets {
+fn drop_used(unused: &mut Vec<Unused>, renderer: &Renderer, targets: &[Discovered]) {
+    for Discovered { target, is_named, .. } in targets {
         if unused.is_empty() || target.deployer.is_none() && !is_named {
             continue;
         }
@@ -52,8 +58,13 @@ fn drop_used<T>(unused: &mut Vec<Unused>, renderer: &Renderer, targets: &[Visite
 }
 
 /// Takes the unused folders out of the targets, except those that a baseline has or a comment speaks for.
-pub fn set_aside(unused: &[Unused], recorded: &Former, base: &Side, head: &mut Side) {
-    let source = head.renderer.source().clone();
+pub(super) fn set_aside(
+    unused: &[Unused],
+    recorded: &Former,
+    base: &Discovery,
+    head: Discovery,
+    source: &Source,
+) -> Discovery {
     let mut names = FxHashSet::default();
     for Unused { file, folder, .. } in unused {
         let Some(folder) = folder else { continue };
@@ -64,9 +75,6 @@ pub fn set_aside(unused: &[Unused], recorded: &Former, base: &Side, head: &mut S
         }
     }
     // One that was a target with other manifests stays compared.
-    names.retain(|name| !base.visible().any(|visited| visited.target.name == *name));
-    let are_targets = names.iter().filter(|name| head.visible().any(|visited| visited.target.name == **name));
-    let said = note("Not checked, since nothing lists them", are_targets);
-    head.notes.extend(said);
-    remove_roots(head, &names);
+    names.retain(|name| !base.checked().any(|found| found.target.name == *name));
+    head.with_role(&names, Role::Unlisted)
 }

@@ -4,37 +4,48 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use crate::analysis::Side;
-use crate::analysis::evaluate::side::TargetResult;
+use super::{Side, Summaries};
+use crate::analysis::pair::PairedSide;
+use crate::analysis::renders::Summary;
 use crate::render::PathSet;
 use crate::schema;
-use crate::source::paths;
+use crate::source::{Source, paths};
 use crate::yaml::Node;
 
 const KIND: &str = "CustomResourceDefinition";
 
-fn defined_by(result: &TargetResult) -> impl Iterator<Item = &Node> {
-    result.kept_nodes().filter(|node| node.text_at(&["kind"]) == KIND)
-}
-
 /// The kinds whose CRD the pull request adds or edits.
 pub fn redefined(base: &Side, head: &Side) -> BTreeSet<String> {
-    fn changed(side: &Side) -> impl Iterator<Item = &Node> {
-        side.results().filter(|(visited, _)| visited.changed()).flat_map(|(_, result)| defined_by(result))
-    }
-    let is_new = |now: &&Node| changed(base).all(|before| before.get("spec") != now.get("spec"));
-    changed(head).filter(is_new).map(|node| node.text_at(&["spec", "names", "kind"]).to_owned()).collect()
+    let [before, after] = [base, head].map(|side| {
+        Vec::from_iter(side.results().filter(|(it, _)| it.is_changed()).map(|(_, outcome)| &*outcome.summary))
+    });
+    redefined_in(&before, &after)
+}
+
+fn redefined_in(before: &[&Summary], after: &[&Summary]) -> BTreeSet<String> {
+    let is_new =
+        |now: &&Node| before.iter().flat_map(|it| &it.definitions).all(|old| old.get("spec") != now.get("spec"));
+    let new = after.iter().flat_map(|summary| &summary.definitions).filter(is_new);
+    new.map(|node| node.text_at(&["spec", "names", "kind"]).to_owned()).collect()
 }
 
 /// The files that may define a custom kind of the rendered targets, or hold an object of a redefined one.
-pub fn related_files(base: &Side, head: &Side) -> PathSet {
-    let objects = head.results().flat_map(|(_, result)| &result.suspects).map(|object| &object.node);
+pub(super) fn related_files(
+    base: (&PairedSide, &Summaries),
+    head: (&PairedSide, &Summaries),
+    source: &Source,
+) -> PathSet {
+    let [before, after] = [base, head].map(|(side, summaries)| {
+        let changed = side.targets.iter().zip(summaries).filter(|(paired, _)| paired.is_changed());
+        Vec::from_iter(changed.filter_map(|(_, summary)| summary.as_deref()))
+    });
+    let objects = after.iter().flat_map(|summary| &summary.suspects).map(|object| &object.node);
     let custom = objects.filter(|it| schema::builtin(it.text_at(&["apiVersion"]), it.text_at(&["kind"])).is_none());
-    let (used, redefined) = (BTreeSet::from_iter(custom.map(|it| it.text_at(&["kind"]))), redefined(base, head));
+    let (used, redefined) =
+        (BTreeSet::from_iter(custom.map(|it| it.text_at(&["kind"]))), redefined_in(&before, &after));
     if used.is_empty() && redefined.is_empty() {
         return PathSet::default();
     }
-    let source = head.renderer.source();
     let is_related = |path: &&String| {
         let Ok(Some(file)) = source.read_unless_data(path) else { return false };
         let mentions = |word: &str| memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some();

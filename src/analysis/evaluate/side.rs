@@ -3,82 +3,109 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-use crate::analysis::AnalysisError;
-use crate::analysis::evaluate::Keep;
-use crate::discover::{Discovery, Output, Placement, Unfollowed, Visited};
-use crate::gitops::Registration;
-use crate::render::{Inflation, Object, RenderError, Renderer, Unread};
-use crate::rules::LintResult;
+use super::{Excuse, Summaries};
+use crate::analysis::pair::{PairedRow, PairedSide, PairedTarget, RowId, Surroundings};
+use crate::analysis::renders::{Keep, Status, Summary};
+use crate::analysis::select::AnalysisError;
+use crate::baseline::Deployment;
+use crate::discover::{Output, Placement, Role, Target};
+use crate::render::{Object, Renderer};
 use crate::rules::cluster::Inventory;
 use crate::source::Files;
 use crate::yaml::{Node, Origin};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Rendered,
-    Failed,
-    Skipped,
-}
-
-pub struct TargetResult {
-    pub status: Status,
-    /// Why it failed or was skipped, and where.
-    pub problem: Option<(Origin, String)>,
-    pub resources: usize,
-    /// Those that are known, if they were to be kept.
-    pub objects: Option<Arc<[Object]>>,
-    /// `None` if it rendered whole.
-    pub unread: Option<Box<Unread>>,
-    /// Those that wait to be validated.
-    pub suspects: Vec<Object>,
-    pub inventory: Arc<Inventory>,
-    /// The CRDs of a target that has no `objects`.
-    pub definitions: Vec<Node>,
-    pub charts: Vec<Arc<Inflation>>,
-    pub lint: LintResult,
-    pub notes: Vec<(Origin, String)>,
-}
-
 /// One commit's targets.
 pub struct Side {
     pub renderer: Arc<Renderer>,
-    pub targets: Vec<Visited<TargetResult>>,
-    pub registrations: Vec<Registration>,
-    pub unfollowed: Unfollowed,
-    pub notes: Vec<String>,
-    pub passed_over: Vec<(String, &'static str)>,
-    pub helm_edits: Vec<String>,
-    pub charts: Vec<String>,
-    /// The releases that it has and does not render, by their folders in a baseline.
-    pub dormant: FxHashSet<String>,
+    pub targets: Vec<Evaluated>,
+    pub surroundings: Surroundings,
 }
 
-impl TargetResult {
+pub struct Evaluated {
+    pub target: Target,
+    /// With those that the run does not check.
+    pub rows: Vec<PairedRow>,
+    /// It reads one of the changed files.
+    pub is_edited: bool,
+    pub is_named: bool,
+    pub has_deployers: bool,
+    /// Its deploying object is in a file outside the search.
+    pub is_outside: bool,
+    /// `None` if the run does not look at it.
+    pub outcome: Option<Outcome>,
+}
+
+pub struct Outcome {
+    pub summary: Arc<Summary>,
+    pub excuse: Option<Excuse>,
+    /// It fails in the same way on both sides, so what it does render can still be compared.
+    pub fails_alike: bool,
+    /// This run has a use for its objects. An earlier one may have had them kept for a reason of its own.
+    keeps_objects: bool,
+}
+
+impl Outcome {
+    pub fn status(&self) -> Status {
+        match &self.excuse {
+            Some(excuse) if excuse.is_whole() => Status::Skipped,
+            _ => self.summary.status,
+        }
+    }
+
     pub fn fails(&self) -> bool {
-        self.status == Status::Failed
+        self.status() == Status::Failed
+    }
+
+    /// What a template prints before it is filled in is nobody's object.
+    fn is_template(&self) -> bool {
+        matches!(self.excuse, Some(Excuse::Failures { is_template: true, .. }))
+    }
+
+    /// Those that are known, if they were to be kept.
+    pub fn objects(&self) -> Option<&Arc<[Object]>> {
+        if self.keeps_objects && !self.is_template() { self.summary.objects.as_ref() } else { None }
+    }
+
+    pub fn suspects(&self) -> &[Object] {
+        if self.is_template() { &[] } else { &self.summary.suspects }
+    }
+
+    pub fn inventory(&self) -> Arc<Inventory> {
+        if self.is_template() { Arc::default() } else { self.summary.inventory.clone() }
     }
 
     /// Its objects, or else its CRDs.
     pub fn kept_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.objects.iter().flat_map(|objects| objects.iter()).map(|object| &object.node).chain(&self.definitions)
+        let definitions = if self.keeps_objects { &[][..] } else { &self.summary.definitions };
+        self.objects().into_iter().flat_map(|objects| objects.iter()).map(|object| &object.node).chain(definitions)
+    }
+}
+
+impl Evaluated {
+    /// Those that the run checks.
+    pub fn checked_rows(&self) -> impl Iterator<Item = &PairedRow> + Clone {
+        self.rows.iter().filter(|row| row.role.is_checked())
     }
 
-    pub fn failures(&self) -> &[RenderError] {
-        self.unread.as_ref().map_or(&[], |unread| &unread.failures)
+    pub fn is_checked(&self) -> bool {
+        self.checked_rows().next().is_some()
     }
 
-    /// What it lacks, in words that are the same wherever the same is lacking.
-    pub fn gaps(&self) -> Vec<String> {
-        let skips = self.unread.iter().flat_map(|unread| &unread.skips).map(|(_, reason, _)| reason.clone());
-        skips.chain(self.failures().iter().map(ToString::to_string)).collect()
+    pub fn is_changed(&self) -> bool {
+        self.checked_rows().any(|row| row.is_changed)
     }
 
-    /// Why it failed or was skipped.
-    pub fn reason(&self, files: &Files) -> Option<String> {
-        self.problem.as_ref().map(|(at, problem)| files.with_place(*at, problem))
+    pub fn objects(&self) -> Option<&Arc<[Object]>> {
+        self.outcome.as_ref()?.objects()
+    }
+
+    pub fn fails(&self) -> bool {
+        self.outcome.as_ref().is_some_and(Outcome::fails)
+    }
+
+    pub fn is_rendered(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.status() == Status::Rendered)
     }
 }
 
@@ -87,55 +114,66 @@ pub fn sure_ones(objects: &[Object]) -> Arc<[Object]> {
 }
 
 impl Side {
-    pub fn new(renderer: Arc<Renderer>, found: Discovery<TargetResult>) -> Self {
-        let Discovery { targets, registrations, unfollowed, notes, passed_over, helm_edits, charts } = found;
-        let dormant = FxHashSet::default();
-        Self { renderer, targets, registrations, unfollowed, notes, passed_over, helm_edits, charts, dormant }
-    }
-
-    /// The same targets on another commit.
-    pub fn unrendered_copy(&self, renderer: Arc<Renderer>) -> Self {
-        let copy = |visited: &Visited<TargetResult>| Visited {
-            target: visited.target.clone(),
-            rows: visited.rows.clone(),
-            outcome: None,
-            ..*visited
-        };
-        Self {
-            renderer,
-            targets: self.targets.iter().map(copy).collect(),
-            registrations: Vec::new(),
-            unfollowed: self.unfollowed.clone(),
-            notes: Vec::new(),
-            passed_over: Vec::new(),
-            helm_edits: Vec::new(),
-            charts: Vec::new(),
-            dormant: FxHashSet::default(),
+    pub(super) fn new(renderer: Arc<Renderer>, side: PairedSide, summaries: Summaries, keep: Keep) -> Self {
+        let mut targets = Vec::with_capacity(summaries.len());
+        for (paired, summary) in side.targets.into_iter().zip(summaries) {
+            let keeps_objects = keep.covers(paired.is_changed());
+            let outcome = summary.map(|summary| Outcome { summary, excuse: None, fails_alike: false, keeps_objects });
+            let PairedTarget { target, rows, is_edited, is_named, has_deployers, is_outside } = paired;
+            targets.push(Evaluated { target, rows, is_edited, is_named, has_deployers, is_outside, outcome });
         }
+        Self { renderer, targets, surroundings: side.surroundings }
     }
 
-    /// All but the twins of other targets.
-    pub fn visible(&self) -> impl Iterator<Item = &Visited<TargetResult>> {
-        self.targets.iter().filter(|visited| !visited.rows.is_empty())
+    /// The targets that have a row to check.
+    pub fn checked(&self) -> impl Iterator<Item = &Evaluated> {
+        self.targets.iter().filter(|evaluated| evaluated.is_checked())
+    }
+
+    /// The targets that were rendered, or tried.
+    pub fn results(&self) -> impl Iterator<Item = (&Evaluated, &Outcome)> {
+        self.checked().filter_map(|evaluated| Some((evaluated, evaluated.outcome.as_ref()?)))
+    }
+
+    /// Each row that the run checks.
+    pub fn rows(&self) -> impl Iterator<Item = (RowId, &Evaluated, &PairedRow)> {
+        self.targets.iter().enumerate().flat_map(|(target, evaluated)| {
+            let checked = evaluated.rows.iter().enumerate().filter(|(_, row)| row.role.is_checked());
+            checked.map(move |(number, row)| (RowId { target, row: number }, evaluated, row))
+        })
+    }
+
+    pub fn row(&self, id: RowId) -> (&Evaluated, &PairedRow) {
+        let evaluated = &self.targets[id.target];
+        (evaluated, &evaluated.rows[id.row])
+    }
+
+    pub fn checked_row(&self, id: RowId) -> Option<(&Evaluated, &PairedRow)> {
+        Some(self.row(id)).filter(|(_, row)| row.role.is_checked())
+    }
+
+    /// What became on this side of a target of the other.
+    pub(super) fn outcome_beside(&self, other: &Evaluated) -> Option<&Outcome> {
+        other.checked_rows().find_map(|row| self.checked_row(row.counterpart?)?.0.outcome.as_ref())
     }
 
     pub fn placements(&self) -> impl Iterator<Item = &Placement> {
-        self.targets.iter().flat_map(|visited| &visited.rows).map(|row| &*row.placement)
-    }
-
-    /// Whether a target has objects from an ApplicationSet, or values from its cluster.
-    pub fn has_generated(&self) -> bool {
-        let mut deployers = self.visible().flat_map(|visited| &visited.rows).filter_map(|row| row.deployer.as_ref());
-        deployers.any(|it| !it.given.is_empty() || it.generation.as_ref().is_some_and(|set| set.has_applications))
+        self.rows().map(|(.., row)| &*row.placement)
     }
 
     pub fn roots(&self) -> FxHashSet<&str> {
         self.placements().map(|placement| placement.root.path.as_str()).collect()
     }
 
-    /// The targets that were rendered, or tried.
-    pub fn results(&self) -> impl Iterator<Item = (&Visited<TargetResult>, &TargetResult)> {
-        self.visible().filter_map(|visited| Some((visited, visited.outcome.as_ref()?)))
+    /// The deployed rows that it has and passes over, by their folders in a baseline.
+    pub fn passed_over_copies(&self) -> FxHashSet<String> {
+        let mut folders = FxHashSet::default();
+        for row in self.targets.iter().flat_map(|evaluated| &evaluated.rows) {
+            if let (Role::UnchangedRelease | Role::NotAskedFor, Some(deployer)) = (row.role, row.deployer()) {
+                folders.extend(Deployment::new(&row.placement, deployer).map(|it| it.folder_name()));
+            }
+        }
+        folders
     }
 
     /// One for each target whose objects were kept, in however many clusters it is. Of a skipped target, it has
@@ -151,9 +189,10 @@ impl Side {
 
     fn outputs_where(&self, counts: fn(Status) -> bool) -> Vec<Output> {
         let mut outputs = Vec::new();
-        for (Visited { target, rows, .. }, result) in self.results().filter(|(_, result)| counts(result.status)) {
-            let Some(objects) = result.objects.as_ref().filter(|_| !result.fails()) else { continue };
-            let objects = if result.unread.is_some() { sure_ones(objects) } else { objects.clone() };
+        for (evaluated, outcome) in self.results().filter(|(_, outcome)| counts(outcome.status()) && !outcome.fails()) {
+            let Some(objects) = outcome.objects() else { continue };
+            let objects = if outcome.summary.unread.is_some() { sure_ones(objects) } else { objects.clone() };
+            let (target, rows) = (&evaluated.target, Vec::from_iter(evaluated.checked_rows()));
             let placement = if let [only] = &rows[..] { Some(only.placement.clone()) } else { None };
             let delivery = rows.first().map_or_else(|| target.delivery(), |row| row.delivery(target));
             outputs.push(Output { target: target.name.clone(), placement, delivery, objects });
@@ -163,24 +202,15 @@ impl Side {
 
     /// The reusable patches that did some work in any target, and the values that a patch changed.
     pub fn useful(&self) -> FxHashSet<Origin> {
-        self.results().flat_map(|(_, result)| &result.lint.useful).copied().collect()
-    }
-
-    /// With those of the targets that are compared. A target's own notes are all about comparing.
-    pub fn all_notes(&self, files: &Files, compared: Keep) -> Vec<String> {
-        let mut notes = self.notes.clone();
-        for (_, result) in self.results().filter(|(visited, _)| compared.covers(visited.changed())) {
-            notes.extend(result.notes.iter().map(|(at, note)| files.with_place(*at, note)));
-        }
-        notes
+        self.results().flat_map(|(_, outcome)| &outcome.summary.lint.useful).copied().collect()
     }
 
     /// Fails if a target did, since its resources would look deleted. Returns a note for each skipped one.
     pub fn require_rendered(&self, files: &Files) -> Result<Vec<String>, AnalysisError> {
         let (mut failed, mut skipped) = (Vec::new(), Vec::new());
-        for (visited, result) in self.results() {
-            let (name, reason) = (&visited.target.name, result.reason(files).unwrap_or_default());
-            match result.status {
+        for (evaluated, outcome) in self.results() {
+            let (name, reason) = (&evaluated.target.name, outcome.summary.reason(files).unwrap_or_default());
+            match outcome.status() {
                 Status::Rendered => {}
                 Status::Failed => failed.push(format!("{name} does not render: {reason}")),
                 Status::Skipped => skipped.push(format!("{name} is skipped: {reason}")),

@@ -1,24 +1,31 @@
 //! Whether the base commit already has a finding.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Workspace;
+use super::coverage::Coverage;
+use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::Run;
-use crate::analysis::judge::coverage::Coverage;
+use crate::analysis::select::Workspace;
 use crate::rules::{Diagnostic, Digest, Evidence, UNUSED_FILE};
-use crate::source::{Source, paths};
+use crate::source::{Files, Source, paths};
 use crate::yaml::Origin;
 
 /// What stays the same of a finding when its lines move, or its folder is renamed.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+struct Key<'a> {
     rule: &'static str,
-    subject: String,
+    subject: &'a str,
     identity: String,
-    files: BTreeSet<String>,
+    place: Place<'a>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Place<'a> {
+    Files(BTreeSet<String>),
+    Object { copy: &'a str, namespace: &'a str },
+    Cluster { namespace: &'a str },
 }
 
 /// The later ones outweigh the earlier, where one cause shows in several targets or resources.
@@ -30,40 +37,52 @@ pub enum Age {
     Edited,
 }
 
-impl Age {
-    pub fn existing_if(existing: bool) -> Self {
-        if existing { Self::Existing } else { Self::New }
-    }
-}
-
-pub struct Existing<'a> {
-    workspace: &'a Workspace,
+pub struct Ages<'a> {
+    files: &'a Files,
     run: &'a Run,
-    base: Option<&'a Arc<Source>>,
-    /// The findings of the base's changed targets, each with the values that it has there.
-    known: FxHashMap<Key, FxHashSet<Digest>>,
+    /// The findings of the base, where it was looked at, each with the values that it has there.
+    known: FxHashMap<Key<'a>, FxHashSet<Digest>>,
     was_useful: FxHashSet<Origin>,
-    /// What those targets said of the places that either side's findings depend on.
+    /// What the base's targets said of the places that either side's findings depend on.
     evidence: Evidence,
 }
 
-impl<'a> Existing<'a> {
-    pub fn new(workspace: &'a Workspace, run: &'a Run, base: Option<&'a Arc<Source>>) -> Self {
+impl<'a> Ages<'a> {
+    pub fn new(workspace: &'a Workspace, run: &'a Run, in_base: &'a [Occurrence<'a>]) -> Self {
         let was_useful = run.base.as_ref().map(|base| base.useful()).unwrap_or_default();
-        let earlier = || run.base.iter().flat_map(|base| base.results()).map(|(_, result)| &result.lint);
-        let both = earlier().chain(run.head.results().map(|(_, result)| &result.lint));
+        let earlier = || run.base.iter().flat_map(|base| base.results()).map(|(_, outcome)| &outcome.summary.lint);
+        let both = earlier().chain(run.head.results().map(|(_, outcome)| &outcome.summary.lint));
         let evidence = Evidence::new(earlier(), &Evidence::questions(both));
-        let mut existing = Self { workspace, run, base, known: FxHashMap::default(), was_useful, evidence };
-        // A folder that only the head deploys had its findings before, too.
-        for result in run.base.iter().flat_map(|base| &base.targets).filter_map(|visited| visited.outcome.as_ref()) {
-            for diagnostic in &result.lint.diagnostics {
-                if existing.stood(diagnostic) {
-                    let key = existing.key(diagnostic);
-                    existing.known.entry(key).or_default().insert(diagnostic.values);
-                }
+        let mut ages = Self { files: workspace.files(), run, known: FxHashMap::default(), was_useful, evidence };
+        for occurrence in in_base {
+            if let (true, Some(key)) = (ages.stood(&occurrence.diagnostic), ages.key(occurrence)) {
+                ages.known.entry(key).or_default().insert(occurrence.diagnostic.values);
             }
         }
-        existing
+        ages
+    }
+
+    /// `unrendered` is given where the run left out the targets that did not change.
+    pub fn age(&self, occurrence: &Occurrence<'_>, unrendered: Option<&Coverage<'_>>) -> Age {
+        let (Some(base), diagnostic) = (&self.run.base, &*occurrence.diagnostic) else { return Age::New };
+        let is_untouched = match occurrence.precedent {
+            Precedent::None => return Age::New,
+            Precedent::InFolder => self.is_in_untouched_folder(diagnostic, base.renderer.source()),
+            Precedent::InFiles { is_untouched } => is_untouched && self.stood(diagnostic),
+            Precedent::InObject { is_untouched, .. } | Precedent::InCluster { is_untouched, .. } => is_untouched,
+        };
+        if is_untouched {
+            return Age::Existing;
+        }
+        match self
+            .key(occurrence)
+            .and_then(|key| self.known.get(&key).map(|values| values.contains(&diagnostic.values)))
+        {
+            Some(true) => Age::Existing,
+            Some(false) => Age::Edited,
+            None if unrendered.is_some_and(|coverage| self.is_in_unrendered(diagnostic, coverage)) => Age::Existing,
+            None => Age::New,
+        }
     }
 
     fn stood(&self, diagnostic: &Diagnostic) -> bool {
@@ -74,61 +93,55 @@ impl<'a> Existing<'a> {
     /// Whether only one side has a file, as after a rename.
     fn is_on_one_side(&self, path: &str) -> bool {
         self.run.changes.contains(path)
-            && self.base.is_some_and(|base| base.is_file(path) != self.workspace.source.is_file(path))
+            && self.run.base.as_ref().is_some_and(|base| {
+                base.renderer.source().is_file(path) != self.run.head.renderer.source().is_file(path)
+            })
     }
 
-    fn key(&self, diagnostic: &Diagnostic) -> Key {
-        let (mut identity, mut files) = (diagnostic.identity.clone(), BTreeSet::new());
-        for path in diagnostic.places().map(|place| self.workspace.files().path_of(place)) {
-            if self.is_on_one_side(&path) {
-                // Some messages name a file beside it.
-                identity = identity.replace(&format!("{}/", paths::parent(&path)), "…/");
-                files.insert(format!("…/{}", paths::file_name(&path)));
-            } else {
-                files.insert(path);
+    fn key<'o>(&self, occurrence: &'o Occurrence<'_>) -> Option<Key<'o>> {
+        let diagnostic = &*occurrence.diagnostic;
+        let mut identity = diagnostic.identity.clone();
+        let place = match &occurrence.precedent {
+            Precedent::None | Precedent::InFolder => return None,
+            Precedent::InObject { copy, namespace, .. } => Place::Object { copy, namespace },
+            Precedent::InCluster { namespace, .. } => Place::Cluster { namespace },
+            Precedent::InFiles { .. } => {
+                let mut files = BTreeSet::new();
+                for path in diagnostic.places().map(|place| self.files.path_of(place)) {
+                    if self.is_on_one_side(&path) {
+                        // Some identities hold the path of a file beside it.
+                        identity = identity.replace(&format!("{}/", paths::parent(&path)), "…/");
+                        files.insert(format!("…/{}", paths::file_name(&path)));
+                    } else {
+                        files.insert(path);
+                    }
+                }
+                Place::Files(files)
             }
-        }
-        Key { rule: diagnostic.rule.name, subject: diagnostic.subject.clone(), identity, files }
-    }
-
-    pub fn age(&self, diagnostic: &Diagnostic, in_unchanged_target: bool) -> Age {
-        if self.base.is_none() || diagnostic.is_from_new_definition {
-            return Age::New;
-        }
-        if in_unchanged_target && self.stood(diagnostic) {
-            return Age::Existing;
-        }
-        match self.known.get(&self.key(diagnostic)) {
-            Some(values) if values.contains(&diagnostic.values) => Age::Existing,
-            Some(_) => Age::Edited,
-            None => Age::New,
-        }
+        };
+        Some(Key { rule: diagnostic.rule.name, subject: &diagnostic.subject, identity, place })
     }
 
     /// With `--changed-only`, a new overlay can meet an old fault in a base whose other users were not rendered.
-    pub fn is_in_unrendered(&self, diagnostic: &Diagnostic, coverage: &Coverage<'_>) -> bool {
-        let files = self.workspace.files();
+    fn is_in_unrendered(&self, diagnostic: &Diagnostic, coverage: &Coverage<'_>) -> bool {
+        let files = self.files;
         let places = |diagnostic: &Diagnostic| -> Vec<Origin> {
             diagnostic.labels.iter().map(|label| files.shown(label.origin)).collect()
         };
         let paths: Vec<String> = places(diagnostic).into_iter().map(|place| files.path_of(place)).collect();
-        if paths.is_empty()
-            || diagnostic.is_from_new_definition
-            || !self.stood(diagnostic)
-            || paths.iter().any(|path| self.run.changes.contains(path))
-        {
+        if paths.is_empty() || !self.stood(diagnostic) || paths.iter().any(|path| self.run.changes.contains(path)) {
             return false;
         }
         let is_same =
             |other: &Diagnostic| other.rule.name == diagnostic.rule.name && places(other) == places(diagnostic);
-        coverage.other_users(&paths[0]).iter().any(|user| user.diagnostics.iter().any(is_same))
+        coverage.other_users(&paths[0]).iter().any(|user| user.lint.diagnostics.iter().any(is_same))
     }
 
     /// A finding about a file as such is old unless the file or its folder's kustomization changed, other than by
     /// moving together.
-    pub fn has_about_file(&self, diagnostic: &Diagnostic) -> bool {
-        let Some(base) = self.base else { return false };
-        let file = diagnostic.places().next().map(|place| self.workspace.files().path_of(place)).unwrap_or_default();
+    fn is_in_untouched_folder(&self, diagnostic: &Diagnostic, base: &Source) -> bool {
+        let head = self.run.head.renderer.source();
+        let file = diagnostic.places().next().map(|place| self.files.path_of(place)).unwrap_or_default();
         if diagnostic.rule.name == UNUSED_FILE.name && self.run.unused.iter().any(|unused| unused.file == file) {
             return false;
         }
@@ -138,9 +151,9 @@ impl<'a> Existing<'a> {
         let text = |source: &Source, path: &str| source.read(path).ok().map(|file| file.bytes().to_vec());
         let is_former_self = |old: &str| {
             paths::file_name(old) == paths::file_name(&file)
-                && !self.workspace.source.exists(paths::parent(old))
-                && text(base, old) == text(&self.workspace.source, &file)
+                && !head.exists(paths::parent(old))
+                && text(base, old) == text(head, &file)
         };
-        self.is_on_one_side(&file) && base.changed_paths().any(is_former_self)
+        self.is_on_one_side(&file) && self.run.changes.iter().any(is_former_self)
     }
 }

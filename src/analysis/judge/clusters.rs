@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::evaluate::Run;
-use crate::analysis::evaluate::side::TargetResult;
-use crate::analysis::judge::findings::Occurrence;
-use crate::analysis::{Side, Status, Workspace};
-use crate::discover::{ClusterKey, Clusters, Visited};
+use super::Evidence;
+use super::occurrence::{Occurrence, Precedent};
+use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
+use crate::analysis::renders::{Renders, Status};
+use crate::analysis::select::Workspace;
+use crate::discover::{ClusterKey, Clusters};
 use crate::gitops::Deployer;
-use crate::mask::SecretCollector;
 use crate::plan::{Action, Plan, Planned, Planner};
 use crate::render::Recipe;
 use crate::rules::cluster::{
@@ -25,6 +25,7 @@ type ByCluster<T> = BTreeMap<ClusterKey, T>;
 
 struct Survey<'a> {
     workspace: &'a Workspace,
+    renders: &'a Renders<'a>,
     head: &'a Side,
     planner: &'a Planner<'a>,
     clusters: &'a Clusters,
@@ -32,40 +33,42 @@ struct Survey<'a> {
     inventories: Vec<OnceLock<Arc<Inventory>>>,
 }
 
-pub fn check(
-    workspace: &Workspace,
-    run: &Run,
-    plan: &Plan,
-    planner: &Planner<'_>,
-    clusters: &Clusters,
-) -> Vec<Occurrence> {
-    let inventories = run.head.targets.iter().map(|_| OnceLock::new()).collect();
-    let survey = Survey { workspace, head: &run.head, planner, clusters, inventories };
-    let is_partial = run.head.visible().any(|visited| visited.outcome.is_none());
+/// What the rules find in the head, and in the base commit where that is needed to tell whether the first are new.
+pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'static>>, Vec<Occurrence<'static>>) {
+    let Evidence { workspace, trees, run, compared, .. } = evidence;
+    let (clusters, inventories) = (&compared.clusters, run.head.targets.iter().map(|_| OnceLock::new()).collect());
+    let survey = Survey { workspace, renders: trees.head, head: &run.head, planner, clusters, inventories };
+    let is_partial = run.head.checked().any(|evaluated| evaluated.outcome.is_none());
     let touched = run.base.as_ref().map(|base| survey.touched(base));
     let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
     let now = survey.members(|key| !is_partial || is_touched(key));
-    let found = survey.judge(&now, &turnovers(plan, run, clusters));
+    let found = survey.judge(&now, &turnovers(&compared.head.plan, run, clusters));
+    let occurrence = |(cluster, member, diagnostic): (&ClusterKey, Member<'_>, Diagnostic)| {
+        let namespace = member.namespace.unwrap_or_default().into();
+        Occurrence::new(
+            diagnostic,
+            member.target,
+            Precedent::InCluster { namespace, is_untouched: !is_touched(cluster) },
+        )
+    };
 
-    let mut known = FxHashSet::default();
-    let key = |it: &Diagnostic| (it.rule.name, it.subject.clone(), it.identity.clone());
-    if let Some(base) = run.base.as_ref().filter(|_| found.iter().any(|(cluster, ..)| is_touched(cluster))) {
+    let mut known = Vec::new();
+    if let Some(base) = &run.base
+        && found.iter().any(|(cluster, ..)| is_touched(cluster))
+    {
         let mut before: ByCluster<Vec<Member<'_>>> = ByCluster::new();
         for (key, members) in now.iter().filter(|(key, _)| is_touched(key)) {
-            before.insert(key.clone(), members.iter().filter(|member| !member.row.changed).copied().collect());
+            before.insert(key.clone(), members.iter().filter(|member| !member.is_changed).copied().collect());
         }
-        for (visited, result) in base.results() {
-            for member in survey.rows(visited, &result.inventory).filter(|member| member.row.changed) {
-                before.entry(clusters.key(&member.row.placement)).or_default().push(member);
+        let inventories = Vec::from_iter(base.results().map(|(evaluated, outcome)| (evaluated, outcome.inventory())));
+        for (evaluated, inventory) in &inventories {
+            for member in survey.rows(evaluated, inventory).filter(|member| member.is_changed) {
+                before.entry(clusters.key(member.placement)).or_default().push(member);
             }
         }
-        known.extend(survey.judge(&before, &ByCluster::new()).iter().map(|(.., diagnostic)| key(diagnostic)));
+        known.extend(survey.judge(&before, &ByCluster::new()).into_iter().map(occurrence));
     }
-    let occurrence = |(cluster, target, diagnostic): (&ClusterKey, String, Diagnostic)| {
-        let existing = !is_touched(cluster) || known.contains(&key(&diagnostic));
-        Occurrence { diagnostic, target, existing }
-    };
-    found.into_iter().map(occurrence).collect()
+    (found.into_iter().map(occurrence).collect(), known)
 }
 
 fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover> {
@@ -108,18 +111,17 @@ fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover>
             turnover.new_references.extend(new.map(|it| (it.from.name, it.name)));
         }
     }
-    let earlier = run.base.iter().flat_map(Side::results);
-    let earlier: FxHashMap<&String, _> =
-        earlier.map(|(visited, result)| (&visited.target.name, result.gaps())).collect();
-    for (visited, result) in run.head.results().filter(|(_, result)| result.status != Status::Rendered) {
-        let gaps = earlier.get(&visited.target.name);
-        for row in visited.rows.iter().filter(|row| row.changed || run.base.is_none()) {
+    for (evaluated, outcome) in run.head.results().filter(|(_, outcome)| outcome.status() != Status::Rendered) {
+        for row in evaluated.checked_rows().filter(|row| row.is_changed || run.base.is_none()) {
+            let earlier = run.earlier(row).and_then(|(earlier, _)| earlier.outcome.as_ref());
             let turnover = all.entry(clusters.key(&row.placement)).or_default();
-            match row.deployer().filter(|_| visited.target.is_release() && run.base.is_some()) {
-                Some(release) => turnover.unread_releases.push(unread_release(release, gaps.is_none(), plan)),
-                None => {
-                    turnover.is_partly_unknown |=
-                        result.fails() || reads_an_edit(result, run) || gaps != Some(&result.gaps())
+            match row.deployer() {
+                Some(release) if evaluated.target.is_release() && run.base.is_some() => {
+                    turnover.unread_releases.push(unread_release(release, earlier.is_none(), plan));
+                }
+                _ => {
+                    let lacks_the_same = earlier.is_some_and(|it| it.summary.gaps() == outcome.summary.gaps());
+                    turnover.is_partly_unknown |= outcome.fails() || reads_an_edit(outcome, run) || !lacks_the_same;
                 }
             }
         }
@@ -128,11 +130,9 @@ fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover>
 }
 
 /// Whether the pull request edits what a chart or plugin of the target may read.
-fn reads_an_edit(result: &TargetResult, run: &Run) -> bool {
-    result
-        .unread
-        .as_ref()
-        .is_some_and(|unread| unread.inputs.watched.iter().any(|folder| run.changes.any_within(folder)))
+fn reads_an_edit(outcome: &Outcome, run: &Run) -> bool {
+    let mut watched = outcome.summary.unread.iter().flat_map(|unread| &unread.inputs.watched);
+    watched.any(|folder| run.changes.any_within(folder))
 }
 
 fn unread_release(release: &Deployer, is_new: bool, plan: &Plan) -> UnreadRelease {
@@ -141,63 +141,59 @@ fn unread_release(release: &Deployer, is_new: bool, plan: &Plan) -> UnreadReleas
         let written = ["values", "source", "sources"].into_iter().filter_map(|key| planned.manifest.at(&["spec", key]));
         written.for_each(|tree| tree.walk(&mut |node| values.extend(node.as_str().map(Text::from))));
     }
-    let namespace = is_new.then(|| release.delivery.namespace().cloned().unwrap_or_default());
+    let namespace = if is_new { Some(release.delivery.namespace().cloned().unwrap_or_default()) } else { None };
     UnreadRelease { name: release.id.name.clone(), namespace, values }
 }
 
 impl<'a> Survey<'a> {
     /// The clusters in which the change adds, removes or renames anything that the rules see.
     fn touched(&self, base: &Side) -> FxHashSet<ClusterKey> {
-        let mut changed: FxHashMap<ClusterKey, [Vec<(&String, &Inventory)>; 2]> = FxHashMap::default();
+        let mut changed: FxHashMap<ClusterKey, [Vec<_>; 2]> = FxHashMap::default();
         for (number, side) in [base, self.head].into_iter().enumerate() {
-            for (visited, result) in side.results() {
-                for row in visited.rows.iter().filter(|row| row.changed) {
+            for (evaluated, outcome) in side.results() {
+                for row in evaluated.checked_rows().filter(|row| row.is_changed) {
+                    // A release that moves prints the same, into another namespace.
+                    let namespace = row.deployer().and_then(|deployer| deployer.delivery.namespace());
                     let sides = changed.entry(self.clusters.key(&row.placement)).or_default();
-                    sides[number].push((&visited.target.name, &result.inventory));
+                    sides[number].push((&evaluated.target.name, namespace, outcome.inventory()));
                 }
             }
         }
         let differs = |[before, now]: &[Vec<_>; 2]| before != now;
-        let moved = self.head.results().filter(|(visited, _)| !visited.edited).flat_map(|(visited, _)| &visited.rows);
-        let moved = moved.filter(|row| row.changed).map(|row| self.clusters.key(&row.placement));
+        let moved = self.head.rows().filter(|(_, evaluated, row)| row.is_changed && !evaluated.is_edited);
+        let moved = moved.map(|(.., row)| self.clusters.key(&row.placement));
         changed.into_iter().filter(|(_, sides)| differs(sides)).map(|(key, _)| key).chain(moved).collect()
     }
 
     fn inventory(&self, position: usize) -> &Inventory {
-        let visited = &self.head.targets[position];
-        self.inventories[position].get_or_init(|| match &visited.outcome {
-            Some(result) => result.inventory.clone(),
-            None if visited.target.is_release() => Arc::default(),
-            None => {
-                let rendered = self.head.renderer.render(&visited.target.recipe);
-                SecretCollector::new(&self.workspace.mask).conceal(&rendered);
-                Arc::new(Inventory::of(&rendered))
-            }
+        let evaluated = &self.head.targets[position];
+        self.inventories[position].get_or_init(|| match &evaluated.outcome {
+            Some(outcome) => outcome.inventory(),
+            None if evaluated.target.is_release() => Arc::default(),
+            None => self.renders.inventory(&evaluated.target),
         })
     }
 
-    fn rows<'s>(
-        &'s self,
-        visited: &'s Visited<TargetResult>,
-        inventory: &'s Inventory,
-    ) -> impl Iterator<Item = Member<'s>> {
-        let target = visited.target.name.as_str();
-        let is_loose = matches!(visited.target.recipe, Recipe::Manifests { searched: true, .. });
-        visited.rows.iter().map(move |row| {
-            let stated = row.deployer().and_then(|deployer| deployer.delivery.namespace());
-            Member { target, row, inventory, is_loose, namespace: self.planner.config.namespace_of(target, stated) }
+    fn rows<'s>(&'s self, evaluated: &'s Evaluated, inventory: &'s Inventory) -> impl Iterator<Item = Member<'s>> {
+        let target = evaluated.target.name.as_str();
+        let is_loose = matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. });
+        evaluated.checked_rows().map(move |row| {
+            let (placement, deployer, is_changed) = (&*row.placement, row.deployer(), row.is_changed);
+            let namespace = self.planner.config.namespace_of(target, deployer.and_then(|it| it.delivery.namespace()));
+            Member { target, placement, deployer, is_changed, inventory, is_loose, namespace }
         })
     }
 
     fn members(&self, is_wanted: impl Fn(&ClusterKey) -> bool + Sync) -> ByCluster<Vec<Member<'_>>> {
-        let of_target = |(position, visited): (usize, &'a Visited<TargetResult>)| {
-            let is_needed = visited.rows.iter().any(|row| is_wanted(&self.clusters.key(&row.placement)));
-            is_needed.then(|| (visited, self.inventory(position)))
+        let is_needed = |(_, evaluated): &(usize, &Evaluated)| {
+            evaluated.checked_rows().any(|row| is_wanted(&self.clusters.key(&row.placement)))
         };
+        let needed = self.head.targets.par_iter().enumerate().filter(is_needed);
+        let needed: Vec<_> = needed.map(|(position, evaluated)| (evaluated, self.inventory(position))).collect();
         let mut all: ByCluster<Vec<Member<'_>>> = ByCluster::new();
-        for (visited, inventory) in self.head.targets.par_iter().enumerate().filter_map(of_target).collect::<Vec<_>>() {
-            for member in self.rows(visited, inventory) {
-                all.entry(self.clusters.key(&member.row.placement)).or_default().push(member);
+        for (evaluated, inventory) in needed {
+            for member in self.rows(evaluated, inventory) {
+                all.entry(self.clusters.key(member.placement)).or_default().push(member);
             }
         }
         all.retain(|key, _| is_wanted(key));
@@ -208,7 +204,7 @@ impl<'a> Survey<'a> {
         &'s self,
         all: &'s ByCluster<Vec<Member<'s>>>,
         turnovers: &ByCluster<Turnover>,
-    ) -> Vec<(&'s ClusterKey, String, Diagnostic)> {
+    ) -> Vec<(&'s ClusterKey, Member<'s>, Diagnostic)> {
         // Only a finding asks for these, since with `--changed-only` that renders every target.
         let (everyone, index) = (OnceLock::new(), OnceLock::new());
         let is_met_elsewhere = |member: &Member<'_>, reference: &Reference| {
@@ -221,10 +217,10 @@ impl<'a> Survey<'a> {
                 everyone.get_or_init(|| self.members(|_| true).into_values().flatten().collect());
             let namespace = member.namespace_of(&reference.namespace);
             index.get_or_init(|| Index::of_members(everyone)).meeting(reference, namespace).any(|placed| {
-                let (here, other) = (&member.row.placement, &everyone[placed.owner]);
+                let (here, other) = (member.placement, &everyone[placed.owner]);
                 // Two that have the same referrer are variants, and so not in one cluster.
-                self.clusters.key(here) != self.clusters.key(&other.row.placement)
-                    && self.clusters.may_coincide(here, &other.row.placement)
+                self.clusters.key(here) != self.clusters.key(other.placement)
+                    && self.clusters.may_coincide(here, other.placement)
                     && !other.has(&reference.from)
             })
         };
@@ -239,9 +235,7 @@ impl<'a> Survey<'a> {
                 is_met_elsewhere: &is_met_elsewhere,
             };
             found.extend(
-                rules::check_cluster(&view)
-                    .into_iter()
-                    .map(|(target, diagnostic)| (key, target.to_owned(), diagnostic)),
+                rules::check_cluster(&view).into_iter().map(|(member, diagnostic)| (key, members[member], diagnostic)),
             );
         }
         found

@@ -4,10 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Side, Status, Workspace};
-use crate::discover::{Target, Visit, discover};
-use crate::render::{Inputs, PathSet, Recipe, Rendered};
-use crate::rules::{Diagnostic, Evidence, LintResult, Linter, Remedy, Sharing};
+use crate::analysis::discover::Search;
+use crate::analysis::evaluate::Side;
+use crate::analysis::renders::{Renders, Summary};
+use crate::analysis::select::Workspace;
+use crate::discover::{Former, Target};
+use crate::render::{Inputs, PathSet, Recipe};
+use crate::rules::{Diagnostic, Evidence, Remedy, Sharing};
 use crate::source::OnceMap;
 use crate::yaml::Origin;
 
@@ -16,6 +19,7 @@ const MAX_OTHER_USERS: usize = 16;
 
 pub struct Coverage<'a> {
     workspace: &'a Workspace,
+    renders: &'a Renders<'a>,
     head: &'a Side,
     useful: FxHashSet<Origin>,
     /// The places that the run's diagnostics depend on, and what its targets say of them.
@@ -31,31 +35,18 @@ pub struct Coverage<'a> {
     inputs: OnceLock<Option<(Inputs, Inputs)>>,
     /// The folders that some target includes.
     bases: OnceLock<FxHashSet<String>>,
-    users: OnceMap<String, Arc<[Arc<LintResult>]>>,
-    results: OnceMap<String, Arc<LintResult>>,
-}
-
-/// Finds targets and renders none.
-pub struct ListOnly;
-
-impl Visit for ListOnly {
-    type Outcome = ();
-
-    fn wants(&self, _: bool) -> bool {
-        false
-    }
-
-    fn glimpse(&self, _: &Rendered) {}
-
-    fn visit(&self, _: &Target, _: Rendered, _: bool) {}
+    users: OnceMap<String, Arc<[Arc<Summary>]>>,
+    /// The files in which the releases are written that this run did not render; `None` if they cannot be searched for.
+    of_unrendered_releases: OnceLock<Option<FxHashSet<String>>>,
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(workspace: &'a Workspace, head: &'a Side) -> Self {
-        let results = || head.results().map(|(_, result)| &result.lint);
+    pub fn new(workspace: &'a Workspace, renders: &'a Renders<'a>, head: &'a Side) -> Self {
+        let results = || head.results().map(|(_, outcome)| &outcome.summary.lint);
         let questions = Evidence::questions(results());
         Self {
             workspace,
+            renders,
             head,
             useful: head.useful(),
             evidence: Evidence::new(results(), &questions),
@@ -66,7 +57,7 @@ impl<'a> Coverage<'a> {
             inputs: OnceLock::new(),
             bases: OnceLock::new(),
             users: OnceMap::default(),
-            results: OnceMap::default(),
+            of_unrendered_releases: OnceLock::new(),
         }
     }
 
@@ -87,7 +78,7 @@ impl<'a> Coverage<'a> {
             let file = file_of(*value);
             let is_pinned = || self.evidence.is_pinned_by_all(&self.other_evidence(&file), *value);
             self.useful.contains(value)
-                || self.other_users(&file).iter().any(|other| other.useful.contains(value))
+                || self.other_users(&file).iter().any(|other| other.lint.useful.contains(value))
                 || self.pinned.get_or_init(value, is_pinned)
         };
         diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_chosen)
@@ -98,7 +89,7 @@ impl<'a> Coverage<'a> {
     }
 
     fn other_evidence(&self, file: &str) -> Arc<Evidence> {
-        let gather = || Evidence::new(self.other_users(file).iter().map(|result| &**result), &self.questions);
+        let gather = || Evidence::new(self.other_users(file).iter().map(|summary| &summary.lint), &self.questions);
         self.other_evidence.get_or_init(file, || Arc::new(gather()))
     }
 
@@ -120,16 +111,15 @@ impl<'a> Coverage<'a> {
 
     fn others(&self) -> Option<&[Target]> {
         let find = || {
-            let Self { workspace, head, .. } = self;
+            let Self { workspace, renders, head, .. } = self;
             if workspace.is_whole_repository() {
-                let left_out = head.visible().filter(|visited| visited.outcome.is_none());
-                return Some(left_out.map(|visited| visited.target.clone()).collect());
+                let left_out = head.checked().filter(|evaluated| evaluated.outcome.is_none());
+                return Some(left_out.map(|evaluated| evaluated.target.clone()).collect());
             }
-            let rendered: FxHashSet<&str> = head.results().map(|(visited, _)| visited.target.name.as_str()).collect();
-            let request = workspace.whole_repository().ok()?;
-            let mut all = discover(&workspace.renderer, &request, &PathSet::default(), &ListOnly).ok()?.targets;
-            all.retain(|visited| !visited.rows.is_empty() && !rendered.contains(visited.target.name.as_str()));
-            Some(all.into_iter().map(|visited| visited.target).collect())
+            let rendered: FxHashSet<&str> = head.results().map(|(it, _)| it.target.name.as_str()).collect();
+            let all = Search::of_repository(workspace, &Former::default()).tree(renders).ok()?;
+            let left_out = all.checked().filter(|found| !rendered.contains(found.target.name.as_str()));
+            Some(left_out.map(|found| found.target.clone()).collect())
         };
         self.others.get_or_init(find).as_deref()
     }
@@ -138,8 +128,8 @@ impl<'a> Coverage<'a> {
     pub fn is_base(&self, target: &Target) -> bool {
         let Recipe::Kustomization(folder) = &target.recipe else { return false };
         let find = || {
-            let (renderer, mut inputs) = (&self.workspace.renderer, Inputs::default());
-            let all = self.head.visible().map(|visited| &visited.target).chain(self.others().unwrap_or_default());
+            let (renderer, mut inputs) = (&self.head.renderer, Inputs::default());
+            let all = self.head.checked().map(|evaluated| &evaluated.target).chain(self.others().unwrap_or_default());
             all.for_each(|target| renderer.add_inputs(&target.recipe, &mut inputs));
             let included =
                 |folder: &String| Vec::from_iter(renderer.graph().links(folder).includes.iter().map(|it| it.0.clone()));
@@ -151,12 +141,12 @@ impl<'a> Coverage<'a> {
     /// Whether this run rendered a target that reads `file`, and every other one that does.
     pub fn is_whole(&self, file: &str) -> bool {
         let measure = || {
-            let renderer = &self.workspace.renderer;
+            let renderer = &self.head.renderer;
             let (mut seen, mut unseen) = (Inputs::default(), Inputs::default());
-            for (visited, result) in self.head.results() {
+            for (evaluated, _) in self.head.results() {
                 renderer.add_inputs(
-                    &visited.target.recipe,
-                    if result.status == Status::Rendered { &mut seen } else { &mut unseen },
+                    &evaluated.target.recipe,
+                    if evaluated.is_rendered() { &mut seen } else { &mut unseen },
                 );
             }
             self.others()?.iter().for_each(|other| renderer.add_inputs(&other.recipe, &mut unseen));
@@ -170,20 +160,32 @@ impl<'a> Coverage<'a> {
             .is_some_and(|(seen, unseen)| seen.contains(file) && !unseen.contains(file))
     }
 
-    /// What the rules make of some targets that read `file` and were left out of this run.
-    pub fn other_users(&self, file: &str) -> Arc<[Arc<LintResult>]> {
+    /// Whether a finding of a release that was not rendered could point at `file`, as at its values.
+    pub fn bears_on_unrendered_release(&self, file: &str) -> bool {
+        let find = || {
+            let unrendered = self.head.targets.iter().filter(|it| !it.is_rendered());
+            let unrendered: FxHashSet<&String> = unrendered.map(|evaluated| &evaluated.target.name).collect();
+            let known: FxHashSet<&String> = self.head.targets.iter().map(|it| &it.target.name).collect();
+            let recorded = &Former::default();
+            let search = Search { wants_releases: true, ..Search::of_repository(self.workspace, recorded) };
+            let mut files = FxHashSet::default();
+            for found in search.tree(self.renders).ok()?.checked().filter(|found| found.target.is_release()) {
+                if unrendered.contains(&found.target.name) || !known.contains(&found.target.name) {
+                    files.extend(found.rows.iter().filter_map(|row| row.deployer()).flat_map(|it| it.files()));
+                }
+            }
+            Some(files)
+        };
+        self.of_unrendered_releases.get_or_init(find).as_ref().is_none_or(|files| files.contains(file))
+    }
+
+    /// The summaries of some targets that read `file` and were left out of this run.
+    pub fn other_users(&self, file: &str) -> Arc<[Arc<Summary>]> {
         self.users.get_or_init(file, || {
-            let (renderer, place) = (&self.workspace.renderer, PathSet::new([file].into_iter()));
-            let linter = Linter::new(&self.workspace.mask, self.workspace.files(), true);
-            let users = self
-                .others()
-                .unwrap_or_default()
-                .iter()
-                .filter(|other| !other.is_release() && renderer.is_affected(&other.recipe, &place));
-            let judge = |user: &Target| {
-                self.results.get_or_init(&user.name, || Arc::new(linter.check(user, &renderer.render(&user.recipe))))
-            };
-            users.take(MAX_OTHER_USERS).map(judge).collect()
+            let place = PathSet::new([file].into_iter());
+            let others = self.others().unwrap_or_default().iter().filter(|other| !other.is_release());
+            let users = others.filter(|other| self.head.renderer.is_affected(&other.recipe, &place));
+            users.take(MAX_OTHER_USERS).map(|user| self.renders.summary(user, false)).collect()
         })
     }
 }

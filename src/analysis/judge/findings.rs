@@ -1,18 +1,18 @@
 //! Turns the rules' diagnostics into findings: one per cause, with the configuration and allow comments heeded.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use crate::analysis::judge::age::{Age, Existing};
-use crate::analysis::judge::coverage::Coverage;
-
-use crate::analysis::evaluate::{Run, RunOptions};
-use crate::analysis::{AnalysisError, Workspace};
+use super::age::{Age, Ages};
+use super::coverage::Coverage;
+use super::occurrence::{Occurrence, Precedent};
+use crate::analysis::evaluate::Run;
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::Target;
-use crate::plan::{Action, Plan, UNKNOWN_FIELD};
-use crate::rules::{self, Allows, Check, Diagnostic, Linter, RepositoryView, Severity};
+use crate::rules::{self, Allows, Check, Diagnostic, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
 
@@ -23,116 +23,33 @@ pub struct FindingGroup {
     pub severity: Severity,
     /// The base commit has it too.
     pub existing: bool,
-    age: Age,
     pub targets: BTreeSet<String>,
     /// For each resource, its fingerprint.
     pub subjects: BTreeMap<String, String>,
 }
 
-pub struct Occurrence {
-    pub diagnostic: Diagnostic,
-    /// Empty if it is about no target.
-    pub target: String,
-    pub existing: bool,
-}
-
-struct FindingBuilder<'a> {
+pub(super) struct Findings<'a> {
     workspace: &'a Workspace,
     coverage: &'a Coverage<'a>,
     allows: Allows,
-    findings: Vec<FindingGroup>,
-    allowed: usize,
-}
-
-/// The findings, and how many were silenced by comments. `compared` holds those of the baseline.
-pub fn gather(
-    workspace: &Workspace,
-    run: &Run,
-    options: RunOptions<'_>,
-    plan: &Plan,
-    compared: Vec<Occurrence>,
-) -> Result<(Vec<FindingGroup>, usize), AnalysisError> {
-    let files = workspace.files();
-    let coverage = &Coverage::new(workspace, &run.head);
-    let allows = Allows::read(files);
-    let mut builder = FindingBuilder { workspace, coverage, allows, findings: Vec::new(), allowed: 0 };
-    let existing = Existing::new(workspace, run, options.base);
-    let (mut groups, mut refusals) = (Grouping::new(files), Grouping::new(files));
-    let of_both_sides = check_sides(workspace, run);
-    // By target, the diagnostics that say why the server refuses something.
-    let mut causes: FxHashMap<&str, Vec<&Diagnostic>> = FxHashMap::default();
-    let applied = plan
-        .resources
-        .iter()
-        .filter(|it| it.action.is_some_and(|action| action != Action::Delete) || it.unapplied.is_some());
-    let applied: FxHashSet<(&String, String)> =
-        applied.map(|planned| (&planned.target, planned.id.to_string())).collect();
-    for (visited, result) in run.head.results() {
-        let is_unchanged = visited.rows.iter().any(|row| !row.changed);
-        for diagnostic in result.lint.diagnostics.iter().filter(|diagnostic| coverage.proves(diagnostic)) {
-            let mut own_causes = causes.get(visited.target.name.as_str()).into_iter().flatten();
-            if diagnostic.is_of_object_alone
-                && (applied.contains(&(&visited.target.name, diagnostic.subject.clone()))
-                    || own_causes.any(|cause| builder.hides(cause, diagnostic))
-                    || coverage.is_base(&visited.target) && !diagnostic.identity.ends_with(UNKNOWN_FIELD))
-            {
-                continue;
-            }
-            let groups = if diagnostic.is_of_object_alone { &mut refusals } else { &mut groups };
-            groups.add(diagnostic, &visited.target.name, existing.age(diagnostic, is_unchanged));
-            if !diagnostic.refused.is_empty() {
-                causes.entry(&visited.target.name).or_default().push(diagnostic);
-            }
-        }
-    }
-    for (target, diagnostic) in &of_both_sides {
-        groups.add(diagnostic, target, Age::New);
-    }
-    for mut group in groups.finish() {
-        if group.age == Age::New && options.changed_only {
-            group.existing = existing.is_in_unrendered(&group.diagnostic, coverage);
-        }
-        builder.add(group);
-    }
-
-    for Occurrence { diagnostic, target, existing } in &compared {
-        let mut causes = causes.get(target.as_str()).into_iter().flatten();
-        if !causes.any(|cause| builder.hides(cause, diagnostic)) {
-            refusals.add(diagnostic, target, Age::existing_if(*existing));
-        }
-    }
-    for group in refusals.finish() {
-        builder.add(group);
-    }
-    if options.lint.is_some() {
-        builder.add_file_findings(run, options, &existing)?;
-    }
-    Ok((builder.findings, builder.allowed))
-}
-
-/// What the rules make of each target that was rendered on both sides.
-fn check_sides<'a>(workspace: &Workspace, run: &'a Run) -> Vec<(&'a str, Diagnostic)> {
-    let earlier = run.base.iter().flat_map(|base| base.results());
-    let earlier: FxHashMap<&String, _> =
-        earlier.map(|(visited, result)| (&visited.target.name, &result.lint)).collect();
-    let linter = Linter::new(&workspace.mask, workspace.files(), false);
-    let mut found = Vec::new();
-    for (visited, result) in run.head.results() {
-        let name = &visited.target.name;
-        let Some(before) = earlier.get(name) else { continue };
-        found
-            .extend(linter.check_sides(before, &result.lint).into_iter().map(|diagnostic| (name.as_str(), diagnostic)));
-    }
-    found
+    pub groups: Vec<FindingGroup>,
+    /// How many were silenced by comments.
+    pub allowed: usize,
 }
 
 /// For a command that has one rendered thing, and no base or configuration to heed.
-pub fn of_diagnostics(workspace: &Workspace, target: &str, diagnostics: &[Diagnostic]) -> Vec<FindingGroup> {
-    let mut groups = Grouping::new(workspace.files());
-    for diagnostic in diagnostics {
-        groups.add(diagnostic, target, Age::New);
+pub fn of_diagnostics(files: &Files, target: &str, diagnostics: &[Diagnostic]) -> Vec<FindingGroup> {
+    let occurrence = |it| Occurrence {
+        diagnostic: Cow::Borrowed(it),
+        target: target.into(),
+        precedent: Precedent::None,
+        mitigation: None,
+    };
+    let (occurrences, mut groups) = (Vec::from_iter(diagnostics.iter().map(occurrence)), Grouping::new(files));
+    for occurrence in &occurrences {
+        groups.add(occurrence, Age::New);
     }
-    groups.finish()
+    groups.groups.into_iter().map(|group| group.finding(group.worst.proposed_severity())).collect()
 }
 
 /// Stored reports and code scanning alerts hold these, so what goes into one is fixed.
@@ -147,116 +64,125 @@ pub fn fingerprint(diagnostic: &Diagnostic, files: &Files) -> String {
     hex::encode(&hash.finalize()[..12])
 }
 
-struct Grouping<'a> {
+pub(super) struct Grouping<'a> {
     files: &'a Files,
-    groups: Vec<FindingGroup>,
-    /// By rule, places and wording.
+    groups: Vec<Group<'a>>,
+    /// By rule, places and identity.
     numbers: FxHashMap<(&'a str, Vec<Origin>, &'a str), usize>,
 }
 
+struct Group<'a> {
+    worst: &'a Occurrence<'a>,
+    age: Age,
+    targets: BTreeSet<&'a str>,
+    subjects: BTreeMap<String, String>,
+}
+
 impl<'a> Grouping<'a> {
-    fn new(files: &'a Files) -> Self {
+    pub fn new(files: &'a Files) -> Self {
         Self { files, groups: Vec::new(), numbers: FxHashMap::default() }
     }
 
-    /// Diagnostics come in the order of their targets' names, so the first of each cause is the same in every run.
-    fn add(&mut self, diagnostic: &'a Diagnostic, target: &str, age: Age) {
+    /// Occurrences come in the order of their targets' names, so the first of each cause is the same in every run.
+    pub fn add(&mut self, occurrence: &'a Occurrence<'a>, age: Age) {
+        let diagnostic = &*occurrence.diagnostic;
         // A patch that goes wrong in one way is one cause, whichever base shows it.
         let telling = if diagnostic.entries.len() == 1 { 1 } else { usize::MAX };
         let places = diagnostic.places().take(telling).map(|place| self.files.shown(place)).collect();
-        let wording = if diagnostic.entries.is_empty() { diagnostic.identity.as_str() } else { "" };
-        let number = *self.numbers.entry((diagnostic.rule.name, places, wording)).or_insert(self.groups.len());
+        let identity = if diagnostic.entries.is_empty() { diagnostic.identity.as_str() } else { "" };
+        let number = *self.numbers.entry((diagnostic.rule.name, places, identity)).or_insert(self.groups.len());
         if number == self.groups.len() {
-            self.groups.push(FindingGroup {
-                diagnostic: diagnostic.clone(),
-                severity: diagnostic.severity,
-                existing: false,
-                age,
-                targets: BTreeSet::new(),
-                subjects: BTreeMap::new(),
-            });
+            self.groups.push(Group { worst: occurrence, age, targets: BTreeSet::new(), subjects: BTreeMap::new() });
         }
         let group = &mut self.groups[number];
-        if diagnostic.severity < group.severity {
-            (group.diagnostic, group.severity) = (diagnostic.clone(), diagnostic.severity);
+        if occurrence.proposed_severity() < group.worst.proposed_severity() {
+            group.worst = occurrence;
         }
-        if !target.is_empty() {
-            group.targets.insert(target.to_owned());
+        if !occurrence.target.is_empty() {
+            group.targets.insert(&occurrence.target);
         }
         if !group.subjects.contains_key(&diagnostic.subject) {
             group.subjects.insert(diagnostic.subject.clone(), fingerprint(diagnostic, self.files));
         }
         group.age = group.age.max(age);
-        group.existing = group.age == Age::Existing;
-    }
-
-    fn finish(self) -> Vec<FindingGroup> {
-        self.groups
     }
 }
 
-impl FindingBuilder<'_> {
-    /// A cause hides its refusal, unless the configuration makes less of the cause than of the refusal.
-    fn hides(&self, cause: &Diagnostic, refusal: &Diagnostic) -> bool {
-        let severity = |diagnostic: &Diagnostic| {
-            let file = self.workspace.files().path_of(diagnostic.labels.first()?.origin);
-            self.workspace.config.severity(diagnostic.rule, diagnostic.severity, &file)
-        };
-        cause.causes(refusal) && severity(cause).zip(severity(refusal)).is_some_and(|(cause, refusal)| cause <= refusal)
+impl Group<'_> {
+    fn finding(&self, severity: Severity) -> FindingGroup {
+        FindingGroup {
+            diagnostic: self.worst.worded(),
+            severity,
+            existing: self.age == Age::Existing,
+            targets: self.targets.iter().map(|name| (*name).to_owned()).collect(),
+            subjects: self.subjects.clone(),
+        }
+    }
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(workspace: &'a Workspace, coverage: &'a Coverage<'a>) -> Self {
+        Self { workspace, coverage, allows: Allows::read(workspace.files()), groups: Vec::new(), allowed: 0 }
     }
 
-    /// Adds a finding, unless the configuration or a comment silences it.
-    fn add(&mut self, mut group: FindingGroup) {
-        let (diagnostic, files) = (&group.diagnostic, self.workspace.files());
-        let places = diagnostic.labels.iter().map(|label| label.origin).chain(diagnostic.entries.iter().copied());
-        let is_allowed = self.allows.silence(diagnostic.rule.name, places, files);
-        let file = match diagnostic.labels.first() {
-            Some(label) => files.path_of(label.origin),
-            None => group.targets.first().cloned().unwrap_or_default(),
-        };
-        let Some(severity) = self.workspace.config.severity(diagnostic.rule, group.severity, &file) else { return };
-        if is_allowed {
-            self.allowed += 1;
-        } else {
-            group.severity = severity;
-            let targets = group.targets.len();
-            group.diagnostic.spare_shared_patches(files, |remedy| self.coverage.sharing(remedy, targets));
-            self.findings.push(group);
+    /// A cause hides its refusal, unless the configuration makes less of the cause than of the refusal.
+    pub fn hides(&self, cause: &Occurrence<'_>, refusal: &Occurrence<'_>) -> bool {
+        let severities = || cause.severity(self.workspace).zip(refusal.severity(self.workspace));
+        cause.diagnostic.causes(&refusal.diagnostic) && severities().is_some_and(|(cause, refusal)| cause <= refusal)
+    }
+
+    /// Adds a finding for each group, unless the configuration or a comment silences it.
+    pub fn add_all(&mut self, grouping: Grouping<'_>) {
+        let files = self.workspace.files();
+        for group in grouping.groups {
+            let diagnostic = &group.worst.diagnostic;
+            let places = diagnostic.labels.iter().map(|label| label.origin).chain(diagnostic.entries.iter().copied());
+            let is_allowed = self.allows.silence(diagnostic.rule.name, places, files);
+            let Some(severity) = group.worst.severity(self.workspace) else { continue };
+            if is_allowed {
+                self.allowed += 1;
+                continue;
+            }
+            let mut finding = group.finding(severity);
+            finding.diagnostic.spare_shared_patches(files, |edit| self.coverage.sharing(edit, group.targets.len()));
+            self.groups.push(finding);
         }
     }
 
     /// Runs the rules about the repository's files as such.
-    fn add_file_findings(
+    pub fn add_those_about_files(
         &mut self,
         run: &Run,
-        options: RunOptions<'_>,
-        existing: &Existing<'_>,
+        changed_only: bool,
+        ages: &Ages<'_>,
     ) -> Result<(), AnalysisError> {
-        let (workspace, coverage) = (self.workspace, self.coverage);
-        let targets: Vec<&Target> = run.head.visible().map(|visited| &visited.target).collect();
+        let (workspace, coverage, renderer) = (self.workspace, self.coverage, &run.head.renderer);
+        let targets: Vec<&Target> = run.head.checked().map(|evaluated| &evaluated.target).collect();
         let is_fully_checked = |place: Origin| {
             let path = workspace.files().path_of(place);
-            coverage.is_whole(&path) && workspace.source.read(&path).is_ok_and(|file| file.id == place.file)
+            renderer.source().read(&path).is_ok_and(|file| file.id == place.file)
+                && coverage.is_whole(&path)
+                && !coverage.bears_on_unrendered_release(&path)
         };
         for rule in rules::ALL.iter().filter(|rule| workspace.config.may_enable(rule)) {
             let Check::Repository(check) = rule.check else { continue };
             let diagnostics = check(&RepositoryView {
-                renderer: &workspace.renderer,
+                renderer,
                 excludes: &workspace.excludes(),
                 targets: &targets,
-                changed_only: options.changed_only,
+                changed_only,
                 unused: &run.unused,
                 is_configured: workspace.config.enables(rule).then_some(&|file| workspace.config.sets(rule, file)),
                 allows: &self.allows,
                 is_fully_checked: &is_fully_checked,
             })?;
+            let occurrences =
+                Vec::from_iter(diagnostics.into_iter().map(|it| Occurrence::new(it, "", Precedent::InFolder)));
             let mut groups = Grouping::new(workspace.files());
-            for diagnostic in &diagnostics {
-                groups.add(diagnostic, "", Age::existing_if(existing.has_about_file(diagnostic)));
+            for occurrence in &occurrences {
+                groups.add(occurrence, ages.age(occurrence, None));
             }
-            for group in groups.finish() {
-                self.add(group);
-            }
+            self.add_all(groups);
         }
         Ok(())
     }

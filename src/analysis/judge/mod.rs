@@ -1,7 +1,162 @@
-//! Turns renders and changes into findings.
+//! Runs the rules that need more than one render, and turns all diagnostics into findings, each with a severity and
+//! an age. It changes no summary and no plan.
 
-pub mod age;
-pub mod clusters;
-pub mod coverage;
-pub mod findings;
-pub mod validation;
+mod age;
+mod clusters;
+mod coverage;
+mod findings;
+mod occurrence;
+mod releases;
+mod severity;
+mod validation;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use findings::{FindingGroup, fingerprint, of_diagnostics};
+
+use super::compare::{Compared, Comparison, SidePlan};
+use super::evaluate::{Run, Side};
+use super::pair::RowId;
+use super::renders::Trees;
+use super::select::{AnalysisError, Workspace};
+use crate::plan::{Action, NO_SCHEMA, UNKNOWN_FIELD};
+use crate::render::Gap;
+use crate::rules::{self, Diagnostic, Linter};
+use crate::text::note;
+use age::Ages;
+use coverage::Coverage;
+use findings::{Findings, Grouping};
+use occurrence::{Occurrence, Precedent};
+use severity::Mitigation;
+
+pub struct Judged {
+    pub findings: Vec<FindingGroup>,
+    /// How many findings comments silenced.
+    pub allowed: usize,
+    /// The edits to releases whose effect their output does not show.
+    pub unknown_effects: Vec<(RowId, Gap)>,
+    /// The kinds that were not validated, where no plan says so.
+    pub note: Option<String>,
+}
+
+/// The results of the earlier stages.
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    pub workspace: &'a Workspace,
+    pub trees: &'a Trees<'a>,
+    pub run: &'a Run,
+    pub comparison: &'a Comparison<'a>,
+    pub compared: &'a Compared,
+}
+
+pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
+    let Evidence { workspace, trees, run, comparison, compared } = evidence;
+    let planner = comparison.planner(&compared.catalog);
+    let former = compared.former_catalog.as_ref().map(|catalog| comparison.planner(catalog));
+    let (mut refusals, mut unknown_kinds) = (Vec::new(), Default::default());
+    let mut in_base = Vec::new();
+    if !compared.is_live {
+        (refusals, unknown_kinds) = validation::refusals(&planner, former.as_ref(), &run.head);
+        if let Some(base) = &run.base {
+            in_base
+                .extend(validation::refusals(former.as_ref().unwrap_or(&planner), None, base).0.into_iter().flatten());
+        }
+    }
+    let mut across = of_changes(&compared.head, &run.head, run.base.is_some() && compared.base.is_none());
+    if trees.head.lints() {
+        let (now, before) = clusters::check(evidence, &planner);
+        across.extend(now);
+        in_base.extend(before);
+    }
+    let (of_releases, unknown_effects) = releases::check(&compared.upgrades);
+    across.extend(of_releases);
+    if let Some(base) = &run.base {
+        in_base.extend(base.targets.iter().flat_map(occurrence::of_lint));
+        in_base.extend(compared.base.iter().flat_map(|plan| of_changes(plan, base, false)));
+    }
+
+    let (ages, coverage) = (Ages::new(workspace, run, &in_base), Coverage::new(workspace, trees.head, &run.head));
+    let mut findings = Findings::new(workspace, &coverage);
+    let (of_targets, refusals) = of_targets(evidence, &coverage, &findings, refusals, across);
+    let unrendered = if trees.depth.is_changed_only { Some(&coverage) } else { None };
+    let mut groups = Grouping::new(workspace.files());
+    for occurrence in &of_targets {
+        groups.add(occurrence, ages.age(occurrence, unrendered));
+    }
+    findings.add_all(groups);
+    let mut groups = Grouping::new(workspace.files());
+    for occurrence in &refusals {
+        groups.add(occurrence, ages.age(occurrence, None));
+    }
+    findings.add_all(groups);
+    if trees.head.lints() {
+        findings.add_those_about_files(run, trees.depth.is_changed_only, &ages)?;
+    }
+    let note = if comparison.description.is_none() { note(NO_SCHEMA, unknown_kinds) } else { None };
+    Ok(Judged { findings: findings.groups, allowed: findings.allowed, unknown_effects, note })
+}
+
+/// Returns what the rules on renders say, and what they leave of the objects' refusals and of the findings `across`
+/// targets. A patch that explains a refusal hides it. `refusals` has a list for each target.
+fn of_targets<'a>(
+    evidence: Evidence<'a>,
+    coverage: &Coverage<'_>,
+    findings: &Findings<'_>,
+    refusals: Vec<Vec<Occurrence<'a>>>,
+    across: Vec<Occurrence<'a>>,
+) -> (Vec<Occurrence<'a>>, Vec<Occurrence<'a>>) {
+    let Evidence { workspace, run, compared, .. } = evidence;
+    let mut applied: FxHashSet<(&str, String)> = FxHashSet::default();
+    for planned in &compared.head.plan.resources {
+        if planned.action.is_some_and(|action| action != Action::Delete) || planned.unapplied.is_some() {
+            applied.insert((&planned.target, planned.id.to_string()));
+        }
+    }
+    let linter = Linter::new(&workspace.mask, workspace.files(), false);
+    let (mut own, mut of_both_sides) = (Vec::new(), Vec::new());
+    for (evaluated, outcome) in run.head.results() {
+        own.extend(occurrence::of_lint(evaluated).filter(|occurrence| coverage.proves(&occurrence.diagnostic)));
+        let Some(before) = run.earlier_outcome(evaluated) else { continue };
+        for diagnostic in linter.check_sides(&before.summary.lint, &outcome.summary.lint) {
+            of_both_sides.push(Occurrence::new(diagnostic, &evaluated.target.name, Precedent::None));
+        }
+    }
+    let mut causes: FxHashMap<&str, Vec<&Occurrence<'_>>> = FxHashMap::default();
+    for cause in own.iter().filter(|occurrence| !occurrence.diagnostic.refused.is_empty()) {
+        causes.entry(&cause.target).or_default().push(cause);
+    }
+    let mut left = Vec::new();
+    for (evaluated, refusals) in run.head.targets.iter().zip(refusals) {
+        for refusal in refusals {
+            // What a comparison says of an object counts instead, and an overlay may complete its base.
+            let Diagnostic { subject, identity, .. } = &*refusal.diagnostic;
+            if !applied.contains(&(&*refusal.target, subject.clone()))
+                && (identity.ends_with(UNKNOWN_FIELD) || !coverage.is_base(&evaluated.target))
+            {
+                left.push(refusal);
+            }
+        }
+    }
+    left.extend(across);
+    left.retain(|refusal| {
+        !causes.get(&*refusal.target).into_iter().flatten().any(|cause| findings.hides(cause, refusal))
+    });
+    own.extend(of_both_sides);
+    (own, left)
+}
+
+/// What the rules say of each resource that an apply would touch.
+fn of_changes<'a>(planned: &'a SidePlan, side: &Side, is_against_base: bool) -> Vec<Occurrence<'a>> {
+    let (unreached, mut occurrences) = (validation::unreached(side), Vec::new());
+    for resource in &planned.plan.resources {
+        let facts = planned.facts(resource);
+        for diagnostic in rules::check_change(resource) {
+            let is_old = facts.is_some_and(|facts| !facts.is_changed) || is_against_base && diagnostic.is_in_baseline;
+            let copy = facts.map_or("", |facts| &facts.copy).into();
+            let precedent = Precedent::InObject { copy, namespace: resource.namespace.clone(), is_untouched: is_old };
+            let mitigation = if unreached.contains(&*resource.target) { Some(Mitigation::Unreached) } else { None };
+            occurrences.push(Occurrence { mitigation, ..Occurrence::new(diagnostic, &resource.target, precedent) });
+        }
+    }
+    occurrences
+}

@@ -7,74 +7,99 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::Side;
-use crate::analysis::compare::comparer::{doubt_unreached, unreached};
-use crate::analysis::evaluate::side::TargetResult;
-use crate::discover::{Output, Target, Visited};
-use crate::plan::{Planned, Planner, UNKNOWN_FIELD};
-use crate::render::{Object, Rendered};
-use crate::rules::{self, Diagnostic, Severity};
-use crate::text::doubt;
+use super::occurrence::{Occurrence, Precedent};
+use super::severity::Mitigation;
+use crate::analysis::evaluate::{Evaluated, Side};
+use crate::discover::{Output, RootKind};
+use crate::plan::{Planner, UNKNOWN_FIELD};
+use crate::render::{Object, Recipe};
+use crate::rules;
 
-/// The objects that need a closer look.
-pub fn sift(planner: &Planner<'_>, target: &Target, rendered: &Rendered) -> Vec<Object> {
-    let output =
-        Output { target: target.name.clone(), placement: None, delivery: target.delivery(), objects: Arc::default() };
-    let objects = rendered.resources.iter().filter(|_| rendered.is_finished).map(|resource| resource.object());
-    objects.filter(|object| planner.may_be_refused(&output, object)).collect()
-}
-
-/// The findings on an object. Those that the `former` CRDs would not give are the pull request's doing.
-fn judge(planned: &Planned, former: Option<&Planner<'_>>, output: &Output, object: &Object) -> Vec<Diagnostic> {
-    let mut diagnostics = rules::check_change(planned);
-    let Some(former) = former.filter(|_| !diagnostics.is_empty()) else { return diagnostics };
-    let known = former.judge_alone(output, object).map(|planned| rules::check_change(&planned)).unwrap_or_default();
-    for diagnostic in diagnostics.iter_mut().filter(|it| known.iter().all(|old| old.identity != it.identity)) {
-        diagnostic.is_from_new_definition = true;
-        if diagnostic.severity == Severity::Error && !diagnostic.identity.ends_with(UNKNOWN_FIELD) {
-            diagnostic.severity = Severity::Warning;
-            diagnostic.message += &doubt("the CRD changes, and a server lets a stored value stay until it is edited");
+/// For each target, what the server would refuse of it. Also returns the kinds that have no schema.
+/// `former` has the base commit's CRDs, if the pull request changes them.
+pub fn refusals<'a>(
+    planner: &Planner<'_>,
+    former: Option<&Planner<'_>>,
+    side: &'a Side,
+) -> (Vec<Vec<Occurrence<'a>>>, BTreeSet<String>) {
+    let unreached = unreached(side);
+    let of_target = |evaluated: &'a Evaluated| {
+        let (mut refusals, unknown_kinds) = of_target(planner, former, evaluated);
+        if unreached.contains(&*evaluated.target.name) {
+            for refusal in &mut refusals {
+                refusal.mitigation.get_or_insert(Mitigation::Unreached);
+            }
         }
-    }
-    diagnostics
+        (refusals, unknown_kinds)
+    };
+    let (refusals, unknown_kinds): (Vec<_>, Vec<_>) = side.targets.par_iter().map(of_target).unzip();
+    (refusals, unknown_kinds.into_iter().flatten().collect())
 }
 
-/// Gives each target its findings, and returns the kinds that have no schema.
-pub fn finish(planner: &Planner<'_>, former: Option<&Planner<'_>>, side: &mut Side) -> BTreeSet<String> {
-    let unreached: FxHashSet<String> = unreached(side).into_iter().map(str::to_owned).collect();
-    let of_target = |Visited { target, rows, outcome, .. }: &mut Visited<TargetResult>| {
-        let mut unknown = BTreeSet::new();
-        let Some(result) = outcome.as_mut().filter(|result| !result.suspects.is_empty()) else { return unknown };
-        let (objects, mut judged) = (std::mem::take(&mut result.suspects), Vec::new());
-        for row in rows.iter() {
-            // Rows differ only in what their deployers object to.
-            let delivery = row.delivery(target);
-            let objects_to = |object: &Object| delivery.controller().objection(&object.node, true).is_some();
-            let way = (row.placement.root.kind, Vec::from_iter(objects.iter().map(objects_to)));
-            if judged.contains(&way) {
+fn of_target<'a>(
+    planner: &Planner<'_>,
+    former: Option<&Planner<'_>>,
+    evaluated: &'a Evaluated,
+) -> (Vec<Occurrence<'a>>, BTreeSet<String>) {
+    let (mut refusals, mut unknown_kinds, mut judged) = (Vec::new(), BTreeSet::new(), Vec::new());
+    let (target, objects) = (&evaluated.target, evaluated.outcome.as_ref().map_or(&[][..], |it| it.suspects()));
+    if objects.is_empty() {
+        return (refusals, unknown_kinds);
+    }
+    let precedent = Precedent::InFiles { is_untouched: evaluated.checked_rows().any(|row| !row.is_changed) };
+    for row in evaluated.checked_rows() {
+        // Rows differ only in what their deployers object to.
+        let delivery = row.delivery(target);
+        let objects_to = |object: &Object| delivery.controller().objection(&object.node, true).is_some();
+        let way = (row.placement.root.kind, Vec::from_iter(objects.iter().map(objects_to)));
+        if judged.contains(&way) {
+            continue;
+        }
+        judged.push(way);
+        let placement = Some(row.placement.clone());
+        let output = Output { target: target.name.clone(), placement, delivery, objects: Arc::default() };
+        for object in objects {
+            let Some(planned) = planner.judge_alone(&output, object) else { continue };
+            if planned.lacks_schema() {
+                unknown_kinds.insert(planned.id.kind.to_string());
+            }
+            let diagnostics = rules::check_change(&planned);
+            if diagnostics.is_empty() {
                 continue;
             }
-            judged.push(way);
-            let output = Output {
-                target: target.name.clone(),
-                placement: Some(row.placement.clone()),
-                delivery,
-                objects: Arc::default(),
-            };
-            for object in &objects {
-                let Some(planned) = planner.judge_alone(&output, object) else { continue };
-                unknown.extend(planned.lacks_schema().then(|| planned.id.kind.to_string()));
-                result.lint.diagnostics.extend(judge(&planned, former, &output, object).into_iter().map(
-                    |mut diagnostic| {
-                        if unreached.contains(&target.name) {
-                            doubt_unreached(&mut diagnostic);
-                        }
-                        Diagnostic { is_of_object_alone: true, ..diagnostic }
-                    },
-                ));
+            let known = former.map(|former| {
+                former.judge_alone(&output, object).map(|planned| rules::check_change(&planned)).unwrap_or_default()
+            });
+            for diagnostic in diagnostics {
+                // What the former CRDs would have let through is the pull request's doing.
+                let is_new =
+                    known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
+                let is_unknown_field = diagnostic.identity.ends_with(UNKNOWN_FIELD);
+                let mut refusal =
+                    Occurrence::new(diagnostic, &target.name, if is_new { Precedent::None } else { precedent.clone() });
+                if is_new && !is_unknown_field {
+                    refusal.mitigation = Some(Mitigation::NewDefinition);
+                }
+                refusals.push(refusal);
             }
         }
-        unknown
-    };
-    side.targets.par_iter_mut().flat_map_iter(of_target).collect()
+    }
+    (refusals, unknown_kinds)
+}
+
+/// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
+pub fn unreached(side: &Side) -> FxHashSet<&str> {
+    let mut names = FxHashSet::default();
+    let deploys_folder = |it: &Evaluated| it.target.deployer.as_ref().is_some_and(|deployer| !deployer.is_release);
+    if !side.surroundings.unfollowed.is_empty() || !side.checked().any(deploys_folder) {
+        return names;
+    }
+    for evaluated in side.checked().filter(|evaluated| !evaluated.has_deployers) {
+        if matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. })
+            && evaluated.checked_rows().all(|row| row.placement.root.kind == RootKind::Plain)
+        {
+            names.insert(evaluated.target.name.as_str());
+        }
+    }
+    names
 }

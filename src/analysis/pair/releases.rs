@@ -2,108 +2,46 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::analysis::Side;
-use crate::analysis::evaluate::side::TargetResult;
-use crate::baseline::Deployment;
-use crate::discover::{Row, Visited};
-use crate::gitops::{DeployerId, Remote};
+use super::{PairedSide, PairedTarget};
+use crate::analysis::renders::Trees;
+use crate::discover::Role;
 use crate::helm::is_documentation;
 use crate::render::{ChartSource, Folder, PathSet, Recipe, Release};
 use crate::source::paths;
 
-/// Equal for the rows that stand for one release, or one plain target, on the two sides.
-#[derive(PartialEq, Eq, Hash)]
-pub struct RowKey<'a> {
-    /// `None` for a root that only one side has, and that may have been renamed.
-    root: Option<&'a str>,
-    remote: Option<&'a Remote>,
-    deployer: Option<(&'a DeployerId, usize)>,
-}
-
-/// The rows of one side, to be found from those of the other.
-pub struct Counterparts<'a> {
-    shared_roots: FxHashSet<String>,
-    rows: FxHashMap<RowKey<'a>, Vec<(&'a Visited<TargetResult>, &'a Row)>>,
-}
-
-impl<'a> Counterparts<'a> {
-    pub fn new(side: &'a Side, other: &Side, counts: impl Fn(&Visited<TargetResult>) -> bool) -> Self {
-        let shared_roots = side.roots().intersection(&other.roots()).map(|root| (*root).to_owned()).collect();
-        let mut all = Self { shared_roots, rows: FxHashMap::default() };
-        for visited in side.targets.iter().filter(|visited| counts(visited)) {
-            for row in &visited.rows {
-                let key = all.key(row);
-                all.rows.entry(key).or_default().push((visited, row));
-            }
+/// Sets aside the releases that need no run of helm, and gives each other one the inputs that make a fair comparison.
+pub(super) fn settle(head: &mut PairedSide, base: Option<&mut PairedSide>, trees: &Trees<'_>) {
+    let runs_helm = trees.head.renderer.runs_helm();
+    let Some(base) = base else {
+        if !runs_helm {
+            set_aside_unchanged(head, runs_helm);
         }
-        all
-    }
-
-    pub fn key<'r>(&self, row: &'r Row) -> RowKey<'r> {
-        let at = &row.placement;
-        let root = Some(&*at.root.path).filter(|root| self.shared_roots.contains(*root));
-        RowKey { root, remote: at.remote.as_ref(), deployer: at.deployed_by.as_ref().map(|by| (&by.id, by.ordinal)) }
-    }
-
-    pub fn of(&self, row: &'a Row) -> &[(&'a Visited<TargetResult>, &'a Row)] {
-        self.rows.get(&self.key(row)).map_or(&[], Vec::as_slice)
-    }
-}
-
-/// What the other side shows of one target.
-struct Verdict {
-    /// For each row.
-    changed: Vec<bool>,
-    /// To be rendered in place of its own.
-    release: Option<Release>,
-}
-
-/// Tells which releases changed.
-pub fn compare(base: &mut Side, head: &mut Side, changes: &PathSet) {
-    let verdicts = [verdicts(base, head, None), verdicts(head, base, Some(changes))];
-    for (side, verdicts) in [base, head].into_iter().zip(verdicts) {
-        let releases = side.targets.iter_mut().filter(|visited| visited.target.is_release());
-        for (visited, Verdict { changed, release }) in releases.zip(verdicts) {
-            visited.rows.iter_mut().zip(changed).for_each(|(row, changed)| row.changed = changed);
-            visited.edited |= visited.changed() && visited.target.deployer.as_ref().is_some_and(|it| it.is_release);
-            if let (Recipe::Customized(own), Some(release)) = (&mut visited.target.recipe, release) {
+        return;
+    };
+    let replacements = [replacements(base, head, None), replacements(head, base, Some(&trees.depth.changes))];
+    for (side, replacements) in [base, head].into_iter().zip(replacements) {
+        for (number, release) in replacements {
+            if let Recipe::Customized(own) = &mut side.targets[number].target.recipe {
                 *own = Arc::new(own.with_release(release));
             }
         }
+        set_aside_unchanged(side, runs_helm);
     }
 }
 
+/// By the number of its target, each release that is to be rendered in place of that target's own.
 /// `changes` are given for the head.
-fn verdicts(side: &Side, other: &Side, changes: Option<&PathSet>) -> Vec<Verdict> {
-    let theirs = Counterparts::new(other, side, |visited| visited.target.is_release());
-    // A release that one side seems to lack may be in a target that does not build there, which is told already.
-    let failed = other.results().filter(|(visited, result)| result.fails() && !visited.target.is_release());
-    let failed = failed.flat_map(|(visited, _)| &visited.rows).filter(|row| row.changed);
-    let broken: FxHashSet<&String> = failed.map(|row| &row.placement.root.path).collect();
-    let mut verdicts = Vec::new();
-    for visited in side.targets.iter().filter(|visited| visited.target.is_release()) {
-        let is_changed = |row| {
-            let is_same = |(twin, other): &(&Visited<TargetResult>, &Row)| {
-                let deployers = Option::zip(Row::deployer(row), other.deployer());
-                !visited.edited && !twin.edited && deployers.is_some_and(|(own, other)| own.is_unchanged_from(other))
-            };
-            match theirs.of(row) {
-                [] => !(broken.contains(&row.placement.root.path) && row.deployer().is_some_and(|it| it.id.is_flux())),
-                twins => !twins.iter().any(is_same),
-            }
-        };
-        let twin = visited.rows.iter().find_map(|row| theirs.of(row).first()?.0.target.recipe.release());
-        let release = visited
-            .target
-            .recipe
-            .release()
-            .zip(twin)
-            .and_then(|(own, twin)| with_fewer_values(own, twin).or_else(|| with_old_package(own, twin, changes?)));
-        verdicts.push(Verdict { changed: visited.rows.iter().map(is_changed).collect(), release });
-    }
-    verdicts
+fn replacements(side: &PairedSide, other: &PairedSide, changes: Option<&PathSet>) -> Vec<(usize, Release)> {
+    let replacement = |paired: &PairedTarget| {
+        if !paired.target.is_release() {
+            return None;
+        }
+        let own = paired.target.recipe.release()?;
+        let theirs =
+            paired.rows.iter().find_map(|row| other.targets[row.counterpart?.target].target.recipe.release())?;
+        with_fewer_values(own, theirs).or_else(|| with_old_package(own, theirs, changes?))
+    };
+    side.targets.iter().enumerate().filter_map(|(number, paired)| Some((number, replacement(paired)?))).collect()
 }
 
 /// If only one side lacks a source of values, the difference in the output says nothing.
@@ -131,19 +69,17 @@ fn with_old_package(own: &Release, old: &Release, changes: &PathSet) -> Option<R
     })
 }
 
-/// Takes out the rows that need no render, and notes them so that a recording's copies of them are left alone.
-pub fn set_aside(side: &mut Side, has_base: bool) {
-    let runs_helm = side.renderer.runs_helm();
-    for visited in side.targets.iter_mut().filter(|visited| visited.target.is_release()) {
+fn set_aside_unchanged(side: &mut PairedSide, runs_helm: bool) {
+    for paired in side.targets.iter_mut().filter(|paired| paired.target.is_release()) {
+        let has_folder = paired.target.deployer.as_ref().is_some_and(|deployer| !deployer.is_release);
+        // A release with no folder has no files of its own, so it is edited whenever it changes.
+        paired.is_edited |= paired.is_changed() && !has_folder;
         // Without --enable-helm, a chart's folder is a skipped target whatever changes.
-        let is_always_listed = !runs_helm && visited.target.deployer.as_ref().is_some_and(|it| !it.is_release);
-        if is_always_listed || visited.has_deployers || runs_helm && !has_base {
+        if paired.has_deployers || has_folder && !runs_helm {
             continue;
         }
-        for row in visited.rows.extract_if(.., |row| !row.changed) {
-            let deployment = row.deployer().and_then(|deployer| Deployment::new(&row.placement, deployer));
-            side.dormant.extend(deployment.map(|it| it.folder_name()));
+        for row in paired.rows.iter_mut().filter(|row| row.role.is_checked() && !row.is_changed) {
+            row.role = Role::UnchangedRelease;
         }
     }
-    side.targets.retain(|visited| !visited.target.is_release() || !visited.rows.is_empty());
 }

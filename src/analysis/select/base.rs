@@ -5,7 +5,7 @@ mod history;
 
 use std::sync::Arc;
 
-use crate::analysis::{AnalysisError, Workspace};
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::source::{Git, GitError, Source};
 
 pub struct BaseOptions {
@@ -27,14 +27,6 @@ pub enum MergeBase {
 pub struct BaseCommit {
     pub id: String,
     pub source: Arc<Source>,
-}
-
-impl BaseCommit {
-    /// As the other side for a work tree that is `edited`.
-    pub fn beside(&self, edited: &Source) -> Self {
-        let changed = self.source.changed_paths().chain(edited.changed_paths()).map(str::to_owned).collect();
-        Self { id: self.id.clone(), source: Arc::new(Source::differing(&self.source, changed)) }
-    }
 }
 
 /// Why the base commit cannot be used, and what to do about it.
@@ -62,13 +54,14 @@ pub enum BaseCommitError {
 }
 
 impl Workspace {
-    /// Also returns what the report must say about the base and the configuration.
-    pub fn open_base(&mut self, options: &BaseOptions) -> Result<(Option<BaseCommit>, Vec<String>), AnalysisError> {
-        let mut notes = Vec::from_iter(options.absence.clone());
-        notes.extend(self.config_place.passed_over(&self.source));
+    /// Opens the base commit, if there is one, and heeds its configuration.
+    pub fn select_base(&mut self, options: &BaseOptions) -> Result<(), AnalysisError> {
+        self.notes.extend(options.absence.clone());
+        self.notes.extend(self.config_place.passed_over(&self.source));
         let Some(reference) = &options.reference else {
-            notes.extend(self.unknown_tracking());
-            return Ok((None, notes));
+            self.require_paths()?;
+            self.notes.extend(self.unknown_tracking());
+            return Ok(());
         };
         let git = Git::new(self.source.root());
         if !git.is_work_tree() {
@@ -76,10 +69,11 @@ impl Workspace {
             return Err(BaseCommitError::NoCheckout { reference: reference.clone(), folder }.into());
         }
         let (id, note) = history::base_commit(&git, reference, options.merge_base)?;
-        notes.extend(note);
+        self.notes.extend(note);
         let source = Arc::new(Source::at_commit(&self.source, &id).map_err(BaseCommitError::Git)?);
-        notes.extend(self.account_for_gaps(&source)?);
-        notes.extend(self.heed_earlier_config(&source)?);
-        Ok((Some(BaseCommit { id, source }), notes))
+        self.require_submodules(&source)?;
+        self.heed_earlier_config(&source)?;
+        self.base = Some(BaseCommit { id, source });
+        Ok(self.require_paths()?)
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::select::workspace::Given;
-use crate::analysis::{AnalysisError, Workspace};
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::baseline::{Baseline, DEFAULT_PATH, RecordedCopy, State};
 use crate::source::{Source, SourceError, paths};
 

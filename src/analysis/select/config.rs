@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use choice::{ConfigPlace, LOOSENED};
+pub use choice::ConfigPlace;
 
 use crate::gitops::ListedCluster;
 use crate::mask::MaskConfig;

@@ -1,9 +1,17 @@
-//! The first stage: the repository, its configuration and its base commit.
+//! The first stage: the repository, its configuration, what the run is about, and its base commit.
+//! It renders nothing.
 
-pub mod base;
-pub mod baseline_location;
-pub mod config;
-pub mod error;
-pub mod request;
-pub mod schemas;
-pub mod workspace;
+mod base;
+mod baseline_location;
+mod config;
+mod error;
+mod request;
+mod schemas;
+mod workspace;
+
+pub use base::{BaseOptions, MergeBase};
+pub use baseline_location::BaselineLocation;
+pub use config::Config;
+pub use error::AnalysisError;
+pub use request::Extent;
+pub use workspace::{Given, Input, Selection, Workspace};

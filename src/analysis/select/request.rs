@@ -5,7 +5,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 
 use crate::analysis::select::workspace::Given;
-use crate::analysis::{AnalysisError, Workspace};
+use crate::analysis::select::{AnalysisError, Config, Workspace};
 use crate::discover::{Request, Target};
 use crate::render::{
     ChartSource, Customized, Folder, KUSTOMIZATION_FILES, Recipe, Release, Repository, Values, ValuesFile, Word,
@@ -13,6 +13,17 @@ use crate::render::{
 };
 use crate::source::{Source, SourceError, paths};
 use crate::yaml::Origin;
+
+/// Which targets to look for.
+#[derive(Clone, Copy)]
+pub enum Extent<'a> {
+    /// Those that the user asked for.
+    Selection,
+    /// Those of a run in this folder, with no paths.
+    Folder(&'a str),
+    /// Even those that the configuration leaves out.
+    Everything,
+}
 
 impl Workspace {
     pub fn excludes(&self) -> GlobSet {
@@ -32,18 +43,53 @@ impl Workspace {
         self.given.is_empty() && self.here.is_empty()
     }
 
-    /// What a run from the repository's root, with no paths, would cover.
-    pub fn whole_repository(&self) -> Result<Request, AnalysisError> {
-        let mut request = self.configured(&self.source, "")?;
-        request.clusters.clone_from(&self.config.clusters);
-        request.excludes = self.excludes();
-        Ok(request)
+    /// Whether the run speaks for a file that no target reads. A job for one cluster says nothing of the others' files.
+    pub fn covers(&self) -> Result<impl Fn(&str) -> bool + use<>, AnalysisError> {
+        let mut places = Vec::from_iter(self.given_paths());
+        if self.given.is_empty() {
+            for target in &self.config.targets {
+                places.push(self.source.join(&self.config.folder, target)?);
+            }
+            if places.is_empty() {
+                places.push(self.here.clone());
+            }
+        }
+        let here = if self.given.is_empty() { self.here.clone() } else { String::new() };
+        let request = Request { excludes: self.excludes(), ..Request::default() };
+        Ok(move |path: &str| {
+            paths::is_within(path, &here)
+                && places.iter().any(|place| paths::is_within(path, place) || paths::is_within(place, path))
+                && !request.excludes(path)
+        })
+    }
+
+    /// The folders that the user asked to have searched.
+    pub fn searched(&self, source: &Arc<Source>) -> Result<Vec<String>, AnalysisError> {
+        Ok(if self.given.is_empty() { vec![self.here.clone()] } else { self.of_given(source)?.folders })
     }
 
     /// The targets to look for in `source`, which is the work tree or the base commit.
-    pub fn request(&self, source: &Arc<Source>) -> Result<Request, AnalysisError> {
-        let mut request = if self.given.is_empty() { self.configured(source, &self.here)? } else { Request::default() };
-        (request.excludes, request.clusters) = (self.excludes(), self.config.clusters.clone());
+    pub fn request(&self, source: &Arc<Source>, extent: Extent<'_>) -> Result<Request, AnalysisError> {
+        let mut request = match extent {
+            Extent::Selection if !self.given.is_empty() || !self.patches.is_empty() => self.of_given(source)?,
+            Extent::Selection => self.configured(source, &self.here)?,
+            Extent::Folder(folder) => self.configured(source, folder)?,
+            Extent::Everything => Request { folders: vec![String::new()], ..self.patch_sets(source, "")? },
+        };
+        // The readers of a file may be anywhere, and only their deployers know how they are built.
+        if matches!(extent, Extent::Selection) && !self.parts.is_empty() {
+            request.folders = vec![String::new()];
+        }
+        request.excludes = match extent {
+            Extent::Selection | Extent::Folder(_) => self.excludes(),
+            Extent::Everything => Config::default().excludes(self.baseline_path.as_deref()),
+        };
+        request.clusters.clone_from(&self.config.clusters);
+        Ok(request)
+    }
+
+    fn of_given(&self, source: &Arc<Source>) -> Result<Request, AnalysisError> {
+        let mut request = Request::default();
         if !self.patches.is_empty() {
             if self.given.is_empty() {
                 return Err(AnalysisError::Usage(
@@ -62,7 +108,8 @@ impl Workspace {
         }
         for given in &self.given {
             match given {
-                Given::Path { path, written } => self.add_path(source, path, written, &mut request),
+                Given::Path { path, .. } if self.parts.contains(path) => {}
+                Given::Path { path, written } => self.add_path(source, path, written, &self.here, &mut request),
                 // What was piped in has no earlier version.
                 Given::StandardInput(_) if !Arc::ptr_eq(source, &self.source) => {}
                 Given::StandardInput(file) => {
@@ -79,34 +126,43 @@ impl Workspace {
 
     /// The configuration's targets and patch sets at or below `folder`; without targets, a search of it.
     fn configured(&self, source: &Arc<Source>, folder: &str) -> Result<Request, AnalysisError> {
-        let config = &self.config;
-        let in_repository = |paths: &[String]| -> Result<Vec<String>, SourceError> {
-            paths.iter().map(|path| Ok(self.source.resolve(&self.source.join(&config.folder, path)?)?.path)).collect()
-        };
-        let mut request = Request::default();
-        for set in &config.patch_sets {
-            let (manifests, patches) = (in_repository(&set.manifests)?, in_repository(&set.patches)?);
-            if let Some(first) = manifests
-                .first()
-                .filter(|_| manifests.iter().chain(&patches).any(|path| paths::is_within(path, folder)))
-            {
-                let bases =
-                    manifests.iter().map(|path| patch_base(source, path, &patches)).collect::<Result<_, _>>()?;
-                let name = set.name.clone().unwrap_or_else(|| source.display(first));
-                if request.named.iter().any(|other| other.name == name) {
-                    return Err(AnalysisError::Usage(format!("two patch sets are called {name}: give each a `name`")));
-                }
-                request.named.push(Target::plain(name, Recipe::PatchSet { bases, patches: present(source, &patches) }));
+        let mut request = self.patch_sets(source, folder)?;
+        let targets = self.in_repository(&self.config.targets)?;
+        for (path, written) in targets.iter().zip(&self.config.targets) {
+            if paths::is_within(path, folder) {
+                self.add_path(source, path, &self.source.join(&self.config.folder, written)?, folder, &mut request);
             }
-        }
-        let targets = in_repository(&config.targets)?;
-        for (path, written) in targets.iter().zip(&config.targets).filter(|(path, _)| paths::is_within(path, folder)) {
-            self.add_path(source, path, &self.source.join(&config.folder, written)?, &mut request);
         }
         if targets.is_empty() || targets.iter().any(|path| path != folder && paths::is_within(folder, path)) {
             request.folders.push(folder.to_owned());
         }
         Ok(request)
+    }
+
+    fn patch_sets(&self, source: &Source, folder: &str) -> Result<Request, AnalysisError> {
+        let mut request = Request::default();
+        for set in &self.config.patch_sets {
+            let (manifests, patches) = (self.in_repository(&set.manifests)?, self.in_repository(&set.patches)?);
+            let Some(first) = manifests.first() else { continue };
+            if !manifests.iter().chain(&patches).any(|path| paths::is_within(path, folder)) {
+                continue;
+            }
+            let bases = manifests.iter().map(|path| patch_base(source, path, &patches)).collect::<Result<_, _>>()?;
+            let name = set.name.clone().unwrap_or_else(|| source.display(first));
+            if request.named.iter().any(|other| other.name == name) {
+                return Err(AnalysisError::Usage(format!("two patch sets are called {name}: give each a `name`")));
+            }
+            request.named.push(Target::plain(name, Recipe::PatchSet { bases, patches: present(source, &patches) }));
+        }
+        Ok(request)
+    }
+
+    /// Paths that the configuration has written from its own folder.
+    fn in_repository(&self, written: &[String]) -> Result<Vec<String>, SourceError> {
+        written
+            .iter()
+            .map(|path| Ok(self.source.resolve(&self.source.join(&self.config.folder, path)?)?.path))
+            .collect()
     }
 
     /// As `helm template` renders it with the selection's values. A base commit may lack some of those.
@@ -124,8 +180,8 @@ impl Workspace {
     }
 
     /// `path` is where `written` leads in the work tree, and names the target on both sides.
-    /// `.` is always searched, so that a kustomization at the top does not hide the others.
-    fn add_path(&self, source: &Arc<Source>, path: &str, written: &str, request: &mut Request) {
+    /// The working folder, `here`, is always searched, so that a kustomization at the top does not hide the others.
+    fn add_path(&self, source: &Arc<Source>, path: &str, written: &str, here: &str, request: &mut Request) {
         let Ok(found) = source.resolve(written).or_else(|_| source.resolve(path)) else { return };
         let is_chart =
             source.is_file(&paths::child(&found.path, "Chart.yaml")) && !has_kustomization(source, &found.path);
@@ -136,7 +192,7 @@ impl Workspace {
             (paths::parent(path), Recipe::Kustomization(paths::parent(&found.path).to_owned()))
         } else if !found.is_folder {
             (path, Recipe::Manifests { files: vec![found.path], searched: false })
-        } else if path != self.here && has_kustomization(source, &found.path) {
+        } else if path != here && has_kustomization(source, &found.path) {
             (path, Recipe::Kustomization(found.path))
         } else {
             return request.folders.push(found.path);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::analysis::AnalysisError;
+use crate::analysis::select::AnalysisError;
 use crate::schema::{Supplied, SuppliedSchemas};
 use crate::source::Source;
 

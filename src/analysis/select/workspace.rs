@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::base::BaseCommit;
+use super::{AnalysisError, schemas};
 use crate::analysis::select::config::{Config, ConfigPlace, LoadRestrictor};
-use crate::analysis::{AnalysisError, select::schemas};
+use crate::discover::read_by_kustomizations;
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
 use crate::schema::SuppliedSchemas;
@@ -40,16 +42,21 @@ pub struct Workspace {
     pub renderer: Arc<Renderer>,
     pub config: Config,
     pub schemas: SuppliedSchemas,
-    pub config_place: ConfigPlace,
+    pub(super) config_place: ConfigPlace,
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub here: String,
     pub allows_foreign_files: bool,
-    /// The configuration checks or hides less than the base commit's.
-    pub is_loosened: bool,
+    pub base: Option<BaseCommit>,
+    /// How the configuration checks or hides less than the base commit's.
+    pub loosening: Option<String>,
+    /// What a report must say about the base and the configuration.
+    pub notes: Vec<String>,
     /// The selection's inputs and patches, as repository paths.
     pub given: Vec<Given>,
     pub patches: Vec<String>,
     pub values: Vec<String>,
+    /// The given files that stand for the targets that read them.
+    pub parts: Vec<String>,
     /// A baseline of manifests in the repository, which a search must not take for a target.
     pub baseline_path: Option<String>,
 }
@@ -99,7 +106,11 @@ impl Workspace {
             given.push(match input {
                 Input::Path(path) => {
                     let written = source.locate(&path)?;
-                    Given::Path { path: source.resolve(&written)?.path, written }
+                    match source.resolve(&written) {
+                        // The pull request may delete it, which `require_paths` settles.
+                        Err(SourceError::Missing(_)) => Given::Path { path: written.clone(), written },
+                        found => Given::Path { path: found?.path, written },
+                    }
                 }
                 Input::Piped(bytes) => Given::StandardInput(source.files().add("-".to_owned(), bytes)),
             });
@@ -118,7 +129,10 @@ impl Workspace {
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
             mask: Arc::new(Mask::new(&config_place.masks(&source)?)),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
-            is_loosened: false,
+            base: None,
+            loosening: None,
+            notes: Vec::new(),
+            parts: Vec::new(),
             baseline_path: None,
             source,
             config,
@@ -127,33 +141,40 @@ impl Workspace {
         })
     }
 
-    /// The same selection in an edited tree.
-    pub fn over(&self, source: &Arc<Source>) -> Result<Self, AnalysisError> {
-        Ok(Self {
-            source: source.clone(),
-            mask: Arc::new(self.mask.blank_copy()),
-            renderer: Arc::new(self.renderer.over(source.clone())),
-            config: self.config_place.read(source)?,
-            schemas: self.schemas.clone(),
-            config_place: self.config_place.clone(),
-            here: self.here.clone(),
-            given: self.given.clone(),
-            patches: self.patches.clone(),
-            values: self.values.clone(),
-            baseline_path: self.baseline_path.clone(),
-            ..*self
-        })
+    /// Fails if a given path is neither in the work tree nor in the base commit.
+    pub fn require_paths(&self) -> Result<(), SourceError> {
+        for path in self.given_paths() {
+            if self.base.as_ref().is_none_or(|base| !base.source.exists(&path)) {
+                self.source.resolve(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets each given file that kustomizations read stand for them. A patch, say, is no manifest by itself.
+    pub fn select_readers(&mut self) -> Result<(), SourceError> {
+        if !self.patches.is_empty() {
+            return Ok(());
+        }
+        let earlier = self.base.as_ref().map(|base| self.renderer.at_commit(base.source.clone()));
+        let (present, deleted): (Vec<_>, Vec<_>) = self.given_paths().partition(|path| self.source.exists(path));
+        for (renderer, mut files) in [(Some(&*self.renderer), present), (earlier.as_ref(), deleted)] {
+            let Some(renderer) = renderer else { continue };
+            files.retain(|path| renderer.source().is_file(path));
+            if !files.is_empty() {
+                self.parts.extend(read_by_kustomizations(renderer, &files, &self.excludes())?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn given_paths(&self) -> impl Iterator<Item = String> {
+        self.given.iter().filter_map(Given::path)
     }
 
     /// Whether paths or the configuration leave a part of the repository out.
     pub fn is_narrowed(&self) -> bool {
         !self.is_whole_repository() || !self.config.targets.is_empty() || !self.config.exclude.is_empty()
-    }
-
-    /// With nothing left out.
-    pub fn widened(mut self) -> Self {
-        (self.config.targets, self.config.exclude) = Default::default();
-        Self { here: String::new(), given: Vec::new(), patches: Vec::new(), values: Vec::new(), ..self }
     }
 
     pub fn has_piped_input(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Analysis, Workspace};
+use crate::analysis::Analysis;
 use crate::fix::{Editor, Edits};
 use crate::plan::Action;
 use crate::rules::{Applicability, Extent, Operation, Proposal};
@@ -22,12 +22,13 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn all_of(finding: usize, analysis: &Analysis, workspace: &Workspace, editor: &Editor<'_>) -> Vec<Self> {
+    pub fn all_of(finding: usize, analysis: &Analysis<'_>, editor: &Editor<'_>) -> Vec<Self> {
+        let workspace = analysis.workspace;
         let is_in_work_tree = |edits: &Edits| {
-            let is_own = |file: &File| workspace.source.read(&file.path).is_ok_and(|it| it.id == file.id);
+            let is_own = |file: &File| analysis.source().read(&file.path).is_ok_and(|it| it.id == file.id);
             !workspace.has_piped_input() && edits.files.iter().all(|edit| is_own(&edit.file))
         };
-        let proposals = &analysis.findings[finding].diagnostic.proposals;
+        let proposals = &analysis.findings()[finding].diagnostic.proposals;
         let mut all = Vec::new();
         for (rank, ways) in proposals.chunk_by(|_, next| next.is_fallback).enumerate() {
             let mut chain = Vec::new();
@@ -42,7 +43,7 @@ impl Candidate {
                     proposal.title += ", and so the whole patch";
                 }
                 // In a pull request, a patch file that loses its entry would be an `unused-file`.
-                if analysis.base.is_some() && !edits.unlisted.is_empty() {
+                if workspace.base.is_some() && !edits.unlisted.is_empty() {
                     let mut tidy = Proposal { title: format!("{} and its file", proposal.title), ..proposal.clone() };
                     let git = Git::new(workspace.source.root());
                     if !edits.unlisted.iter().all(|file| git.has_committed(&workspace.files().path_of(*file))) {
@@ -73,10 +74,10 @@ impl Candidate {
 }
 
 /// A patch that the pull request leaves dead by renaming an object is meant for the new name.
-fn may_follow_a_rename(finding: usize, analysis: &Analysis) -> bool {
-    let finding = &analysis.findings[finding];
+fn may_follow_a_rename(finding: usize, analysis: &Analysis<'_>) -> bool {
+    let finding = &analysis.findings()[finding];
     let kinds = |action| {
-        let all = analysis.plan.resources.iter().filter(move |it| it.action == Some(action));
+        let all = analysis.plan().resources.iter().filter(move |it| it.action == Some(action));
         all.filter(|it| finding.targets.contains(&it.target)).map(|it| &it.id.kind)
     };
     let deleted: FxHashSet<_> = kinds(Action::Delete).collect();
@@ -87,10 +88,10 @@ fn may_follow_a_rename(finding: usize, analysis: &Analysis) -> bool {
 type Claims<'a> = FxHashSet<(&'a str, &'a str)>;
 
 /// Fixes for different resources, or in different targets, do not bear on each other, and so share a trial.
-pub fn batches(candidates: impl IntoIterator<Item = Candidate>, analysis: &Analysis) -> VecDeque<Vec<Candidate>> {
+pub fn batches(candidates: impl IntoIterator<Item = Candidate>, analysis: &Analysis<'_>) -> VecDeque<Vec<Candidate>> {
     let mut batches: Vec<(Vec<Candidate>, Claims<'_>)> = Vec::new();
     for candidate in candidates {
-        let finding = &analysis.findings[candidate.finding];
+        let finding = &analysis.findings()[candidate.finding];
         let subjects =
             || finding.subjects.iter().map(|(name, fingerprint)| if name.is_empty() { fingerprint } else { name });
         let targets = finding.targets.iter().map(String::as_str).chain(finding.targets.is_empty().then_some(""));

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::is_rendered;
-use crate::analysis::compare::identity::Current;
+use crate::analysis::compare::Current;
 use crate::baseline::RecordedCopy;
 use crate::discover::{NameParts, RootKind};
 use crate::gitops::{is_deployer, is_release};
@@ -22,12 +21,12 @@ pub struct Kept<'a> {
 impl<'a> Kept<'a> {
     pub fn of(rows: &[Current<'_>], stored: &'a [RecordedCopy]) -> Self {
         let mut kept = Self { stored: stored.iter().map(RecordedCopy::folder_name).collect(), ..Self::default() };
-        let unknown: Vec<&Current<'_>> = rows.iter().filter(|row| !is_rendered(row.visited)).collect();
+        let unknown: Vec<&Current<'_>> = rows.iter().filter(|row| !row.evaluated.is_rendered()).collect();
         let folders: FxHashSet<&str> = unknown.iter().map(|row| folder_of(row.name())).collect();
         // A broken file may be the one that made its folder part of a deployed target, so that it now stands alone.
         let alone: FxHashSet<&str> = unknown
             .iter()
-            .filter(|row| row.deployment.is_none() && !kept.stored.contains(&own_copy(row)))
+            .filter(|row| row.deployment.is_none() && !kept.stored.contains(&row.folder_name()))
             .flat_map(|row| paths::ancestors(row.name()))
             .collect();
         let (mut pending, mut others): (Vec<&RecordedCopy>, Vec<_>) = stored.iter().partition(|copy| {
@@ -55,19 +54,13 @@ impl<'a> Kept<'a> {
     pub fn is_orphan(&self, row: &Current<'_>) -> bool {
         !self.deployed.is_empty()
             && row.placement.root.kind != RootKind::SelfDeploying
-            && !self.stored.contains(&own_copy(row))
+            && !self.stored.contains(&row.folder_name())
             && paths::ancestors(folder_of(row.name())).any(|above| self.deployed.contains(above))
     }
 }
 
 fn folder_of(name: &str) -> &str {
     NameParts::of(name).folder
-}
-
-/// The folder of the baseline that a row is recorded in.
-fn own_copy(row: &Current<'_>) -> String {
-    RecordedCopy { target: row.name().to_owned(), deployment: row.deployment.clone(), objects: Default::default() }
-        .folder_name()
 }
 
 /// Whether `object`, which is part of `holder`, may be what deployed `other`.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Side, Workspace};
+use crate::analysis::Workspace;
+use crate::analysis::evaluate::Side;
 use crate::discover::Output;
 use crate::gitops::Delivery;
 use crate::mask::composes;
@@ -45,11 +46,14 @@ impl<'a> Tracked<'a> {
         tracked
             .untracked
             .extend(files.all().iter().map(|it| it.path.clone()).filter(|it| !paths.contains(it.as_bytes())));
-        for (visited, _) in head.results().filter(|_| !tracked.untracked.is_empty()) {
+        if tracked.untracked.is_empty() {
+            return tracked;
+        }
+        for (evaluated, _) in head.results() {
             let mut inputs = Inputs::default();
-            head.renderer.add_inputs(&visited.target.recipe, &mut inputs);
+            head.renderer.add_inputs(&evaluated.target.recipe, &mut inputs);
             for path in inputs.files.iter().filter(|path| tracked.untracked.contains(*path)) {
-                tracked.readers.insert(&visited.target.name);
+                tracked.readers.insert(&evaluated.target.name);
                 tracked.read.insert(path.clone());
             }
         }

@@ -18,7 +18,6 @@ pub struct Generation {
     /// The folders that its Applications may deploy, where those cannot all be worked out.
     pub guessed_folders: Vec<String>,
     pub has_gaps: bool,
-    pub has_applications: bool,
 }
 
 pub fn needs(set: &Node) -> Option<Needs> {
@@ -49,8 +48,8 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
         }
     }
     let obstacle = expansion.applications.iter().find_map(unfilled);
-    let (has_gaps, has_applications) = (!expansion.gaps.is_empty(), !expansion.applications.is_empty());
-    let generation = Generation { clusters: named, guessed_folders, has_gaps, has_applications };
+    let has_gaps = !expansion.gaps.is_empty();
+    let generation = Generation { clusters: named, guessed_folders, has_gaps };
     let mut outcome = [&expansion.applications[..], &expansion.guesses].concat();
     outcome.extend(expansion.failure.iter().map(|failure| Node::string(failure.to_string(), failure.at)));
     let repository = sources.own_repository();

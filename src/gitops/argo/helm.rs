@@ -10,9 +10,6 @@ use crate::source::{File, Source, SourceError, paths};
 use crate::text::{markup, without_credentials};
 use crate::yaml::{Node, Origin};
 
-/// Fingerprints are made from it.
-const SKIP_IDENTITY: &str = "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`";
-
 /// One source of an Application.
 pub(super) struct HelmSource<'a> {
     pub object: &'a Node,
@@ -68,7 +65,6 @@ impl HelmSource<'_> {
         let name = or("releaseName", &["metadata", "name"])?;
         let mut release =
             Release::new(chart, version_at, &name, &or("namespace", &["spec", "destination", "namespace"])?);
-        release.skip_identity = matches!(release.chart, ChartSource::Local(_)).then_some(SKIP_IDENTITY);
         release.helm.kube_version = fields.word("kubeVersion")?.to_string();
         release.helm.api_versions = fields.words("apiVersions")?.iter().map(|api| api.to_string()).collect();
         for (switch, is_wanted) in [

@@ -7,7 +7,8 @@ use super::{SETTINGS, directory, kustomize, overrides, variables};
 use crate::gitops::Delivery;
 use crate::gitops::deployer::{Deployer, Rendering, Sources, place_of, settings};
 use crate::render::{
-    ChartSource, Customized, Fields, Folder, Method, Release, RenderError, Repository, Result, Strictness, Word,
+    ChartSource, Customized, Fields, Folder, GapKind, Method, Release, RenderError, Repository, Result, Strictness,
+    Word,
 };
 use crate::source::paths;
 use crate::yaml::Node;
@@ -76,10 +77,7 @@ fn method(
 ) -> Result<Method> {
     let fields = Fields::of(settings, "source", Strictness::Lenient)?;
     let shown = folder.source().display(&folder.path);
-    let skip = |what: &str| Method::Skip {
-        reason: format!("Argo CD renders {shown} with {what}"),
-        remedy: "pipe the rendered manifests in, as in `helm template CHART | patchlint check -`",
-    };
+    let skip = |tool| Method::Skip(GapKind::ArgoTool { folder: shown.clone(), tool });
     let is_chart = folder.source().is_file(&paths::child(&folder.path, "Chart.yaml"));
     let named: Vec<_> = SETTINGS.into_iter().filter_map(|tool| Some((tool, fields.get(tool)?.origin))).collect();
     let tool = match named[..] {

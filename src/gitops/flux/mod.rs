@@ -28,6 +28,7 @@ pub use envsubst::expand;
 pub use instance::instance_patches;
 pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;
+pub use substitute::SUBSTITUTION;
 pub(super) use variables::{needs, reads};
 
 pub(super) const MANAGER: &str = "kustomize-controller";

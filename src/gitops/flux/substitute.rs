@@ -8,9 +8,14 @@ use super::envsubst::{self, Fault, Problem};
 use super::variables::{Variable, Variables};
 use crate::patch::{Hop, Route};
 use crate::render::{
-    Author, Cause, Composition, Fields, LastStep, RenderError, Resources, Result, Scope, UndefinedVariable, nearest,
+    Author, Cause, Composition, Fields, LastStep, RenderError, Resources, Result, Role, Scope, UndefinedVariable,
+    nearest,
 };
 use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
+
+const POST_BUILD: &str = "postBuild";
+/// That of the edits in which a variable is filled in.
+pub const SUBSTITUTION: Role = Role::Transformer(POST_BUILD);
 
 pub const QUOTING_HELP: &str = "kustomize drops the quotes around a variable before Flux substitutes it. Set a variable \
     `quote: '\"'` and write `${quote}${NAME}${quote}`, or put the quotes in the variable's own value.";
@@ -40,7 +45,7 @@ struct Expanded {
 
 impl LastStep for Substitution {
     fn run(&self, resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
-        resources.begin(Author::transformer("postBuild", self.origin), scope);
+        resources.begin(Author::transformer(POST_BUILD, self.origin), scope);
         for slot in resources.slots() {
             let Some(resource) = resources.get(slot) else { continue };
             let opts_out = |field| {

@@ -10,6 +10,7 @@ use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::release::{self, Inflation};
 use crate::render::resource::Resource;
+use crate::render::{Explanation, GapKind};
 use crate::schema::kustomize::PatchSchema;
 use crate::yaml::{self, Node, Origin};
 
@@ -101,7 +102,7 @@ impl Chart {
     pub fn inflate(&self, build: &mut Build<'_>, site: &Site) -> Result<Vec<Resource>> {
         let renderer = build.renderer;
         let Some(charts) = &renderer.options.helm else {
-            build.skip(self.origin, format!("the chart {} needs Helm", self.name.text), "pass --enable-helm");
+            build.skip(self.origin, GapKind::ChartWithoutHelm(self.name.text.to_string()));
             return Ok(Vec::new());
         };
         if let Some(word) = [&self.name, &self.release].into_iter().find(|word| word.starts_with('-')) {
@@ -116,7 +117,7 @@ impl Chart {
         let chart = match self.obtain(charts, site)? {
             Ok(chart) => chart,
             Err(ChartError::Unavailable { reason, remedy }) => {
-                build.skip(self.origin, reason, remedy);
+                build.skip(self.origin, GapKind::Chart(Explanation { reason, remedy }));
                 return Ok(Vec::new());
             }
             Err(error) => return Err(self.not_rendered(error)),

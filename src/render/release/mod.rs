@@ -12,8 +12,9 @@ use super::customized::LastStep;
 use super::error::{Cause, RenderError, Result};
 use super::fields::Word;
 use super::folder::Folder;
+use super::gap::{Explanation, GapKind};
 use super::kustomization::Kustomization;
-use super::log::{Scope, Skip};
+use super::log::Scope;
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
 use crate::helm::{self, Chart, ChartError, Charts, RemoteChart};
@@ -28,8 +29,6 @@ pub use random::RANDOM;
 #[cfg(fuzzing)]
 pub use values::named_in;
 pub use values::{Setting, Values, ValuesFile, overlay};
-
-pub const ENABLE_HELM: &str = "pass --enable-helm";
 
 #[derive(Clone)]
 pub enum ChartSource {
@@ -69,8 +68,6 @@ pub struct Release {
     pub packaging: Option<Node>,
     /// The chart was edited but keeps this version, so `chart` is the one from before.
     pub stale_version: Option<Origin>,
-    /// What the finding is known by, for a release that is reported even without --enable-helm.
-    pub skip_identity: Option<&'static str>,
 }
 
 impl Release {
@@ -90,7 +87,6 @@ impl Release {
             storage_namespace: None,
             packaging: None,
             stale_version: None,
-            skip_identity: None,
         }
     }
 
@@ -143,9 +139,7 @@ impl Release {
     ) -> Result<()> {
         let renderer = build.renderer;
         let Some(charts) = &renderer.options.helm else {
-            let (reason, identity) = (format!("the release {} needs Helm", self.helm.name), self.skip_identity);
-            build.layer.partial = true;
-            build.layer.skips.push(Skip { at: origin, reason, remedy: ENABLE_HELM, identity });
+            build.skip(origin, GapKind::ReleaseWithoutHelm(self.helm.name.clone()));
             return Ok(());
         };
         let Some((chart, folder)) = self.obtain(build, charts)? else { return Ok(()) };
@@ -166,17 +160,14 @@ impl Release {
                     let cause = Cause::Program(format!("the chart {} {}: {reason}", chart.name, chart.version));
                     return Err(cause.at(values::named_in(&reason, &values).unwrap_or(self.version_at)));
                 };
-                build.skip(
-                    self.version_at,
-                    format!("the chart {} does not render, but {why}: {reason}", chart.name),
-                    remedy,
-                );
+                let reason = format!("the chart {} does not render, but {why}: {reason}", chart.name);
+                build.skip(self.version_at, GapKind::Chart(Explanation { reason, remedy }));
                 return Ok(());
             }
             Err(error) => return not_obtained::<()>(build, error, self.version_at).map(drop),
         };
         let is_random = printed.again.as_ref().is_some_and(|again| *again != printed.output);
-        let (output, crds) = output::add(build, self, &chart, printed, notes)?;
+        let (output, crds) = output::add(build, self, &chart, printed)?;
         for kustomization in &self.post_renderers {
             post_render(build, kustomization, origin)?;
         }
@@ -184,7 +175,7 @@ impl Release {
         for step in &self.last_steps {
             step.run(&mut build.resources, &scope)?;
         }
-        output::add_documents(build, self, crds, notes)?;
+        output::add_documents(build, self, crds)?;
         output::doubt_guesses(build, self, &chart);
         if !unknown_apis.is_empty() {
             let (name, apis) = (&chart.name, list(&unknown_apis, 3));
@@ -232,7 +223,7 @@ impl Release {
                 None => return Ok(None),
             },
             ChartSource::Unknown { reason, remedy } => {
-                build.skip(self.version_at, reason.clone(), remedy);
+                build.skip(self.version_at, GapKind::Chart(Explanation::new(reason, remedy)));
                 return Ok(None);
             }
         };
@@ -250,7 +241,8 @@ impl Release {
             GitUrl::parse(url).ok_or_else(|| RenderError::invalid(self.version_at, "its source is no git URL"))?;
         match remote::fetch_folder(build, &url, self.version_at) {
             Err(error) if matches!(*error.cause, Cause::Cache(_)) => {
-                build.skip(self.version_at, error.to_string(), "check the ref, and that git can reach the repository");
+                let remedy = "check the ref, and that git can reach the repository";
+                build.skip(self.version_at, GapKind::Fetch(Explanation::new(error.to_string(), remedy)));
                 Ok(None)
             }
             fetched => fetched.map_err(|error| error.or_at(self.version_at)),
@@ -261,7 +253,7 @@ impl Release {
 fn not_obtained<T>(build: &mut Build<'_>, error: ChartError, at: Origin) -> Result<Option<T>> {
     match error {
         ChartError::Unavailable { reason, remedy } => {
-            build.skip(at, reason, remedy);
+            build.skip(at, GapKind::Chart(Explanation { reason, remedy }));
             Ok(None)
         }
         ChartError::Refused(reason) => Err(Cause::Program(reason).at(at)),

@@ -10,7 +10,7 @@ use crate::helm::{self, Chart, Printed};
 use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::source::File;
-use crate::yaml::{self, Document, FileId, Node, Origin};
+use crate::yaml::{self, Document, FileId, Node};
 
 /// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
 pub const CRD_MARK: &str = "patchlint/crds-folder";
@@ -72,7 +72,6 @@ pub(super) fn add(
     release: &Release,
     chart: &Chart,
     Printed { output, again }: Printed,
-    notes: &mut Vec<(Origin, String)>,
 ) -> Result<(FileId, Vec<Document>)> {
     let file: Arc<File> = build.renderer.files().add_generated(chart.name.clone(), output, release.version_at);
     let written = file.documents().map_err(|error| in_output(error.into(), release))?;
@@ -97,17 +96,12 @@ pub(super) fn add(
             of_one_kind.sort_by_cached_key(|document| identity(&document.root));
         }
     }
-    add_documents(build, release, documents, notes)?;
+    add_documents(build, release, documents)?;
     Ok((file.id, crds))
 }
 
-pub(super) fn add_documents(
-    build: &mut Build<'_>,
-    release: &Release,
-    documents: Vec<Document>,
-    notes: &mut Vec<(Origin, String)>,
-) -> Result<()> {
-    build.add_as_applied(documents, false, |_| false, notes).map_err(|error| in_output(error, release))?;
+pub(super) fn add_documents(build: &mut Build<'_>, release: &Release, documents: Vec<Document>) -> Result<()> {
+    build.add_as_applied(documents, false, |_| false).map_err(|error| in_output(error, release))?;
     for slot in build.resources.slots() {
         build.resources.memory_of(slot).into_iter().for_each(|resource| resource.memory.from_helm = true);
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::patch::as_after_json;
+use crate::render::GapKind;
 use crate::render::build::Build;
 use crate::render::error::Result;
 use crate::render::log::{Author, Scope};
@@ -56,8 +57,7 @@ pub fn add_suffixes(build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
             resource.memory.needs_hash && !matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret")
         });
     if let Some((at, id)) = unpredictable.map(|resource| (resource.declared_at(), resource.id.clone())) {
-        let reason = format!("only kustomize can compute the name hash of {id}, which is no ConfigMap or Secret");
-        build.skip(at, reason, "pipe kustomize's output in: `kustomize build DIR | patchlint check -`");
+        build.skip(at, GapKind::NameHash(id.to_string()));
     }
     let resources = &mut build.resources;
     let slots: Vec<usize> =

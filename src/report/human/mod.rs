@@ -21,7 +21,13 @@ const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
-const WORDING: Wording = Wording { code: one_line, prose: one_line, alert: |_, words| words.to_owned(), limit: LISTED };
+const WORDING: Wording = Wording {
+    remedy: |edit| edit.remedy.clone(),
+    code: one_line,
+    prose: one_line,
+    alert: |_, words| words.to_owned(),
+    limit: LISTED,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -168,7 +174,8 @@ impl Page<'_> {
             0 => {}
             rest => writeln!(out, "and {} that failed or were skipped", text::count(rest, "more target"))?,
         }
-        for note in &self.overview.report.notes {
+        let at_large = if self.options.is_whole { &self.overview.report.repository_notes[..] } else { &[] };
+        for note in self.overview.report.notes.iter().chain(at_large) {
             writeln!(out, "{} {}", self.paint(CYAN, "note:"), text::line(&names.plain(note)))?;
         }
         Ok(())

@@ -15,16 +15,15 @@ const FIX_LINES: usize = 12;
 
 const IN_TABLE: Wording = Wording {
     code: escape::cell,
-    prose: |words| prose(&for_the_action(words).replace('|', "¦")),
+    prose: |words| prose(&words.replace('|', "¦")),
+    remedy: for_the_action,
     alert: |icon, words| format!("{icon} **{words}**").trim_start().to_owned(),
     limit: 3,
 };
 
 /// Whoever reads a comment sets inputs, and not flags.
-fn for_the_action(words: &str) -> String {
-    let with_input =
-        |words: String, flag| words.replace(&format!("pass --{flag}"), &format!("set `{flag}: true` (--{flag})"));
-    ["enable-helm", "allow-remote"].into_iter().fold(words.to_owned(), with_input)
+fn for_the_action(edit: &Unchecked) -> String {
+    edit.flag.as_ref().map_or_else(|| edit.remedy.clone(), |flag| format!("set `{flag}: true` (--{flag})"))
 }
 
 pub fn codes(items: &[impl AsRef<str>], limit: usize) -> String {
@@ -133,7 +132,7 @@ pub fn row(row: &Row<'_>, overview: &Overview<'_>, has_clusters: bool) -> Vec<St
 
 pub fn unchecked(edit: &Unchecked, overview: &Overview<'_>) -> Vec<String> {
     let plain = |words: &str| overview.names.plain(words);
-    let why = for_the_action(&format!("{}; {}", plain(&edit.reason), edit.remedy));
+    let why = format!("{}; {}", plain(&edit.reason), for_the_action(edit));
     vec![format!("- {}, since {}\n", code(&plain(&edit.path)), prose(&why))]
 }
 

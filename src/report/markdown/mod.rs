@@ -67,7 +67,8 @@ pub fn render(report: &Report, options: &Options) -> String {
     let edits = report.unchecked.iter().filter(|_| is_summary && has_many_unchecked(report));
     let mut edits =
         Section::folded("Edits that were not checked", edits.map(|edit| entries::unchecked(edit, overview)));
-    let notes = report.notes.iter().filter(|note| Some(*note) != overview.loosening());
+    let at_large = if is_summary { &report.repository_notes[..] } else { &[] };
+    let notes = report.notes.iter().chain(at_large).filter(|note| Some(*note) != overview.loosening());
     let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
 
     let mut page = format!("### {}\n\n", verdict(overview, options));

@@ -16,6 +16,7 @@ const WEIGHTY_KINDS: [&str; 6] =
 pub struct Wording {
     pub code: fn(&str) -> String,
     pub prose: fn(&str) -> String,
+    pub remedy: fn(&Unchecked) -> String,
     /// Takes an icon and some words.
     pub alert: fn(&str, &str) -> String,
     /// How many things of a sort a row names.
@@ -108,7 +109,7 @@ impl Overview<'_> {
         for (_, edits) in gather(row.unchecked.iter().map(|it| (((!are_many).then_some(&it.reason), &it.remedy), it))) {
             let paths = distinct(edits.iter().map(|it| self.names.plain(&it.path)));
             let paths = wording.codes(&Vec::from_iter(paths.iter().map(String::as_str)));
-            let Unchecked { reason, remedy, .. } = edits[0];
+            let (reason, remedy) = (&edits[0].reason, (wording.remedy)(edits[0]));
             let others = if edits.iter().all(|it| it.reason == *reason) { "" } else { ", and so on" };
             let why = (wording.prose)(&format!("{}{others}; {remedy}", self.names.plain(reason)));
             sentences.push(format!("{}: {paths}, since {why}", (wording.alert)("❔", "Not checked")));

@@ -15,7 +15,6 @@ pub use rows::{Row, has_many_unchecked};
 use super::grouping::distinct;
 use super::text::count;
 use super::{Finding, Report, Severity, Status, Tally, Target};
-use crate::analysis::LOOSENED;
 
 pub struct Overview<'a> {
     pub report: &'a Report,
@@ -60,14 +59,18 @@ impl<'a> Overview<'a> {
     }
 
     pub fn loosening(&self) -> Option<&'a String> {
-        self.report.notes.iter().find(|note| note.starts_with(LOOSENED))
+        self.report.loosening.as_ref()
+    }
+
+    pub fn has_unchecked(&self) -> bool {
+        self.tally.unchecked + self.unjudged() > 0
     }
 
     pub fn outcome(&self) -> Outcome {
-        let Tally { errors, warnings, unchecked, .. } = self.tally;
+        let Tally { errors, warnings, .. } = self.tally;
         if self.report.failed || errors > 0 {
             Outcome::Failed
-        } else if warnings + unchecked + self.unjudged() > 0 || self.loosening().is_some() {
+        } else if warnings > 0 || self.unjudged() > 0 || !self.knows_all_changes() || self.loosening().is_some() {
             Outcome::Doubtful
         } else {
             Outcome::Clean

@@ -9,7 +9,8 @@ mod things;
 use rustc_hash::FxHashSet;
 
 use crate::baseline::ObjectId;
-use crate::discover::Row;
+use crate::discover::Placement;
+use crate::gitops::Deployer;
 use crate::plan::Catalog;
 use crate::yaml::Text;
 
@@ -22,7 +23,10 @@ pub use things::Thing;
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub target: &'a str,
-    pub row: &'a Row,
+    pub placement: &'a Placement,
+    pub deployer: Option<&'a Deployer>,
+    /// The other side of the pull request lacks it, or may render it otherwise.
+    pub is_changed: bool,
     pub inventory: &'a Inventory,
     /// Plain files that only a search found, which need not be applied together.
     pub is_loose: bool,

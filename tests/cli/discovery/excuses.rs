@@ -212,5 +212,9 @@ fn nothing_is_said_of_comparing_when_nothing_is_compared() {
     repo.write("releases/1.yaml", JOB).write("releases/2.yaml", JOB).commit();
     assert!(!repo.run("check").stdout.contains("compared"));
     repo.edit("releases/2.yaml", "migrate:1", "migrate:2");
-    assert!(repo.run("check --base-ref HEAD").stdout.contains("only the last is compared"));
+    assert!(repo.check("--base-ref HEAD").stdout.contains("only the last is compared"));
+    assert_eq!(
+        repo.edit("releases/1.yaml", "migrate:1", "migrate:3").check("--base-ref HEAD").unchecked(),
+        ["releases/1.yaml"]
+    );
 }

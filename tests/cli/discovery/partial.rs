@@ -21,11 +21,6 @@ fn new_image(repo: &Repo) -> Outcome {
     repo.edit("app/job.yaml", "migrate:1", "migrate:2").check("--base-ref HEAD")
 }
 
-fn unchecked(outcome: &Outcome) -> Vec<String> {
-    let all = outcome.json()["unchecked"].as_array().cloned().unwrap_or_default();
-    all.iter().map(|edit| edit["path"].as_str().unwrap().to_owned()).collect()
-}
-
 #[test]
 fn what_was_not_read_fails_no_target() {
     let json = |path: &str| format!(r#"'[{{"op": "replace", "path": "{path}", "value": "a"}}]'"#);
@@ -102,7 +97,7 @@ fn the_program_of_a_plugin_is_its_input() {
         format!("{{apiVersion: a/v1, kind: A, metadata: {{name: a, annotations: {function}}}}}"),
     );
     repo.write("app/run.sh", "1").commit().write("app/run.sh", "2");
-    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/run.sh"]);
+    assert_eq!(repo.check("--base-ref HEAD").unchecked(), ["app/run.sh"]);
 }
 
 #[test]
@@ -110,7 +105,7 @@ fn dropping_what_was_not_read_is_not_checked() {
     for more in ["generators: [ksops.yaml]", "helmCharts: [{name: shop}]", &format!("bases: ['{REMOTE}']")] {
         let repo = app(more);
         repo.write("other/map.yaml", config_map("a")).commit().edit("app/kustomization.yaml", more, "");
-        assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/kustomization.yaml"], "{more}");
+        assert_eq!(repo.check("--base-ref HEAD").unchecked(), ["app/kustomization.yaml"], "{more}");
         let outcome = repo.remove("app").check("--base-ref HEAD");
         assert!(unchecked(&outcome).contains(&"app/kustomization.yaml".to_owned()), "{more}");
     }
@@ -129,9 +124,9 @@ fn an_old_failure_hides_nothing_from_a_recording() {
 fn an_edit_to_a_failing_target_that_is_not_compared_is_not_checked() {
     let repo = app("bases: [absent, missing]");
     repo.write("dump.txt", JOB).commit().edit("app/job.yaml", "migrate:1", "migrate:2");
-    assert_eq!(unchecked(&repo.check("--base-ref HEAD --baseline dump.txt")), ["app/job.yaml"]);
+    assert_eq!(repo.check("--base-ref HEAD --baseline dump.txt").unchecked(), ["app/job.yaml"]);
     repo.edit("app/kustomization.yaml", ", missing", "");
-    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), ["app/job.yaml", "app/kustomization.yaml"]);
+    assert_eq!(repo.check("--base-ref HEAD").unchecked(), ["app/job.yaml", "app/kustomization.yaml"]);
 }
 
 #[test]
@@ -140,12 +135,12 @@ fn an_edit_to_a_chart_or_its_values_is_not_checked() {
     let helm = "path: chart, helm: {valueFiles: [../env/a.yaml, $values/env/b.yaml]}";
     repo.write("argocd/web.yaml", argo("web", "chart", "").replace("path: chart", helm));
     let inputs = ["chart/values.yaml", "env/a.yaml", "env/b.yaml", "other/templates/a.tpl", "other/values.yaml"];
-    let others = ["env/c.yaml", "other/templates/README.md", "other/main.go"];
+    let others = ["env/c.yaml", "other/README.md", "other/main.go"];
     repo.write("chart/Chart.yaml", "name: a").write("other/Chart.yaml", "name: b").commit();
     for file in inputs.iter().chain(&others) {
         repo.write(file, "a: b");
     }
-    assert_eq!(unchecked(&repo.check("--base-ref HEAD")), inputs);
+    assert_eq!(repo.check("--base-ref HEAD").unchecked(), inputs);
 }
 
 #[test]
@@ -163,7 +158,7 @@ fn every_format_tells_of_an_edit_that_was_not_checked() {
     let encrypted = app("generators: [ksops.yaml]");
     encrypted.commit().write("app/keys.enc", "2");
     for (repo, file, flag) in
-        [(bumped, "app/kustomization.yaml", "--allow-remote"), (encrypted, "app/keys.enc", "check -")]
+        [(bumped, "app/kustomization.yaml", "--allow-remote"), (encrypted, "app/keys.enc", "--baseline old.yaml")]
     {
         for format in ["human", "markdown", "json", "sarif", "github"] {
             let page = repo.run(&format!("check --base-ref HEAD --format {format}")).stdout;

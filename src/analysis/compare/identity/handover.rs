@@ -7,55 +7,62 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fates::{Fates, Outlook};
+use super::rows::{Content, Current, Earlier};
 use super::slot::Slot;
 use super::sources::let_last_source_win;
-use super::{Content, Current, Earlier, Matcher};
-use crate::analysis::Unchecked;
+use super::{Lineup, Matcher};
+use crate::analysis::pair::RowId;
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{ClusterKey, Output};
 use crate::gitops::{Delivery, DeployerId};
-use crate::mask::SecretCollector;
 use crate::plan::stem;
-use crate::render::{KUSTOMIZATION_FILES, Recipe};
+use crate::render::{GapKind, KUSTOMIZATION_FILES, Recipe};
 use crate::source::paths;
-use crate::text::note;
 
 /// What a row has now, and what those objects were.
-pub struct Pair {
+pub struct RowComparison {
     pub output: Output,
     pub earlier: Vec<Stored>,
     pub outlook: Outlook,
-    /// See [`Earlier::lineage`].
-    pub lineage: String,
-    pub changed: bool,
+    /// See [`Earlier::copy`].
+    pub copy: String,
+    pub is_changed: bool,
+    /// `None` for one that is gone.
+    pub row: Option<RowId>,
+    pub base_row: Option<RowId>,
+}
+
+/// Why a row was not compared, or not in full.
+pub struct RowGap {
+    pub kind: GapKind,
+    pub target: String,
+    /// `None` for one that is gone.
+    pub row: Option<RowId>,
+    pub base_row: Option<RowId>,
 }
 
 pub struct Matched {
-    pub pairs: Vec<Pair>,
+    pub comparisons: Vec<RowComparison>,
     pub notes: Vec<String>,
-    /// The targets that could not be compared.
-    pub uncompared: Vec<Unchecked>,
+    pub gaps: Vec<RowGap>,
 }
 
 impl Matcher<'_> {
-    pub(super) fn hand_over(
-        &self,
-        current: &[Current<'_>],
-        earlier: &[Earlier],
-        counterparts: &[Option<usize>],
-    ) -> Matched {
+    /// Also returns, for each current row, the objects that are new to its cluster.
+    pub(super) fn hand_over(&self, lineup: Lineup<'_>) -> (Matched, Vec<Vec<Stored>>) {
+        let Lineup { current, earlier, counterparts, notes } = lineup;
         let taken: FxHashSet<usize> = counterparts.iter().flatten().copied().collect();
         let mut rows: Vec<(Option<&Current<'_>>, Option<&Earlier>)> = Vec::new();
-        rows.extend(current.iter().zip(counterparts).map(|(row, own)| (Some(row), own.map(|own| &earlier[own]))));
+        rows.extend(current.iter().zip(&counterparts).map(|(row, own)| (Some(row), own.map(|own| &earlier[own]))));
         rows.extend((0..earlier.len()).filter(|at| !taken.contains(at)).map(|at| (None, Some(&earlier[at]))));
         let mut slots: Vec<Slot<'_>> =
             rows.par_iter().map(|(current, earlier)| self.slot(*current, *earlier)).collect();
-        let unknown = leave_out_unknown(&mut slots);
+        leave_out_unknown(&mut slots);
 
         let mut clusters: BTreeMap<ClusterKey, Vec<&mut Slot<'_>>> = BTreeMap::new();
         for slot in &mut slots {
             if let Some(placement) = slot.placement() {
-                clusters.entry(self.clusters.key(placement)).or_default().push(slot);
+                clusters.entry(self.run.clusters.key(placement)).or_default().push(slot);
             }
         }
         clusters.par_iter_mut().filter(|(_, slots)| slots.len() > 1).for_each(|(_, slots)| {
@@ -63,18 +70,9 @@ impl Matcher<'_> {
             self.within_cluster(slots);
         });
         between_plain_folders(&mut slots);
-        let vague: Vec<String> =
-            slots.iter().filter(|it| !it.undecided.is_empty()).map(|it| it.name().into()).collect();
-        let mut matched = self.finish(slots);
-        for name in vague {
-            let reason = format!("in {name}, a name holds a variable that only one side can fill in");
-            matched.uncompared.push(Unchecked::of_target(&name, reason, "make sure that the variable keeps its value"));
-        }
-        matched.notes.extend(note("Not compared, since the base commit does not render them", &unknown));
-        let (reason, remedy) = ("the base commit does not render", "compare with a recording or a cluster");
-        let unchecked = |name: String| Unchecked::of_target(&name, format!("{reason} {name}"), remedy);
-        matched.uncompared.extend(unknown.into_iter().map(unchecked));
-        matched
+        let additions = slots[..current.len()].iter().map(Slot::additions).collect();
+        slots.iter_mut().for_each(Slot::leave_out_unrecorded);
+        (self.finish(slots, notes), additions)
     }
 
     fn slot<'a>(&self, current: Option<&'a Current<'a>>, earlier: Option<&'a Earlier>) -> Slot<'a> {
@@ -82,7 +80,7 @@ impl Matcher<'_> {
         let objects = current.and_then(Current::objects);
         // A failure says nothing of the known part, if it is the same on both sides.
         let fails_alike = match (current, earlier) {
-            (Some(now), Some(Earlier { gaps: None, .. })) if now.fails() => self.failing_alike.contains(now.name()),
+            (Some(now), Some(Earlier { gaps: None, .. })) if now.fails() => now.fails_alike(),
             (Some(now), Some(before)) if now.fails() || before.fails => before.gaps == Some(now.gaps()),
             (now, before) => !now.is_some_and(Current::fails) && !before.is_some_and(|row| row.fails),
         };
@@ -90,10 +88,10 @@ impl Matcher<'_> {
             && (current.is_none() || objects.is_some())
             && earlier.is_none_or(|row| matches!(row.content, Content::Objects(_)));
         let namespace = self.namespace(&slot);
-        let mut ids = Vec::new();
-        for object in objects.iter().filter(|_| slot.is_compared).flat_map(|objects| objects.iter()) {
-            ids.push(self.planner.placed_id(&object.node, namespace));
+        if let (true, Some(objects)) = (slot.is_compared, objects) {
+            slot.ids = objects.iter().map(|object| self.planner.placed_id(&object.node, namespace)).collect();
         }
+        let mut ids = slot.ids.clone();
         let stems: FxHashSet<ObjectId> = ids.iter().filter_map(stem).collect();
         slot.has = ids.iter().cloned().collect();
         for stored in earlier.map_or(&[][..], Earlier::objects) {
@@ -136,14 +134,18 @@ impl Matcher<'_> {
                 remaining.insert(id.clone());
                 holders.entry(id.clone()).or_default().extend(slot.deployer().cloned());
             }
-            before.extend(objects.into_iter().filter(|_| slot.is_unchanged()));
+            if slot.is_unchanged() {
+                before.extend(objects);
+            }
             before
                 .extend(slot.kept.iter().filter(|(id, it)| wanted.contains(id) && it.state != State::Schema).cloned());
         }
         let mut by_stem: FxHashMap<ObjectId, ObjectId> = FxHashMap::default();
         for (id, stored) in slots.iter().flat_map(|slot| &slot.left) {
             before.insert(id.clone(), stored.clone());
-            by_stem.extend(stem(id).filter(|_| !remaining.contains(id)).map(|stem| (stem, id.clone())));
+            if let (Some(stem), false) = (stem(id), remaining.contains(id)) {
+                by_stem.insert(stem, id.clone());
+            }
         }
         for slot in slots.iter_mut() {
             for id in std::mem::take(&mut slot.joined) {
@@ -172,14 +174,10 @@ impl Matcher<'_> {
     /// Those of `wanted` that a row has whose objects were not kept. Most changes move nothing, and so never get here.
     fn read_again(&self, slot: &Slot<'_>, wanted: &FxHashSet<ObjectId>) -> Vec<(ObjectId, Stored)> {
         let Some(row) = slot.current.filter(|row| !slot.is_compared && !row.fails()) else { return Vec::new() };
-        if row.objects().is_none() && row.visited.target.is_release() {
+        if row.objects().is_none() && row.evaluated.target.is_release() {
             return Vec::new();
         }
-        let objects = row.objects().cloned().unwrap_or_else(|| {
-            let rendered = self.side.renderer.render(&row.visited.target.recipe);
-            SecretCollector::new(self.mask).conceal(&rendered);
-            rendered.objects()
-        });
+        let objects = row.objects().cloned().unwrap_or_else(|| self.renders.objects(&row.evaluated.target));
         let mut found = Vec::new();
         for object in objects.iter() {
             let id = self.planner.placed_id(&object.node, self.namespace(slot));
@@ -195,84 +193,91 @@ impl Matcher<'_> {
         let Some(row) = slot.current else { return false };
         let before = slot.earlier.and_then(|earlier| earlier.gaps.as_deref()).unwrap_or_default();
         let files = self.side.renderer.files();
-        let unread = row.visited.outcome.iter().filter_map(|result| result.unread.as_ref());
-        let mut configurations = unread.flat_map(|unread| &unread.skips).map(|(at, ..)| files.path_of(*at));
-        let is_folder_of_files = matches!(row.visited.target.recipe, Recipe::Manifests { .. });
+        let skips = row.evaluated.outcome.iter().flat_map(|outcome| outcome.summary.skips());
+        let mut configurations = skips.map(|skip| files.path_of(skip.at));
+        let is_folder_of_files = matches!(row.evaluated.target.recipe, Recipe::Manifests { .. });
         row.gaps().iter().any(|gap| !before.contains(gap))
             || configurations
-                .any(|path| self.changes.contains(&path) && !KUSTOMIZATION_FILES.contains(&paths::file_name(&path)))
+                .any(|path| self.run.changes.contains(&path) && !KUSTOMIZATION_FILES.contains(&paths::file_name(&path)))
             || is_folder_of_files
                 && slot.earlier.is_some_and(|earlier| earlier.gaps.is_none())
-                && self.side.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
+                && self.side.surroundings.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
     }
 
-    fn finish(&self, mut slots: Vec<Slot<'_>>) -> Matched {
+    fn finish(&self, mut slots: Vec<Slot<'_>>, notes: Vec<String>) -> Matched {
         // What seems to have left may now be in a target that does not render, or be deployed by one.
         let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
-        for row in slots.iter().filter(|slot| !slot.is_compared).filter_map(|slot| slot.current) {
+        for slot in slots.iter().filter(|slot| !slot.is_compared) {
+            let Some(row) = slot.current else { continue };
             // One that has been failing takes nothing over.
-            if row.fails() && (row.row.changed || !self.is_against_commit) && !self.failing_alike.contains(row.name()) {
-                clusters.insert(self.clusters.key(&row.placement));
+            if row.fails() && !slot.is_unchanged() && !row.fails_alike() {
+                clusters.insert(self.run.clusters.key(&row.placement));
                 roots.insert(row.placement.root.path.as_str());
             }
         }
-        let (mut doubtful, mut lingering, mut partial) = (Vec::new(), Vec::new(), Vec::new());
         for slot in slots.iter_mut().filter(|slot| slot.is_compared) {
-            let (name, is_gone) = (slot.name().to_owned(), slot.current.is_none());
             let Some(placement) = slot.placement() else { continue };
-            let is_hidden = placement.deployed_by.as_ref().is_some_and(|by| self.side.unfollowed.may_hide(&by.id));
-            let lingers = is_gone && (is_hidden || slot.earlier.is_some_and(|row| row.lingers));
-            let may_hold_more = self.may_hold_more(slot);
-            let is_doubtful =
-                clusters.contains(&self.clusters.key(placement)) || is_gone && roots.contains(&*placement.root.path);
-            if lingers && !slot.left.is_empty() {
-                lingering.push(name.clone());
-            } else if is_doubtful && !slot.left.is_empty() {
-                doubtful.push(name.clone());
-            } else if may_hold_more && !slot.left.is_empty() {
-                partial.push(name.clone());
+            let is_gone = slot.current.is_none();
+            let unfollowed = &self.side.surroundings.unfollowed;
+            let is_hidden = placement.deployed_by.as_ref().is_some_and(|by| unfollowed.may_hide(&by.id));
+            let doubt = if is_gone && (is_hidden || slot.earlier.is_some_and(|row| row.is_target_no_more)) {
+                GapKind::NoLongerTarget
+            } else if clusters.contains(&self.run.clusters.key(placement))
+                || is_gone && roots.contains(&*placement.root.path)
+            {
+                GapKind::NeighbourFails
+            } else if self.may_hold_more(slot) {
+                GapKind::MayHoldMore
+            } else {
+                continue;
+            };
+            slot.withholds_deletions = true;
+            if !slot.left.is_empty() {
+                slot.gaps.push(doubt);
             }
-            slot.withholds_deletions = lingers || is_doubtful || may_hold_more;
         }
-        let fates = Fates::new(&slots, self.clusters);
+        let fates = Fates::new(&slots, &self.run.clusters);
         let outlooks: Vec<Outlook> = slots.iter().map(|slot| fates.outlook(slot)).collect();
-        let mut pairs = Vec::new();
-        for (slot, outlook) in slots.into_iter().zip(outlooks).filter(|(slot, _)| slot.is_compared) {
+        let mut matched = Matched { comparisons: Vec::new(), notes, gaps: Vec::new() };
+        for (slot, outlook) in slots.into_iter().zip(outlooks) {
+            let (row, base_row) = (slot.current.map(|row| row.id), slot.earlier.and_then(|row| row.base_row));
+            for kind in &slot.gaps {
+                matched.gaps.push(RowGap { kind: kind.clone(), target: slot.name().to_owned(), row, base_row });
+            }
+            if !slot.is_compared {
+                continue;
+            }
             let output = Output {
                 target: slot.name().to_owned(),
                 placement: slot.placement().cloned().map(Arc::new),
                 delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
                 objects: slot.objects(),
             };
-            pairs.push(Pair {
-                lineage: slot.earlier.map_or_else(|| output.target.clone(), |row| row.lineage.clone()),
-                changed: slot.current.is_none_or(|row| row.row.changed),
+            matched.comparisons.push(RowComparison {
+                copy: slot.earlier.map_or_else(|| output.target.clone(), |row| row.copy.clone()),
+                is_changed: slot.current.is_none_or(|row| row.row.is_changed),
                 outlook,
                 earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
                 output,
+                row,
+                base_row,
             });
         }
-        let notes = [
-            note("Not compared, since they still exist but are targets no more", lingering),
-            note("Deletions are not shown, since a target of the same cluster does not render", doubtful),
-            note("Deletions are not shown, since the objects may be in a part that was not read", partial),
-        ];
-        Matched { pairs, notes: notes.into_iter().flatten().collect(), uncompared: Vec::new() }
+        matched
     }
 }
 
-/// Takes out the rows whose earlier objects are unknown, and returns their names. If a target with deploying objects
+/// Takes out the rows whose earlier objects are unknown. If a target with deploying objects
 /// failed before, what it would have deployed is unknown too.
-fn leave_out_unknown(slots: &mut [Slot<'_>]) -> Vec<String> {
+fn leave_out_unknown(slots: &mut [Slot<'_>]) {
     let mut roots = FxHashSet::default();
     for slot in slots.iter() {
         if let (Some(row), Some(Earlier { fails: true, .. })) = (slot.current, slot.earlier)
-            && row.visited.has_deployers
+            && row.evaluated.has_deployers
         {
             roots.insert(row.placement.root.path.as_str());
         }
     }
-    let mut names = Vec::new();
     for slot in slots {
         let Some(row) = slot.current.filter(|row| row.objects().is_some() && !row.fails()) else { continue };
         let is_unknown = match slot.earlier {
@@ -282,10 +287,9 @@ fn leave_out_unknown(slots: &mut [Slot<'_>]) -> Vec<String> {
         if is_unknown {
             slot.is_compared = false;
             slot.joined.clear();
-            names.push(row.name().to_owned());
+            slot.gaps.push(GapKind::BaseNotRendered);
         }
     }
-    names
 }
 
 /// Folders of plain files are no sign of separate clusters: an object that leaves one for exactly one other moves.
@@ -303,7 +307,10 @@ fn between_plain_folders(slots: &mut [Slot<'_>]) {
     for position in 0..slots.len() {
         for (id, stored) in std::mem::take(&mut slots[position].left) {
             match moves.get(&id).filter(|[from, _]| from[0] == position) {
-                Some([_, to]) => slots[to[0]].receive(&id, &stored),
+                Some([_, to]) => {
+                    slots[to[0]].receive(&id, &stored);
+                    slots[to[0]].joined.retain(|joined| *joined != id);
+                }
                 None => slots[position].left.push((id, stored)),
             }
         }

@@ -1,227 +1,184 @@
 //! Finds what each object of a side was before: by cluster and id, whichever target had it.
 
 mod fates;
-mod format_one;
+pub mod format_one;
 mod handover;
-mod overlap;
-mod pairing;
 mod recorded;
+mod rows;
 mod slot;
 mod sources;
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use fates::Fate;
-pub use format_one::{lacks_generated, old_copies};
-pub use handover::{Matched, Pair};
-pub use recorded::adopt_recorded;
+pub use handover::{Matched, RowComparison, RowGap};
+pub use recorded::{Rows, adopt_recorded};
+pub use rows::Current;
 
-use crate::analysis::evaluate::side::TargetResult;
-use crate::analysis::{Side, Unchecked};
-use crate::baseline::{Deployment, Stored};
-use crate::discover::{Clusters, Placement, Row, Visited};
-use crate::gitops::{Delivery, Deployer};
-use crate::mask::Mask;
+use super::scope::RunScope;
+use crate::analysis::evaluate::{Run, Side};
+use crate::analysis::pair::{self, Matching, Renames, RowId, RowView};
+use crate::analysis::renders::Renders;
+use crate::baseline::Stored;
+use crate::discover::{Role, Root};
 use crate::plan::Planner;
-use crate::render::{Object, PathSet};
 use crate::text::note;
-
-/// A row of the side that is compared.
-#[derive(Clone)]
-pub struct Current<'a> {
-    pub visited: &'a Visited<TargetResult>,
-    pub row: &'a Row,
-    /// The row's own, or the one that a baseline knows for it.
-    pub placement: Arc<Placement>,
-    pub delivery: Delivery,
-    /// How format 2 records it; `None` for a plain target.
-    pub deployment: Option<Deployment>,
-    /// Why a recording may lack it although it is not new, and what helps.
-    pub unrecordable: Option<(&'static str, &'static str)>,
-}
-
-/// The rows of a side, and those that they are compared with.
-pub struct Rows<'a> {
-    pub current: Vec<Current<'a>>,
-    pub earlier: Vec<Earlier>,
-    pub notes: Vec<String>,
-}
-
-/// A row of the base commit, or a recorded one.
-pub struct Earlier {
-    pub name: String,
-    pub placement: Placement,
-    pub content: Content,
-    /// It stays the same when the row is paired with one of another name.
-    pub lineage: String,
-    /// If no row is paired with it, that is only because its files are a target no more.
-    pub lingers: bool,
-    /// Its own deployer, in a base commit.
-    deployer: Option<Arc<Deployer>>,
-    /// That of its deployer, which a recording has as an object.
-    delivery: Option<Delivery>,
-    /// What was not read of it; `None` for a recorded row, which is whole and knows of no gaps.
-    gaps: Option<Vec<String>>,
-    fails: bool,
-    is_unsure: bool,
-}
-
-#[derive(Clone)]
-pub enum Content {
-    Objects(Arc<[Stored]>),
-    /// The same as on the side that is compared.
-    Unchanged,
-    /// Its build did not get to its end.
-    Unknown,
-}
-
-impl<'a> Current<'a> {
-    pub fn all_of(side: &'a Side) -> Vec<Self> {
-        let mut all = Vec::new();
-        for visited in &side.targets {
-            for row in &visited.rows {
-                let deployment = row.deployer.as_ref().and_then(|deployer| Deployment::new(&row.placement, deployer));
-                let (placement, delivery) = (row.placement.clone(), row.delivery(&visited.target));
-                all.push(Self { visited, row, placement, delivery, deployment, unrecordable: None });
-            }
-        }
-        all
-    }
-
-    pub fn name(&self) -> &'a str {
-        &self.visited.target.name
-    }
-
-    pub fn objects(&self) -> Option<&'a Arc<[Object]>> {
-        self.visited.outcome.as_ref()?.objects.as_ref()
-    }
-
-    fn gaps(&self) -> Vec<String> {
-        self.visited.outcome.as_ref().map(TargetResult::gaps).unwrap_or_default()
-    }
-
-    fn fails(&self) -> bool {
-        self.visited.outcome.as_ref().is_some_and(TargetResult::fails)
-    }
-}
-
-impl Earlier {
-    fn new(name: &str, placement: &Placement, content: Content) -> Self {
-        let lineage = format!("{name} {} {:?}", placement.root.path, placement.remote);
-        let (name, placement) = (name.to_owned(), placement.clone());
-        Self {
-            name,
-            placement,
-            content,
-            lineage,
-            lingers: false,
-            deployer: None,
-            delivery: None,
-            gaps: None,
-            fails: false,
-            is_unsure: false,
-        }
-    }
-
-    /// The rows of a base commit's target.
-    pub fn rows_of(visited: &Visited<TargetResult>) -> Vec<Self> {
-        let namespace = visited.target.delivery().namespace().cloned();
-        let stored =
-            |object: &Object| Stored { default_namespace: namespace.clone(), ..Stored::manifest(object.node.clone()) };
-        let changed = match &visited.outcome {
-            Some(TargetResult { objects: Some(objects), .. }) => Content::Objects(objects.iter().map(stored).collect()),
-            Some(_) => Content::Unknown,
-            None => Content::Unchanged,
-        };
-        let content = |row: &Row| if row.changed { changed.clone() } else { Content::Unchanged };
-        let result = visited.outcome.as_ref();
-        let objects = result.and_then(|result| result.objects.as_deref()).unwrap_or_default();
-        let earlier = |row: &Row| Self {
-            deployer: row.deployer.clone(),
-            delivery: row.deployer().map(|deployer| deployer.delivery.clone()),
-            gaps: Some(result.map(TargetResult::gaps).unwrap_or_default()),
-            fails: result.is_some_and(TargetResult::fails),
-            is_unsure: objects.iter().any(|object| object.is_unsure),
-            ..Self::new(&visited.target.name, &row.placement, content(row))
-        };
-        visited.rows.iter().map(earlier).collect()
-    }
-
-    fn objects(&self) -> &[Stored] {
-        match &self.content {
-            Content::Objects(objects) => objects,
-            _ => &[],
-        }
-    }
-}
+use rows::{Content, Earlier};
 
 pub struct Matcher<'a> {
+    pub run: &'a Run,
+    /// The one that is compared.
     pub side: &'a Side,
+    pub renders: &'a Renders<'a>,
     pub planner: &'a Planner<'a>,
-    pub clusters: &'a Clusters,
-    pub mask: &'a Mask,
-    pub changes: &'a PathSet,
-    pub failing_alike: &'a FxHashSet<&'a str>,
-    /// The earlier rows are the base commit's, so `changed` and `edited` tell how the side differs from them.
-    pub is_against_commit: bool,
 }
 
-impl Matcher<'_> {
-    /// Gives each row the earlier objects that it is compared with. Rows that are gone have no objects.
-    /// `spare` rows of the base commit serve those that a recording lacks.
-    pub fn pairs(&self, mut rows: Rows<'_>, spare: Option<Vec<Earlier>>) -> Matched {
-        let (renamed, mut counterparts) = self.pair(&mut rows);
-        let mut left_out = Vec::new();
-        match spare {
-            Some(spare) => pairing::add_spare(&mut rows, &mut counterparts, spare, self.clusters),
-            None if self.is_against_commit => {}
-            None => left_out = leave_out_unrecordable(&mut rows, &mut counterparts),
-        }
-        let mut matched = self.hand_over(&rows.current, &rows.earlier, &counterparts);
-        matched.notes.extend(rows.notes.into_iter().chain(renamed_note(renamed)));
-        matched.uncompared.extend(left_out);
-        matched
-    }
-
-    fn pair(&self, rows: &mut Rows<'_>) -> (Vec<(String, String)>, Vec<Option<usize>>) {
-        pairing::drop_unlisted(&mut rows.current, &mut rows.earlier);
-        let renamed = pairing::follow_renamed_roots(&rows.current, &mut rows.earlier, self.is_against_commit);
-        (renamed, pairing::counterparts(&rows.current, &mut rows.earlier, self.clusters))
-    }
-
-    /// The rows of a base commit that a recording lacks.
-    pub fn unrecorded(&self, mut rows: Rows<'_>) -> Vec<Earlier> {
-        let (_, counterparts) = self.pair(&mut rows);
-        let mut lacking = Vec::new();
-        for (row, _) in rows.current.iter().zip(counterparts).filter(|(_, counterpart)| counterpart.is_none()) {
-            lacking.extend(Earlier::rows_of(row.visited).into_iter().filter(|it| it.placement == *row.row.placement));
-        }
-        lacking
-    }
+/// What the base commit has and a recording lacks. The base commit was applied too, so the head is compared with this.
+#[derive(Default)]
+pub struct Unrecorded {
+    rows: FxHashSet<RowId>,
+    /// By the name of a recorded copy: the base commit's row for it, and the objects that only the row has.
+    additions: FxHashMap<String, (RowId, Vec<Stored>)>,
 }
 
-/// Takes out the rows that are no sure creations although a recording lacks them, since it could not have had them.
-fn leave_out_unrecordable(rows: &mut Rows<'_>, counterparts: &mut Vec<Option<usize>>) -> Vec<Unchecked> {
-    let mut left_out = Vec::new();
-    for (row, counterpart) in std::mem::take(&mut rows.current).into_iter().zip(std::mem::take(counterparts)) {
-        match row.unrecordable {
-            Some((why, remedy)) if counterpart.is_none() => {
-                left_out.push(Unchecked::of_target(row.name(), why, remedy));
-            }
-            // It is listed as skipped.
-            None if counterpart.is_none() && !row.gaps().is_empty() && !row.fails() => {}
-            _ => {
-                rows.current.push(row);
-                counterparts.push(counterpart);
+/// Rows of one side and earlier ones, with the position of the earlier row that each continues.
+struct Lineup<'a> {
+    current: Vec<Current<'a>>,
+    earlier: Vec<Earlier>,
+    counterparts: Vec<Option<usize>>,
+    notes: Vec<String>,
+}
+
+impl<'a> Matcher<'a> {
+    /// The head against the base commit, as the run has paired them.
+    pub fn with_commit(&self, scope: &RunScope<'_>) -> Matched {
+        let mut current = Current::all_of(self.side);
+        current.retain(|row| row.row.role == Role::Target);
+        let (counterparts, notes) = (vec![None; current.len()], Vec::from_iter(renamed_note(&self.run.renames)));
+        let mut lineup = Lineup { current, earlier: Vec::new(), counterparts, notes };
+        self.add_base_rows(&mut lineup, |_| true, scope);
+        self.hand_over(lineup).0
+    }
+
+    pub fn base_with_recording(&self, rows: Rows<'_>) -> (Matched, Unrecorded) {
+        let (lineup, mut unrecorded) = (self.line_up(rows), Unrecorded::default());
+        let mut copies = Vec::new();
+        for (row, counterpart) in lineup.current.iter().zip(&lineup.counterparts) {
+            copies.push(counterpart.map(|position| (lineup.earlier[position].copy.clone(), row.id)));
+            if counterpart.is_none() {
+                unrecorded.rows.insert(row.id);
             }
         }
+        let (matched, additions) = self.hand_over(lineup);
+        for (copy, objects) in copies.into_iter().zip(additions) {
+            unrecorded.additions.extend(copy.map(|(copy, row)| (copy, (row, objects))));
+        }
+        (matched, unrecorded)
     }
-    left_out
+
+    pub fn head_with_recording(&self, rows: Rows<'_>, base: Option<Unrecorded>, scope: &RunScope<'_>) -> Matched {
+        let mut lineup = self.line_up(rows);
+        let Some(Unrecorded { rows, additions }) = base else {
+            // One that is skipped is listed as such, and what is known of it is no sure creation.
+            let is_known = |row: &Current<'_>| row.gaps().is_empty() || row.fails() || row.unrecordable.is_some();
+            let all = lineup.current.into_iter().zip(lineup.counterparts);
+            (lineup.current, lineup.counterparts) = all.filter(|(row, copy)| copy.is_some() || is_known(row)).unzip();
+            return self.hand_over(lineup).0;
+        };
+        for earlier in &mut lineup.earlier {
+            let Some((row, objects)) = additions.get(&earlier.copy) else { continue };
+            earlier.base_row = Some(*row);
+            if !objects.is_empty() {
+                earlier.content = Content::Objects(earlier.objects().iter().chain(objects).cloned().collect());
+            }
+        }
+        for row in &mut lineup.current {
+            row.unrecordable = None;
+            row.is_in_base = !row.row.is_changed;
+        }
+        self.add_base_rows(&mut lineup, |id| rows.contains(&id), scope);
+        self.hand_over(lineup).0
+    }
+
+    /// Adds those of the base commit's rows that `counts`, for the rows that continue them and have no counterpart yet.
+    fn add_base_rows(&self, lineup: &mut Lineup<'_>, counts: impl Fn(RowId) -> bool, scope: &RunScope<'_>) {
+        let Some(base) = &self.run.base else { return };
+        let roots = roots_of(&lineup.current);
+        let positions: FxHashMap<RowId, usize> =
+            lineup.current.iter().enumerate().map(|(at, row)| (row.id, at)).collect();
+        let mut contents: FxHashMap<usize, Content> = FxHashMap::default();
+        let mut added = Vec::new();
+        for (id, evaluated, row) in base.rows().filter(|(id, _, row)| row.role == Role::Target && counts(*id)) {
+            let content = match row.is_changed {
+                true => contents.entry(id.target).or_insert_with(|| Content::of(evaluated)).clone(),
+                false => Content::Unchanged,
+            };
+            let mut earlier = Earlier::of_base(id, evaluated, row, content);
+            match row.counterpart.and_then(|later| positions.get(&later)) {
+                Some(position) if lineup.counterparts[*position].is_some() => continue,
+                Some(position) => {
+                    earlier.continue_as(&lineup.current[*position]);
+                    lineup.counterparts[*position] = Some(lineup.earlier.len() + added.len());
+                }
+                None => {
+                    earlier.is_target_no_more = scope.is_target_no_more(&row.placement.root);
+                    earlier.move_to_present_root(&self.run.renames, &roots);
+                }
+            }
+            added.push(earlier);
+        }
+        lineup.earlier.extend(added);
+    }
+
+    /// Pairs rows with recorded copies, as the run pairs them with the base commit's.
+    fn line_up<'r>(&self, Rows { current, earlier, mut notes }: Rows<'r>) -> Lineup<'r> {
+        let views = Vec::from_iter(current.iter().map(|row| {
+            let mut view = RowView::new(row.name(), &row.placement, row.row.deployer());
+            view.is_as_written &= row.unrecordable.is_none();
+            view
+        }));
+        let copies = Vec::from_iter(earlier.iter().map(|copy| RowView::new(&copy.name, &copy.placement, None)));
+        let recorded = Vec::from_iter(earlier.iter().map(|copy| pair::Content {
+            objects: copy.objects().iter().map(|stored| &stored.node).collect(),
+            ..pair::Content::default()
+        }));
+        let rendered = Vec::from_iter(current.iter().map(|row| pair::Content {
+            fails: row.fails(),
+            may_be_renamed: true,
+            objects: row.objects().into_iter().flat_map(|objects| objects.iter()).map(|it| &it.node).collect(),
+        }));
+        let matched = Matching::by_key(copies, views, &self.run.clusters).finish(&recorded, &rendered);
+        notes.extend(renamed_note(&matched.renames));
+
+        let mut lineup = Lineup { current: Vec::new(), earlier: Vec::new(), counterparts: Vec::new(), notes };
+        let roots = roots_of(&current);
+        let mut copies = Vec::from_iter(earlier.into_iter().map(Some));
+        for (old, new) in matched.pairs {
+            if old.is_some_and(|old| !matched.is_applied[0][old]) || new.is_some_and(|new| !matched.is_applied[1][new])
+            {
+                continue;
+            }
+            let mut copy = old.and_then(|old| copies[old].take());
+            match (&mut copy, new) {
+                (Some(copy), Some(new)) => copy.continue_as(&current[new]),
+                (Some(copy), None) => copy.move_to_present_root(&matched.renames, &roots),
+                (None, _) => {}
+            }
+            if let Some(new) = new {
+                lineup.current.push(current[new].clone());
+                lineup.counterparts.push(if copy.is_some() { Some(lineup.earlier.len()) } else { None });
+            }
+            lineup.earlier.extend(copy);
+        }
+        lineup
+    }
 }
 
-fn renamed_note(renamed: Vec<(String, String)>) -> Option<String> {
-    let names = renamed.into_iter().map(|(old, new)| format!("{old} is now {new}"));
+fn roots_of<'a>(rows: &'a [Current<'_>]) -> FxHashMap<&'a str, &'a Root> {
+    rows.iter().map(|row| (&*row.placement.root.path, &row.placement.root)).collect()
+}
+
+fn renamed_note(renames: &Renames) -> Option<String> {
+    let names = renames.roots.iter().map(|(old, new)| format!("{old} is now {new}"));
     note("Taken to be renamed, since most of their objects are the same", names)
 }

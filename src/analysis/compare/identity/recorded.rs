@@ -4,15 +4,23 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Content, Current, Earlier, Rows, old_copies, renamed_note};
-use crate::analysis::Side;
+use super::format_one::{self, Migration};
+use super::rows::{Content, Current, Earlier};
 use crate::analysis::compare::scope::{Absence, RunScope};
+use crate::analysis::evaluate::Side;
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
 use crate::discover::{Placement, RootKind, Unfollowed};
 use crate::gitops::{Delivery, DeployerId, is_deployer, is_release};
-use crate::render::{Object, Recipe};
+use crate::render::{Explanation, Object, Recipe};
 use crate::source::paths;
 use crate::yaml::Node;
+
+/// The rows of a side, and the recorded copies that they may continue.
+pub struct Rows<'a> {
+    pub(super) current: Vec<Current<'a>>,
+    pub(super) earlier: Vec<Earlier>,
+    pub(super) notes: Vec<String>,
+}
 
 /// A run on a part of the repository may not see who deploys a folder, or from which root. Such a row takes the
 /// recorded placements. Returns the names of those whose copies were made with settings that this run lacks.
@@ -74,7 +82,7 @@ fn split_folders<'a>(
     for row in rows.iter().filter(|row| row.deployment.is_none() && !plain.contains(row.name())) {
         let Some(first) = row.objects().and_then(|objects| objects.first()) else { continue };
         let is_own_target = elsewhere.contains_key(row.name())
-            || matches!(row.visited.target.recipe, Recipe::Manifests { searched: false, .. });
+            || matches!(row.evaluated.target.recipe, Recipe::Manifests { searched: false, .. });
         for above in paths::ancestors(row.name()).filter(|above| !is_own_target && elsewhere.contains_key(above)) {
             let mut deployed = copies.iter().filter(|copy| copy.deployment.is_some() && copy.target == above);
             split.extend(deployed.find(|copy| holds(copy, first)).map(|copy| copy.target.as_str()));
@@ -86,47 +94,38 @@ fn split_folders<'a>(
 impl<'a> Rows<'a> {
     pub fn recorded(side: &'a Side, copies: &[RecordedCopy], scope: &RunScope<'_>) -> Self {
         let mut current = Current::all_of(side);
+        let Migration { copies, notes, unrecordable } = format_one::migrate(&current, copies, scope);
+        let copies = &copies[..];
+        for (row, why) in current.iter_mut().zip(unrecordable) {
+            row.unrecordable = why;
+        }
         let all = current.clone();
         let unfit = adopt_recorded(&mut current, copies, scope);
-        drop_retired(&mut current, copies, &side.unfollowed);
+        drop_retired(&mut current, copies, &side.surroundings.unfollowed);
         if !scope.is_partial {
             drop_left_out(&mut current, copies);
         }
-        let old = old_copies(&current, copies, scope);
+        let present: FxHashSet<String> = current.iter().map(Current::folder_name).collect();
+        let has_copy: FxHashSet<String> = copies.iter().map(RecordedCopy::folder_name).collect();
         let mut earlier = Vec::new();
-        for (row, position) in current.iter().zip(&old.positions) {
-            let objects = position.map(|position| copies[position].objects.clone());
-            if let Some(objects) = objects.or_else(|| share_of_folder(row, copies)) {
-                let mut own = Earlier::new(row.name(), &row.placement, Content::Objects(objects));
-                own.lineage = position.map_or(own.lineage, |position| copies[position].target.clone());
-                earlier.push(own);
-            }
+        for row in current.iter().filter(|row| !has_copy.contains(&row.folder_name())) {
+            let share = share_of_folder(row, copies);
+            earlier.extend(share.map(|objects| Earlier::new(row.name(), &row.placement, Content::Objects(objects))));
         }
-        let claimed: FxHashSet<usize> =
-            old.positions.iter().flatten().chain(old.gone.iter().map(|(position, _)| position)).copied().collect();
-        let names: FxHashSet<&str> = side.targets.iter().map(|visited| visited.target.name.as_str()).collect();
-        let folders: FxHashSet<String> =
-            current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
-        for (position, copy) in copies.iter().enumerate() {
-            let (placement, is_current) = match &copy.deployment {
-                Some(deployment) => (deployment.placement(), folders.contains(&deployment.folder_name())),
-                None if claimed.contains(&position) || names.contains(&*copy.target) => continue,
-                None => (Placement::plain(&copy.target), false),
+        let names: FxHashSet<&str> = side.targets.iter().map(|evaluated| evaluated.target.name.as_str()).collect();
+        for copy in copies {
+            let is_present = present.contains(&copy.folder_name());
+            let placement = match &copy.deployment {
+                Some(deployment) => deployment.placement(),
+                // Another target covers the folder now.
+                None if !is_present && names.contains(&*copy.target) => continue,
+                None => Placement::plain(&copy.target),
             };
-            let absence = scope.absence(copy);
-            if is_current || absence != Absence::Unseen {
+            let absence = if is_present { Absence::Gone } else { scope.absence(copy) };
+            if absence != Absence::Unseen {
                 let row = Earlier::new(&copy.target, &placement, Content::Objects(copy.objects.clone()));
-                earlier.push(Earlier { lingers: absence == Absence::NoLongerTarget, ..row });
+                earlier.push(Earlier { is_target_no_more: absence == Absence::NoLongerTarget, ..row });
             }
-        }
-        for (position, placement) in old.gone {
-            let copy = &copies[position];
-            earlier.push(Earlier::new(&copy.target, &placement, Content::Objects(copy.objects.clone())));
-        }
-        // Format 1 has nothing that a named folder deploys.
-        let is_old = copies.iter().all(|copy| copy.deployment.is_none());
-        for row in current.iter_mut().filter(|row| is_old && row.visited.is_outside) {
-            row.unrecordable = Some(("the baseline predates it", "run `patchlint record`, or pass --base-ref"));
         }
         let objects = copies.iter().flat_map(|copy| copy.objects.iter().map(move |stored| (copy, &stored.node)));
         let mut deployers: FxHashMap<DeployerId, Vec<(&str, &Node)>> = FxHashMap::default();
@@ -140,14 +139,17 @@ impl<'a> Rows<'a> {
                 recorded(&row.placement).and_then(|all| all.iter().find(|(root, _)| *root == row.placement.root.path));
             row.delivery = own.map(|(_, object)| Delivery::of(object));
         }
-        for row in current.iter_mut().filter(|row| row.visited.target.is_release() && row.objects().is_some()) {
-            let why = ("it was recorded without its chart", "run `patchlint record --enable-helm`, or pass --base-ref");
-            row.unrecordable = recorded(&row.placement).map(|_| why).or(row.unrecordable);
+        for row in current.iter_mut().filter(|row| row.evaluated.target.is_release() && row.objects().is_some()) {
+            if recorded(&row.placement).is_some() && !has_copy.contains(&row.folder_name()) {
+                let remedy = "run `patchlint record --enable-helm`, or pass --base-ref";
+                row.unrecordable = Some(Explanation::new("it was recorded without its chart", remedy));
+            }
         }
-        let why = ("it is recorded with settings from outside these paths", "name its cluster, or pass --base-ref");
+        let remedy = "name its cluster, or pass --base-ref";
+        let why = Explanation::new("it is recorded with settings from outside these paths", remedy);
         let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));
-        current.extend(left_out.map(|row| Current { unrecordable: Some(why), ..row }));
-        Self { current, earlier, notes: Vec::from_iter(renamed_note(old.renamed)) }
+        current.extend(left_out.map(|row| Current { unrecordable: Some(why.clone()), ..row }));
+        Self { current, earlier, notes }
     }
 }
 
@@ -167,7 +169,7 @@ fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollo
             abandoned.insert(&copy.target);
         }
     }
-    let named: FxHashSet<&str> = current.iter().filter(|row| row.visited.is_named).map(Current::name).collect();
+    let named: FxHashSet<&str> = current.iter().filter(|row| row.evaluated.is_named).map(Current::name).collect();
     current.retain(|row| {
         let root = &row.placement.root;
         let is_retired = matches!(root.kind, RootKind::Plain | RootKind::FluxHolder)
@@ -185,9 +187,9 @@ fn drop_left_out(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy]) {
     let (plain, deployed): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| copy.deployment.is_none());
     let plain: FxHashSet<&str> = plain.into_iter().map(|copy| copy.target.as_str()).collect();
     current.retain(|row| {
-        let is_new = matches!(row.visited.target.recipe, Recipe::Manifests { searched: true, .. })
+        let is_new = matches!(row.evaluated.target.recipe, Recipe::Manifests { searched: true, .. })
             && !plain.contains(row.name());
-        let Some(first) = row.objects().and_then(|objects| objects.first()).filter(|_| is_new) else { return true };
+        let (true, Some(first)) = (is_new, row.objects().and_then(|objects| objects.first())) else { return true };
         let had_it = |copy: &&RecordedCopy| {
             paths::is_within(row.name(), &copy.target) && present.contains(&copy.folder_name()) && holds(copy, first)
         };
@@ -203,7 +205,7 @@ fn holds(copy: &RecordedCopy, object: &Object) -> bool {
 
 /// For a file that was recorded as part of its folder: the folder's objects that the file has.
 fn share_of_folder(row: &Current<'_>, copies: &[RecordedCopy]) -> Option<Arc<[Stored]>> {
-    let Recipe::Manifests { searched: false, .. } = row.visited.target.recipe else { return None };
+    let Recipe::Manifests { searched: false, .. } = row.evaluated.target.recipe else { return None };
     let folder = Some(paths::parent(row.name())).filter(|folder| !folder.is_empty()).unwrap_or(".");
     let copy = copies.iter().find(|copy| copy.target == folder)?;
     let own: FxHashSet<ObjectId> = row.objects()?.iter().map(|object| ObjectId::of(&object.node)).collect();

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Content, Current, Earlier};
-use crate::analysis::evaluate::side::sure_ones;
+use super::rows::{Content, Current, Earlier};
+use crate::analysis::evaluate::sure_ones;
 use crate::baseline::{ObjectId, Stored};
 use crate::discover::{Placement, RootKind};
 use crate::gitops::DeployerId;
-use crate::render::{Object, Recipe};
-use crate::yaml::Text;
+use crate::render::{GapKind, Object, Recipe};
 
 /// A row of either side or both. Each id has the namespace that the object ends up in.
 #[derive(Default)]
@@ -19,6 +18,8 @@ pub(super) struct Slot<'a> {
     pub earlier: Option<&'a Earlier>,
     /// What it has now is known, and so is what it had.
     pub is_compared: bool,
+    /// That of each of its objects, in their order.
+    pub ids: Vec<ObjectId>,
     pub has: FxHashSet<ObjectId>,
     /// The ids that it has and did not have.
     pub joined: Vec<ObjectId>,
@@ -29,8 +30,9 @@ pub(super) struct Slot<'a> {
     pub handed_over: Vec<(Stored, DeployerId)>,
     /// Those that a later source of its deployer has too.
     pub overridden: FxHashSet<ObjectId>,
-    /// The kinds and names of those that it has, and that may be earlier ones under another name.
-    pub undecided: FxHashSet<(Text, Text)>,
+    /// Those that it has, and of which it is not known what they were.
+    pub left_out: FxHashSet<ObjectId>,
+    pub gaps: Vec<GapKind>,
     /// Its deletions are not sure, and so are not reported.
     pub withholds_deletions: bool,
 }
@@ -54,18 +56,18 @@ impl Slot<'_> {
 
     pub fn is_of_plain_files(&self) -> bool {
         self.placement().is_some_and(|at| at.deployed_by.is_none() && at.root.kind == RootKind::Plain)
-            && self.current.is_none_or(|row| matches!(row.visited.target.recipe, Recipe::Manifests { .. }))
+            && self.current.is_none_or(|row| matches!(row.evaluated.target.recipe, Recipe::Manifests { .. }))
     }
 
     /// A recording holds whole objects, so those that are not known in full would differ from it for that alone.
     pub fn objects(&self) -> Arc<[Object]> {
         let mut objects = self.current.and_then(Current::objects).cloned().unwrap_or_default();
-        if !self.undecided.is_empty() {
-            let is_decided = |id: ObjectId| !self.undecided.contains(&(id.kind, id.name));
-            objects = objects.iter().filter(|object| is_decided(ObjectId::of(&object.node))).cloned().collect();
+        if !self.left_out.is_empty() {
+            let known = objects.iter().zip(&self.ids).filter(|(_, id)| !self.left_out.contains(id));
+            objects = known.map(|(object, _)| object.clone()).collect();
         }
         // A release is recorded with the same doubts.
-        let is_release = self.current.is_some_and(|row| row.visited.target.is_release());
+        let is_release = self.current.is_some_and(|row| row.evaluated.target.is_release());
         match self.earlier {
             Some(Earlier { gaps: None, .. }) if !is_release && objects.iter().any(|object| object.is_unsure) => {
                 sure_ones(&objects)
@@ -94,11 +96,34 @@ impl Slot<'_> {
             match self.left.iter().position(may_be_it) {
                 Some(position) => {
                     self.left.remove(position);
-                    self.undecided.insert((new.kind, new.name));
+                    self.left_out.insert(new);
+                    self.gaps = vec![GapKind::UndecidedName];
                 }
                 None => self.joined.push(new),
             }
         }
+    }
+
+    /// The objects that nothing earlier stands for.
+    pub fn additions(&self) -> Vec<Stored> {
+        let (Some(row), false) = (self.current, self.joined.is_empty()) else { return Vec::new() };
+        let joined: FxHashSet<&ObjectId> = self.joined.iter().collect();
+        let objects = row.objects().into_iter().flat_map(|objects| objects.iter()).zip(&self.ids);
+        let stored = |(object, _): (&Object, _)| Stored {
+            default_namespace: row.delivery.namespace().cloned(),
+            ..Stored::manifest(object.node.clone())
+        };
+        objects.filter(|(_, id)| joined.contains(id)).map(stored).collect()
+    }
+
+    /// What a recording lacks is no creation if the base commit has it, or if the recording could not have held it.
+    pub fn leave_out_unrecorded(&mut self) {
+        let Some(row) = self.current else { return };
+        if self.joined.is_empty() || !row.is_in_base && row.unrecordable.is_none() {
+            return;
+        }
+        self.left_out.extend(self.joined.drain(..));
+        self.gaps.extend(row.unrecordable.clone().map(GapKind::NotRecorded));
     }
 
     pub fn receive(&mut self, id: &ObjectId, stored: &Stored) {

@@ -3,13 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{Config, FILE_NAMES, loosening};
-use crate::analysis::{AnalysisError, Workspace};
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::mask::{Mask, MaskConfig};
 use crate::source::{Source, paths};
 use crate::text::note;
-
-/// How the note on a looser configuration starts.
-pub const LOOSENED: &str = "This change loosens";
 
 /// Where to look, on either side of a pull request.
 #[derive(Clone)]
@@ -100,8 +97,15 @@ fn file_in(source: &Source, folder: &str) -> Option<String> {
 }
 
 impl Workspace {
-    /// Adds the masks of the base commit, and returns notes on how its configuration differs.
-    pub fn heed_earlier_config(&mut self, base: &Source) -> Result<Vec<String>, AnalysisError> {
+    /// Whether it is the file in force, on either side.
+    pub fn is_configuration(&self, path: &str) -> bool {
+        let mut sources = [&self.source].into_iter().chain(self.base.as_ref().map(|base| &base.source));
+        FILE_NAMES.contains(&paths::file_name(path))
+            && sources.any(|it| self.config_place.chosen(it).as_deref() == Some(path))
+    }
+
+    /// Adds the masks of the base commit, and notes how its configuration differs.
+    pub fn heed_earlier_config(&mut self, base: &Source) -> Result<(), AnalysisError> {
         let place = &self.config_place;
         let mut masks = place.masks(&self.source)?;
         let mut notes = Vec::new();
@@ -118,13 +122,13 @@ impl Workspace {
             match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
                 Some(found) if found.is_empty() => {}
                 Some(found) => {
-                    notes.push(format!("{LOOSENED} {file}: it {}.", found.join("; it ")));
-                    self.is_loosened = true;
+                    self.loosening = Some(format!("This change loosens {file}: it {}.", found.join("; it ")))
                 }
                 None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
             }
         }
         self.mask = Mask::new(&masks).into();
-        Ok(notes)
+        self.notes.extend(notes);
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use super::go::{MissingKey, Template};
 use super::value::{Data, Mark, Value};
 use super::{Expansion, Surroundings};
 use crate::render::{Cause, Fields, RenderError, Strictness};
+use crate::render::{Explanation, GapKind};
 use crate::yaml::{Node, Origin, Text};
 
 pub const NAME_THE_FOLDERS: &str = "list the folders that it deploys under `targets` in .patchlint.yaml";
@@ -121,7 +122,7 @@ impl<'a> Expander<'a> {
 
     pub fn gap(&mut self, at: Origin, reason: impl Into<String>, remedy: &'static str) {
         if self.gap_places.insert(at) {
-            self.expansion.gaps.push((at, reason.into(), remedy));
+            self.expansion.gaps.push(GapKind::Generator(Explanation::new(reason, remedy)).at(at));
         }
     }
 

@@ -16,9 +16,10 @@ mod value;
 
 use std::sync::Arc;
 
+use crate::render::Gap;
 use crate::render::RenderError;
 use crate::source::Source;
-use crate::yaml::{Node, Origin};
+use crate::yaml::Node;
 
 pub use cluster::Cluster;
 use expander::Expander;
@@ -37,7 +38,7 @@ pub struct Expansion {
     /// Those that may be generated. A parameter that is not known is left as `{{name}}`.
     pub guesses: Vec<Node>,
     /// What could not be worked out: place, reason and remedy.
-    pub gaps: Vec<(Origin, String, &'static str)>,
+    pub gaps: Vec<Gap>,
     /// Why the controller would refuse the set or a part of it. What it then holds back is among the guesses.
     pub failure: Option<RenderError>,
     /// The files that were read.

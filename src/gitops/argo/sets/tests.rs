@@ -128,7 +128,7 @@ fn unknown_clusters_give_guesses_and_a_gap() {
         let expansion = world.expand(generator, name, rest);
         assert!(expansion.applications.is_empty() && expansion.failure.is_none(), "{generator}");
         assert_eq!(names(&expansion.guesses), guesses);
-        assert_eq!(Vec::from_iter(expansion.gaps.iter().map(|gap| world.place(gap.0))), ["set.yaml:2"]);
+        assert_eq!(Vec::from_iter(expansion.gaps.iter().map(|gap| world.place(gap.at))), ["set.yaml:2"]);
     }
 }
 

@@ -5,9 +5,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Current;
-use super::overlap::{self, Holder};
+use crate::analysis::compare::identity::Current;
 use crate::analysis::compare::scope::{Absence, RunScope};
+use crate::analysis::pair::overlap::{self, Holder};
 use crate::baseline::{ObjectId, RecordedCopy};
 use crate::discover::{DeployedBy, NameParts, Placement, long_name};
 use crate::gitops::{self, Deployer, DeployerId};
@@ -64,12 +64,6 @@ pub fn old_copies(rows: &[Current<'_>], copies: &[RecordedCopy], scope: &RunScop
     OldCopies { gone: search.gone(&by_object), positions: search.positions, renamed }
 }
 
-/// Whether the baseline is of format 1, and has an object of which a recording now holds more.
-pub fn lacks_generated(copies: &[RecordedCopy]) -> bool {
-    copies.iter().all(|copy| copy.deployment.is_none())
-        && copies.iter().flat_map(|copy| copy.objects.iter()).any(|stored| gitops::generates_or_reads(&stored.node))
-}
-
 /// As targets are named.
 fn folders_of(object: &Node) -> Vec<String> {
     gitops::paths_of(object).into_iter().map(|path| if path.is_empty() { ".".to_owned() } else { path }).collect()
@@ -107,7 +101,7 @@ impl<'a> Search<'a> {
             return named(row.name()).or_else(|| named(&long_name(deployer)));
         }
         let may_be_bare = !deployer.has_settings() || self.of_folder(row.name()).len() == 1;
-        named(&long_name(deployer)).or_else(|| named(row.name()).filter(|_| may_be_bare))
+        named(&long_name(deployer)).or_else(|| if may_be_bare { named(row.name()) } else { None })
     }
 
     /// The copy that has the row's name or label, or else most of its objects as they are.
@@ -134,9 +128,10 @@ impl<'a> Search<'a> {
     fn renamed_roots(&mut self, scope: &RunScope<'_>) -> Vec<(String, String)> {
         let (mut rows, mut new) = (Vec::new(), Vec::new());
         for (position, row) in self.rows.iter().enumerate() {
-            if let Some(objects) = row.objects().filter(|_| self.is_open(position))
+            if let Some(objects) = row.objects()
+                && self.is_open(position)
                 && row.row.is_root
-                && row.visited.has_deployers
+                && row.evaluated.has_deployers
             {
                 let mut holder = Holder::new(NameParts::of(row.name()).folder);
                 holder.add(objects.iter().map(|object| &object.node));
@@ -145,7 +140,10 @@ impl<'a> Search<'a> {
             }
         }
         let (claimed, mut copies, mut old) = (self.claimed(), Vec::new(), Vec::new());
-        for (position, copy) in self.copies.iter().enumerate().filter(|_| !rows.is_empty()) {
+        if rows.is_empty() {
+            return Vec::new();
+        }
+        for (position, copy) in self.copies.iter().enumerate() {
             if copy.deployment.is_none() && !claimed.contains(&position) && scope.absence(copy) == Absence::Gone {
                 let mut holder = Holder::new(NameParts::of(&copy.target).folder);
                 holder.add(copy.objects.iter().map(|stored| &stored.node));
@@ -165,7 +163,7 @@ impl<'a> Search<'a> {
     fn follow_recorded_deployers(&mut self) -> bool {
         let mut recorded: FxHashMap<(&str, DeployerId), &Node> = FxHashMap::default();
         let (rows, copies) = (self.rows, self.copies);
-        for (row, position) in rows.iter().zip(&self.positions).filter(|(row, _)| row.visited.has_deployers) {
+        for (row, position) in rows.iter().zip(&self.positions).filter(|(row, _)| row.evaluated.has_deployers) {
             let objects = position.iter().flat_map(|position| copies[*position].objects.iter());
             for stored in objects.filter(|stored| gitops::is_deployer(&stored.node)) {
                 recorded.insert((&row.placement.root.path, DeployerId::of(&stored.node)), &stored.node);
@@ -210,7 +208,10 @@ impl<'a> Search<'a> {
                 let is_gone = !present.contains(&(&*row.placement.root.path, &id))
                     && !moved.contains(&id)
                     && row.objects().is_some_and(|objects| !row.fails() && !objects.iter().any(is_there));
-                for (ordinal, folder) in folders_of(object).iter().enumerate().filter(|_| is_gone) {
+                if !is_gone {
+                    continue;
+                }
+                for (ordinal, folder) in folders_of(object).iter().enumerate() {
                     let label = format!(":{}", id.name);
                     let mut candidates = self.of_folder(folder);
                     if candidates.len() > 1 {
@@ -229,7 +230,7 @@ impl<'a> Search<'a> {
     /// Where all that holds deploying objects was recorded, one that is not among them is new, and has no claim to
     /// the copy of another.
     fn fall_back_on_names(&mut self) {
-        let holders = self.rows.iter().enumerate().filter(|(_, row)| row.visited.has_deployers || row.row.is_root);
+        let holders = self.rows.iter().enumerate().filter(|(_, row)| row.evaluated.has_deployers || row.row.is_root);
         let unrecorded = holders.filter(|(position, _)| self.is_open(*position));
         let partly_recorded: FxHashSet<&str> = unrecorded.map(|(_, row)| row.placement.root.path.as_str()).collect();
         let claimed = self.claimed();

@@ -1,0 +1,243 @@
+//! Whether a file that no target reads may still reach a cluster. Source code, documentation, workflows and other
+//! tools' settings must show no sign, or every comment in a monorepo would carry a warning.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::imports::{self, Imports};
+use crate::analysis::evaluate::Side;
+use crate::discover::{Sniffed, TOOLS, sniff};
+use crate::gitops::DeployerId;
+use crate::render::{GapKind, KUSTOMIZATION_FILES, has_kustomization};
+use crate::source::{File, Source, paths};
+use crate::yaml::Node;
+
+/// The API groups of settings that have an `apiVersion` and a `kind`, and that no cluster is ever sent.
+const SETTINGS: [&str; 7] = [
+    "eksctl.io",
+    "k0sctl.k0sproject.io",
+    "k3d.io",
+    "kind.x-k8s.io",
+    "kubeadm.k8s.io",
+    "kwok.x-k8s.io",
+    "operatorframework.io",
+];
+
+/// The folders of forges and editors. A values file in one is for a test.
+const TOOL_FOLDERS: [&str; 8] =
+    [".circleci", ".devcontainer", ".forgejo", ".gitea", ".github", ".gitlab", ".idea", ".vscode"];
+
+/// What a file ends with, after `.yaml`, if a tool fills it in.
+const TEMPLATE_ENDINGS: [&str; 9] = ["envsubst", "erb", "gotmpl", "in", "j2", "template", "tftpl", "tmpl", "tpl"];
+
+/// Keys that charts have by convention, and little else has.
+const VALUES_KEYS: [&str; 13] = [
+    "extraEnvVars",
+    "extraVolumeMounts",
+    "extraVolumes",
+    "fullnameOverride",
+    "imagePullSecrets",
+    "nameOverride",
+    "nodeSelector",
+    "podAnnotations",
+    "podLabels",
+    "podSecurityContext",
+    "replicaCount",
+    "serviceMonitor",
+    "tolerations",
+];
+
+/// The same for a key together with one of its own keys.
+const VALUES_PAIRS: [(&str, &[&str]); 6] = [
+    ("autoscaling", &["enabled", "minReplicas"]),
+    ("image", &["repository", "tag"]),
+    ("ingress", &["enabled", "hosts", "className", "ingressClassName"]),
+    ("persistence", &["enabled", "size", "storageClass", "existingClaim"]),
+    ("resources", &["limits", "requests"]),
+    ("serviceAccount", &["create"]),
+];
+
+pub(super) struct Signs<'a> {
+    /// The head first.
+    sides: Vec<&'a Side>,
+    passed_over: FxHashMap<&'a str, &'a GapKind>,
+    /// The folders that the unfollowed deploying objects name.
+    named: FxHashMap<String, DeployerId>,
+    imports: OnceLock<Imports>,
+}
+
+impl<'a> Signs<'a> {
+    pub fn new(head: &'a Side, base: Option<&'a Side>) -> Self {
+        let (sides, mut named) = (Vec::from_iter([head].into_iter().chain(base)), FxHashMap::default());
+        for unfollowed in &head.surroundings.unfollowed.objects {
+            for source in &unfollowed.sources {
+                // Of `apps/${SITE}/web`, only `apps` is known. Every repository has a root, so that names nothing.
+                let written = source.text_at(&["path"]);
+                let known = paths::ancestors(written).find(|above| !above.contains(['$', '{'])).unwrap_or_default();
+                if let Some(folder) = paths::join("", known.trim_start_matches('/')).filter(|it| !it.is_empty()) {
+                    named.entry(folder).or_insert_with(|| DeployerId::of(&unfollowed.object));
+                }
+            }
+        }
+        let passed_over = head.surroundings.passed_over.iter().map(|(path, why)| (path.as_str(), why)).collect();
+        Self { sides, passed_over, named, imports: OnceLock::new() }
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &'a Arc<Source>> {
+        self.sides.iter().map(|side| side.renderer.source())
+    }
+
+    /// What the checkout keeps from the comparison, whoever reads it.
+    pub fn of_checkout(&self, path: &str) -> Option<GapKind> {
+        let gaps = self.sources().find_map(|source| source.gaps())?;
+        let is_among = |paths: &[String]| paths.iter().any(|other| other == path);
+        let may_be_input = paths::has_manifest_extension(path) || imports::by_name(path).is_some();
+        if is_among(&gaps.absent_submodules) {
+            Some(GapKind::Submodule)
+        } else if gaps.shallow_submodules.iter().any(|(other, _)| other == path) {
+            Some(GapKind::ShallowSubmodule)
+        } else if may_be_input && !is_of_a_forge(path) && is_among(&gaps.outside_sparse_checkout) {
+            Some(GapKind::OutsideSparseCheckout)
+        } else if may_be_input && is_among(&gaps.large_files) {
+            Some(GapKind::LargeFile)
+        } else {
+            None
+        }
+    }
+
+    /// `covers` says whether the run is about a path.
+    pub fn of_unread(&self, path: &str, covers: &impl Fn(&str) -> bool) -> Option<GapKind> {
+        if !covers(path) {
+            return None;
+        }
+        if self.sides.iter().any(|side| side.surroundings.value_files.contains(path)) {
+            return Some(GapKind::Values);
+        }
+        if is_of_a_forge(path) {
+            return None;
+        }
+        let by_tool = || self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source())).sign(path);
+        if let Some(sign) = imports::by_name(path).or_else(by_tool) {
+            return Some(sign);
+        }
+        if let Some(chart) = self.chart_of(path) {
+            let inner = paths::relative(path, chart);
+            if self.sources().any(|source| is_read_by_helm(source, chart, &inner)) {
+                return Some(GapKind::ChartFile);
+            }
+            // These are the values of the chart's own tests.
+            if inner.starts_with("ci/") || inner.starts_with("tests/") {
+                return None;
+            }
+        }
+        if !is_yaml_or_json(path) {
+            return None;
+        }
+        let namer = paths::ancestors(path).find_map(|above| self.named.get(above));
+        if let Some(deployer) = namer {
+            return Some(GapKind::NamedBy(deployer.to_string()));
+        }
+        let head = self.sides[0].renderer.source();
+        let mut versions = self.sources().filter_map(|source| source.read_unless_data(path).ok().flatten());
+        // Whatever applies a manifest by hand deletes nothing when the file goes.
+        versions.find_map(|file| match self.of_manifest(path, &file, head) {
+            Some(sign) if head.is_file(path) => Some(sign),
+            Some(_) => None,
+            None => has_values(path, &file).then_some(GapKind::Values),
+        })
+    }
+
+    /// The innermost chart that a path lies in, on either side.
+    pub fn chart_of<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let is_chart = |folder: &&str| self.sources().any(|source| source.is_file(&paths::child(folder, "Chart.yaml")));
+        paths::ancestors(path).skip(1).find(is_chart)
+    }
+
+    fn of_manifest(&self, path: &str, file: &File, head: &Source) -> Option<GapKind> {
+        let documents = file.documents().unwrap_or_default();
+        let mut objects =
+            documents.iter().map(|it| &it.root).filter(|root| root.get("apiVersion").is_some()).peekable();
+        let has_header = objects.peek().is_some_and(|root| root.get("kind").is_some());
+        if objects.peek().is_some() && objects.all(is_settings) {
+            return None;
+        }
+        // A component's patch need not look like anything.
+        let nearest = paths::ancestors(path).skip(1).find(|folder| has_kustomization(head, folder));
+        if let Some(why) = self.passed_over.get(path).or_else(|| self.passed_over.get(nearest?)) {
+            return Some((*why).clone());
+        }
+        match sniff(file) {
+            Sniffed::Manifests => Some(GapKind::UnreadManifest),
+            Sniffed::Template => Some(GapKind::Template),
+            Sniffed::Fragments => Some(GapKind::Fragment),
+            Sniffed::Other if has_header || KUSTOMIZATION_FILES.contains(&paths::file_name(path)) => {
+                Some(GapKind::UnreadManifest)
+            }
+            Sniffed::Other => None,
+        }
+    }
+}
+
+fn is_of_a_forge(path: &str) -> bool {
+    path.split('/').any(|name| TOOL_FOLDERS.contains(&name))
+}
+
+/// Also as a template, such as `web.yaml.j2`.
+fn is_yaml_or_json(path: &str) -> bool {
+    let plain = path.rsplit_once('.').filter(|(_, ending)| TEMPLATE_ENDINGS.contains(ending)).map_or(path, |it| it.0);
+    paths::has_manifest_extension(plain) || KUSTOMIZATION_FILES.contains(&paths::file_name(path))
+}
+
+/// Kubernetes has one version without a group. Talos, for one, has `v1alpha1`.
+fn is_settings(object: &Node) -> bool {
+    match object.text_at(&["apiVersion"]).split_once('/') {
+        Some((group, _)) => TOOLS.contains(&group) || SETTINGS.contains(&group),
+        None => object.text_at(&["apiVersion"]) != "v1" || object.text_at(&["kind"]) == "Config",
+    }
+}
+
+/// A chart's folder may be a whole project. Beyond Helm's own parts, a file counts if a template may read it.
+fn is_read_by_helm(source: &Source, chart: &str, inner: &str) -> bool {
+    let top = inner.split('/').next().unwrap_or(inner);
+    let own = ["Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", ".helmignore", "charts", "crds"];
+    if own.contains(&top) || top == "templates" || top.starts_with("values") {
+        return inner != "templates/NOTES.txt";
+    }
+    let mut texts = Vec::new();
+    for path in source.list(&paths::child(chart, "templates"), true).unwrap_or_default() {
+        texts.extend(source.read(&path).ok());
+    }
+    if !texts.iter().any(|file| file.text().contains(".Files")) {
+        return false;
+    }
+    texts.extend(source.read(&paths::child(chart, "values.yaml")).ok());
+    let pattern = format!("*.{}", inner.rsplit('.').next().unwrap_or_default());
+    let names_it = |text: &str| {
+        let name = if top == inner { top.to_owned() } else { format!("{top}/") };
+        text.contains(&name) || text.contains(&pattern) || text.contains("\"**\"")
+    };
+    texts.iter().any(|file| names_it(file.text()))
+}
+
+fn has_values(path: &str, file: &File) -> bool {
+    if path.ends_with(".json") {
+        return false;
+    }
+    let is_called_so = path.split(['/', '.', '-', '_']).any(|word| word.eq_ignore_ascii_case("values"));
+    match file.documents() {
+        Ok(documents) => documents.iter().any(|it| it.root.is_map() && (is_called_so || has_values_keys(&it.root, 0))),
+        Err(_) => is_called_so,
+    }
+}
+
+/// Values nest below a subchart and a component. Deeper than that, a Compose file has `deploy.resources.limits`.
+fn has_values_keys(map: &Node, depth: usize) -> bool {
+    map.entries().iter().any(|entry| {
+        let is_pair =
+            |(key, own): &(&str, &[&str])| entry.key == *key && own.iter().any(|it| entry.value.get(it).is_some());
+        VALUES_KEYS.contains(&entry.key.as_str())
+            || VALUES_PAIRS.iter().any(is_pair)
+            || depth < 2 && has_values_keys(&entry.value, depth + 1)
+    })
+}

@@ -1,0 +1,47 @@
+//! Runs the rules about a release's values and chart.
+
+use rustc_hash::FxHashSet;
+
+use super::occurrence::{Occurrence, Precedent};
+use crate::analysis::compare::Upgrade;
+use crate::analysis::pair::RowId;
+use crate::render::{Gap, GapKind};
+use crate::rules::{self, ReleaseView};
+use crate::yaml::Origin;
+
+/// The findings, and each edit whose effect is not known.
+pub fn check(upgrades: &[Upgrade]) -> (Vec<Occurrence<'_>>, Vec<(RowId, Gap)>) {
+    let traces = || upgrades.iter().filter_map(|upgrade| Some((upgrade, upgrade.trace.as_ref()?)));
+    let with_effect = traces().filter(|(upgrade, _)| !upgrade.is_same_output).flat_map(|(_, trace)| &trace.edits);
+    let effective: FxHashSet<Origin> = with_effect.map(|edit| edit.origin).collect();
+    let (mut occurrences, mut unknown) = (Vec::new(), Vec::new());
+    for (upgrade, trace) in traces() {
+        let (Some(before), Some(after), Some(row)) = (&upgrade.before, &upgrade.after, upgrade.row) else { continue };
+        let mut is_unknown = |place: Origin, why: String| unknown.push((row, GapKind::UnknownEffect(why).at(place)));
+        let is_idle = upgrade.is_same_output && before.has_same_templates(after);
+        let idle = trace.edits.iter().filter(|edit| is_idle && edit.is_written && !effective.contains(&edit.origin));
+        let view = ReleaseView { before, after, idle_edits: idle.collect() };
+        for diagnostic in rules::check_release(&view) {
+            occurrences.push(Occurrence::new(diagnostic, &upgrade.target, Precedent::None));
+        }
+        let chart = &after.chart.name;
+        if is_idle && let Some(why) = view.doubt() {
+            let edits = trace.edits.iter().filter(|edit| !effective.contains(&edit.origin) && !view.is_unread(edit));
+            let ciphertexts = after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it));
+            for place in edits.map(|edit| edit.origin).chain(ciphertexts.map(|it| it.origin)) {
+                is_unknown(place, format!("the chart {chart} prints the same as before, but {why}"));
+            }
+        }
+        if let (Some(old), Some(now)) = (&before.installation, &after.installation)
+            && old.text != now.text
+        {
+            let why = format!("the release of {chart} gets another name or home, so Flux first uninstalls it");
+            is_unknown(now.origin, why);
+        }
+        if upgrade.changes_deployers {
+            let place = trace.edits.first().map_or(after.version_at, |edit| edit.origin);
+            is_unknown(place, format!("the chart {chart} changes Flux or Argo CD objects, which are not followed"));
+        }
+    }
+    (occurrences, unknown)
+}
