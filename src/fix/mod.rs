@@ -1,9 +1,12 @@
 //! Turns a rule's operations into edits of source text. Each changes only its own bytes.
 
+mod comments;
 mod insertion;
 mod lines;
+mod mentions;
 mod outline;
 mod pointers;
+mod reliance;
 mod removal;
 mod spelling;
 #[cfg(test)]
@@ -12,13 +15,14 @@ mod write;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use write::{WriteError, write};
 
 use crate::rules::Operation;
 use crate::source::{File, Files, OnceMap};
 use crate::yaml::{FileId, Origin};
+use mentions::Mentions;
 use outline::Outline;
 
 /// New text for a span of a file's text.
@@ -42,6 +46,7 @@ pub struct Edits {
 pub struct Editor<'a> {
     files: &'a Files,
     outlines: OnceMap<FileId, Option<Arc<Outline>>>,
+    mentions: OnceLock<Mentions>,
 }
 
 impl FileEdit {
@@ -58,7 +63,7 @@ impl FileEdit {
 
 impl<'a> Editor<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, outlines: OnceMap::default() }
+        Self { files, outlines: OnceMap::default(), mentions: OnceLock::new() }
     }
 
     fn outline(&self, file: FileId) -> Option<Arc<Outline>> {

@@ -1,10 +1,11 @@
 //! Puts fixed files on disk.
+//!
+//! A file is written in place. So it keeps its owner, mode and access list, which a user may have no right to give to
+//! a copy, and a run that is killed leaves no other file behind.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-
-use tempfile::NamedTempFile;
 
 use crate::source::{File, paths};
 
@@ -17,45 +18,53 @@ pub enum WriteError {
     #[error("nothing was fixed: {0} is read-only")]
     ReadOnly(String),
     #[error("nothing was fixed: cannot write {path}: {cause}")]
-    Stage { path: String, cause: io::Error },
-    #[error("only the files before {path} were fixed: {cause}")]
-    Replace { path: String, cause: io::Error },
+    Open { path: String, cause: io::Error },
+    #[error("not every file was fixed: cannot write {path}: {cause}")]
+    Write { path: String, cause: io::Error },
 }
 
 /// Gives each file its new bytes, or deletes it. None is touched before all are ready.
 pub fn write(root: &Path, files: &[(&File, Option<&[u8]>)]) -> Result<(), WriteError> {
-    let mut staged = Vec::new();
-    for (file, bytes) in files {
-        if let Some(link) = paths::ancestors(&file.path).find(|it| !it.is_empty() && root.join(it).is_symlink()) {
-            return Err(WriteError::Link(link.to_owned()));
-        }
-        let (path, failed) = (root.join(&file.path), |cause| WriteError::Stage { path: file.path.clone(), cause });
-        let permissions = fs::metadata(&path).map_err(|_| WriteError::Changed(file.path.clone()))?.permissions();
-        if permissions.readonly() {
-            return Err(WriteError::ReadOnly(file.path.clone()));
-        }
-        let stage = |bytes: &[u8]| {
-            let mut new = NamedTempFile::new_in(path.parent().unwrap_or(root))?;
-            new.write_all(bytes)?;
-            new.as_file().set_permissions(permissions)?;
-            Ok(new.into_temp_path())
-        };
-        staged.push(bytes.map(stage).transpose().map_err(failed)?);
+    for (file, _) in files {
+        ensure_ready(root, file)?;
     }
-    if let Some((file, _)) =
-        files.iter().find(|(it, _)| !fs::read(root.join(&it.path)).is_ok_and(|now| now == it.bytes()))
-    {
-        return Err(WriteError::Changed(file.path.clone()));
-    }
-    for ((file, _), new) in files.iter().zip(staged) {
+    // Deletions come last, so that a failure leaves no entry without its file.
+    let (rewritten, deleted): (Vec<_>, Vec<_>) = files.iter().partition(|(_, bytes)| bytes.is_some());
+    for (file, bytes) in rewritten.into_iter().chain(deleted) {
         let path = root.join(&file.path);
-        let outcome = match new {
-            Some(new) => new.persist(path).map_err(io::Error::from),
+        let outcome = match bytes {
+            // On a full disk the old text still fits where it was.
+            Some(bytes) => overwrite(&path, bytes).inspect_err(|_| drop(overwrite(&path, file.bytes()))),
             None => fs::remove_file(path),
         };
-        outcome.map_err(|cause| WriteError::Replace { path: file.path.clone(), cause })?;
+        outcome.map_err(|cause| WriteError::Write { path: file.path.clone(), cause })?;
     }
     Ok(())
+}
+
+fn ensure_ready(root: &Path, file: &File) -> Result<(), WriteError> {
+    if let Some(link) = paths::ancestors(&file.path).find(|it| !it.is_empty() && root.join(it).is_symlink()) {
+        return Err(WriteError::Link(link.to_owned()));
+    }
+    let path = root.join(&file.path);
+    if !fs::read(&path).is_ok_and(|now| now == file.bytes()) {
+        return Err(WriteError::Changed(file.path.clone()));
+    }
+    if fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().readonly()) {
+        return Err(WriteError::ReadOnly(file.path.clone()));
+    }
+    open(&path).map(drop).map_err(|cause| WriteError::Open { path: file.path.clone(), cause })
+}
+
+fn open(path: &Path) -> io::Result<fs::File> {
+    fs::OpenOptions::new().write(true).open(path)
+}
+
+/// The file is cut to length afterwards, so it is never empty.
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = open(path)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)
 }
 
 #[cfg(test)]

@@ -37,6 +37,18 @@ pub enum Correction {
     Unquoted,
 }
 
+impl Correction {
+    /// Whether `text` means without quotes what it seems to. YAML reads `010` as 8, and `1e3` as 1000.
+    pub fn may_unquote(text: &str) -> bool {
+        let is_boolean = ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
+        let digits = text.strip_prefix('-').unwrap_or(text);
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "0"));
+        let is_decimal = whole.parse::<u64>().is_ok_and(|number| number.to_string() == whole)
+            && fraction.bytes().all(|byte| byte.is_ascii_digit());
+        is_boolean || is_decimal
+    }
+}
+
 impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
         Self {

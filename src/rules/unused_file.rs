@@ -1,3 +1,4 @@
+use super::placeholder::is_placeholder;
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, RepositoryView, Rule, Severity};
 use crate::discover::{Unused, kustomization_of, unused_files};
 use crate::render::Inputs;
@@ -9,6 +10,29 @@ pub const RULE: Rule = Rule {
     documentation: include_str!("unused_file.md"),
     check: Check::Repository(check),
 };
+
+/// Words in a path that say that the file is to be copied or kept, and not deployed.
+const EXAMPLE_WORDS: &str = "example examples sample samples template templates tmpl tpl dist skel skeleton demo \
+    draft bak old orig disabled";
+
+/// Whether its path below `lister`, its opening comment or a value that is yet to be filled in shows it to be a model.
+fn is_example(source: &Source, path: &str, lister: &str) -> bool {
+    let has_word = |text: &str, words: &str| {
+        let mut own = text.split(|c: char| !c.is_ascii_alphabetic());
+        own.any(|word| words.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
+    };
+    if has_word(&paths::relative(path, lister), EXAMPLE_WORDS) {
+        return true;
+    }
+    let Ok(file) = source.read(path) else { return false };
+    let mut opening = file.text().lines().take_while(|line| line.starts_with('#') || matches!(line.trim(), "" | "---"));
+    let mut has_placeholder = false;
+    for document in file.documents().unwrap_or_default() {
+        // A deployer fills in `${NAME}`.
+        document.root.walk(&mut |node| has_placeholder |= is_placeholder(node.text()) && !node.text().starts_with('$'));
+    }
+    has_placeholder || opening.any(|line| has_word(line, "example sample template"))
+}
 
 fn about(source: &Source, path: &str, what: &str) -> Result<Diagnostic, SourceError> {
     let file = source.read(path)?;
@@ -30,9 +54,10 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
     let (source, mut diagnostics) = (view.renderer.source(), Vec::new());
     for Unused { file, folder, lister, was_listed } in view.unused {
         let entry = folder.as_ref().filter(|folder| kustomization_of(source, folder).is_some()).unwrap_or(file);
-        // Whoever takes an entry out may well mean it.
+        // Whoever takes an entry out, or leaves an example unlisted, may well mean it.
+        let is_in_doubt = *was_listed || is_example(source, file, lister);
         let proposals =
-            listing(source, entry, lister, if *was_listed { Applicability::Manual } else { Applicability::Unsafe });
+            listing(source, entry, lister, if is_in_doubt { Applicability::Manual } else { Applicability::Unsafe });
         let lister = source.display(lister);
         let help = if *was_listed {
             format!("the kustomization in {lister} has stopped listing it: list it again, or delete it")

@@ -1,5 +1,6 @@
 //! Fixes: what is offered, what `--fix` writes, and what it leaves alone.
 
+mod losses;
 mod properties;
 
 use serde_json::Value;
@@ -92,7 +93,7 @@ fn each_fix_of_the_lint_cases_ends_its_finding_and_adds_none() {
 fn fix_takes_the_safe_ones_and_reports_on_the_result() {
     let dead = "  - patch: '[{\"op\": \"remove\", \"path\": \"/a\"}]'\n    target: {kind: CronJob, name: gone}\n";
     let typo = "  - path: three.yaml\n    target:\n      name: 'apii'  # ours\n";
-    let repo = overlay(&format!("# patchlint: allow env-order\npatches:\n  # Old.\n{dead}{typo}"));
+    let repo = overlay(&format!("# patchlint: allow env-order\npatches:\n{dead}  # Ours.\n{typo}"));
     repo.write("prod/three.yaml", replicas(3));
     assert_eq!(
         titles(&repo.check("")),
@@ -103,7 +104,7 @@ fn fix_takes_the_safe_ones_and_reports_on_the_result() {
     assert_eq!((fixed.status, fixed.findings()), (1, vec!["unmatched-target prod/kustomization.yaml:7".to_owned()]));
     assert!(fixed.stderr.contains("prod/kustomization.yaml:3: unused-allow: Remove the allow\n"), "{fixed:?}");
     assert!(fixed.stderr.ends_with("Fixed 2 findings in 1 file.\n"));
-    assert_eq!(repo.read("prod/kustomization.yaml"), format!("resources:\n  - ../base\npatches:\n  # Old.\n{typo}"));
+    assert_eq!(repo.read("prod/kustomization.yaml"), format!("resources:\n  - ../base\npatches:\n  # Ours.\n{typo}"));
 
     assert_eq!(repo.check("--fix --unsafe-fixes").status, 0);
     assert!(repo.read("prod/kustomization.yaml").ends_with("      name: 'api'  # ours\n"));

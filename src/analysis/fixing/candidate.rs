@@ -37,12 +37,20 @@ impl Candidate {
                 if proposal.applicability == Applicability::Safe && may_follow_a_rename(finding, analysis) {
                     proposal.applicability = Applicability::Manual;
                 }
+                if proposal.applicability < Applicability::Manual
+                    && editor.removes_what_is_relied_on(&workspace.source, &proposal.operations, &edits)
+                {
+                    proposal.applicability = Applicability::Manual;
+                }
                 let is_whole = |it: &Operation| matches!(it, Operation::Remove { extent: Extent::Patch, .. });
                 if !edits.unlisted.is_empty() && !proposal.operations.iter().all(is_whole) {
                     proposal.title += ", and so the whole patch";
                 }
                 // In a pull request, a patch file that loses its entry would be an `unused-file`.
-                if analysis.base.is_some() && !edits.unlisted.is_empty() {
+                if analysis.base.is_some()
+                    && !edits.unlisted.is_empty()
+                    && !editor.leaves_unlisted_file_named(&workspace.source, &edits)
+                {
                     let mut tidy = Proposal { title: format!("{} and its file", proposal.title), ..proposal.clone() };
                     let git = Git::new(workspace.source.root());
                     if !edits.unlisted.iter().all(|file| git.has_committed(&workspace.files().path_of(*file))) {

@@ -161,7 +161,7 @@ pub(super) fn expectation(node: &Node, shape: &Shape) -> Option<&'static str> {
 fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
     let scalar = place.node.as_scalar();
     let unquoted = scalar
-        .filter(|scalar| scalar.style != Style::Plain)
+        .filter(|scalar| scalar.style != Style::Plain && Correction::may_unquote(&scalar.text))
         .map(|scalar| Node::plain(scalar.text.clone(), place.node.origin));
     let (found, correction) = match place.schema.shape {
         Shape::Bytes | Shape::Quantity if place.node.as_str().is_some() => (String::new(), None),
