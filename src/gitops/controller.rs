@@ -52,6 +52,16 @@ pub trait Controller {
         None
     }
 
+    /// What an edit to the object waits for, unless another change of the same deployer takes it along.
+    fn lone_edit_waits_for(&self, _object: &Node) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether it creates an object again that has left the cluster, with no new commit.
+    fn restores_missing_objects(&self) -> bool {
+        false
+    }
+
     /// What must happen before it deletes the object.
     fn removal_waits_for(&self, _object: &Node, _removal: Removal) -> Option<String> {
         None

@@ -90,6 +90,22 @@ fn without_keys(patch: &Node, keys: &[Text]) -> Node {
     Node::map(others.cloned().collect(), patch.origin)
 }
 
+fn is_delete(element: &Node) -> bool {
+    element.text_at(&[DIRECTIVE]) == "delete"
+}
+
+/// Whether `delete` is one that means `element`: by the merge key, or lacking that by all the fields that it states.
+fn describes(delete: &Node, element: &Node, keys: &[Text]) -> bool {
+    if !is_delete(delete) {
+        return false;
+    }
+    if !first_key(delete, keys).is_empty() {
+        return gives_way(element, keys, &identity(delete, keys));
+    }
+    let mut fields = delete.entries().iter().filter(|entry| entry.key != DIRECTIVE);
+    delete.entries().len() > 1 && fields.all(|entry| element.get(&entry.key) == Some(&entry.value))
+}
+
 impl Merger<'_> {
     pub(super) fn keyed_list(&mut self, list: &mut Node, patch: &[Node], shape: Shape<'_>) -> Result<(), PatchError> {
         let keys = shape.merge_keys().unwrap_or_default();
@@ -274,13 +290,20 @@ impl Merger<'_> {
                 applied.push(element.origin);
             }
         }
-        for (index, element) in patch.unwrap_or(before.items()).iter().enumerate() {
+        let written = patch.unwrap_or(before.items());
+        let is_deleted = |element: &Node| written.iter().any(|delete| describes(delete, element, keys));
+        let is_carried_out = |element: &Node| is_delete(element) || applied.contains(&element.origin);
+        for (index, element) in written.iter().enumerate() {
             let is_marker = element.get(DIRECTIVE).is_some() && element.entries().len() == 1;
             match keys.first() {
                 Some(key) if first_key(element, keys).is_empty() && !is_marker => {
-                    let lost = before.items().iter().filter(|old| !survives(old)).cloned().collect();
-                    let (list, key) = (self.path.clone(), key.clone());
-                    self.journal.remarks.push(Remark::MissingKey { list, key, origin: element.origin, lost });
+                    let lost: Vec<Node> = before.items().iter().filter(|old| !survives(old)).cloned().collect();
+                    let is_as_meant = is_delete(element)
+                        && lost.iter().all(is_deleted)
+                        && !after.items().iter().any(is_deleted)
+                        && patch.unwrap_or_default().iter().all(is_carried_out);
+                    let (list, key, origin) = (self.path.clone(), key.clone(), element.origin);
+                    self.journal.remarks.push(Remark::MissingKey { list, key, origin, lost, is_as_meant });
                 }
                 Some(_) if patch.is_some() && keys.len() > 1 && !applied.contains(&element.origin) => {
                     let path = self.path.join(element_step(element, index, shape));

@@ -40,7 +40,8 @@ pub enum Remark {
     /// `$patch: replace` on a resource or an existing element, where kustomize keeps the old content.
     IgnoredReplace { path: Path, origin: Origin },
     /// An element of the patch lacks the key of its list, and `lost` went with that.
-    MissingKey { list: Path, key: Text, origin: Origin, lost: Vec<Node> },
+    /// `is_as_meant` if it is a delete, and the list has lost just what the patch's deletes describe.
+    MissingKey { list: Path, key: Text, origin: Origin, lost: Vec<Node>, is_as_meant: bool },
     /// kustomize dropped an element of the patch whose second key, such as a protocol, only one side states.
     IgnoredElement { path: Path, origin: Origin },
     /// The elements of a list may now have other indices.
@@ -69,6 +70,22 @@ pub enum Remark {
     Spliced,
     /// A JSON `test` held at this place.
     Guarded { path: Path },
+    /// One `images` entry had a part in the write with this number. Those of one write come in their order.
+    ImageEntry { write: usize, rewrite: Box<ImageRewrite> },
+}
+
+/// What one `images` entry made of one image.
+#[derive(Clone, Debug)]
+pub struct ImageRewrite {
+    pub entry: Origin,
+    /// The entry's name is a regular expression, which may match images that were not read.
+    pub is_pattern: bool,
+    /// The lines that give the tag and the digest, if the entry does.
+    pub tag: Option<Origin>,
+    pub digest: Option<Origin>,
+    /// It adds to the tag that it finds.
+    pub is_suffix: bool,
+    pub result: Node,
 }
 
 impl Write {

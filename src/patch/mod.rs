@@ -9,7 +9,7 @@ mod strategic;
 
 pub use combine::combine;
 pub use json::{JsonPatch, as_after_json, has_pointer};
-pub use log::{Journal, Remark, Write, WriteKind, weigh};
+pub use log::{ImageRewrite, Journal, Remark, Write, WriteKind, weigh};
 pub use route::{Hop, Route, put};
 pub use strategic::{Base, DIRECTIVE, Merged, merge};
 

@@ -39,7 +39,11 @@ impl Planner<'_> {
         }
         let mut planned = self.play(output, id, &sent, prior, is_uncompared);
         planned.waits_for = controller.apply_waits_for(&object.node);
+        planned.alone_waits_for = controller.lone_edit_waits_for(&object.node);
         force(&mut planned, &output.delivery, own);
+        if own.is_some_and(|own| expires(&own.node)) && !planned.is_forced && !controller.restores_missing_objects() {
+            doubt_immutable_changes(&mut planned);
+        }
         if object.is_from_chart {
             chart_noise::fold(&mut planned);
         }
@@ -47,7 +51,7 @@ impl Planner<'_> {
             let original = own.original().unwrap_or(&object.node);
             let rest = fields.restore(&object.node, original);
             if fields.are_sent && rest == *original {
-                planned.waits_for.get_or_insert_with(|| "a sync, which ignored fields do not start".to_owned());
+                planned.alone_waits_for.get_or_insert("a sync, which ignored fields do not start");
             } else if !fields.are_sent && rest != object.node {
                 let surprise = Some(first_edit(&rest, &object.node, &planned)).filter(|_| !object.is_unsure);
                 planned.unapplied = Some(Unapplied { action: Action::Update, reason: fields.reason, surprise });
@@ -94,6 +98,19 @@ impl Planner<'_> {
 
 fn first_edit(old: &Node, new: &Node, planned: &Planned) -> Path {
     differences(old, new, &planned.schema).into_iter().next().map(|edit| edit.path).unwrap_or_default()
+}
+
+/// Whether it is a Job that Kubernetes deletes some time after it ends. A suspended one never ends.
+fn expires(object: &Node) -> bool {
+    let id = ObjectId::of(object);
+    let has_time_to_live = object.at(&["spec", "ttlSecondsAfterFinished"]).is_some_and(|it| !it.is_null());
+    id.group == "batch" && id.kind == "Job" && has_time_to_live && object.text_at(&["spec", "suspend"]) != "true"
+}
+
+fn doubt_immutable_changes(planned: &mut Planned) {
+    for problem in planned.problems.iter_mut().filter(|problem| problem.action == Action::Recreate) {
+        problem.doubt.get_or_insert_with(|| "`ttlSecondsAfterFinished` may have deleted the Job by then".to_owned());
+    }
 }
 
 /// The controller looks at the live object's annotations as well as the manifest's.

@@ -8,6 +8,7 @@ mod controlled;
 mod difference;
 mod generated;
 mod index;
+mod lone_edits;
 mod memory;
 mod merge;
 mod patch;

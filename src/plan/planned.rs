@@ -51,6 +51,8 @@ pub struct Planned {
     pub is_forced: bool,
     /// What must happen before the controller carries the action out.
     pub waits_for: Option<String>,
+    /// What it waits for if its deployer has no other change to carry out. [`Plan::of`] settles that.
+    pub(super) alone_waits_for: Option<&'static str>,
     pub unapplied: Option<Unapplied>,
     /// The deployer that takes it over, though its old one may prune it first.
     pub contested_by: Option<DeployerId>,
@@ -127,7 +129,8 @@ impl Caveat {
 
 impl Plan {
     /// With a note for each caveat.
-    pub fn of(resources: Vec<Planned>) -> Self {
+    pub fn of(mut resources: Vec<Planned>) -> Self {
+        super::lone_edits::settle(&mut resources);
         let mut caveats: BTreeMap<Caveat, Vec<String>> = BTreeMap::new();
         for planned in &resources {
             for caveat in &planned.caveats {
@@ -160,6 +163,7 @@ impl Planned {
             is_pending: false,
             is_forced: false,
             waits_for: None,
+            alone_waits_for: None,
             unapplied: None,
             contested_by: None,
             restarts: false,
@@ -224,6 +228,7 @@ impl Planned {
             };
             Unapplied { action, reason, surprise: None }
         });
+        self.alone_waits_for = None;
         (self.problems, self.advice, self.ineffective, self.caveats, self.waits_for, self.restarts) =
             Default::default();
     }

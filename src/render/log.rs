@@ -12,7 +12,8 @@ use crate::yaml::{Node, Origin, Text};
 #[derive(Debug, Default)]
 pub struct Layer {
     pub bases: Vec<Arc<Layer>>,
-    /// Every patch, and each transformer that touched a patched resource, in the order they ran.
+    /// Every patch, the `images` and generators that changed a resource, and each other transformer that touched a
+    /// patched one, in the order they ran.
     pub acts: Vec<Act>,
     /// Each `images` entry, and each target of a replacement.
     pub searches: Vec<Search>,
@@ -53,7 +54,13 @@ pub struct Scope {
 pub enum Role {
     MergePatch,
     JsonPatch,
-    /// By the name of its kustomization field.
+    Images,
+    /// One with `behavior: merge`, or else `replace`, by the name of its kustomization field.
+    Generator {
+        field: &'static str,
+        merges: bool,
+    },
+    /// Any other, by the name of its kustomization field.
     Transformer(&'static str),
 }
 
@@ -64,7 +71,7 @@ pub struct Author {
     pub entry: Origin,
     /// The patch itself; for a transformer, the entry again.
     pub body: Origin,
-    /// The patch is a file from outside the kustomization's folder.
+    /// The patch, or a file of the generator, is from outside the kustomization's folder.
     pub shared: bool,
 }
 
@@ -105,7 +112,7 @@ pub struct Touch {
     /// The resource's number in this layer, which no rename changes.
     pub slot: usize,
     pub id: KustomizeId,
-    /// The resource before the first patch of this act's scope.
+    /// The resource before the first patch of this act's scope. If no patch has touched it, as this act leaves it.
     pub start: Node,
     pub edit: Arc<Edit>,
 }
@@ -153,7 +160,21 @@ pub struct UndefinedVariable {
 
 impl Role {
     pub fn is_patch(self) -> bool {
+        matches!(self, Self::MergePatch | Self::JsonPatch)
+    }
+
+    /// Whether a sibling can overwrite what it writes, so that the two clash.
+    pub fn may_clash(self) -> bool {
         !matches!(self, Self::Transformer(_))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::MergePatch => "merge patch",
+            Self::JsonPatch => "JSON patch",
+            Self::Images => "images",
+            Self::Generator { field, .. } | Self::Transformer(field) => field,
+        }
     }
 }
 

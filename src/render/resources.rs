@@ -279,7 +279,9 @@ impl Resources {
         let entry = act.author.entry;
         if act.author.role.is_patch() || !journal.writes.is_empty() {
             let edit = Arc::new(Edit { author: act.author.clone(), journal });
-            if let Some((_, start)) = self.patched.get(&slot) {
+            let start = self.patched.get(&slot).map(|(_, start)| start);
+            if start.is_some() || act.author.role.may_clash() {
+                let start = start.unwrap_or(&resource.node);
                 act.touches.push(Touch { slot, id: resource.id.clone(), start: start.clone(), edit: edit.clone() });
             }
             resource.history.push(edit);

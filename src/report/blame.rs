@@ -14,12 +14,7 @@ pub struct Blame<'a> {
 }
 
 fn author(version: &Version) -> &'static str {
-    match version.by {
-        None => "manifest",
-        Some(Role::MergePatch) => "merge patch",
-        Some(Role::JsonPatch) => "JSON patch",
-        Some(Role::Transformer(field)) => field,
-    }
+    version.by.map_or("manifest", Role::name)
 }
 
 impl Blame<'_> {

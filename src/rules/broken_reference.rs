@@ -41,8 +41,10 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(&'a str, Diagnostic)> {
     let (near, mut found) = (NearMisses::new(view, open.len()), Vec::new());
     for open in &open {
         let member: &Member<'a> = &view.members[open.owner];
-        let diagnostic = match former.meeting(open.reference, open.namespace).next() {
+        let met_before = || former.meeting(open.reference, open.namespace);
+        let diagnostic = match met_before().find(|placed| !placed.thing.outlives_maker) {
             Some(gone) => (!may_be_made_now(view, open)).then(|| removed(open, gone.thing)),
+            None if met_before().next().is_some() => None,
             None => near.find(open),
         };
         found.extend(

@@ -1,12 +1,17 @@
 //! Two writes of which the later undoes the earlier, and the ways out of that.
 
+mod generated;
+mod images;
 mod search;
 
-pub use search::find;
+use std::borrow::Cow;
 
+pub use images::surviving as surviving_image_parts;
+
+use super::index_shift::Shift;
 use super::{Applicability, Diagnostic, Digest, Operation, Proposal, Remedy, Rule, Severity};
-use crate::patch::DIRECTIVE;
-use crate::render::{Act, KustomizeId, Role};
+use crate::patch::{DIRECTIVE, Write};
+use crate::render::{Act, Edit, KustomizeId, Layer, Role, Scope};
 use crate::yaml::{Node, Origin, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +33,8 @@ pub enum Kind {
 
 pub struct Party<'a> {
     pub act: &'a Act,
+    /// The kustomization's entry. One act stands for several of `images`.
+    pub entry: Origin,
     pub origin: Origin,
     /// The place that it wrote to or deleted.
     pub path: Path,
@@ -45,6 +52,27 @@ pub struct Clash<'a> {
     values: Digest,
 }
 
+pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
+    let mut clashes = search::find(layer, shifts);
+    clashes.extend(images::find(layer));
+    clashes
+}
+
+/// What an edit writes, as its siblings meet it.
+pub fn writes_of(edit: &Edit) -> Cow<'_, [Write]> {
+    match edit.author.role {
+        Role::Generator { .. } => edit.journal.writes.iter().flat_map(generated::key_writes).collect(),
+        _ => Cow::Borrowed(&edit.journal.writes),
+    }
+}
+
+impl Party<'_> {
+    /// The patch, or else the entry.
+    pub fn writer(&self) -> Origin {
+        if self.act.author.role.is_patch() { self.act.author.body } else { self.entry }
+    }
+}
+
 impl Clash<'_> {
     pub fn is_between_components(&self) -> bool {
         !std::ptr::eq(&*self.first.act.scope, &*self.second.act.scope)
@@ -60,17 +88,21 @@ impl Clash<'_> {
     }
 
     /// A way out that takes one party's write away.
-    pub fn without(&self, party: &Party<'_>, title: String) -> Proposal {
-        Proposal::new(
-            Applicability::Manual,
-            title,
-            [Operation::remove_write(&party.act.author, party.origin, &party.path)],
-        )
+    pub fn without(&self, party: &Party<'_>, title: String) -> Option<Proposal> {
+        let author = &party.act.author;
+        // A generator's env file is no YAML, and its other files are whole values.
+        if !author.role.is_patch() && party.origin.file != party.entry.file {
+            return None;
+        }
+        Some(Proposal::new(Applicability::Manual, title, [Operation::remove_write(author, party.origin, &party.path)]))
     }
 
     /// A way out that takes away all that one party writes where the other deletes or replaces.
-    pub fn without_all(&self, party: &Party<'_>, place: &Path, title: String) -> Proposal {
+    pub fn without_all(&self, party: &Party<'_>, place: &Path, title: String) -> Option<Proposal> {
         let author = &party.act.author;
+        if !author.role.is_patch() {
+            return self.without(party, title);
+        }
         let touches = party.act.touches.iter().filter(|touch| touch.id == *self.resource);
         let writes = touches.flat_map(|touch| &touch.edit.journal.writes);
         let within = writes.filter(|write| write.path.0.starts_with(&place.0) && write.origin.file == author.body.file);
@@ -83,7 +115,7 @@ impl Clash<'_> {
         if operations.is_empty() {
             self.without(party, title)
         } else {
-            Proposal::new(Applicability::Manual, title, operations)
+            Some(Proposal::new(Applicability::Manual, title, operations))
         }
     }
 
@@ -93,11 +125,10 @@ impl Clash<'_> {
         let is_arguable = self.is_between_components() || first.author.shared && !second.author.shared;
         let severity = if is_arguable && second.failure.is_none() { Severity::Warning } else { Severity::Error };
         let identity = format!("{} {}", self.first.path, self.second.path);
-        Diagnostic { values: self.values, ..Diagnostic::new(rule, self.resource.to_string(), message) }
+        let entries = vec![self.first.entry, self.second.entry];
+        Diagnostic { values: self.values, entries, ..Diagnostic::new(rule, self.resource.to_string(), message) }
             .severity(severity)
             .identified_by(identity)
-            .by(&first.author)
-            .by(&second.author)
     }
 }
 
@@ -108,8 +139,22 @@ pub fn place(path: &Path) -> String {
 
 /// Patches of one kustomization, or of components of which neither lists the other.
 pub fn are_siblings(a: &Act, b: &Act) -> bool {
-    !std::ptr::eq(a, b)
-        && (std::ptr::eq(&*a.scope, &*b.scope) || !a.scope.encloses(&b.scope) && !b.scope.encloses(&a.scope))
+    !std::ptr::eq(a, b) && are_sibling_scopes(&a.scope, &b.scope)
+}
+
+fn are_sibling_scopes(a: &Scope, b: &Scope) -> bool {
+    std::ptr::eq(a, b) || !a.encloses(b) && !b.encloses(a)
+}
+
+/// Whether it is a clash if `second` undoes what `first` wrote.
+fn are_rivals(first: &Act, second: &Act) -> bool {
+    match first.author.role {
+        // It defines the resource anew, and so is there to be patched like any other.
+        Role::Generator { merges: false, .. } => second.author.role == first.author.role && are_siblings(first, second),
+        // A kustomization's generators run before its components, so its own key is lost to theirs.
+        Role::Generator { .. } => are_siblings(first, second) || first.scope.encloses(&second.scope),
+        _ => are_siblings(first, second),
+    }
 }
 
 /// Whether `first` is for a group of resources and `second` makes an exception for some of them.

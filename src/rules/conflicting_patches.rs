@@ -2,6 +2,7 @@ use super::clashes::{Clash, Kind, Party};
 use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::patch::Remark;
+use crate::render::Role;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
@@ -31,8 +32,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let ways = [(&clash.first, "earlier"), (&clash.second, "later")].map(|(party, when)| {
             clash.without(party, format!("Remove the {when} value from {}", context.file_of(party.origin)))
         });
-        let rivals = Some([clash.first.act.author.body, clash.second.act.author.body]);
-        context.add(Diagnostic { rivals, ..diagnostic.proposes(ways) });
+        let rivals = Some([clash.first.writer(), clash.second.writer()]);
+        context.add(Diagnostic { rivals, ..diagnostic.proposes(ways.into_iter().flatten()) });
     }
 }
 
@@ -46,20 +47,35 @@ fn both_writes(clash: &Clash<'_>, context: &RuleContext<'_>) -> String {
     }
 }
 
-fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
+fn help(clash: &Clash<'_>, context: &RuleContext<'_>) -> String {
     let (first, second) = (&clash.first, &clash.second);
     let (loser, winner) = (context.file_of(first.origin), context.file_of(second.origin));
-    let help = match second.value.as_ref().is_some_and(Node::is_list) {
-        true => format!(
+    if second.value.as_ref().is_some_and(Node::is_list) {
+        return format!(
             "this list has no merge key, so the one in {winner} replaces it whole: put all its elements in one patch, or append with a JSON patch (`op: add`, a `path` that ends in `/-`)"
-        ),
-        false if loser == winner => {
-            "the later patch wins: keep the value that you mean and remove the other".to_owned()
+        );
+    }
+    let is_own_generator =
+        matches!(first.act.author.role, Role::Generator { .. }) && first.act.scope.encloses(&second.act.scope);
+    let cause = match second.act.author.role {
+        _ if is_own_generator && clash.is_between_components() => {
+            return "a kustomization's generators run before its components: set the key with a patch, which runs after them".to_owned();
         }
-        false => format!(
-            "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
-        ),
+        Role::Images => "the later `images` entry wins",
+        Role::Generator { .. } => "the later generator wins",
+        _ if is_own_generator => "patches run after generators, whatever their order in the file",
+        _ if loser == winner => "the later patch wins",
+        _ => {
+            return format!(
+                "{winner} runs later and wins: remove the field from {loser}, or from {winner} if the first value is the right one"
+            );
+        }
     };
+    format!("{cause}: keep the value that you mean and remove the other")
+}
+
+fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
+    let (first, second) = (&clash.first, &clash.second);
     let mut diagnostic = clash.diagnostic(&RULE, both_writes(clash, context));
     // The second must write the scalar by itself: a list around it may lose more.
     let is_scalar =
@@ -74,7 +90,7 @@ fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
     diagnostic
         .at(second.origin, "this wins")
         .at(first.origin, "this is lost")
-        .help(help)
+        .help(help(clash, context))
         .advises(clash.remedy(second, actions[0]))
         .advises(clash.remedy(first, actions[1]))
 }

@@ -31,7 +31,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                     }
                     None => ("is meant for it, and does nothing", ["this finds nothing", "this deletes it first"]),
                 };
-                (format!("{} is deleted, then a later patch {outcome}", place(&first.path)), labels, second, first)
+                let writer = if second.act.author.role.is_patch() { "patch" } else { "generator" };
+                (format!("{} is deleted, then a later {writer} {outcome}", place(&first.path)), labels, second, first)
             }
             _ => continue,
         };
@@ -39,10 +40,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             clash.remedy(party, if std::ptr::eq(party, edit) { "remove the edit" } else { "remove the delete" })
         };
         let diagnostic = clash.diagnostic(&RULE, message).advises(remedy(second)).advises(remedy(first));
-        let diagnostic = diagnostic.proposes([
+        let ways = [
             clash.without_all(edit, &delete.path, format!("Remove the edit from {}", context.file_of(edit.origin))),
             clash.without(delete, format!("Remove the delete from {}", context.file_of(delete.origin))),
-        ]);
+        ];
+        let diagnostic = diagnostic.proposes(ways.into_iter().flatten());
         let (edit, delete) = (context.file_of(edit.origin), context.file_of(delete.origin));
         let help =
             format!("if it should go, remove the edit from {edit}; if it should stay, remove the delete from {delete}");

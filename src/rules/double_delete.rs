@@ -20,13 +20,13 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             context.file_of(second.origin)
         );
         let applicability = Applicability::of_dead(second.act);
-        let proposal = Proposal { applicability, ..clash.without(second, "Remove the second delete".to_owned()) };
+        let removal = clash.without(second, "Remove the second delete".to_owned());
         context.add(
             diagnostic
                 .at(second.origin, "this finds nothing left")
                 .at(first.origin, "this deletes it first")
                 .help(help)
-                .proposes([proposal])
+                .proposes(removal.map(|removal| Proposal { applicability, ..removal }))
                 .advises(clash.remedy(second, "remove the delete")),
         );
     }

@@ -3,7 +3,7 @@ use super::linter::{LayerView, RuleContext};
 use super::placeholder::may_be_placeholder;
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
-use crate::render::{Role, split_image};
+use crate::render::split_image;
 
 pub const RULE: Rule = Rule {
     name: "masked-patch",
@@ -48,7 +48,7 @@ fn is_deliberate(clash: &Clash<'_>, field: &str) -> bool {
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in view.clashes.iter().filter(|clash| clash.kind == Kind::Masked) {
         let (first, second) = (&clash.first, &clash.second);
-        let Role::Transformer(field) = second.act.author.role else { continue };
+        let field = second.act.author.role.name();
         if is_deliberate(clash, field) {
             continue;
         }
@@ -65,7 +65,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(first.origin, "this is lost")
                 .at(overwriter, "this wins")
                 .help(help)
-                .proposes([clash.without(first, "Remove the field from the patch".to_owned())])
+                .proposes(clash.without(first, "Remove the field from the patch".to_owned()))
                 .advises(clash.remedy(first, &format!("remove the field, which `{field}` sets"))),
         );
     }

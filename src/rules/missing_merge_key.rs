@@ -22,9 +22,12 @@ pub fn lists(touch: &Touch) -> impl Iterator<Item = &Path> {
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         for remark in &touch.edit.journal.remarks {
-            let Remark::MissingKey { list, key, origin, lost } = remark else { continue };
-            let names: Vec<&str> = lost.iter().map(|element| element.text_at(&[key])).collect();
-            let outcome = if names.is_empty() {
+            let Remark::MissingKey { list, key, origin, lost, is_as_meant } = remark else { continue };
+            let names: Vec<&str> =
+                lost.iter().map(|element| element.text_at(&[key])).filter(|name| !name.is_empty()).collect();
+            let outcome = if *is_as_meant {
+                "kustomize also drops any other element that the list gets".to_owned()
+            } else if names.is_empty() {
                 "kustomize cannot merge it".to_owned()
             } else {
                 format!("kustomize drops {}", names.join(", "))
@@ -36,11 +39,17 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             )
             .identified_by(list.to_string())
             .with_values(lost)
-            .refusing(touch.edit.journal.writes.iter().filter_map(|write| write.after.as_ref()))
             .at(*origin, format!("this has no `{key}`"))
             .help(format!("the list is merged by `{key}`: add it, as in `{key}: {}`", names.first().unwrap_or(&"...")));
+            if *is_as_meant {
+                diagnostic = diagnostic.severity(Severity::Warning);
+            } else {
+                diagnostic =
+                    diagnostic.refusing(touch.edit.journal.writes.iter().filter_map(|write| write.after.as_ref()));
+            }
             if let Some(first) = lost.first() {
-                diagnostic = diagnostic.at(first.origin, "this is lost");
+                let label = if *is_as_meant { "this is deleted, as meant" } else { "this is lost" };
+                diagnostic = diagnostic.at(first.origin, label);
             }
             context.add(diagnostic.by(&act.author));
             context.explain(act);

@@ -22,18 +22,21 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             format!("{} is set to {value}, then {} is replaced whole without it", first.path, place(&second.path));
         let gentler = match second.act.author.role {
             Role::JsonPatch => "write only the entries that change (to append to a list, end the `path` in `/-`)",
+            Role::Generator { .. } => "write `behavior: merge`",
             _ => "drop `$patch: replace` so that the patches merge",
         };
+        let is_patch = second.act.author.role.is_patch();
+        let writer = if is_patch { "patch" } else { "generator" };
         let help = format!(
-            "in {}, {gentler}, or restate the lost value there; or list that patch first",
+            "in {}, {gentler}, or restate the lost value there; or list that {writer} first",
             context.file_of(second.origin)
         );
         let [lost, replacing] = [first, second].map(|party| context.file_of(party.origin));
-        let undo = Operation::Remove { at: second.origin, extent: Extent::Field, entry: second.act.author.entry };
-        let ways = [
-            clash.without(first, format!("Remove the lost value from {lost}")),
-            Proposal::new(Applicability::Manual, format!("Remove the replacement from {replacing}"), [undo]),
-        ];
+        let mut ways = Vec::from_iter(clash.without(first, format!("Remove the lost value from {lost}")));
+        if is_patch {
+            let undo = Operation::Remove { at: second.origin, extent: Extent::Field, entry: second.entry };
+            ways.push(Proposal::new(Applicability::Manual, format!("Remove the replacement from {replacing}"), [undo]));
+        }
         context.add(
             clash
                 .diagnostic(&RULE, message)

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::clashes::{surviving_image_parts, writes_of};
 use super::index_uses::{self, IndexUse};
 use super::linter::LayerView;
 use crate::patch::{Write, WriteKind};
-use crate::render::{Act, Layer, Rendered};
+use crate::render::{Act, Layer, Rendered, Role};
 use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Default)]
@@ -23,7 +24,7 @@ pub struct LayerUsage {
     /// The same for each rendering of one folder.
     pub id: u64,
     pub pins: Box<[Pin]>,
-    /// The patches that stand in a file of their own, or in a component.
+    /// The patches that stand in a file of their own, and all that a component writes with.
     pub listings: Box<[Listing]>,
     pub(super) indices: Box<[IndexUse]>,
 }
@@ -44,10 +45,13 @@ impl LayerUsage {
     pub(super) fn of(view: &LayerView<'_>) -> Self {
         let layer = view.layer;
         let (mut pins, mut listings) = (Vec::new(), Vec::new());
-        for act in layer.acts.iter().filter(|act| act.author.role.is_patch()) {
+        for act in layer.acts.iter().filter(|act| act.author.role.may_clash()) {
             let (patch, entry) = (act.author.body, act.author.entry);
             if patch.file != entry.file || act.scope.component.is_some() {
                 listings.push(Listing { patch, entry });
+            }
+            if !act.author.role.is_patch() {
+                continue;
             }
             for write in writes(act) {
                 if let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref())
@@ -81,27 +85,45 @@ fn writes(act: &Act) -> impl Iterator<Item = &Write> {
     act.touches.iter().flat_map(|touch| &touch.edit.journal.writes)
 }
 
-/// It is read from the log, since the resources of a target with an unread base are not known.
 pub(super) fn surviving(rendered: &Rendered, layers: &[&Arc<Layer>]) -> Vec<Origin> {
-    let acts = || layers.iter().flat_map(|layer| &layer.acts);
-    let mut values = FxHashSet::default();
-    for act in acts().filter(|act| act.scope.component.is_some() && act.author.role.is_patch()) {
-        for after in writes(act).filter_map(|write| write.after.as_ref()) {
-            after.walk(&mut |node| values.extend(node.is_scalar().then_some(node.origin)));
-        }
-    }
-    if values.is_empty() || rendered.failure.is_some() {
+    if rendered.failure.is_some() {
         return Vec::new();
     }
-    // A layer logs a transformer only for the resources that it patched itself.
-    let histories = rendered.resources.iter().flat_map(|resource| &resource.history);
-    let all = acts().flat_map(writes).chain(histories.flat_map(|edit| &edit.journal.writes));
-    for before in all.filter(|write| write.kind != WriteKind::Move).filter_map(|write| write.before.as_ref()) {
-        before.walk(&mut |node: &Node| {
-            values.remove(&node.origin);
-        });
+    let acts = Vec::from_iter(layers.iter().flat_map(|layer| &layer.acts));
+    let mut values = surviving_scalars(rendered, &acts);
+    if acts.iter().any(|act| act.scope.component.is_some() && act.author.role == Role::Images) {
+        values.extend(rendered.resources.iter().flat_map(|resource| surviving_image_parts(resource)));
     }
     let mut values = Vec::from_iter(values);
     values.sort();
+    values
+}
+
+/// Those of patches and generators. It is read from the log, since the resources of an unread base are not known.
+fn surviving_scalars(rendered: &Rendered, acts: &[&Act]) -> FxHashSet<Origin> {
+    let mut values = FxHashSet::default();
+    for act in acts.iter().filter(|act| act.scope.component.is_some()) {
+        if matches!(act.author.role, Role::Images | Role::Transformer(_)) {
+            continue;
+        }
+        for touch in &act.touches {
+            for after in writes_of(&touch.edit).iter().filter_map(|write| write.after.as_ref()) {
+                after.walk(&mut |node| values.extend(node.is_scalar().then_some(node.origin)));
+            }
+        }
+    }
+    if values.is_empty() {
+        return values;
+    }
+    // A layer logs a transformer only for the resources that it patched itself.
+    let histories = rendered.resources.iter().flat_map(|resource| &resource.history);
+    for edit in acts.iter().flat_map(|act| &act.touches).map(|touch| &touch.edit).chain(histories) {
+        for write in writes_of(edit).iter().filter(|write| write.kind != WriteKind::Move) {
+            let Some(before) = &write.before else { continue };
+            before.walk(&mut |node: &Node| {
+                values.remove(&node.origin);
+            });
+        }
+    }
     values
 }

@@ -226,3 +226,50 @@ fn a_controllers_own_marks_on_a_live_object_are_no_change() {
         assert_eq!(about_map("drifted"), ["\"data.key\""]);
     }
 }
+
+#[test]
+fn a_hook_waits_unless_another_change_of_its_application_starts_a_sync() {
+    const ALONE: &str = "a sync, which a hook alone does not start";
+    let waits_after = |policy: &str, change: &dyn Fn(&Repo)| {
+        let repo = with_application(&format!("syncPolicy: {{automated: {{{policy}}}}}"))();
+        let hook = JOB.replace("{name: migrate}", "{name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}}");
+        repo.write("apps/store/hook.yaml", hook).commit().edit("apps/store/hook.yaml", "migrate:1", "migrate:2");
+        change(&repo);
+        waits(&repo.check("--base-ref HEAD"))
+    };
+    let remove_map = |repo: &Repo| {
+        repo.remove("apps/store/map.yaml");
+    };
+    let add_to = |folder: &'static str| {
+        move |repo: &Repo| {
+            repo.write(&format!("{folder}/more.yaml"), config_map("more"));
+        }
+    };
+    assert_eq!(waits_after("", &|_| {}), [ALONE]);
+    assert_eq!(waits_after("", &add_to("apps/store")), ["-"]);
+    assert_eq!(waits_after("", &add_to("elsewhere")), ["-", ALONE]);
+    assert_eq!(waits_after("prune: true", &remove_map), ["-"]);
+    assert_eq!(waits_after("", &remove_map), ["a manual sync with pruning", ALONE]);
+}
+
+#[test]
+fn a_job_that_expires_may_change_unless_its_controller_brings_it_back() {
+    let application = |policy: &str| argo("jobs", "apps/jobs", "name: prod, namespace: shop") + "  " + policy;
+    let expiring = "ttlSecondsAfterFinished: 60, ";
+    for (deployer, before, after, status) in [
+        (String::new(), expiring, expiring, 0),
+        (String::new(), expiring, "", 0),
+        (String::new(), "", expiring, 1),
+        (String::new(), "suspend: true, ttlSecondsAfterFinished: 60, ", expiring, 1),
+        (application("syncPolicy: {automated: {}}"), expiring, expiring, 0),
+        (application("syncPolicy: {automated: {selfHeal: true}}"), expiring, expiring, 1),
+        (crate::gitops::flux("jobs", "apps/jobs", ""), expiring, expiring, 1),
+    ] {
+        let job = |fields: &str| JOB.replace("{template", &format!("{{{fields}template"));
+        let repo = apps();
+        repo.write("deployers/jobs.yaml", &deployer).write("apps/jobs/job.yaml", job(before)).commit();
+        let outcome = repo.write("apps/jobs/job.yaml", job(after).replace(":1", ":2")).check("--base-ref HEAD");
+        assert_eq!(outcome.new_rules(), ["immutable-change"], "{deployer} {before}");
+        assert_eq!(outcome.status, status, "{deployer} {before}");
+    }
+}

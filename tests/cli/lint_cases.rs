@@ -2,6 +2,7 @@
 
 mod deliberate;
 mod help;
+mod writers;
 
 use serde_json::Value;
 

@@ -21,7 +21,7 @@ pub(super) fn method(fields: Fields<'_>, folder: &Folder) -> Result<Method> {
         suffix: fields.word("nameSuffix")?,
         patches: fields.each("patches", PatchEntry::read)?,
         components: components(fields, folder)?,
-        images: fields.words("images")?.iter().map(image).collect::<Result<_>>()?,
+        images: Image::noting_repeats(fields.words("images")?.iter().map(image).collect::<Result<_>>()?),
         replicas: fields.each("replicas", replicas)?,
         annotations: stamp(fields, "commonAnnotations")?,
         ..Kustomization::default()

@@ -133,9 +133,16 @@ impl Controller for Syncing {
         }
     }
 
-    fn apply_waits_for(&self, object: &Node) -> Option<String> {
+    fn apply_waits_for(&self, _: &Node) -> Option<String> {
         self.sync_waits_for()
-            .or_else(|| is_hook(object).then(|| "a sync, which a hook alone does not start".to_owned()))
+    }
+
+    fn lone_edit_waits_for(&self, object: &Node) -> Option<&'static str> {
+        is_hook(object).then_some("a sync, which a hook alone does not start")
+    }
+
+    fn restores_missing_objects(&self) -> bool {
+        self.automation().is_some_and(|automated| automated.text_at(&["selfHeal"]) == "true")
     }
 
     fn removal_waits_for(&self, object: &Node, removal: Removal) -> Option<String> {

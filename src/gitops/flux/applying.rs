@@ -81,6 +81,10 @@ impl Controller for Applying {
         self.waits_for()
     }
 
+    fn restores_missing_objects(&self) -> bool {
+        true
+    }
+
     fn removal_waits_for(&self, _: &Node, removal: Removal) -> Option<String> {
         self.waits_for().filter(|_| removal == Removal::Pruning)
     }

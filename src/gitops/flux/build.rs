@@ -90,7 +90,7 @@ fn method(
         prefix: fields.word("namePrefix")?,
         suffix: fields.word("nameSuffix")?,
         patches: fields.each("patches", PatchEntry::read)?,
-        images: fields.each("images", Image::read)?,
+        images: Image::noting_repeats(fields.each("images", Image::read)?),
         components: components(fields, folder)?,
         ..Kustomization::default()
     };

@@ -12,7 +12,7 @@ use super::build::{Build, Site};
 use super::error::{Cause, RenderError, Result};
 use super::fields::{Fields, Word};
 use super::finish::as_strings;
-use super::log::Author;
+use super::log::{Author, Role};
 use super::provenance::Provenance;
 use super::resource::{Form, Resource};
 use crate::patch::WriteKind;
@@ -68,35 +68,43 @@ impl Generator {
     }
 
     pub fn run(&self, build: &mut Build<'_>, site: &Site, provenance: Option<Arc<Provenance>>) -> Result<()> {
-        let skips = build.layer.skips.len();
+        let (skips, foreign_reads) = (build.layer.skips.len(), build.layer.foreign_reads.len());
         let (resources, behavior) = match self {
             Self::KeyValues(generator) => (vec![generator.generate(build, site)?], &*generator.behavior),
             Self::Chart(chart) => (chart.inflate(build, site)?, ""),
             Self::Fixed(node) => (vec![Resource::new(node.clone(), build.resources.schema())], ""),
         };
+        let shared = build.layer.foreign_reads.len() > foreign_reads;
         for mut resource in resources {
             resource.memory.provenance = provenance.clone();
             resource.is_unsure = build.layer.skips.len() > skips;
-            absorb(build, site, resource, behavior)?;
+            absorb(build, site, resource, behavior, shared)?;
         }
         Ok(())
     }
 }
 
-fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str) -> Result<()> {
+/// `shared` if the generator read a file from outside its kustomization's folder.
+fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str, shared: bool) -> Result<()> {
     let (at, updates) = (new.declared_at(), matches!(behavior, "merge" | "replace"));
     let what = || format!("`behavior: {behavior}` for {}", new.id);
+    let field = if new.id.kind == "Secret" { "secretGenerator" } else { "configMapGenerator" };
+    let role = Role::Generator { field, merges: behavior == "merge" };
+    let author = || Arc::new(Author { role, entry: at, body: at, shared });
     let mut known = build.resources.known_as(&new.id);
     known.retain(|slot| build.resources.get(*slot).is_some_and(|old| !old.is_stand_in));
     let slot = match known.as_slice() {
         [] if updates && !build.layer.partial => return Err(Cause::NoMatch(what()).at(at)),
         // If it updates one that was not read, it is only a part of that.
-        [] => {
-            return build
-                .resources
-                .add_unchecked(Arc::new(Resource { is_unsure: updates || new.is_unsure, ..new }), at)
-                .map(drop);
+        [] if updates => {
+            let slot = build.resources.add_unchecked(Arc::new(Resource { is_unsure: true, ..new }), at)?;
+            build.resources.begin(author(), &site.scope);
+            return build.resources.edit(slot, |editor| {
+                editor.journal.record(&Path::default(), WriteKind::Replace, at, None, Some(&editor.resource.node));
+                Ok(())
+            });
         }
+        [] => return build.resources.add_unchecked(Arc::new(new), at).map(drop),
         [slot] if updates => *slot,
         [slot] => {
             let first = build.resources.get(*slot).map_or(Origin::NONE, |old| old.declared_at());
@@ -105,8 +113,7 @@ fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str) -> 
         }
         _ => return Err(Cause::SeveralMatches(what()).at(at)),
     };
-    let field = if new.id.kind == "Secret" { "secretGenerator" } else { "configMapGenerator" };
-    build.resources.begin(Author::transformer(field, at), &site.scope);
+    build.resources.begin(author(), &site.scope);
     build.resources.edit(slot, |editor| {
         let old = &mut *editor.resource;
         let node = updated(&old.node, new.node, behavior == "merge");

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::overwriting;
-use crate::patch::{Hop, Route};
+use crate::patch::{Hop, ImageRewrite, Remark, Route};
 use crate::render::build::Build;
 use crate::render::error::{RenderError, Result};
 use crate::render::field_spec::FieldSpec;
 use crate::render::fields::{Fields, Word};
-use crate::render::log::{Author, Scope, SearchMiss};
+use crate::render::log::{Author, Role, Scope, SearchMiss};
+use crate::render::resources::Editor;
 use crate::render::selector::{after_simple, is_simple, regex};
 use crate::yaml::{Node, Origin, Scalar};
 
@@ -22,6 +23,8 @@ pub struct Image {
     pub new_tag: Word,
     pub digest: Word,
     pub tag_suffix: Word,
+    /// The earlier entries of its deployer whose place it takes. They do not run, and are only logged.
+    pub displaced: Vec<Image>,
 }
 
 /// The name, tag and digest of an image. A colon before the first slash belongs to the registry's port.
@@ -42,7 +45,20 @@ impl Image {
             new_tag: fields.word("newTag")?,
             digest: fields.word("digest")?,
             tag_suffix: fields.word("tagSuffix")?,
+            displaced: Vec::new(),
         })
+    }
+
+    /// For the entries of a Flux or Argo CD object, which keeps only the last of each name.
+    pub fn noting_repeats(mut entries: Vec<Self>) -> Vec<Self> {
+        for number in 1..entries.len() {
+            let (earlier, later) = entries.split_at_mut(number);
+            if let Some(repeated) = earlier.iter_mut().rfind(|entry| entry.name.text == later[0].name.text) {
+                later[0].displaced = std::mem::take(&mut repeated.displaced);
+                later[0].displaced.push(repeated.clone());
+            }
+        }
+        entries
     }
 
     /// The name is a regular expression.
@@ -69,6 +85,19 @@ impl Image {
         };
         let name = if self.new_name.is_empty() { name } else { &self.new_name };
         [name, if tag.is_empty() { "" } else { ":" }, &tag, if digest.is_empty() { "" } else { "@" }, digest].concat()
+    }
+
+    fn logged(&self, result: &Node) -> ImageRewrite {
+        let line_of = |word: &Word| if word.is_empty() { None } else { Some(word.origin) };
+        let is_suffix = self.new_tag.is_empty() && self.digest.is_empty() && !self.tag_suffix.is_empty();
+        ImageRewrite {
+            entry: self.origin,
+            is_pattern: !is_simple(&self.name),
+            tag: line_of(if is_suffix { &self.tag_suffix } else { &self.new_tag }),
+            digest: line_of(&self.digest),
+            is_suffix,
+            result: result.clone(),
+        }
     }
 
     /// The line that a reader would edit to change the image.
@@ -131,23 +160,34 @@ fn container_images(node: &Node, route: &mut Route, found: &mut Vec<(Route, Node
     Ok(())
 }
 
+/// Writes what the last of the entries left of an image, and logs each one's part.
+fn put_image(editor: &mut Editor<'_>, route: &[Hop], rewrites: Vec<ImageRewrite>) -> Result<()> {
+    let Some(last) = rewrites.last() else { return Ok(()) };
+    let write = editor.journal.writes.len();
+    editor.put(route, last.result.clone())?;
+    for rewrite in rewrites {
+        editor.journal.remarks.push(Remark::ImageEntry { write, rewrite: Box::new(rewrite) });
+    }
+    Ok(())
+}
+
 pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scope: &Arc<Scope>) -> Result<()> {
     let (resources, index) = (&mut build.resources, Index::of(entries));
     let (mut present, mut used) = (Vec::new(), vec![false; entries.len()]);
     let at = entries.first().map_or(Origin::NONE, |first| first.origin);
-    resources.begin(Author::transformer("images", at), scope);
+    resources.begin(Arc::new(Author { role: Role::Images, entry: at, body: at, shared: false }), scope);
     for slot in resources.slots() {
         let Some(resource) = resources.get(slot).filter(|resource| resource.id.kind != "CustomResourceDefinition")
         else {
             continue;
         };
-        let (mut images, mut writes) = (Vec::new(), Vec::new());
+        let (mut images, mut litter, mut rewritten) = (Vec::new(), Vec::new(), Vec::new());
         container_images(&resource.node, &mut Vec::new(), &mut images)?;
         // kustomize visits an image twice if a field spec leads to it as well, which doubles a `tagSuffix`.
         let mut visits = vec![1; images.len()];
         for spec in specs.iter().filter(|spec| spec.kinds.include(&resource.id)) {
             let sites = spec.sites(&resource.node, false, at)?;
-            writes.extend(sites.litter);
+            litter.extend(sites.litter);
             for site in sites.leaves {
                 match images.iter().position(|(route, _)| *route == site.route) {
                     Some(known) => visits[known] += 1,
@@ -160,10 +200,11 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scop
         }
         for ((route, old), visits) in images.into_iter().zip(visits) {
             let mut current = overwriting(Some(&old), Scalar::string(old.text()), old.origin, "an image")?;
-            let mut matched = false;
+            let mut rewrites = Vec::new();
             let mut next = index.first_for(current.text(), 0);
             while let Some(number) = next {
                 let entry = &entries[number];
+                let (mut matched, found) = (false, current.clone());
                 for _ in 0..visits {
                     if entry.matches(current.text())? {
                         let image = Scalar::untagged(entry.rewrite(current.text()));
@@ -171,12 +212,26 @@ pub fn apply(entries: &[Image], specs: &[FieldSpec], build: &mut Build<'_>, scop
                         (matched, used[number]) = (true, true);
                     }
                 }
+                if matched {
+                    for displaced in &entry.displaced {
+                        let meant = Node::string(displaced.rewrite(found.text()), displaced.deciding_line());
+                        rewrites.push(displaced.logged(&meant));
+                    }
+                    rewrites.push(entry.logged(&current));
+                }
                 next = index.first_for(current.text(), number + 1);
             }
-            writes.extend(matched.then_some((route, current)));
+            if !rewrites.is_empty() {
+                rewritten.push((route, rewrites));
+            }
             present.push(old);
         }
-        resources.put_all(slot, writes)?;
+        resources.put_all(slot, litter)?;
+        if !rewritten.is_empty() {
+            resources.edit(slot, |editor| {
+                rewritten.into_iter().try_for_each(|(route, rewrites)| put_image(editor, &route, rewrites))
+            })?;
+        }
     }
     let present: Arc<[Node]> = present.into();
     for (entry, is_used) in entries.iter().zip(used) {

@@ -7,9 +7,10 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Clash, Kind, Party, are_siblings, deletes_resource, is_exception};
+use super::generated::is_kept_when_decoded;
+use super::{Clash, Kind, Party, are_rivals, are_siblings, deletes_resource, is_exception, writes_of};
 use crate::patch::{DIRECTIVE, Remark, Write, WriteKind};
-use crate::render::{Act, Layer, Touch};
+use crate::render::{Act, Layer, Role, Touch};
 use crate::rules::Digest;
 use crate::rules::index_shift::Shift;
 use crate::rules::linter::explained_paths;
@@ -18,7 +19,7 @@ use crate::rules::placeholder::filled;
 use crate::schema::kustomize::{PatchSchema, Shape};
 use crate::yaml::{Node, Origin, Path, Step, Text};
 
-/// One patch's write, as the later ones meet it.
+/// One write of a patch or generator, as the later ones meet it.
 #[derive(Clone)]
 struct Claim<'a> {
     act: &'a Act,
@@ -60,7 +61,11 @@ pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
         for touch in &act.touches {
             let mut explained = if act.author.role.is_patch() { explained_paths(act, touch) } else { Vec::new() };
             explained.extend(shifted.remove(&std::ptr::from_ref(touch)).into_iter().flatten());
-            for write in net_writes(&touch.edit.journal.writes) {
+            let writes = match writes_of(&touch.edit) {
+                Cow::Borrowed(logged) => net_writes(logged),
+                Cow::Owned(by_key) => by_key.into_iter().map(Cow::Owned).collect(),
+            };
+            for write in writes {
                 if write.origin.is_known() && !explained.iter().any(|place| write.path.0.starts_with(&place.0)) {
                     analysis.meet(touch.slot, Claim { act, touch, write });
                 }
@@ -69,6 +74,11 @@ pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
         act.selection.iter().flat_map(|selection| &selection.deleted).for_each(|slot| analysis.miss(*slot, act));
     }
     analysis.clashes
+}
+
+/// Whether its writes are claims. A transformer only overwrites them, and `images` entries have a search of their own.
+fn makes_claims(act: &Act) -> bool {
+    act.author.role.is_patch() || matches!(act.author.role, Role::Generator { .. })
 }
 
 /// A patch's writes, with a `remove` and a later `add` of the same place as the one replacement that they are.
@@ -137,8 +147,8 @@ impl<'a> Analysis<'a> {
     fn meet(&mut self, slot: usize, claim: Claim<'a>) {
         let number = self.claims.len();
         self.claims.push(claim.clone());
-        let (write, is_patch) = (&*claim.write, claim.act.author.role.is_patch());
-        if is_patch {
+        let (write, is_claim) = (&*claim.write, makes_claims(claim.act));
+        if is_claim {
             self.meet_deletes(slot, number);
         }
         let mut kept = FxHashMap::default();
@@ -150,30 +160,40 @@ impl<'a> Analysis<'a> {
         if let Some(before) = before {
             let rival_list = self.lists.get(&(slot, write.path.clone())).copied().filter(|_| before.is_list());
             if let Some((first, list)) =
-                rival_list.zip(write.after.as_ref().filter(|after| after.is_list() && is_patch))
+                rival_list.zip(write.after.as_ref().filter(|after| after.is_list() && is_claim))
                 && !honours(list, &self.claims[first].write)
             {
                 let kind = if write.kind == WriteKind::Set { Kind::Conflict } else { Kind::Replace };
                 self.report(kind, slot, self.party(first), self.party(number), number, false);
             }
             // A placeholder that gets its value is not lost. In a twin it would stay.
-            let may_fill = is_patch && write.kind != WriteKind::Insert && !self.owners.is_empty();
+            let may_fill = is_claim && write.kind != WriteKind::Insert && !self.owners.is_empty();
             let filled = write.after.as_ref().filter(|_| may_fill).and_then(|after| filled(before, after));
             let before = filled.as_ref().unwrap_or(before);
+            let is_encoded = write.path.starts_with_keys(&["binaryData"])
+                || claim.touch.id.kind == "Secret" && write.path.starts_with_keys(&["data"]);
             compare(before, write.after.as_ref(), &mut Vec::new(), &mut |below, fate| match fate {
                 Fate::Kept { was, now } if filled.is_some() && was.origin == now.origin => {}
                 Fate::Kept { was, now } => drop(kept.insert(now.origin, self.owners.get(&(slot, was.origin)).copied())),
+                Fate::Lost { was, now: Some(now) }
+                    if is_encoded && was.is_scalar() && is_kept_when_decoded(was, now) => {}
                 Fate::Lost { was, now } => self.meet_loss(slot, number, below, was, now),
             });
         }
-        if is_patch {
+        if is_claim {
             self.register(slot, number, &kept);
         }
     }
 
     fn party(&self, claim: usize) -> Party<'a> {
         let Claim { act, write, .. } = &self.claims[claim];
-        Party { act, origin: write.origin, path: write.path.clone(), value: write.after.clone() }
+        Party {
+            act,
+            entry: act.author.entry,
+            origin: write.origin,
+            path: write.path.clone(),
+            value: write.after.clone(),
+        }
     }
 
     fn report(
@@ -186,8 +206,8 @@ impl<'a> Analysis<'a> {
         first_created: bool,
     ) {
         let is_clash = match kind {
-            Kind::Masked => std::ptr::eq(&*first.act.scope, &*second.act.scope),
-            _ => are_siblings(first.act, second.act),
+            Kind::Masked => first.act.author.role.is_patch() && std::ptr::eq(&*first.act.scope, &*second.act.scope),
+            _ => are_rivals(first.act, second.act),
         };
         // One delete or replacement is one cause, however much of the other patch it meets.
         let cause = match kind {
@@ -227,7 +247,7 @@ impl<'a> Analysis<'a> {
                 .collect();
             let second = &self.claims[number];
             let kind = match second.write.kind {
-                _ if !second.act.author.role.is_patch() => Kind::Masked,
+                _ if !makes_claims(second.act) => Kind::Masked,
                 WriteKind::Delete => Kind::EditThenDelete,
                 WriteKind::Replace => Kind::Replace,
                 WriteKind::Insert => Kind::Twin,
@@ -280,6 +300,8 @@ impl<'a> Analysis<'a> {
                     self.report(Kind::DoubleDelete, slot, self.party(first), self.party(number), number, false);
                 }
                 WriteKind::Delete => {}
+                // A generator that drops keys brings none back.
+                WriteKind::Replace if self.claims[number].write.after.is_none() => {}
                 // What is written next to a null, into a map that the same patch makes, is not brought back.
                 _ if self.claims[number].write.after.as_ref().is_some_and(Node::is_null) => {}
                 _ => self.report(Kind::DeleteThenEdit, slot, self.party(first), self.party(number), number, false),
@@ -296,7 +318,7 @@ impl<'a> Analysis<'a> {
             selection.and_then(|selection| selection.values.first()?.get(DIRECTIVE)).filter(|_| deletes_resource(act));
         let (kind, origin) = directive
             .map_or((Kind::DeleteThenEdit, act.author.body), |directive| (Kind::DoubleDelete, directive.origin));
-        let second = Party { act, origin, path: Path::default(), value: None };
+        let second = Party { act, entry: act.author.entry, origin, path: Path::default(), value: None };
         let mut values = Digest::default();
         values.add(selection.into_iter().flat_map(|selection| &selection.values));
         self.clashes.push(Clash {

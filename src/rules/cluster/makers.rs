@@ -65,6 +65,8 @@ pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
         if kind.starts_with('*') || kind == "Namespace" {
             made.id.namespace = "*".into();
         }
+        // Neither Argo CD nor Helm tracks the namespace that it creates for its objects.
+        made.outlives_maker = kind == "Namespace" && matches!(&*own.id.kind, "Application" | "HelmRelease");
         things.extend((!name.is_empty()).then_some(made));
     };
     for (_, kind, names) in MAKERS.iter().filter(|(maker, ..)| *maker == own.id.kind && !own.id.group.is_empty()) {

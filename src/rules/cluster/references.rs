@@ -204,7 +204,9 @@ impl Reference {
             Some(namespace) if !namespace.text().is_empty() => namespace.text(),
             _ => &from.namespace,
         };
-        if holder.text_at(&["optional"]) == "true" || markup(namespace).is_some() {
+        // With this port, an Ingress names an action in its annotations, as for AWS's load balancers.
+        let is_action = from.kind == "Ingress" && holder.text_at(&["port", "name"]) == "use-annotation";
+        if is_action || holder.text_at(&["optional"]) == "true" || markup(namespace).is_some() {
             return;
         }
         let own = Self {

@@ -13,6 +13,8 @@ pub struct Thing {
     pub origin: Origin,
     /// The object that it is made from, as in `Certificate/web`.
     pub maker: Option<Box<str>>,
+    /// Its maker creates it once, and never deletes it.
+    pub outlives_maker: bool,
     /// Its keys, or the names and numbers of its ports. `None` if they are not known.
     pub parts: Option<Box<[Text]>>,
     /// For pods, each as `key=value`.
@@ -39,7 +41,16 @@ fn list<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
 
 impl Thing {
     pub(super) fn new(id: ObjectId, origin: Origin) -> Self {
-        Self { id, origin, maker: None, parts: None, labels: Box::default(), is_used: false, may_be_shared: false }
+        Self {
+            id,
+            origin,
+            maker: None,
+            outlives_maker: false,
+            parts: None,
+            labels: Box::default(),
+            is_used: false,
+            may_be_shared: false,
+        }
     }
 
     /// The object itself comes first.

@@ -175,3 +175,23 @@ fn two_elements_with_one_merge_key_are_one_place() {
     assert_eq!(rules(&patched(&[&port, &again("TCP")]), ""), ["conflicting-patches"]);
     assert_eq!(rules(&patched(&[&port, &again("UDP")]), ""), NONE);
 }
+
+#[test]
+fn a_delete_without_its_key_is_an_error_only_if_more_goes_than_it_means() {
+    const SCRATCH: &str = "{name: scratch, mountPath: /scratch}";
+    const DELETE: &str = "{name: scratch, $patch: delete}";
+    let both = format!("{SCRATCH}, {{name: logs, mountPath: /logs}}");
+    for (mounts, written, severity) in [
+        (SCRATCH, DELETE.to_owned(), "warning"),
+        (&both, format!("{{mountPath: /logs, $patch: delete}}, {DELETE}"), "warning"),
+        (&both, DELETE.to_owned(), "error"),
+        (SCRATCH, DELETE.replace("scratch", "logs"), "error"),
+        (SCRATCH, "{name: scratch, readOnly: true}".to_owned(), "error"),
+    ] {
+        let repo = patched(&[&containers(&format!("{{name: app, volumeMounts: [{written}]}}"))]);
+        let volumes = "volumes: [{name: scratch, emptyDir: {}}, {name: logs, emptyDir: {}}]";
+        repo.edit("base/api.yaml", "api:1\n", &format!("api:1\n          volumeMounts: [{mounts}]\n      {volumes}\n"));
+        let found = repo.check("").each("findings", |it| format!("{} {}", text(&it["rule"]), text(&it["severity"])));
+        assert_eq!(found, [format!("missing-merge-key {severity}")], "{mounts}; {written}");
+    }
+}

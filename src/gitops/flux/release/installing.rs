@@ -76,6 +76,10 @@ impl Controller for Installing {
         self.waits_for()
     }
 
+    fn restores_missing_objects(&self) -> bool {
+        self.spec.text_at(&["driftDetection", "mode"]) == "enabled"
+    }
+
     fn removal_waits_for(&self, _: &Node, removal: Removal) -> Option<String> {
         self.waits_for().filter(|_| removal == Removal::Pruning)
     }
