@@ -42,11 +42,11 @@ inputs:
   chart-mirror:
     description: "`PREFIX=URL`, one on each line. Charts whose address starts with PREFIX are pulled from URL."
   allow-host:
-    description: The only hosts to download from, besides mirrors, one on each line. By default, any host.
+    description: The only hosts to download from, besides mirrors, one on each line. By default, any public host, and the private ones that the base commit names.
   registry-logins:
     description: "`HOST=USER:PASSWORD` for private chart repositories and registries, one on each line."
   cache-charts:
-    description: Keep charts and their renders in the Actions cache. Any workflow run of the repository can read it.
+    description: Keep the charts that were pulled without a login in the Actions cache.
     default: "true"
   allow-remote:
     description: Fetch remote bases.
@@ -147,7 +147,7 @@ runs:
       if: steps.charts.outputs.folder != ''
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.charts.outputs.folder }}/helm
+        path: ${{ steps.charts.outputs.folder }}/helm/public
         key: ${{ steps.charts.outputs.prefix }}
         restore-keys: ${{ steps.charts.outputs.prefix }}
 
@@ -199,7 +199,7 @@ runs:
       if: always() && steps.new-charts.outputs.key != ''
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.charts.outputs.folder }}/helm
+        path: ${{ steps.charts.outputs.folder }}/helm/public
         key: ${{ steps.new-charts.outputs.key }}
 
     - name: Upload to code scanning

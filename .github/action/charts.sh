@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Names what the Actions cache keeps of patchlint's: `before` the check its folder, and `after` it a key, if there is
-# something new to save. Remote bases stay out, since a branch that they name would never be fetched again.
+# something new to save. Forks can read that cache, so it gets only `helm/public`, where patchlint puts what it fetched
+# without a login. Remote bases stay out: they may be private, and a branch that they name would never be fetched again.
 set -euo pipefail
 
 if [[ $1 == before ]]; then
@@ -18,11 +19,11 @@ if [[ $1 == before ]]; then
   [[ $RUNNER_OS != Windows ]] || folder=$(cygpath --mixed "$folder")
   echo "folder=$folder" >>"$GITHUB_OUTPUT"
   # The jobs of a matrix pull different charts.
-  echo "prefix=patchlint-charts-$(cksum <<<"$INPUT_COMMENT_KEY" | cut -d ' ' -f 1)-" >>"$GITHUB_OUTPUT"
+  echo "prefix=patchlint-public-charts-$(cksum <<<"$INPUT_COMMENT_KEY" | cut -d ' ' -f 1)-" >>"$GITHUB_OUTPUT"
   exit 0
 fi
 
-cd -- "$CACHE_FOLDER/helm" 2>/dev/null || exit 0
+cd -- "$CACHE_FOLDER/helm/public" 2>/dev/null || exit 0
 # patchlint touches what it reads.
 find . -type f -mtime +30 -delete
 names=$(find . -type f | LC_ALL=C sort)

@@ -70,9 +70,7 @@ pub fn print() {
     let flags = ["--enable-helm", "--cache-dir", cache.path().to_str().unwrap(), "--refresh-remote"];
     println!("| A pull request that bumps one of {RELEASES} releases | CPU s | Against the first two |\n|---|---|---|");
     println!("| Its two runs of `helm template` | {helm:.3} | |\n| `check` without Helm | {plain:.3} | |");
-    for (cache, flags) in [("pulling and rendering", &flags[..]), ("from the cache", &flags[..3])] {
-        let cpu = check(flags);
-        println!("| `check --enable-helm`, {cache} | {cpu:.3} | {:.2} |", cpu / (helm + plain));
-    }
+    let cpu = check(&flags);
+    println!("| `check --enable-helm`, pulling and rendering | {cpu:.3} | {:.2} |", cpu / (helm + plain));
     println!();
 }

@@ -79,6 +79,7 @@ impl Workspace {
             notes.extend(history::divergence(&git, reference, &id)?);
         }
         let source = Arc::new(Source::at_commit(&self.source, &id).map_err(BaseCommitError::Git)?);
+        self.renderer.hosts().limit_private_hosts_to(&source);
         notes.extend(self.account_for_gaps(&source)?);
         notes.extend(self.heed_earlier_config(&source)?);
         Ok((Some(BaseCommit { id, source }), notes))

@@ -104,6 +104,10 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
+    if let Err(cause) = crate::source::termination::on_signal(crate::helm::remove_scratch) {
+        crate::github::say(&format!("error: cannot watch for signals: {cause}"));
+        return ExitCode::from(2);
+    }
     // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
     let outcome = if matches!(command, Command::Build(_)) && cfg!(unix) {
         Ok(Ok(dispatch(&command)))

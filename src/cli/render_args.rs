@@ -48,7 +48,7 @@ pub struct RenderArgs {
     /// Logins for chart repositories, as `helm repo add` writes them [default: helm's]
     #[arg(long, value_name = "FILE", value_parser = existing_file)]
     repository_config: Option<PathBuf>,
-    /// Download only from this host, `HOST:PORT` or `*.DOMAIN`, and from mirrors; can be repeated
+    /// Download only from this host, `HOST:PORT` or `*.DOMAIN`, and from mirrors; can be repeated [default: any host, but with a base commit only the private ones that it names]
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<HostPattern>,
     /// Fetch remote bases and files that are not in the cache
@@ -101,11 +101,7 @@ impl RenderArgs {
     }
 
     fn allowed_hosts(&self) -> AllowedHosts {
-        let mut patterns = self.allow_host.clone();
-        if !patterns.is_empty() {
-            patterns.extend(self.chart_mirror.iter().map(|mirror| mirror.host.clone()));
-        }
-        AllowedHosts::new(patterns)
+        AllowedHosts::new(self.allow_host.clone(), self.chart_mirror.iter().map(|mirror| mirror.host.clone()).collect())
     }
 
     /// Passwords have no flag, since other users of a machine can read a command line.

@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
 use super::error::{ChartError, Result};
+use super::scratch;
 use crate::source::paths;
 
 pub const MAX_PACKED_MIB: u64 = 20;
@@ -76,9 +77,9 @@ pub fn unpack(archive: &[u8], room: &mut Room) -> Result<Contents> {
     Ok(contents)
 }
 
-/// Equal contents give equal bytes.
+/// Equal contents give equal bytes. It is compressed, since helm limits the size of each file in a chart.
 pub fn pack(contents: &Contents) -> Result<Vec<u8>> {
-    let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+    let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (path, bytes) in contents {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
@@ -116,8 +117,7 @@ pub fn too_deep() -> ChartError {
 
 pub fn write(contents: &Contents, folder: &Path) -> std::io::Result<()> {
     for (path, bytes) in contents {
-        std::fs::create_dir_all(folder.join(paths::parent(path)))?;
-        std::fs::write(folder.join(path), bytes)?;
+        scratch::write(&folder.join(path), bytes)?;
     }
     Ok(())
 }

@@ -9,9 +9,12 @@ pub enum ChartError {
     /// The repository's fault: a version that the registry lacks, values that the chart refuses, a limit.
     #[error("{0}")]
     Refused(String),
-    /// Not the repository's fault: an outage, credentials that are wanted, a host that is not allowed, no helm.
+    /// Not the repository's fault: a host that is not allowed, cannot be reached or wants credentials.
     #[error("{reason}")]
     Unavailable { reason: String, remedy: &'static str },
+    /// What the run counts on has failed: helm cannot be started, or a host that was reached is overloaded or silent.
+    #[error("{reason}")]
+    Outage { reason: String, remedy: &'static str },
     #[error(transparent)]
     Source(#[from] SourceError),
 }
@@ -21,11 +24,22 @@ impl ChartError {
         Self::Unavailable { reason: reason.to_string(), remedy }
     }
 
+    pub(super) fn outage(reason: impl ToString, remedy: &'static str) -> Self {
+        Self::Outage { reason: reason.to_string(), remedy }
+    }
+
+    /// Whether the run could not do its job, as opposed to being set up in a way that leaves this chart out.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the exit status does not ask yet"))]
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Outage { .. })
+    }
+
     /// Says what the message is about.
     pub(super) fn about(self, subject: &str) -> Self {
         match self {
             Self::Refused(reason) => Self::Refused(format!("{subject}: {reason}")),
             Self::Unavailable { reason, remedy } => Self::unavailable(format!("{subject}: {reason}"), remedy),
+            Self::Outage { reason, remedy } => Self::outage(format!("{subject}: {reason}"), remedy),
             Self::Source(_) => self,
         }
     }

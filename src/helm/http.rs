@@ -12,7 +12,7 @@ use url::Url;
 
 use super::error::{ChartError, Result};
 use super::logins::{LoginSources, Logins, is_loopback};
-use crate::source::{AllowedHosts, HostRefused, OnceMap, choose_tls_provider, host_and_port};
+use crate::source::{AllowedHosts, OnceMap, host_and_port};
 use crate::text::{root_cause, without_credentials};
 
 const MAX_REDIRECTS: usize = 10;
@@ -49,6 +49,8 @@ pub struct Response {
     pub headers: HeaderMap,
     /// Empty unless the request succeeded.
     pub body: Vec<u8>,
+    /// It was asked for with the user's login for the host, so others may have no right to it.
+    pub used_login: bool,
 }
 
 impl Response {
@@ -72,6 +74,8 @@ struct Fault {
     least_wait: Option<Duration>,
     /// As opposed to one request.
     is_of_host: bool,
+    /// The host was reached, and is overloaded or silent.
+    is_outage: bool,
 }
 
 #[derive(Default)]
@@ -101,7 +105,7 @@ impl Http {
             return self.get(request);
         };
         let response = self.get(Request { authorization: Some(&login), ..request })?;
-        if response.wants_login() { self.get(request) } else { Ok(response) }
+        if response.wants_login() { self.get(request) } else { Ok(Response { used_login: true, ..response }) }
     }
 
     /// Follows redirects. An answer such as 404 is no error here.
@@ -142,7 +146,7 @@ impl Http {
         if !matches!(request.url.scheme(), "http" | "https") {
             return Err(unknown_scheme());
         }
-        self.hosts.check(request.url).map_err(|refused| ChartError::unavailable(refused, HostRefused::REMEDY))?;
+        self.hosts.check(request.url).map_err(|refused| ChartError::unavailable(&refused, refused.remedy()))?;
         let client = self.client(is_loopback(request.url))?;
         let failures = || self.failures.lock().unwrap_or_else(PoisonError::into_inner);
         let origin = request.url.origin().ascii_serialization();
@@ -160,7 +164,12 @@ impl Http {
                 std::thread::sleep(usual.max(least));
                 continue;
             }
-            let error = ChartError::unavailable(format!("{host} {}", fault.reason), TRY_LATER);
+            let reason = format!("{host} {}", fault.reason);
+            let error = if fault.is_outage {
+                ChartError::outage(reason, TRY_LATER)
+            } else {
+                ChartError::unavailable(reason, TRY_LATER)
+            };
             let mut failures = failures();
             let earlier = failures.get(&origin).map_or(0, |(count, _)| *count);
             failures.insert(origin, (if fault.is_of_host { MAX_FAILED_REQUESTS } else { earlier + 1 }, error.clone()));
@@ -179,12 +188,17 @@ impl Http {
         }
         let answer = builder.send().map_err(|error| self.broken(&error.without_url()))?;
         let (url, status, headers) = (request.url.clone(), answer.status(), answer.headers().clone());
-        let mut response = Response { url, status, headers, body: Vec::new() };
+        let mut response = Response { url, status, headers, body: Vec::new(), used_login: false };
         let is_limited = status == StatusCode::TOO_MANY_REQUESTS;
         if is_limited || status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             let asked = response.header(header::RETRY_AFTER).and_then(|seconds| seconds.trim().parse().ok());
             let least_wait = Some(Duration::from_secs(asked.unwrap_or(0))).filter(|wait| *wait <= MAX_RETRY_AFTER);
-            return Err(Fault { reason: format!("answered {status}"), least_wait, is_of_host: is_limited });
+            return Err(Fault {
+                reason: format!("answered {status}"),
+                least_wait,
+                is_of_host: is_limited,
+                is_outage: true,
+            });
         }
         if status.is_success() {
             let is_gzip = request.takes_gzip && response.header(header::CONTENT_ENCODING) == Some("gzip");
@@ -196,6 +210,7 @@ impl Http {
                         reason: format!("sent a broken answer: {}", root_cause(&error)),
                         least_wait: Some(Duration::ZERO),
                         is_of_host: false,
+                        is_outage: false,
                     },
                 }
             })?;
@@ -206,18 +221,19 @@ impl Http {
     fn broken(&self, error: &reqwest::Error) -> Fault {
         if error.is_timeout() && !error.is_connect() {
             let reason = format!("gave no answer in {} s", self.timeout.as_secs());
-            return Fault { reason, least_wait: None, is_of_host: true };
+            return Fault { reason, least_wait: None, is_of_host: true, is_outage: true };
         }
         let reason = format!("cannot be reached: {}", root_cause(error));
-        Fault { reason, least_wait: Some(Duration::ZERO), is_of_host: error.is_connect() }
+        Fault { reason, least_wait: Some(Duration::ZERO), is_of_host: error.is_connect(), is_outage: false }
     }
 
     fn client(&self, is_for_loopback: bool) -> Result<Client> {
         self.clients.get_or_init(&is_for_loopback, || {
-            choose_tls_provider();
-            let mut builder = Client::builder()
-                .redirect(reqwest::redirect::Policy::none())
-                .connect_timeout(MAX_CONNECT_TIME)
+            // Connecting must give up before the request does, or a host that is out of reach would pass for a silent one.
+            let mut builder = self
+                .hosts
+                .client_builder()
+                .connect_timeout(MAX_CONNECT_TIME.min(self.timeout / 2))
                 .user_agent(concat!("patchlint/", env!("CARGO_PKG_VERSION")));
             if is_for_loopback {
                 builder = builder.no_proxy();
@@ -232,6 +248,11 @@ impl Http {
 
 pub fn unknown_scheme() -> ChartError {
     ChartError::unavailable("only https://, http:// and oci:// addresses are pulled", "map it with --chart-mirror")
+}
+
+/// Whether the URL itself may hold a login or a token.
+pub fn has_credentials(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some() || url.query().is_some()
 }
 
 /// Without a login or a query, either of which may be a secret.

@@ -8,9 +8,9 @@ use url::Url;
 
 use super::archive::MAX_PACKED_MIB;
 use super::error::{ChartError, Result};
-use super::http::{Request, TRY_LATER, shown};
+use super::http::{Request, TRY_LATER, has_credentials, shown};
 use super::mirror::mirrored;
-use super::store::Sha256Digest;
+use super::store::{Download, Sha256Digest};
 use super::{Charts, Wanted};
 use crate::source::MAX_FILE_MIB;
 
@@ -20,6 +20,9 @@ pub struct Index {
     #[serde(rename = "apiVersion")]
     _api_version: String,
     entries: Option<HashMap<String, Option<Vec<Option<Entry>>>>>,
+    /// Then its archives are private too, even if their URLs are signed and need no login of their own.
+    #[serde(skip)]
+    used_login: bool,
 }
 
 #[derive(Deserialize)]
@@ -30,7 +33,7 @@ struct Entry {
 }
 
 impl Charts {
-    pub(super) fn archive_in_repository(&self, repository: &Url, name: &str, wanted: &Wanted) -> Result<Vec<u8>> {
+    pub(super) fn archive_in_repository(&self, repository: &Url, name: &str, wanted: &Wanted) -> Result<Download> {
         if matches!(wanted, Wanted::Digest(_) | Wanted::Tag(_)) && wanted.exact_version().is_none() {
             let reason = format!("{} lists charts by version, not by OCI tag or digest", shown(repository));
             return Err(ChartError::unavailable(reason, "name an oci:// mirror for this chart"));
@@ -49,26 +52,32 @@ impl Charts {
         };
         let address = mirrored(&self.options.mirrors, address).unwrap_or_else(|| address.clone());
         let url = below(repository, &address)?;
-        if url.scheme() == "oci" {
-            return self.archive_in_listed_registry(url, version);
+        let mut download = if url.scheme() == "oci" {
+            self.archive_in_listed_registry(url, version)?
+        } else {
+            self.archive_at(&url, entry.digest.as_deref().and_then(Sha256Digest::parse))?
+        };
+        download.used_login |= index.used_login;
+        Ok(download)
+    }
+
+    fn archive_at(&self, url: &Url, digest: Option<Sha256Digest>) -> Result<Download> {
+        if let Some(archive) = digest.as_ref().and_then(|digest| self.stored_archive(digest)) {
+            return Ok(Download { archive, used_login: false });
         }
-        let digest = entry.digest.as_deref().and_then(Sha256Digest::parse);
-        if let Some(stored) = digest.as_ref().and_then(|digest| self.stored_archive(digest)) {
-            return Ok(stored);
-        }
-        let response = self.http.get_with_login(Request::new(&url, MAX_PACKED_MIB))?;
+        let response = self.http.get_with_login(Request::new(url, MAX_PACKED_MIB))?;
         if response.is_missing() {
-            return Err(ChartError::Refused(format!("{} is in the index, but does not exist", shown(&url))));
+            return Err(ChartError::Refused(format!("{} is in the index, but does not exist", shown(url))));
         }
-        let archive = self.http.successful(response)?.body;
+        let response = self.http.successful(response)?;
         if let Some(digest) = digest {
-            digest.verify(&archive, &url)?;
+            digest.verify(&response.body, url)?;
         }
-        Ok(archive)
+        Ok(Download { archive: response.body, used_login: response.used_login || has_credentials(url) })
     }
 
     /// An index may point into an OCI registry. Its digest may then be of anything, so the manifest's counts.
-    fn archive_in_listed_registry(&self, mut url: Url, version: &str) -> Result<Vec<u8>> {
+    fn archive_in_listed_registry(&self, mut url: Url, version: &str) -> Result<Download> {
         let path = url.path().to_owned();
         let (name, wanted) = match (path.split_once('@'), path.rsplit_once(':')) {
             (Some((name, digest)), _) => (name.split(':').next().unwrap_or(name), Wanted::Digest(digest.to_owned())),
@@ -87,9 +96,10 @@ impl Charts {
             let remedy = "check the repository's address, and whether it needs a login";
             return Err(ChartError::unavailable(format!("{} was not found", shown(&url)), remedy));
         }
+        let used_login = response.used_login || has_credentials(&url);
         let body = self.http.successful(response)?.body;
         match serde_json::from_slice(&body).or_else(|_| serde_yaml::from_slice(&body)) {
-            Ok(index) => Ok(Arc::new(index)),
+            Ok(index) => Ok(Arc::new(Index { used_login, ..index })),
             Err(_) => Err(ChartError::unavailable(format!("{} is no index of charts", shown(&url)), TRY_LATER)),
         }
     }

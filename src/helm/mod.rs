@@ -20,7 +20,7 @@ mod template;
 mod tests;
 mod versions;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use url::Url;
@@ -68,9 +68,8 @@ pub struct Charts {
     pulled: OnceMap<RemoteChart, Result<Arc<Chart>>>,
     /// By digest.
     unpacked: OnceMap<String, Result<Arc<Chart>>>,
-    /// By the digest of their inputs.
+    /// By the digest of their inputs. Any value may turn out to be a secret, so none is kept beyond the run.
     renders: OnceMap<String, Result<Arc<[u8]>>>,
-    helm_version: OnceLock<Option<String>>,
 }
 
 impl Charts {

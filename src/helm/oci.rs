@@ -12,7 +12,7 @@ use super::archive::MAX_PACKED_MIB;
 use super::error::{ChartError, Result};
 use super::http::{Http, Request, Response, TRY_LATER, shown};
 use super::logins::is_loopback;
-use super::store::Sha256Digest;
+use super::store::{Download, Sha256Digest};
 use super::{Charts, Wanted, versions};
 use crate::source::host_and_port;
 
@@ -56,11 +56,13 @@ struct Repository<'a> {
     /// Its `oci://` address, for messages.
     shown: String,
     authorization: Option<String>,
+    /// As opposed to a token that anyone gets.
+    used_login: bool,
 }
 
 impl Charts {
     /// `address` ends with the chart's name.
-    pub(super) fn archive_in_registry(&self, address: &Url, is_insecure: bool, wanted: &Wanted) -> Result<Vec<u8>> {
+    pub(super) fn archive_in_registry(&self, address: &Url, is_insecure: bool, wanted: &Wanted) -> Result<Download> {
         let mut repository = Repository::new(&self.http, address, is_insecure)?;
         let manifest = match wanted {
             Wanted::Digest(digest) => repository.manifest_with(digest)?,
@@ -80,13 +82,13 @@ impl Charts {
         let Some(digest) = layer.and_then(|layer| Sha256Digest::parse(&layer.digest)) else {
             return Err(ChartError::Refused(format!("the artifact in {} holds no chart", repository.shown)));
         };
-        if let Some(stored) = self.stored_archive(&digest) {
-            return Ok(stored);
+        if let Some(archive) = self.stored_archive(&digest) {
+            return Ok(Download { archive, used_login: repository.used_login });
         }
         let url = repository.url(&format!("blobs/sha256:{digest}"));
         let archive = self.http.successful(repository.get(&url, "*/*", MAX_PACKED_MIB)?)?.body;
         digest.verify(&archive, &url)?;
-        Ok(archive)
+        Ok(Download { archive, used_login: repository.used_login })
     }
 
     fn tagged(&self, repository: &mut Repository, version: &str) -> Result<Manifest> {
@@ -127,7 +129,7 @@ impl<'a> Repository<'a> {
         };
         let api = |scheme| Url::parse(&format!("{scheme}://{host}/v2/{name}/")).map_err(|_| broken());
         let api = api(if is_insecure || is_loopback(&api("https")?) { "http" } else { "https" })?;
-        Ok(Self { http, api, name, shown: shown(address), authorization: None })
+        Ok(Self { http, api, name, shown: shown(address), authorization: None, used_login: false })
     }
 
     fn url(&self, path: &str) -> Url {
@@ -181,7 +183,10 @@ impl<'a> Repository<'a> {
         let mut challenges = response.headers.get_all(header::WWW_AUTHENTICATE).iter().flat_map(|it| it.to_str());
         self.authorization = match challenges.find(|challenge| challenge.to_ascii_lowercase().starts_with("bearer ")) {
             Some(challenge) => Some(self.token(challenge)?),
-            None => self.http.logins().basic(url),
+            None => {
+                self.used_login = true;
+                self.http.logins().basic(url)
+            }
         };
         match self.authorization.as_deref() {
             None => Ok(response),
@@ -190,13 +195,15 @@ impl<'a> Repository<'a> {
     }
 
     /// The registry chooses the host that grants tokens, so that host gets only a login of its own.
-    fn token(&self, challenge: &str) -> Result<String> {
+    fn token(&mut self, challenge: &str) -> Result<String> {
         let unusable = || ChartError::unavailable(format!("{} grants no token", host_and_port(&self.api)), TRY_LATER);
         let mut url = parameter(challenge, "realm").and_then(|realm| Url::parse(realm).ok()).ok_or_else(unusable)?;
         url.query_pairs_mut()
             .extend_pairs(parameter(challenge, "service").map(|service| ("service", service)))
             .append_pair("scope", &format!("repository:{}:pull", self.name));
-        let grant: Grant = json(&self.http.successful(self.http.get_with_login(Request::new(&url, MAX_JSON_MIB))?)?)?;
+        let response = self.http.successful(self.http.get_with_login(Request::new(&url, MAX_JSON_MIB))?)?;
+        self.used_login |= response.used_login;
+        let grant: Grant = json(&response)?;
         let is_token = |token: &String| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
         let token = [grant.token, grant.access_token].into_iter().flatten().find(is_token).ok_or_else(unusable)?;
         Ok(format!("Bearer {token}"))

@@ -92,12 +92,12 @@ impl Charts {
             if let Some(archive) = pin.as_ref().and_then(|pin| self.pinned_archive(pin)) {
                 return self.unpacked(archive::unpack(&archive, &mut Room::default())?);
             }
-            let archive = match &place {
+            let download = match &place {
                 Place::Repository { url, name } => self.archive_in_repository(url, name, &wanted)?,
                 Place::Registry { url, is_insecure } => self.archive_in_registry(url, *is_insecure, &wanted)?,
             };
-            let chart = self.unpacked(archive::unpack(&archive, &mut Room::default())?)?;
-            self.store_archive(&archive, pin.as_deref());
+            let chart = self.unpacked(archive::unpack(&download.archive, &mut Room::default())?)?;
+            self.store_archive(&download, pin.as_deref());
             Ok(chart)
         })
     }

@@ -1,10 +1,12 @@
 //! helm fetches whatever URL a chart's values.schema.json refers to, with no regard to mirrors or allowed hosts.
 //! So those documents are fetched here, and helm gets a copy of the chart whose schemas refer only to files.
+//! helm also opens any `file://` URL, and quotes what it finds. So it gets no schema that was not read here.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use url::Url;
 
@@ -13,7 +15,6 @@ use super::error::{ChartError, Result};
 use super::http::{Request, TRY_LATER, shown};
 use super::mirror::mirrored;
 use super::{Chart, Charts, scratch};
-use crate::source::paths;
 
 const SCHEMA: &str = "values.schema.json";
 const MAX_DOCUMENTS: usize = 200;
@@ -45,9 +46,9 @@ impl OfflineChart {
 }
 
 impl Charts {
-    /// `None` if no schema refers to another document.
+    /// `None` if helm can have the chart as it is.
     pub(super) fn with_local_schemas(&self, chart: &Chart) -> Result<Option<Arc<OfflineChart>>> {
-        if !chart.expanded.keys().any(|path| paths::file_name(path) == SCHEMA) {
+        if !chart.contents.keys().any(|path| is_schema(path) || is_packed_subchart(path)) {
             return Ok(None);
         }
         self.offline.get_or_init(&chart.digest, || {
@@ -70,11 +71,11 @@ impl Charts {
         let url = mirror.as_ref().filter(|mirror| mirror.scheme() != "oci").unwrap_or(url);
         // What a URL holds can change, so the stored copy only stands in for a host that cannot be asked.
         self.schemas.get_or_init(url, || match self.download_schema(url) {
-            Err(outage @ ChartError::Unavailable { .. }) => self
+            Err(failure @ (ChartError::Unavailable { .. } | ChartError::Outage { .. })) => self
                 .stored_schema(url)
                 .and_then(|bytes| serde_json::from_slice(&bytes).ok())
                 .map(Arc::new)
-                .ok_or(outage),
+                .ok_or(failure),
             schema => schema.map(Arc::new),
         })
     }
@@ -115,11 +116,12 @@ impl Copier<'_> {
         let mut changed = Contents::new();
         for (path, bytes) in contents {
             let mut copy = None;
-            if paths::file_name(path) == SCHEMA {
+            if is_schema(path) {
                 copy = self.schema(bytes)?;
-            } else if archive::is_subchart(path) {
-                let subchart = self.chart(&archive::unpack(bytes, &mut Room::default())?)?;
-                copy = subchart.as_ref().map(archive::pack).transpose()?;
+            } else if is_packed_subchart(path) {
+                // It is packed anew in any case, since helm might find a file in a crafted archive that we do not.
+                let subchart = archive::unpack(bytes, &mut Room::default())?;
+                copy = Some(archive::pack(&self.chart(&subchart)?.unwrap_or(subchart))?);
             }
             changed.extend(copy.map(|copy| (path.clone(), copy)));
         }
@@ -127,14 +129,17 @@ impl Copier<'_> {
     }
 
     fn schema(&mut self, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
-        let (Ok(mut root), Ok(base)) = (serde_json::from_slice(bytes), Url::parse(&format!("file:///{SCHEMA}"))) else {
-            // helm has its own word on broken JSON, but it may read what we cannot.
-            if self.charts.options.hosts.is_limited() && !bytes.is_empty() {
-                let reason = format!("its {SCHEMA} cannot be read, so the hosts that it names are unknown");
-                return Err(ChartError::unavailable(reason, "correct the schema, or drop --allow-host"));
-            }
+        // helm too drops a byte order mark, and reads past bytes that are not UTF-8.
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        if text.is_empty() {
             return Ok(None);
+        }
+        let mut root: Value = match serde_json::from_str(text) {
+            Ok(root) => root,
+            Err(cause) => return self.stand_in(unreadable(text, &cause)).map(Some),
         };
+        let base = Url::parse(&format!("file:///{SCHEMA}")).map_err(std::io::Error::other)?;
         let mut documents = Documents::default();
         documents.embedded.insert(base.clone(), (base.clone(), Value::clone(&root)));
         documents.note_embedded(&root, &base, None);
@@ -156,9 +161,22 @@ impl Copier<'_> {
                 },
             };
             self.repoint(&mut document, &base, &mut documents)?;
-            std::fs::write(self.folder.join(file), document.to_string())?;
+            scratch::write(&self.folder.join(file), document.to_string().as_bytes())?;
         }
         Ok((next > 0).then(|| root.to_string().into()))
+    }
+
+    /// A schema that refers to a missing file. It fails only if helm uses it, which it does not for a disabled subchart.
+    fn stand_in(&mut self, cause: ChartError) -> Result<Vec<u8>> {
+        let file = format!("unread-{}.json", self.gaps.len());
+        let schema = serde_json::json!({"$ref": self.url_of(&file)?.as_str()});
+        self.gaps.push((file, cause));
+        Ok(schema.to_string().into())
+    }
+
+    fn url_of(&self, file: &str) -> std::io::Result<Url> {
+        Url::from_file_path(self.folder.join(file))
+            .map_err(|()| std::io::Error::other("the temporary folder's path is not absolute"))
     }
 
     /// Every reference that names a document gets a file, even one within the same schema. Then helm has no URL left
@@ -197,9 +215,7 @@ impl Copier<'_> {
                 file
             }
         };
-        let local = Url::from_file_path(self.folder.join(file));
-        let local = local.map_err(|()| std::io::Error::other("the temporary folder's path is not absolute"))?;
-        *reference = format!("{local}{fragment}");
+        *reference = format!("{}{fragment}", self.url_of(&file)?);
         Ok(())
     }
 }
@@ -222,6 +238,32 @@ impl Documents {
         for child in items.chain(value.as_object().into_iter().flat_map(|fields| fields.values())) {
             self.note_embedded(child, own.as_ref().unwrap_or(base), draft);
         }
+    }
+}
+
+/// The path within the chart or unpacked subchart that holds the file: `a.yaml` for `charts/db/a.yaml`.
+fn in_own_chart(mut path: &str) -> &str {
+    while let Some((_, rest)) = path.strip_prefix("charts/").and_then(|below| below.split_once('/')) {
+        path = rest;
+    }
+    path
+}
+
+/// A file of that name elsewhere is data, which a template may print.
+fn is_schema(path: &str) -> bool {
+    in_own_chart(path) == SCHEMA
+}
+
+fn is_packed_subchart(path: &str) -> bool {
+    let path = in_own_chart(path);
+    path.starts_with("charts/") && archive::is_subchart(path)
+}
+
+/// helm refuses broken JSON too. But it reads some that we cannot, such as a list that nests 200 deep.
+fn unreadable(text: &str, cause: &serde_json::Error) -> ChartError {
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Err(cause) => ChartError::Refused(format!("it is no JSON: {cause}")),
+        Ok(_) => ChartError::unavailable(format!("it cannot be read: {cause}"), "simplify the schema at that place"),
     }
 }
 

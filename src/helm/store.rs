@@ -1,15 +1,18 @@
-//! What later runs reuse: archives by their digest, the digests of pinned versions, and renders by their inputs.
+//! What later runs reuse: archives by their digest, the digests of pinned versions, and the documents of schemas.
+//!
+//! The Action saves this folder where a fork's pull request can read it. So it holds only what anyone can download:
+//! nothing that was fetched with a login, and nothing that is made from the repository's files, such as a render.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::Charts;
 use super::error::{ChartError, Result};
-use super::http::{TRY_LATER, shown};
+use super::http::{TRY_LATER, has_credentials, shown};
+
+const FOLDER: &str = "helm/public";
 
 /// In lower-case hex, so it is safe in a URL and as a file's name.
 #[derive(PartialEq, Eq)]
@@ -39,14 +42,20 @@ impl fmt::Display for Sha256Digest {
     }
 }
 
-/// The Action keeps the folder `helm` between runs.
+/// A chart's archive.
+pub struct Download {
+    pub archive: Vec<u8>,
+    /// Some request on the way to it had one.
+    pub used_login: bool,
+}
+
 fn entry(shelf: &str, key: &str) -> String {
-    format!("helm/{shelf}/{}", Sha256Digest::of(key))
+    format!("{FOLDER}/{shelf}/{}", Sha256Digest::of(key))
 }
 
 impl Charts {
     pub(super) fn stored_archive(&self, digest: &Sha256Digest) -> Option<Vec<u8>> {
-        let archive = self.options.cache.read(&format!("helm/archives/{digest}"))?;
+        let archive = self.options.cache.read(&format!("{FOLDER}/archives/{digest}"))?;
         (Sha256Digest::of(&archive) == *digest).then_some(archive)
     }
 
@@ -55,9 +64,12 @@ impl Charts {
         self.stored_archive(&Sha256Digest::parse(&String::from_utf8_lossy(&digest))?)
     }
 
-    pub(super) fn store_archive(&self, archive: &[u8], pin: Option<&str>) {
+    pub(super) fn store_archive(&self, Download { archive, used_login }: &Download, pin: Option<&str>) {
+        if *used_login {
+            return;
+        }
         let digest = Sha256Digest::of(archive);
-        self.options.cache.write(&format!("helm/archives/{digest}"), archive);
+        self.options.cache.write(&format!("{FOLDER}/archives/{digest}"), archive);
         if let Some(pin) = pin {
             self.options.cache.write(&entry("pins", pin), digest.0.as_bytes());
         }
@@ -68,31 +80,12 @@ impl Charts {
     }
 
     pub(super) fn store_schema(&self, url: &Url, schema: &[u8]) {
-        self.write_whole(&entry("schemas", url.as_str()), schema);
-    }
-
-    /// `inputs` is their digest.
-    pub(super) fn stored_render(&self, inputs: &str) -> Option<Vec<u8>> {
-        self.read_whole(&self.render_entry(inputs)?)
-    }
-
-    pub(super) fn store_render(&self, inputs: &str, output: &[u8]) {
-        if let Some(entry) = self.render_entry(inputs).filter(|_| !may_hold_secret(output)) {
-            self.write_whole(&entry, output);
+        if !has_credentials(url) {
+            self.write_whole(&entry("schemas", url.as_str()), schema);
         }
     }
 
-    /// `None` if helm does not tell its version.
-    fn render_entry(&self, inputs: &str) -> Option<String> {
-        let helm = self.helm_version.get_or_init(|| {
-            let scratch = tempfile::tempdir().ok()?;
-            let said = self.run(&["version".to_owned()], scratch.path(), None).ok()?;
-            String::from_utf8(said).ok().filter(|said| said.contains("Version:"))
-        });
-        Some(entry("renders", &format!("{} {} {inputs}", env!("CARGO_PKG_VERSION"), helm.as_ref()?)))
-    }
-
-    /// A render that was cut short would show as deletions, so an entry starts with its digest.
+    /// An entry starts with its digest, which shows when it is damaged.
     fn write_whole(&self, entry: &str, content: &[u8]) {
         self.options.cache.write(entry, &[Sha256Digest::of(content).0.as_bytes(), content].concat());
     }
@@ -102,11 +95,4 @@ impl Charts {
         let (digest, content) = bytes.split_at_checked(64)?;
         (Sha256Digest::of(content).0.as_bytes() == digest).then(|| content.to_vec())
     }
-}
-
-/// Read as text, so that a Secret in a list or in a string counts. So does a mere reference, which costs only a render.
-fn may_hold_secret(output: &[u8]) -> bool {
-    static SECRET: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?i-u)kind\W+secrets?(list)?\b|stringData|PRIVATE KEY-----").ok());
-    SECRET.as_ref().is_none_or(|secret| secret.is_match(output))
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::chart::{Chart, Steadiness, digest_of};
 use super::error::{ChartError, Result};
-use super::{Charts, archive, complaint};
+use super::{Charts, archive, complaint, scratch};
 use crate::source::process::{self, ProcessError};
 
 const MAX_OUTPUT_MIB: u64 = 64;
@@ -30,8 +30,6 @@ pub struct Release {
     pub set_files: Vec<(String, Vec<u8>)>,
     /// Takes the place of the chart's own values.yaml.
     pub defaults: Option<Vec<u8>>,
-    /// Some value comes from a Secret.
-    pub has_secrets: bool,
 }
 
 pub struct Printed {
@@ -60,23 +58,14 @@ impl Charts {
         let names: Vec<_> = release.set_files.iter().map(|(name, _)| name).collect();
         let shape = (&chart.digest, &release.name, &settings, names, release.defaults.is_some(), is_second);
         let key = digest_of([format!("{shape:?}").as_bytes()].into_iter().chain(release.files()));
-        // Without a namespace, helm takes the one of the user's kubeconfig, which is no part of the key.
-        let may_be_stored = !release.has_secrets && !reads_clock && !release.namespace.is_empty();
         self.renders.get_or_init(&key, || {
-            if may_be_stored && let Some(output) = self.stored_render(&key) {
-                return Ok(output.into());
-            }
             // Another second and another day, whichever of them the chart prints.
             let zone = (is_second && reads_clock).then(|| {
                 let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
                 std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(now.subsec_nanos().into()));
                 if now.as_secs() % 86_400 < 43_200 { "Etc/GMT+12" } else { "Etc/GMT-14" }
             });
-            let output = self.run_template(chart, release, settings, zone)?;
-            if may_be_stored {
-                self.store_render(&key, &output);
-            }
-            Ok(output.into())
+            Ok(self.run_template(chart, release, settings, zone)?.into())
         })
     }
 
@@ -105,10 +94,10 @@ impl Charts {
         settings: Vec<String>,
         zone: Option<&str>,
     ) -> Result<Vec<u8>> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = scratch::short_lived_folder()?;
         let file = |name: String, content: &[u8]| {
             let path = scratch.path().join(name);
-            std::fs::write(&path, content).map(|()| path.display().to_string())
+            scratch::write(&path, content).map(|()| path.display().to_string())
         };
         let mut arguments = [vec!["template".to_owned()], settings].concat();
         for (number, values) in release.values.iter().enumerate() {
@@ -128,7 +117,7 @@ impl Charts {
         if let Some(defaults) = &release.defaults {
             folder = scratch.path().join("chart");
             archive::write(offline.as_ref().map_or(&chart.contents, |offline| &offline.contents), &folder)?;
-            std::fs::write(folder.join("values.yaml"), defaults)?;
+            scratch::write(&folder.join("values.yaml"), defaults)?;
         }
         let name = if release.name.is_empty() { ["--generate-name", "--"] } else { ["--", &release.name] };
         arguments.extend(name.map(String::from));
@@ -146,14 +135,14 @@ impl Charts {
         })
     }
 
-    pub(super) fn run(&self, arguments: &[String], scratch: &Path, zone: Option<&str>) -> Result<Vec<u8>> {
+    fn run(&self, arguments: &[String], scratch: &Path, zone: Option<&str>) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.options.command);
         // A repository's `configHome` could hold plugins, so helm always gets an empty one.
         for variable in ["HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME"] {
             command.env(variable, scratch.join(variable));
         }
         command.envs(zone.map(|zone| ("TZ", zone))).args(arguments);
-        match process::run_limited(&mut command, b"", self.options.timeout, MAX_OUTPUT_MIB) {
+        match process::run_limited(process::in_own_group(&mut command), b"", self.options.timeout, MAX_OUTPUT_MIB) {
             Ok(output) if output.status.success() => Ok(output.stdout),
             Ok(output) if output.status.code().is_none() => {
                 Err(ChartError::unavailable(format!("helm was stopped ({})", output.status), "run the check again"))
@@ -165,7 +154,9 @@ impl Charts {
             }
             Err(error @ ProcessError::TooLong { .. }) => Err(ChartError::Refused(error.to_string())),
             Err(error @ ProcessError::TimedOut { .. }) => Err(ChartError::unavailable(error, "raise --fetch-timeout")),
-            Err(error) => Err(ChartError::unavailable(error, "install helm, or name it with --helm-command")),
+            Err(error @ ProcessError::Start { .. }) => {
+                Err(ChartError::outage(error, "install helm, or name it with --helm-command"))
+            }
         }
     }
 }

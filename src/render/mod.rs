@@ -22,6 +22,7 @@ mod recipe;
 mod recovery;
 mod release;
 mod remote;
+mod remote_http;
 mod renderer;
 mod resource;
 mod resources;

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reqwest::redirect::Policy;
+use url::Url;
 
 use super::build::Build;
 use super::error::{Cause, Result};
 use super::fields::Word;
 use super::folder::{Folder, Repository};
-use super::renderer::{Options, Renderer};
-use crate::source::{File, Git, HostRefused, OnceMap, Source, choose_tls_provider, paths, process, read_limited};
-use crate::text::{root_cause, without_credentials};
+use super::remote_http::{self, HttpError};
+use super::renderer::Renderer;
+use crate::source::{CacheError, File, Git, HostRefused, OnceMap, Source, paths, process, read_limited};
+use crate::text::without_credentials;
 use crate::yaml::Origin;
 
 const REMEDY: &str = "pass --allow-remote to fetch it; later runs read it from the cache";
@@ -19,7 +20,7 @@ const MAX_SUBMODULE_DEPTH: usize = 20;
 
 #[derive(Default)]
 pub struct Remotes {
-    files: OnceMap<String, Result<Arc<File>>>,
+    files: OnceMap<String, Result<Arc<File>, CacheError>>,
     repositories: OnceMap<PathBuf, Arc<Repository>>,
 }
 
@@ -93,83 +94,125 @@ impl GitUrl {
         format!("git {} {} {}", self.repository, self.reference, self.submodules)
     }
 
-    fn clone_into(&self, folder: &Path, renderer: &Renderer) -> Result<(), String> {
-        let failed = |problem: String| format!("cannot fetch {}: {problem}", without_credentials(&self.repository));
+    fn clone_into(&self, folder: &Path, renderer: &Renderer) -> Result<(), CacheError> {
+        let mut fetch = Fetch { repository: &self.repository, renderer, settings: Vec::new() };
         if self.reference.starts_with('-') || self.repository.contains("//-") || self.repository.contains("@-") {
-            return Err(failed("a ref or host must not start with `-`".to_owned()));
+            return Err(fetch.failed("a ref or host must not start with `-`"));
         }
         let reference = if self.reference.is_empty() { "HEAD" } else { &self.reference };
-        let steps: [&[&str]; 4] = [
-            &["init", "--quiet"],
-            &["remote", "add", "--", "origin", &self.repository],
-            &["fetch", "--quiet", "--depth=1", "--", "origin", reference],
-            &["checkout", "--quiet", "FETCH_HEAD"],
-        ];
-        for arguments in steps {
-            self.git(folder, arguments, renderer).map_err(failed)?;
-        }
+        let address = fetch.checked_address(&self.repository)?;
+        fetch.git(folder, &["init", "--quiet"])?;
+        fetch.git(folder, &["remote", "add", "--", "origin", &address])?;
+        fetch.git(folder, &["fetch", "--quiet", "--depth=1", "--", "origin", reference])?;
+        fetch.git(folder, &["checkout", "--quiet", "FETCH_HEAD"])?;
         if self.submodules {
-            self.clone_submodules(folder, renderer, 0).map_err(failed)?;
+            fetch.clone_submodules(folder, 0)?;
         }
         // Its configuration holds the URL, with any password in it.
-        std::fs::remove_dir_all(folder.join(".git")).map_err(|error| failed(error.to_string()))
+        std::fs::remove_dir_all(folder.join(".git")).map_err(|error| fetch.failed(error))
+    }
+}
+
+/// The runs of git that fetch one remote base.
+struct Fetch<'a> {
+    repository: &'a str,
+    renderer: &'a Renderer,
+    /// They hold git to the addresses that were checked.
+    settings: Vec<String>,
+}
+
+impl Fetch<'_> {
+    fn failed(&self, problem: impl std::fmt::Display) -> CacheError {
+        CacheError::Unfilled(format!("cannot fetch {}: {problem}", without_credentials(self.repository)))
+    }
+
+    /// The address to give to git. git cannot be told where a redirect may lead, so redirects are followed here.
+    fn checked_address(&mut self, address: &str) -> Result<String, HostRefused> {
+        let options = &self.renderer.options;
+        options.hosts.check_address(address)?;
+        match Url::parse(address) {
+            Ok(url) if options.hosts.is_limited() && is_http(url.as_str()) => {
+                let url = remote_http::repository_after_redirects(url, &options.hosts, options.timeout)?;
+                self.settings.extend(options.hosts.git_setting_for(&url));
+                Ok(url.into())
+            }
+            _ => Ok(address.to_owned()),
+        }
     }
 
     /// One level at a time, so that each host is checked before git contacts it.
-    fn clone_submodules(&self, folder: &Path, renderer: &Renderer, depth: usize) -> Result<(), String> {
+    fn clone_submodules(&mut self, folder: &Path, depth: usize) -> Result<(), CacheError> {
         if !folder.join(".gitmodules").exists() {
             return Ok(());
         }
         if depth == MAX_SUBMODULE_DEPTH {
-            return Err(format!("its submodules nest more than {MAX_SUBMODULE_DEPTH} deep"));
+            return Err(self.failed(format!("its submodules nest more than {MAX_SUBMODULE_DEPTH} deep")));
         }
-        let git = |arguments: &[&str]| self.git(folder, arguments, renderer);
-        git(&["submodule", "--quiet", "init"])?;
-        for (key, url) in git(&["config", "--local", "--list", "-z"])?.split('\0').filter_map(|it| it.split_once('\n'))
-        {
+        self.git(folder, &["submodule", "--quiet", "init"])?;
+        let configuration = self.git(folder, &["config", "--local", "--list", "-z"])?;
+        for (key, url) in configuration.split('\0').filter_map(|setting| setting.split_once('\n')) {
             if key.starts_with("submodule.") && key.ends_with(".url") {
-                let refused = |refused| format!("for a submodule, {refused}: {}", HostRefused::REMEDY);
-                renderer.options.hosts.check_address(url).map_err(refused)?;
+                let address = self.checked_address(url)?;
+                self.git(folder, &["config", "--local", "--", key, &address])?;
             }
         }
-        git(&["submodule", "--quiet", "update"])?;
-        for path in git(&["submodule", "--quiet", "foreach", r#"printf '%s\0' "$sm_path""#])?.split_terminator('\0') {
-            self.clone_submodules(&folder.join(path), renderer, depth + 1)?;
+        self.git(folder, &["submodule", "--quiet", "update"])?;
+        let paths = self.git(folder, &["submodule", "--quiet", "foreach", r#"printf '%s\0' "$sm_path""#])?;
+        for path in paths.split_terminator('\0') {
+            self.clone_submodules(&folder.join(path), depth + 1)?;
         }
         Ok(())
     }
 
-    fn git(&self, folder: &Path, arguments: &[&str], renderer: &Renderer) -> Result<String, String> {
+    fn git(&self, folder: &Path, arguments: &[&str]) -> Result<String, CacheError> {
+        let options = &self.renderer.options;
         let mut command = Git::new(folder).command();
         let protocols = if arguments[0] == "submodule" { "https:http:ssh" } else { "https:http:ssh:file" };
         command.env("GIT_ALLOW_PROTOCOL", protocols);
-        if renderer.options.hosts.is_limited() {
-            // git cannot be told where a redirect or a repository's LFS settings may lead.
+        if options.hosts.is_limited() {
+            // A repository's LFS settings, like a redirect, can lead anywhere.
             command.args(["-c", "http.followRedirects=false"]).env("GIT_LFS_SKIP_SMUDGE", "1");
         }
-        let output =
-            process::run(command.args(arguments), b"", renderer.options.timeout).map_err(|error| error.to_string())?;
+        for setting in &self.settings {
+            command.args(["-c", setting]);
+        }
+        let output = process::run(command.args(arguments), b"", options.timeout).map_err(|error| self.failed(error))?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
         let said =
-            String::from_utf8_lossy(&output.stderr).replace(&self.repository, &without_credentials(&self.repository));
-        Err(said.lines().next().unwrap_or("git failed").to_owned())
+            String::from_utf8_lossy(&output.stderr).replace(self.repository, &without_credentials(self.repository));
+        Err(self.failed(said.lines().next().unwrap_or("git failed")))
     }
 }
 
-/// Notes a skip unless the address is in the cache under `key`, or may be fetched.
+/// Notes a skip unless the address is in the cache under `key`, or fetching is allowed.
 fn can_be_had(build: &mut Build<'_>, address: &str, key: &str, what: &str, at: Origin) -> bool {
     let options = &build.renderer.options;
-    let subject = format!("{} is a remote {what}", without_credentials(address));
-    let (reason, remedy) = match options.hosts.check_address(address) {
-        Ok(()) if options.allow_remote => return true,
-        _ if options.cache.contains(key) && !options.cache.refreshes() => return true,
-        Err(refused) if options.allow_remote => (format!("{subject}, and {refused}"), HostRefused::REMEDY),
-        _ => (subject, REMEDY),
-    };
-    build.skip(at, reason, remedy);
+    if options.allow_remote || options.cache.contains(key) && !options.cache.refreshes() {
+        return true;
+    }
+    build.skip(at, format!("{} is a remote {what}", without_credentials(address)), REMEDY);
     false
+}
+
+/// A host that is not allowed is no fault of the repository, so it gives a skip and `None`.
+fn unless_refused<T>(
+    build: &mut Build<'_>,
+    fetched: Result<T, CacheError>,
+    address: &str,
+    what: &str,
+    at: Origin,
+) -> Result<Option<T>> {
+    match fetched {
+        Ok(fetched) => Ok(Some(fetched)),
+        Err(CacheError::Refused(refused)) => {
+            let reason = format!("{} is a remote {what}, and {refused}", without_credentials(address));
+            build.skip(at, reason, refused.remedy());
+            Ok(None)
+        }
+        Err(error) => Err(Cause::Cache(error).at(at)),
+    }
 }
 
 fn is_cached(renderer: &Renderer, key: &str) -> bool {
@@ -183,7 +226,7 @@ pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<O
         return Ok(None);
     }
     let checkout = renderer.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, renderer));
-    let checkout = checkout.map_err(|error| Cause::Cache(error).at(at))?;
+    let Some(checkout) = unless_refused(build, checkout, &url.repository, "base", at)? else { return Ok(None) };
     let repository = renderer.remotes.repositories.get_or_init(&checkout, || {
         let source = Source::on_disk(
             checkout.clone(),
@@ -211,7 +254,6 @@ pub fn is_file(build: &Build<'_>, url: &Word) -> bool {
     !is_marked
         && !is_cached(renderer, &git.cache_key())
         && renderer.options.allow_remote
-        && renderer.options.hosts.check_address(url).is_ok()
         && download(renderer, url, &holds_manifests).is_ok()
 }
 
@@ -219,39 +261,34 @@ pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>
     if !can_be_had(build, url, url, "file", url.origin) {
         return Ok(None);
     }
-    download(build.renderer, url, &|_| true).map(Some)
+    let downloaded = download(build.renderer, url, &|_| true);
+    unless_refused(build, downloaded, url, "file", url.origin)
 }
 
 /// Only content that `is_wanted` enters the cache.
-fn download(renderer: &Renderer, url: &Word, is_wanted: &dyn Fn(Arc<File>) -> bool) -> Result<Arc<File>> {
-    let name = without_credentials(url);
-    let failed = |problem: &dyn std::fmt::Display| format!("cannot fetch {name}: {problem}");
-    let folder = renderer.options.cache.get_or_fill(url, |folder| {
-        let response = http_get(url, &renderer.options).map_err(|error| failed(&root_cause(&error.without_url())))?;
-        let bytes = read_limited(response, &name, 0).map_err(|error| error.to_string())?;
+fn download(renderer: &Renderer, url: &str, is_wanted: &dyn Fn(Arc<File>) -> bool) -> Result<Arc<File>, CacheError> {
+    let (name, options) = (without_credentials(url), &renderer.options);
+    let failed = |problem: &dyn std::fmt::Display| CacheError::Unfilled(format!("cannot fetch {name}: {problem}"));
+    let folder = options.cache.get_or_fill(url, |folder| {
+        let url = Url::parse(url).map_err(|error| failed(&error))?;
+        let response = match remote_http::get(url, &options.hosts, options.timeout) {
+            Ok((_, response)) if response.status().is_success() => response,
+            Ok((_, response)) => return Err(failed(&format!("its host answered {}", response.status()))),
+            Err(HttpError::Failed(problem)) => return Err(failed(&problem)),
+            Err(HttpError::Refused(refused)) => return Err(refused.into()),
+        };
+        let bytes = read_limited(response, &name, 0).map_err(|error| CacheError::Unfilled(error.to_string()))?;
         std::fs::write(folder.join("content"), &bytes).map_err(|error| failed(&error))?;
         if is_wanted(renderer.files().add(name.clone(), bytes)) {
             Ok(())
         } else {
             Err(failed(&"it holds no manifests"))
         }
-    });
-    let folder = folder.map_err(|error| Cause::Cache(error).at(url.origin))?;
-    renderer.remotes.files.get_or_init(&**url, || {
-        let bytes = std::fs::read(folder.join("content"));
-        Ok(renderer.files().add(name.clone(), bytes.map_err(|error| Cause::Program(failed(&error)).at(url.origin))?))
+    })?;
+    renderer.remotes.files.get_or_init(url, || {
+        let bytes = std::fs::read(folder.join("content")).map_err(|error| failed(&error))?;
+        Ok(renderer.files().add(name.clone(), bytes))
     })
-}
-
-fn http_get(url: &str, options: &Options) -> reqwest::Result<reqwest::blocking::Response> {
-    let hosts = options.hosts.clone();
-    let redirects = Policy::custom(move |attempt| match hosts.check(attempt.url()) {
-        Ok(()) => Policy::default().redirect(attempt),
-        Err(refused) => attempt.error(refused),
-    });
-    choose_tls_provider();
-    let client = reqwest::blocking::Client::builder().timeout(options.timeout).redirect(redirects).build()?;
-    client.get(url).send()?.error_for_status()
 }
 
 #[cfg(test)]

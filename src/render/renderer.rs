@@ -122,6 +122,10 @@ impl Renderer {
         Self::new(source, self.options.clone())
     }
 
+    pub fn hosts(&self) -> &AllowedHosts {
+        &self.options.hosts
+    }
+
     pub fn runs_helm(&self) -> bool {
         self.options.helm.is_some()
     }

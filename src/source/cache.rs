@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use super::OnceMap;
+use super::{HostRefused, OnceMap};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum CacheError {
@@ -17,6 +17,9 @@ pub enum CacheError {
     /// Why the entry's content could not be had.
     #[error("{0}")]
     Unfilled(String),
+    /// Its content lies on, or leads to, a host that may not be contacted.
+    #[error(transparent)]
+    Refused(#[from] HostRefused),
 }
 
 #[derive(Default)]
@@ -48,7 +51,7 @@ impl Cache {
     pub fn get_or_fill(
         &self,
         key: &str,
-        fill: impl FnOnce(&Path) -> Result<(), String>,
+        fill: impl FnOnce(&Path) -> Result<(), CacheError>,
     ) -> Result<PathBuf, CacheError> {
         self.entries.get_or_init(key, || {
             let entry = self.entry(key).ok_or(CacheError::NoFolder)?;
@@ -82,13 +85,13 @@ impl Cache {
         write().ok();
     }
 
-    fn fill(&self, entry: &Path, fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<(), CacheError> {
+    fn fill(&self, entry: &Path, fill: impl FnOnce(&Path) -> Result<(), CacheError>) -> Result<(), CacheError> {
         let cache = entry.parent().unwrap_or(entry);
         std::fs::create_dir_all(cache).map_err(unwritable)?;
         let scratch = tempfile::tempdir_in(cache).map_err(unwritable)?;
         let fresh = scratch.path().join("new");
         std::fs::create_dir(&fresh).map_err(unwritable)?;
-        fill(&fresh).map_err(CacheError::Unfilled)?;
+        fill(&fresh)?;
         if self.refresh && entry.is_dir() {
             std::fs::rename(entry, scratch.path().join("old")).map_err(unwritable)?;
         }

@@ -19,6 +19,7 @@ mod objects;
 mod once;
 pub mod paths;
 pub mod process;
+pub mod termination;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;

@@ -45,7 +45,7 @@ fn charts_are_saved_despite_findings_under_a_key_for_their_content() {
     let [(action, restored)] = &run.used[..] else { panic!("{run:?}") };
     assert_eq!(action, "actions/cache/restore");
     let folder = Path::new(&restored["path"]);
-    assert!(folder.ends_with(".cache/patchlint/helm"));
+    assert!(folder.ends_with(".cache/patchlint/helm/public"));
 
     let saved_key = || {
         let run = job.action(&[("enable-helm", "true")]).exits(1);
@@ -59,6 +59,9 @@ fn charts_are_saved_despite_findings_under_a_key_for_their_content() {
     let first = saved_key();
     File::create(folder.join("unused")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     assert!(saved_key() == first && !folder.join("unused").exists());
+    // Where version 0.1 kept renders and private charts, which a runner of one's own may still have.
+    File::create(folder.with_file_name("renders")).unwrap();
+    assert!(saved_key() == first && !first.starts_with("patchlint-charts-"));
     File::create(folder.join("new")).unwrap();
     assert_ne!(saved_key(), first);
 

@@ -16,6 +16,7 @@ mod differential;
 mod envsubst;
 mod generate;
 mod helm;
+mod private_hosts;
 mod recorded;
 mod registries;
 mod registry;
@@ -30,3 +31,5 @@ mod skipped;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
+#[cfg(unix)]
+mod termination;

@@ -65,7 +65,6 @@ fn a_bump_pulls_both_versions_once_and_a_warm_cache_needs_no_network() {
 
         assert_eq!(repo.check(CHECK).stdout, cold.stdout);
         assert_eq!(registry.server.paths(), [""; 0]);
-        assert_eq!(std::fs::read_dir(repo.root().join(".patchlint/cache/helm/renders")).unwrap().count(), 2);
 
         assert_eq!(repo.check(&format!("{CHECK} --refresh-remote")).stdout, cold.stdout);
         assert_eq!(registry.downloads(), ["web-1.0.0", "web-1.1.0"]);

@@ -10,7 +10,7 @@ use crate::support::{Outcome, Repo};
 const SETTINGS: &str = "apiVersion: v1\ndata:\n  level: one\nkind: ConfigMap\nmetadata:\n  name: settings\n";
 
 /// A repository whose tag `v1` says `one`, and whose head says `two`.
-fn upstream() -> Repo {
+pub fn upstream() -> Repo {
     let repo = Repo::new(
         "=== apps/web/kustomization.yaml\nresources: [../base]\n=== apps/base/kustomization.yaml\nresources: [settings.yaml]",
     );
@@ -147,9 +147,9 @@ fn only_an_allowed_host_is_contacted() {
     allowed.put("/settings.yaml", Response::redirect(&other.url));
     let refs = "/team/infra.git/info/refs?service=git-upload-pack";
     allowed.put(refs, Response::redirect(&format!("{}{refs}", other.url)));
-    for (path, cause) in [("settings.yaml", "is not allowed"), ("team/infra.git", "307")] {
+    for path in ["settings.yaml", "team/infra.git"] {
         let outcome = build(&listing(&format!("{}/{path}", allowed.url)), &flags);
-        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+        assert!(outcome.status == 2 && outcome.stderr.contains("is not allowed"), "{outcome:?}");
     }
     assert!(other.paths().is_empty());
 
@@ -158,7 +158,7 @@ fn only_an_allowed_host_is_contacted() {
 }
 
 /// Commits `inner` as the submodule `apps` of a new repository.
-fn with_submodule(inner: &Repo, url: &str) -> Repo {
+pub fn with_submodule(inner: &Repo, url: &str) -> Repo {
     let outer = Repo::new(&format!("=== .gitmodules\n[submodule \"apps\"]\npath = apps\nurl = {url}"));
     let link = format!("160000,{},apps", inner.git(&["rev-parse", "HEAD"]));
     outer.commit().git(&["update-index", "--add", "--cacheinfo", &link]);
@@ -167,7 +167,7 @@ fn with_submodule(inner: &Repo, url: &str) -> Repo {
 }
 
 /// Over git's plain-file protocol.
-fn served(repo: &Repo) -> Server {
+pub fn served(repo: &Repo) -> Server {
     repo.git(&["update-server-info"]);
     let folder = repo.root().join(".git");
     Server::start(move |request| {

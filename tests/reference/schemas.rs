@@ -87,6 +87,57 @@ fn what_a_schema_holds_itself_or_never_uses_needs_no_host() {
 
 #[test]
 #[ignore = "needs helm"]
+fn no_schema_makes_helm_open_a_file_outside_the_chart() {
+    let outside = Repo::new("=== a.json\n{\"const\": \"hunter2\", \"$defs\": {\"a\": {\"const\": \"hunter2\"}}}");
+    let deep = "[".repeat(200) + &"]".repeat(200);
+    for (schema, cause) in [
+        (r#"{"$ref": "URL"}"#.to_owned(), "helm cannot read"),
+        ("\u{feff}{\"$ref\": \"URL\"}".to_owned(), "helm cannot read"),
+        (format!(r#"{{"$ref": "URL", "default": {deep}}}"#), "it cannot be read"),
+        (r#"{"$ref": "URL", "default": 1e999}"#.to_owned(), "it cannot be read"),
+        (r#"{"$ref": "URL", "title": "\ud800"}"#.to_owned(), "it cannot be read"),
+        (r#"{"$ref": "URL",}"#.to_owned(), "it is no JSON"),
+        (r##"{"$id": "URL", "allOf": [{"$ref": "#/$defs/a"}]}"##.to_owned(), "not found"),
+    ] {
+        let schema = schema.replace("URL", &format!("file://{}/a.json", outside.root().display()));
+        let outcome = build(&with_schema(&schema), "a: 1", "");
+        assert!(!format!("{outcome:?}").contains("hunter2"), "{outcome:?}");
+        fails(outcome, cause);
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_schema_that_helm_reads_or_never_opens_fails_nothing() {
+    let repo = with_schema("{}");
+    repo.write("charts/web/values.schema.json", b"\xef\xbb\xbf{\"title\": \"caf\xe9\", \"maxProperties\": 1}");
+    assert_eq!(build(&repo, "a: 1", "").status, 0);
+    fails(build(&repo, "a: 1, b: 2", ""), "maxProperties");
+
+    repo.add(
+        "=== charts/web/Chart.yaml
+{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, condition: hasDb}]}
+=== charts/web/values.schema.json\n{}
+=== charts/web/charts/db/Chart.yaml\n{apiVersion: v2, name: db, version: 1.0.0}
+=== charts/web/charts/db/values.schema.json\n{broken",
+    );
+    assert_eq!(build(&repo, "hasDb: false", "").status, 0);
+    fails(build(&repo, "hasDb: true", ""), "it is no JSON");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_document_behind_a_token_is_not_cached() {
+    let server = Server::start(|_| Some(Response::ok("{}")));
+    for (query, is_cached) in [("", true), ("?token=1", false)] {
+        let repo = with_schema(&format!(r#"{{"$ref": "{}/a.json{query}"}}"#, server.url));
+        assert_eq!(build(&repo, "a: 1", "").status, 0);
+        assert_eq!(repo.root().join(".patchlint/cache").exists(), is_cached);
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn the_schema_of_a_packed_subchart_is_held_to_the_same_hosts() {
     let (server, registry) = (schema_host(), Registry::http());
     registry.publish("part", "1.0.0", &format!("=== values.schema.json\n{{\"$ref\": \"{}/a/root.json\"}}", server.url));

@@ -40,12 +40,24 @@ fn logged_in(hosts: &[&str]) -> HelmOptions {
     HelmOptions { logins: LoginSources { listed, ..Default::default() }, ..options() }
 }
 
+/// Whether a chart is pulled, and its run leaves anything in the cache.
+fn is_cached_after_pull(options: HelmOptions, repository: &str) -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    let charts = Charts::new(HelmOptions { cache: cached_in(folder.path()).cache, ..options });
+    assert_eq!(pull(&charts, repository, version("1.0.0")), "1.0.0");
+    std::fs::read_dir(folder.path()).unwrap().next().is_some()
+}
+
 fn allowing(host: &str) -> HelmOptions {
-    HelmOptions { hosts: AllowedHosts::new(vec![host.parse().unwrap()]), ..options() }
+    HelmOptions { hosts: AllowedHosts::new(vec![host.parse().unwrap()], Vec::new()), ..options() }
 }
 
 fn verdict(error: ChartError) -> String {
-    let kind = if matches!(error, ChartError::Refused(_)) { "refused" } else { "unavailable" };
+    let kind = match error {
+        ChartError::Refused(_) => "refused",
+        _ if error.is_outage() => "outage",
+        _ => "unavailable",
+    };
     assert!(!error.to_string().contains("hunter2"), "{error}");
     format!("{kind}: {error}")
 }

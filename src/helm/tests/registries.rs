@@ -151,6 +151,16 @@ fn a_token_host_gets_only_its_own_login_and_must_be_allowed() {
 }
 
 #[test]
+fn only_a_chart_that_anyone_gets_a_token_for_is_cached() {
+    let realm = Server::start(|_| Some(Response::ok(r#"{"token": "granted"}"#)));
+    let (_server, address) = guarded("Bearer granted", &format!("Bearer realm={}", realm.url));
+    assert!(is_cached_after_pull(options(), &address));
+    assert!(!is_cached_after_pull(logged_in(&[&realm.host]), &address));
+    let (server, address) = guarded(BASIC, "Basic");
+    assert!(!is_cached_after_pull(logged_in(&[&server.host]), &address));
+}
+
+#[test]
 fn an_expired_login_does_not_hide_a_public_chart() {
     let realm = Server::start(|request| match request.header("authorization") {
         "" => Some(Response::ok(r#"{"token": "public"}"#)),

@@ -51,7 +51,7 @@ fn a_pinned_version_is_read_offline_and_a_range_is_asked_about_again() {
 
     let refreshing = HelmOptions { cache: Arc::new(Cache::new(Some(cache.path().into()), true)), ..options() };
     assert_eq!(run(refreshing, "1.0.0"), pulled("/index.yaml /web-1.0.0.tgz"));
-    let stored = cache.path().join(format!("helm/archives/{}", Sha256Digest::of(packed("1.0.0"))));
+    let stored = cache.path().join(format!("helm/public/archives/{}", Sha256Digest::of(packed("1.0.0"))));
     std::fs::write(&stored, packed("6.6.6")).unwrap();
     assert_eq!(run(cached_in(cache.path()), "1.0.0"), pulled("/index.yaml /web-1.0.0.tgz"));
     // A file where the folder should be.
@@ -121,18 +121,43 @@ fn a_host_that_is_down_is_not_asked_for_every_chart() {
         let charts = Charts::new(HelmOptions { timeout: Duration::from_secs(seconds), ..options() });
         for number in 0..200 {
             let said = pull(&charts, &format!("{}/{number}", server.url), version("1.0.0"));
-            assert_eq!(said, format!("unavailable: {} {reason}", server.host));
+            assert_eq!(said, format!("outage: {} {reason}", server.host));
         }
         assert_eq!(server.paths().len(), requests, "{reason}");
     }
 }
 
 #[test]
-fn one_broken_chart_is_no_outage() {
+fn one_broken_chart_does_not_stop_the_others() {
     let (server, charts) = (repository(&["1.0.0", "2.0.0"]), Charts::new(options()));
     server.put("/web-1.0.0.tgz", Response::status(500));
-    assert!(pull(&charts, &server.url, version("1.0.0")).starts_with("unavailable"));
+    assert!(pull(&charts, &server.url, version("1.0.0")).starts_with("outage"));
     assert_eq!(pull(&charts, &server.url, version("2.0.0")), "2.0.0");
+}
+
+#[test]
+fn a_host_that_cannot_be_reached_is_no_outage() {
+    // The port stays ours, as that of a connection, but nothing listens on it.
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let connection = std::net::TcpStream::connect(server.local_addr().unwrap()).unwrap();
+    let host = connection.local_addr().unwrap();
+    let said = pull(&Charts::new(options()), &format!("http://{host}"), version(""));
+    assert!(said.starts_with(&format!("unavailable: {host} cannot be reached")), "{said}");
+}
+
+#[test]
+fn a_chart_that_was_pulled_with_a_login_is_not_cached() {
+    let (server, storage) = (repository(&["1.0.0"]), repository(&["1.0.0"]));
+    server.put("/away/index.yaml", Response::ok(index(&["1.0.0"], &format!("{}/", storage.url))));
+    server.put("/index.yaml?token=1", Response::ok(index(&["1.0.0"], &format!("{}/", storage.url))));
+    let away = format!("{}/away", server.url);
+    assert!(is_cached_after_pull(options(), &away));
+    assert!(is_cached_after_pull(logged_in(&["other.example"]), &server.url));
+    assert!(!is_cached_after_pull(logged_in(&[&server.host]), &server.url));
+    assert!(!is_cached_after_pull(logged_in(&[&server.host]), &away));
+    assert!(!is_cached_after_pull(logged_in(&[&storage.host]), &away));
+    assert!(!is_cached_after_pull(options(), &format!("http://me:hunter2@{}/away", server.host)));
+    assert!(!is_cached_after_pull(options(), &format!("{}?token=1", server.url)));
 }
 
 #[test]

@@ -115,7 +115,7 @@ impl Chart {
         }
         let chart = match self.obtain(charts, site)? {
             Ok(chart) => chart,
-            Err(ChartError::Unavailable { reason, remedy }) => {
+            Err(ChartError::Unavailable { reason, remedy } | ChartError::Outage { reason, remedy }) => {
                 build.skip(self.origin, reason, remedy);
                 return Ok(Vec::new());
             }
@@ -132,8 +132,14 @@ impl Chart {
             switches: self.switches.clone(),
             ..Release::default()
         };
-        let printed = charts.template(&chart, &release, !renderer.options.is_verbatim);
-        let printed = printed.map_err(|error| self.not_rendered(error))?;
+        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
+            Ok(printed) => printed,
+            Err(ChartError::Unavailable { reason, remedy } | ChartError::Outage { reason, remedy }) => {
+                build.skip(self.origin, reason, remedy);
+                return Ok(Vec::new());
+            }
+            Err(error) => return Err(self.not_rendered(error)),
+        };
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
         let inflation = Inflation::new(chart, self.version.origin.or(self.origin), file.id);

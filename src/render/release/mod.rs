@@ -260,7 +260,7 @@ impl Release {
 
 fn not_obtained<T>(build: &mut Build<'_>, error: ChartError, at: Origin) -> Result<Option<T>> {
     match error {
-        ChartError::Unavailable { reason, remedy } => {
+        ChartError::Unavailable { reason, remedy } | ChartError::Outage { reason, remedy } => {
             build.skip(at, reason, remedy);
             Ok(None)
         }

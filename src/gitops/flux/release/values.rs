@@ -41,8 +41,6 @@ impl Reader<'_> {
         release
             .values
             .extend(spec.section("values")?.and(spec.get("values")).map(|it| Values::Inline(it.as_yaml_1_1())));
-        let mut read = self.given.iter().chain(self.around.parent.iter().flat_map(|parent| &parent.given));
-        release.helm.has_secrets = read.any(|object| object.text_at(&["kind"]) == "Secret");
         Ok(())
     }
 
