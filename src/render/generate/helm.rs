@@ -135,7 +135,7 @@ impl Chart {
         let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
             Ok(printed) => printed,
             Err(ChartError::Unavailable { reason, remedy } | ChartError::Outage { reason, remedy }) => {
-                build.skip(self.origin, reason, remedy);
+                build.skip(self.origin, format!("the chart {}: {reason}", self.name.text), remedy);
                 return Ok(Vec::new());
             }
             Err(error) => return Err(self.not_rendered(error)),
