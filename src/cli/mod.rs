@@ -111,6 +111,10 @@ pub fn main() -> ExitCode {
     if verbose {
         verbose::start();
     }
+    if let Err(cause) = crate::source::termination::on_signal(crate::helm::remove_scratch) {
+        crate::github::say(&format!("error: cannot watch for signals: {cause}"));
+        return ExitCode::from(2);
+    }
     // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
     let outcome = if matches!(command, Command::Build(_)) && cfg!(unix) {
         Ok(Ok(dispatch(&command)))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::helm::ChartError;
 use crate::yaml::Origin;
 
 /// How to check the output of a tool that patchlint does not run.
@@ -131,6 +132,15 @@ impl fmt::Display for Remedy {
 }
 
 impl GapKind {
+    /// The gap that a chart leaves, unless the error is the repository's own fault.
+    pub(super) fn of_chart(error: ChartError) -> Result<Self, ChartError> {
+        match error {
+            ChartError::Unavailable { reason, remedy } => Ok(Self::Chart(Explanation { reason, remedy })),
+            ChartError::Outage { reason, remedy } => Ok(Self::Outage(Explanation { reason, remedy })),
+            ChartError::Refused(_) | ChartError::Source(_) => Err(error),
+        }
+    }
+
     pub fn at(self, at: Origin) -> Gap {
         Gap { kind: self, at }
     }

@@ -23,6 +23,7 @@ mod recipe;
 mod recovery;
 mod release;
 mod remote;
+mod remote_http;
 mod renderer;
 mod resource;
 mod resources;

@@ -124,6 +124,10 @@ impl Renderer {
         earlier
     }
 
+    pub fn hosts(&self) -> &AllowedHosts {
+        &self.options.hosts
+    }
+
     pub fn runs_helm(&self) -> bool {
         self.options.helm.is_some()
     }

@@ -71,6 +71,7 @@ impl Workspace {
         let (id, note) = history::base_commit(&git, reference, options.merge_base)?;
         self.notes.extend(note);
         let source = Arc::new(Source::at_commit(&self.source, &id).map_err(BaseCommitError::Git)?);
+        self.renderer.hosts().limit_private_hosts_to(&source);
         self.require_submodules(&source)?;
         self.heed_earlier_config(&source)?;
         self.base = Some(BaseCommit { id, source });

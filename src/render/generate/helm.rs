@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use crate::helm::{self, ChartError, Charts, Release, RemoteChart, Wanted};
 use crate::patch;
+use crate::render::GapKind;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::release::{self, Inflation};
 use crate::render::resource::Resource;
-use crate::render::{Explanation, GapKind};
 use crate::schema::kustomize::PatchSchema;
 use crate::yaml::{self, Node, Origin};
 
@@ -99,6 +99,11 @@ impl Chart {
         Cause::Program(format!("the chart {}: {problem}", self.name.text)).at(self.origin)
     }
 
+    fn skip_or_fail(&self, build: &mut Build<'_>, error: ChartError) -> Result<Vec<Resource>> {
+        build.skip(self.origin, GapKind::of_chart(error).map_err(|error| self.not_rendered(error))?);
+        Ok(Vec::new())
+    }
+
     pub fn inflate(&self, build: &mut Build<'_>, site: &Site) -> Result<Vec<Resource>> {
         let renderer = build.renderer;
         let Some(charts) = &renderer.options.helm else {
@@ -116,11 +121,7 @@ impl Chart {
         }
         let chart = match self.obtain(charts, site)? {
             Ok(chart) => chart,
-            Err(ChartError::Unavailable { reason, remedy }) => {
-                build.skip(self.origin, GapKind::Chart(Explanation { reason, remedy }));
-                return Ok(Vec::new());
-            }
-            Err(error) => return Err(self.not_rendered(error)),
+            Err(error) => return self.skip_or_fail(build, error),
         };
         let inherits = self.namespace.is_empty() && !self.stands_alone;
         let release = Release {
@@ -133,8 +134,10 @@ impl Chart {
             switches: self.switches.clone(),
             ..Release::default()
         };
-        let printed = charts.template(&chart, &release, !renderer.options.is_verbatim);
-        let printed = printed.map_err(|error| self.not_rendered(error))?;
+        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
+            Ok(printed) => printed,
+            Err(error) => return self.skip_or_fail(build, error),
+        };
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
         let inflation = Inflation::new(chart, self.version.origin.or(self.origin), file.id);

@@ -251,14 +251,12 @@ impl Release {
 }
 
 fn not_obtained<T>(build: &mut Build<'_>, error: ChartError, at: Origin) -> Result<Option<T>> {
-    match error {
-        ChartError::Unavailable { reason, remedy } => {
-            build.skip(at, GapKind::Chart(Explanation { reason, remedy }));
-            Ok(None)
-        }
-        ChartError::Refused(reason) => Err(Cause::Program(reason).at(at)),
-        ChartError::Source(error) => Err(Cause::Source(error).at(at)),
+    match GapKind::of_chart(error) {
+        Ok(gap) => build.skip(at, gap),
+        Err(ChartError::Source(error)) => return Err(Cause::Source(error).at(at)),
+        Err(refusal) => return Err(Cause::Program(refusal.to_string()).at(at)),
     }
+    Ok(None)
 }
 
 /// helm knows few of Kubernetes' own APIs by the names that charts ask for. And a value that turns on an object of
