@@ -9,7 +9,6 @@ use super::side::TargetResult;
 use crate::baseline::Deployment;
 use crate::discover::{Row, Visited};
 use crate::gitops::{DeployerId, Remote};
-use crate::helm::is_documentation;
 use crate::render::{ChartSource, Folder, PathSet, Recipe, Release};
 use crate::source::paths;
 
@@ -123,8 +122,8 @@ fn with_old_package(own: &Release, old: &Release, changes: &PathSet) -> Option<R
     };
     let now = version(folder).filter(|now| Some(now) == version(old_folder).as_ref())?;
     let folders = own.chart_folders();
-    let is_part = |path: &str| !is_documentation(path) && folders.iter().any(|folder| paths::is_within(path, folder));
-    (own.packaging.is_some() && own.packaging == old.packaging && changes.iter().any(is_part)).then(|| Release {
+    let changed = Vec::from_iter(changes.iter().filter(|path| folders.iter().any(|it| paths::is_within(path, it))));
+    (own.packaging.is_some() && own.packaging == old.packaging && own.may_read_any(&changed)).then(|| Release {
         chart: old.chart.clone(),
         stale_version: Some(now.origin),
         ..own.clone()

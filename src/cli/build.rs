@@ -97,10 +97,8 @@ fn write(args: &BuildArgs, (rendered, files): (Rendered, Arc<Files>)) -> Result<
         return Err(AnalysisError::located(&files, at, &problem).into());
     }
     for dropped in rendered.layer.all().iter().flat_map(|layer| &layer.dropped_documents) {
-        let place = files.describe(*dropped).unwrap_or_default();
-        crate::github::warn(&format!(
-            "{place}: this document is lost, since kustomize reads only the first of a file in UTF-16 or with CR line endings"
-        ));
+        let place = files.describe(dropped.at).unwrap_or_default();
+        crate::github::warn(&format!("{place}: this document is lost, since {}", dropped.cause.explanation()));
     }
     match &args.output {
         None => print_in_pieces(&rendered.resources)?,

@@ -209,8 +209,7 @@ pub fn discover<V: Visit>(
     }
     let value_files = std::mem::take(&mut waves.found.value_files);
     let helm = HelmInputs { charts: files_found.charts.clone(), value_files };
-    let helm_edits =
-        changes.iter().filter(|path| helm.contains(path) && !request.excludes(path)).map(Into::into).collect();
+    let helm_edits = helm.among(changes.iter().filter(|path| !request.excludes(path)), renderer.source());
     let targets = finish(waves.found, rows, searched, &inherited);
     let charts = helm.charts.iter().map(|folder| renderer.source().display(folder)).collect();
     Ok(Discovery { targets, registrations, unfollowed, notes, passed_over: left_out, helm_edits, charts })

@@ -1,9 +1,9 @@
 //! The files that Helm may read for a release that is no target.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::helm::is_documentation;
-use crate::source::paths;
+use crate::helm::{FileReads, chart_folders};
+use crate::source::{Source, paths};
 
 #[derive(Default)]
 pub struct HelmInputs {
@@ -14,13 +14,20 @@ pub struct HelmInputs {
 }
 
 impl HelmInputs {
-    /// A chart's folder may be a whole project, so only the parts that Helm gives a meaning count.
-    pub fn contains(&self, path: &str) -> bool {
-        let is_part = |part: &str| {
-            matches!(paths::file_name(part), "Chart.yaml" | "Chart.lock" | "templates" | "crds" | "charts" | "files")
-                || paths::file_name(part).starts_with("values")
-        };
-        let is_in_chart = paths::ancestors(path).any(|part| is_part(part) && self.charts.contains(paths::parent(part)));
-        self.value_files.contains(path) || is_in_chart && !is_documentation(path)
+    /// Those of `changed` that Helm may read. A chart's folder may be a whole project, so not all of its files count.
+    pub fn among<'a>(&self, changed: impl Iterator<Item = &'a str>, source: &Source) -> Vec<String> {
+        let mut reads: FxHashMap<&str, FileReads> = FxHashMap::default();
+        let mut found = Vec::new();
+        for path in changed {
+            let mut charts = paths::ancestors(path).skip(1).filter(|folder| self.charts.contains(*folder));
+            let is_read = charts.any(|chart| {
+                let read = || FileReads::of_folders(source, &chart_folders(source, chart), []);
+                reads.entry(chart).or_insert_with(read).includes(&paths::relative(path, chart))
+            });
+            if is_read || self.value_files.contains(path) {
+                found.push(path.to_owned());
+            }
+        }
+        found
     }
 }

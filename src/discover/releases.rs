@@ -9,7 +9,6 @@ use super::offers::{is_known, offers};
 use super::sources::SourceResolver;
 use super::{DeployedBy, Placement, Request, Row, Target, Visit, Visited};
 use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
-use crate::helm::is_documentation;
 use crate::render::{Inputs, PathSet, Renderer, Resource};
 use crate::yaml::Node;
 
@@ -113,7 +112,8 @@ impl<T> Releases<'_, T> {
             None => {
                 let mut inputs = Inputs::default();
                 deployer.recipe.add_inputs(&mut inputs);
-                let edited = self.changes.iter().any(|path| !is_documentation(path) && inputs.contains(path));
+                let changed: Vec<&str> = self.changes.iter().filter(|path| inputs.contains(path)).collect();
+                let edited = deployer.recipe.release().map_or(!changed.is_empty(), |it| it.may_read_any(&changed));
                 known.push(self.targets.len());
                 let (is_named, has_deployers, outcome) = (false, false, None);
                 self.targets.push(Visited {

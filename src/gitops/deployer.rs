@@ -104,14 +104,14 @@ impl DeployerId {
 
 /// The folders that a deploying object names, in whichever repository.
 pub fn paths_of(object: &Node) -> Vec<String> {
-    let written: Vec<&str> = if argo::is_application(object) {
-        argo::sources(object).iter().filter_map(|source| source.get("path")).map(Node::text).collect()
+    let written: Vec<String> = if argo::is_application(object) {
+        argo::sources(object).iter().filter_map(|source| Some(source.get("path")?.text().to_owned())).collect()
     } else if argo::is_application_set(object) {
         Vec::new()
     } else {
-        vec![object.text_at(&["spec", "path"])]
+        vec![flux::within_artifact(object.text_at(&["spec", "path"]))]
     };
-    written.into_iter().filter_map(|path| paths::join("", path)).collect()
+    written.into_iter().filter_map(|path| paths::join("", &path)).collect()
 }
 
 /// Whether a deploying object changes what any of its folders renders.

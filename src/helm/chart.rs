@@ -43,7 +43,9 @@ impl Chart {
     }
 
     pub(super) fn steadiness(&self) -> Steadiness {
-        *self.steadiness.get_or_init(|| Steadiness::of(self.templates()))
+        // A release's values can have `tpl` run any file.
+        let texts = self.texts().iter().filter(|(path, _)| !path.ends_with("NOTES.txt"));
+        *self.steadiness.get_or_init(|| Steadiness::of(texts.map(|(_, text)| text.as_str())))
     }
 }
 

@@ -7,13 +7,26 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Release;
+use super::{Release, Subject};
 use crate::yaml::{self, Origin};
 
 const MAX_BYTES: usize = 1000;
 const MIN_BYTES: usize = 4;
 /// From this length on, a match is no chance even inside a longer word.
 const TELLING_BYTES: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Complaint {
+    /// On one line, and without values.
+    pub text: String,
+    pub subject: Subject,
+}
+
+impl Complaint {
+    pub(super) fn new(said: &str, release: &Release, chart: &str) -> Self {
+        Self { text: shown(said, release, chart), subject: Subject::of(said, chart) }
+    }
+}
 
 /// Where `word` stands in `text` with no letter or digit next to it.
 pub fn whole_words(text: &str, word: &str) -> Vec<Range<usize>> {
@@ -25,7 +38,7 @@ pub fn whole_words(text: &str, word: &str) -> Vec<Range<usize>> {
 }
 
 /// On one line. `chart` is the chart's name, with which the paths of its templates start.
-pub fn shown(complaint: &str, release: &Release, chart: &str) -> String {
+fn shown(complaint: &str, release: &Release, chart: &str) -> String {
     let files = release.values.iter().chain(&release.defaults);
     let mut values: Vec<String> = files.flat_map(|file| scalars(&String::from_utf8_lossy(file))).collect();
     values.extend(release.set_files.iter().map(|(_, content)| String::from_utf8_lossy(content).into_owned()));

@@ -9,6 +9,9 @@ pub enum ChartError {
     /// The repository's fault: a version that the registry lacks, values that the chart refuses, a limit.
     #[error("{0}")]
     Refused(String),
+    /// `helm template` ran, and did not render the chart.
+    #[error("{}", .0.text)]
+    Failed(super::Complaint),
     /// Not the repository's fault: an outage, credentials that are wanted, a host that is not allowed, no helm.
     #[error("{reason}")]
     Unavailable { reason: String, remedy: &'static str },
@@ -26,7 +29,7 @@ impl ChartError {
         match self {
             Self::Refused(reason) => Self::Refused(format!("{subject}: {reason}")),
             Self::Unavailable { reason, remedy } => Self::unavailable(format!("{subject}: {reason}"), remedy),
-            Self::Source(_) => self,
+            Self::Failed(_) | Self::Source(_) => self,
         }
     }
 }

@@ -3,7 +3,9 @@
 mod archive;
 mod chart;
 mod complaint;
+mod deciders;
 mod error;
+mod file_reads;
 mod http;
 mod index;
 mod local;
@@ -15,6 +17,7 @@ mod questions;
 mod schemas;
 mod scratch;
 mod store;
+mod subject;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -26,14 +29,16 @@ use std::time::Duration;
 use url::Url;
 
 pub use chart::Chart;
-pub use complaint::whole_words;
+pub use complaint::{Complaint, whole_words};
 pub use error::ChartError;
+pub use file_reads::FileReads;
 pub use local::chart_folders;
 pub use logins::{LOGINS_VARIABLE, LoginSources};
 pub use mirror::Mirror;
 pub use pull::{RemoteChart, Wanted};
-pub use questions::{actions, calls, is_documentation};
+pub use questions::{actions, calls};
 pub use scratch::remove_scratch;
+pub use subject::{Place, Subject, Violation};
 pub use template::{Printed, Release};
 
 use crate::source::{AllowedHosts, Cache, OnceMap};

@@ -1,6 +1,6 @@
 //! What a chart asks of its cluster, which `helm template` cannot answer.
 
-use super::{Chart, Charts, Release, whole_words};
+use super::{Chart, Charts, FileReads, Release, whole_words};
 
 /// The text between `{{` and `}}`, without comments.
 pub fn actions(template: &str) -> impl Iterator<Item = &str> {
@@ -10,13 +10,6 @@ pub fn actions(template: &str) -> impl Iterator<Item = &str> {
 
 pub fn calls(template: &str, name: &str) -> bool {
     actions(template).any(|action| !whole_words(action, name).is_empty())
-}
-
-/// A chart may read any other file, Markdown too.
-pub fn is_documentation(path: &str) -> bool {
-    let name = crate::source::paths::file_name(path).to_uppercase();
-    ["README", "CHANGELOG", "UPGRAD", "CONTRIBUTING", "LICENSE"].iter().any(|start| name.starts_with(start))
-        && !name.ends_with(".YAML")
 }
 
 impl Chart {
@@ -67,7 +60,8 @@ impl Chart {
 
     /// The texts that may shape its objects.
     pub fn templates(&self) -> impl Iterator<Item = &str> {
-        let all = self.texts().iter().filter(|(path, _)| !is_documentation(path) && !path.ends_with("NOTES.txt"));
+        let reads = FileReads::of_texts(self.texts(), []);
+        let all = self.texts().iter().filter(move |(path, _)| reads.includes(path) && !path.ends_with("NOTES.txt"));
         all.map(|(_, text)| text.as_str())
     }
 }

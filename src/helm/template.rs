@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::chart::{Chart, Steadiness, digest_of};
 use super::error::{ChartError, Result};
-use super::{Charts, archive, complaint};
+use super::{Charts, Complaint, archive};
 use crate::source::process::{self, ProcessError};
 
 const MAX_OUTPUT_MIB: u64 = 64;
@@ -140,7 +140,7 @@ impl Charts {
                 }
                 let said = said.replace(&*folder.to_string_lossy(), &chart.name);
                 let said = said.replace(&*scratch.path().to_string_lossy(), "");
-                ChartError::Refused(complaint::shown(&said, release, &chart.name))
+                ChartError::Failed(Complaint::new(&said, release, &chart.name))
             }
             other => other,
         })

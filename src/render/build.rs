@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::documents::{DropCause, Manifests, manifests_in_file, settings_in};
 use super::error::{Cause, RenderError, Result};
 use super::field_tables::{Additions, FieldTables};
 use super::fields::Word;
@@ -18,7 +19,7 @@ use super::transform::vars::Var;
 use super::{manifests, plugins, remote};
 use crate::schema::kustomize::PatchSchema;
 use crate::source::{File, paths};
-use crate::yaml::{self, Document, Node, Origin};
+use crate::yaml::{Document, Input, Node, Origin};
 
 pub const MAX_INCLUDE_DEPTH: usize = 100;
 const MAX_COMPONENTS: usize = 10_000;
@@ -160,6 +161,7 @@ impl<'r> Build<'r> {
         if folder.repository.remote.is_none() {
             self.layer.folders.push(folder.path.clone());
         }
+        self.layer.dropped_documents.extend(&kustomization.dropped_documents);
         let outer_namespace = self.inherited.helm_namespace.clone();
         if self.renderer.options.helm.is_some() && !kustomization.namespace.is_empty() {
             self.inherited.helm_namespace = kustomization.namespace.text.clone();
@@ -265,23 +267,25 @@ impl<'r> Build<'r> {
     /// The first document of a file of settings, which kustomize reads as YAML 1.1.
     pub fn read_settings(&mut self, site: &Site, written: &Word) -> Result<Option<Node>> {
         let Some(file) = self.read(site, written)? else { return Ok(None) };
-        Ok(Some(file.documents()?.first().map_or(Node::null(file.origin()), |document| document.root.as_yaml_1_1())))
+        let (settings, unread) = settings_in(&file)?;
+        self.layer.dropped_documents.extend(DropCause::NotFirst.of(&unread));
+        Ok(Some(settings))
     }
 
     pub fn resources_of(&mut self, file: &File) -> Result<Vec<Document>> {
-        let (documents, dropped) = manifests::documents_of(file)?;
+        let Manifests { documents, dropped } = manifests_in_file(file)?;
         self.layer.dropped_documents.extend(dropped);
-        let mut documents = manifests::resources_in_text(documents, file.text())?;
+        let mut documents = manifests::resources_in_text(&documents, file.text())?;
         for document in documents.iter_mut().filter(|document| document.irregular) {
             merge_repeated_annotations(&mut document.root);
         }
         Ok(documents)
     }
 
-    /// The documents in a string, such as an inline patch.
-    pub fn embedded(&self, text: &Word) -> Result<Vec<Document>> {
+    /// The YAML in a string, such as an inline patch.
+    pub fn embedded<'a>(&self, text: &'a Word) -> Input<'a> {
         let file = self.renderer.files().get(text.origin.file);
-        Ok(yaml::parse_embedded(&text.node(), file.as_ref().map_or("", |file| file.text()))?)
+        Input::embedded(text, text.origin, file.as_ref().map_or("", |file| file.text()))
     }
 
     pub fn new_resource(&self, document: Document, provenance: Option<Arc<Provenance>>) -> Resource {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::build::Build;
 use super::error::{Cause, RenderError, Result};
 use super::fields::Word;
-use super::folder::{Folder, kustomization_file};
+use super::folder::{Builder, Folder, kustomization_file};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::log::Scope;
@@ -38,8 +38,7 @@ pub enum Method {
         additions: Box<Kustomization>,
         merge: Box<dyn Merge>,
         last_steps: Vec<Box<dyn LastStep>>,
-        /// The deployer writes the folder's kustomization anew, so kustomize never sees it as it is.
-        is_rewritten: bool,
+        builder: Builder,
     },
     Manifests(PlainFiles),
     Made(Made),
@@ -207,10 +206,11 @@ impl Customized {
                     })?;
                 }
             }
-            Method::Kustomize { generated, additions, merge, last_steps, is_rewritten } => {
+            Method::Kustomize { generated, additions, merge, last_steps, builder } => {
+                build.inherited.builder = *builder;
                 let mut kustomization = match generated {
                     Some(resources) => Kustomization { resources: resources.clone(), ..Kustomization::default() },
-                    None if *is_rewritten => {
+                    None if *builder == Builder::Flux => {
                         let (file, name) = kustomization_file(self.folder.source(), &self.folder.path)?;
                         Kustomization::read_rewritten(&file, name, notes)?
                     }

@@ -26,10 +26,20 @@ pub struct Repository {
 pub struct Inherited {
     /// The default namespace of Helm charts.
     pub helm_namespace: Text,
+    pub builder: Builder,
     /// The address of a custom OpenAPI schema.
     pub schema: usize,
     /// With `buildMetadata`, the folder from which the paths in it are seen.
     pub provenance_root: Option<Text>,
+}
+
+/// The program that builds a kustomization.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Builder {
+    #[default]
+    Kustomize,
+    /// It writes the outermost kustomization anew, so kustomize never sees that as it is, and it has no Helm.
+    Flux,
 }
 
 impl Repository {

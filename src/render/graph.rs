@@ -3,12 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::build::{MAX_INCLUDE_DEPTH, too_deep};
+use super::documents::first_document;
 use super::error::{Cause, Result};
 use super::folder::kustomization_file;
 use super::inputs::{Inputs, PathSet};
 use super::plugins::file_of;
 use crate::source::{OnceMap, Source, paths};
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Document, FirstDocument, Node, Origin};
 
 /// Read leniently, so that a kustomization with a mistake in it still claims its files.
 #[derive(Default)]
@@ -140,10 +141,12 @@ impl Scan<'_> {
         {
             self.links.others.extend(found.links.into_iter().chain([found.path]));
         }
-        let Some(root) = file.documents().ok().and_then(|documents| documents.first()).map(|document| &document.root)
-        else {
+        let Ok(FirstDocument { document: Some(Document { root, .. }), unread }) = &first_document(&file) else {
             return self.guess(file.text(), file.origin());
         };
+        if let Some(lost) = unread.first() {
+            self.guess(file.text().get(lost.start as usize..).unwrap_or_default(), file.origin());
+        }
         self.links.is_component = root.text_at(&["kind"]) == "Component";
         for entry in root.entries() {
             let values =
@@ -164,7 +167,7 @@ impl Scan<'_> {
         }
     }
 
-    /// In a file that does not parse, whatever looks like an entry counts, so that its patches become no targets.
+    /// In text that is not read, whatever looks like an entry counts, so that its patches become no targets.
     fn guess(&mut self, text: &str, at: Origin) {
         for word in
             text.lines().filter_map(|line| line.split_whitespace().last()).filter(|word| word.contains(['.', '/']))

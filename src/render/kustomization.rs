@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::documents::{DropCause, DroppedDocument, settings_in};
 use super::error::{Cause, RenderError, Result};
 use super::fields::{Fields, Strictness, Word, nearest};
 use super::generate::{Chart, Generator, KeyValues};
 use super::provenance::BuildMetadata;
 use super::transform::{self, Step, Transformer, images, labels, namespace, patches, replacements, sort, vars};
 use crate::source::File;
-use crate::yaml::{Entry, Node, Origin};
+use crate::yaml::{Entry, Origin};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -49,12 +50,12 @@ pub struct Kustomization {
     pub vars: Vec<Arc<vars::Var>>,
     pub order: Option<Result<sort::Order>>,
     pub build_metadata: BuildMetadata,
+    pub dropped_documents: Vec<DroppedDocument>,
 }
 
 impl Kustomization {
     pub fn read(file: &File, file_name: &'static str) -> Result<Self> {
-        let empty = || Cause::EmptyKustomization.at(file.origin());
-        let root = file.documents()?.first().ok_or_else(empty)?.root.as_yaml_1_1();
+        let (root, unread) = settings_in(file)?;
         let fields = Fields::of(&root, "a kustomization", Strictness::Strict)?.only(FIELDS)?;
         let says_something = |name: &str| match fields.get(name) {
             Some(_) if matches!(name, "apiVersion" | "kind") => false,
@@ -62,14 +63,20 @@ impl Kustomization {
             value => value.is_some_and(|value| value.as_str() != Some("")),
         };
         if !FIELDS.split(' ').any(says_something) {
-            return Err(empty());
+            return Err(match unread.first() {
+                Some(lost) => RenderError::invalid(
+                    *lost,
+                    "kustomize reads only the first document of a kustomization, which is empty and ends before this line",
+                ),
+                None => Cause::EmptyKustomization.at(file.origin()),
+            });
         }
-        Self::of(fields, file_name)
+        Ok(Self { dropped_documents: DropCause::NotFirst.of(&unread), ..Self::of(fields, file_name)? })
     }
 
     /// As Flux reads it: it may be empty, and an unknown field is dropped. A slip for a known one is still an error.
     pub fn read_rewritten(file: &File, file_name: &'static str, notes: &mut Vec<(Origin, String)>) -> Result<Self> {
-        let root = file.documents()?.first().map_or(Node::null(file.origin()), |first| first.root.as_yaml_1_1());
+        let (root, unread) = settings_in(file)?;
         for Entry { key, value, .. } in root.entries() {
             match nearest(key, FIELDS.split(' ')) {
                 Some(known) if known.eq_ignore_ascii_case(key) => {}
@@ -87,6 +94,11 @@ impl Kustomization {
             // That is how Flux keeps kustomize from refusing it as empty.
             kustomization.build_metadata = BuildMetadata { any: true, origins: true, ..BuildMetadata::default() };
         }
+        let is_empty = kustomization.resources.is_empty()
+            && kustomization.components.is_empty()
+            && kustomization.generated.is_empty();
+        let cause = if is_empty { DropCause::AfterEmptyKustomization } else { DropCause::NotFirst };
+        kustomization.dropped_documents = cause.of(&unread);
         Ok(kustomization)
     }
 
@@ -139,6 +151,7 @@ impl Kustomization {
             vars: fields.each("vars", |var| vars::Var::read(var).map(Arc::new))?,
             order: fields.section("sortOptions")?.map(sort::Order::read).transpose()?,
             build_metadata: BuildMetadata::new(&fields.words("buildMetadata")?),
+            dropped_documents: Vec::new(),
         })
     }
 

@@ -29,8 +29,7 @@ pub struct Layer {
     pub(super) whole_kind: Option<&'static str>,
     /// Entries that name a file outside their kustomization's folder.
     pub foreign_reads: Vec<Origin>,
-    /// Documents that kustomize drops from a UTF-16 file.
-    pub dropped_documents: Vec<Origin>,
+    pub dropped_documents: Vec<super::documents::DroppedDocument>,
     /// Resources that were deleted, or left out as local configuration.
     pub retired: Vec<Arc<Resource>>,
     /// The folders of this layer and its components.

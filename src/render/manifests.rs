@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use super::error::{Cause, RenderError, Result};
 use super::fields::nearest;
 use crate::schema;
-use crate::source::File;
-use crate::yaml::{Document, Kind, Node, Origin, Scalar, Style, to_json};
+use crate::yaml::{Document, Kind, Node, Scalar, Style, to_json};
 
 /// Groups of configuration files that look like resources but never reach a cluster.
 const TOOL_GROUPS: [&str; 7] =
@@ -40,27 +39,6 @@ pub fn is_near_manifest(document: &Node) -> bool {
         _ => has_metadata || schema::is_cluster_scoped(group, kind).is_some(),
     };
     is_near && api_version != "builtin" && !TOOL_GROUPS.contains(&group) && !is_manifest(document)
-}
-
-/// The documents that kustomize reads from a file, and the places of those that it silently drops.
-pub fn documents_of(file: &File) -> Result<(&[Document], Vec<Origin>)> {
-    let documents = file.documents()?;
-    if file.is_utf16() || !file.text().contains('\n') {
-        // It looks for a line feed and `---` among the undecoded bytes, finds none, and decodes one document.
-        let (first, rest) = documents.split_at(documents.len().min(1));
-        return Ok((first, rest.iter().map(|document| document.root.origin).collect()));
-    }
-    let text = file.text();
-    for at in memchr::memmem::find_iter(text.as_bytes(), "\n---") {
-        let rest = text[at + 4..].split_once('\n').map_or("", |(rest, _)| rest.trim());
-        if !rest.is_empty() && !rest.starts_with('#') {
-            return Err(RenderError::invalid(
-                Origin::new(file.id, at + 1..at + 4),
-                "kustomize allows only a comment after `---`",
-            ));
-        }
-    }
-    Ok((documents, Vec::new()))
 }
 
 fn check_identity(node: &Node) -> Result<()> {

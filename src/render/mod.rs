@@ -2,6 +2,7 @@
 
 mod build;
 mod customized;
+mod documents;
 mod error;
 mod field_spec;
 mod field_tables;
@@ -31,10 +32,11 @@ mod transform;
 mod unread;
 
 pub use customized::{Customized, LastStep, Made, Merge, Method, PlainFiles};
+pub use documents::{DropCause, first_document};
 pub use error::{Cause, RenderError, Result};
 pub use field_spec::FieldSpec;
 pub use fields::{Fields, Strictness, Word, nearest};
-pub use folder::{Folder, Repository, has_kustomization};
+pub use folder::{Builder, Folder, Repository, has_kustomization};
 pub use inputs::{Inputs, PathSet};
 pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
 pub use label_selector::LabelSelector;
@@ -46,7 +48,7 @@ pub use recipe::Recipe;
 #[cfg(fuzzing)]
 pub use release::named_in;
 pub use release::{
-    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, RANDOM, Release, Setting, Values, ValuesFile,
+    CRD_MARK, ChartSource, ENABLE_HELM, Inflation, RANDOM, Reach, Release, Setting, UnreadValues, Values, ValuesFile,
     overlay as overlay_values,
 };
 pub use renderer::{Object, Options, Rendered, Renderer};

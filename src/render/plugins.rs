@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::build::{Build, Site};
+use super::documents::manifests_in;
 use super::error::{Cause, RenderError, Result};
 use super::field_spec::FieldSpec;
 use super::fields::{Fields, Strictness, Word};
@@ -103,8 +104,12 @@ fn configurations(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Resul
     let mut gathered = build.nested();
     let mut paths = Vec::new();
     let result = entries.iter().try_for_each(|entry| {
-        match build.embedded(entry).and_then(|documents| manifests::resources_in(&documents)) {
-            Ok(documents) => gathered.add_documents(site, documents, &Word::new(site.file_name, entry.origin)),
+        let inline = manifests_in(&build.embedded(entry));
+        match inline.and_then(|inline| Ok((manifests::resources_in(&inline.documents)?, inline.dropped))) {
+            Ok((documents, dropped)) => {
+                gathered.layer.dropped_documents.extend(dropped);
+                gathered.add_documents(site, documents, &Word::new(site.file_name, entry.origin))
+            }
             Err(error) if entry.contains('\n') => Err(error),
             Err(_) => {
                 paths.push(entry.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::helm::{actions, is_documentation};
+use crate::helm::{FileReads, actions};
 use crate::render::{Inflation, nearest};
 use crate::yaml::{self, Node, Origin, Path, Step};
 
@@ -24,17 +24,19 @@ fn document(text: &str) -> Option<Node> {
 impl Reads {
     pub fn of(inflation: &Inflation) -> Self {
         let mut reads = Self::default();
-        reads.add_chart(inflation.chart.texts(), "", &[]);
         // `tpl` runs values as templates.
-        inflation.values.walk(&mut |node| reads.add_template(node.text(), &[]));
+        let mut values = Vec::new();
+        inflation.values.walk(&mut |node| values.push(node.text()));
+        values.iter().for_each(|text| reads.add_template(text, &[]));
+        reads.add_chart(inflation.chart.texts(), &FileReads::of_texts(inflation.chart.texts(), values), "", &[]);
         reads
     }
 
     /// The chart whose paths start with `folder`, and whose values are those at `scope`.
-    fn add_chart(&mut self, texts: &[(String, String)], folder: &str, scope: &[String]) {
+    fn add_chart(&mut self, texts: &[(String, String)], files: &FileReads, folder: &str, scope: &[String]) {
         let own = || texts.iter().filter_map(|(path, text)| Some((path.strip_prefix(folder)?, text)));
         let mut dependencies = Vec::new();
-        for (path, text) in own().filter(|(path, _)| !path.starts_with("charts/") && !is_documentation(path)) {
+        for (path, text) in own().filter(|(path, _)| !path.starts_with("charts/") && files.includes(path)) {
             self.add_template(text, scope);
             if let Some(listed) = matches!(path, "Chart.yaml" | "requirements.yaml").then(|| document(text)).flatten() {
                 dependencies.extend(listed.get("dependencies").map_or(&[][..], Node::items).iter().cloned());
@@ -51,7 +53,7 @@ impl Reads {
             let uses = dependencies.iter().filter(|dependency| dependency.text_at(&["name"]) == name);
             let aliases = uses.clone().filter_map(|dependency| Some(dependency.get("alias")?.text()));
             for key in aliases.chain([name]) {
-                self.add_chart(texts, &folder, &[scope, &[key.to_owned()]].concat());
+                self.add_chart(texts, files, &folder, &[scope, &[key.to_owned()]].concat());
                 if uses.clone().any(|dependency| dependency.get("import-values").is_some()) {
                     self.add(scope, key, true);
                 }

@@ -1,5 +1,7 @@
 //! Builds trees from the parser's events: expands aliases and merge keys, and enforces the limits.
 
+use std::ops::Range;
+
 use base64::Engine;
 use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +12,12 @@ use super::{Entry, Kind, Node, Origin, Scalar, Style, Text, Value};
 
 /// What a node counts for, beside its text, when aliases are weighed.
 const NODE_WEIGHT: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    AllDocuments,
+    FirstDocument,
+}
 
 struct Open {
     is_map: bool,
@@ -64,20 +72,54 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         }
     }
 
-    /// An error comes with its offset in `text`.
-    pub fn run(mut self, text: &str) -> Result<Vec<Document>, (ParseError, usize)> {
+    /// Gives the offset in `text` at which it stopped, also with an error.
+    pub fn run(mut self, text: &str, extent: Extent) -> Result<(Vec<Document>, usize), (ParseError, usize)> {
         let mut parser = Parser::new_from_str_with_options(text, parser_options());
+        let mut read_until = 0;
         while let Some(next) = parser.next_event() {
             let (event, span) = next.map_err(|error| {
                 let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
                 (ParseError { at: (self.locate)(offset, offset), problem: syntax_problem(&error.info()) }, offset)
             })?;
+            if extent == Extent::FirstDocument && matches!(event, Event::DocumentEnd { .. }) {
+                return Ok((self.documents, read_until));
+            }
             let at = self.origin(&span);
             let range = span.byte_range().unwrap_or(0..0);
+            if self.is_missing_key(&event, text, &range) {
+                return Err((ParseError { at, problem: ParseErrorKind::MissingKey }, range.start));
+            }
+            if let Some(tab) = self.leading_tab(text, read_until..range.start) {
+                return Err((ParseError { at: (self.locate)(tab, tab), problem: ParseErrorKind::LeadingTab }, tab));
+            }
+            read_until = read_until.max(range.end);
             self.accept(event, at, text.get(range).unwrap_or_default())
                 .map_err(|problem| (ParseError { at, problem }, 0))?;
         }
-        Ok(self.documents)
+        Ok((self.documents, text.len()))
+    }
+
+    /// Between the parts of a block, the offset of a tab that Go's parsers refuse.
+    fn leading_tab(&self, text: &str, gap: Range<usize>) -> Option<usize> {
+        if self.open.last()?.is_flow { None } else { leading_tab(text, gap) }
+    }
+
+    /// YAML 1.2 reads `: a` as an entry with an empty key. Go's parsers want a `?` before that.
+    fn is_missing_key(&self, event: &Event<'_>, text: &str, range: &Range<usize>) -> bool {
+        let Event::Scalar { value, style: ScalarStyle::Plain { .. }, anchor_id: 0, tag: None, .. } = event else {
+            return false;
+        };
+        let awaits_key = self.open.last().is_some_and(|open| open.is_map && open.key.is_none());
+        let is_omitted = value.is_empty() || value == "~" && text.get(range.clone()) != Some("~");
+        if !awaits_key || !is_omitted || !text.get(range.start..).is_some_and(|rest| rest.starts_with(':')) {
+            return false;
+        }
+        let mut lines_before = text[..range.start].lines().rev().map(|line| line.split('#').next().unwrap_or(line));
+        !lines_before.find(|line| !line.trim().is_empty()).is_some_and(|line| {
+            line.trim_end()
+                .strip_suffix('?')
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with([' ', '{', '[', ',']))
+        })
     }
 
     fn origin(&self, span: &Span) -> Origin {
@@ -223,6 +265,16 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
     }
 }
 
+/// Go's parsers refuse a tab at the start of a line, even if nothing follows it. One of them lets it pass between two
+/// comments. `gap` holds no values.
+pub(super) fn leading_tab(text: &str, gap: Range<usize>) -> Option<usize> {
+    let between = text.get(gap.clone())?;
+    let starts_line = |at: usize| gap.start + at == 0 || text[..gap.start + at].ends_with('\n');
+    let comments = between.find('#').unwrap_or(0)..between.rfind('#').unwrap_or(0);
+    let mut tabs = between.match_indices('\t').map(|(at, _)| at);
+    Some(gap.start + tabs.find(|at| starts_line(*at) && !comments.contains(at))?)
+}
+
 /// The parser looks ahead, and so can meet its own limit on nesting before ours.
 fn syntax_problem(message: &str) -> ParseErrorKind {
     if message.contains("recursion limit") {
@@ -304,7 +356,7 @@ fn merge_into(entries: &mut Vec<Entry>, merges: &[Node]) -> Result<(), ParseErro
 }
 
 impl<F: Fn(usize, usize) -> Origin> shortcut::Sink for Builder<F> {
-    fn open(&mut self, is_map: bool, span: std::ops::Range<usize>) -> Option<()> {
+    fn open(&mut self, is_map: bool, span: Range<usize>) -> Option<()> {
         self.start(is_map, false, 0, (self.locate)(span.start, span.end)).ok()
     }
 
@@ -312,7 +364,7 @@ impl<F: Fn(usize, usize) -> Origin> shortcut::Sink for Builder<F> {
         self.end().ok()
     }
 
-    fn scalar(&mut self, text: &str, style: Style, span: std::ops::Range<usize>) -> Option<()> {
+    fn scalar(&mut self, text: &str, style: Style, span: Range<usize>) -> Option<()> {
         self.add_scalar(untagged(text, style), false, 0, (self.locate)(span.start, span.end)).ok()
     }
 }

@@ -1,11 +1,11 @@
 //! Reads YAML text into documents.
 
-use super::builder::Builder;
+use super::builder::{Builder, Extent};
 use super::leniency::Repaired;
-use super::{FileId, Node, Origin, shortcut};
+use super::{FileId, Input, Node, Origin, shortcut};
 
 pub const MAX_NESTING: usize = 200;
-pub(super) const MAX_ALIAS_MIB: usize = 32;
+pub const MAX_ALIAS_MIB: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -38,6 +38,10 @@ pub enum ParseErrorKind {
     Encoding,
     #[error("a key must be a scalar (is this an unquoted {{{{ template }}}}?)")]
     ComplexKey,
+    #[error("invalid YAML: no key stands before this `:`")]
+    MissingKey,
+    #[error("invalid YAML: a line must not start with a tab")]
+    LeadingTab,
     #[error("`<<` merges a map or a list of maps")]
     BadMerge,
     #[error("an alias refers to a value that contains it, or that is in another document")]
@@ -54,6 +58,14 @@ impl ParseError {
     pub fn encoding(at: Origin) -> Self {
         Self { at, problem: ParseErrorKind::Encoding }
     }
+
+    pub fn is_about_encoding(&self) -> bool {
+        matches!(self.problem, ParseErrorKind::Encoding)
+    }
+
+    pub fn is_about_a_limit(&self) -> bool {
+        matches!(self.problem, ParseErrorKind::TooDeep | ParseErrorKind::TooManyAliases)
+    }
 }
 
 /// Every document of `text` that is not empty.
@@ -61,36 +73,14 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Document>, ParseError> {
     read(text, &|start, end| Origin::new(file, start..end))
 }
 
-/// Parses YAML held in a string, such as an inline patch. `outer` is the text of the file that holds the
-/// string, and origins point into it: exactly where the string's lines stand there as they are.
+/// Parses YAML held in a string of the file whose text is `outer`.
 pub fn parse_embedded(holder: &Node, outer: &str) -> Result<Vec<Document>, ParseError> {
-    let (text, whole) = (holder.text(), holder.origin);
-    let mut cursor = whole.start as usize;
-    let mut offset = 0;
-    let mut lines: Vec<(usize, Option<usize>, usize)> = Vec::new();
-    for line in text.split_inclusive('\n') {
-        let content = line.trim();
-        if !content.is_empty() {
-            let found = outer.get(cursor..whole.end as usize).and_then(|rest| rest.find(content)).map(|at| cursor + at);
-            lines.push((offset + line.len() - line.trim_start().len(), found, content.len()));
-            // One miss ends the search, which keeps it linear.
-            cursor = found.map_or(usize::MAX, |at| at + content.len());
-        }
-        offset += line.len();
-    }
-    let place = |offset: usize| {
-        let (start, found, length) = *lines.get(lines.partition_point(|line| line.0 <= offset).saturating_sub(1))?;
-        Some(found? + offset.saturating_sub(start).min(length))
-    };
-    read(text, &|start, end| match place(start) {
-        Some(start) => Origin::new(whole.file, start..place(end).unwrap_or(start)),
-        // Distinct origins keep values apart in the write log, even where their line is a guess.
-        None => Origin { start: (whole.start + start as u32).min(whole.end), ..whole },
-    })
+    let input = Input::embedded(holder.text(), holder.origin, outer);
+    read(input.text, &|start, end| input.origin(start, end))
 }
 
 /// Each document takes the shortcut if it can. Any fault is left to the general parser, on the whole text.
-fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
+pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
     let mut documents = Vec::new();
     for part in shortcut::documents(text) {
         let locate_in_part = |start, end| locate(part.start + start, part.start + end);
@@ -100,12 +90,12 @@ fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Docu
         let stands_alone = |part: &&str| {
             part.len() < text.len() && !part.starts_with('%') && !part.contains("\n%") && !has_alias(part)
         };
-        let alone = || read_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok();
+        let alone = || read_all_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok();
         // Where a block scalar at the root ends depends on what follows it.
         let has_no_text = |found: &Vec<Document>| found.iter().all(|document| document.root.as_str().is_none());
         match quickly.or_else(|| alone().filter(has_no_text)) {
             Some(found) => documents.extend(found),
-            None => return read_generally(text, locate),
+            None => return read_all_generally(text, locate),
         }
     }
     Ok(documents)
@@ -120,16 +110,25 @@ fn has_alias(text: &str) -> bool {
 #[cfg(any(test, fuzzing))]
 pub fn shortcut_agrees(text: &str) -> bool {
     let locate = |start, end| Origin::new(FileId(0), start..end);
-    format!("{:?}", read(text, &locate)) == format!("{:?}", read_generally(text, &locate))
+    format!("{:?}", read(text, &locate)) == format!("{:?}", read_all_generally(text, &locate))
 }
 
-/// Where the parser is stricter than kustomize's, the text is respelt and read again.
-fn read_generally(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
+fn read_all_generally(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
+    read_generally(text, locate, Extent::AllDocuments).map(|(documents, _)| documents)
+}
+
+/// Also gives the offset at which it stopped. Where the parser is stricter than kustomize's, the text is respelt and
+/// read again.
+pub(super) fn read_generally(
+    text: &str,
+    locate: &impl Fn(usize, usize) -> Origin,
+    extent: Extent,
+) -> Result<(Vec<Document>, usize), ParseError> {
     let mut repaired = Repaired::new(text);
     loop {
         let builder = Builder::new(|start, end| locate(repaired.original(start), repaired.original(end)));
-        match builder.run(repaired.text()) {
-            Ok(documents) => return Ok(documents),
+        match builder.run(repaired.text(), extent) {
+            Ok((documents, end)) => return Ok((documents, repaired.original(end))),
             Err((ParseError { problem: ParseErrorKind::Syntax(message), .. }, offset))
                 if repaired.mend(&message, offset) => {}
             Err((error, _)) => return Err(error),
@@ -215,6 +214,34 @@ mod tests {
         runner
             .run(&texts, |text| if shortcut_agrees(&text) { Ok(()) } else { Err(TestCaseError::fail(text)) })
             .unwrap();
+    }
+
+    #[test]
+    fn a_colon_needs_a_key() {
+        for text in ["a: 1\n:\n", ": a\n", "a:\n  - : b\n", "{: a}", "a: 1 # why?\n: 2\n"] {
+            assert!(matches!(parse(text, FileId(0)).unwrap_err().problem, ParseErrorKind::MissingKey), "{text}");
+        }
+        for text in ["?\n: a\n", "'': a", "~: a", "a: :b"] {
+            assert_eq!(node(text).entries().len(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_tab_may_start_a_line_only_in_flow_style_or_in_quotes() {
+        for text in ["a: 1\n\t\nb: 2\n", "a:\n\t# c\n  b: 2\n", "a: '1'\n\t\n"] {
+            assert!(matches!(parse(text, FileId(0)).unwrap_err().problem, ParseErrorKind::LeadingTab), "{text}");
+        }
+        for text in ["{\n\t\n\t\"a\": 1\n}\n", "a: [\n\t\n  1]\n", "a: 'b\n\t\n  c'\n", "a: |\n  b\n  \t\n"] {
+            assert_eq!(node(text).entries().len(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_line_with_a_variable_keeps_its_place_once_it_is_filled_in() {
+        let text = "patch: |\n  host: ${domain}\n  replicas: 25\n";
+        let filled = Node::string("host: a.example\nreplicas: 25\n", node(text).get("patch").unwrap().origin);
+        let inner = parse_embedded(&filled, text).unwrap().remove(0).root;
+        assert_eq!(["host", "replicas"].map(|key| source(text, inner.get(key).unwrap())), ["${domain}", "25"]);
     }
 
     #[test]

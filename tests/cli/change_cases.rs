@@ -16,3 +16,8 @@ fn mistakes() {
 fn argo_cd() {
     run_group("argo");
 }
+
+#[test]
+fn defaults() {
+    run_group("defaults");
+}

@@ -36,6 +36,24 @@ fn a_release_whose_inputs_are_the_same_is_not_listed() {
 }
 
 #[test]
+fn a_file_of_a_chart_counts_if_helm_can_read_it() {
+    for (template, values, expected) in [
+        ("", "", &[][..]),
+        (r#"{{ .Files.Get "files/upgrade.sh" }}"#, "", &["charts/web/files/upgrade.sh"]),
+        ("", r#"values: {note: '{{ .Files.Get "README.md" }}'}"#, &["charts/web/README.md"]),
+        (r#"{{ include "library.all" . }}"#, "", &["charts/web/README.md", "charts/web/files/upgrade.sh"]),
+    ] {
+        let repo = with_local_chart(values);
+        repo.write("charts/web/templates/more.yaml", template).commit();
+        for file in ["charts/web/README.md", "charts/web/files/upgrade.sh"] {
+            let unchecked = lines(&repo.write(file, "new").check(STRICT), "unchecked", &["path"]);
+            assert_eq!(unchecked == [file], expected.contains(&file), "{file}: {template}{values}");
+            repo.commit();
+        }
+    }
+}
+
+#[test]
 fn a_broken_or_removed_release_is_only_not_checked() {
     let repo = with_local_chart("");
     repo.commit().edit(RELEASE, "charts/web", "charts/gone");

@@ -80,6 +80,40 @@ fn what_kustomize_drops_from_a_utf16_file_is_reported() {
 }
 
 #[test]
+fn text_after_the_end_of_a_document_is_reported() {
+    let manifests = format!("{}...\n{}", config_map("a"), config_map("b"));
+    let operation = "- {op: add, path: /metadata/labels, value: {lost: x}}";
+    for (kustomization, file, lost, status) in [
+        ("resources: [a.yaml]\n---\nnamePrefix: lost-", "", "app/kustomization.yaml:3", 0),
+        ("  resources: [a.yaml]\nnamePrefix: lost-", "", "app/kustomization.yaml:2", 0),
+        (
+            "resources: [a.yaml]\npatches: [{path: b.yaml, target: {name: a}}]",
+            &format!("---\n---\n{operation}"),
+            "app/b.yaml:3",
+            0,
+        ),
+        ("resources: [a.yaml]\nconfigurations: [b.yaml]", "---\n# none\n---\nnamePrefix: [", "app/b.yaml:4", 0),
+        ("resources: [b.yaml]", &manifests, &format!("app/b.yaml:{}", config_map("a").lines().count() + 2), 1),
+    ] {
+        let repo = Repo::new("");
+        repo.write("app/kustomization.yaml", kustomization)
+            .write("app/a.yaml", config_map("a"))
+            .write("app/b.yaml", file);
+        let outcome = repo.check("app");
+        assert_eq!((outcome.findings(), outcome.status), (vec![format!("dropped-documents {lost}")], status));
+        let built = repo.run("build app").stdout;
+        assert!(built.contains("name: a") && !built.contains("lost") && !built.contains("name: b"), "{built}");
+    }
+}
+
+#[test]
+fn a_kustomization_behind_an_empty_document_is_refused_at_its_line() {
+    let repo = conflict();
+    repo.write("prod/kustomization.yaml", "---\n# a comment\n---\nresources: [../base]\n");
+    assert_eq!(repo.check("prod").findings(), ["render-error prod/kustomization.yaml:4"]);
+}
+
+#[test]
 fn another_encoding_is_refused_at_its_line() {
     let repo = conflict();
     repo.write("prod/1.yaml", b"apiVersion: apps/v1\n# gr\xf6\xdfe\nkind: Deployment\n");

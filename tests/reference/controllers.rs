@@ -11,7 +11,7 @@ use crate::generate::{Dice, deployers};
 use crate::support::{Outcome, Repo, cases, text};
 
 /// `flux build` writes to the folder, so it gets a copy.
-fn built_by_flux(repo: &Repo) -> Built {
+pub fn built_by_flux(repo: &Repo) -> Built {
     let copy = Repo::copy_of(repo.root());
     let object = documents(&copy.read("cluster/shop.yaml")).remove(0);
     let arguments = "build kustomization shop --kustomization-file cluster/shop.yaml --dry-run --path";

@@ -214,6 +214,29 @@ fn flux_rewrites_the_kustomization_at_its_path() {
 }
 
 #[test]
+fn flux_cannot_inflate_a_chart_in_a_base_that_kustomize_can() {
+    let files = "=== apps/web/kustomization.yaml\nresources: [../base]\n=== apps/own/kustomization.yaml\nresources: [../base]\n\
+        === apps/base/kustomization.yaml\nhelmCharts: [{name: web}]";
+    let outcome = Repo::new(&(local_flux("path: apps/web") + files)).check("");
+    assert_eq!(outcome.targets(), ["apps/own skipped", "apps/web failed", "cluster rendered"]);
+}
+
+#[test]
+fn an_inline_patch_keeps_its_lines_when_a_parent_fills_in_a_variable() {
+    let patch = "path: apps/web\npatches:\n- patch: |\n    kind: Deployment\n    host: ${domain}\n    spec: a: b";
+    let secret = "=== cluster/secret.yaml\napiVersion: v1\nkind: Secret\n\
+        metadata: {name: site, namespace: flux-system}\nstringData: {domain: otter.example}\n";
+    for (variables, line) in
+        [("substitute: {domain: a.example}", 11), ("substituteFrom: [{kind: Secret, name: site}]", 8)]
+    {
+        let parent = local_flux(&format!("path: cluster\npostBuild: {{{variables}}}")).replace("web", "self");
+        let outcome = Repo::new(&(local_flux(patch) + &parent + secret + APP)).check("");
+        assert_eq!(outcome.findings(), [format!("render-error cluster/web.yaml:{line}")]);
+        assert!(!outcome.stdout.contains("otter"));
+    }
+}
+
+#[test]
 fn the_nearest_sourceignore_decides() {
     let repo = Repo::new(&local_flux("path: apps/web"));
     for name in ["a", "b", "c"] {

@@ -27,6 +27,7 @@ mod remote;
 mod schemas;
 mod server;
 mod skipped;
+mod stray_lines;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;

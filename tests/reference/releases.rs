@@ -2,6 +2,7 @@
 
 mod charts;
 mod pulled;
+mod unknowns;
 mod values;
 
 use crate::change_case::run_group;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::gitops::deployer::components;
 use crate::render::{
-    Fields, Folder, Image, Kustomization, Merge, Method, PatchEntry, RenderError, ReplicaCount, Result, Stamp, Word,
-    split_image,
+    Builder, Fields, Folder, Image, Kustomization, Merge, Method, PatchEntry, RenderError, ReplicaCount, Result, Stamp,
+    Word, split_image,
 };
 use crate::yaml::Text;
 
@@ -45,7 +45,7 @@ pub(super) fn method(fields: Fields<'_>, folder: &Folder) -> Result<Method> {
         additions: Box::new(additions),
         merge: Box::new(edits),
         last_steps: Vec::new(),
-        is_rewritten: false,
+        builder: Builder::Kustomize,
     })
 }
 

@@ -8,8 +8,8 @@ use super::scan::Scan;
 use super::substitute::Substitution;
 use crate::gitops::deployer::{Rendering, SourceDoubt, Tree, components, place_of};
 use crate::render::{
-    BuildMetadata, Cause, Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization, LastStep,
-    Merge, Method, PatchEntry, RenderError, Result, Stamp, Strictness, Word,
+    BuildMetadata, Builder, Cause, Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization,
+    LastStep, Merge, Method, PatchEntry, RenderError, Result, Stamp, Strictness, Word,
 };
 use crate::source::paths;
 use crate::yaml::Node;
@@ -116,7 +116,7 @@ fn method(
         last_steps.push(Box::new(Stamp::read_plugin(metadata, field, only_metadata)?));
     }
     let merge = Box::new(Edits { merges_images: tree.controller.merges_images() });
-    Ok(Method::Kustomize { generated, additions: Box::new(additions), merge, last_steps, is_rewritten: true })
+    Ok(Method::Kustomize { generated, additions: Box::new(additions), merge, last_steps, builder: Builder::Flux })
 }
 
 fn is_remote(entry: &str) -> bool {

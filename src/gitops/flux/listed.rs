@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::artifact::Artifact;
-use crate::render::{Cause, Folder, KUSTOMIZATION_FILES, LastStep, Resources, Result, Scope, Word};
+use crate::render::{Cause, Folder, KUSTOMIZATION_FILES, LastStep, Resources, Result, Scope, Word, first_document};
 use crate::source::paths;
 use crate::yaml::Origin;
 
@@ -50,7 +50,7 @@ impl ListedFiles {
     /// Where a kustomization names a file.
     fn entry_for(&self, path: &str, kustomization: &str) -> Option<Origin> {
         let (file, mut found) = (self.folder.source().read(kustomization).ok()?, None);
-        file.documents().ok()?.first()?.root.walk(&mut |node| {
+        first_document(&file).ok()?.document?.root.walk(&mut |node| {
             // A generator's entry may be `key=path`.
             let written = node.text().rsplit('=').next().unwrap_or_default();
             if paths::join(paths::parent(kustomization), written).is_some_and(|named| named == path) {

@@ -46,7 +46,7 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     if spec.get("path").is_none() && spec.entries().iter().any(|entry| strsim::osa_distance(&entry.key, "path") == 1) {
         return None;
     }
-    let path = Word::new(spec.text_at(&["path"]), spec.get("path").unwrap_or(spec).origin);
+    let path = Word::new(within_artifact(spec.text_at(&["path"])), spec.get("path").unwrap_or(spec).origin);
     let tree = sources.flux_source(object, spec.get("sourceRef")?, &path)?;
     let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);
     let mut applying = Applying::read(object);
@@ -54,6 +54,14 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     applying.pinned_to.clone_from(&tree.pinned_to);
     let delivery = Delivery::Flux(Arc::new(applying));
     Some(Deployer::new(object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS)).rendered_with(rendering))
+}
+
+/// Flux stops `..` at the root of a source, so `../apps` is `apps`.
+pub(super) fn within_artifact(path: &str) -> String {
+    if paths::join("", path).is_some() {
+        return path.to_owned();
+    }
+    path.split('/').fold(String::new(), |folder, name| paths::join(&folder, name).unwrap_or_default())
 }
 
 /// The cluster of `kubeConfig`, known by the Secret or ConfigMap that describes it.
@@ -68,5 +76,5 @@ pub fn synced_path(object: &Node) -> Option<String> {
     if !is_kind(object, "fluxcd.controlplane.io", "FluxInstance") {
         return None;
     }
-    paths::join("", object.at(&["spec", "sync", "path"])?.text())
+    paths::join("", &within_artifact(object.at(&["spec", "sync", "path"])?.text()))
 }

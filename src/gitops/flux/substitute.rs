@@ -32,6 +32,7 @@ struct Found {
 struct Expanded {
     text: String,
     origin: Origin,
+    holds_secret: bool,
     /// Those of the variables that went into it.
     values: Vec<Node>,
     /// The variables that it needs, and that are sure to be unset.
@@ -71,7 +72,13 @@ impl Substitution {
 
     fn collect(&self, node: &Node, is_strict: bool, route: &mut Route, found: &mut Found) -> Result<()> {
         if let Some(text) = node.as_str().filter(|text| text.contains('$')) {
-            let Expanded { text: new, origin, values, undefined } = self.expand(text, node.origin, is_strict, false)?;
+            let Expanded { text: new, mut origin, holds_secret, values, undefined } =
+                self.expand(text, node.origin, is_strict, false)?;
+            // A patch or a file in a string is read line by line later, and its faults lie where it is written.
+            let is_patch = matches!(route.last(), Some(Hop::Key(key)) if key == "patch");
+            if !holds_secret && (is_patch || text.trim_end().contains('\n')) {
+                origin = node.origin;
+            }
             for name in undefined {
                 let nearest = nearest(&name, self.variables.known.keys().map(Text::as_str)).map(Text::from);
                 found.undefined.push(UndefinedVariable { name, at: node.origin, nearest });
@@ -134,7 +141,7 @@ impl Substitution {
             is_undefined && self.refuses_undefined
         };
         match envsubst::expand(text, &mut lookup, &is_refused) {
-            Ok(text) => Ok(Expanded { text, origin, values, undefined: undefined.take() }),
+            Ok(text) => Ok(Expanded { text, origin, holds_secret, values, undefined: undefined.take() }),
             Err(Fault { problem: problem @ Problem::TooLarge, .. }) => {
                 Err(Cause::Limit { name: "substitution", detail: problem.to_string() }.at(at))
             }
@@ -144,9 +151,13 @@ impl Substitution {
                 let cause = Cause::Substitution(format!("{place}: {problem}"));
                 Err(cause.at(at).or_at(self.origin).see(self.origin, "this has Flux substitute variables"))
             }
-            Err(_) => {
-                Ok(Expanded { text: text.to_owned(), origin: at, values: Vec::new(), undefined: BTreeSet::new() })
-            }
+            Err(_) => Ok(Expanded {
+                text: text.to_owned(),
+                origin: at,
+                holds_secret: false,
+                values: Vec::new(),
+                undefined: BTreeSet::new(),
+            }),
         }
     }
 

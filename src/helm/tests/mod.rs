@@ -45,7 +45,7 @@ fn allowing(host: &str) -> HelmOptions {
 }
 
 fn verdict(error: ChartError) -> String {
-    let kind = if matches!(error, ChartError::Refused(_)) { "refused" } else { "unavailable" };
+    let kind = if matches!(error, ChartError::Refused(_) | ChartError::Failed(_)) { "refused" } else { "unavailable" };
     assert!(!error.to_string().contains("hunter2"), "{error}");
     format!("{kind}: {error}")
 }

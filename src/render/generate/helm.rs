@@ -8,6 +8,7 @@ use crate::patch;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
+use crate::render::folder::Builder;
 use crate::render::release::{self, Inflation};
 use crate::render::resource::Resource;
 use crate::schema::kustomize::PatchSchema;
@@ -99,6 +100,13 @@ impl Chart {
     }
 
     pub fn inflate(&self, build: &mut Build<'_>, site: &Site) -> Result<Vec<Resource>> {
+        if build.inherited.builder == Builder::Flux {
+            let problem = format!(
+                "Flux builds without Helm, so it cannot inflate the chart {}; use a HelmRelease",
+                self.name.text
+            );
+            return Err(RenderError::invalid(self.origin, problem));
+        }
         let renderer = build.renderer;
         let Some(charts) = &renderer.options.helm else {
             build.skip(self.origin, format!("the chart {} needs Helm", self.name.text), "pass --enable-helm");

@@ -1,8 +1,10 @@
 //! A Helm release: a chart, its values, and what its controller does to the output.
 
+mod attempt;
 mod inflation;
 mod output;
 mod random;
+mod unknowns;
 mod values;
 
 use std::sync::Arc;
@@ -16,15 +18,18 @@ use super::kustomization::Kustomization;
 use super::log::{Scope, Skip};
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
-use crate::helm::{self, Chart, ChartError, Charts, RemoteChart};
+use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart};
 use crate::schema;
+use crate::source::paths;
 use crate::text::{Markup, list};
 use crate::yaml::{Node, Origin};
 
+use attempt::{Attempt, FILLED_IN_LATER, Outcome};
 pub use inflation::Inflation;
 pub use output::CRD_MARK;
 pub(super) use output::documents_of;
 pub use random::RANDOM;
+pub use unknowns::{Reach, UnreadValues};
 #[cfg(fuzzing)]
 pub use values::named_in;
 pub use values::{Setting, Values, ValuesFile, overlay};
@@ -61,8 +66,8 @@ pub struct Release {
     pub unknown_values: Vec<String>,
     /// What stands for the values that are encrypted.
     pub ciphertexts: Vec<Node>,
-    /// Some of its values may differ in the cluster, and why.
-    pub doubt: Option<String>,
+    /// What may make its values differ in the cluster.
+    pub unread_values: Vec<UnreadValues>,
     /// Present if Helm itself installs it, and so keeps the chart's `crds/` apart from the rest: where it keeps its records.
     pub storage_namespace: Option<Word>,
     /// Its deployer packages the chart again only when its version or this changes.
@@ -86,7 +91,7 @@ impl Release {
             last_steps: Vec::new(),
             unknown_values: Vec::new(),
             ciphertexts: Vec::new(),
-            doubt: None,
+            unread_values: Vec::new(),
             storage_namespace: None,
             packaging: None,
             stale_version: None,
@@ -100,6 +105,29 @@ impl Release {
         let mut paths = helm::chart_folders(folder.source(), &folder.path);
         paths.extend(self.defaults.iter().filter_map(|file| folder.source().join("", &file.path).ok()));
         paths.iter().map(|path| folder.source().original(path)).collect()
+    }
+
+    /// Whether any of these files of the repository may matter. Only one in the chart that helm cannot read does not.
+    pub fn may_read_any(&self, files: &[&str]) -> bool {
+        if files.is_empty() {
+            return false;
+        }
+        let ChartSource::Local(folder) = &self.chart else { return true };
+        let source = folder.source();
+        let folders = helm::chart_folders(source, &folder.path);
+        let values: Vec<Node> = self.values.iter().map(Values::content).collect();
+        let mut texts: Vec<&str> = self.settings.iter().map(|setting| &*setting.value).collect();
+        values.iter().for_each(|tree| tree.walk(&mut |node| texts.push(node.text())));
+        let defaults: Vec<_> = self.defaults.iter().filter_map(|file| source.join("", &file.path).ok()).collect();
+        let default_files: Vec<_> = defaults.iter().filter_map(|path| source.read(path).ok()).collect();
+        texts.extend(default_files.iter().map(|file| file.text()));
+        let reads = FileReads::of_folders(source, &folders, texts);
+        files.iter().any(|file| {
+            let mut holders = folders.iter().filter(|folder| paths::is_within(file, folder)).peekable();
+            holders.peek().is_none()
+                || holders.any(|folder| file == folder || reads.includes(&paths::relative(file, folder)))
+                || defaults.iter().any(|path| path == file)
+        })
     }
 
     /// Equal for two releases that give helm the same, apart from a local chart's files.
@@ -158,25 +186,26 @@ impl Release {
             let keys = Vec::from_iter(path.split('.'));
             release.api_versions.extend(values.at(&keys).or(defaults.at(&keys)).map(|api| api.text().to_owned()));
         }
-        let doubt = self.doubt.clone().or_else(|| awaited_value(&values));
-        let printed = match charts.template(&chart, &release, !renderer.options.is_verbatim) {
-            Ok(printed) => printed,
-            Err(ChartError::Refused(reason)) => {
-                let Some((why, remedy)) = excuse(&reason, doubt, charts, &chart, &release) else {
-                    let cause = Cause::Program(format!("the chart {} {}: {reason}", chart.name, chart.version));
-                    return Err(cause.at(values::named_in(&reason, &values).unwrap_or(self.version_at)));
-                };
-                build.skip(
-                    self.version_at,
-                    format!("the chart {} does not render, but {why}: {reason}", chart.name),
-                    remedy,
-                );
+        let unread_reason = self.unread_values.last().map(|source| &source.reason);
+        let doubt = unread_reason.cloned().or_else(|| awaited_value(&values));
+        let mut attempt = Attempt { charts, chart: &chart, release: self, arguments: release.clone(), values: &values };
+        let printed = match attempt.run(!renderer.options.is_verbatim) {
+            Ok(Outcome::Printed(printed)) => printed,
+            Ok(Outcome::Refused(Complaint { text, .. })) => {
+                let cause = Cause::Program(format!("the chart {} {}: {text}", chart.name, chart.version));
+                return Err(cause.at(values::named_in(&text, &values).unwrap_or(self.version_at)));
+            }
+            Ok(Outcome::Excused { complaint, why, remedy }) => {
+                let reason = format!("the chart {} does not render, but {why}: {}", chart.name, complaint.text);
+                build.skip(self.version_at, reason, remedy);
                 return Ok(());
             }
             Err(error) => return not_obtained::<()>(build, error, self.version_at).map(drop),
         };
+        let computed = attempt.output_with_numbers().map(|other| output::computed_objects(&printed.output, &other));
         let is_random = printed.again.as_ref().is_some_and(|again| *again != printed.output);
         let (output, crds) = output::add(build, self, &chart, printed, notes)?;
+        output::doubt_objects(build, &computed.unwrap_or_default());
         for kustomization in &self.post_renderers {
             post_render(build, kustomization, origin)?;
         }
@@ -193,7 +222,7 @@ impl Release {
                 format!("the chart {name} asks for {apis}; pass --helm-api-versions for those that the cluster has"),
             ));
         }
-        if let Some(doubt) = &self.doubt {
+        if let Some(doubt) = unread_reason {
             build.resources.doubt_all();
             notes.push((origin, format!("the release {} may differ in the cluster, since {doubt}", self.helm.name)));
         }
@@ -265,6 +294,7 @@ fn not_obtained<T>(build: &mut Build<'_>, error: ChartError, at: Origin) -> Resu
             Ok(None)
         }
         ChartError::Refused(reason) => Err(Cause::Program(reason).at(at)),
+        ChartError::Failed(complaint) => Err(Cause::Program(complaint.text).at(at)),
         ChartError::Source(error) => Err(Cause::Source(error).at(at)),
     }
 }
@@ -300,32 +330,7 @@ fn awaited_value(values: &Node) -> Option<String> {
     values.walk(&mut |node| {
         is_awaited |= matches!(Markup::spanning(node.text()), Some(Markup::Variable | Markup::Encrypted));
     });
-    is_awaited.then(|| "some of its values are filled in or decrypted later".to_owned())
-}
-
-/// Why a chart that refuses to render here may still do so in the cluster, and what would settle it.
-fn excuse(
-    refusal: &str,
-    doubt: Option<String>,
-    charts: &Charts,
-    chart: &Chart,
-    release: &helm::Release,
-) -> Option<(String, &'static str)> {
-    if let Some(doubt) = doubt {
-        return Some((doubt, "keep the values that it needs in the repository"));
-    }
-    if refusal.contains("requires kubeVersion") && !charts.is_kube_version_stated(release) {
-        return Some(("the cluster's version is not known".to_owned(), "pass --helm-kube-version"));
-    }
-    let with_apis = helm::Release { api_versions: chart.asked_apis(), ..release.clone() };
-    if !with_apis.api_versions.iter().all(|api| release.api_versions.contains(api))
-        && charts.template(chart, &with_apis, false).is_ok()
-    {
-        return Some(("the cluster may have an API that it asks for".to_owned(), "pass --helm-api-versions"));
-    }
-    let looks_up = |(path, text): &(String, String)| refusal.contains(path.as_str()) && helm::calls(text, "lookup");
-    let remedy = "give it as values what it would look up";
-    chart.texts().iter().any(looks_up).then(|| ("it looks objects up in the cluster".to_owned(), remedy))
+    is_awaited.then(|| FILLED_IN_LATER.to_owned())
 }
 
 fn post_render(build: &mut Build<'_>, kustomization: &Kustomization, release: Origin) -> Result<()> {

@@ -66,6 +66,22 @@ pub(super) fn doubt_guesses(build: &mut Build<'_>, release: &Release, chart: &Ch
     }
 }
 
+/// The objects of `output` that a run with a number for a placeholder prints otherwise, as where `port | int` gives 0.
+pub(super) fn computed_objects(output: &[u8], with_numbers: &[u8]) -> Vec<[String; 3]> {
+    let parse = |text| yaml::parse(&String::from_utf8_lossy(text), Origin::NONE.file).unwrap_or_default();
+    let (own, others) = (parse(output), parse(with_numbers));
+    let differing = own.iter().filter(|document| others.iter().all(|other| other.root != document.root));
+    differing.map(|document| identity(&document.root)).collect()
+}
+
+pub(super) fn doubt_objects(build: &mut Build<'_>, identities: &[[String; 3]]) {
+    for slot in build.resources.slots() {
+        if let Some(resource) = build.resources.memory_of(slot) {
+            resource.is_unsure |= identities.contains(&identity(&resource.node));
+        }
+    }
+}
+
 /// Adds all but the documents that Helm keeps apart, and returns those.
 pub(super) fn add(
     build: &mut Build<'_>,

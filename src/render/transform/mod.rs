@@ -7,6 +7,7 @@ pub mod images;
 pub mod labels;
 pub mod name_references;
 pub mod namespace;
+mod patch_body;
 pub mod patches;
 pub mod replacements;
 pub mod replicas;

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use super::patch_body::Body;
 use super::stand_ins;
 use crate::patch::{self, Hop, JsonPatch, Merged, WriteKind};
 use crate::render::build::{Build, Site};
+use crate::render::documents::manifests_in_file;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
 use crate::render::finish::{as_strings, is_bookkeeping, rewrite_annotations, set_or_drop};
 use crate::render::log::{Author, Role, Selection};
-use crate::render::manifests::{documents_of, reprinted, resources_in};
+use crate::render::manifests::{reprinted, resources_in};
 use crate::render::recovery::ends_the_build;
 use crate::render::resource::{Form, KustomizeId, Memory};
 use crate::render::resources::Editor;
@@ -42,13 +44,6 @@ impl Entry {
     }
 }
 
-/// A patch's text, parsed.
-struct Body {
-    documents: Vec<Document>,
-    file: Option<Arc<File>>,
-    shared: bool,
-}
-
 enum Patch<'a> {
     /// With `as_strings`, its labels and annotations are turned into strings first.
     Merge { document: &'a Document, as_strings: bool },
@@ -58,52 +53,23 @@ enum Patch<'a> {
 
 /// The merge patches in a file.
 pub fn load_merge_patches(file: &File) -> Result<Vec<Node>> {
-    Ok(resources_in(documents_of(file)?.0)?.into_iter().map(|document| document.root).collect())
-}
-
-/// `None` if it is at a URL that may not be fetched.
-fn load(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<Option<Body>> {
-    if entry.path.is_empty() == entry.inline.trim().is_empty() {
-        return Err(RenderError::invalid(entry.origin, "a patch needs either a `path` or its text"));
-    }
-    if entry.path.is_empty() {
-        return Ok(Some(Body { documents: build.embedded(&entry.inline)?, file: None, shared: false }));
-    }
-    let foreign_reads = build.layer.foreign_reads.len();
-    let Some(file) = build.read(site, &entry.path)? else { return Ok(None) };
-    let shared = build.layer.foreign_reads.len() > foreign_reads;
-    Body::of(build, file, shared).map(Some)
-}
-
-impl Body {
-    fn of(build: &mut Build<'_>, file: Arc<File>, shared: bool) -> Result<Self> {
-        let (documents, dropped) = documents_of(&file)?;
-        build.layer.dropped_documents.extend(dropped);
-        Ok(Self { documents: documents.to_vec(), shared, file: Some(file) })
-    }
-
-    fn as_json(&self, entry: &Entry) -> Result<Option<(JsonPatch, Origin)>> {
-        let Some(first) = self.documents.first().filter(|first| first.root.is_list()) else { return Ok(None) };
-        let text = self.file.as_ref().map_or(entry.inline.trim(), |file| file.text());
-        let origin = first.root.items().first().unwrap_or(&first.root).origin;
-        Ok(Some((JsonPatch::new(&first.root, text)?, origin)))
-    }
+    Ok(resources_in(&manifests_in_file(file)?.documents)?.into_iter().map(|document| document.root).collect())
 }
 
 pub fn apply(build: &mut Build<'_>, site: &Site, entry: &Entry) -> Result<()> {
     // Trimming costs a block scalar at the end of an inline patch its last line break.
     let entry = &Entry { inline: Word::new(entry.inline.trim(), entry.inline.origin), ..entry.clone() };
-    load(build, site, entry)?.map_or(Ok(()), |body| apply_body(build, site, entry, &body))
+    Body::load(build, site, entry)?.map_or(Ok(()), |body| apply_body(build, site, entry, &body))
 }
 
 fn apply_body(build: &mut Build<'_>, site: &Site, entry: &Entry, body: &Body) -> Result<()> {
-    if let Some((patch, origin)) = body.as_json(entry)?.filter(|(patch, _)| !patch.is_empty()) {
+    if let Some((patch, origin)) = body.json_patch(build)? {
         if entry.target.is_none() {
             return Err(RenderError::invalid(entry.origin, "a JSON patch needs a `target`"));
         }
         return run(build, site, entry, body.shared, &Patch::Json { patch: &patch, origin, remembers_id: true });
     }
-    let documents = resources_in(&body.documents)?;
+    let documents = body.merge_patches_or_nothing(build, entry)?;
     if documents.len() > 1 && entry.target.is_some() {
         return Err(RenderError::invalid(entry.origin, "an entry with a `target` may hold only one merge patch"));
     }
@@ -118,8 +84,8 @@ fn apply_body(build: &mut Build<'_>, site: &Site, entry: &Entry, body: &Body) ->
 pub fn apply_loose(build: &mut Build<'_>, site: &Site, files: &[Arc<File>]) -> Result<()> {
     for file in files {
         let mut entry = Entry { origin: file.origin(), ..Entry::default() };
-        let body = Body::of(build, file.clone(), false)?;
-        if body.as_json(&entry)?.is_some() && build.resources.iter().count() == 1 {
+        let body = Body::of_file(file, false);
+        if body.is_list() && build.resources.iter().count() == 1 {
             entry.target = Some(Arc::new(Selector { is_target: true, ..Selector::default() }));
         }
         apply_body(build, site, &entry, &body)?;
@@ -134,11 +100,8 @@ pub fn apply_legacy_json(build: &mut Build<'_>, site: &Site, entry: &Entry) -> R
             "under `patchesJson6902`, a patch needs a `target` with a `name`",
         ));
     }
-    let Some(body) = load(build, site, entry)? else { return Ok(()) };
-    let (patch, origin) = body
-        .as_json(entry)?
-        .filter(|(patch, _)| !patch.is_empty())
-        .ok_or(patch::PatchErrorKind::NotOperations.at(entry.origin))?;
+    let Some(body) = Body::load(build, site, entry)? else { return Ok(()) };
+    let (patch, origin) = body.json_patch(build)?.ok_or(patch::PatchErrorKind::NotOperations.at(entry.origin))?;
     run(build, site, entry, body.shared, &Patch::Json { patch: &patch, origin, remembers_id: false })
 }
 
@@ -149,9 +112,9 @@ pub fn apply_legacy_merges(build: &mut Build<'_>, site: &Site, entries: &[Word])
         let mut entry = Entry { origin: word.origin, ..Entry::default() };
         let is_inline = word.contains('\n') || word.starts_with('{') || word.trim().is_empty();
         *(if is_inline { &mut entry.inline } else { &mut entry.path }) = word.clone();
-        let body = if word.trim().is_empty() { None } else { load(build, site, &entry)? };
+        let body = if word.trim().is_empty() { None } else { Body::load(build, site, &entry)? };
         let Some(body) = body else { continue };
-        for document in &resources_in(&body.documents)? {
+        for document in &body.merge_patches(build)? {
             any = true;
             run(build, site, &entry, body.shared, &Patch::Merge { document, as_strings: true })?;
         }
@@ -263,6 +226,12 @@ fn merge(
     let mut shape = editor.shape();
     let resource = &mut *editor.resource;
     let renames = entry.allow_name_change || entry.allow_kind_change;
+    if resource.irregular {
+        refuse_omitted_key(&resource.node)?;
+    }
+    if document.irregular {
+        refuse_omitted_key(&document.root)?;
+    }
     let mut patch = document.root.clone();
     if !shape.is_known() && patch.text_at(&["kind"]) != resource.id.kind {
         // A kind without a schema borrows that of the patch's kind, in its own API version.
@@ -326,6 +295,14 @@ fn merge(
         update_twins(editor);
     }
     Ok(true)
+}
+
+/// A lone `?` is an entry with no key, on which kustomize's merge fails.
+fn refuse_omitted_key(node: &Node) -> Result<()> {
+    if let Some(entry) = node.entries().iter().find(|entry| entry.typed_key && entry.key.is_empty()) {
+        return Err(RenderError::invalid(entry.value.origin, "this entry has no key, so kustomize cannot merge it"));
+    }
+    node.children().try_for_each(refuse_omitted_key)
 }
 
 /// kustomize merges keys in alphabetical order, so of two writes to twins the later one there sets them all.

@@ -141,6 +141,10 @@ pub fn apply(build: &mut Build<'_>, site: &Site, entries: &[Entry]) -> Result<()
                 ));
             }
             let Some(document) = build.read_settings(site, &entry.path)? else { continue };
+            if document.is_null() {
+                let problem = "the first document of this file is empty, and kustomize wants its replacements there";
+                return Err(RenderError::invalid(entry.path.origin, problem));
+            }
             for item in if document.is_list() { document.items() } else { std::slice::from_ref(&document) } {
                 from_file.push(Entry::read(Fields::of(item, "a replacement", Strictness::Lenient)?)?);
             }

@@ -139,8 +139,15 @@ fn an_edit_to_a_chart_or_its_values_is_not_checked() {
     let repo = app("");
     let helm = "path: chart, helm: {valueFiles: [../env/a.yaml, $values/env/b.yaml]}";
     repo.write("argocd/web.yaml", argo("web", "chart", "").replace("path: chart", helm));
-    let inputs = ["chart/values.yaml", "env/a.yaml", "env/b.yaml", "other/templates/a.tpl", "other/values.yaml"];
-    let others = ["env/c.yaml", "other/templates/README.md", "other/main.go"];
+    let inputs = [
+        "chart/values.yaml",
+        "env/a.yaml",
+        "env/b.yaml",
+        "other/templates/README.md",
+        "other/templates/a.tpl",
+        "other/values.yaml",
+    ];
+    let others = ["env/c.yaml", "other/README.md", "other/main.go"];
     repo.write("chart/Chart.yaml", "name: a").write("other/Chart.yaml", "name: b").commit();
     for file in inputs.iter().chain(&others) {
         repo.write(file, "a: b");

@@ -3,6 +3,7 @@
 use super::Reader;
 use crate::gitops::SourceDoubt;
 use crate::gitops::deployer::place_of;
+use crate::gitops::flux::within_artifact;
 use crate::helm::{RemoteChart, Wanted};
 use crate::render::{ChartSource, Fields, Folder, Release, RenderError, Result, Strictness, ValuesFile, Word};
 use crate::text::markup;
@@ -16,6 +17,10 @@ fn release(chart: ChartSource, version_at: Origin) -> Release {
 
 fn unknown(reason: String, at: Origin) -> Release {
     release(ChartSource::Unknown { reason, remedy: NAME_THE_CHART }, at)
+}
+
+fn in_artifact(path: &Word) -> Word {
+    Word::new(within_artifact(path), path.origin)
 }
 
 fn not_found(reference: &Node) -> Release {
@@ -81,7 +86,7 @@ impl Reader<'_> {
             return Err(RenderError::invalid(spec.origin, "a chart needs `chart` and `sourceRef`"));
         };
         let mut release = match reference.text_at(&["kind"]) {
-            "GitRepository" => self.in_git(user, reference, &name)?,
+            "GitRepository" => self.in_git(user, reference, &in_artifact(&name))?,
             "HelmRepository" => match self.source(user, reference) {
                 Some(source) => {
                     let at = if version.is_empty() { name.origin } else { version.origin };
@@ -93,7 +98,7 @@ impl Reader<'_> {
         };
         let is_optional = fields.flag("ignoreMissingValuesFiles")?;
         let files = fields.word("valuesFile")?.given().into_iter().chain(fields.words("valuesFiles")?);
-        release.defaults = files.map(|path| ValuesFile { path, is_optional }).collect();
+        release.defaults = files.map(|path| ValuesFile { path: in_artifact(&path), is_optional }).collect();
         release.packaging = (spec.text_at(&["reconcileStrategy"]) != "Revision").then(|| spec.clone());
         Ok(release)
     }

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 use crate::gitops::deployer::{Deployer, Sources, is_kind, place_of, settings};
 use crate::gitops::{Delivery, Existing};
 use crate::render::{
-    ChartSource, Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Release, Result, Stamp,
-    Strictness, Word,
+    ChartSource, Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Reach, Release, Result,
+    Stamp, Strictness, UnreadValues, Word,
 };
 use crate::yaml::Node;
 
@@ -109,7 +109,8 @@ impl Reader<'_> {
         }
         self.add_values(fields, &mut release)?;
         if self.around.is_unsure {
-            release.doubt = Some("something that was not read may change its HelmRelease".to_owned());
+            let reason = "something that was not read may change its HelmRelease".to_owned();
+            release.unread_values.push(UnreadValues { reason, reach: Reach::Everything });
         }
         release.post_renderers = fields.each("postRenderers", |renderer| {
             let kustomize = renderer.section_or_empty("kustomize")?;

@@ -1,7 +1,7 @@
 //! The values of a HelmRelease: `valuesFrom` in order, its own over those, and each `targetPath` over all.
 
 use super::Reader;
-use crate::render::{Fields, Release, RenderError, Result, Setting, Values, Word};
+use crate::render::{Fields, Reach, Release, RenderError, Result, Setting, UnreadValues, Values, Word};
 use crate::text::{Markup, decode_base64};
 use crate::yaml::Node;
 
@@ -52,6 +52,11 @@ impl Reader<'_> {
         let [kind, name] = ["kind", "name"].map(|field| reference.text_at(&[field]));
         let is_optional = reference.text_at(&["optional"]) == "true";
         let why = match (self.find(self.object, reference).map(|object| content(&object, &key)), &path) {
+            (Some(Content::Text(value)), Some(path)) if reference.text_at(&["literal"]) == "true" => {
+                // From a file, helm takes a value as it is, while the path keeps its escapes.
+                release.settings.push(Setting { flag: "--set-file", name: path.to_string(), value });
+                return Ok(());
+            }
             (Some(Content::Text(text)), Some(path)) => {
                 release.settings.push(setting(path, text));
                 return Ok(());
@@ -78,8 +83,9 @@ impl Reader<'_> {
             Some(path) if !is_optional => {
                 release.settings.push(setting(&path, Word::new(format!("'${{{name}}}'"), reference.origin)));
             }
-            _ => {
-                release.doubt = Some(format!("{kind}/{name} {why}"));
+            path => {
+                let reach = path.map_or(Reach::Under(release.values.len()), |path| Reach::Path(path.to_string()));
+                release.unread_values.push(UnreadValues { reason: format!("{kind}/{name} {why}"), reach });
                 release.unknown_values.extend((!is_optional).then(|| format!("{kind}/{name}")));
             }
         }
