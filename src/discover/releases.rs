@@ -9,7 +9,6 @@ use super::sources::SourceResolver;
 use super::suppliers::suppliers;
 use super::{DeployedBy, Discovered, Outlines, Placement, Request, Row, Supply, Target};
 use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
-use crate::helm::is_documentation;
 use crate::render::{Inputs, PathSet, Renderer};
 use crate::yaml::Node;
 
@@ -112,7 +111,8 @@ impl Releases<'_> {
             None => {
                 let mut inputs = Inputs::default();
                 deployer.recipe.add_inputs(&mut inputs);
-                let is_edited = self.changes.iter().any(|path| !is_documentation(path) && inputs.contains(path));
+                let changed = Vec::from_iter(self.changes.among(&inputs));
+                let is_edited = deployer.recipe.release().map_or(!changed.is_empty(), |it| it.may_read_any(&changed));
                 known.push(self.targets.len());
                 let (rows, is_named, has_deployers) = (vec![row], false, false);
                 self.targets.push(Discovered { target, rows, is_edited, is_named, has_deployers, is_outside });

@@ -9,6 +9,9 @@ pub enum ChartError {
     /// The repository's fault: a version that the registry lacks, values that the chart refuses, a limit.
     #[error("{0}")]
     Refused(String),
+    /// `helm template` ran, and did not render the chart.
+    #[error("{}", .0.text)]
+    Failed(super::Complaint),
     /// Not the repository's fault: a host that is not allowed, cannot be reached or wants credentials.
     #[error("{reason}")]
     Unavailable { reason: String, remedy: &'static str },
@@ -34,7 +37,7 @@ impl ChartError {
             Self::Refused(reason) => Self::Refused(format!("{subject}: {reason}")),
             Self::Unavailable { reason, remedy } => Self::unavailable(format!("{subject}: {reason}"), remedy),
             Self::Outage { reason, remedy } => Self::outage(format!("{subject}: {reason}"), remedy),
-            Self::Source(_) => self,
+            Self::Failed(_) | Self::Source(_) => self,
         }
     }
 }

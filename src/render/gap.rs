@@ -137,7 +137,7 @@ impl GapKind {
         match error {
             ChartError::Unavailable { reason, remedy } => Ok(Self::Chart(Explanation { reason, remedy })),
             ChartError::Outage { reason, remedy } => Ok(Self::Outage(Explanation { reason, remedy })),
-            ChartError::Refused(_) | ChartError::Source(_) => Err(error),
+            ChartError::Refused(_) | ChartError::Failed(_) | ChartError::Source(_) => Err(error),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod customized;
+mod documents;
 mod error;
 mod field_spec;
 mod field_tables;
@@ -33,10 +34,11 @@ mod transform;
 mod unread;
 
 pub use customized::{Customized, LastStep, Made, Merge, Method, PlainFiles};
+pub use documents::{DropCause, first_document};
 pub use error::{Cause, RenderError, Result};
 pub use field_spec::FieldSpec;
 pub use fields::{Fields, Strictness, Word, nearest};
-pub use folder::{Folder, Repository, has_kustomization};
+pub use folder::{Builder, Folder, Repository, has_kustomization};
 pub use gap::{Explanation, Gap, GapKind, Remedy};
 pub use inputs::{Inputs, PathSet};
 pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
@@ -51,7 +53,8 @@ pub use recipe::Recipe;
 #[cfg(fuzzing)]
 pub use release::named_in;
 pub use release::{
-    CRD_MARK, ChartSource, Inflation, RANDOM, Release, Setting, Values, ValuesFile, overlay as overlay_values,
+    CRD_MARK, ChartSource, Inflation, RANDOM, Reach, Release, Setting, UnreadValues, Values, ValuesFile,
+    overlay as overlay_values,
 };
 pub use renderer::{Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};

@@ -2,6 +2,7 @@
 
 mod charts;
 mod pulled;
+mod unknowns;
 mod values;
 
 use crate::support::{Outcome, Repo};

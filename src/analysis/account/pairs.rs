@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::signs::is_prose;
 use super::{Entries, Entry};
 use crate::analysis::compare::{RowGap, SidePlan};
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::pair::{Pair, PairedRow, RowId};
 use crate::discover::Role;
-use crate::helm::is_documentation;
 use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES};
 use crate::source::paths;
 
@@ -134,7 +134,7 @@ impl<'a> Readings<'a> {
         let mut files = BTreeSet::new();
         for inputs in inputs {
             let edited = self.run.changes.among(inputs).into_iter();
-            files.extend(edited.filter(|path| inputs.files.contains(*path) || !is_documentation(path)).map(Into::into));
+            files.extend(edited.filter(|path| inputs.files.contains(*path) || !is_prose(path)).map(Into::into));
         }
         let deployers = Vec::from_iter(change.rows().filter_map(|placed| placed.row.deployer()));
         if matches!(deployers[..], [now, before] if now.is_unchanged_from(before)) {

@@ -9,8 +9,9 @@ use super::imports::{self, Imports};
 use crate::analysis::evaluate::Side;
 use crate::discover::{Sniffed, TOOLS, sniff};
 use crate::gitops::DeployerId;
+use crate::helm::{FileReads, chart_folders};
 use crate::render::{GapKind, KUSTOMIZATION_FILES, has_kustomization};
-use crate::source::{File, Source, paths};
+use crate::source::{File, IgnoreFiles, OnceMap, Source, paths};
 use crate::yaml::Node;
 
 /// The API groups of settings that have an `apiVersion` and a `kind`, and that no cluster is ever sent.
@@ -65,6 +66,8 @@ pub(super) struct Signs<'a> {
     /// The folders that the unfollowed deploying objects name.
     named: FxHashMap<String, DeployerId>,
     imports: OnceLock<Imports>,
+    /// By the folder of a chart, for each side.
+    reads: OnceMap<String, Arc<[FileReads]>>,
 }
 
 impl<'a> Signs<'a> {
@@ -81,7 +84,7 @@ impl<'a> Signs<'a> {
             }
         }
         let passed_over = head.surroundings.passed_over.iter().map(|(path, why)| (path.as_str(), why)).collect();
-        Self { sides, passed_over, named, imports: OnceLock::new() }
+        Self { sides, passed_over, named, imports: OnceLock::new(), reads: OnceMap::default() }
     }
 
     fn sources(&self) -> impl Iterator<Item = &'a Arc<Source>> {
@@ -123,11 +126,17 @@ impl<'a> Signs<'a> {
         }
         if let Some(chart) = self.chart_of(path) {
             let inner = paths::relative(path, chart);
-            if self.sources().any(|source| is_read_by_helm(source, chart, &inner)) {
+            let is_of_tests = inner.starts_with("ci/") || inner.starts_with("tests/");
+            // A chart's folder may be a whole project.
+            let may_be_packed = !is_of_tests && !is_prose(path) && !self.helm_ignores(path);
+            let reads = self.reads.get_or_init(chart, || {
+                let of_side = |source: &Arc<Source>| FileReads::of_folders(source, &chart_folders(source, chart), []);
+                self.sources().map(of_side).collect()
+            });
+            if reads.iter().any(|reads| reads.names(&inner) || may_be_packed && reads.includes(&inner)) {
                 return Some(GapKind::ChartFile);
             }
-            // These are the values of the chart's own tests.
-            if inner.starts_with("ci/") || inner.starts_with("tests/") {
+            if is_of_tests {
                 return None;
             }
         }
@@ -146,6 +155,10 @@ impl<'a> Signs<'a> {
             Some(_) => None,
             None => has_values(path, &file).then_some(GapKind::Values),
         })
+    }
+
+    fn helm_ignores(&self, path: &str) -> bool {
+        IgnoreFiles::new(self.sides[0].renderer.source(), ".helmignore", &[]).ignores(path, false)
     }
 
     /// The innermost chart that a path lies in, on either side.
@@ -197,27 +210,11 @@ fn is_settings(object: &Node) -> bool {
     }
 }
 
-/// A chart's folder may be a whole project. Beyond Helm's own parts, a file counts if a template may read it.
-fn is_read_by_helm(source: &Source, chart: &str, inner: &str) -> bool {
-    let top = inner.split('/').next().unwrap_or(inner);
-    let own = ["Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", ".helmignore", "charts", "crds"];
-    if own.contains(&top) || top == "templates" || top.starts_with("values") {
-        return inner != "templates/NOTES.txt";
-    }
-    let mut texts = Vec::new();
-    for path in source.list(&paths::child(chart, "templates"), true).unwrap_or_default() {
-        texts.extend(source.read(&path).ok());
-    }
-    if !texts.iter().any(|file| file.text().contains(".Files")) {
-        return false;
-    }
-    texts.extend(source.read(&paths::child(chart, "values.yaml")).ok());
-    let pattern = format!("*.{}", inner.rsplit('.').next().unwrap_or_default());
-    let names_it = |text: &str| {
-        let name = if top == inner { top.to_owned() } else { format!("{top}/") };
-        text.contains(&name) || text.contains(&pattern) || text.contains("\"**\"")
-    };
-    texts.iter().any(|file| names_it(file.text()))
+/// What is written for people. Something that may read any file of a folder is not taken to read these.
+pub(super) fn is_prose(path: &str) -> bool {
+    let name = paths::file_name(path);
+    [".md", ".mdx", ".rst", ".adoc", ".md.gotmpl"].iter().any(|ending| name.ends_with(ending))
+        || matches!(name, "LICENSE" | "NOTICE" | "OWNERS" | "CODEOWNERS")
 }
 
 fn has_values(path: &str, file: &File) -> bool {

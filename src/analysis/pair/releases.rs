@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::{PairedSide, PairedTarget};
 use crate::analysis::renders::Trees;
 use crate::discover::Role;
-use crate::helm::is_documentation;
 use crate::render::{ChartSource, Folder, PathSet, Recipe, Release};
 use crate::source::paths;
 
@@ -61,12 +60,11 @@ fn with_old_package(own: &Release, old: &Release, changes: &PathSet) -> Option<R
     };
     let now = version(folder).filter(|now| Some(now) == version(old_folder).as_ref())?;
     let folders = own.chart_folders();
-    let is_part = |path: &str| !is_documentation(path) && folders.iter().any(|folder| paths::is_within(path, folder));
-    (own.packaging.is_some() && own.packaging == old.packaging && changes.iter().any(is_part)).then(|| Release {
-        chart: old.chart.clone(),
-        stale_version: Some(now.origin),
-        ..own.clone()
-    })
+    let changed = Vec::from_iter(folders.iter().flat_map(|folder| changes.within(folder)));
+    if own.packaging.is_none() || own.packaging != old.packaging || !own.may_read_any(&changed) {
+        return None;
+    }
+    Some(Release { chart: old.chart.clone(), stale_version: Some(now.origin), ..own.clone() })
 }
 
 fn set_aside_unchanged(side: &mut PairedSide, runs_helm: bool) {

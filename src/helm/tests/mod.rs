@@ -54,7 +54,7 @@ fn allowing(host: &str) -> HelmOptions {
 
 fn verdict(error: ChartError) -> String {
     let kind = match error {
-        ChartError::Refused(_) => "refused",
+        ChartError::Refused(_) | ChartError::Failed(_) => "refused",
         ChartError::Outage { .. } => "outage",
         _ => "unavailable",
     };

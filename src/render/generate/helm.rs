@@ -9,6 +9,7 @@ use crate::render::GapKind;
 use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::fields::{Fields, Word};
+use crate::render::folder::Builder;
 use crate::render::release::{self, Inflation};
 use crate::render::resource::Resource;
 use crate::schema::kustomize::PatchSchema;
@@ -105,6 +106,13 @@ impl Chart {
     }
 
     pub fn inflate(&self, build: &mut Build<'_>, site: &Site) -> Result<Vec<Resource>> {
+        if build.inherited.builder == Builder::Flux {
+            let problem = format!(
+                "Flux builds without Helm, so it cannot inflate the chart {}; use a HelmRelease",
+                self.name.text
+            );
+            return Err(RenderError::invalid(self.origin, problem));
+        }
         let renderer = build.renderer;
         let Some(charts) = &renderer.options.helm else {
             build.skip(self.origin, GapKind::ChartWithoutHelm(self.name.text.to_string()));
