@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::conversion::checked_out;
 use super::differences::{Blob, Differences, Gaps, Past};
+use super::encryption::{ATTRIBUTES_FILE, Attributes};
 use super::{GitError, Probe, Source, SourceError, paths, read_limited};
 
 pub(super) struct Commit {
@@ -23,7 +24,13 @@ impl Commit {
         let Differences { changed, gaps } = Differences::find(&work, commit)?;
         let present = changed.iter().filter(|(_, past)| !matches!(past, Past::Absent));
         let folders = present.flat_map(|(path, _)| paths::ancestors(path).skip(1)).map(str::to_owned).collect();
-        Ok(Self { work, gaps, changed, folders })
+        let commit = Self { work, gaps, changed, folders };
+        let mut attributes = BTreeMap::new();
+        for path in commit.changed_paths().filter(|path| paths::file_name(path) == ATTRIBUTES_FILE) {
+            attributes.insert(path.to_owned(), Arc::new(Attributes::parse(&commit.read(path)?.unwrap_or_default())));
+        }
+        commit.work.disk().encryption.add_commit(attributes);
+        Ok(commit)
     }
 
     pub fn changed_paths(&self) -> impl Iterator<Item = &str> {

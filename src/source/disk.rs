@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::encryption::Encryption;
 use super::index::Index;
 use super::{GitError, OnceMap, Probe, SourceError, paths, read_limited};
 
@@ -20,6 +21,7 @@ pub(super) struct Disk {
     is_confined: bool,
     listed: OnceMap<String, Result<Entries, SourceError>>,
     index: OnceLock<Result<Index, GitError>>,
+    pub encryption: Encryption,
 }
 
 /// The nearest folder at or above `start` that is a git work tree.
@@ -36,6 +38,7 @@ impl Disk {
             is_confined: true,
             listed: OnceMap::default(),
             index: OnceLock::new(),
+            encryption: Encryption::default(),
         }
     }
 
@@ -149,11 +152,20 @@ impl Disk {
         }
     }
 
+    /// A file of git's settings, which is never read through a link.
+    fn read_settings(&self, path: &str) -> Option<Vec<u8>> {
+        let is_file = self.recall(path).map_or_else(|| self.probe(path).ok(), Some) == Some(Probe::File);
+        if is_file { self.read(path).ok() } else { None }
+    }
+
+    /// Whether git keeps the file encrypted, now or in a commit that has been opened.
+    pub fn is_encrypted(&self, path: &str) -> bool {
+        self.encryption.covers(path, |attributes| self.read_settings(attributes).unwrap_or_default())
+    }
+
     /// Only the repository's own ignore files count, so that every machine finds the same targets.
     fn ignores_in(&self, folder: &str) -> Option<Gitignore> {
-        let path = paths::child(folder, ".gitignore");
-        let is_file = self.recall(&path).map_or_else(|| self.probe(&path).ok(), Some) == Some(Probe::File);
-        let text = is_file.then(|| self.read(&path).ok()).flatten()?;
+        let text = self.read_settings(&paths::child(folder, ".gitignore"))?;
         let mut patterns = GitignoreBuilder::new(folder);
         for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
             // git passes over a pattern that it cannot read, too.

@@ -1,9 +1,11 @@
 //! Files that have been read, and the table that turns an origin back into a line.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use encoding_rs::Encoding;
 
+use super::encryption::is_ciphertext;
 use crate::yaml::{self, Document, FileId, Origin, ParseError};
 
 pub struct File {
@@ -135,7 +137,11 @@ pub(super) fn is_bulk_data(bytes: &[u8]) -> bool {
 
 /// Every file of a run, from whichever source.
 #[derive(Default)]
-pub struct Files(RwLock<Vec<Slot>>);
+pub struct Files {
+    slots: RwLock<Vec<Slot>>,
+    /// Those that git keeps encrypted.
+    encrypted: RwLock<BTreeMap<FileId, Arc<File>>>,
+}
 
 #[derive(Clone)]
 enum Slot {
@@ -157,7 +163,7 @@ impl Files {
 
     fn insert(&self, path: String, bytes: Vec<u8>, slot: impl FnOnce(&Arc<File>) -> Slot) -> Arc<File> {
         let content = Content::decode(bytes);
-        let mut files = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut files = self.slots.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
         let file = Arc::new(File { id, path, content, line_starts: OnceLock::new(), documents: OnceLock::new() });
         files.push(slot(&file));
@@ -165,7 +171,7 @@ impl Files {
     }
 
     fn slot(&self, id: FileId) -> Option<Slot> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
+        self.slots.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
     }
 
     /// `None` for generated text.
@@ -177,8 +183,30 @@ impl Files {
     }
 
     pub fn all(&self) -> Vec<Arc<File>> {
-        let count = self.0.read().unwrap_or_else(PoisonError::into_inner).len();
+        let count = self.slots.read().unwrap_or_else(PoisonError::into_inner).len();
         (0..count).filter_map(|number| self.get(FileId(number as u32))).collect()
+    }
+
+    pub(super) fn mark_encrypted(&self, file: &Arc<File>) {
+        self.encrypted.write().unwrap_or_else(PoisonError::into_inner).insert(file.id, file.clone());
+    }
+
+    /// The files that git keeps encrypted, whether or not this checkout has decrypted them.
+    pub fn encrypted(&self) -> Vec<Arc<File>> {
+        self.encrypted.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
+    pub fn has_encrypted(&self) -> bool {
+        !self.encrypted.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
+    pub fn is_encrypted(&self, id: FileId) -> bool {
+        self.encrypted.read().unwrap_or_else(PoisonError::into_inner).contains_key(&id)
+    }
+
+    /// Whether it is still the ciphertext.
+    pub fn is_locked(&self, id: FileId) -> bool {
+        self.is_encrypted(id) && self.get(id).is_some_and(|file| is_ciphertext(file.bytes()))
     }
 
     /// The place that a report gives for an origin.

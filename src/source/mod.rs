@@ -9,6 +9,7 @@ mod conversion;
 mod differences;
 mod disk;
 mod edited;
+mod encryption;
 mod file;
 mod git;
 mod git_settings;
@@ -120,9 +121,7 @@ impl Source {
     /// `under` with new bytes for some of its files, or with none to delete them.
     pub fn edited(under: &Arc<Source>, files: BTreeMap<String, Option<Vec<u8>>>) -> Self {
         let changed = files.keys().cloned().collect();
-        let add = |(path, bytes): (String, Option<_>)| {
-            (path.clone(), bytes.map(|it| under.files.add(under.display(&path), it)))
-        };
+        let add = |(path, bytes): (String, Option<_>)| (path.clone(), bytes.map(|it| under.add_file(&path, it)));
         let files = files.into_iter().map(add).collect();
         Self::new(Tree::Edited(Edited { under: under.clone(), files, changed }), under.files.clone())
     }
@@ -320,8 +319,21 @@ impl Source {
                     None => return commit.work.read_resolved(found),
                 },
             };
-            Ok(self.files.add(self.display(path), bytes))
+            Ok(self.add_file(path, bytes))
         })
+    }
+
+    fn add_file(&self, path: &str, bytes: Vec<u8>) -> Arc<File> {
+        let file = self.files.add(self.display(path), bytes);
+        if self.disk().is_encrypted(path) {
+            self.files.mark_encrypted(&file);
+        }
+        file
+    }
+
+    /// Whether git keeps the file encrypted, and this checkout lacks the key.
+    pub fn is_locked(&self, path: &str) -> bool {
+        self.disk().is_encrypted(path) && self.read(path).is_ok_and(|file| self.files.is_locked(file.id))
     }
 
     /// As [`Self::read`], but `None` for a large file that cannot hold a manifest. Such a file is not kept.
@@ -340,9 +352,7 @@ impl Source {
                 None => disk.read(&found.path).is_ok_and(|bytes| {
                     let is_data = file::is_bulk_data(&bytes);
                     if !is_data {
-                        let _ = self
-                            .contents
-                            .get_or_init(&found.path, || Ok(self.files.add(self.display(&found.path), bytes)));
+                        let _ = self.contents.get_or_init(&found.path, || Ok(self.add_file(&found.path, bytes)));
                     }
                     is_data
                 }),
