@@ -103,6 +103,14 @@ pub(super) fn edits(run: &Run, uncompared: &[Unchecked], values: &[(Origin, Stri
             add(vec![path.clone()], None, why, "name it as a PATH, list it in a kustomization, or add it to `exclude`");
         }
     }
+    let locked = run.changes.iter().filter(|path| paths::has_manifest_extension(path));
+    let locked = locked.filter(|path| [&run.head, base].iter().any(|side| side.renderer.source().is_locked(path)));
+    add(
+        locked.map(str::to_owned).collect(),
+        None,
+        "it is encrypted, and this checkout is locked",
+        crate::render::UNLOCK,
+    );
     if let Some(gaps) = base.renderer.source().gaps() {
         let manifests = gaps.outside_sparse_checkout.iter().filter(|path| paths::has_manifest_extension(path));
         add(manifests.cloned().collect(), None, "it is outside the sparse checkout", "check it out too");

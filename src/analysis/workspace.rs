@@ -116,7 +116,7 @@ impl Workspace {
             values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
             schemas: schemas::read(&source, &selection.working_folder, &selection.schemas)?,
             renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
-            mask: Arc::new(Mask::new(&config_place.masks(&source)?)),
+            mask: Arc::new(Mask::new(&config_place.masks(&source)?).reading(&source)),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             is_loosened: false,
             baseline_path: None,

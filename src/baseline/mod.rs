@@ -8,6 +8,7 @@ mod layout;
 mod load;
 mod refusal;
 mod seal;
+mod sealed_lines;
 mod stored;
 mod write;
 

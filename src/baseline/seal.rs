@@ -5,8 +5,8 @@ use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
-use super::{ObjectId, State, Stored};
-use crate::mask::{Mask, hide_keys, replace_scalars, restore_keys};
+use super::{ObjectId, State, Stored, sealed_lines};
+use crate::mask::{DIGEST, Mask, hide_keys, replace_scalars, restore_keys};
 use crate::text::decode_base64;
 use crate::yaml::{self, Node, Path, Step};
 
@@ -19,7 +19,7 @@ pub struct Sealer {
 }
 
 fn is_digest(value: &Node) -> bool {
-    [SALTED, KEYED, OMITTED].iter().any(|start| value.text().starts_with(start))
+    DIGEST.as_ref().and_then(|digest| digest.find(value.text())).is_some_and(|digest| digest.as_str() == value.text())
 }
 
 /// The section and key, if `path` names one of a Secret's values.
@@ -60,6 +60,12 @@ impl Sealer {
         Some(format!("{KEYED}{}:{}", hex::encode(&key.clone().finalize().into_bytes()[..4]), hex::encode(digest)))
     }
 
+    /// The digest of `content` by the method and key of `stored`, if it can be made.
+    fn digest_like(&self, stored: &str, salt: &str, content: &[u8]) -> Option<String> {
+        let own = if stored.starts_with(SALTED) { Self::salted(salt, content) } else { self.keyed(salt, content)? };
+        (sealed_lines::method(&own) == sealed_lines::method(stored)).then_some(own)
+    }
+
     /// Replaces each secret value, and returns how many had to be left out for want of a key.
     /// A plain digest would let anyone test guesses, so it serves only values that are `in_repository` anyway.
     pub fn seal(&self, stored: &mut Stored, mask: &Mask, in_repository: impl Fn(&Node) -> bool) -> usize {
@@ -68,7 +74,7 @@ impl Sealer {
         for (position, node) in [&mut stored.node].into_iter().chain(&mut stored.applied).enumerate() {
             let mut seal = |path: &Path, value: &Node| {
                 let (salt, content) = (salt(&id, path), content(&id, path, value));
-                let digest = match in_repository(value) {
+                let digest = match in_repository(value) && !mask.is_from_encrypted_file(value) {
                     true => Some(Self::salted(&salt, &content)),
                     false => self.keyed(&salt, &content),
                 };
@@ -82,6 +88,20 @@ impl Sealer {
                     |path: &Path, value: &Node| mask.holds_value(path, value).then(|| seal(path, value));
                 *node = replace_scalars(node, &mut Path::default(), &mut seal_copy).unwrap_or_else(|| node.clone());
             }
+            // A file with a password on one line stays readable, and so does a later change to it.
+            let mut seal_lines = |path: &Path, value: &Node| {
+                let parts = mask.parts_to_seal(path, value);
+                if parts.is_empty() || is_digest(value) {
+                    return None;
+                }
+                let lines = parts.lines();
+                if matches!(lines[..], [("", _)]) {
+                    return Some(seal(path, value));
+                }
+                let digest = |secret: &str| seal(path, &Node::string(secret, value.origin)).text().to_owned();
+                Some(Node::string(sealed_lines::seal(&lines, digest), value.origin))
+            };
+            *node = replace_scalars(node, &mut Path::default(), &mut seal_lines).unwrap_or_else(|| node.clone());
             hide_keys(node);
         }
         stored.sealed = true;
@@ -102,19 +122,35 @@ impl Sealer {
     pub fn unseal(&self, stored: &Stored, desired: &Node) -> (Stored, bool) {
         let (mut stored, mut uncompared) = (stored.clone(), false);
         let id = ObjectId::of(&stored.node);
-        let mut reveal = |path: &Path, digest: &Node| {
-            let digest = Some(digest).filter(|digest| is_digest(digest))?.text();
-            let (value, content) = counterpart(&id, path, desired)?;
-            let salt = salt(&id, path);
-            let own = if digest.starts_with(SALTED) {
-                Some(Self::salted(&salt, &content))
-            } else {
-                self.keyed(&salt, &content)
-            };
-            let method = |digest: &str| digest.rsplit_once(':').map(|(method, _)| method.to_owned());
-            let comparable = own.filter(|own| method(own) == method(digest));
-            uncompared |= comparable.is_none();
-            comparable.is_none_or(|own| own == digest).then_some(value)
+        let mut reveal = |path: &Path, sealed: &Node| {
+            if !DIGEST.as_ref()?.is_match(sealed.text()) {
+                return None;
+            }
+            let (path, candidates) = counterparts(&id, path, desired)?;
+            let salt = salt(&id, &path);
+            let digest_like = |stored: &str, content: &[u8]| self.digest_like(stored, &salt, content);
+            if is_digest(sealed) {
+                let matches = |(_, content): &(Node, Vec<u8>)| {
+                    let own = digest_like(sealed.text(), content);
+                    uncompared |= own.is_none();
+                    own.is_none_or(|own| own == sealed.text())
+                };
+                return candidates.into_iter().find(matches).map(|(value, _)| value);
+            }
+            let mut likeliest = None;
+            for (value, _) in candidates {
+                let digest_of_line = |stored: &str, secret: &str| {
+                    let own = digest_like(stored, &content(&id, &path, &Node::string(secret, value.origin)));
+                    uncompared |= own.is_none();
+                    own
+                };
+                let text = sealed_lines::unseal(sealed.text(), value.text(), digest_of_line);
+                if text == value.text() {
+                    return Some(value);
+                }
+                likeliest.get_or_insert(Node::string(text, sealed.origin));
+            }
+            likeliest
         };
         for node in [&mut stored.node].into_iter().chain(&mut stored.applied) {
             restore_keys(node, desired);
@@ -126,15 +162,35 @@ impl Sealer {
     }
 }
 
-/// What `desired` has for `path`, spelt for that place, and its content.
-fn counterpart(id: &ObjectId, path: &Path, desired: &Node) -> Option<(Node, Vec<u8>)> {
-    let Some((section, key)) = secret_key(id, path) else {
-        let value = path.0.iter().try_fold(desired, |node, step| match step {
-            Step::Key(key) => node.get(key),
-            Step::Item(item) => item.find(node).or_else(|| node.items().get(item.index)),
-        })?;
-        return Some((value.clone(), content(id, path, value)));
-    };
+/// A value of the desired object, and its content.
+type Candidate = (Node, Vec<u8>);
+
+/// What `desired` may have for `path`, spelt for that place, and the path as it was before it was sealed.
+fn counterparts(id: &ObjectId, path: &Path, desired: &Node) -> Option<(Path, Vec<Candidate>)> {
+    if let Some((section, key)) = secret_key(id, path) {
+        return Some((path.clone(), vec![in_secret(id, section, key, desired)?]));
+    }
+    let (mut plain_path, mut parent, mut node) = (Path::default(), desired, desired);
+    for step in &path.0 {
+        parent = node;
+        node = match step {
+            Step::Key(key) => node.get(key)?,
+            Step::Item(item) => item.find(node).or(node.items().get(item.index)).or(node.items().last())?,
+        };
+        plain_path.0.push(match step {
+            // The element's own name is sealed.
+            Step::Item(item) if item.keys.iter().any(|(_, name)| name.contains("patchlint:")) => {
+                Step::item(node, item.index, &[])
+            }
+            _ => step.clone(),
+        });
+    }
+    // An argument moves when another is put before it.
+    let values = [node].into_iter().chain(parent.items());
+    Some((plain_path, values.map(|value| (value.clone(), content(id, path, value))).collect()))
+}
+
+fn in_secret(id: &ObjectId, section: &str, key: &str, desired: &Node) -> Option<Candidate> {
     let (source, value) =
         ["stringData", "data"].into_iter().find_map(|source| Some((source, desired.at(&[source, key])?)))?;
     let content = content(id, &Path::of_keys(&[source, key]), value);

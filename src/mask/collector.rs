@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::structure::{Secrecy, is_secret_kind};
-use super::{Mask, decoded};
+use super::{Mask, charts, decoded, named};
 use crate::render::{Layer, Rendered, Resource, Role};
 use crate::source::OnceMap;
 use crate::yaml::{Node, Path};
@@ -28,11 +28,15 @@ impl<'a> SecretCollector<'a> {
         }
         for resource in &rendered.resources {
             self.mask.conceal_compositions(resource);
+            self.mask.conceal_named_variables(resource);
             secrets.extend(self.resource(resource));
         }
         for inflation in &rendered.layer.charts {
-            self.mask.conceal_given(&inflation.values, &rendered.resources);
+            self.mask.conceal_given(inflation, &rendered.resources);
+            self.mask.conceal_encrypted_chart(inflation, &rendered.resources);
+            self.mask.conceal_used_in_secrets(inflation, &rendered.resources);
         }
+        secrets.extend(self.mask.encrypted_values(rendered.resources.iter().map(|resource| &**resource)));
         if !secrets.is_empty() {
             rendered.resources.iter().for_each(|resource| self.mask.conceal_composed(resource, &secrets));
         }
@@ -41,6 +45,9 @@ impl<'a> SecretCollector<'a> {
     /// Returns the secret values that it has or had.
     fn resource(&self, resource: &Resource) -> Vec<String> {
         let kind = &resource.id.kind;
+        if charts::is_release_kind(kind) {
+            self.mask.conceal_release(&resource.node);
+        }
         if !self.mask.may_hold_secrets(&resource.node) {
             return Vec::new();
         }
@@ -64,6 +71,8 @@ impl<'a> SecretCollector<'a> {
     fn layer(&self, layer: &Layer) -> Vec<String> {
         // A Secret that is local configuration, or was deleted, is in no output but may have been copied from.
         let mut secrets: Vec<String> = layer.retired.iter().flat_map(|old| self.resource(old)).collect();
+        secrets.extend(self.mask.encrypted_values(layer.retired.iter().map(|old| &**old)));
+        self.named_operations(layer);
         let mut value = |kind: &str, path: &Path, value: &Node| {
             secrets.extend(self.tell(self.mask.structure().secrets(kind, path, value)));
         };
@@ -99,6 +108,18 @@ impl<'a> SecretCollector<'a> {
             }
         }
         secrets
+    }
+
+    /// An operation on `/env/0/value` does not say itself that the variable is a password.
+    fn named_operations(&self, layer: &Layer) {
+        let patches = layer.acts.iter().filter(|act| act.author.role == Role::JsonPatch);
+        for write in patches.flat_map(|act| &act.touches).flat_map(|touch| &touch.edit.journal.writes) {
+            if let Some(value) = &write.after
+                && named::is_secret(&write.path, None, value)
+            {
+                self.mask.write().add_piece(value.origin, value.text());
+            }
+        }
     }
 
     /// Returns the values.

@@ -6,13 +6,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::values::MIN_BYTES;
+use super::words::says;
 use super::{Known, Mask};
+use crate::helm::whole_words;
 use crate::patch::{Remark, Write};
-use crate::render::{Composition, Edit, Resource, Role};
+use crate::render::{Composition, Edit, Inflation, Resource, Role};
 use crate::yaml::Node;
 
 /// A shorter value turns up in a string by chance.
-const MIN_SPLICED_BYTES: usize = 4;
+pub const MIN_SPLICED_BYTES: usize = 4;
 
 /// Whether an edit builds strings from other values.
 pub fn composes(edit: &Edit) -> bool {
@@ -58,22 +60,37 @@ impl Mask {
         }
     }
 
-    /// What a chart prints from secret `values` has the origins of its output.
-    pub(super) fn conceal_given(&self, values: &Node, output: &[Arc<Resource>]) {
+    /// What a chart prints from secret values has the origins of its output.
+    pub(super) fn conceal_given(&self, inflation: &Inflation, output: &[Arc<Resource>]) {
         let mut secrets = Vec::new();
-        values.walk(&mut |value| {
-            let may_tell = value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none() && !value.is_null();
-            if may_tell && self.read().conceals(value) {
-                self.write().values.learn(value.text());
-                // A chart may quote, escape or indent it, which leaves its words as they are.
-                let words = value.text().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= 3);
-                let words: Vec<String> = words.map(str::to_owned).collect();
-                let whole = [value.text().to_owned(), BASE64_STANDARD.encode(value.text())];
-                secrets.extend((words.concat().len() >= MIN_SPLICED_BYTES).then_some(words));
-                secrets.extend(whole.map(|text| vec![text]));
+        for given in inflation.given() {
+            given.walk(&mut |value| {
+                let may_tell = value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none();
+                if may_tell && self.read().conceals(value) {
+                    secrets.push(value.text());
+                }
+            });
+        }
+        self.conceal_printed(&secrets, output);
+    }
+
+    /// Conceals each string of a chart's `output` that has one of the values in it.
+    pub(super) fn conceal_printed(&self, values: &[&str], output: &[Arc<Resource>]) {
+        let mut secrets = Vec::new();
+        for value in values {
+            self.write().values.learn(value);
+            // A chart may quote, escape or indent it, which leaves its words as they are.
+            let words = value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= 3);
+            let words: Vec<String> = words.map(str::to_owned).collect();
+            if words.concat().len() >= MIN_SPLICED_BYTES {
+                secrets.push(words);
             }
-        });
-        for resource in output.iter().filter(|_| !secrets.is_empty()) {
+            secrets.extend([vec![(*value).to_owned()], vec![BASE64_STANDARD.encode(value)]]);
+        }
+        if secrets.is_empty() {
+            return;
+        }
+        for resource in output {
             resource.node.walk(&mut |node| {
                 if secrets.iter().any(|words| words.iter().all(|word| node.text().contains(word))) {
                     self.write().add_copy(node);
@@ -95,6 +112,24 @@ impl Mask {
         }
     }
 
+    /// The value of `${DB_PASSWORD}` is secret whatever the field is called that it goes into.
+    pub(super) fn conceal_named_variables(&self, resource: &Resource) {
+        let edits = resource.history.iter().filter(|edit| substitutes(edit));
+        for write in edits.flat_map(|edit| &edit.journal.writes) {
+            let (Some(before), Some(after)) = (&write.before, &write.after) else { continue };
+            for (name, value) in filled_in(before.text(), after.text()) {
+                if !says(name).hides(value) {
+                    continue;
+                }
+                if whole_words(after.text(), value).is_empty() {
+                    self.write().add_copy(after);
+                } else {
+                    self.write().add_piece(after.origin, value);
+                }
+            }
+        }
+    }
+
     /// The Flux variables that went into a secret string. Its origin tells only of the last.
     pub(super) fn conceal_variables(&self, resource: &Resource) -> Vec<String> {
         let mut found = Vec::new();
@@ -104,7 +139,7 @@ impl Mask {
                 if self.structure().secrets(&resource.id.kind, &write.path, after).is_empty() {
                     continue;
                 }
-                for value in filled_in(before.text(), after.text()) {
+                for (_, value) in filled_in(before.text(), after.text()) {
                     let mut known = self.write();
                     known.add_copy(&Node::string(value, edit.author.entry));
                     known.values.learn(value);
@@ -122,8 +157,8 @@ impl Known {
     }
 }
 
-/// What stands in `filled` where `template` has a `${…}`.
-fn filled_in<'a>(template: &str, filled: &'a str) -> Vec<&'a str> {
+/// The name of each `${…}` in `template`, and what stands for it in `filled`.
+fn filled_in<'a>(template: &'a str, filled: &'a str) -> Vec<(&'a str, &'a str)> {
     let mut parts = template.split("${").peekable();
     let Some(mut rest) = parts.next().and_then(|start| filled.strip_prefix(start)) else { return Vec::new() };
     let mut values = Vec::new();
@@ -135,7 +170,8 @@ fn filled_in<'a>(template: &str, filled: &'a str) -> Vec<&'a str> {
         };
         let Some((value, after)) = split else { break };
         if !value.is_empty() && !value.contains("${") {
-            values.push(value);
+            let name = part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+            values.push((name, value));
         }
         rest = after;
     }
@@ -146,6 +182,6 @@ fn filled_in<'a>(template: &str, filled: &'a str) -> Vec<&'a str> {
 mod tests {
     #[test]
     fn variables_are_told_from_the_text_around_them() {
-        assert_eq!(super::filled_in("db://${A}:${B:=x}@${C}/d", "db://me:pw@${C}/d"), ["me", "pw"]);
+        assert_eq!(super::filled_in("db://${A}:${B:=x}@${C}/d", "db://me:pw@${C}/d"), [("A", "me"), ("B", "pw")]);
     }
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::structure::{Secrecy, declares_secret};
-use super::{HIDDEN, Known, Mask, generators, urls};
+use super::words::is_ordinary;
+use super::{Known, Mask, SecretParts, assignments, charts, generators, urls};
 use crate::source::{File, Source, paths};
 use crate::yaml::{Node, Path};
 
@@ -34,11 +35,32 @@ impl Mask {
                 generators::learn(self, &document.root, file, source, &read);
             }
         });
+        self.learn_encrypted_files();
+        files.par_iter().for_each(|file| self.learn_assignments(file.text()));
+        if !self.read().values_sources.is_empty() {
+            for file in manifests.iter().filter(|file| file.text().contains("onfigMap")) {
+                let documents = file.documents().unwrap_or_default();
+                documents.iter().for_each(|document| self.conceal_values_sources(&document.root, file, &read));
+            }
+        }
         self.spare(files.iter().map(|file| file.path.as_str()));
+    }
+
+    /// A password may be copied to a field whose name says nothing, or be quoted in a message. One that is an ordinary
+    /// word is hidden only where it is named.
+    fn learn_assignments(&self, text: &str) {
+        for value in assignments::secrets(text).into_iter().map(|at| &text[at]) {
+            let is_prose = value.contains(' ') && !value.contains('\n');
+            if !is_ordinary(value) && !is_prose {
+                self.write().values.learn(value);
+            }
+        }
     }
 
     fn may_be_in(&self, text: &str) -> bool {
         declares_secret(text)
+            || text.contains("HelmRelease")
+            || text.contains("helm:")
             || text.contains("ecretGenerator")
             || text.contains("stringData")
             || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
@@ -47,6 +69,9 @@ impl Mask {
     /// Learns the values of an object that no target rendered, such as a cluster's.
     pub fn learn_object(&self, object: &Node) {
         let kind = object.text_at(&["kind"]);
+        if charts::is_release_kind(kind) {
+            self.conceal_release(object);
+        }
         if !kind.is_empty() && self.may_hold_secrets(object) {
             self.learn(self.structure().secrets(kind, &Path::default(), object));
             self.learn_keys(object);
@@ -86,19 +111,8 @@ fn is_yaml(path: &str) -> bool {
 }
 
 /// `text` with one stand-in for each run of the parts, which may overlap.
-pub(super) fn without(text: &str, mut parts: Vec<Range<usize>>) -> Cow<'_, str> {
-    if parts.is_empty() {
-        return Cow::Borrowed(text);
-    }
-    parts.sort_by_key(|part| part.start);
-    let (mut shown, mut cursor) = (String::new(), 0);
-    for (position, part) in parts.iter().enumerate() {
-        if position == 0 || part.start > cursor {
-            shown.extend([&text[cursor..part.start], HIDDEN]);
-        }
-        cursor = cursor.max(part.end);
-    }
-    Cow::Owned(shown + &text[cursor..])
+pub(super) fn without(text: &str, parts: Vec<Range<usize>>) -> Cow<'_, str> {
+    if parts.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(SecretParts::new(text, parts).hidden()) }
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! Lines of source that are safe to show.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Mask, door, spans};
+use super::{Mask, assignments, door, spans};
 use crate::source::{File, OnceMap};
-use crate::yaml::{FileId, Origin};
+use crate::yaml::{FileId, Origin, Text};
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 1;
@@ -45,6 +46,7 @@ impl<'a> Excerpts<'a> {
     /// A line without these parts, or any known value.
     pub fn without(&self, text: &str, mut hidden: Vec<Range<usize>>) -> String {
         hidden.extend(self.mask.read().occurrences(text));
+        hidden.extend(assignments::secrets(text));
         // A comment after an encoded value often spells it out.
         let end = hidden.iter().map(|part| part.end).max();
         let comment = end.and_then(|end| Some(end + text[end..].split('#').next()?.trim_end().len()));
@@ -55,7 +57,17 @@ impl<'a> Excerpts<'a> {
     fn secrets(&self, file: &File) -> Arc<[Range<usize>]> {
         self.secrets.get_or_init(&file.id, || {
             let mut spans = spans::secret_spans(file, &self.mask.rules);
-            for origin in self.mask.read().origins.range(file.origin()..Origin::whole_file(FileId(file.id.0 + 1))) {
+            let (known, next_file) = (self.mask.read(), Origin::whole_file(FileId(file.id.0 + 1)));
+            if known.is_encrypted(file.origin()) {
+                spans.push(0..file.text().len());
+            }
+            let pieces = known.pieces.range((file.origin(), Text::default())..(next_file, Text::default()));
+            for origin in pieces.map(|(origin, _)| origin).collect::<BTreeSet<_>>() {
+                let start = origin.start as usize;
+                let written = file.text().get(start..origin.end as usize).unwrap_or_default();
+                spans.extend(known.pieces_in(*origin, written).into_iter().map(|at| start + at.start..start + at.end));
+            }
+            for origin in known.origins.range(file.origin()..next_file) {
                 let is_whole = origin.is_whole_file();
                 spans.push(if is_whole { 0..file.text().len() } else { origin.start as usize..origin.end as usize });
             }

@@ -1,21 +1,28 @@
 //! Which values are secret, in trees and in source excerpts, and the door that removes them from any other text.
 
+mod assignments;
+mod charts;
 mod collector;
 mod copies;
 mod door;
+mod encrypted;
 mod excerpt;
 mod generators;
 mod keys;
+mod named;
 mod names;
+mod parts;
 mod pattern;
 mod spans;
 mod structure;
+mod templates;
 mod urls;
 mod values;
+mod words;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
@@ -24,10 +31,12 @@ pub use collector::SecretCollector;
 pub use copies::composes;
 pub use excerpt::Excerpts;
 pub use keys::{hide_keys, restore_keys};
+pub use parts::{DIGEST, SecretParts};
 pub use pattern::FieldRule;
 pub use structure::is_last_applied;
 
 use crate::schema::group_of;
+use crate::source::{OnceMap, Source};
 use crate::text::decode_base64;
 use crate::yaml::{FileId, Node, Origin, Path, Step, Text};
 use structure::{Secrecy, Structure};
@@ -52,15 +61,23 @@ impl MaskConfig {
 pub struct Mask {
     rules: Vec<FieldRule>,
     known: RwLock<Known>,
+    /// For the folder of each local chart, the values that it puts in a Secret.
+    charts: OnceMap<String, Arc<BTreeSet<templates::ValuePath>>>,
 }
 
 /// What the run has found to be secret so far.
 #[derive(Default)]
 struct Known {
+    source: Option<Arc<Source>>,
     origins: BTreeSet<Origin>,
     /// Strings that hold a secret but share their origin with one that does not, by the file of that origin.
     copies: FxHashMap<FileId, FxHashSet<Text>>,
+    /// Texts that are secret at this origin, and in a string that spans it, such as an inline patch.
+    pieces: BTreeSet<(Origin, Text)>,
     values: Values,
+    /// Those of the values that git keeps encrypted.
+    encrypted: Values,
+    values_sources: BTreeSet<Arc<charts::ValuesSource>>,
     /// Literals that stand where a path belongs. Messages quote them, so they go however short they are.
     strays: BTreeSet<String>,
 }
@@ -68,20 +85,65 @@ struct Known {
 impl Known {
     fn conceals(&self, scalar: &Node) -> bool {
         self.origins.contains(&scalar.origin)
+            || self.is_encrypted(scalar.origin)
             || self.copies.get(&scalar.origin.file).is_some_and(|texts| texts.contains(scalar.text()))
     }
 
     /// Whether a scalar is secret as a whole.
     fn hides(&self, path: &Path, scalar: &Node, secrecy: Secrecy) -> bool {
-        secrecy != Secrecy::None || (self.conceals(scalar) && !scalar.is_null() && !is_identity(path))
+        match secrecy {
+            Secrecy::Value | Secrecy::Holder => true,
+            Secrecy::Named => !is_identity(path),
+            Secrecy::None => self.conceals(scalar) && !scalar.is_null() && !is_identity(path),
+        }
     }
 
-    /// The scalar's text without the known values in it, if it has any.
+    /// The scalar's text without its secret parts, if it has any.
     fn scrubbed(&self, path: &Path, scalar: &Node) -> Option<String> {
-        match door::without(scalar.text(), self.occurrences(scalar.text())) {
-            Cow::Owned(text) if !is_identity(path) => Some(text),
-            _ => None,
+        let parts = self.secret_parts(path, scalar, |_| true);
+        (!parts.is_empty()).then(|| parts.hidden())
+    }
+
+    /// `counts` chooses among the known values.
+    fn secret_parts<'s>(&self, path: &Path, scalar: &'s Node, counts: impl Fn(&str) -> bool) -> SecretParts<'s> {
+        let (text, mut found) = (scalar.text(), Vec::new());
+        if !is_identity(path) {
+            found.extend(self.values.find(text).into_iter().filter(|at| counts(&text[at.clone()])));
+            found.extend(self.pieces_in(scalar.origin, text));
+            found.extend(named::secret_parts(path, text));
+            found.extend(DIGEST.iter().flat_map(|digest| digest.find_iter(text)).map(|digest| digest.range()));
         }
+        SecretParts::new(text, found)
+    }
+
+    fn add_piece(&mut self, origin: Origin, value: &str) {
+        if !origin.is_known() {
+            return;
+        }
+        // A string that spans it has it indented.
+        let lines = value.lines().map(str::trim).filter(|line| !line.is_empty());
+        self.pieces.extend(lines.map(|line| (origin, line.into())));
+        if words::looks_generated(value) {
+            self.values.learn(value);
+        }
+    }
+
+    /// Where the pieces are in `text`, which was written at `origin`.
+    fn pieces_in(&self, origin: Origin, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        let from_start = self.pieces.range((Origin { end: 0, ..origin }, Text::default())..);
+        for (at, piece) in from_start.take_while(|(at, _)| at.file == origin.file && at.start <= origin.end) {
+            if at.end > origin.end {
+                continue;
+            }
+            let places = crate::helm::whole_words(text, piece);
+            let may_be_escaped = text.contains('\\') || text.contains("''");
+            if places.is_empty() && may_be_escaped {
+                found.push(0..text.len());
+            }
+            found.extend(places);
+        }
+        found
     }
 }
 
@@ -90,9 +152,16 @@ impl Mask {
         Self { rules: config.0.clone(), ..Self::default() }
     }
 
+    /// It learns from `source` which files are encrypted, and what the local charts do with their values.
+    pub fn reading(self, source: &Arc<Source>) -> Self {
+        self.write().source = Some(source.clone());
+        self
+    }
+
     /// One with the same rules that knows no value yet.
     pub fn blank_copy(&self) -> Self {
-        Self { rules: self.rules.clone(), ..Self::default() }
+        let known = Known { source: self.read().source.clone(), ..Known::default() };
+        Self { rules: self.rules.clone(), known: known.into(), ..Self::default() }
     }
 
     fn structure(&self) -> Structure<'_> {
@@ -139,9 +208,18 @@ impl Mask {
         shown
     }
 
-    /// The text of the scalar at `path` without the known values in it, if it has any.
-    pub fn scrubbed(&self, path: &Path, scalar: &Node) -> Option<String> {
-        self.read().scrubbed(path, scalar)
+    /// What a report hides of the scalar at `path`, if it does not hide all of it.
+    pub fn secret_parts<'s>(&self, path: &Path, scalar: &'s Node) -> SecretParts<'s> {
+        self.read().secret_parts(path, scalar, |_| true)
+    }
+
+    /// What a baseline seals of it. A Secret's `postgres` is left in other texts, so that a recording does not depend
+    /// on which unrelated targets were in the run.
+    pub fn parts_to_seal<'s>(&self, path: &Path, scalar: &'s Node) -> SecretParts<'s> {
+        let known = self.read();
+        known.secret_parts(path, scalar, |value| {
+            words::looks_generated(value) || !known.encrypted.find(value).is_empty()
+        })
     }
 
     /// Whether a known value is part of the scalar at `path`.
@@ -149,7 +227,7 @@ impl Mask {
         !is_identity(path) && !self.read().values.find(scalar.text()).is_empty()
     }
 
-    /// `node`, which stands at `path`, with `replace` applied to each scalar that is secret by its place or its origin.
+    /// `node`, which stands at `path`, with `replace` applied to each scalar that is secret by place, name or origin.
     /// One that merely has the same text is not among them, so a recording does not depend on unrelated targets.
     pub fn replace_secrets(
         &self,
@@ -168,7 +246,10 @@ impl Mask {
     pub fn is_concealed(&self, scalar: &Node) -> bool {
         let known = self.read();
         // What was removed may have been part of a longer value that was not yet known.
-        known.conceals(scalar) || scalar.text().contains(HIDDEN) || !known.values.find(scalar.text()).is_empty()
+        known.conceals(scalar)
+            || scalar.text().contains(HIDDEN)
+            || !known.values.find(scalar.text()).is_empty()
+            || !known.pieces_in(scalar.origin, scalar.text()).is_empty()
     }
 
     /// Marks the value written at `origin` as secret.
@@ -220,7 +301,10 @@ mod tests {
     use crate::yaml::node;
 
     pub(super) fn configured() -> Mask {
-        Mask::new(&serde_yaml::from_str("[{kind: Database, field: spec.password}]").unwrap())
+        Mask::new(
+            &serde_yaml::from_str("[{kind: Database, field: spec.password}, {kind: Database, field: spec.pin}]")
+                .unwrap(),
+        )
     }
 
     #[test]
@@ -229,6 +313,7 @@ mod tests {
         assert_eq!(shown("Secret", "{type: t, data: {a: x, b: null}}"), node("{type: t, data: {a: '***', b: null}}"));
         assert_eq!(shown("ConfigMap", "{data: {a: x}}"), node("{data: {a: x}}"));
         assert_eq!(shown("Database", "{spec: {password: x, user: y}}"), node("{spec: {password: '***', user: y}}"));
+        assert_eq!(shown("Database", "{spec: {pin: x}}"), node("{spec: {pin: '***'}}"));
         assert_eq!(shown("Secret", r#"{a: '{"data":{"k":"eA=="},"kind":"Secret"}'}"#), node("{a: '***'}"));
     }
 

@@ -1,13 +1,14 @@
 //! Finds the secret values in a file's text, without knowing what uses the file.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::FieldRule;
 use super::generators::{is_secret_generator, looks_like_path};
 use super::structure::{
     MAX_EMBEDDING, Secrecy, Structure, embeds_secret, is_data_key, is_last_applied, is_patch_key, is_secret_kind,
     operation,
 };
+use super::{FieldRule, assignments, named};
 use crate::source::{File, paths};
 use crate::yaml::{self, Node, Path, Step, Style};
 
@@ -16,6 +17,8 @@ const GENERATOR_SETTINGS: [&str; 8] = ["name", "namespace", "behavior", "type", 
 
 pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>> {
     let mut finder = Finder { text: file.text(), rules, spans: Vec::new(), depth: 0 };
+    // This also finds them in comments, and in a file that does not parse.
+    finder.spans.extend(assignments::secrets(file.text()));
     match file.documents() {
         Ok(documents) if documents.iter().all(|document| !document.root.is_scalar()) => {
             documents.iter().for_each(|document| finder.document(&document.root, None));
@@ -54,12 +57,29 @@ impl Finder<'_> {
             self.configured(root, kind);
         }
         let kind = target.unwrap_or(own_kind);
-        for (_, scalar, secrecy) in Structure::new(self.rules).secrets(kind, &Path::default(), root) {
-            if secrecy == Secrecy::Value {
-                self.spans.push(span(&scalar));
+        Structure::new(self.rules).replace(kind, &Path::default(), root, &mut |path, scalar, secrecy| {
+            match secrecy {
+                Secrecy::Value | Secrecy::Named => self.spans.push(span(scalar)),
+                Secrecy::Holder | Secrecy::None => self.parts(path, scalar),
             }
-        }
+            None
+        });
         self.search(root, false);
+    }
+
+    /// The secret parts of a string as they are written, or all of it if escapes or folding spell them otherwise.
+    fn parts(&mut self, path: &Path, scalar: &Node) {
+        let whole = span(scalar);
+        let Some(written) = self.text.get(whole.clone()) else { return };
+        let parts = named::secret_parts(path, scalar.text());
+        let lines = parts.into_iter().flat_map(|part| scalar.text()[part].lines()).map(str::trim);
+        for line in lines.filter(|line| !line.is_empty()).collect::<BTreeSet<_>>() {
+            if !written.contains(line) {
+                self.spans.push(whole.clone());
+            }
+            let starts = written.match_indices(line).map(|(at, _)| whole.start + at);
+            self.spans.extend(starts.map(|start| start..start + line.len()));
+        }
     }
 
     fn operation(&mut self, item: &Node, target: Option<&str>) {

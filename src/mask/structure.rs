@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 
-use super::FieldRule;
 use super::pattern::steps;
+use super::{FieldRule, named};
 use crate::yaml::{self, Node, Origin, Path, Step, Text};
 
 /// Patches hold manifests that hold patches, but not without end.
@@ -20,6 +20,8 @@ pub enum Secrecy {
     Value,
     /// A patch or manifest in a string, with secret values in it.
     Holder,
+    /// Its name says so, as `DB_PASSWORD` does.
+    Named,
 }
 
 /// Also with a slip of the pen: the server would refuse it, but its values were meant for a Secret.
@@ -170,6 +172,7 @@ impl<'a> Structure<'a> {
                 _ if node.is_null() => Secrecy::None,
                 _ if is_hidden || self.hides(manifest, path) => Secrecy::Value,
                 text if embeds_secret(text) || (is_patch && self.is_secret_patch(text, target())) => Secrecy::Holder,
+                _ if named::is_secret(path, parent, node) => Secrecy::Named,
                 _ => Secrecy::None,
             };
             return change(path, node, secrecy);
@@ -196,11 +199,11 @@ impl<'a> Structure<'a> {
         copy
     }
 
-    /// The secret scalars of `node`, which stands at `path`.
+    /// The scalars of `node`, which stands at `path`, that are secret by their place.
     pub fn secrets(&self, kind: &str, path: &Path, node: &Node) -> Vec<(Path, Node, Secrecy)> {
         let mut found = Vec::new();
         self.replace(kind, path, node, &mut |path, scalar, secrecy| {
-            if secrecy != Secrecy::None {
+            if matches!(secrecy, Secrecy::Value | Secrecy::Holder) {
                 found.push((path.clone(), scalar.clone(), secrecy));
             }
             None

@@ -18,14 +18,19 @@ impl Planner<'_> {
         prior: Option<&Stored>,
     ) -> Option<Planned> {
         let objection = self.new_objection(output, &id, object, prior);
-        let is_unedited = prior.is_some_and(|prior| prior.is_manifest(&object.node));
-        if is_unedited && objection.is_none() && !self.catalog.withdraws(&id, &object.node) {
+        let is_settled = |prior: &Stored| {
+            prior.is_manifest(&object.node) && objection.is_none() && !self.catalog.withdraws(&id, &object.node)
+        };
+        if prior.is_some_and(is_settled) {
             return None;
         }
         let controller = output.delivery.controller();
         let unsealed = prior.filter(|prior| prior.sealed).map(|prior| self.sealer.unseal(prior, &object.node));
         let is_uncompared = unsealed.as_ref().is_some_and(|(_, is_uncompared)| *is_uncompared);
         let prior = unsealed.as_ref().map(|(prior, _)| prior).or(prior);
+        if !is_uncompared && prior.is_some_and(is_settled) {
+            return None;
+        }
         let own = prior.filter(|prior| ObjectId::of(&prior.node).name == id.name);
         let live = own.filter(|prior| prior.state == State::Live).map(|prior| &prior.node);
         let ignored = own.and_then(|own| Some((own, controller.ignored_fields(&object.node)?)));

@@ -107,7 +107,7 @@ fn without_defaults(node: &Node, other: Option<&Node>, schema: &Schema) -> Node 
 #[derive(Default)]
 struct Hidden {
     is_whole: bool,
-    /// Each with its text after the known values are removed, if it has any.
+    /// Each with its text after its secret parts are removed, if it has any.
     values: Vec<(Node, Option<String>)>,
 }
 
@@ -127,10 +127,18 @@ impl Hidden {
     }
 
     /// A change that the masking would hide says so.
-    fn shown(&self, value: &Node, when: &str) -> Option<Node> {
+    fn shown(&self, path: &Path, value: &Node, when: &str, mask: &Mask) -> Option<Node> {
         let text = self.text_of(value);
         let is_changed = self.values.iter().any(|(other, _)| other != value && self.text_of(other) == text);
-        let text = if is_changed { text.replace(HIDDEN, &format!("{HIDDEN} ({when})")) } else { text };
+        let own = mask.secret_parts(path, value);
+        let marked = match self.values.iter().find(|(other, _)| other != value) {
+            Some((other, _)) if !self.is_whole && !own.is_empty() => {
+                own.hidden_beside(&mask.secret_parts(path, other), when)
+            }
+            _ => text.clone(),
+        };
+        let text =
+            if is_changed && marked == text { text.replace(HIDDEN, &format!("{HIDDEN} ({when})")) } else { marked };
         (text != value.text()).then(|| Node::string(text, value.origin))
     }
 }
@@ -144,8 +152,9 @@ fn masked(sides: [Option<Node>; 2], kind: &str, mask: &Mask) -> [Option<Node>; 2
             value.clone()
         });
         replace_scalars(side, &mut Path::default(), &mut |path, value| {
-            mask.scrubbed(path, value)?;
-            secrets.entry(path.to_string()).or_default();
+            if !mask.secret_parts(path, value).is_empty() {
+                secrets.entry(path.to_string()).or_default();
+            }
             None
         });
     }
@@ -154,13 +163,15 @@ fn masked(sides: [Option<Node>; 2], kind: &str, mask: &Mask) -> [Option<Node>; 2
     }
     for side in sides.iter().flatten() {
         replace_scalars(side, &mut Path::default(), &mut |path, value| {
-            secrets.get_mut(&path.to_string())?.values.push((value.clone(), mask.scrubbed(path, value)));
+            let hidden = secrets.get_mut(&path.to_string())?;
+            let parts = mask.secret_parts(path, value);
+            hidden.values.push((value.clone(), (!parts.is_empty()).then(|| parts.hidden())));
             None
         });
     }
     let hide = |side: Option<Node>, when: &str| {
         let side = side?;
-        let mut shown = |path: &Path, value: &Node| secrets.get(&path.to_string())?.shown(value, when);
+        let mut shown = |path: &Path, value: &Node| secrets.get(&path.to_string())?.shown(path, value, when, mask);
         replace_scalars(&side, &mut Path::default(), &mut shown).or(Some(side))
     };
     let [before, after] = sides;

@@ -259,7 +259,8 @@ impl<'r> Build<'r> {
             }
             self.layer.foreign_reads.push(written.origin);
         }
-        source.read_resolved(&found).map(Some).map_err(|error| Cause::Source(error).at(written.origin))
+        let file = source.read_resolved(&found).map_err(|error| Cause::Source(error).at(written.origin))?;
+        Ok(if self.skips_locked(file.id, written.origin) { None } else { Some(file) })
     }
 
     /// The first document of a file of settings, which kustomize reads as YAML 1.1.

@@ -43,6 +43,7 @@ pub use log::{Act, Author, Edit, Layer, Role, Scope, Search, SearchMiss, Selecti
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
 pub use recipe::Recipe;
+pub use recovery::UNLOCK;
 #[cfg(fuzzing)]
 pub use release::named_in;
 pub use release::{

@@ -5,7 +5,12 @@ use std::sync::Arc;
 use super::build::Build;
 use super::error::{Cause, RenderError, Result};
 use super::log::Layer;
+use crate::helm::Chart;
 use crate::patch::PatchErrorKind;
+use crate::source::paths;
+use crate::yaml::{FileId, Origin};
+
+pub const UNLOCK: &str = "unlock the checkout first, as with `git-crypt unlock`";
 
 /// What is missing when a step fails.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +25,10 @@ impl Build<'_> {
     /// Runs a step. If it fails or is skipped, the build notes what it lacks and goes on, unless a limit was reached.
     pub fn attempt(&mut self, loss: Loss, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let skips = self.layer.skips.len();
-        let result = step(self);
+        let result = match step(self) {
+            Err(error) if self.skips_locked(error.at.file, error.at) => Ok(()),
+            result => result,
+        };
         if loss != Loss::Resources && (result.is_err() || self.layer.skips.len() > skips) {
             self.resources.doubt_all();
         }
@@ -31,6 +39,28 @@ impl Build<'_> {
         self.note_failure(error);
         self.layer.partial |= loss != Loss::Changes;
         Ok(())
+    }
+
+    /// Skips a file that git keeps encrypted, in a checkout without the key. Its ciphertext is no fault of the file.
+    pub fn skips_locked(&mut self, file: FileId, at: Origin) -> bool {
+        let files = self.renderer.files();
+        if !files.is_locked(file) {
+            return false;
+        }
+        let path = files.path_of(Origin::whole_file(file));
+        self.skip(at, format!("{path} is encrypted, and this checkout is locked"), UNLOCK);
+        true
+    }
+
+    /// As [`Self::skips_locked`], for a chart with such a file among its own.
+    pub fn skips_locked_chart(&mut self, chart: &Chart, at: Origin) -> bool {
+        let is_in_chart = |bytes: &[u8]| chart.texts().iter().any(|(_, text)| *text == String::from_utf8_lossy(bytes));
+        let encrypted = self.renderer.files().encrypted();
+        // Helm reads another values file of the chart's folder only if a release names it.
+        let is_other_values = |path: &str| {
+            paths::has_manifest_extension(path) && !path.contains("/templates/") && !path.ends_with("/values.yaml")
+        };
+        encrypted.iter().any(|it| !is_other_values(&it.path) && is_in_chart(it.bytes()) && self.skips_locked(it.id, at))
     }
 
     fn was_logged_last(&self, error: &RenderError) -> bool {

@@ -134,7 +134,8 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let top = "[attr]locked filter=git-crypt -diff\n# *.md filter=crypt\n*.key filter=git-crypt diff=git-crypt\n\
                    /top.yaml filter=crypt\nvault/** filter=git-crypt-prod\nvault/open.* !filter\nflat/* locked\n\
-                   \"a b.yaml\" filter=crypt\n*.bin filter=lfs\nfolder filter=crypt\n{x,y}.env filter=crypt\n*.key text\n";
+                   \"a b.yaml\" filter=crypt\n*.bin filter=lfs\nfolder filter=crypt\n\
+                   {x,y}.env filter=crypt\n*.key text\n";
         for (path, text) in [(".gitattributes", top), ("app/.gitattributes", "*.env filter=crypt\nopen.key -filter\n")]
         {
             std::fs::create_dir_all(root.path().join(paths::parent(path))).unwrap();

@@ -1,5 +1,8 @@
 //! Secret values reach no report and no baseline.
 
+mod by_name;
+mod chart_values;
+mod encrypted;
 mod planted;
 
 use super::gitops::flux;
@@ -9,6 +12,26 @@ use super::support::{Outcome, Repo, project_path};
 /// Every secret here starts with `hunter`, which is also how its base64 starts.
 fn assert_hidden(text: &str) {
     assert!(!text.contains("hunter") && !text.contains("aHVudGVy"), "{text}");
+}
+
+/// What every format prints, which must hide every secret.
+fn reports(repo: &Repo, arguments: &str) -> String {
+    let checks = ["human", "json", "markdown", "github", "sarif"].map(|format| format!("check --format {format}"));
+    let mut printed = String::new();
+    for command in checks.iter().map(String::as_str).chain(["diff", "diff --format patch"]) {
+        let outcome = repo.run(&format!("{command} {arguments}"));
+        printed.extend([outcome.stdout, outcome.stderr]);
+    }
+    assert_hidden(&printed);
+    printed
+}
+
+/// Records a baseline, which must hide every secret and be current, and returns its text.
+fn recorded(repo: &Repo) -> String {
+    assert_eq!([repo.run("record").status, repo.run("record --check").status, repo.run("diff").status], [0; 3]);
+    let text: String = files(&repo.root().join(".patchlint")).into_values().collect();
+    assert_hidden(&text);
+    text
 }
 
 const SECRETS: &str = "\
@@ -128,12 +151,12 @@ fn a_value_goes_before_it_is_escaped_or_clipped_whichever_target_shows_it_to_be_
 
 #[test]
 fn a_value_that_is_also_a_name_or_key_leaves_those_readable() {
-    for word in ["postgres", "password"] {
-        let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: postgres}, data: {password: 'postgres:15'}}";
+    for word in ["postgres", "database"] {
+        let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: postgres}, data: {database: 'postgres:15'}}";
         let repo = with_secret(word, &format!("=== app/map.yaml\n{map}"));
         repo.commit().edit("app/map.yaml", ":15", ":16");
         let diff = repo.run("diff --base-ref HEAD").stdout;
-        assert!(diff.contains("+  password: postgres:16\n") && diff.ends_with('\n'), "{diff}");
+        assert!(diff.contains("+  database: postgres:16\n") && diff.ends_with('\n'), "{diff}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod charts;
 mod pulled;
+mod secrets;
 mod values;
 
 use crate::change_case::run_group;

@@ -124,7 +124,7 @@ impl Workspace {
                 None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
             }
         }
-        self.mask = Mask::new(&masks).into();
+        self.mask = Mask::new(&masks).reading(&self.source).into();
         Ok(notes)
     }
 }

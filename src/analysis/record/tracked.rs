@@ -66,7 +66,7 @@ impl<'a> Tracked<'a> {
         }
         // What a chart printed, or what was put together or copied, may come from any file that the target reads.
         let mut history = output.objects.get(position).into_iter().flat_map(|object| &object.history);
-        !self.readers.contains(output.target.as_str())
+        !self.readers.contains(output.target.as_str()) && !self.files.has_encrypted()
             || file.is_some() && !history.any(|edit| composes(edit) || edit.author.role == Role::JsonPatch)
     }
 

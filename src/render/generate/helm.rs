@@ -121,9 +121,14 @@ impl Chart {
             }
             Err(error) => return Err(self.not_rendered(error)),
         };
+        if build.skips_locked_chart(&chart, self.origin) {
+            return Ok(Vec::new());
+        }
         let inherits = self.namespace.is_empty() && !self.stands_alone;
+        let earlier_skips = build.layer.skips.len();
+        let mut unmerged_values = Vec::from_iter(self.inline_values.clone());
         let release = Release {
-            values: self.values(build, site, &chart.folder)?,
+            values: self.values(build, site, &chart.folder, &mut unmerged_values)?,
             name: self.release.to_string(),
             namespace: if inherits { build.inherited.helm_namespace.to_string() } else { self.namespace.to_string() },
             name_template: self.name_template.to_string(),
@@ -132,12 +137,16 @@ impl Chart {
             switches: self.switches.clone(),
             ..Release::default()
         };
+        if build.layer.skips.len() > earlier_skips {
+            // Without one of its values files, all that it printed could be wrong.
+            return Ok(Vec::new());
+        }
         let printed = charts.template(&chart, &release, !renderer.options.is_verbatim);
         let printed = printed.map_err(|error| self.not_rendered(error))?;
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
         let inflation = Inflation::new(chart, self.version.origin.or(self.origin), file.id);
-        build.layer.charts.push(Arc::new(inflation));
+        build.layer.charts.push(Arc::new(Inflation { unmerged_values, ..inflation }));
         let mut resources = Vec::new();
         for document in release::documents_of(&file, documents, printed.again.as_deref()) {
             let mut resource = build.new_resource(document, None);
@@ -173,10 +182,12 @@ impl Chart {
         }
     }
 
-    /// The contents of the values files, in the order that helm gets them.
-    fn values(&self, build: &mut Build<'_>, site: &Site, chart: &Path) -> Result<Vec<Vec<u8>>> {
+    /// The contents of the values files, in the order that helm gets them. Their `trees` are added too.
+    fn values(&self, build: &mut Build<'_>, site: &Site, chart: &Path, trees: &mut Vec<Node>) -> Result<Vec<Vec<u8>>> {
         let mut read = |path: &Word| {
-            Ok::<_, RenderError>(build.read(site, path)?.map(|file| file.bytes().to_vec()).unwrap_or_default())
+            let Some(file) = build.read(site, path)? else { return Ok::<_, RenderError>(Vec::new()) };
+            trees.extend(file.documents().unwrap_or_default().iter().map(|document| document.root.clone()));
+            Ok(file.bytes().to_vec())
         };
         let inline = self.inline_values.as_ref().filter(|inline| !inline.is_blank());
         let mut first = match self.values_file.is_empty() {

@@ -14,6 +14,8 @@ pub struct Inflation {
     pub defaults: Node,
     /// Those that the release gives it, merged. Those that a local chart gives its dependencies are among them.
     pub values: Node,
+    /// What a `helmCharts` entry gives it. No rule judges these, but they may be secret.
+    pub unmerged_values: Vec<Node>,
     /// Of a local chart, each name with its version as it is written.
     pub dependencies: Vec<(String, Word)>,
     /// Why an edit to the values may take effect although the output stays the same.
@@ -42,12 +44,18 @@ impl Inflation {
             output,
             defaults,
             values,
+            unmerged_values: Vec::new(),
             dependencies,
             doubt,
             ciphertexts,
             stale_version,
             installation,
         }
+    }
+
+    /// All that it was given besides its own files.
+    pub fn given(&self) -> impl Iterator<Item = &Node> {
+        self.unmerged_values.iter().chain([&self.values])
     }
 
     /// Whether the charts differ at most in their values.

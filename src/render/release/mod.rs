@@ -149,7 +149,11 @@ impl Release {
             return Ok(());
         };
         let Some((chart, folder)) = self.obtain(build, charts)? else { return Ok(()) };
-        let (mut release, mut defaults, mut values) = self.arguments(&chart, folder.as_ref())?;
+        let (mut release, mut defaults, mut values) = match self.arguments(&chart, folder.as_ref()) {
+            Err(error) if build.skips_locked(error.at.file, origin) => return Ok(()),
+            _ if build.skips_locked_chart(&chart, origin) => return Ok(()),
+            arguments => arguments?,
+        };
         let dependencies = folder.as_ref().map(values::dependencies).unwrap_or_default();
         values::take_those_of(&dependencies, &mut defaults, &mut values);
         let unknown_apis = add_apis(&mut release, &chart, charts, renderer.options.is_verbatim);

@@ -1,0 +1,165 @@
+//! The values of a release that its chart puts in a Secret: as its output shows, or else as its templates do.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::copies::MIN_SPLICED_BYTES;
+use super::generators::FilesByPath;
+use super::structure::is_secret_kind;
+use super::templates::{self, ValuePath};
+use super::{Mask, decoded};
+use crate::helm::whole_words;
+use crate::render::{Inflation, Resource};
+use crate::source::{File, paths};
+use crate::yaml::{self, Node, Origin, Path, Text};
+
+/// A `valuesFrom` entry of a release whose chart is in the repository.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ValuesSource {
+    config_map: String,
+    key: String,
+    /// Within the text under that key. An empty path is all of it.
+    secret_values: BTreeSet<ValuePath>,
+}
+
+pub fn is_release_kind(kind: &str) -> bool {
+    matches!(kind, "HelmRelease" | "Application" | "ApplicationSet")
+}
+
+/// A switch or a port turns up in any file by chance.
+fn may_tell(value: &Node) -> bool {
+    let is_small_number = value.as_i64().is_some_and(|number| number < 100_000);
+    value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none() && !is_small_number
+}
+
+impl Mask {
+    /// Conceals each given value that is part of a Secret in the output, such as one line of a file there.
+    pub(super) fn conceal_used_in_secrets(&self, inflation: &Inflation, output: &[Arc<Resource>]) {
+        let mut texts = Vec::new();
+        for secret in output.iter().filter(|resource| is_secret_kind(&resource.id.kind)) {
+            for (path, scalar, _) in self.structure().secrets(&secret.id.kind, &Path::default(), &secret.node) {
+                texts.extend(decoded(&path, &scalar));
+                texts.push(scalar.text().to_owned());
+            }
+        }
+        for given in inflation.given() {
+            given.walk(&mut |value| {
+                // A chart may quote, escape or indent it, which leaves its words as they are.
+                let words = || value.text().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+                let is_in = |text: &String| words().all(|word| !whole_words(text, word).is_empty());
+                if may_tell(value) && words().next().is_some() && texts.iter().any(is_in) {
+                    self.write().add_piece(value.origin, value.text());
+                }
+            });
+        }
+    }
+
+    /// Conceals what a HelmRelease or Application gives to a chart of this repository for a Secret.
+    pub(super) fn conceal_release(&self, object: &Node) {
+        let Some(spec) = object.at(&["spec", "template", "spec"]).or(object.get("spec")) else { return };
+        if let Some(chart) = spec.at(&["chart", "spec", "chart"]) {
+            let secret_values = self.secret_values_of(chart.text());
+            spec.get("values").into_iter().for_each(|values| self.conceal_values(values, &secret_values));
+            for reference in spec.get("valuesFrom").map_or(&[][..], Node::items) {
+                self.add_values_source(reference, &secret_values);
+            }
+        }
+        for source in spec.get("sources").map_or(&[][..], Node::items).iter().chain(spec.get("source")) {
+            let (Some(helm), Some(chart)) = (source.get("helm"), source.get("path")) else { continue };
+            let secret_values = self.secret_values_of(chart.text());
+            for values in ["values", "valuesObject"].iter().filter_map(|field| helm.get(field)) {
+                self.conceal_values(values, &secret_values);
+            }
+            for parameter in helm.get("parameters").map_or(&[][..], Node::items) {
+                if let Some(value) = parameter.get("value")
+                    && is_set_by(parameter.text_at(&["name"]), &secret_values)
+                {
+                    self.conceal_values(value, &BTreeSet::from([Vec::new()]));
+                }
+            }
+        }
+    }
+
+    fn secret_values_of(&self, chart: &str) -> Arc<BTreeSet<ValuePath>> {
+        let source = self.read().source.clone();
+        self.charts.get_or_init(chart, || {
+            let folder = paths::join("", chart.trim_start_matches('/'));
+            Arc::new(source.zip(folder).map(|(source, it)| templates::secret_values(&source, &it)).unwrap_or_default())
+        })
+    }
+
+    /// `values` is a map, or a string that holds one.
+    fn conceal_values(&self, values: &Node, secret_values: &BTreeSet<ValuePath>) {
+        if secret_values.is_empty() {
+            return;
+        }
+        let documents = yaml::parse(values.text(), Origin::NONE.file).unwrap_or_default();
+        let embedded = documents.iter().map(|document| document.root.attributed_to(values.origin));
+        for tree in embedded.chain([values.clone()]) {
+            for path in secret_values {
+                let Some(found) = path.iter().try_fold(&tree, |node, key| node.get(key)) else { continue };
+                found.walk(&mut |value| {
+                    if may_tell(value) {
+                        self.write().add_piece(value.origin, value.text());
+                    }
+                });
+            }
+        }
+    }
+
+    fn add_values_source(&self, reference: &Node, secret_values: &BTreeSet<ValuePath>) {
+        let secret_values = match reference.get("targetPath") {
+            Some(target) if is_set_by(target.text(), secret_values) => BTreeSet::from([Vec::new()]),
+            Some(_) => return,
+            None => secret_values.clone(),
+        };
+        if !secret_values.is_empty() {
+            let config_map = reference.text_at(&["name"]).to_owned();
+            let key = reference.get("valuesKey").map_or("values.yaml", Node::text).to_owned();
+            self.write().values_sources.insert(ValuesSource { config_map, key, secret_values }.into());
+        }
+    }
+
+    /// Conceals such values in a ConfigMap that a release reads, or in the generator of one.
+    pub(super) fn conceal_values_sources(&self, root: &Node, file: &File, read: &FilesByPath<'_>) {
+        let sources = self.read().values_sources.clone();
+        for source in &sources {
+            // A kustomization may have added a prefix or a hash to the name.
+            let is_named = |name: &str| !name.is_empty() && source.config_map.contains(name);
+            if let Some(values) = root.at(&["data", &source.key])
+                && is_named(root.text_at(&["metadata", "name"]))
+            {
+                self.conceal_values(values, &source.secret_values);
+            }
+            let generators = root.get("configMapGenerator").map_or(&[][..], Node::items);
+            for generator in generators.iter().filter(|generator| is_named(generator.text_at(&["name"]))) {
+                for values in generated(generator, &source.key, file, read) {
+                    self.conceal_values(&values, &source.secret_values);
+                }
+            }
+        }
+    }
+}
+
+/// Whether `--set` with this name, such as `auth.users[0].login`, writes one of the values.
+fn is_set_by(name: &str, secret_values: &BTreeSet<ValuePath>) -> bool {
+    secret_values.iter().any(|path| path.iter().zip(name.split(['.', '['])).all(|(key, step)| key == step))
+}
+
+/// What a generator in `file` puts under `key`, on either side of the pull request.
+fn generated(generator: &Node, key: &str, file: &File, read: &FilesByPath<'_>) -> Vec<Node> {
+    let mut found = Vec::new();
+    for literal in generator.get("literals").map_or(&[][..], Node::items) {
+        let value = literal.text().strip_prefix(key).and_then(|rest| rest.strip_prefix('='));
+        found.extend(value.map(|value| Node::string(value, literal.origin)));
+    }
+    for entry in generator.get("files").map_or(&[][..], Node::items).iter().map(Node::text) {
+        let (own_key, path) = entry.split_once('=').unwrap_or((paths::file_name(entry), entry));
+        let Some(path) = paths::join(paths::parent(&file.path), path) else { continue };
+        if own_key == key {
+            let whole = |it: &&File| Node::string(Text::from(it.text()), Origin::new(it.id, 0..it.text().len()));
+            found.extend(read.get(&*path).into_iter().flatten().map(whole));
+        }
+    }
+    found
+}
