@@ -35,6 +35,8 @@ pub enum GapKind {
     },
     /// Remote bases are on, and still this one cannot be fetched.
     Fetch(Explanation),
+    /// git keeps the file at this path encrypted, and the checkout has no key.
+    Locked(String),
     KustomizePlugin(String),
     /// Argo CD renders the folder with a plugin, or with Jsonnet.
     ArgoTool {
@@ -154,6 +156,7 @@ impl GapKind {
                 it.reason.clone()
             }
             Self::Remote { address, what } => format!("{address} is a remote {what}"),
+            Self::Locked(path) => format!("{path} is encrypted, and this checkout is locked"),
             Self::KustomizePlugin(id) => format!("{id} is an exec or container plugin, which patchlint never runs"),
             Self::ArgoTool { folder, tool } => format!("Argo CD renders {folder} with {tool}"),
             Self::NameHash(id) => {
@@ -204,6 +207,7 @@ impl GapKind {
             Self::KustomizePlugin(_) | Self::NameHash(_) | Self::ArgoTool { .. } | Self::Language(_) => {
                 RENDER_BOTH_SIDES
             }
+            Self::Locked(_) => "unlock the checkout first, as with `git-crypt unlock`",
             Self::Helmfile => RENDER_WITH_HELMFILE,
             Self::BuildFails(_) | Self::NeighbourFails => "make it build",
             Self::NoIdentity | Self::UnknownEffect(_) | Self::MayHoldMore => "make sure of the effect by hand",

@@ -2,6 +2,7 @@
 
 mod charts;
 mod pulled;
+mod secrets;
 mod unknowns;
 mod values;
 

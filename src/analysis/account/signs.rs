@@ -96,7 +96,9 @@ impl<'a> Signs<'a> {
         let gaps = self.sources().find_map(|source| source.gaps())?;
         let is_among = |paths: &[String]| paths.iter().any(|other| other == path);
         let may_be_input = paths::has_manifest_extension(path) || imports::by_name(path).is_some();
-        if is_among(&gaps.absent_submodules) {
+        if may_be_input && self.sources().any(|source| source.is_locked(path)) {
+            Some(GapKind::Locked(path.to_owned()))
+        } else if is_among(&gaps.absent_submodules) {
             Some(GapKind::Submodule)
         } else if gaps.shallow_submodules.iter().any(|(other, _)| other == path) {
             Some(GapKind::ShallowSubmodule)
