@@ -10,7 +10,7 @@ use crate::helm::{self, Chart, Printed};
 use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::source::File;
-use crate::yaml::{self, Document, FileId, Node};
+use crate::yaml::{self, Document, FileId, Node, Origin};
 
 /// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
 pub const CRD_MARK: &str = "patchlint/crds-folder";

@@ -56,7 +56,7 @@ fn the_known_part_is_compared_and_validated() {
         let repo = app(more);
         let outcome = new_image(repo.commit());
         assert_eq!((outcome.new_rules(), outcome.status), (vec!["immutable-change".to_owned()], 1));
-        assert_eq!((unchecked(&outcome), &outcome.json()["targets"][0]["edited"]), (vec![], &true.into()));
+        assert_eq!((outcome.unchecked(), &outcome.json()["targets"][0]["edited"]), (vec![], &true.into()));
         let outcome = repo.edit("app/kustomization.yaml", ", claim.yaml", "").check("--base-ref HEAD");
         assert_eq!(outcome.changes(), ["app recreate Job", "app delete PersistentVolumeClaim"]);
     }
@@ -73,7 +73,7 @@ fn an_object_that_may_have_moved_into_the_unknown_is_not_deleted() {
     let repo = app("");
     let outcome =
         repo.commit().edit("app/kustomization.yaml", "claim.yaml", &format!("'{REMOTE}'")).check("--base-ref HEAD");
-    assert_eq!((outcome.changes(), unchecked(&outcome)), (vec![], vec!["app/kustomization.yaml".to_owned()]));
+    assert_eq!((outcome.changes(), outcome.unchecked()), (vec![], vec!["app/kustomization.yaml".to_owned()]));
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn dropping_what_was_not_read_is_not_checked() {
         repo.write("other/map.yaml", config_map("a")).commit().edit("app/kustomization.yaml", more, "");
         assert_eq!(repo.check("--base-ref HEAD").unchecked(), ["app/kustomization.yaml"], "{more}");
         let outcome = repo.remove("app").check("--base-ref HEAD");
-        assert!(unchecked(&outcome).contains(&"app/kustomization.yaml".to_owned()), "{more}");
+        assert!(outcome.unchecked().contains(&"app/kustomization.yaml".to_owned()), "{more}");
     }
 }
 

@@ -3,7 +3,7 @@ use serde_json::{Value as Json, json};
 use super::*;
 use crate::render::Cause;
 use crate::source::Files;
-use crate::yaml::{from_json, to_json};
+use crate::yaml::{Origin, from_json, to_json};
 
 const URL: &str = "https://git.example.com/acme/platform.git";
 
