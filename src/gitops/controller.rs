@@ -32,9 +32,16 @@ pub enum Existing<'a> {
 
 /// A controller's own reason to stop at an object, before the server sees it.
 pub struct Objection {
+    pub kind: ObjectionKind,
     pub path: Path,
     pub message: &'static str,
     pub help: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ObjectionKind {
+    Encrypted,
+    NoNamespace,
 }
 
 /// The reasons complete "it is not applied, since", and the waits "it waits for".

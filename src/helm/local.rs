@@ -20,10 +20,24 @@ struct Dependency {
     repository: String,
 }
 
+/// Why a chart in a repository cannot be put together.
+#[derive(Debug)]
+pub struct LocalError {
+    pub error: ChartError,
+    /// The name of the dependency at fault, if one is.
+    pub dependency: Option<String>,
+}
+
+impl From<ChartError> for LocalError {
+    fn from(error: ChartError) -> Self {
+        Self { error, dependency: None }
+    }
+}
+
 impl Charts {
     /// With its dependencies: vendored ones as they are, `file://` ones from `source`, and the others pulled.
-    pub fn local(&self, source: &Source, folder: &str) -> Result<Arc<Chart>> {
-        self.unpacked(self.with_dependencies(source, folder, 0, &mut Room::default())?)
+    pub fn local(&self, source: &Source, folder: &str) -> Result<Arc<Chart>, LocalError> {
+        Ok(self.unpacked(self.with_dependencies(source, folder, 0, &mut Room::default())?)?)
     }
 
     /// With only the dependencies that it holds, as kustomize hands it to helm.
@@ -31,16 +45,25 @@ impl Charts {
         self.unpacked(read_chart(source, folder, &mut Room::default())?)
     }
 
-    fn with_dependencies(&self, source: &Source, folder: &str, depth: usize, room: &mut Room) -> Result<Contents> {
+    fn with_dependencies(
+        &self,
+        source: &Source,
+        folder: &str,
+        depth: usize,
+        room: &mut Room,
+    ) -> Result<Contents, LocalError> {
         if depth > MAX_DEPTH {
-            return Err(archive::too_deep());
+            return Err(archive::too_deep().into());
         }
         let mut contents = read_chart(source, folder, room)?;
         let wanted = dependencies(&contents)?;
         let vendored = if wanted.is_empty() { Vec::new() } else { subchart_names(&contents)? };
         for dependency in wanted.iter().filter(|dependency| !vendored.contains(&dependency.name)) {
             let subchart = self.dependency(dependency, source, folder, depth, room);
-            let subchart = subchart.map_err(|error| error.about(&format!("its dependency {}", dependency.name)))?;
+            let subchart = subchart.map_err(|error| LocalError {
+                error: error.about(&format!("its dependency {}", dependency.name)),
+                dependency: Some(dependency.name.clone()),
+            })?;
             let version = document(&subchart, "Chart.yaml")?.map(|about| about.text_at(&["version"]).to_owned());
             let name = format!("{}-{}", dependency.name, version.unwrap_or_default()).replace(['/', '\\', ':'], "-");
             // In an archive, its files are out of reach of the parent's .helmignore.
@@ -59,7 +82,9 @@ impl Charts {
     ) -> Result<Contents> {
         if let Some(path) = repository.strip_prefix("file://") {
             let found = source.resolve(&source.join(folder, path)?)?;
-            return Ok(without_ignored(self.with_dependencies(source, &found.path, depth + 1, room)?));
+            return Ok(without_ignored(
+                self.with_dependencies(source, &found.path, depth + 1, room).map_err(|it| it.error)?,
+            ));
         }
         if repository.is_empty() {
             return Err(ChartError::Refused("it has no `repository`, and is not in charts/".to_owned()));

@@ -32,7 +32,7 @@ pub use chart::Chart;
 pub use complaint::{Complaint, whole_words};
 pub use error::ChartError;
 pub use file_reads::FileReads;
-pub use local::chart_folders;
+pub use local::{LocalError, chart_folders};
 pub use logins::{LOGINS_VARIABLE, LoginSources};
 pub use mirror::Mirror;
 pub use pull::{RemoteChart, Wanted};

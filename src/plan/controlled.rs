@@ -1,7 +1,7 @@
 //! Has the controller's say on an apply: what it skips, ignores, forces and objects to.
 
 use super::difference::differences;
-use super::{Action, ApplyProblem, Planned, Planner, Unapplied, chart_noise};
+use super::{Action, ApplyProblem, Planned, Planner, ProblemKind, Unapplied, chart_noise};
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{Output, RootKind};
 use crate::gitops::{Delivery, Existing, Recreation};
@@ -90,14 +90,14 @@ impl Planner<'_> {
             output.delivery.controller().objection(&object.node, is_namespaced).filter(|_| !object.is_unsure)?;
         let former = prior.and_then(|prior| prior.delivery.as_ref()).unwrap_or(&output.delivery).controller();
         let before = prior.and_then(Stored::original).and_then(|original| former.objection(original, is_namespaced));
-        if before.is_some_and(|before| before.message == objection.message) {
+        if before.is_some_and(|before| before.kind == objection.kind) {
             return None;
         }
         let is_rooted = output.placement.as_ref().is_some_and(|at| at.root.kind == RootKind::SelfDeploying);
         let problem = ApplyProblem::invalid(objection.path, objection.message)
             .help(objection.help)
             .doubted((!is_rooted).then_some("a parent that was not found may patch its deployer"));
-        Some(ApplyProblem { is_objection: true, ..problem })
+        Some(problem.of_kind(ProblemKind::Objection))
     }
 }
 
@@ -114,7 +114,7 @@ fn expires(object: &Node) -> bool {
 
 fn doubt_immutable_changes(planned: &mut Planned) {
     for problem in planned.problems.iter_mut().filter(|problem| problem.action == Action::Recreate) {
-        problem.doubt.get_or_insert_with(|| "`ttlSecondsAfterFinished` may have deleted the Job by then".to_owned());
+        problem.doubt.get_or_insert_with(|| "`ttlSecondsAfterFinished` may have deleted the Job by then".into());
     }
 }
 
@@ -126,8 +126,7 @@ fn force(planned: &mut Planned, delivery: &Delivery, prior: Option<&Stored>) {
     if recreation == Some(Recreation::Always) && planned.action == Some(Action::Update) && prior.is_some() {
         let message = "it is replaced by force, which deletes and creates it for any change";
         let problem = ApplyProblem::new(Action::Recreate, Path::default(), message);
-        (planned.action, planned.problems) =
-            (Some(Action::Recreate), vec![ApplyProblem { is_objection: true, ..problem }]);
+        (planned.action, planned.problems) = (Some(Action::Recreate), vec![problem.of_kind(ProblemKind::Objection)]);
     }
 }
 

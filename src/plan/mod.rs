@@ -34,7 +34,6 @@ pub use generated::stem;
 pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;
-pub use problem::{ApplyProblem, Correction};
+pub use problem::{ApplyProblem, Correction, Doubt, ProblemKind};
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};
 pub use trace::{Trace, ValueEdit};
-pub use validate::UNKNOWN_FIELD;

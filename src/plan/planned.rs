@@ -235,7 +235,7 @@ impl Planned {
 
     /// Puts the server's own verdict in place of the predicted one, as far as a dry run can judge.
     pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
-        if self.problems.iter().any(|problem| problem.is_objection) {
+        if self.problems.iter().any(|problem| problem.kind == super::ProblemKind::Objection) {
             return;
         }
         if refusal.is_none() && self.problems.iter().any(|problem| problem.escapes_dry_run) {

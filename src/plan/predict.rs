@@ -7,7 +7,7 @@ use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
 use super::tree::{self, is_default, items};
-use super::validate::{UNKNOWN_FIELD, check_object};
+use super::validate::check_object;
 use super::verdict::Evidence;
 use super::{Action, ApplyProblem, Planned, Planner, platform};
 use crate::baseline::{ObjectId, State, Stored, means_none};
@@ -70,8 +70,10 @@ impl Planner<'_> {
         }
         if is_partial_on_purpose(manifest) && prior.is_none_or(|prior| prior.state != State::Live) {
             let is_absent = |it: &&mut ApplyProblem| manifest.follow(&it.path.0).is_none_or(|value| !value.is_scalar());
-            for problem in planned.problems.iter_mut().filter(|it| it.message != UNKNOWN_FIELD).filter(is_absent) {
-                problem.doubt.get_or_insert_with(|| "it may only amend an object that is there".to_owned());
+            for problem in
+                planned.problems.iter_mut().filter(|it| it.kind != super::ProblemKind::UnknownField).filter(is_absent)
+            {
+                problem.doubt.get_or_insert_with(|| "it may only amend an object that is there".into());
             }
         }
         if object.is_unsure {

@@ -7,26 +7,61 @@ use crate::yaml::Path;
 pub struct ApplyProblem {
     /// `Invalid`, `Recreate` or `Conflict`.
     pub action: Action,
+    pub kind: ProblemKind,
     /// Empty if it is about the whole resource.
     pub path: Path,
     /// It follows the path, as in "is required". It quotes no value that could be secret.
     pub message: String,
     pub help: Option<String>,
     pub correction: Option<Correction>,
-    /// Why the apply might succeed after all.
-    pub doubt: Option<String>,
-    /// The field excludes another beside it, which has a problem of its own.
-    pub has_rival: bool,
+    pub doubt: Option<Doubt>,
     /// A release after the one that patchlint knows may accept it.
     pub may_be_new: bool,
-    /// It is the controller's doing, whatever the server would say.
-    pub is_objection: bool,
-    /// The server takes it, though it is likely a mistake. It is a warning, and decides no action.
-    pub is_advice: bool,
     /// The baseline has the same fault, with the same value.
     pub is_old: bool,
     /// The server finds it only in a real apply.
     pub escapes_dry_run: bool,
+}
+
+/// The sorts of problem that are treated apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProblemKind {
+    UnknownField,
+    /// A string, list or map is longer than a CRD allows.
+    TooLong,
+    /// The field excludes another beside it, which has a problem of its own, as `emptyDir` does `hostPath`.
+    Exclusive,
+    /// The controller stops at it, whatever the server would say.
+    Objection,
+    /// The server takes it, though it is likely a mistake. It is a warning, and decides no action.
+    Advice,
+    /// Any other refusal by the server.
+    Refusal,
+}
+
+/// Why the apply might succeed after all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    AlreadyThere,
+    ModeUnknown,
+    /// A reason that is only ever shown.
+    Because(String),
+}
+
+impl<T: Into<String>> From<T> for Doubt {
+    fn from(reason: T) -> Self {
+        Self::Because(reason.into())
+    }
+}
+
+impl Doubt {
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::AlreadyThere => "the baseline has the same fault, and is taken to have been applied",
+            Self::ModeUnknown => "large CRDs are mostly applied server-side, and nothing says how this one is",
+            Self::Because(reason) => reason,
+        }
+    }
 }
 
 /// What the author evidently meant to write at a problem's path.
@@ -53,15 +88,13 @@ impl ApplyProblem {
     pub fn new(action: Action, path: Path, message: impl Into<String>) -> Self {
         Self {
             action,
+            kind: ProblemKind::Refusal,
             path,
             message: message.into(),
             help: None,
             correction: None,
             doubt: None,
-            has_rival: false,
             may_be_new: false,
-            is_objection: false,
-            is_advice: false,
             is_old: false,
             escapes_dry_run: false,
         }
@@ -72,7 +105,15 @@ impl ApplyProblem {
     }
 
     pub fn advice(path: Path, message: impl Into<String>) -> Self {
-        Self { is_advice: true, ..Self::invalid(path, message) }
+        Self::invalid(path, message).of_kind(ProblemKind::Advice)
+    }
+
+    pub fn unknown_field(path: Path) -> Self {
+        Self::invalid(path, "is an unknown field").of_kind(ProblemKind::UnknownField)
+    }
+
+    pub fn of_kind(self, kind: ProblemKind) -> Self {
+        Self { kind, ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -88,7 +129,7 @@ impl ApplyProblem {
         Self { correction: Some(correction), ..self.help(help) }
     }
 
-    pub fn doubted(self, doubt: Option<impl Into<String>>) -> Self {
+    pub fn doubted(self, doubt: Option<impl Into<Doubt>>) -> Self {
         Self { doubt: self.doubt.or(doubt.map(Into::into)), ..self }
     }
 }

@@ -7,15 +7,13 @@ use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
 use super::tree::is_templated;
-use super::validate::{UNKNOWN_FIELD, Update, check_object, check_structure, stale_version, unknown_version};
-use super::{Action, ApplyProblem, Planned, merge};
+use super::validate::{Update, check_object, check_structure, stale_version, unknown_version};
+use super::{Action, ApplyProblem, Doubt, Planned, ProblemKind, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability, nearest_catalogued};
 use crate::yaml::{self, Node, Path, Step};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
-const MODE_UNKNOWN: &str = "large CRDs are mostly applied server-side, and nothing says how this one is";
-const ALREADY_THERE: &str = "the baseline has the same fault, and is taken to have been applied";
 
 /// All but `desired` and `prior` are in their stored form.
 pub(super) struct Evidence<'a> {
@@ -43,7 +41,7 @@ fn doubt_known(problems: Vec<ApplyProblem>, known: impl FnOnce() -> Vec<ApplyPro
     let known = if problems.is_empty() { FxHashSet::default() } else { texts(&known()) };
     let doubt = |problem: ApplyProblem| {
         let is_known = known.contains(&problem.to_string());
-        ApplyProblem { is_old: is_known, ..problem.doubted(is_known.then_some(ALREADY_THERE)) }
+        ApplyProblem { is_old: is_known, ..problem.doubted(is_known.then_some(Doubt::AlreadyThere)) }
     };
     problems.into_iter().map(doubt).collect()
 }
@@ -56,7 +54,7 @@ impl Apply<'_> {
         problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
         if evidence.prior.is_none() {
             // Whoever takes up such a CRD has a way to apply it. Only one that grows to that size is news.
-            problems.retain(|problem| problem.doubt.as_deref() != Some(MODE_UNKNOWN));
+            problems.retain(|problem| problem.doubt != Some(Doubt::ModeUnknown));
         }
         problems.append(&mut evidence.merge_problems);
         problems.extend(evidence.live().and_then(|live| stale_version(self.manifest, live)));
@@ -66,7 +64,7 @@ impl Apply<'_> {
         }
         if let Some(stated) = self.planner.config.kubernetes_version.filter(|stated| *stated > Version::OF_SCHEMA) {
             for problem in problems.iter_mut().filter(|problem| problem.may_be_new && problem.doubt.is_none()) {
-                problem.doubt = Some(format!("patchlint knows Kubernetes {}, not {stated}", Version::OF_SCHEMA));
+                problem.doubt = Some(format!("patchlint knows Kubernetes {}, not {stated}", Version::OF_SCHEMA).into());
             }
         }
         for problem in problems.iter_mut().filter(|problem| problem.is_old && !problem.path.0.is_empty()) {
@@ -153,7 +151,7 @@ impl Apply<'_> {
                     help: nearest.map(|(api_version, kind)| format!("Did you mean {kind} of {api_version}?")),
                     ..unknown
                 }
-                .doubted(unstated.filter(|_| !is_slip))
+                .doubted(if is_slip { None } else { unstated })
                 .doubted((is_newer && !is_slip).then_some("a later release may have it"))
             }
         })
@@ -161,8 +159,10 @@ impl Apply<'_> {
 
     fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<ApplyProblem> {
         let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
-        for problem in problems.iter_mut().filter(|it| self.output.delivery.is_helm() && it.message == UNKNOWN_FIELD) {
-            problem.doubt.get_or_insert_with(|| "Helm lets it through unless it applies server-side".to_owned());
+        if self.output.delivery.is_helm() {
+            for problem in problems.iter_mut().filter(|it| it.kind == ProblemKind::UnknownField) {
+                problem.doubt.get_or_insert_with(|| "Helm lets it through unless it applies server-side".into());
+            }
         }
         if self.options.server_side {
             merge::check_mergeable(manifest, self.schema, &mut Path::default(), &mut problems);
@@ -190,7 +190,7 @@ impl Apply<'_> {
             let help =
                 "Apply it server-side, and tell patchlint so with --server-side or `diff.apply` in .patchlint.yaml.";
             let doubt =
-                (self.is_definition() && !self.planner.config.is_mode_known(self.output)).then_some(MODE_UNKNOWN);
+                (self.is_definition() && !self.planner.config.is_mode_known(self.output)).then_some(Doubt::ModeUnknown);
             Some(ApplyProblem::invalid(Path::default(), message).help(help).doubted(doubt))
         } else {
             None
@@ -201,7 +201,7 @@ impl Apply<'_> {
         let outcome = check_object(evidence.new, evidence.old, self.schema);
         planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
         planned.advice = outcome.advice;
-        let Some(old) = evidence.old else { return once_per_rivalry(outcome.problems) };
+        let Some(old) = evidence.old else { return once_per_exclusion(outcome.problems) };
         if !planned.advice.is_empty() {
             let known = texts(&check_object(old, None, self.schema).advice);
             planned.advice.retain(|advice| !known.contains(&advice.to_string()));
@@ -216,7 +216,7 @@ impl Apply<'_> {
                 self.schema.is_builtin() || old.follow(steps) == evidence.new.follow(steps)
             };
             problems.retain_mut(|problem| {
-                problem.doubt.take_if(|doubt| doubt == ALREADY_THERE).is_none() || !is_same(&problem.path)
+                problem.doubt.take_if(|doubt| *doubt == Doubt::AlreadyThere).is_none() || !is_same(&problem.path)
             });
         }
         let (mut immutable, invalid): (Vec<_>, Vec<_>) =
@@ -239,7 +239,7 @@ impl Apply<'_> {
         if own.is_empty() {
             own = doubt_known(on_creation, || check_object(old, None, self.schema).problems);
         }
-        [once_per_rivalry(own), immutable, self.leftovers(inherited, evidence)].concat()
+        [once_per_exclusion(own), immutable, self.leftovers(inherited, evidence)].concat()
     }
 
     /// Problems that a valid manifest meets only because of what the object already holds.
@@ -274,10 +274,10 @@ pub(super) fn keeps_last_applied(manifest: &Node, annotation: &str) -> bool {
 }
 
 /// Fields that exclude each other each have a problem, but they are one cause.
-fn once_per_rivalry(mut problems: Vec<ApplyProblem>) -> Vec<ApplyProblem> {
+fn once_per_exclusion(mut problems: Vec<ApplyProblem>) -> Vec<ApplyProblem> {
     problems.dedup_by(|later, earlier| {
         let parents = [&later.path, &earlier.path].map(|path| path.0.split_last().map(|(_, parent)| parent));
-        later.has_rival && earlier.has_rival && parents[0] == parents[1]
+        later.kind == ProblemKind::Exclusive && earlier.kind == ProblemKind::Exclusive && parents[0] == parents[1]
     });
     problems
 }

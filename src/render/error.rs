@@ -47,6 +47,9 @@ pub enum Cause {
     UnknownField { name: Text, nearest: Option<&'static str>, is_in_configuration: bool },
     #[error("{what} must be {wanted}, but is {found}")]
     WrongType { what: String, wanted: &'static str, found: &'static str },
+    /// kustomize 3 took a file's path there.
+    #[error("`patches` must be a map, but is a string")]
+    PatchAsPath,
     /// A setting that kustomize refuses, in words.
     #[error("{0}")]
     Invalid(String),

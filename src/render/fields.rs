@@ -112,7 +112,7 @@ impl<'a> Fields<'a> {
         self.get(name).map_or(Ok(0), |node| node.as_i64().map_or_else(|| wrong_type(node, name, "a whole number"), Ok))
     }
 
-    fn items(&self, name: &str) -> Result<&'a [Node]> {
+    pub fn items(&self, name: &str) -> Result<&'a [Node]> {
         self.get(name)
             .map_or(Ok(&[]), |node| if node.is_list() { Ok(node.items()) } else { wrong_type(node, name, "a list") })
     }

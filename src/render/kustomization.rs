@@ -135,7 +135,7 @@ impl Kustomization {
             transformers: fields.words("transformers")?,
             validators: fields.words("validators")?,
             legacy_merge_patches: fields.words("patchesStrategicMerge")?,
-            patches: fields.each("patches", patches::Entry::read)?,
+            patches: patches::Entry::read_all(fields)?,
             legacy_json_patches: fields.each("patchesJson6902", patches::Entry::read)?,
             namespace: fields.word("namespace")?,
             prefix: fields.word("namePrefix")?,

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::Overwritten;
 use super::{
     ChangedFile, Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text,
 };
@@ -82,14 +83,19 @@ fn unchecked(edit: &account::Unchecked) -> Unchecked {
     }
 }
 
+impl Finding {
+    pub(super) fn message_of(resources: &[String], problem: &str) -> String {
+        if resources.is_empty() {
+            return problem.to_owned();
+        }
+        format!("{}: {problem}", text::list(resources, NAMED_SUBJECTS))
+    }
+}
+
 fn finding(group: &FindingGroup, offered: &[Fix], workspace: &Workspace, excerpts: &Excerpts) -> Finding {
     let diagnostic = &group.diagnostic;
-    let subjects: Vec<&String> = group.subjects.keys().filter(|subject| !subject.is_empty()).collect();
-    let message = if subjects.is_empty() {
-        diagnostic.message.clone()
-    } else {
-        format!("{}: {}", text::list(subjects, NAMED_SUBJECTS), diagnostic.message)
-    };
+    let resources = Vec::from_iter(group.subjects.keys().filter(|subject| !subject.is_empty()).cloned());
+    let message = Finding::message_of(&resources, &diagnostic.message);
     let mut locations: Vec<Location> =
         diagnostic.labels.iter().filter_map(|label| location(label, workspace, excerpts)).collect();
     if locations.is_empty() {
@@ -103,12 +109,14 @@ fn finding(group: &FindingGroup, offered: &[Fix], workspace: &Workspace, excerpt
         existing: group.existing,
         message,
         help: diagnostic.help.clone(),
+        resources,
         targets: group.targets.iter().cloned().collect(),
         locations,
         fingerprint: group.subjects.values().next().cloned().unwrap_or_default(),
         cause: diagnostic
             .rivals
             .map(|patches| patches.map(|it| workspace.files().describe(it).unwrap_or_default()).join(" ")),
+        overwritten: diagnostic.field.clone().map(|field| Overwritten { field, problem: diagnostic.message.clone() }),
         fixes: offered.iter().filter_map(|fix| fixes::of(fix, &workspace.mask, excerpts)).collect(),
     }
 }

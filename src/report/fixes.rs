@@ -29,7 +29,7 @@ pub(super) fn of(fix: &fixing::Fix, mask: &Mask, excerpts: &Excerpts<'_>) -> Opt
         }
         diff += &unified(file, edit.text().as_deref(), 1, excerpts);
     }
-    Some(Fix { title: fix.title.clone(), safe: fix.applicability == Applicability::Safe, edits, diff })
+    Some(Fix { title: fix.title.clone(), field: None, safe: fix.applicability == Applicability::Safe, edits, diff })
 }
 
 /// The diff from a file to its `new` text, or to none. Unless it hides a value, `git apply` takes it.

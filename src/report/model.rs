@@ -104,6 +104,9 @@ pub struct Finding {
     pub existing: bool,
     pub message: String,
     pub help: String,
+    /// As in `Deployment/api`. The message starts with the first few.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<String>,
     pub targets: Vec<String>,
     /// The first is the primary one.
     pub locations: Vec<Location>,
@@ -113,14 +116,28 @@ pub struct Finding {
     /// The same for the fields that one patch loses to another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// With a `cause`, what is lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overwritten: Option<Overwritten>,
     /// Each is enough by itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<Fix>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overwritten {
+    /// As in `spec.replicas`.
+    pub field: String,
+    /// The message without its resources, as in "spec.replicas is set to 5, then to 2".
+    pub problem: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
     pub title: String,
+    /// Which field it mends, where a comment tells several fields as one finding.
+    #[serde(skip)]
+    pub field: Option<String>,
     /// `check --fix` applies it, since it leaves every render the same.
     pub safe: bool,
     pub edits: Vec<Edit>,

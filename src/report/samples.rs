@@ -21,6 +21,8 @@ pub fn conflict(number: usize) -> Finding {
         ],
         fingerprint: format!("f{number}"),
         cause: None,
+        overwritten: None,
+        resources: vec![format!("Deployment/api-{number}")],
         fixes: Vec::new(),
     }
 }
@@ -65,8 +67,13 @@ pub fn full() -> Report {
     old.locations[1].excerpt = None;
     let reason = Some("spec.selector is immutable".into());
     let diff = "--- a/overlays/prod/scale.yaml\n+++ b/overlays/prod/scale.yaml\n@@ -6,2 +6 @@\n-  replicas: 5\n   paused: true\n".into();
-    let fixes =
-        vec![Fix { title: "Remove the earlier value from scale.yaml".into(), safe: false, edits: Vec::new(), diff }];
+    let fixes = vec![Fix {
+        title: "Remove the earlier value from scale.yaml".into(),
+        field: None,
+        safe: false,
+        edits: Vec::new(),
+        diff,
+    }];
     let unchecked = Unchecked {
         flag: Some("enable-helm".into()),
         path: "charts/values.yaml".into(),

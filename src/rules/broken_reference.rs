@@ -100,9 +100,12 @@ impl Open<'_> {
     }
 
     fn diagnostic(&self, fate: &str) -> Diagnostic {
-        let Reference { from, part, origin, .. } = self.reference;
-        let at = part.as_ref().filter(|_| self.holder.is_some()).map_or(*origin, |part| part.origin);
-        Diagnostic::new(&RULE, from.to_string(), format!("it refers to {}, {fate}", self.named())).at(at, "named here")
+        let Reference { from, kind, name, selector, part, origin, .. } = self.reference;
+        // Where the object itself is there, what is missing is its key or its port.
+        let missing = if self.holder.is_some() { part.as_ref() } else { None };
+        Diagnostic::new(&RULE, from.to_string(), format!("it refers to {}, {fate}", self.named()))
+            .identified_by(format!("{kind}/{name}{} {}", selector.join(","), missing.map_or("", |part| &part.name)))
+            .at(missing.map_or(*origin, |part| part.origin), "named here")
     }
 }
 

@@ -1,3 +1,4 @@
+use super::Condition;
 use super::clashes::{Clash, Kind, Party};
 use super::linter::{LayerView, RuleContext};
 use super::{Check, Diagnostic, Rule, Severity};
@@ -33,7 +34,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             clash.without(party, format!("Remove the {when} value from {}", context.file_of(party.origin)))
         });
         let rivals = Some([clash.first.writer(), clash.second.writer()]);
-        context.add(Diagnostic { rivals, ..diagnostic.proposes(ways.into_iter().flatten()) });
+        let field = Some(clash.first.path.to_string());
+        context.add(Diagnostic { rivals, field, ..diagnostic.proposes(ways.into_iter().flatten()) });
     }
 }
 
@@ -81,7 +83,7 @@ fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
     let is_scalar =
         |party: &Party<'_>| party.value.as_ref().is_some_and(|it| it.is_scalar() && it.origin == party.origin);
     if clash.is_between_components() && is_scalar(first) && is_scalar(second) && second.act.failure.is_none() {
-        diagnostic.unless_surviving = Some(first.origin);
+        diagnostic.conditions.push(Condition::LostEverywhere(first.origin));
     }
     let actions = match second.value.as_ref().is_some_and(Node::is_list) {
         true => ["write the elements of both lists", "remove the list"],

@@ -64,6 +64,7 @@ fn ring(mut edges: Vec<&Edge<'_>>) -> (usize, Diagnostic) {
     let names = Vec::from_iter(edges.iter().map(|edge| edge.to[2])).join(" -> ");
     let mut diagnostic =
         Diagnostic::new(&RULE, subject.to_string(), format!("it waits for itself: {} -> {names}", subject.name))
+            .identified_by(&names)
             .help("Remove one of these dependencies. Until then, Flux applies none of them.");
     edges.sort_by_key(|edge| !edge.is_changed);
     for Edge { reference, .. } in &edges {

@@ -1,6 +1,7 @@
 //! What a rule returns. The analysis groups diagnostics into findings.
 
 use super::{Digest, Proposal, Remedy, Rule, Severity};
+use crate::plan::ProblemKind;
 use crate::render::Author;
 use crate::yaml::{Node, Origin};
 
@@ -15,19 +16,15 @@ pub struct Diagnostic {
     pub help: String,
     /// The first is the primary place.
     pub labels: Vec<Label>,
-    /// What tells this cause from others of its rule in the same files. It holds no line number, so a
-    /// finding stays the same when its lines move.
-    pub identity: String,
+    pub identity: Identity,
+    /// The field that two patches both write, as in `spec.replicas`.
+    pub field: Option<String>,
+    /// What sort of refusal it reports, if it is about an apply.
+    pub problem: Option<ProblemKind>,
     /// The kustomization entries of the patches involved, where an allow comment may also stand.
     pub entries: Vec<Origin>,
-    /// It is dropped if another finding says why the patch at this place went wrong.
-    pub symptom_of: Option<Origin>,
-    /// It stands only if what is written here does its work in no target at all.
-    pub unless_useful: Option<Origin>,
-    /// It is dropped if each of these values is changed by a patch elsewhere, or restated by every overlay.
-    pub unless_varied: Vec<Origin>,
-    /// It is dropped if the value written here reaches the output of some target.
-    pub unless_surviving: Option<Origin>,
+    /// It is reported only if all of these hold.
+    pub conditions: Vec<Condition>,
     /// The values that it is about. With other values it is another finding, though its fingerprint is the same.
     pub values: Digest,
     /// The edits to patches that the help advises, the first for the patch at the primary place.
@@ -43,6 +40,30 @@ pub struct Diagnostic {
     pub once_per_run: bool,
 }
 
+/// What tells a cause from others of its rule in the same resource and files. It holds no line number and none of
+/// the message's words, so a finding stays the same when its lines move or its rule is reworded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identity {
+    /// Names and paths, as in `spec.replicas`. They go into the fingerprint.
+    pub parts: String,
+    /// What a build or a server says, where no part tells two of its complaints apart. It is only ever compared
+    /// with others of the same run.
+    pub complaint: String,
+}
+
+/// Something that one render cannot tell, since other patches or other targets may speak against the finding.
+#[derive(Clone, Debug)]
+pub enum Condition {
+    /// No other finding says why the patch at this place went wrong.
+    Unexplained(Origin),
+    /// What is written here does its work in no target at all, as a component's patch that matches nothing anywhere.
+    UselessEverywhere(Origin),
+    /// The value written here reaches the output of no target.
+    LostEverywhere(Origin),
+    /// One of these values is neither changed by a patch elsewhere, nor restated by every overlay.
+    Constant(Vec<Origin>),
+}
+
 #[derive(Clone, Debug)]
 pub struct Label {
     pub origin: Origin,
@@ -50,22 +71,20 @@ pub struct Label {
 }
 
 impl Diagnostic {
-    /// The message is the identity until [`Self::identified_by`] gives a steadier one.
+    /// A rule that can find several causes in one resource and file goes on with [`Self::identified_by`].
     pub fn new(rule: &'static Rule, subject: impl Into<String>, message: impl Into<String>) -> Self {
-        let message = message.into();
         Self {
             rule,
             severity: rule.default.unwrap_or(Severity::Warning),
             subject: subject.into(),
-            identity: message.clone(),
-            message,
+            message: message.into(),
+            identity: Identity::default(),
+            field: None,
+            problem: None,
             help: String::new(),
             labels: Vec::new(),
             entries: Vec::new(),
-            symptom_of: None,
-            unless_useful: None,
-            unless_varied: Vec::new(),
-            unless_surviving: None,
+            conditions: Vec::new(),
             values: Digest::default(),
             remedies: Vec::new(),
             proposals: Vec::new(),
@@ -78,7 +97,8 @@ impl Diagnostic {
 
     /// The places that tell it from other findings of its rule.
     pub fn places(&self) -> impl Iterator<Item = Origin> {
-        self.labels.iter().filter(|_| !self.once_per_run).map(|label| label.origin)
+        let labels = if self.once_per_run { &[][..] } else { &self.labels };
+        labels.iter().map(|label| label.origin)
     }
 
     /// Labels a place, unless no file holds it.
@@ -97,7 +117,7 @@ impl Diagnostic {
 
     /// Names the patch at fault, and gives way to any finding that explains that patch.
     pub fn symptom_of(mut self, author: &Author) -> Self {
-        self.symptom_of = Some(author.body);
+        self.conditions.push(Condition::Unexplained(author.body));
         self.by(author)
     }
 
@@ -140,8 +160,13 @@ impl Diagnostic {
         self
     }
 
-    pub fn identified_by(mut self, identity: impl Into<String>) -> Self {
-        self.identity = identity.into();
+    pub fn identified_by(mut self, parts: impl ToString) -> Self {
+        self.identity.parts = parts.to_string();
+        self
+    }
+
+    pub fn complaining(mut self, complaint: impl ToString) -> Self {
+        self.identity.complaint = complaint.to_string();
         self
     }
 }

@@ -45,6 +45,7 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 first.thing.id.to_string(),
                 format!("it is deployed by each of {names}"),
             )
+            .identified_by(Vec::from_iter(rivals.iter().map(|(by, _)| by.to_string())).join(" "))
             .help("Leave it to one of them. Each overwrites the other's version, and the first to drop it deletes it.");
             for (by, placed) in rivals.iter().take(3) {
                 diagnostic = diagnostic.at(placed.thing.origin, format!("{}/{} has it here", by.kind, by.name));

@@ -52,6 +52,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 resource.id.to_string(),
                 format!("in {list}, {name} comes before {other}, so its `$({other})` is not expanded"),
             )
+            .identified_by(format!("{list} {name} {other}"))
             .advises(Remedy::by_author(author, format!("write `- name: {other}` above {name}")))
             .at(*origin, "the patch puts this in front")
             .at(later.origin, "this is defined too late")

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Condition;
 use super::{LintResult, Usage};
 use crate::yaml::Origin;
 
@@ -43,8 +44,13 @@ impl Evidence {
     pub fn questions<'a>(results: impl Iterator<Item = &'a LintResult>) -> FxHashSet<Origin> {
         let mut asked = FxHashSet::default();
         for diagnostic in results.flat_map(|result| &result.diagnostics) {
-            asked.extend(diagnostic.unless_surviving);
-            asked.extend(&diagnostic.unless_varied);
+            for condition in &diagnostic.conditions {
+                match condition {
+                    Condition::LostEverywhere(value) => asked.extend([value]),
+                    Condition::Constant(values) => asked.extend(values),
+                    Condition::Unexplained(_) | Condition::UselessEverywhere(_) => {}
+                }
+            }
             asked.extend(diagnostic.remedies.iter().map(|remedy| remedy.patch));
         }
         asked

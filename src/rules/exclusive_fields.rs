@@ -79,6 +79,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 other.key
             );
             let mut diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
+                .identified_by(format!("{} {key} {}", Path(parent.to_vec()), other.key))
                 .with_values([after, &other.value])
                 .advises(Remedy::by_author(&edit.author, cure.as_str()))
                 .at(write.origin, "the patch adds this")

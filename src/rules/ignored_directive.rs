@@ -52,11 +52,12 @@ pub fn leaks<'a>(touch: &'a Touch) -> Vec<Leak<'a>> {
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
-        let mut add = |message: String, origin, path: &Path, help: &str| {
+        let mut add = |message: String, directive: &str, origin, path: &Path, help: &str| {
             let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
             let written = touch.edit.journal.writes.iter().filter(|write| write.path == *path);
             context.add(
                 Diagnostic::new(&RULE, touch.id.to_string(), message)
+                    .identified_by(format!("{directive} {path}"))
                     .refusing(written.filter_map(|write| write.after.as_ref()))
                     .at(origin, "kustomize does not obey this")
                     .with_values(patch.and_then(|patch| patch.follow(&path.0)))
@@ -81,13 +82,20 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 }
                 _ => "only kubectl knows this directive: remove it, and use `$patch: replace`, `null` or a JSON patch",
             };
-            add(format!("`{directive}` is copied into the output at {}", write.path), origin, &write.path, help);
+            add(
+                format!("`{directive}` is copied into the output at {}", write.path),
+                directive,
+                origin,
+                &write.path,
+                help,
+            );
         }
         for remark in &touch.edit.journal.remarks {
             match remark {
                 Remark::IgnoredReplace { path, origin } if path.0.is_empty() => {
                     add(
                         "`$patch: replace` at the top makes kustomize ignore the whole patch".to_owned(),
+                        DIRECTIVE,
                         *origin,
                         path,
                         "move the directive into the map to replace, such as `spec` or `data`",
@@ -96,6 +104,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 Remark::IgnoredReplace { path, origin } => {
                     add(
                         format!("`$patch: replace` makes kustomize keep the old {path}"),
+                        DIRECTIVE,
                         *origin,
                         path,
                         "remove the directive, and set the fields that should go to `null`",

@@ -42,6 +42,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let message = format!("{} is deleted, since its key has nothing after it", write.path);
             let removal = Operation::remove_write(&act.author, write.origin, &write.path);
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+                .identified_by(&write.path)
                 .with_values([lost])
                 .advises(Remedy::new(act, "remove the key"))
                 .proposes([Proposal::new(Applicability::Manual, "Remove the key", [removal])])

@@ -91,6 +91,7 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
         resource.id.to_string(),
         format!("the patch adds {path}, which ends up with no `{field}`"),
     )
+    .identified_by(format!("{path} {field}"))
     .with_values([added])
     .advises(Remedy::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
     let meant = names_in(list).find(|other| is_typo(name, other)).zip(added.get(key));

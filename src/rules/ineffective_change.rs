@@ -31,6 +31,7 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
             "is changed, but the object will not be"
         };
         let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), format!("{path} {outcome}"))
+            .identified_by(path)
             .at(planned.origin(path), if edit.is_removal { "removed from here" } else { "this has no effect" })
             .help(help);
         diagnostics.push(diagnostic);
@@ -38,6 +39,7 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
     if let Some(Unapplied { reason, surprise: Some(path), .. }) = &planned.unapplied {
         let message = format!("{path} is changed, but that is not applied, since {reason}");
         let diagnostic = Diagnostic::new(&RULE, planned.id.to_string(), message.trim_start())
+            .identified_by(path)
             .at(planned.origin(path), "this has no effect")
             .help("If the cluster is to get this edit, lift that setting, or make the edit there by hand.");
         diagnostics.push(diagnostic);
@@ -51,7 +53,12 @@ fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
         let message =
             format!("the chart {} is edited but keeps its version, so Flux does not package it again", chart.name);
         let help = "Raise the version, or give the HelmRelease's chart `reconcileStrategy: Revision`.";
-        diagnostics.push(Diagnostic::new(&RULE, "", message).at(version, "this has not changed").help(help));
+        diagnostics.push(
+            Diagnostic::new(&RULE, "", message)
+                .identified_by(&chart.name)
+                .at(version, "this has not changed")
+                .help(help),
+        );
     }
     if view.idle_edits.is_empty() {
         return diagnostics;
@@ -71,7 +78,12 @@ fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
         };
         if !told.contains(&path) {
             let message = format!("{path} is changed, but the objects of the chart {} stay the same", chart.name);
-            diagnostics.push(Diagnostic::new(&RULE, "", message).at(edit.origin, "this has no effect").help(help));
+            diagnostics.push(
+                Diagnostic::new(&RULE, "", message)
+                    .identified_by(format!("{} {path}", chart.name))
+                    .at(edit.origin, "this has no effect")
+                    .help(help),
+            );
             told.push(path);
         }
     }

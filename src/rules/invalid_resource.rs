@@ -24,6 +24,8 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
 
 fn warning(planned: &Planned, advice: &ApplyProblem) -> Diagnostic {
     Diagnostic::new(&RULE, planned.id.to_string(), advice.to_string())
+        .identified_by(&advice.path)
+        .complaining(&advice.message)
         .severity(Severity::Warning)
         .at(planned.origin(&advice.path), "the server takes this, but it is likely a mistake")
         .help(advice.help.clone().unwrap_or_default())

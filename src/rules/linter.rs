@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::Condition;
 use super::clashes::{self, Clash};
 use super::usage::{self, LayerUsage, Usage};
 use super::{
@@ -230,7 +231,10 @@ impl<'a> Linter<'a> {
         let explained: FxHashSet<Origin> = result.explained.drain(..).collect();
         let restricts_loading = self.restricts_loading && !target.delivery().allows_foreign_files();
         result.diagnostics.retain(|diagnostic| {
-            !diagnostic.symptom_of.is_some_and(|patch| explained.contains(&patch))
+            !diagnostic
+                .conditions
+                .iter()
+                .any(|it| matches!(it, Condition::Unexplained(patch) if explained.contains(patch)))
                 && (diagnostic.rule.name != load_restriction::RULE.name || restricts_loading)
         });
         result

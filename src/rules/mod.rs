@@ -62,7 +62,7 @@ mod unused_allow;
 mod unused_file;
 
 pub use allows::Allows;
-pub use diagnostic::{Diagnostic, Label};
+pub use diagnostic::{Condition, Diagnostic, Identity, Label};
 pub use digest::Digest;
 pub use evidence::Evidence;
 pub use linter::{LintResult, Linter};

@@ -1,5 +1,6 @@
 use rustc_hash::FxHashMap;
 
+use super::Condition;
 use super::linter::{LayerView, RuleContext};
 use super::placeholder::is_placeholder;
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields};
@@ -50,10 +51,12 @@ fn restates_base(act: &Act, unpatched: &FxHashMap<usize, &Node>, files: &Files) 
 }
 
 fn add(context: &mut RuleContext<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
-    let unless_useful = is_reusable(act).then_some(place);
     let remedy = Remedy::by_author(&act.author, "correct what has no effect");
-    let diagnostic = diagnostic.advises(remedy);
-    context.add(Diagnostic { unless_useful, ..diagnostic.symptom_of(&act.author) });
+    let mut diagnostic = diagnostic.advises(remedy).symptom_of(&act.author);
+    if is_reusable(act) {
+        diagnostic.conditions.push(Condition::UselessEverywhere(place));
+    }
+    context.add(diagnostic);
 }
 
 fn is_reusable(act: &Act) -> bool {
@@ -106,6 +109,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         for (touch, remark) in remarks() {
             if let Remark::IgnoredElement { path, origin } = remark {
                 let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("kustomize drops this edit of {path}"))
+                    .identified_by(path)
                     .at(*origin, "this is ignored")
                     .help("the element has a second key, such as `protocol`, which only one side states: write it here if the base does, and leave it out if the base does");
                 add(context, act, diagnostic, *origin);
@@ -121,8 +125,11 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .proposes([Proposal::removing_patch(Applicability::of_dead(act), &act.author)]);
             if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
-                diagnostic.unless_varied =
-                    own_writes(act).filter_map(|(_, write)| Some(write.before.as_ref()?.origin)).collect();
+                let restated =
+                    Vec::from_iter(own_writes(act).filter_map(|(_, write)| Some(write.before.as_ref()?.origin)));
+                if !restated.is_empty() {
+                    diagnostic.conditions.push(Condition::Constant(restated));
+                }
             }
             add(
                 context,
@@ -168,6 +175,7 @@ fn missed_delete(act: &Act, touch: &Touch, write: &Write) -> Diagnostic {
         None => vec![removal],
     };
     Diagnostic::new(&RULE, touch.id.to_string(), format!("there is no {} to delete", write.path))
+        .identified_by(format!("delete {}", write.path))
         .proposes(proposals)
         .at(write.origin, "this finds nothing")
         .help(similar.map_or("remove this delete, or correct it".to_owned(), |name| {

@@ -60,6 +60,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 touch.id.to_string(),
                 format!("{path} is not deleted: the null is written as a string"),
             )
+            .identified_by(&path)
             .at(origin, "this becomes text")
             .refusing([&Node::null(origin)])
             .help(format!("delete it with a JSON patch, `{{op: remove, path: /{}}}`{alternative}", pointer.join("/")));

@@ -12,14 +12,19 @@ pub(super) fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, h
             1 => ", nor can 1 other changed field".to_owned(),
             count => format!(", nor can {count} other changed fields"),
         };
-        let doubt = first.doubt.as_deref().map(crate::text::doubt).unwrap_or_default();
+        let doubt = first.doubt.as_ref().map(|doubt| crate::text::doubt(doubt.reason())).unwrap_or_default();
         let diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
             .at(planned.origin(&first.path), label)
             .help(first.help.as_deref().unwrap_or(help))
             .with_values(problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0)))
             .proposes(proposal(planned, first))
-            .identified_by(first.to_string());
-        let diagnostic = Diagnostic { is_in_baseline: problems.iter().all(|problem| problem.is_old), ..diagnostic };
+            .identified_by(&first.path)
+            .complaining(&first.message);
+        let diagnostic = Diagnostic {
+            problem: Some(first.kind),
+            is_in_baseline: problems.iter().all(|problem| problem.is_old),
+            ..diagnostic
+        };
         Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
     };
     planned.problems.chunk_by(|problem, _| problem.action == Action::Recreate).filter_map(diagnostic).collect()

@@ -38,8 +38,10 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
         }
         _ => "the target does not build until this is corrected",
     };
-    let mut diagnostic =
-        Diagnostic::new(&RULE, subject, error.to_string()).at(error.at, "the build stops here").help(help);
+    let mut diagnostic = Diagnostic::new(&RULE, subject, error.to_string())
+        .complaining(error)
+        .at(error.at, "the build stops here")
+        .help(help);
     if let Cause::UnknownField { name, nearest: Some(meant), .. } = &*error.cause {
         diagnostic.proposals.push(Proposal::renaming(error.at, name, meant));
     }

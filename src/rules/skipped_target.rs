@@ -15,6 +15,6 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let (first, remedy) = (&skips[0], skips[0].kind.remedy().to_string());
         let reasons = text::list(skips.iter().map(|skip| skip.kind.reason()), 1);
         let diagnostic = Diagnostic::new(&RULE, "", format!("the target is only partly checked: {reasons}"));
-        context.add(diagnostic.identified_by(&remedy).at(first.at, "this is left out").help(remedy));
+        context.add(diagnostic.complaining(&remedy).at(first.at, "this is left out").help(remedy));
     }
 }

@@ -26,6 +26,7 @@ fn slips(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let message = format!("the chart {} does not read {path}", inflation.chart.name);
             context.add(
                 Diagnostic::new(&RULE, "", message)
+                    .identified_by(format!("{} {path}", inflation.chart.name))
                     .at(value.origin, "this is ignored")
                     .help(format!("Did you mean `{key}`?"))
                     .proposes(
@@ -46,6 +47,7 @@ fn dropped(ReleaseView { before, after, .. }: &ReleaseView<'_>) -> Vec<Diagnosti
         if old.names(&path) && meant(&new, after, &path).is_none() {
             let message = format!("the chart {} no longer reads {path}", after.chart.name);
             let diagnostic = Diagnostic::new(&RULE, "", message)
+                .identified_by(format!("{} {path} dropped", after.chart.name))
                 .at(value.origin, "this is now ignored")
                 .at(after.version_at, format!("version {}", after.chart.version))
                 .help("Look in the chart's upgrade notes for what takes its place, or remove it.");

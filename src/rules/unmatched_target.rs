@@ -2,6 +2,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Condition;
 use super::linter::{LayerView, RuleContext};
 use super::near_miss::{self, Affixes, Miss, NearMiss};
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
@@ -155,13 +156,16 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             if selector.is_target { ("target", "the patch does nothing") } else { ("patch for", "the build fails") };
         let mut diagnostic =
             Diagnostic::new(&RULE, "", format!("the {what} {selector} selects no resource, so {outcome}"))
+                .identified_by(selector)
                 .severity(if names_one { Severity::Error } else { Severity::Warning })
                 .at(at, "this matches nothing")
                 .symptom_of(&act.author)
                 .with_values(&selection.values)
                 .proposes(proposals(act, selector, near.as_ref(), is_taken || has_kin))
                 .help(help);
-        diagnostic.unless_useful = (is_reusable && act.failure.is_none()).then_some(selector.origin);
+        if is_reusable && act.failure.is_none() {
+            diagnostic.conditions.push(Condition::UselessEverywhere(selector.origin));
+        }
         // Without a `target`, what is wrong stands in the patch.
         if !selector.is_target {
             let action = near.map_or("remove this document".to_owned(), |near| format!("name {}", near.id));
@@ -181,7 +185,9 @@ fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let is_reusable = is_shared || scope.is_deployer;
         let mut diagnostic = match miss {
             None => {
-                is_reusable.then(|| context.mark_useful(*origin));
+                if is_reusable {
+                    context.mark_useful(*origin);
+                }
                 continue;
             }
             Some(SearchMiss::Image { name, present }) => {
@@ -196,7 +202,9 @@ fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 unmatched_replacement(selector, candidates, &Affixes::of(scope, context.files()))
             }
         };
-        diagnostic.unless_useful = is_reusable.then_some(*origin);
+        if is_reusable {
+            diagnostic.conditions.push(Condition::UselessEverywhere(*origin));
+        }
         context.add(diagnostic);
     }
 }
@@ -216,6 +224,7 @@ fn unmatched_image(search: &Search, name: &str, present: &[Node]) -> Diagnostic 
         }
     };
     Diagnostic::new(&RULE, "", format!("the `images` entry for {name} matches no image, so it does nothing"))
+        .identified_by(format!("images {name}"))
         .severity(Severity::Warning)
         .at(search.origin, "this matches nothing")
         .proposes(near.map(|near| Proposal::respelling(search.origin, name, near)))
@@ -231,6 +240,7 @@ fn unmatched_replacement(selector: &Selector, candidates: &[KustomizeId], affixe
     // Scaffolding names kinds that an overlay may leave out altogether.
     let has_kind = near.is_some() || candidates.iter().any(|id| selector.kind.matches(&id.kind));
     Diagnostic::new(&RULE, "", format!("the replacement's target {selector} selects no resource, so it gets no value"))
+        .identified_by(format!("replacements {selector}"))
         .severity(if selector.name.is_name() && has_kind { Severity::Error } else { Severity::Warning })
         .at(selector.origin, "this matches nothing")
         .proposes(near.and_then(|near| correction(selector, &near, Applicability::Unsafe)))

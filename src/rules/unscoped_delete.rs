@@ -33,6 +33,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 "",
                 format!("the empty target makes this patch delete every resource, not just {meant}"),
             )
+            .identified_by(&meant)
             .at(selection.selector.origin, "this selects everything")
             .at(act.author.body, "with a target, the name here is ignored")
             .help("remove `target`, so that the patch's own kind and name select the resource");

@@ -26,7 +26,8 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
         let removal = Operation::Disallow { comment: allow.comment, rule: allow.rule.clone() };
         let applicability = if meant.is_some() { Applicability::Unsafe } else { Applicability::Safe };
         let removal = Proposal::new(applicability, "Remove the allow", [removal]).fallback();
-        let diagnostic = Diagnostic::new(&RULE, "", message).at(allow.comment, "unused").help(help);
+        let diagnostic =
+            Diagnostic::new(&RULE, "", message).identified_by(&allow.rule).at(allow.comment, "unused").help(help);
         diagnostics.push(diagnostic.proposes(correction).proposes([removal]));
     }
     Ok(diagnostics)

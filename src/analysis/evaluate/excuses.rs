@@ -155,7 +155,7 @@ fn is_in_template(failure: &RenderError, source: &Source) -> bool {
             // The folder's own name is no evidence.
             markup(&paths::relative(path, paths::parent(&file.path))).is_some() || has_bare_markup(file.text())
         }
-        Cause::WrongType { .. } if file.line(position.line).is_some_and(is_markup) => true,
+        Cause::WrongType { .. } | Cause::PatchAsPath if file.line(position.line).is_some_and(is_markup) => true,
         _ => has_bare_markup(file.text()),
     }
 }
@@ -166,8 +166,9 @@ fn excuse_for(failure: &RenderError, source: &Source, made_files: &MadeFiles<'_>
         Cause::Source(SourceError::Missing(path)) => {
             Some(format!("{} makes this file; run that first to have the target built", made_files.maker_of(path)?))
         }
-        Cause::EmptyKustomization | Cause::UnknownField { is_in_configuration: true, .. } => Some(OLDER.into()),
-        Cause::WrongType { what, found, .. } if what == "`patches`" && *found == "a string" => Some(OLDER.into()),
+        Cause::EmptyKustomization | Cause::PatchAsPath | Cause::UnknownField { is_in_configuration: true, .. } => {
+            Some(OLDER.into())
+        }
         _ => None,
     }
 }

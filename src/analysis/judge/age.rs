@@ -8,7 +8,7 @@ use super::coverage::Coverage;
 use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::Workspace;
-use crate::rules::{Diagnostic, Digest, Evidence, UNUSED_FILE};
+use crate::rules::{Condition, Diagnostic, Digest, Evidence, Identity, UNUSED_FILE};
 use crate::source::{Files, Source, paths};
 use crate::yaml::Origin;
 
@@ -17,7 +17,7 @@ use crate::yaml::Origin;
 struct Key<'a> {
     rule: &'static str,
     subject: &'a str,
-    identity: String,
+    identity: Identity,
     place: Place<'a>,
 }
 
@@ -85,9 +85,13 @@ impl<'a> Ages<'a> {
         }
     }
 
+    /// Whether the base's targets would have let it stand.
     fn stood(&self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.unless_useful.is_none_or(|place| !self.was_useful.contains(&place))
-            && diagnostic.unless_surviving.is_none_or(|value| !self.evidence.survives(value))
+        diagnostic.conditions.iter().all(|condition| match condition {
+            Condition::UselessEverywhere(place) => !self.was_useful.contains(place),
+            Condition::LostEverywhere(value) => !self.evidence.survives(*value),
+            Condition::Unexplained(_) | Condition::Constant(_) => true,
+        })
     }
 
     /// Whether only one side has a file, as after a rename.
@@ -109,8 +113,8 @@ impl<'a> Ages<'a> {
                 let mut files = BTreeSet::new();
                 for path in diagnostic.places().map(|place| self.files.path_of(place)) {
                     if self.is_on_one_side(&path) {
-                        // Some identities hold the path of a file beside it.
-                        identity = identity.replace(&format!("{}/", paths::parent(&path)), "…/");
+                        // A missing file is named by its path, which moves with the folder.
+                        identity.complaint = identity.complaint.replace(&format!("{}/", paths::parent(&path)), "…/");
                         files.insert(format!("…/{}", paths::file_name(&path)));
                     } else {
                         files.insert(path);

@@ -10,7 +10,7 @@ use crate::analysis::renders::{Renders, Summary};
 use crate::analysis::select::Workspace;
 use crate::discover::{Former, Target};
 use crate::render::{Inputs, PathSet, Recipe};
-use crate::rules::{Diagnostic, Evidence, Remedy, Sharing};
+use crate::rules::{Condition, Diagnostic, Evidence, Remedy, Sharing};
 use crate::source::OnceMap;
 use crate::yaml::Origin;
 
@@ -64,16 +64,6 @@ impl<'a> Coverage<'a> {
     /// Some diagnostics stand only if no other target, in this run or outside it, speaks against them.
     pub fn proves(&self, diagnostic: &Diagnostic) -> bool {
         let file_of = |place: Origin| self.workspace.files().path_of(place);
-        if let Some(place) = diagnostic.unless_useful
-            && (self.useful.contains(&place) || !self.is_whole(&file_of(place)))
-        {
-            return false;
-        }
-        if let Some(value) = diagnostic.unless_surviving
-            && (self.evidence.survives(value) || self.may_survive_elsewhere(value, &file_of(value)))
-        {
-            return false;
-        }
         let is_chosen = |value: &Origin| {
             let file = file_of(*value);
             let is_pinned = || self.evidence.is_pinned_by_all(&self.other_evidence(&file), *value);
@@ -81,7 +71,15 @@ impl<'a> Coverage<'a> {
                 || self.other_users(&file).iter().any(|other| other.lint.useful.contains(value))
                 || self.pinned.get_or_init(value, is_pinned)
         };
-        diagnostic.unless_varied.is_empty() || !diagnostic.unless_varied.iter().all(is_chosen)
+        diagnostic.conditions.iter().all(|condition| match condition {
+            // The linter has settled this, within the target.
+            Condition::Unexplained(_) => true,
+            Condition::UselessEverywhere(place) => !self.useful.contains(place) && self.is_whole(&file_of(*place)),
+            Condition::LostEverywhere(value) => {
+                !self.evidence.survives(*value) && !self.may_survive_elsewhere(*value, &file_of(*value))
+            }
+            Condition::Constant(values) => !values.iter().all(is_chosen),
+        })
     }
 
     fn may_survive_elsewhere(&self, value: Origin, file: &str) -> bool {

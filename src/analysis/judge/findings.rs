@@ -12,7 +12,7 @@ use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::Target;
-use crate::rules::{self, Allows, Check, Diagnostic, RepositoryView, Severity};
+use crate::rules::{self, Allows, Check, Diagnostic, Identity, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
 
@@ -56,7 +56,7 @@ pub fn of_diagnostics(files: &Files, target: &str, diagnostics: &[Diagnostic]) -
 pub fn fingerprint(diagnostic: &Diagnostic, files: &Files) -> String {
     let paths: BTreeSet<String> = diagnostic.places().map(|place| files.path_of(place)).collect();
     let mut hash = Sha256::new();
-    let words = [diagnostic.rule.name, &diagnostic.subject, &diagnostic.identity];
+    let words = [diagnostic.rule.name, &diagnostic.subject, &diagnostic.identity.parts];
     for part in words.into_iter().chain(paths.iter().map(String::as_str)) {
         hash.update(part);
         hash.update([0]);
@@ -68,7 +68,7 @@ pub(super) struct Grouping<'a> {
     files: &'a Files,
     groups: Vec<Group<'a>>,
     /// By rule, places and identity.
-    numbers: FxHashMap<(&'a str, Vec<Origin>, &'a str), usize>,
+    numbers: FxHashMap<(&'a str, Vec<Origin>, Option<&'a Identity>), usize>,
 }
 
 struct Group<'a> {
@@ -89,7 +89,7 @@ impl<'a> Grouping<'a> {
         // A patch that goes wrong in one way is one cause, whichever base shows it.
         let telling = if diagnostic.entries.len() == 1 { 1 } else { usize::MAX };
         let places = diagnostic.places().take(telling).map(|place| self.files.shown(place)).collect();
-        let identity = if diagnostic.entries.is_empty() { diagnostic.identity.as_str() } else { "" };
+        let identity = if diagnostic.entries.is_empty() { Some(&diagnostic.identity) } else { None };
         let number = *self.numbers.entry((diagnostic.rule.name, places, identity)).or_insert(self.groups.len());
         if number == self.groups.len() {
             self.groups.push(Group { worst: occurrence, age, targets: BTreeSet::new(), subjects: BTreeMap::new() });

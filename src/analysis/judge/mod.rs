@@ -19,7 +19,7 @@ use super::evaluate::{Run, Side};
 use super::pair::RowId;
 use super::renders::Trees;
 use super::select::{AnalysisError, Workspace};
-use crate::plan::{Action, NO_SCHEMA, UNKNOWN_FIELD};
+use crate::plan::{Action, NO_SCHEMA, ProblemKind};
 use crate::render::Gap;
 use crate::rules::{self, Diagnostic, Linter};
 use crate::text::note;
@@ -129,9 +129,9 @@ fn of_targets<'a>(
     for (evaluated, refusals) in run.head.targets.iter().zip(refusals) {
         for refusal in refusals {
             // What a comparison says of an object counts instead, and an overlay may complete its base.
-            let Diagnostic { subject, identity, .. } = &*refusal.diagnostic;
+            let Diagnostic { subject, problem, .. } = &*refusal.diagnostic;
             if !applied.contains(&(&*refusal.target, subject.clone()))
-                && (identity.ends_with(UNKNOWN_FIELD) || !coverage.is_base(&evaluated.target))
+                && (*problem == Some(ProblemKind::UnknownField) || !coverage.is_base(&evaluated.target))
             {
                 left.push(refusal);
             }

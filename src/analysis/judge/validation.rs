@@ -11,7 +11,7 @@ use super::occurrence::{Occurrence, Precedent};
 use super::severity::Mitigation;
 use crate::analysis::evaluate::{Evaluated, Side};
 use crate::discover::{Output, RootKind};
-use crate::plan::{Planner, UNKNOWN_FIELD};
+use crate::plan::{Planner, ProblemKind};
 use crate::render::{Object, Recipe};
 use crate::rules;
 
@@ -74,7 +74,7 @@ fn of_target<'a>(
                 // What the former CRDs would have let through is the pull request's doing.
                 let is_new =
                     known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
-                let is_unknown_field = diagnostic.identity.ends_with(UNKNOWN_FIELD);
+                let is_unknown_field = diagnostic.problem == Some(ProblemKind::UnknownField);
                 let mut refusal =
                     Occurrence::new(diagnostic, &target.name, if is_new { Precedent::None } else { precedent.clone() });
                 if is_new && !is_unknown_field {

@@ -1,7 +1,7 @@
 //! How kustomize-controller applies and deletes.
 
 use crate::gitops::DeployerId;
-use crate::gitops::controller::{Controller, Existing, Objection, Recreation, Removal};
+use crate::gitops::controller::{Controller, Existing, Objection, ObjectionKind, Recreation, Removal};
 use crate::gitops::ignored::{FieldPath, IgnoredFields};
 use crate::render::Selector;
 use crate::yaml::{Node, Path, Text};
@@ -110,12 +110,14 @@ impl Controller for Applying {
         let is_encrypted = object.text_at(&["kind"]) == "Secret" && object.at(&["sops", "mac"]).is_some();
         if is_encrypted && self.field("decryption").is_none() && !has_setting(object, "decrypt", "disabled") {
             return Some(Objection {
+                kind: ObjectionKind::Encrypted,
                 path: Path::default(),
                 message: "it is encrypted with SOPS, and Flux stops at it since the Kustomization has no `decryption`",
                 help: "Give the Kustomization a `spec.decryption` with `provider: sops`.",
             });
         }
         (is_namespaced && object.text_at(&["metadata", "namespace"]).is_empty()).then(|| Objection {
+            kind: ObjectionKind::NoNamespace,
             path: Path::of_keys(&["metadata", "namespace"]),
             message: "is required, since Flux has no default namespace",
             help: "Write the namespace here or in the kustomization, or give the Kustomization a `targetNamespace`.",

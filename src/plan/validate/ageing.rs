@@ -1,6 +1,6 @@
 //! The catalogue ages: a cluster may run a release of a project that takes what the catalogue's releases refuse.
 
-use crate::plan::ApplyProblem;
+use crate::plan::{ApplyProblem, ProblemKind};
 use crate::schema::{CataloguedKind, Schema};
 use crate::yaml::{Node, Path, Step};
 
@@ -20,11 +20,11 @@ pub(super) fn doubt_what_ages(object: &Node, schema: &Schema, problems: &mut [Ap
     for problem in problems.iter_mut().filter(|problem| problem.doubt.is_none()) {
         let steps = &problem.path.0[..];
         let may_be_lifted = match object.follow(steps) {
-            Some(value) => is_unlisted(value, schema.follow(steps)) || problem.message.starts_with("must have at most"),
+            Some(value) => is_unlisted(value, schema.follow(steps)) || problem.kind == ProblemKind::TooLong,
             None => may_have_alternative(object, schema, steps),
         };
         if may_be_lifted {
-            problem.doubt = Some(doubt_of(project));
+            problem.doubt = Some(doubt_of(project).into());
         }
     }
 }

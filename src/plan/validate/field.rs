@@ -270,7 +270,7 @@ impl Problems {
             let rivals: Vec<&str> = set.iter().map(Field::name).filter(|name| *name != field.name()).collect();
             if !rivals.is_empty() {
                 let message = format!("may not be set together with {}", rivals.join(" and "));
-                self.0.push(ApplyProblem { has_rival: true, ..ApplyProblem::invalid(field.path(), message) });
+                self.0.push(ApplyProblem::invalid(field.path(), message).of_kind(crate::plan::ProblemKind::Exclusive));
             }
         }
     }

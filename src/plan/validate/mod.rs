@@ -33,7 +33,7 @@ mod workload;
 pub use ageing::unknown_version;
 pub use immutable::Update;
 pub use metadata::stale_version;
-pub use structure::{UNKNOWN_FIELD, check_structure};
+pub use structure::check_structure;
 
 use rustc_hash::FxHashSet;
 
@@ -99,7 +99,7 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
         run(batch::check_new, &root, &mut problems);
         run(network::check_new, &root, &mut problems);
     }
-    let advice = problems.0.extract_if(.., |problem| problem.is_advice).collect();
+    let advice = problems.0.extract_if(.., |problem| problem.kind == crate::plan::ProblemKind::Advice).collect();
     once_per_field(&mut problems.0);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
     ageing::doubt_what_ages(object, schema, &mut problems.0);

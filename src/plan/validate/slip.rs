@@ -4,7 +4,7 @@
 //! another level it must also take the value.
 
 use super::field::Field;
-use super::structure::{UNKNOWN_FIELD, expectation, nearest_field};
+use super::structure::{expectation, nearest_field};
 use crate::plan::{ApplyProblem, Correction};
 use crate::schema::Schema;
 use crate::yaml::{Node, Step};
@@ -12,7 +12,7 @@ use crate::yaml::{Node, Step};
 /// The problem with an unknown `field` and what to write instead, if it stands for a known one.
 pub(super) fn correction(manifest: &Node, root: &Schema, field: &Field) -> Option<ApplyProblem> {
     let path = field.path();
-    let problem = ApplyProblem::invalid(path.clone(), UNKNOWN_FIELD);
+    let problem = ApplyProblem::unknown_field(path.clone());
     let around = path.0.split_last()?.1;
     let (map, schema) = (manifest.follow(around)?, root.follow(around));
     if let Some(nearest) = nearest_field(schema, field.name()).filter(|nearest| map.get(nearest).is_none()) {

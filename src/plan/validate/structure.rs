@@ -9,8 +9,6 @@ use crate::schema::{Schema, Shape, Version};
 use crate::text::decode_base64;
 use crate::yaml::{Entry, Kind, Node, Step, Style};
 
-pub const UNKNOWN_FIELD: &str = "is an unknown field";
-
 /// The keys that only wrap a pod, and across which fields are most often misplaced.
 const WRAPPERS: [&str; 4] = ["spec", "jobTemplate", "template", "containers"];
 
@@ -80,7 +78,7 @@ impl Walk<'_> {
         let has_it = |schema: &Schema| schema.fields().into_iter().flatten().any(|it| it.0.eq_ignore_ascii_case(name));
         let known = || parent.fields().into_iter().flatten();
         let home = known().filter(|(_, inner)| has_it(inner) || has_it(inner.item())).map(|(key, _)| key).min();
-        let problem = ApplyProblem::invalid(field.path(), UNKNOWN_FIELD);
+        let problem = ApplyProblem::unknown_field(field.path());
         let problem = match (nearest_field(parent, name), home) {
             (Some(nearest), _) => problem.corrected(Correction::Key(nearest.to_owned())),
             (_, Some(home)) => problem.help(format!("It belongs under `{home}`.")),

@@ -264,13 +264,14 @@ impl Release {
                 return Ok(None);
             }
         };
-        let chart = charts.local(folder.source(), &folder.path);
-        let dependencies = values::dependencies(&folder);
-        let is_at_fault = |(name, _): &&(String, Word)| {
-            chart.as_ref().is_err_and(|it| it.to_string().starts_with(&format!("its dependency {name}:")))
-        };
-        let at = dependencies.iter().find(is_at_fault).map_or(self.version_at, |(_, version)| version.origin);
-        chart.map(|chart| Some((chart, Some(folder)))).or_else(|error| not_obtained(build, error, at))
+        match charts.local(folder.source(), &folder.path) {
+            Ok(chart) => Ok(Some((chart, Some(folder)))),
+            Err(helm::LocalError { error, dependency }) => {
+                let listed = values::dependencies(&folder);
+                let at_fault = listed.iter().find(|(name, _)| Some(name) == dependency.as_ref());
+                not_obtained(build, error, at_fault.map_or(self.version_at, |(_, version)| version.origin))
+            }
+        }
     }
 
     fn fetch(&self, build: &mut Build<'_>, url: &str) -> Result<Option<Folder>> {

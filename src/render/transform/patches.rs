@@ -30,6 +30,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The entries of a kustomization's `patches`.
+    pub fn read_all(kustomization: Fields<'_>) -> Result<Vec<Self>> {
+        if let Some(path) = kustomization.items("patches")?.iter().find(|item| item.as_str().is_some()) {
+            return Err(Cause::PatchAsPath.at(path.origin));
+        }
+        kustomization.each("patches", Self::read)
+    }
+
     pub fn read(fields: Fields<'_>) -> Result<Self> {
         let fields = fields.only("path patch target options")?;
         let options = fields.section_or_empty("options")?.only("allowNameChange allowKindChange")?;

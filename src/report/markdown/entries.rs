@@ -82,9 +82,7 @@ fn quotation(place: &Location, links: Option<&Links>) -> String {
 fn fixes(fixes: &[Fix]) -> String {
     let mut page = String::new();
     for (number, fix) in fixes.iter().enumerate().take(QUOTED_PLACES) {
-        // The fixes of a joined finding start with their field.
-        let field = |fix: &Fix| fix.title.split_once(": ").map(|(field, _)| field.to_owned());
-        let is_alternative = number > 0 && field(&fixes[number - 1]) == field(fix);
+        let is_alternative = number > 0 && fixes[number - 1].field == fix.field;
         let how = if fix.safe { ", as `patchlint check --fix` does" } else { "" };
         page += &format!("\n**{}:** {}{how}\n\n", if is_alternative { "Or" } else { "Fix" }, prose(&fix.title));
         page += fix_diff(fix).trim_end_matches('\n');

@@ -90,17 +90,19 @@ impl Overview<'_> {
     /// The reason is left to the finding, if there is one.
     fn refusal(&self, members: &[&Change], wording: &Wording) -> String {
         let change = members[0];
-        let subjects = [':', ',', ' '].map(|end| format!("{}/{}{end}", change.kind, change.name));
-        let mut findings = self.new.iter().filter(|finding| finding.targets.contains(&change.target));
-        let is_told = findings.any(|it| subjects.iter().chain(&change.reason).any(|words| it.message.contains(words)));
-        let reason = change.reason.as_deref().filter(|_| !is_told).map(|it| format!(": {}", (wording.prose)(it)));
+        let resource = format!("{}/{}", change.kind, change.name);
+        let is_told = self.new.iter().any(|it| it.targets.contains(&change.target) && it.resources.contains(&resource));
+        let reason = match &change.reason {
+            Some(reason) if !is_told => format!(": {}", (wording.prose)(reason)),
+            _ => String::new(),
+        };
         let fate = match change.action {
             Action::Recreate => "must be deleted and created again",
             Action::Conflict => "has a field that another manager owns",
             _ if change.uncertain => "may be refused",
             _ => "is refused",
         };
-        format!("{} {}{}", wording.subject(members), (wording.alert)("", fate), reason.unwrap_or_default())
+        format!("{} {}{reason}", wording.subject(members), (wording.alert)("", fate))
     }
 
     fn unchecked(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {

@@ -2,9 +2,9 @@
 
 use super::budget::{BYTES_OF_STEP, Budget};
 use super::{Place, formats, is_embedded, pattern};
-use crate::plan::ApplyProblem;
 use crate::plan::tree::{holds_template, is_templated, is_true, items};
 use crate::plan::validate::field::{Field, Problems};
+use crate::plan::{ApplyProblem, ProblemKind};
 use crate::schema::Schema;
 use crate::yaml::{Node, Number};
 
@@ -57,8 +57,7 @@ impl<'a> Keywords<'a> {
     }
 
     fn refuse(&mut self, place: &Place, message: impl Into<String>) {
-        let subject = if place.trail.is_start() { "it " } else { "" };
-        self.problems.push(ApplyProblem::invalid(place.trail.path(), format!("{subject}{}", message.into())));
+        self.problems.push(refusal(place, message));
     }
 
     fn choice(&mut self, place: &Place) {
@@ -115,8 +114,10 @@ impl<'a> Keywords<'a> {
             let is_exclusive = unit.is_empty() && is_true(place.schema, &[exclusive]);
             if margin < 0.0 || (is_exclusive && margin == 0.0) {
                 let words = if is_exclusive { exclusive_words } else { inclusive_words };
-                self.is_malformed |= sign < 0.0 && !unit.is_empty();
-                self.refuse(place, format!("must {verb} {words} {bound}{unit}"));
+                let is_too_long = sign < 0.0 && !unit.is_empty();
+                self.is_malformed |= is_too_long;
+                let kind = if is_too_long { ProblemKind::TooLong } else { ProblemKind::Refusal };
+                self.problems.push(refusal(place, format!("must {verb} {words} {bound}{unit}")).of_kind(kind));
             }
         }
     }
@@ -188,6 +189,11 @@ impl<'a> Keywords<'a> {
             }
         }
     }
+}
+
+fn refusal(place: &Place, message: impl Into<String>) -> ApplyProblem {
+    let subject = if place.trail.is_start() { "it " } else { "" };
+    ApplyProblem::invalid(place.trail.path(), format!("{subject}{}", message.into()))
 }
 
 fn mentions_status(schema: &Node) -> bool {
