@@ -36,7 +36,11 @@ impl Mask {
             }
         });
         self.learn_encrypted_files();
-        files.par_iter().for_each(|file| self.learn_assignments(file.text()));
+        files.par_iter().for_each(|file| {
+            // Schemas are most of a repository's text, and only describe passwords.
+            let documents = file.text().split("\n---").filter(|document| !is_definition(document));
+            documents.for_each(|document| self.learn_assignments(document));
+        });
         if !self.read().values_sources.is_empty() {
             for file in manifests.iter().filter(|file| file.text().contains("onfigMap")) {
                 let documents = file.documents().unwrap_or_default();
@@ -59,8 +63,7 @@ impl Mask {
 
     fn may_be_in(&self, text: &str) -> bool {
         declares_secret(text)
-            || text.contains("HelmRelease")
-            || text.contains("helm:")
+            || text.contains("helm")
             || text.contains("ecretGenerator")
             || text.contains("stringData")
             || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
@@ -104,6 +107,11 @@ impl Known {
         found.extend(urls::credentials(text));
         found
     }
+}
+
+/// By its first lines, since it may be a megabyte long.
+fn is_definition(document: &str) -> bool {
+    document.lines().take(30).any(|line| line.trim_end() == "kind: CustomResourceDefinition")
 }
 
 fn is_yaml(path: &str) -> bool {
