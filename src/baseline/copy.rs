@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Stored, layout};
 use crate::discover::{DeployedBy, Placement, Root, RootKind};
-use crate::gitops::{Deployer, Remote};
+use crate::gitops::{Deployer, Remote, Tool};
 use crate::source::paths;
 use crate::yaml::Text;
 
@@ -68,10 +68,10 @@ impl Deployment {
 
     /// The kind of root is not recorded, since other clusters can change it. This is the likeliest.
     pub fn placement(&self) -> Placement {
-        let kind = match self.deployed_by.id.is_flux() {
+        let kind = match self.deployed_by.id.tool() {
             _ if paths::has_manifest_extension(&self.root) => RootKind::Unlisted,
-            true => RootKind::SelfDeploying,
-            false => RootKind::Plain,
+            Some(Tool::Flux) => RootKind::SelfDeploying,
+            Some(Tool::ArgoCd) | None => RootKind::Plain,
         };
         let root = Root { path: self.root.clone(), kind };
         Placement { root, remote: self.remote.clone(), deployed_by: Some(self.deployed_by.clone()) }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::gitops::{DeployerId, Registration, Remote};
+use crate::gitops::{DeployerId, Registration, Remote, Tool};
 use crate::source::paths;
 
 /// Where a chain of deploying objects starts. Its path stands for the cluster that it is applied to.
@@ -156,7 +156,7 @@ fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
             names.dedup();
             Some((2, names))
         }
-        (None, Some(deployer)) if !deployer.id.is_flux() => Some((3, under_root("in-cluster"))),
+        (None, Some(deployer)) if deployer.id.tool() == Some(Tool::ArgoCd) => Some((3, under_root("in-cluster"))),
         (None, _) if placement.is_presumed() => None,
         (None, deployer) => {
             if root == "." {

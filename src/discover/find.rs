@@ -159,7 +159,7 @@ pub fn discover(
     let mut registrations = written.registrations;
     registrations.extend(request.clusters.iter().filter_map(ListedCluster::registration));
     for set in rows.iter().flatten().filter_map(|row| row.deployer.as_ref()) {
-        let Some(generation) = &set.generation else { continue };
+        let Some(generation) = set.generation() else { continue };
         registrations.extend(generation.clusters.iter().flat_map(|cluster| cluster.registrations()));
         unfollowed.has_unknown_sets |= generation.has_gaps;
         unfollowed.has_new_unknown_sets |= generation.has_gaps && (changes.is_empty() || changes.contains(&set.file));
@@ -185,7 +185,9 @@ fn add_former_targets(waves: &mut Waves<'_>, claims: &Claims, names: &mut FxHash
     let renderer = waves.renderer;
     let mut folders = waves.request.former.folders.clone();
     for deployer in waves.found.vertices.iter().filter_map(|vertex| vertex.target.deployer.as_ref()) {
-        folders.extend(deployer.generation.iter().flat_map(|generation| generation.guessed_folders.iter().cloned()));
+        folders.extend(
+            deployer.generation().into_iter().flat_map(|generation| generation.guessed_folders.iter().cloned()),
+        );
     }
     folders.retain(|folder| claims.included.contains(folder) && !names.contains(&renderer.source().display(folder)));
     let mut deployed = Inputs::default();

@@ -12,7 +12,7 @@ use super::RootKind;
 use super::suppliers::suppliers;
 use super::walk::{Naming, Seat, Walked};
 use super::waves::{MAX_WAVES, Waves};
-use crate::gitops::{Deployer, Remote};
+use crate::gitops::{Deployer, DeployerKind, Remote};
 use crate::yaml::Node;
 
 /// The objects that may be read, by cluster.
@@ -70,7 +70,7 @@ impl Waves<'_> {
 
 impl<'a> Stock<'a> {
     fn of(walked: &'a Walked, supplies: &'a FxHashMap<usize, Vec<Node>>) -> Self {
-        let sets = walked.readers.iter().filter(|(_, deployer)| deployer.is_set());
+        let sets = walked.readers.iter().filter(|(_, deployer)| deployer.kind == DeployerKind::ApplicationSet);
         let with_sets: FxHashSet<&String> = sets.map(|(seat, _)| &seat.root).collect();
         let mut stock = Self::default();
         for (number, rows) in walked.rows.iter().enumerate() {

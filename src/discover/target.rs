@@ -101,13 +101,13 @@ impl Target {
     }
 
     pub(super) fn deployed_by(deployer: Arc<Deployer>) -> Self {
-        let name = if deployer.is_release { long_name(&deployer) } else { deployer.folder() };
+        let name = if deployer.deploys_chart() { long_name(&deployer) } else { deployer.folder() };
         Self { name, recipe: Recipe::Customized(deployer.recipe.clone()), deployer: Some(deployer) }
     }
 
     /// Whether Flux or Argo CD deploys it as a Helm chart.
     pub fn is_release(&self) -> bool {
-        self.deployer.as_ref().is_some_and(|deployer| deployer.is_release || deployer.recipe.release().is_some())
+        self.deployer.as_ref().is_some_and(|deployer| deployer.deploys_chart() || deployer.recipe.release().is_some())
     }
 
     pub fn delivery(&self) -> Delivery {

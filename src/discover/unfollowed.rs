@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::gitops::DeployerId;
+use crate::gitops::{DeployerId, Tool};
 use crate::yaml::Node;
 
 #[derive(Clone)]
@@ -32,6 +32,6 @@ impl Unfollowed {
 
     /// Whether the object that deploys a folder on the other side may be at work on this one too.
     pub fn may_hide(&self, id: &DeployerId) -> bool {
-        self.ids.contains(id) || self.has_new_unknown_sets && !id.is_flux()
+        self.ids.contains(id) || self.has_new_unknown_sets && id.tool() == Some(Tool::ArgoCd)
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cluster::{DeployedBy, Placement, Root, RootKind};
 use super::{Row, Target};
-use crate::gitops::{Deployer, DeployerId, Remote};
+use crate::gitops::{Deployer, DeployerId, DeployerKind, Remote, Tool};
 use crate::render::{Inputs, Recipe, Renderer, has_kustomization};
 use crate::source::paths;
 use crate::yaml::Origin;
@@ -170,7 +170,9 @@ impl Graph<'_> {
             if !was_root && !vertex.fails && vertex.edges.is_empty() {
                 continue;
             }
-            if deployer.is_set() || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like)) {
+            if deployer.kind == DeployerKind::ApplicationSet
+                || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like))
+            {
                 continue;
             }
             let reach = self.reach(number);
@@ -248,8 +250,9 @@ impl Walk<'_> {
     fn add_plain(&mut self, number: usize, rings: &[Edge]) {
         let Vertex { target, edges, .. } = &self.graph.vertices[number];
         let joined = self.ring_started_by(number, rings);
-        let holds_flux = edges.iter().any(|edge| edge.deployer.id.is_flux());
-        let has_flux_roots = !self.graph.synced.is_empty() || rings.iter().any(|ring| ring.deployer.id.is_flux());
+        let holds_flux = edges.iter().any(|edge| edge.deployer.kind.tool() == Tool::Flux);
+        let has_flux_roots =
+            !self.graph.synced.is_empty() || rings.iter().any(|ring| ring.deployer.kind.tool() == Tool::Flux);
         let root = match joined.clone().or_else(|| self.graph.synced_folder(target).map(self_deploying)) {
             Some(root) => root,
             None if holds_flux && !has_flux_roots => Root { path: target.name.clone(), kind: RootKind::FluxHolder },

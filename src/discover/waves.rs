@@ -12,7 +12,7 @@ use super::sources::SourceResolver;
 use super::unfollowed::UnfollowedObject;
 use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
 use super::{Outline, Outlines, Request, Target};
-use crate::gitops::{Deployer, DeployerId, foreign_sources, place_of, value_files_of};
+use crate::gitops::{Deployer, DeployerId, DeployerKind, foreign_sources, place_of, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -63,8 +63,9 @@ impl Waves<'_> {
 
     /// `parent` is the target that renders the objects.
     pub fn add_deployers(&mut self, objects: &[Node], parent: Option<usize>) -> Vec<Edge> {
-        let set =
-            parent.and_then(|parent| self.found.vertices[parent].target.deployer.clone()).filter(|it| it.is_set());
+        let set = parent
+            .and_then(|parent| self.found.vertices[parent].target.deployer.clone())
+            .filter(|it| it.kind == DeployerKind::ApplicationSet);
         let mut edges = Vec::new();
         for object in objects {
             self.found.seen.insert(place_of(object));
@@ -76,7 +77,7 @@ impl Waves<'_> {
                 self.found.unfollowed.push((parent, unfollowed));
             }
             deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
-            if deployers.iter().all(|deployer| deployer.is_release) {
+            if deployers.iter().all(|deployer| deployer.deploys_chart()) {
                 self.found.without_folder.push((parent, DeployerId::of(object)));
             }
             for mut deployer in deployers {
@@ -162,7 +163,9 @@ impl Waves<'_> {
         if target.is_release() {
             return (Outline::default(), false);
         }
-        if target.deployer.as_ref().is_some_and(|deployer| deployer.is_set()) || reads(&self.deployer_files) {
+        if target.deployer.as_ref().is_some_and(|deployer| deployer.kind == DeployerKind::ApplicationSet)
+            || reads(&self.deployer_files)
+        {
             return (self.outlines.outline(target), false);
         }
         if is_followed_outside(target) && reads(outside_files) {

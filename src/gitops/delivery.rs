@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::controller::{Controller, Unknown};
-use super::{DeployerId, argo, flux};
+use super::{DeployerId, DeployerKind, Tool, argo, flux};
 use crate::yaml::{Node, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
@@ -48,23 +48,21 @@ impl ApplyOptions {
 impl Delivery {
     /// That of a deploying object.
     pub fn of(object: &Node) -> Self {
-        if argo::is_application(object) {
-            Self::ArgoCd(Arc::new(argo::Syncing::read(object)))
-        } else if argo::is_application_set(object) {
-            Self::Generated(Arc::new(argo::Generating::read(object)))
-        } else if flux::release::is_release(object) {
-            Self::HelmRelease(Arc::new(flux::release::Installing::read(object)))
-        } else {
-            Self::Flux(Arc::new(flux::Applying::read(object)))
+        match DeployerKind::of(object) {
+            Some(DeployerKind::FluxKustomization) => Self::Flux(Arc::new(flux::Applying::read(object))),
+            Some(DeployerKind::HelmRelease) => Self::HelmRelease(Arc::new(flux::release::Installing::read(object))),
+            Some(DeployerKind::Application) => Self::ArgoCd(Arc::new(argo::Syncing::read(object))),
+            Some(DeployerKind::ApplicationSet) => Self::Generated(Arc::new(argo::Generating::read(object))),
+            None => Self::Kubectl,
         }
     }
 
     /// As far as a baseline tells it. The defaults prune, and object to nothing.
     pub fn recorded(deployer: &DeployerId, namespace: Option<Text>) -> Self {
-        if deployer.is_flux() {
-            Self::Flux(Arc::default())
-        } else {
-            Self::ArgoCd(Arc::new(argo::Syncing::into_namespace(namespace)))
+        match deployer.tool() {
+            Some(Tool::Flux) => Self::Flux(Arc::default()),
+            Some(Tool::ArgoCd) => Self::ArgoCd(Arc::new(argo::Syncing::into_namespace(namespace))),
+            None => Self::Kubectl,
         }
     }
 
@@ -93,7 +91,7 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.namespace.as_ref(),
             Self::HelmRelease(installing) => installing.namespace.as_ref(),
-            _ => None,
+            Self::Kubectl | Self::StandardInput | Self::Flux(_) | Self::Generated(_) => None,
         }
     }
 
@@ -102,7 +100,7 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.pinned_to.as_ref(),
             Self::Flux(applying) => applying.pinned_to.as_ref(),
-            _ => None,
+            Self::Kubectl | Self::StandardInput | Self::HelmRelease(_) | Self::Generated(_) => None,
         }
     }
 
@@ -138,7 +136,10 @@ impl Delivery {
             for entry in live.at(&["metadata", section]).map_or(&[][..], Node::entries) {
                 let is_mark = MARKS.contains(&(section, &entry.key))
                     || section == "labels" && self.controller().tracks_with(&entry.key, entry.value.text());
-                let Some(metadata) = marked.get_mut("metadata").filter(|_| is_mark) else { continue };
+                if !is_mark {
+                    continue;
+                }
+                let Some(metadata) = marked.get_mut("metadata") else { continue };
                 let mut own = metadata.get(section).filter(|own| own.is_map()).cloned();
                 let own = own.get_or_insert_with(|| Node::map(Vec::new(), metadata.origin));
                 own.set(&entry.key, entry.value.clone());
@@ -155,8 +156,13 @@ impl Delivery {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::HelmRelease(_) => (false, "helm-controller", false),
-            _ if asks == Some("true") => (true, argo::MANAGER, true),
-            _ => (false, KUBECTL_MANAGER, false),
+            Self::Kubectl | Self::StandardInput | Self::Generated(_) => {
+                if asks == Some("true") {
+                    (true, argo::MANAGER, true)
+                } else {
+                    (false, KUBECTL_MANAGER, false)
+                }
+            }
         };
         ApplyOptions { server_side, field_manager: manager.to_owned(), force_conflicts }
     }

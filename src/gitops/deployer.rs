@@ -1,4 +1,4 @@
-//! A Flux `Kustomization`, or an Argo CD `Application` or `ApplicationSet`: a folder, what the object adds to it, and how it is applied.
+//! A Flux or Argo CD object that deploys something: its source, what the object adds to it, and how it is applied.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::DeployerKind::{self, Application, ApplicationSet, FluxKustomization, HelmRelease};
 use super::argo::application_set::{self, Generation};
-use super::{Delivery, ListedCluster, Remote, argo, flux};
+use super::{Delivery, ListedCluster, Remote, Tool, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
@@ -59,8 +60,20 @@ pub enum SourceDoubt {
     OtherBranch,
 }
 
+/// What one source of a deploying object is.
+pub enum Deploys {
+    /// A folder of this repository, which may hold a chart.
+    Folder,
+    /// A chart that has no target of its own: that of a HelmRelease, or one that an Application pulls.
+    Chart,
+    /// What an ApplicationSet generates.
+    Applications(Arc<Generation>),
+}
+
 /// One source of a deploying object.
 pub struct Deployer {
+    pub kind: DeployerKind,
+    pub deploys: Deploys,
     pub id: DeployerId,
     pub file: String,
     pub recipe: Arc<Customized>,
@@ -73,10 +86,6 @@ pub struct Deployer {
     pub variation: Node,
     /// Present if Flux takes every YAML file of the folder.
     pub scan: Option<Arc<flux::Scan>>,
-    /// Present for an ApplicationSet.
-    pub generation: Option<Arc<Generation>>,
-    /// It is a Helm release with no folder of its own, and is known by its file.
-    pub is_release: bool,
     /// What it has read from its cluster.
     pub given: Vec<Node>,
     /// Those of its settings that change what is rendered.
@@ -98,8 +107,9 @@ impl DeployerId {
         Self { kind: text(&["kind"]), namespace: text(&["metadata", "namespace"]), name: text(&["metadata", "name"]) }
     }
 
-    pub fn is_flux(&self) -> bool {
-        matches!(&*self.kind, "Kustomization" | "HelmRelease")
+    /// `None` for an object that patchlint does not follow, such as a ResourceSet.
+    pub fn tool(&self) -> Option<Tool> {
+        DeployerKind::named(&self.kind).map(DeployerKind::tool)
     }
 }
 
@@ -111,49 +121,69 @@ impl std::fmt::Display for DeployerId {
 
 /// The folders that a deploying object names, in whichever repository.
 pub fn paths_of(object: &Node) -> Vec<String> {
-    let written: Vec<String> = if argo::is_application(object) {
-        argo::sources(object).iter().filter_map(|source| Some(source.get("path")?.text().to_owned())).collect()
-    } else if argo::is_application_set(object) {
-        Vec::new()
-    } else {
-        vec![flux::within_artifact(object.text_at(&["spec", "path"]))]
+    let written: Vec<String> = match DeployerKind::of(object) {
+        Some(FluxKustomization) => vec![flux::within_artifact(object.text_at(&["spec", "path"]))],
+        Some(Application) => {
+            argo::sources(object).iter().filter_map(|source| Some(source.get("path")?.text().to_owned())).collect()
+        }
+        Some(HelmRelease | ApplicationSet) | None => Vec::new(),
     };
     written.into_iter().filter_map(|path| paths::join("", &path)).collect()
 }
 
 /// The parts of a deploying object that name a folder, and for which none of `followed` stands.
 pub fn foreign_sources(object: &Node, followed: &[Deployer]) -> Vec<Node> {
-    if !argo::is_application(object) {
-        return if followed.is_empty() { Vec::from_iter(object.get("spec").cloned()) } else { Vec::new() };
+    match DeployerKind::of(object) {
+        Some(Application) => {
+            // `settings` keeps the place of the source that it was taken from.
+            let is_followed = |source: &Node| followed.iter().any(|deployer| deployer.settings.origin == source.origin);
+            let with_path = argo::sources(object).iter().filter(|source| source.get("path").is_some());
+            with_path.filter(|source| !is_followed(source)).cloned().collect()
+        }
+        Some(FluxKustomization | HelmRelease | ApplicationSet) | None => {
+            if followed.is_empty() {
+                Vec::from_iter(object.get("spec").cloned())
+            } else {
+                Vec::new()
+            }
+        }
     }
-    // `settings` keeps the place of the source that it was taken from.
-    let is_followed = |source: &Node| followed.iter().any(|deployer| deployer.settings.origin == source.origin);
-    let with_path = argo::sources(object).iter().filter(|source| source.get("path").is_some());
-    with_path.filter(|source| !is_followed(source)).cloned().collect()
 }
 
 /// Whether a deploying object changes what any of its folders renders.
 pub fn has_settings(object: &Node) -> bool {
     let has_any = |spec: &Node, fields: &[&str]| !settings(spec, fields).entries().is_empty();
-    if argo::is_application(object) {
-        argo::sources(object).iter().any(|source| has_any(source, &argo::SETTINGS))
-    } else {
-        object.get("spec").is_some_and(|spec| has_any(spec, &flux::SETTINGS))
+    match DeployerKind::of(object) {
+        Some(FluxKustomization) => object.get("spec").is_some_and(|spec| has_any(spec, &flux::SETTINGS)),
+        Some(Application) => argo::sources(object).iter().any(|source| has_any(source, &argo::SETTINGS)),
+        Some(HelmRelease | ApplicationSet) | None => false,
     }
 }
 
 /// `None` for the cluster that the object is in.
 pub fn remote_of(object: &Node) -> Option<Remote> {
-    if argo::is_application(object) { argo::destination(object) } else { flux::remote(object) }
+    match DeployerKind::of(object)? {
+        FluxKustomization | HelmRelease => flux::remote(object),
+        Application => argo::destination(object),
+        ApplicationSet => None,
+    }
 }
 
+/// Whether discovery follows it. HelmReleases wait until the rest is known, and are rendered only on demand.
 pub fn is_deployer(object: &Node) -> bool {
-    flux::is_kustomization(object) || argo::is_application(object) || argo::is_application_set(object)
+    match DeployerKind::of(object) {
+        Some(FluxKustomization | Application | ApplicationSet) => true,
+        Some(HelmRelease) | None => false,
+    }
 }
 
 /// Whether it is an ApplicationSet, or takes variables from its cluster.
 pub fn generates_or_reads(object: &Node) -> bool {
-    argo::is_application_set(object) || flux::is_kustomization(object) && flux::needs(object).is_some()
+    match DeployerKind::of(object) {
+        Some(ApplicationSet) => true,
+        Some(FluxKustomization) => flux::needs(object).is_some(),
+        Some(HelmRelease | Application) | None => false,
+    }
 }
 
 pub fn place_of(object: &Node) -> Origin {
@@ -163,40 +193,58 @@ pub fn place_of(object: &Node) -> Origin {
 impl Deployer {
     /// One for each source of the object that is in this repository.
     pub fn all_of(object: &Node, sources: &dyn Sources) -> Vec<Self> {
-        if argo::is_application(object) {
-            argo::deployers(object, sources)
-        } else if argo::is_application_set(object) {
-            vec![application_set::deployer(object, sources, &[])]
-        } else {
-            flux::deployer(object, sources, &[]).into_iter().collect()
+        match DeployerKind::of(object) {
+            Some(FluxKustomization) => flux::deployer(object, sources, &[]).into_iter().collect(),
+            Some(Application) => argo::deployers(object, sources),
+            Some(ApplicationSet) => vec![application_set::deployer(object, sources, &[])],
+            Some(HelmRelease) | None => Vec::new(),
         }
     }
 
-    /// `None` if it reads nothing from its cluster.
+    /// `None` if it reads nothing from its cluster while targets are discovered.
     pub fn needs(&self) -> Option<Needs> {
-        if self.is_set() { application_set::needs(&self.object) } else { flux::needs(&self.object) }
+        match self.kind {
+            FluxKustomization => flux::needs(&self.object),
+            ApplicationSet => application_set::needs(&self.object),
+            HelmRelease | Application => None,
+        }
     }
 
     pub fn reads(&self, object: &Node) -> bool {
-        if self.is_set() { application_set::reads(&self.object, object) } else { flux::reads(&self.object, object) }
+        match self.kind {
+            FluxKustomization => flux::reads(&self.object, object),
+            ApplicationSet => application_set::reads(&self.object, object),
+            HelmRelease | Application => false,
+        }
     }
 
     /// The same deployer in a cluster that has these objects.
     pub fn with_given(&self, given: Vec<Node>, sources: &dyn Sources) -> Option<Self> {
-        let deployer = match self.is_set() {
-            true => application_set::deployer(&self.object, sources, &given),
-            false => flux::deployer(&self.object, sources, &given)?,
+        let deployer = match self.kind {
+            FluxKustomization => flux::deployer(&self.object, sources, &given)?,
+            ApplicationSet => application_set::deployer(&self.object, sources, &given),
+            HelmRelease | Application => return None,
         };
         Some(Self { given, ..deployer })
     }
 
-    pub fn is_set(&self) -> bool {
-        self.generation.is_some()
+    pub fn generation(&self) -> Option<&Generation> {
+        match &self.deploys {
+            Deploys::Applications(generation) => Some(generation),
+            Deploys::Folder | Deploys::Chart => None,
+        }
+    }
+
+    pub fn deploys_chart(&self) -> bool {
+        match self.deploys {
+            Deploys::Chart => true,
+            Deploys::Folder | Deploys::Applications(_) => false,
+        }
     }
 
     /// Gives an Application that this set has generated a destination that may be shown.
     pub fn name_cluster_of(&self, generated: &mut Self) {
-        let mut clusters = self.generation.iter().flat_map(|generation| &generation.clusters);
+        let mut clusters = self.generation().into_iter().flat_map(|generation| &generation.clusters);
         if let Some(remote) = clusters.find_map(|cluster| cluster.as_destination_of(&generated.object)) {
             generated.remote = Some(remote);
         }
@@ -209,6 +257,7 @@ impl Deployer {
     }
 
     pub(super) fn new(
+        kind: DeployerKind,
         object: &Node,
         recipe: Customized,
         delivery: Delivery,
@@ -217,6 +266,8 @@ impl Deployer {
     ) -> Self {
         let file = recipe.folder.source().files().path_of(recipe.origin);
         Self {
+            kind,
+            deploys: Deploys::Folder,
             id: DeployerId::of(object),
             file,
             recipe: Arc::new(recipe),
@@ -225,8 +276,6 @@ impl Deployer {
             doubt,
             variation: Node::null(Origin::NONE),
             scan: None,
-            generation: None,
-            is_release: false,
             given: Vec::new(),
             settings,
             object: object.clone(),
@@ -239,7 +288,10 @@ impl Deployer {
 
     /// Whether it deploys no folder, so that its own file stands for one.
     pub fn is_known_by_file(&self) -> bool {
-        self.is_set() || self.is_release
+        match self.deploys {
+            Deploys::Chart | Deploys::Applications(_) => true,
+            Deploys::Folder => false,
+        }
     }
 
     /// The folder that it deploys, as reports show it.
@@ -258,8 +310,8 @@ impl Deployer {
     /// Whether two that deploy one folder share a target. Names depend on it, so it must not get stricter.
     pub fn is_like(&self, other: &Self) -> bool {
         self.delivery.is_like(&other.delivery)
-            && self.is_release == other.is_release
-            && (!self.is_release || self.id == other.id)
+            && self.deploys_chart() == other.deploys_chart()
+            && (!self.deploys_chart() || self.id == other.id)
             && self.settings == other.settings
             && self.gathered().eq(other.gathered())
     }
@@ -276,8 +328,9 @@ impl Deployer {
 
     /// Whether the object says the same on both sides of a pull request.
     pub fn is_unchanged_from(&self, other: &Self) -> bool {
-        if self.is_release || self.recipe.release().is_some() {
-            return self.variation == other.variation && (self.settings == other.settings || !self.id.is_flux());
+        if self.deploys_chart() || self.recipe.release().is_some() {
+            return self.variation == other.variation
+                && (self.settings == other.settings || self.kind.tool() == Tool::ArgoCd);
         }
         self.object.get("spec") == other.object.get("spec")
             && self.given == other.given

@@ -7,6 +7,7 @@ mod deployer;
 mod destination;
 mod flux;
 mod ignored;
+mod kind;
 mod unsupported;
 
 #[cfg(fuzzing)]
@@ -15,14 +16,15 @@ pub use argo::{ListedCluster, Registration, is_application_set, registration, va
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
-    Deployer, DeployerId, Needs, SourceDoubt, Sources, Tree, foreign_sources, generates_or_reads, has_settings,
-    is_deployer, paths_of, place_of, remote_of,
+    Deployer, DeployerId, Deploys, Needs, SourceDoubt, Sources, Tree, foreign_sources, generates_or_reads,
+    has_settings, is_deployer, paths_of, place_of, remote_of,
 };
 pub use destination::Remote;
 #[cfg(fuzzing)]
 pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
+pub use kind::{DeployerKind, Tool};
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

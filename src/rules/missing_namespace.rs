@@ -2,6 +2,7 @@
 
 use super::cluster::{ClusterView, Member, Thing};
 use super::{Check, Diagnostic, Rule, Severity};
+use crate::gitops::Tool;
 
 pub const RULE: Rule = Rule {
     name: "missing-namespace",
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
 fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     // Flux has no default namespace, so there it is a refusal.
-    let has_default = |it: &Member<'_>| it.deployer.map_or(!it.is_loose, |by| !by.id.is_flux());
+    let has_default = |it: &Member<'_>| it.deployer.map_or(!it.is_loose, |by| by.kind.tool() == Tool::ArgoCd);
     for (number, member) in view.members.iter().enumerate().filter(|(_, it)| it.namespace.is_none() && has_default(it))
     {
         let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());

@@ -10,6 +10,7 @@ use crate::analysis::compare::{RowGap, SidePlan};
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::pair::{Pair, PairedRow, RowId};
 use crate::discover::Role;
+use crate::gitops::Tool;
 use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES};
 use crate::source::paths;
 
@@ -60,6 +61,12 @@ impl<'a> Placed<'a> {
 
     fn add_inputs(self, inputs: &mut Inputs) {
         self.side.renderer.add_inputs(&self.evaluated.target.recipe, inputs);
+    }
+
+    /// Whether a chart's template or value may read this file, as `.Files.Get "README.md"` does.
+    fn may_ask_for(self, path: &str) -> bool {
+        let Some(release) = self.evaluated.target.recipe.release() else { return false };
+        release.chart_folders().iter().any(|folder| paths::is_within(path, folder)) && release.may_read_any(&[path])
     }
 
     /// Helm reads all that is in a chart. A deployer that scans a folder passes over much, such as a values file.
@@ -133,8 +140,11 @@ impl<'a> Readings<'a> {
     fn files_among(&self, change: Change<'_>, inputs: &[&Inputs]) -> BTreeSet<String> {
         let mut files = BTreeSet::new();
         for inputs in inputs {
-            let edited = self.run.changes.among(inputs).into_iter();
-            files.extend(edited.filter(|path| inputs.files.contains(*path) || !is_prose(path)).map(Into::into));
+            for path in self.run.changes.among(inputs) {
+                if inputs.files.contains(path) || !is_prose(path) || change.rows().any(|it| it.may_ask_for(path)) {
+                    files.insert(path.to_owned());
+                }
+            }
         }
         let deployers = Vec::from_iter(change.rows().filter_map(|placed| placed.row.deployer()));
         if matches!(deployers[..], [now, before] if now.is_unchanged_from(before)) {
@@ -286,7 +296,7 @@ fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> FxHashSet<&'a str> {
             placed.add_inputs(if placed.reads_whole_folders() { &mut whole } else { &mut scanned });
             let Some(deployer) = placed.row.deployer() else { continue };
             scanned.files.extend(deployer.files());
-            if deployer.id.is_flux() {
+            if deployer.kind.tool() == Tool::Flux {
                 let above = paths::ancestors(&deployer.recipe.folder.path);
                 scanned.files.extend(above.map(|folder| paths::child(folder, ".sourceignore")));
             }

@@ -127,7 +127,7 @@ pub fn explain(plan: &mut Plan, upgrades: &[Upgrade], head: &Side, clusters: &Cl
     }
     let mut readers: FxHashMap<_, Vec<String>> = FxHashMap::default();
     for (.., row) in head.rows().filter(|(.., row)| row.is_changed) {
-        let Some(deployer) = row.deployer().filter(|deployer| deployer.is_release) else { continue };
+        let Some(deployer) = row.deployer().filter(|deployer| deployer.deploys_chart()) else { continue };
         for object in &deployer.given {
             readers.entry((&row.placement.root.path, ObjectId::of(object))).or_default().push(deployer.id.name.clone());
         }

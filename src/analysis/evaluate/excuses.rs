@@ -7,7 +7,7 @@ use super::made_files::MadeFiles;
 use super::{Evaluated, Outcome, Side};
 use crate::analysis::pair::PairedRow;
 use crate::discover::{Role, RootKind};
-use crate::gitops::SourceDoubt;
+use crate::gitops::{DeployerKind, SourceDoubt, Tool};
 use crate::render::{Cause, Recipe, RenderError};
 use crate::source::{IgnoreFiles, Source, SourceError, paths};
 use crate::text::{Markup, has_bare_markup, markup};
@@ -75,7 +75,9 @@ fn doubt(row: &PairedRow, is_source_here: bool, had_children: bool) -> Option<&'
         Some(SourceDoubt::Assumed) if !is_source_here => {
             Some("no path of its source exists here, so that seems to be another repository")
         }
-        _ if deployer.id.is_flux() && matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted) => {
+        _ if deployer.kind.tool() == Tool::Flux
+            && matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted) =>
+        {
             Some("no cluster's root reaches it")
         }
         // One that deploys others is often applied by hand.
@@ -94,8 +96,8 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
     for (number, Evaluated { target, rows, is_named, outcome, .. }) in side.targets.iter_mut().enumerate() {
         let Some(outcome) = outcome else { continue };
         let deployer = target.deployer.as_deref();
-        let has_no_folder = deployer.is_some_and(|deployer| deployer.is_release);
-        if !runs_helm && has_no_folder && deployer.is_some_and(|deployer| deployer.id.is_flux()) {
+        let has_no_folder = deployer.is_some_and(|deployer| deployer.deploys_chart());
+        if !runs_helm && deployer.is_some_and(|deployer| deployer.kind == DeployerKind::HelmRelease) {
             outcome.excuse = Some(Excuse::HelmIsOff { is_skipped: true });
         } else if !runs_helm && target.recipe.release().is_some() && (has_no_folder || deployer.is_none()) {
             outcome.excuse = Some(Excuse::HelmIsOff { is_skipped: false });

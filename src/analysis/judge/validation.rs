@@ -90,7 +90,7 @@ fn of_target<'a>(
 /// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
 pub fn unreached(side: &Side) -> FxHashSet<&str> {
     let mut names = FxHashSet::default();
-    let deploys_folder = |it: &Evaluated| it.target.deployer.as_ref().is_some_and(|deployer| !deployer.is_release);
+    let deploys_folder = |it: &Evaluated| it.target.deployer.as_ref().is_some_and(|deployer| !deployer.deploys_chart());
     if !side.surroundings.unfollowed.is_empty() || !side.checked().any(deploys_folder) {
         return names;
     }

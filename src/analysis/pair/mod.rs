@@ -15,7 +15,7 @@ use super::discover::Sides;
 use super::renders::{Renders, Status, Summary, Trees};
 use super::select::Workspace;
 use crate::discover::{Clusters, Discovered, Discovery, Placement, Role, Row, Target, Unfollowed, Unused};
-use crate::gitops::{Delivery, Deployer};
+use crate::gitops::{Delivery, Deployer, DeployerKind};
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::paths;
 
@@ -209,7 +209,8 @@ fn match_sides(
     };
     let broken = [broken_roots(before, &contents[0]), broken_roots(after, &contents[1])];
     let may_be_hidden = |(_, row): (&Discovered, &Row), broken: &FxHashSet<String>| {
-        row.deployer().is_some_and(|it| it.is_release && it.id.is_flux()) && broken.contains(&row.placement.root.path)
+        row.deployer().is_some_and(|it| it.kind == DeployerKind::HelmRelease)
+            && broken.contains(&row.placement.root.path)
     };
     let mut pairing = Pairing { renames: matched.renames, ..Pairing::default() };
     for (old, new) in matched.pairs {

@@ -76,6 +76,11 @@ impl Workspace {
             Extent::Folder(folder) => self.configured(source, folder)?,
             Extent::Everything => Request { folders: vec![String::new()], ..self.patch_sets(source, "")? },
         };
+        let has_chart = request.named.iter().any(|target| target.recipe.release().is_some());
+        let is_own_selection = matches!(extent, Extent::Selection) && Arc::ptr_eq(source, &self.source);
+        if is_own_selection && !self.values.is_empty() && !has_chart {
+            return Err(AnalysisError::Usage("--values needs a PATH with a Chart.yaml".to_owned()));
+        }
         // The readers of a file may be anywhere, and only their deployers know how they are built.
         if matches!(extent, Extent::Selection) && !self.parts.is_empty() {
             request.folders = vec![String::new()];
@@ -116,10 +121,6 @@ impl Workspace {
                     request.named.push(Target::plain("-".to_owned(), Recipe::StandardInput(file.clone())))
                 }
             }
-        }
-        let has_chart = request.named.iter().any(|target| target.recipe.release().is_some());
-        if !self.values.is_empty() && !has_chart && Arc::ptr_eq(source, &self.source) {
-            return Err(AnalysisError::Usage("--values needs a PATH with a Chart.yaml".to_owned()));
         }
         Ok(request)
     }

@@ -6,6 +6,7 @@ use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
 use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
 use crate::gitops::{Delivery, Needs};
+use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{Customized, Folder, Made, RenderError};
 use crate::source::{Source, paths};
 use crate::text::markup;
@@ -62,8 +63,16 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
     };
     let mut recipe = Customized::made(place_of(set), file, made);
     recipe.obstacle = obstacle;
-    let mut deployer = Deployer::new(set, recipe, Delivery::of(set), None, settings(set, &["metadata", "spec"]));
-    (deployer.variation, deployer.generation) = (Node::list(outcome, set.origin), Some(Arc::new(generation)));
+    let mut deployer = Deployer::new(
+        DeployerKind::ApplicationSet,
+        set,
+        recipe,
+        Delivery::of(set),
+        None,
+        settings(set, &["metadata", "spec"]),
+    );
+    (deployer.variation, deployer.deploys) =
+        (Node::list(outcome, set.origin), Deploys::Applications(Arc::new(generation)));
     deployer
 }
 

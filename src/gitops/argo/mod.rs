@@ -15,7 +15,8 @@ mod variables;
 use std::sync::Arc;
 
 use super::Delivery;
-use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
+use super::deployer::{Deployer, SourceDoubt, Sources, settings};
+use crate::gitops::DeployerKind;
 use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
@@ -28,12 +29,8 @@ pub(super) const MANAGER: &str = "argocd-controller";
 
 pub(super) const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugin"];
 
-pub(super) fn is_application(object: &Node) -> bool {
-    is_kind(object, "argoproj.io", "Application")
-}
-
 pub fn is_application_set(object: &Node) -> bool {
-    is_kind(object, "argoproj.io", "ApplicationSet")
+    DeployerKind::of(object) == Some(DeployerKind::ApplicationSet)
 }
 
 pub(super) fn sources(object: &Node) -> &[Node] {
@@ -72,7 +69,8 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
         let mut syncing = Syncing::read(object);
         syncing.pinned_to = (tree.doubt == Some(SourceDoubt::OtherBranch)).then(|| revision.into());
         let delivery = Delivery::ArgoCd(Arc::new(syncing));
-        let deployer = Deployer::new(object, recipe, delivery, tree.doubt, settings(source, &SETTINGS));
+        let deployer =
+            Deployer::new(DeployerKind::Application, object, recipe, delivery, tree.doubt, settings(source, &SETTINGS));
         deployers.push(deployer.rendered_with(rendering));
     }
     deployers

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::helm::{HelmSource, registry_chart};
 use super::{SETTINGS, directory, kustomize, overrides, variables};
-use crate::gitops::Delivery;
 use crate::gitops::deployer::{Deployer, Rendering, Sources, place_of, settings};
+use crate::gitops::{Delivery, DeployerKind, Deploys};
 use crate::render::{
     ChartSource, Customized, Fields, Folder, GapKind, Method, Release, RenderError, Repository, Result, Strictness,
     Word,
@@ -48,8 +48,8 @@ pub(super) fn of_registry_chart(object: &Node, source: &Node, sources: &dyn Sour
     let mut recipe = Customized::of_release(place_of(object), file, release);
     recipe.value_files = helm.files;
     let own = settings(source, &["repoURL", "chart", "targetRevision", "helm"]);
-    let mut deployer = Deployer::new(object, recipe, Delivery::of(object), None, own);
-    (deployer.variation, deployer.is_release) = (variation, true);
+    let mut deployer = Deployer::new(DeployerKind::Application, object, recipe, Delivery::of(object), None, own);
+    (deployer.variation, deployer.deploys) = (variation, Deploys::Chart);
     deployer
 }
 

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
 use super::{Delivery, Remote};
+use crate::gitops::DeployerKind;
 use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
@@ -36,10 +37,6 @@ pub(super) const MANAGER: &str = "kustomize-controller";
 pub(super) const SETTINGS: [&str; 8] =
     ["targetNamespace", "namePrefix", "nameSuffix", "patches", "images", "components", "commonMetadata", "postBuild"];
 
-pub(super) fn is_kustomization(object: &Node) -> bool {
-    is_kind(object, "kustomize.toolkit.fluxcd.io", "Kustomization")
-}
-
 /// `given` are the ConfigMaps and Secrets of its `substituteFrom` that are known.
 pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> Option<Deployer> {
     let spec = object.get("spec")?;
@@ -54,7 +51,10 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
     applying.pinned_to.clone_from(&tree.pinned_to);
     let delivery = Delivery::Flux(Arc::new(applying));
-    Some(Deployer::new(object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS)).rendered_with(rendering))
+    Some(
+        Deployer::new(DeployerKind::FluxKustomization, object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS))
+            .rendered_with(rendering),
+    )
 }
 
 /// Flux stops `..` at the root of a source, so `../apps` is `apps`.

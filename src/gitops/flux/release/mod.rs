@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::gitops::deployer::{Deployer, Sources, is_kind, place_of, settings};
+use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
 use crate::gitops::{Delivery, Existing};
+use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{
     ChartSource, Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Reach, Release, Result,
     Stamp, Strictness, UnreadValues, Word,
@@ -24,7 +25,7 @@ pub const RELEASE_GROUPS: [&str; 2] = ["helm.toolkit.fluxcd.io/", "source.toolki
 const MAX_NAME_BYTES: usize = 53;
 
 pub fn is_release(object: &Node) -> bool {
-    is_kind(object, "helm.toolkit.fluxcd.io", "HelmRelease")
+    DeployerKind::of(object) == Some(DeployerKind::HelmRelease)
 }
 
 /// The names of the ConfigMaps and Secrets that hold its values.
@@ -60,8 +61,8 @@ pub fn deployer(object: &Node, around: &Surroundings<'_>) -> Deployer {
     let mut recipe = Customized::of_release(place_of(object), file, release);
     recipe.watched = reader.watched;
     let own = settings(spec, &["postRenderers", "commonMetadata"]);
-    let mut deployer = Deployer::new(object, recipe, Delivery::of(object), None, own);
-    (deployer.variation, deployer.given, deployer.is_release) = (inputs, reader.given, true);
+    let mut deployer = Deployer::new(DeployerKind::HelmRelease, object, recipe, Delivery::of(object), None, own);
+    (deployer.variation, deployer.given, deployer.deploys) = (inputs, reader.given, Deploys::Chart);
     deployer
 }
 
