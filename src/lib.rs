@@ -22,4 +22,5 @@ mod rules;
 mod schema;
 mod source;
 mod text;
+mod validate;
 mod yaml;

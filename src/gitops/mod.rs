@@ -8,6 +8,7 @@ mod destination;
 mod flux;
 mod ignored;
 mod kind;
+mod template;
 mod unsupported;
 
 #[cfg(fuzzing)]

@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
-use super::tree::is_true;
 use crate::baseline::ObjectId;
 use crate::schema::{self, CataloguedKind, Definition, Schema, SuppliedSchemas};
+use crate::validate::tree::is_true;
 use crate::yaml::{Node, Text};
 
 #[derive(Default)]

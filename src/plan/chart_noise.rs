@@ -1,8 +1,9 @@
 //! Folds away what every new version of a chart changes: its own labels, and checksums of other objects.
 
+use super::Planned;
 use super::restarts::{is_workload, rolls_out};
-use super::{Action, Planned};
 use crate::render::{CRD_MARK, RANDOM};
+use crate::validate::Action;
 use crate::yaml::Node;
 
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];

@@ -1,11 +1,12 @@
 //! Has the controller's say on an apply: what it skips, ignores, forces and objects to.
 
-use super::difference::differences;
-use super::{Action, ApplyProblem, Planned, Planner, ProblemKind, Unapplied, chart_noise};
+use super::{Planned, Planner, Unapplied, chart_noise};
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{Output, RootKind};
 use crate::gitops::{Delivery, Existing, Recreation};
 use crate::render::Object;
+use crate::validate::difference::differences;
+use crate::validate::{Action, ApplyProblem, ProblemKind};
 use crate::yaml::{Node, Path};
 
 impl Planner<'_> {

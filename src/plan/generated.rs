@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Action, Planned};
+use super::Planned;
 use crate::baseline::ObjectId;
+use crate::validate::Action;
 use crate::yaml::{Node, Text};
 
 /// kustomize's hashes are ten of these, which spell no word.

@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 
 use super::Planned;
 use super::predict::Apply;
-use super::tree::items_mut;
-use super::validate::is_sound_schema;
 use crate::baseline::{State, Stored};
 use crate::source::OnceMap;
+use crate::validate::is_sound_schema;
+use crate::validate::tree::items_mut;
 use crate::yaml::{Entry, Node, Value, is_json_longer};
 
 /// Below this, judging an object again costs less than remembering it.

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::merge::without_nulls;
-use super::tree::put;
 use super::verdict::keeps_last_applied;
-use super::{Action, DiffConfig, Planned};
+use super::{DiffConfig, Planned};
 use crate::mask::{HIDDEN, Mask, replace_scalars};
+use crate::validate::Action;
+use crate::validate::tree::put;
 use crate::yaml::{self, Node, Origin, Path};
 
 pub struct Request {

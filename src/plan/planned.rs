@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::tree::{Finder, origin_at};
-use super::{Action, ApplyProblem, Trace};
+use super::Trace;
 use crate::baseline::ObjectId;
 use crate::discover::Placement;
 use crate::gitops::{ApplyOptions, DeployerId};
@@ -12,6 +11,8 @@ use crate::patch::{Write, WriteKind};
 use crate::render::Edit;
 use crate::schema::Schema;
 use crate::text::note;
+use crate::validate::tree::{Finder, origin_at};
+use crate::validate::{Action, ApplyProblem};
 use crate::yaml::{Node, Origin, Path, Text};
 
 pub const NO_SCHEMA: &str = "Not validated, since no schema or CRD describes the kind";
@@ -235,7 +236,7 @@ impl Planned {
 
     /// Puts the server's own verdict in place of the predicted one, as far as a dry run can judge.
     pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
-        if self.problems.iter().any(|problem| problem.kind == super::ProblemKind::Objection) {
+        if self.problems.iter().any(|problem| problem.kind == crate::validate::ProblemKind::Objection) {
             return;
         }
         if refusal.is_none() && self.problems.iter().any(|problem| problem.escapes_dry_run) {

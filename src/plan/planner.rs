@@ -6,12 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::generated::fold_references;
 use super::index::{DEFAULT_NAMESPACE, Index};
 use super::store::{decode, without_server_fields};
-use super::tree::items;
-use super::{Action, Catalog, DiffConfig, Plan, Planned};
+use super::{Catalog, DiffConfig, Plan, Planned};
 use crate::baseline::{ObjectId, Sealer, State, Stored};
 use crate::discover::Output;
 use crate::render::Object;
 use crate::text::note;
+use crate::validate::Action;
+use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 pub struct Planner<'a> {

@@ -1,8 +1,8 @@
 //! What admission and operators do to pods, as far as the configuration tells.
 
 use super::DiffConfig;
-use super::tree::{items, items_mut};
 use crate::schema::Schema;
+use crate::validate::tree::{items, items_mut};
 use crate::yaml::Node;
 
 const POD_SPECS: [&[&str]; 3] =

@@ -2,14 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::difference::{Difference, differences};
 use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
-use super::tree::{self, is_default, items};
-use super::validate::check_object;
 use super::verdict::Evidence;
-use super::{Action, ApplyProblem, Planned, Planner, platform};
+use super::{Planned, Planner, platform};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::discover::Output;
 use crate::gitops::{ApplyOptions, is_partial_on_purpose};
@@ -17,6 +14,9 @@ use crate::mask::is_last_applied;
 use crate::render::Object;
 use crate::schema::Schema;
 use crate::text::Markup;
+use crate::validate::difference::{Difference, differences};
+use crate::validate::tree::{self, is_default, items};
+use crate::validate::{Action, ApplyProblem, check_object};
 use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
@@ -70,8 +70,11 @@ impl Planner<'_> {
         }
         if is_partial_on_purpose(manifest) && prior.is_none_or(|prior| prior.state != State::Live) {
             let is_absent = |it: &&mut ApplyProblem| manifest.follow(&it.path.0).is_none_or(|value| !value.is_scalar());
-            for problem in
-                planned.problems.iter_mut().filter(|it| it.kind != super::ProblemKind::UnknownField).filter(is_absent)
+            for problem in planned
+                .problems
+                .iter_mut()
+                .filter(|it| it.kind != crate::validate::ProblemKind::UnknownField)
+                .filter(is_absent)
             {
                 problem.doubt.get_or_insert_with(|| "it may only amend an object that is there".into());
             }
@@ -101,7 +104,7 @@ fn explain_retyping(planned: &mut Planned, output: &Output) {
         let is_retyped = write.after.as_ref().is_some_and(|after| after.is_scalar() && after.as_str().is_none());
         let written = write.before.as_ref().and_then(Node::as_str).filter(|_| is_retyped);
         if let Some(help) = written.and_then(|written| output.delivery.help_with_quotes(written))
-            && matches!(problem.correction, Some(super::Correction::Quoted))
+            && matches!(problem.correction, Some(crate::validate::Correction::Quoted))
         {
             problem.help = Some(help.to_owned());
         }

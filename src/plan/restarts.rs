@@ -1,7 +1,8 @@
 //! Whether a change replaces running pods.
 
-use super::{Action, Planned};
+use super::Planned;
 use crate::baseline::ObjectId;
+use crate::validate::Action;
 use crate::yaml::Node;
 
 pub(super) fn is_workload(id: &ObjectId) -> bool {

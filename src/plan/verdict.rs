@@ -2,15 +2,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::difference::differences;
 use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
-use super::tree::is_templated;
-use super::validate::{Update, check_object, check_structure, stale_version, unknown_version};
-use super::{Action, ApplyProblem, Doubt, Planned, ProblemKind, merge};
+use super::{Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
 use crate::schema::{Availability, Version, availability, nearest_catalogued};
+use crate::validate::difference::differences;
+use crate::validate::tree::is_templated;
+use crate::validate::{
+    Action, ApplyProblem, Doubt, ProblemKind, Update, check_object, check_structure, stale_version, unknown_version,
+};
 use crate::yaml::{self, Node, Path, Step};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -222,10 +224,17 @@ impl Apply<'_> {
         let (mut immutable, invalid): (Vec<_>, Vec<_>) =
             problems.into_iter().partition(|problem| problem.action == Action::Recreate);
         let differences = differences(old, evidence.new, self.schema);
-        let (schema, catalog) = (self.schema, self.planner.catalog);
+        let (schema, forbids_expansion) = (self.schema, &|class: &str| self.planner.catalog.forbids_expansion(class));
         immutable.extend(
-            Update { old, new: evidence.new, schema, differences: &differences, live: evidence.live(), catalog }
-                .refusals(),
+            Update {
+                old,
+                new: evidence.new,
+                schema,
+                differences: &differences,
+                live: evidence.live(),
+                forbids_expansion,
+            }
+            .refusals(),
         );
         if invalid.is_empty() && immutable.is_empty() {
             return Vec::new();

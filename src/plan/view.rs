@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, TextDiff};
 
 use super::Planned;
-use super::difference::{Difference, differences};
-use super::tree::{Finder, Lookup, is_default};
 use crate::mask::{HIDDEN, Mask, hide_keys, replace_scalars};
 use crate::schema::Schema;
+use crate::validate::difference::{Difference, differences};
+use crate::validate::tree::{Finder, Lookup, is_default};
 use crate::yaml::{self, Node, Origin, Path, Step, Text};
 
 /// Past this, a diff is still right but no longer the shortest.

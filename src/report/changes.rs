@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, text};
 use crate::analysis::Workspace;
 use crate::discover::Clusters;
-use crate::plan::{Action, ApplyProblem, Difference, Plan, Planned};
+use crate::plan::{Plan, Planned};
 use crate::source::OnceMap;
+use crate::validate::{Action, ApplyProblem, Difference};
 use crate::yaml::{self, Origin, Path};
 
 const MAX_REASONS: usize = 3;

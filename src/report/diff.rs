@@ -13,7 +13,8 @@ use super::{Report, text};
 use crate::analysis::{Analysis, FindingGroup};
 use crate::baseline::flat_name;
 use crate::mask::Mask;
-use crate::plan::{Action, Plan, Planned};
+use crate::plan::{Plan, Planned};
+use crate::validate::Action;
 
 pub fn has_changes(plan: &Plan) -> bool {
     listed(plan).any(|_| true)

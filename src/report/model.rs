@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 pub use crate::analysis::Status;
 pub use crate::analysis::account::FileOutcome;
 pub use crate::gitops::DeployerId;
-pub use crate::plan::Action;
 pub use crate::rules::Severity;
+pub use crate::validate::Action;
 
 pub const VERSION: u32 = 1;
 

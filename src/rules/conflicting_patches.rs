@@ -1,7 +1,6 @@
-use super::Condition;
-use super::clashes::{Clash, Kind, Party};
 use super::linter::{LayerView, RuleContext};
-use super::{Check, Diagnostic, Rule, Severity};
+use super::support::clashes::{Clash, Kind, Party};
+use super::{Check, Condition, Diagnostic, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::Role;
 use crate::yaml::Node;

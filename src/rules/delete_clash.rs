@@ -1,5 +1,5 @@
-use super::clashes::{Kind, place};
 use super::linter::{LayerView, RuleContext};
+use super::support::clashes::{Kind, place};
 use super::{Check, Rule, Severity};
 
 pub const RULE: Rule = Rule {

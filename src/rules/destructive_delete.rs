@@ -1,8 +1,9 @@
 //! A deletion takes data or other objects with it.
 
-use super::stateful_kinds::holds_data;
+use super::support::stateful_kinds::holds_data;
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::plan::{Action, Planned};
+use crate::plan::Planned;
+use crate::validate::Action;
 use crate::yaml::Path;
 
 pub const RULE: Rule = Rule {

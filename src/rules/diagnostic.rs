@@ -1,8 +1,8 @@
 //! What a rule returns. The analysis groups diagnostics into findings.
 
 use super::{Digest, Proposal, Remedy, Rule, Severity};
-use crate::plan::ProblemKind;
 use crate::render::Author;
+use crate::validate::ProblemKind;
 use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Debug)]

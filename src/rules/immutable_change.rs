@@ -1,7 +1,9 @@
 //! An immutable field changes.
 
-use super::{Check, Diagnostic, Rule, Severity, refusal};
-use crate::plan::{Action, Planned};
+use super::support::refusal;
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::plan::Planned;
+use crate::validate::Action;
 
 pub const RULE: Rule = Rule {
     name: "immutable-change",

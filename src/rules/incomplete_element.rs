@@ -1,5 +1,5 @@
 use super::linter::RuleContext;
-use super::near_miss::is_typo;
+use super::support::near_miss::is_typo;
 use super::{Check, Diagnostic, Proposal, Remedy, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};

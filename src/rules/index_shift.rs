@@ -1,8 +1,8 @@
 use rustc_hash::FxHashMap;
 
-use super::clashes::are_siblings;
-use super::index_uses::IndexUse;
 use super::linter::{LayerView, LintResult, RuleContext};
+use super::support::clashes::are_siblings;
+use super::support::index_uses::IndexUse;
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
 use crate::render::{Act, KustomizeId, Layer, Touch};

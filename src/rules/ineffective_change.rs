@@ -1,6 +1,6 @@
 //! An edit that the apply would not carry out.
 
-use super::chart_reads::Reads;
+use super::support::chart_reads::Reads;
 use super::{Check, Diagnostic, ReleaseView, Rule, Severity, unknown_value};
 use crate::plan::{Planned, Unapplied};
 use crate::yaml::Step;

@@ -1,7 +1,9 @@
 //! The server would refuse a resource.
 
-use super::{Check, Diagnostic, Rule, Severity, refusal};
-use crate::plan::{Action, ApplyProblem, Planned};
+use super::support::refusal;
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::plan::Planned;
+use crate::validate::{Action, ApplyProblem};
 
 pub const RULE: Rule = Rule {
     name: "invalid-resource",

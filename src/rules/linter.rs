@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::Condition;
-use super::clashes::{self, Clash};
+use super::support::clashes::{self, Clash};
 use super::usage::{self, LayerUsage, Usage};
 use super::{
-    ALL, Check, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key, null_as_string,
-    unscoped_delete,
+    ALL, Check, Condition, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key,
+    null_as_string, unscoped_delete,
 };
 use crate::discover::Target;
 use crate::mask::Mask;

@@ -1,5 +1,5 @@
 use super::linter::{LayerView, RuleContext, explained_paths};
-use super::losses::{Fate, compare, restates};
+use super::support::losses::{Fate, compare, restates};
 use super::{Check, Diagnostic, Remedy, Rule, Severity};
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch};

@@ -1,5 +1,5 @@
-use super::embedded::{json_fault, yaml_fault};
 use super::linter::RuleContext;
+use super::support::embedded::{json_fault, yaml_fault};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::render::Resource;
 use crate::yaml::{Entry, Node, Origin, Path};

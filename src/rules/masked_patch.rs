@@ -1,6 +1,6 @@
-use super::clashes::{Clash, Kind};
 use super::linter::{LayerView, RuleContext};
-use super::placeholder::may_be_placeholder;
+use super::support::clashes::{Clash, Kind};
+use super::support::placeholder::may_be_placeholder;
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::split_image;

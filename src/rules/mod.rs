@@ -1,27 +1,18 @@
 //! The rules: a file for each, with its documentation beside it.
 
 mod allows;
-mod chart_reads;
-mod clashes;
 pub mod cluster;
 mod diagnostic;
 mod digest;
-mod embedded;
 mod evidence;
-mod index_uses;
 mod linter;
-mod losses;
-mod near_miss;
-mod placeholder;
 mod proposal;
 pub mod reference;
-mod refusal;
 mod release;
 mod remedy;
 mod repository;
 mod rule;
-mod slips;
-mod stateful_kinds;
+mod support;
 mod usage;
 
 mod broken_reference;

@@ -1,9 +1,10 @@
 use rustc_hash::FxHashMap;
 
-use super::Condition;
 use super::linter::{LayerView, RuleContext};
-use super::placeholder::is_placeholder;
-use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields};
+use super::support::placeholder::is_placeholder;
+use super::{
+    Applicability, Check, Condition, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields,
+};
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch, nearest};
 use crate::source::{Files, paths};

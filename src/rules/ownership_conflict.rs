@@ -1,7 +1,9 @@
 //! A server-side apply changes a field of another manager.
 
-use super::{Check, Diagnostic, Rule, Severity, refusal};
-use crate::plan::{Action, Planned};
+use super::support::refusal;
+use super::{Check, Diagnostic, Rule, Severity};
+use crate::plan::Planned;
+use crate::validate::Action;
 
 pub const RULE: Rule = Rule {
     name: "ownership-conflict",

@@ -1,6 +1,6 @@
 //! What a rule about a Helm release can see of a pull request.
 
-use super::chart_reads::Reads;
+use super::support::chart_reads::Reads;
 use crate::plan::ValueEdit;
 use crate::render::Inflation;
 

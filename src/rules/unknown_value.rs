@@ -1,7 +1,7 @@
 //! A Helm value that the chart does not read.
 
-use super::chart_reads::Reads;
 use super::linter::{LayerView, RuleContext};
+use super::support::chart_reads::Reads;
 use super::{Check, Diagnostic, Proposal, ReleaseView, Rule, Severity};
 use crate::render::Inflation;
 use crate::yaml::{Path, Step};

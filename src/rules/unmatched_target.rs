@@ -2,10 +2,9 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Condition;
 use super::linter::{LayerView, RuleContext};
-use super::near_miss::{self, Affixes, Miss, NearMiss};
-use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
+use super::support::near_miss::{self, Affixes, Miss, NearMiss};
+use super::{Applicability, Check, Condition, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
 use crate::render::{Act, KustomizeId, Search, SearchMiss, Selector, split_image};
 use crate::source::paths;
 use crate::yaml::Node;

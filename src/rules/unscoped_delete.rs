@@ -1,5 +1,5 @@
-use super::clashes::deletes_resource;
 use super::linter::{LayerView, RuleContext};
+use super::support::clashes::deletes_resource;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::render::Act;
 

@@ -1,4 +1,4 @@
-use super::placeholder::is_placeholder;
+use super::support::placeholder::is_placeholder;
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, RepositoryView, Rule, Severity};
 use crate::discover::{Unused, kustomization_of, unused_files};
 use crate::render::Inputs;

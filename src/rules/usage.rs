@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::clashes::{surviving_image_parts, writes_of};
-use super::index_uses::{self, IndexUse};
 use super::linter::LayerView;
+use super::support::clashes::{surviving_image_parts, writes_of};
+use super::support::index_uses::{self, IndexUse};
 use crate::patch::{Write, WriteKind};
 use crate::render::{Act, Layer, Rendered, Role};
 use crate::yaml::{Node, Origin};

@@ -9,9 +9,10 @@ use crate::analysis::select::AnalysisError;
 use crate::baseline::{Kubectl, ObjectId, Refusal, State, Stored};
 use crate::discover::Output;
 use crate::mask::Mask;
-use crate::plan::{Action, ApplyProblem, ApplyRule, DiffConfig, Plan, Planned, is_awaiting_values};
+use crate::plan::{ApplyRule, DiffConfig, Plan, Planned, is_awaiting_values};
 use crate::schema::is_cluster_scoped;
 use crate::text;
+use crate::validate::{Action, ApplyProblem};
 use crate::yaml::Path;
 
 pub struct LiveOptions {

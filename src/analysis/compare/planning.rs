@@ -13,7 +13,8 @@ use crate::analysis::renders::{Renders, Trees};
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::baseline::{ObjectId, RecordedCopy, Stored};
 use crate::discover::Placement;
-use crate::plan::{Action, Plan, Planned, Planner};
+use crate::plan::{Plan, Planned, Planner};
+use crate::validate::Action;
 
 pub struct Comparer<'a> {
     pub workspace: &'a Workspace,

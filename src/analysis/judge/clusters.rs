@@ -13,12 +13,13 @@ use crate::analysis::renders::{Renders, Status};
 use crate::analysis::select::Workspace;
 use crate::discover::{ClusterKey, Clusters};
 use crate::gitops::Deployer;
-use crate::plan::{Action, Plan, Planned, Planner};
+use crate::plan::{Plan, Planned, Planner};
 use crate::render::Recipe;
 use crate::rules::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
 };
 use crate::rules::{self, Diagnostic};
+use crate::validate::Action;
 use crate::yaml::{Path, Text};
 
 type ByCluster<T> = BTreeMap<ClusterKey, T>;

@@ -11,9 +11,10 @@ use super::occurrence::{Occurrence, Precedent};
 use super::severity::Mitigation;
 use crate::analysis::evaluate::{Evaluated, Side};
 use crate::discover::{Output, RootKind};
-use crate::plan::{Planner, ProblemKind};
+use crate::plan::Planner;
 use crate::render::{Object, Recipe};
 use crate::rules;
+use crate::validate::ProblemKind;
 
 /// For each target, what the server would refuse of it. Also returns the kinds that have no schema.
 /// `former` has the base commit's CRDs, if the pull request changes them.

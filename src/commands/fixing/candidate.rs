@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
 use crate::fix::{Editor, Edits};
-use crate::plan::Action;
 use crate::rules::{Applicability, Extent, Operation, Proposal};
 use crate::source::{File, Git};
+use crate::validate::Action;
 
 pub struct Candidate {
     /// Its number in the analysis.

@@ -1,6 +1,6 @@
 //! JSON merge patches (RFC 7386), on trees that keep their origins.
 
-use crate::plan::tree::Lookup;
+use crate::validate::tree::Lookup;
 use crate::yaml::{Entry, Node, Origin};
 
 pub(super) fn three_way(original: &Node, live: &Node, desired: &Node) -> Node {

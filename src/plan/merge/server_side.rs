@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ownership::{FieldSet, Part, parts};
 use crate::baseline::KUBECTL_ANNOTATION;
 use crate::gitops::{ApplyOptions, KUBECTL_MANAGER};
-use crate::plan::{Action, ApplyProblem};
 use crate::schema::{Schema, Shape};
+use crate::validate::{Action, ApplyProblem};
 use crate::yaml::{Entry, Node, Path, Text};
 
 /// A live object and who owns what in it.

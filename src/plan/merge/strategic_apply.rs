@@ -1,9 +1,9 @@
 //! Applies a strategic merge patch as the API server does.
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, first_positions, key_of, sort_like, without_nulls};
-use crate::plan::ApplyProblem;
-use crate::plan::tree::set_all;
 use crate::schema::Schema;
+use crate::validate::ApplyProblem;
+use crate::validate::tree::set_all;
 use crate::yaml::{Entry, Node, Path, Step};
 
 pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {

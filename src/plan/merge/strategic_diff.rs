@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{DELETE_VALUES, ELEMENT_ORDER, PATCH, RETAIN_KEYS, key_of, sort_like};
-use crate::plan::tree::{Lookup, set_all};
 use crate::schema::Schema;
+use crate::validate::tree::{Lookup, set_all};
 use crate::yaml::{Entry, Node, Origin};
 
 /// The patch is the sum of two comparisons with the desired object.

@@ -3,10 +3,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::plan::quantity::Quantity;
-use crate::plan::tree::{is_templated, put, set_all};
 use crate::schema::{Schema, Shape};
 use crate::text::decode_base64;
+use crate::validate::quantity::Quantity;
+use crate::validate::tree::{is_templated, put, set_all};
 use crate::yaml::{Entry, Node};
 
 /// Values of the wrong type and unknown fields are left as they are, for validation to name.

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::plan::tree::{edit_structs, is_true, items, items_mut, put};
 use crate::schema::Schema;
+use crate::validate::tree::{edit_structs, is_true, items, items_mut, put};
 use crate::yaml::{self, Entry, Node, Origin, Text};
 
 const RBAC: &str = "rbac.authorization.k8s.io";

@@ -8,8 +8,8 @@ mod versions;
 pub use decode::{decode, with_string_data_encoded};
 pub use versions::as_version_of;
 
-use super::tree::put;
 use crate::schema::Schema;
+use crate::validate::tree::put;
 use crate::yaml::Node;
 
 /// `object` as it would be stored, in place of `old` if there is one.

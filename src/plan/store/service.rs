@@ -1,7 +1,7 @@
 //! A Service's addresses and ports: filled in, carried over and released by its type.
 
 use super::defaults::{default, default_to};
-use crate::plan::tree::{items, items_mut};
+use crate::validate::tree::{items, items_mut};
 use crate::yaml::{Node, Origin};
 
 fn has_address(spec: &Node) -> bool {

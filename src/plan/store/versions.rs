@@ -1,6 +1,6 @@
 //! An object as another version of its kind shows it.
 
-use crate::plan::tree::{items, put};
+use crate::validate::tree::{items, put};
 use crate::yaml::Node;
 
 const TARGET: &str = "targetCPUUtilizationPercentage";

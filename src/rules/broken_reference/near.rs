@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Open;
 use crate::plan::stem;
 use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, FLUX_SOURCES, PODS, Placed, Reference};
-use crate::rules::slips::is_slip;
+use crate::rules::support::slips::is_slip;
 use crate::rules::{Diagnostic, Proposal, Severity};
 
 /// Past so many pairs of a reference and a thing in one cluster, names are not searched for slips.

@@ -2,7 +2,7 @@
 
 use super::expander::{Expander, Result};
 use super::fill::Filling;
-use super::value::Value;
+use crate::gitops::template::value::Value;
 use crate::yaml::{Entry, Node};
 
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";

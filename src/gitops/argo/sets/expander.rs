@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::{Budget, Limit, MAX_ROWS};
-use super::go::{MissingKey, Template};
-use super::value::{Data, Mark, Value};
 use super::{Expansion, Surroundings};
-use crate::render::{Cause, Fields, RenderError, Strictness};
-use crate::render::{Explanation, GapKind};
+use crate::gitops::template::budget::{Budget, Limit, MAX_ROWS};
+use crate::gitops::template::value::{Data, Mark, Value};
+use crate::gitops::template::{MissingKey, Template};
+use crate::render::{Cause, Explanation, Fields, GapKind, RenderError, Strictness};
 use crate::yaml::{Node, Origin, Text};
 
 pub const NAME_THE_FOLDERS: &str = "list the folders that it deploys under `targets` in .patchlint.yaml";

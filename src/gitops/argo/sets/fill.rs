@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::budget::Budget;
 use super::expander::{Expander, Fault, NAME_THE_FOLDERS, Result};
-use super::go::{self, MissingKey, TemplateError};
-use super::output::Output;
-use super::value::{Data, OVERHEAD, Value};
+use crate::gitops::template::budget::Budget;
+use crate::gitops::template::output::Output;
+use crate::gitops::template::value::{Data, OVERHEAD, Value};
+use crate::gitops::template::{self, MissingKey, TemplateError};
 use crate::render::RenderError;
 use crate::yaml::{Entry, Node, Origin, Text};
 
@@ -72,12 +72,12 @@ impl Expander<'_> {
             Some(template) => template.clone(),
             None => {
                 self.budget.bytes(text.len().saturating_mul(OVERHEAD))?;
-                let template = Rc::new(go::parse(text)?);
+                let template = Rc::new(template::parse(text)?);
                 self.parsed.insert(text.into(), template.clone());
                 template
             }
         };
-        let (output, unfollowed) = go::execute(&template, parameters, missing_key, &mut self.budget)?;
+        let (output, unfollowed) = template::execute(&template, parameters, missing_key, &mut self.budget)?;
         if let Some(name) = unfollowed {
             self.gap(at, format!("the result of the template function `{name}` is not known here"), NAME_THE_FOLDERS);
         }

@@ -1,18 +1,13 @@
 //! Expands an `ApplicationSet` into its Applications, as Argo CD 3.4 does.
 
 mod application;
-mod budget;
 mod cluster;
 mod expander;
 mod fill;
 mod generators;
-mod go;
-mod output;
-mod overlay;
 mod template_patch;
 #[cfg(test)]
 mod tests;
-mod value;
 
 use std::sync::Arc;
 

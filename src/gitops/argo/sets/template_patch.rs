@@ -1,9 +1,9 @@
 //! `templatePatch`: a template whose output is a strategic merge patch for the Application.
 
-use super::budget::Limit;
 use super::expander::{Expander, Result};
 use super::fill::Filling;
-use super::output::Output;
+use crate::gitops::template::budget::Limit;
+use crate::gitops::template::output::Output;
 use crate::patch::{DIRECTIVE, weigh};
 use crate::render::{Cause, RenderError};
 use crate::yaml::{self, FileId, Node, Origin};

@@ -2,7 +2,7 @@
 
 use super::any_row;
 use crate::gitops::argo::sets::expander::{Expander, Fault, Result, Row};
-use crate::gitops::argo::sets::value::{Entries, Holds, Value};
+use crate::gitops::template::value::{Entries, Holds, Value};
 use crate::render::{Cause, Fields};
 use crate::yaml::{Entry, Node};
 

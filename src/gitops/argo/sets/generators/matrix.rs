@@ -2,8 +2,8 @@
 
 use super::as_string;
 use crate::gitops::argo::sets::expander::{Expander, Fault, Result, Row};
-use crate::gitops::argo::sets::overlay::{Effects, Winner, overlay};
-use crate::gitops::argo::sets::value::{Entries, Holds, Value};
+use crate::gitops::template::overlay::{Effects, Winner, overlay};
+use crate::gitops::template::value::{Entries, Holds, Value};
 use crate::render::{Fields, RenderError};
 use crate::yaml::Node;
 

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::matrix::MIXED_TYPES;
 use crate::gitops::argo::sets::expander::{Expander, Fault, Result, Row};
-use crate::gitops::argo::sets::overlay::{Effects, Winner, overlay};
-use crate::gitops::argo::sets::value::{Data, Holds, Value};
+use crate::gitops::template::overlay::{Effects, Winner, overlay};
+use crate::gitops::template::value::{Data, Holds, Value};
 use crate::render::{Fields, RenderError, Word};
 use crate::yaml::{Node, go_json};
 

@@ -10,8 +10,8 @@ mod selector;
 
 use super::expander::{Expander, Fault, NAME_THE_FOLDERS, Result, Row, fields};
 use super::fill::Filling;
-use super::go::print;
-use super::value::{Data, Entries, Holds, Value};
+use crate::gitops::template::print;
+use crate::gitops::template::value::{Data, Entries, Holds, Value};
 use crate::render::{Fields, nearest};
 use crate::yaml::{Entry, Node, Origin};
 use selector::Selector;

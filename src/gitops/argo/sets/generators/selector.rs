@@ -1,7 +1,7 @@
 //! Label selectors, over labels or parameters that may not be known.
 
 use crate::gitops::argo::sets::expander::{Expander, Result};
-use crate::gitops::argo::sets::value::{Entries, Value};
+use crate::gitops::template::value::{Entries, Value};
 use crate::render::{Fields, RenderError, Word};
 
 pub struct Selector(Vec<Requirement>);
