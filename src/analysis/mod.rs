@@ -9,21 +9,23 @@ pub mod account;
 pub mod compare;
 pub mod discover;
 pub mod evaluate;
+#[cfg(test)]
+mod fixture;
 pub mod judge;
+mod log;
 pub mod notes;
 pub mod pair;
 pub mod renders;
 pub mod select;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 pub use compare::{CompareOptions, LiveOptions};
 pub use judge::FindingGroup;
 pub use renders::{Progress, Status};
 pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
 
-use crate::discover::{Former, Role};
+use crate::discover::Former;
 use crate::plan::Plan;
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
@@ -32,6 +34,7 @@ use compare::{Compared, Comparison};
 use discover::Search;
 use evaluate::{Evaluated, Run};
 use judge::{Evidence, Judged};
+use log::{log_targets, stage};
 use renders::{Depth, Keep, Renders, Trees, Validator};
 use select::{BaselineLocation, Extent};
 
@@ -69,14 +72,6 @@ pub struct Effect {
     pub unchecked: Vec<Unchecked>,
     /// Empty unless it covers targets that the analysis left out.
     pub findings: Vec<FindingGroup>,
-}
-
-/// Runs a stage, and tells `--verbose` how long it took.
-fn stage<T>(name: &str, run: impl FnOnce() -> T) -> T {
-    let started = Instant::now();
-    let result = run();
-    tracing::debug!("{name} took {:.1?}", started.elapsed());
-    result
 }
 
 pub fn analyse<'a>(workspace: &'a mut Workspace, options: Options<'a>) -> Result<Analysis<'a>, AnalysisError> {
@@ -260,40 +255,4 @@ pub fn has_nothing_to_check(run: &Run) -> bool {
     let is_piped = |evaluated: &Evaluated| matches!(evaluated.target.recipe, Recipe::StandardInput(_));
     run.head.checked().all(is_empty)
         && run.base.as_ref().is_none_or(|base| base.checked().next().is_none() && run.head.checked().any(is_piped))
-}
-
-/// For `--verbose`. It names no value, since the mask is not complete yet.
-fn log_targets(run: &Run) {
-    if !tracing::enabled!(tracing::Level::DEBUG) {
-        return;
-    }
-    let sides = [("head", &run.head)].into_iter().chain(run.base.as_ref().map(|base| ("base", base)));
-    for (side, evaluated) in sides.flat_map(|(name, side)| side.targets.iter().map(move |it| (name, it))) {
-        let target = &evaluated.target.name;
-        if evaluated.rows.is_empty() {
-            tracing::debug!(side, target, "no target: a deployed one reads it whole");
-        }
-        for row in &evaluated.rows {
-            let role = match row.role {
-                Role::Target if row.is_changed && row.counterpart.is_none() => "only on this side",
-                Role::Target if row.is_changed => "it or its deployer is edited",
-                Role::Target if run.base.is_some() => "the same on both sides",
-                Role::Target => "a target",
-                Role::NotApplied => "only the other side lists its deployer",
-                Role::Covered => "no target, as the other side deploys or includes it",
-                Role::Unlisted => "no target, as nothing lists it",
-                Role::UnchangedRelease => "a release whose inputs do not change",
-                Role::NotAskedFor => "it reads none of the named files",
-                Role::Elsewhere(doubt) => doubt,
-            };
-            let outcome = match evaluated.outcome.as_ref().map(|outcome| outcome.status()) {
-                Some(Status::Rendered) => "rendered",
-                Some(Status::Failed) => "failed",
-                Some(Status::Skipped) => "skipped",
-                None => "not rendered",
-            };
-            let deployer = row.deployer().map(|deployer| deployer.id.to_string());
-            tracing::debug!(side, target, root = row.placement.root.path, deployer, "{outcome}: {role}");
-        }
-    }
 }

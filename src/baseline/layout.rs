@@ -68,7 +68,7 @@ fn hashed(readable: &str, exact: &str) -> String {
 }
 
 /// Another name for `id`, for when a kind that differs only in case, say, has taken the usual one.
-pub(super) fn spare_file(id: &ObjectId) -> String {
+pub(super) fn fallback_file(id: &ObjectId) -> String {
     // Stored files are named by the hash of this very text.
     let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(|part| part.as_str());
     let exact = format!("Id {{ group: {group:?}, kind: {kind:?}, namespace: {namespace:?}, name: {name:?} }}");
@@ -93,9 +93,9 @@ mod tests {
     }
 
     #[test]
-    fn a_spare_name_is_the_released_one() {
+    fn a_fallback_name_is_the_released_one() {
         let id = ObjectId { group: "a.example".into(), kind: "Role".into(), namespace: "".into(), name: "a".into() };
-        assert_eq!(spare_file(&id), "role-a-example_a~2198933967eeaf58.yaml");
+        assert_eq!(fallback_file(&id), "role-a-example_a~2198933967eeaf58.yaml");
     }
 
     proptest! {

@@ -57,7 +57,7 @@ impl Recording {
             let mut name = |id: &ObjectId| Some(layout::file(id)).filter(|name| taken.insert(name.clone()));
             let named: Vec<(PathBuf, Stored)> = by_id
                 .into_iter()
-                .map(|(id, stored)| (folder.join(name(&id).unwrap_or_else(|| layout::spare_file(&id))), stored))
+                .map(|(id, stored)| (folder.join(name(&id).unwrap_or_else(|| layout::fallback_file(&id))), stored))
                 .collect();
             named
                 .into_par_iter()

@@ -77,7 +77,10 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     report.notes.append(&mut notes);
     report.may_have_fixes = !args.fixes.fix && !args.output.shows_fixes() && fixing::may_apply_any(&analysis);
     let outage = analysis.outage();
-    report.failed = outage.is_some() || args.fails(&report);
+    let has_fault = args.fails(&report);
+    report.fails_for_unchecked =
+        !has_fault && (outage.is_some() || args.fail_on_unchecked && Overview::of(&report).has_unchecked());
+    report.failed = has_fault || report.fails_for_unchecked;
     deliver(&report, &args.output, analysis.source())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
@@ -91,6 +94,5 @@ impl CheckArgs {
             |severity| self.fail_on == FailOn::Warning || self.fail_on == FailOn::Error && severity == Severity::Error;
         report.findings.iter().any(|finding| reaches(finding.severity) && (self.fail_on_existing || !finding.existing))
             || self.fail_on_diff && !report.changes.is_empty()
-            || self.fail_on_unchecked && Overview::of(report).has_unchecked()
     }
 }

@@ -51,7 +51,7 @@ impl Workspace {
             }
             notes.push(format!("{name} is only partly known: {}", self.files().with_place(at, &problem)));
         }
-        rendered.resources.iter().for_each(|resource| self.mask.spare_names_in(&resource.node));
+        rendered.resources.iter().for_each(|resource| self.mask.keep_names_readable(&resource.node));
         Ok((chosen.map_err(AnalysisError::Usage)?.clone(), notes))
     }
 }

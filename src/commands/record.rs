@@ -90,14 +90,14 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);
     head.conceal_open_variables(objects.clone(), &workspace.mask);
     if options.live.enabled {
-        objects.for_each(|object| workspace.mask.spare_names_in(object));
+        objects.for_each(|object| workspace.mask.keep_names_readable(object));
     }
     let contents = options.contents(&outputs, &head, workspace, &mut notes)?;
 
     let scope = RunScope::of(workspace, &head)?;
     let is_incomplete = head.results().any(|(_, result)| result.status() != Status::Rendered);
     let stored = if is_incomplete && !reads_existing { load() } else { stored };
-    let existing = stored.as_deref().filter(|_| reads_existing).unwrap_or_default();
+    let existing = if reads_existing { stored.as_deref().unwrap_or_default() } else { &[] };
     let mut rows = Current::all_of(&head);
     let outdated = set_aside_outdated(&mut rows, existing, &scope);
     notes.extend(note(OUTDATED, &outdated.targets));

@@ -4,15 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::names::{name_deployed, name_likenesses};
-use super::search::{Claims, FileList, Roots, find_roots};
-use super::sniff::documents_mentioning;
-use super::sources::SourceResolver;
+use super::search::{Claims, Roots, find_roots};
 use super::walk::{Naming, Vertex};
 use super::waves::{Found, Waves};
 use super::{Discovered, Outlines, Request, Role, RootKind, Row, Target, Unfollowed};
-use crate::gitops::{self, Deployer, ListedCluster, Registration, is_deployer, place_of, synced_path};
-use crate::render::{GapKind, Inputs, PathSet, Recipe, Renderer};
-use crate::source::SourceError;
+use crate::gitops::{self, Deployer, ListedCluster, Registration, SourceResolver, is_deployer, place_of, synced_path};
+use crate::render::{FileList, GapKind, Inputs, PathSet, Recipe, Renderer};
+use crate::source::{SourceError, documents_mentioning};
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]

@@ -1,7 +1,6 @@
 //! Finds the targets of a repository, with no configuration, and the clusters of each.
 
 mod cluster;
-mod controllers;
 mod find;
 mod fragment;
 mod names;
@@ -10,7 +9,6 @@ mod releases;
 mod search;
 mod shortcut;
 mod sniff;
-mod sources;
 mod suppliers;
 mod supply;
 mod target;

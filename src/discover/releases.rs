@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::sources::SourceResolver;
 use super::suppliers::suppliers;
 use super::{DeployedBy, Discovered, Outlines, Placement, Request, Row, Supply, Target};
-use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
+use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, SourceResolver, Surroundings};
 use crate::render::{Inputs, PathSet, Renderer};
 use crate::yaml::Node;
 

@@ -1,10 +1,9 @@
-//! Spares the usual pull request a second search.
+//! Saves the usual pull request a second search.
 
 use super::Discovered;
-use super::sniff::documents_mentioning;
 use crate::gitops;
 use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer};
-use crate::source::paths;
+use crate::source::{documents_mentioning, paths};
 
 /// Whether the earlier commit `base` is sure to have the `targets` of the work tree. That is so if no target is
 /// deployed, and the change edits what kustomizations read, but not which files they read.

@@ -1,11 +1,9 @@
 //! Tells manifests from the other YAML and JSON in a repository.
 
-use std::sync::Arc;
-
 use super::fragment::is_fragment;
 use crate::gitops::{GROUPS, is_deployer};
 use crate::render::is_manifest;
-use crate::source::{File, Source};
+use crate::source::{File, Source, documents_mentioning, mentions};
 use crate::text::has_bare_markup;
 use crate::yaml::Node;
 
@@ -19,27 +17,11 @@ pub enum Sniffed {
     Other,
 }
 
-/// The file, if it mentions one of `words`.
-pub fn file_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Arc<File>> {
-    source.read_unless_data(path).ok()?.filter(|file| words.iter().any(|word| mentions(file, word)))
-}
-
-/// The documents of a file, which is parsed only if it mentions one of `words`.
-pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
-    let Some(file) = file_mentioning(source, path, words) else { return Vec::new() };
-    file.documents().unwrap_or_default().iter().map(|document| document.root.clone()).collect()
-}
-
 /// The Flux and Argo CD objects in a file, as they are written.
 pub fn deployers_in(source: &Source, path: &str) -> Vec<Node> {
     let mut objects = documents_mentioning(source, path, &GROUPS);
     objects.retain(is_deployer);
     objects
-}
-
-fn mentions(file: &File, word: &str) -> bool {
-    let bytes = if file.is_utf16() { file.text().as_bytes() } else { file.bytes() };
-    memchr::memmem::find(bytes, word.as_bytes()).is_some()
 }
 
 pub fn sniff(file: &File) -> Sniffed {

@@ -91,7 +91,8 @@ impl<'a> Stock<'a> {
         let own = self.by_cluster.get(&(&seat.root, seat.remote.as_ref())).into_iter().flatten();
         let takes_others = reader.needs().is_some_and(|needs| needs.may_come_from_elsewhere);
         let mut names = FxHashSet::default();
-        let read = own.chain(self.unplaced.iter().filter(|_| takes_others)).filter(|object| reader.reads(object));
+        let others = if takes_others { &self.unplaced[..] } else { &[] };
+        let read = own.chain(others).filter(|object| reader.reads(object));
         let is_first =
             |it: &&&Node| names.insert([it.text_at(&["kind"]), it.text_at(&["metadata", "name"])].map(str::to_owned));
         read.filter(is_first).map(|object| (*object).clone()).collect()

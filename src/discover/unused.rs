@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::search::{Claims, FileList, has_in_comment};
+use super::search::{Claims, has_in_comment};
 use super::sniff::{Sniffed, sniff};
-use crate::render::{Folder, Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer, has_kustomization};
+use crate::render::{FileList, Folder, Inputs, KUSTOMIZATION_FILES, PathSet, Recipe, Renderer, has_kustomization};
 use crate::source::{Source, SourceError, paths};
 
 /// The API groups of files that look like manifests, and that a tool finds by itself.

@@ -8,11 +8,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sniff::deployers_in;
-use super::sources::SourceResolver;
 use super::unfollowed::UnfollowedObject;
 use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
 use super::{Outline, Outlines, Request, Target};
-use crate::gitops::{Deployer, DeployerId, DeployerKind, foreign_sources, place_of, value_files_of};
+use crate::gitops::{Deployer, DeployerId, DeployerKind, SourceResolver, foreign_sources, place_of, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};

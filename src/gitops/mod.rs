@@ -8,6 +8,7 @@ mod destination;
 mod flux;
 mod ignored;
 mod kind;
+mod sources;
 mod template;
 mod unsupported;
 
@@ -26,6 +27,7 @@ pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
 pub use kind::{DeployerKind, Tool};
+pub use sources::SourceResolver;
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

@@ -47,7 +47,7 @@ impl Mask {
                 documents.iter().for_each(|document| self.conceal_values_sources(&document.root, file, &read));
             }
         }
-        self.spare(files.iter().map(|file| file.path.as_str()));
+        self.keep_readable(files.iter().map(|file| file.path.as_str()));
     }
 
     /// A password may be copied to a field whose name says nothing, or be quoted in a message. One that is an ordinary
@@ -133,7 +133,7 @@ mod tests {
         let mask = Mask::default();
         mask.learn_object(&node("{kind: Secret, stringData: {a: red-green, b: green-blue, c: postgres}}"));
         assert_eq!(mask.scrub("<red-green-blue> postgres"), "<***> ***");
-        mask.spare(["StatefulSet/postgres-0"].into_iter());
+        mask.keep_readable(["StatefulSet/postgres-0"].into_iter());
         assert_eq!(mask.scrub("postgres"), "postgres");
     }
 }

@@ -6,7 +6,7 @@ use crate::yaml::{Node, Path};
 
 impl Mask {
     /// Says that the output holds these names.
-    pub fn spare<'n>(&self, names: impl Iterator<Item = &'n str>) {
+    pub fn keep_readable<'n>(&self, names: impl Iterator<Item = &'n str>) {
         let mut known = self.write();
         for name in names {
             for at in known.values.find(name) {
@@ -16,7 +16,7 @@ impl Mask {
     }
 
     /// Says that the output may show a document: the names in it, and the keys that its fields' paths are made of.
-    pub fn spare_names_in(&self, root: &Node) {
+    pub fn keep_names_readable(&self, root: &Node) {
         let mut found = self.telling_keys(root);
         if !self.telling_names(root).is_empty() {
             // A name that is itself secret does not count.
@@ -29,7 +29,7 @@ impl Mask {
             )));
         }
         if !found.is_empty() {
-            self.spare(found.iter().map(String::as_str));
+            self.keep_readable(found.iter().map(String::as_str));
         }
     }
 

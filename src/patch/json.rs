@@ -227,13 +227,13 @@ impl<'s> Run<'_, 's> {
     }
 
     /// The element that has the merge key of one about to be inserted.
-    fn twin(&mut self, place: &ResolvedPointer<'_>, element: &Node) -> Option<Node> {
+    fn element_with_same_key(&mut self, place: &ResolvedPointer<'_>, element: &Node) -> Option<Node> {
         let shape = place.parent_shape;
         shape.merge_keys()?;
         let step = element_step(element, 0, shape);
         let Step::Item(item) = &step else { return None };
-        let is_twin = |other: &&Node| item.names(other) && element_step(other, 0, shape) == step;
-        self.parent_mut(place)?.items().iter().rfind(is_twin).cloned()
+        let has_same_key = |other: &&Node| item.names(other) && element_step(other, 0, shape) == step;
+        self.parent_mut(place)?.items().iter().rfind(has_same_key).cloned()
     }
 
     fn parent_mut(&mut self, place: &ResolvedPointer<'_>) -> Option<&mut Node> {
@@ -259,9 +259,9 @@ impl<'s> Run<'_, 's> {
         self.journal.record(&path, kind, origin, before, Some(&value));
         if kind == WriteKind::Insert
             && op != "move"
-            && let Some(earlier) = self.twin(&place, &value)
+            && let Some(earlier) = self.element_with_same_key(&place, &value)
         {
-            self.journal.remarks.push(Remark::Twin { origin, earlier, added: value.clone() });
+            self.journal.remarks.push(Remark::Repeat { origin, earlier, added: value.clone() });
         }
         match (self.parent_mut(&place), &place.slot) {
             (Some(parent), Slot::Key(key)) => drop(parent.set(key, value)),

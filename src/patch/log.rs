@@ -63,7 +63,7 @@ pub enum Remark {
     /// A JSON `move` put an element at `index` of the list that it was in, which left the list as `order`.
     Moved { list: Path, index: usize, order: Node },
     /// A JSON operation added an element, though `earlier` has the same merge key.
-    Twin { origin: Origin, earlier: Node, added: Node },
+    Repeat { origin: Origin, earlier: Node, added: Node },
     /// A replacement found the value that it overwrote by that value's text.
     FoundByValue { value: Origin },
     /// A replacement changed only a part of a string.

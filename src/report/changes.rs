@@ -86,7 +86,10 @@ fn change(
     workspace: &Workspace,
 ) -> Change {
     let line = |origin: Origin| {
-        let (file, position) = workspace.files().locate(origin).filter(|_| action != Action::Delete)?;
+        if action == Action::Delete {
+            return None;
+        }
+        let (file, position) = workspace.files().locate(origin)?;
         Some(SourceLine { file: file.path.clone(), line: position.line })
     };
     let fields = fields.iter().zip(planned.causes(fields)).map(|(field, origin)| FieldChange {

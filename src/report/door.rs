@@ -13,7 +13,7 @@ use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const SPARED: [&str; 21] = [
+const READABLE: [&str; 21] = [
     "action",
     "apiVersion",
     "asked",
@@ -45,19 +45,19 @@ pub fn prepare(analysis: &Analysis<'_>) {
     planned.iter().for_each(|planned| planned.tell_secrets(&workspace.mask));
     analysis.run.head.conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
     prepare_findings(analysis.findings(), workspace, analysis.source());
-    workspace.mask.spare(planned.iter().map(|it| it.target.as_str()));
-    planned.iter().for_each(|it| workspace.mask.spare_names_in(&it.manifest));
+    workspace.mask.keep_readable(planned.iter().map(|it| it.target.as_str()));
+    planned.iter().for_each(|it| workspace.mask.keep_names_readable(&it.manifest));
 }
 
 fn prepare_findings(findings: &[FindingGroup], workspace: &Workspace, source: &Source) {
     let (mask, files) = (&workspace.mask, workspace.files());
     mask.survey(source);
-    mask.spare(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
+    mask.keep_readable(findings.iter().flat_map(|group| group.subjects.keys()).map(String::as_str));
     let labels = findings.iter().flat_map(|group| &group.diagnostic.labels);
     let quoted: BTreeSet<FileId> = labels.map(|label| files.shown(label.origin).file).collect();
     for file in quoted.into_iter().filter_map(|id| files.get(id)) {
         if paths::has_manifest_extension(&file.path) {
-            file.documents().unwrap_or_default().iter().for_each(|document| mask.spare_names_in(&document.root));
+            file.documents().unwrap_or_default().iter().for_each(|document| mask.keep_names_readable(&document.root));
         }
     }
 }
@@ -90,7 +90,7 @@ fn scrub(value: &mut Value, field: &str, mask: &Mask) -> bool {
     let mut changed = false;
     match value {
         _ if PASSED.contains(&field) => {}
-        Value::String(text) if !SPARED.contains(&field) => {
+        Value::String(text) if !READABLE.contains(&field) => {
             if let Cow::Owned(shown) = mask.scrub(text) {
                 (*text, changed) = (shown, true);
             }

@@ -49,6 +49,9 @@ pub struct Report {
     /// Whether the run fails.
     #[serde(default)]
     pub failed: bool,
+    /// It fails only because something was not checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fails_for_unchecked: bool,
     /// With a base ref, whether any file that a target reads differs from the base.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inputs_changed: Option<bool>,

@@ -15,15 +15,19 @@ pub(super) fn of(analysis: &Analysis<'_>) -> Vec<Release> {
     for planned in &analysis.plan().resources {
         let Some(chart) = planned.chart.as_deref() else { continue };
         let key = (&planned.target, planned.placement.as_deref().and_then(cluster), chart);
-        changed.extend((planned.action.is_some() || planned.restarts).then_some(key));
-        restarts.entry(key).or_default().extend(planned.restarts.then(|| planned.id.to_string()));
+        if planned.action.is_some() || planned.restarts {
+            changed.insert(key);
+        }
+        if planned.restarts {
+            restarts.entry(key).or_default().push(planned.id.to_string());
+        }
     }
     let mut releases = Vec::new();
     for upgrade in &analysis.compared.upgrades {
         let key = (&upgrade.target, cluster(&upgrade.placement), upgrade.chart());
         let [from, to] = upgrade.versions();
         if changed.contains(&key) || from.is_some() && to.is_some() && from != to {
-            let deployer = upgrade.placement.deployed_by.as_ref().filter(|_| upgrade.is_release);
+            let deployer = if upgrade.is_release { upgrade.placement.deployed_by.as_ref() } else { None };
             releases.push(Release {
                 target: upgrade.target.clone(),
                 cluster: key.1.map(str::to_owned),
@@ -48,8 +52,10 @@ pub struct Chapter<'a> {
 /// The first is that of the changes that no chart prints.
 pub fn chapters(report: &Report, with_pending: bool) -> Vec<Chapter<'_>> {
     let is_bump = |it: &Release| it.from.is_some() && it.to.is_some() && it.from != it.to;
-    let keyed =
-        report.releases.iter().map(|it| ((&it.chart, &it.from, &it.to, Some(&it.name).filter(|_| !is_bump(it))), it));
+    let keyed = report
+        .releases
+        .iter()
+        .map(|it| ((&it.chart, &it.from, &it.to, if is_bump(it) { None } else { Some(&it.name) }), it));
     let mut parts = vec![(Vec::new(), Vec::new())];
     let mut numbers = FxHashMap::default();
     for (_, releases) in gather(keyed) {

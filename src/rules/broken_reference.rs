@@ -93,9 +93,9 @@ impl Open<'_> {
             ARGO_CLUSTER => format!("the {ARGO_CLUSTER} {name}"),
             _ => format!("{kind}/{name}"),
         };
-        match part.as_ref().filter(|_| self.holder.is_some()) {
-            Some(part) => format!("the {} `{}` of {whole}", part.noun, part.name),
-            None => whole,
+        match part {
+            Some(part) if self.holder.is_some() => format!("the {} `{}` of {whole}", part.noun, part.name),
+            _ => whole,
         }
     }
 

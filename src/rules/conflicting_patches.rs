@@ -26,7 +26,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for clash in &view.clashes {
         let diagnostic = match clash.kind {
             Kind::Conflict if !extends_shared_value(clash) => overwritten(clash, context),
-            Kind::Twin => added_twice(clash, context),
+            Kind::Repeat => added_twice(clash, context),
             _ => continue,
         };
         let ways = [(&clash.first, "earlier"), (&clash.second, "later")].map(|(party, when)| {
@@ -92,15 +92,15 @@ fn overwritten(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
         .at(second.origin, "this wins")
         .at(first.origin, "this is lost")
         .help(help(clash, context))
-        .advises(clash.remedy(second, actions[0]))
-        .advises(clash.remedy(first, actions[1]))
+        .advises(clash.edit_to(second, actions[0]))
+        .advises(clash.edit_to(first, actions[1]))
 }
 
 fn added_twice(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
     let message = format!("{}, in a second element with the same key", both_writes(clash, context));
     let mut diagnostic = clash.diagnostic(&RULE, message);
     for remark in clash.second.act.touches.iter().flat_map(|touch| &touch.edit.journal.remarks) {
-        if let Remark::Twin { origin, earlier, added } = remark
+        if let Remark::Repeat { origin, earlier, added } = remark
             && *origin == clash.second.origin
         {
             // The server points at either element, or at its key.
@@ -113,8 +113,8 @@ fn added_twice(clash: &Clash<'_>, context: &RuleContext<'_>) -> Diagnostic {
         }
     }
     diagnostic
-        .advises(clash.remedy(&clash.second, "remove the element"))
-        .advises(clash.remedy(&clash.first, "remove the element"))
+        .advises(clash.edit_to(&clash.second, "remove the element"))
+        .advises(clash.edit_to(&clash.first, "remove the element"))
         .at(clash.second.origin, "this adds the element again")
         .at(clash.first.origin, "this is in the list already")
         .help("a JSON `add` does not merge, so the list holds both: keep the element in one patch")

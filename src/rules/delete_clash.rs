@@ -37,7 +37,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             _ => continue,
         };
         let remedy = |party| {
-            clash.remedy(party, if std::ptr::eq(party, edit) { "remove the edit" } else { "remove the delete" })
+            clash.edit_to(party, if std::ptr::eq(party, edit) { "remove the edit" } else { "remove the delete" })
         };
         let diagnostic = clash.diagnostic(&RULE, message).advises(remedy(second)).advises(remedy(first));
         let ways = [

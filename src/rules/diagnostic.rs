@@ -1,6 +1,6 @@
 //! What a rule returns. The analysis groups diagnostics into findings.
 
-use super::{Digest, Proposal, Remedy, Rule, Severity};
+use super::{Digest, PatchEdit, Proposal, Rule, Severity};
 use crate::render::Author;
 use crate::validate::ProblemKind;
 use crate::yaml::{Node, Origin};
@@ -28,7 +28,7 @@ pub struct Diagnostic {
     /// The values that it is about. With other values it is another finding, though its fingerprint is the same.
     pub values: Digest,
     /// The edits to patches that the help advises, the first for the patch at the primary place.
-    pub remedies: Vec<Remedy>,
+    pub patch_edits: Vec<PatchEdit>,
     pub proposals: Vec<Proposal>,
     /// The patch that is overwritten, and the one that wins. Reports tell all that one loses to the other together.
     pub rivals: Option<[Origin; 2]>,
@@ -86,7 +86,7 @@ impl Diagnostic {
             entries: Vec::new(),
             conditions: Vec::new(),
             values: Digest::default(),
-            remedies: Vec::new(),
+            patch_edits: Vec::new(),
             proposals: Vec::new(),
             rivals: None,
             refused: Vec::new(),
@@ -127,8 +127,8 @@ impl Diagnostic {
     }
 
     /// Says that the help advises editing a patch, so that it can be reworded if others share that patch.
-    pub fn advises(mut self, remedy: Remedy) -> Self {
-        self.remedies.push(remedy);
+    pub fn advises(mut self, edit: PatchEdit) -> Self {
+        self.patch_edits.push(edit);
         self
     }
 

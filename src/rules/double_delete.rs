@@ -27,7 +27,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(first.origin, "this deletes it first")
                 .help(help)
                 .proposes(removal.map(|removal| Proposal { applicability, ..removal }))
-                .advises(clash.remedy(second, "remove the delete")),
+                .advises(clash.edit_to(second, "remove the delete")),
         );
     }
 }

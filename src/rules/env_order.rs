@@ -1,7 +1,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::RuleContext;
-use super::{Check, Diagnostic, Remedy, Rule, Severity};
+use super::{Check, Diagnostic, PatchEdit, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::{Author, Resource};
 use crate::yaml::{Node, Origin, Path, Step};
@@ -53,7 +53,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 format!("in {list}, {name} comes before {other}, so its `$({other})` is not expanded"),
             )
             .identified_by(format!("{list} {name} {other}"))
-            .advises(Remedy::by_author(author, format!("write `- name: {other}` above {name}")))
+            .advises(PatchEdit::by_author(author, format!("write `- name: {other}` above {name}")))
             .at(*origin, "the patch puts this in front")
             .at(later.origin, "this is defined too late")
             .help(format!(

@@ -51,7 +51,7 @@ impl Evidence {
                     Condition::Unexplained(_) | Condition::UselessEverywhere(_) => {}
                 }
             }
-            asked.extend(diagnostic.remedies.iter().map(|remedy| remedy.patch));
+            asked.extend(diagnostic.patch_edits.iter().map(|edit| edit.patch));
         }
         asked
     }

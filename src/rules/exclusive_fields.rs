@@ -1,5 +1,5 @@
 use super::linter::RuleContext;
-use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
+use super::{Applicability, Check, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity};
 use crate::render::{Resource, Role};
 use crate::schema;
 use crate::yaml::{Entry, Node, Path, Step};
@@ -81,7 +81,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
             let mut diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
                 .identified_by(format!("{} {key} {}", Path(parent.to_vec()), other.key))
                 .with_values([after, &other.value])
-                .advises(Remedy::by_author(&edit.author, cure.as_str()))
+                .advises(PatchEdit::by_author(&edit.author, cure.as_str()))
                 .at(write.origin, "the patch adds this")
                 .at(other.value.origin, "this is still there");
             if other.key != "type" {

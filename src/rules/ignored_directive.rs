@@ -34,7 +34,8 @@ fn holds_patches(key: &str) -> bool {
 fn first_directive(node: &Node) -> Option<(&str, Origin)> {
     let in_entries = node.entries().iter().find_map(|entry| match is_directive(&entry.key) {
         true => Some((entry.key.as_str(), entry.value.origin)),
-        false => first_directive(&entry.value).filter(|_| !holds_patches(&entry.key)),
+        false if holds_patches(&entry.key) => None,
+        false => first_directive(&entry.value),
     });
     in_entries.or_else(|| node.items().iter().find_map(first_directive))
 }

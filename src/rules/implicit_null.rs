@@ -1,5 +1,5 @@
 use super::linter::{LayerView, RuleContext};
-use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields};
+use super::{Applicability, Check, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity, exclusive_fields};
 use crate::patch::{Write, WriteKind};
 use crate::render::Role;
 use crate::yaml::{Node, Step};
@@ -44,7 +44,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
                 .identified_by(&write.path)
                 .with_values([lost])
-                .advises(Remedy::new(act, "remove the key"))
+                .advises(PatchEdit::new(act, "remove the key"))
                 .proposes([Proposal::new(Applicability::Manual, "Remove the key", [removal])])
                 .at(write.origin, "this is a null")
                 .at(lost.origin, "this is lost")

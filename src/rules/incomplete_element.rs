@@ -1,6 +1,6 @@
 use super::linter::RuleContext;
 use super::support::near_miss::is_typo;
-use super::{Check, Diagnostic, Proposal, Remedy, Rule, Severity};
+use super::{Check, Diagnostic, PatchEdit, Proposal, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};
 use crate::schema::kustomize::PatchSchema;
@@ -93,7 +93,7 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
     )
     .identified_by(format!("{path} {field}"))
     .with_values([added])
-    .advises(Remedy::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
+    .advises(PatchEdit::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
     let meant = names_in(list).find(|other| is_typo(name, other)).zip(added.get(key));
     diagnostic.proposals.extend(meant.map(|(meant, written)| Proposal::respelling(written.origin, name, meant)));
     let nulls = wanted.iter().filter_map(|field| element.get(field)).filter(|value| value.is_null());

@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::linter::{LayerView, LintResult, RuleContext};
 use super::support::clashes::are_siblings;
 use super::support::index_uses::IndexUse;
-use super::{Applicability, Check, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
+use super::{Applicability, Check, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
 use crate::render::{Act, KustomizeId, Layer, Touch};
 use crate::yaml::{Node, Origin, Path, Step};
@@ -203,7 +203,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         .identified_by(format!("{list}[{index}]"))
         .with_values(values)
         .proposes(following(correction(shift, context)))
-        .advises(Remedy::by_author(&act.author, "use a merge patch, which finds the element by its key"))
+        .advises(PatchEdit::by_author(&act.author, "use a merge patch, which finds the element by its key"))
         .at(*origin, format!("this index hits {now}"))
         .at(mover.origin, "this moves the elements first");
         context.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));

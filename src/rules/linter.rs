@@ -213,17 +213,21 @@ impl<'a> Linter<'a> {
             .resources
             .iter()
             .filter(|resource| resource.history.iter().any(|edit| edit.author.role.is_patch()));
-        for resource in patched.filter(|_| rendered.is_complete()) {
-            for rule in ALL {
-                if let Check::Resource(check) = rule.check {
-                    check(resource, &mut context);
+        if rendered.is_complete() {
+            for resource in patched {
+                for rule in ALL {
+                    if let Check::Resource(check) = rule.check {
+                        check(resource, &mut context);
+                    }
                 }
             }
         }
-        for rule in ALL.iter().filter(|_| rendered.is_finished) {
-            let Check::Object(check) = rule.check else { continue };
-            for resource in rendered.resources.iter().filter(|resource| !resource.is_unsure) {
-                check(resource, &mut context);
+        if rendered.is_finished {
+            for rule in ALL {
+                let Check::Object(check) = rule.check else { continue };
+                for resource in rendered.resources.iter().filter(|resource| !resource.is_unsure) {
+                    check(resource, &mut context);
+                }
             }
         }
         let mut result = context.finish();

@@ -1,6 +1,6 @@
 use super::linter::{LayerView, RuleContext, explained_paths};
 use super::support::losses::{Fate, compare, restates};
-use super::{Check, Diagnostic, Remedy, Rule, Severity};
+use super::{Check, Diagnostic, PatchEdit, Rule, Severity};
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch};
 use crate::text;
@@ -91,7 +91,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {names}", write.path))
                 .identified_by(write.path.to_string())
                 .with_values(lost.iter().map(|(_, value)| *value))
-                .advises(Remedy::new(act, "restate what is lost"))
+                .advises(PatchEdit::new(act, "restate what is lost"))
                 .at(write.origin, "this list has no merge key, so it is not merged")
                 .at(first.origin, "this is lost")
                 .help(format!("restate what is lost{source}; or change one element with a JSON patch; or give the list a merge key with `openapi`"));
@@ -137,7 +137,7 @@ fn check_adds(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
                 .identified_by(write.path.to_string())
                 .with_values(lost.iter().map(|(_, value)| *value))
-                .advises(Remedy::new(act, gentler))
+                .advises(PatchEdit::new(act, gentler))
                 .at(write.origin, "this exists already, so it is replaced")
                 .at(first.origin, "this is lost")
                 .help(format!("{gentler}; or, if the loss is meant, write `op: replace`"));

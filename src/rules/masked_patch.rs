@@ -66,7 +66,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(overwriter, "this wins")
                 .help(help)
                 .proposes(clash.without(first, "Remove the field from the patch".to_owned()))
-                .advises(clash.remedy(first, &format!("remove the field, which `{field}` sets"))),
+                .advises(clash.edit_to(first, &format!("remove the field, which `{field}` sets"))),
         );
     }
 }

@@ -3,7 +3,7 @@ use rustc_hash::FxHashMap;
 use super::linter::{LayerView, RuleContext};
 use super::support::placeholder::is_placeholder;
 use super::{
-    Applicability, Check, Condition, Diagnostic, Operation, Proposal, Remedy, Rule, Severity, exclusive_fields,
+    Applicability, Check, Condition, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity, exclusive_fields,
 };
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch, nearest};
@@ -52,8 +52,8 @@ fn restates_base(act: &Act, unpatched: &FxHashMap<usize, &Node>, files: &Files) 
 }
 
 fn add(context: &mut RuleContext<'_>, act: &Act, diagnostic: Diagnostic, place: Origin) {
-    let remedy = Remedy::by_author(&act.author, "correct what has no effect");
-    let mut diagnostic = diagnostic.advises(remedy).symptom_of(&act.author);
+    let edit = PatchEdit::by_author(&act.author, "correct what has no effect");
+    let mut diagnostic = diagnostic.advises(edit).symptom_of(&act.author);
     if is_reusable(act) {
         diagnostic.conditions.push(Condition::UselessEverywhere(place));
     }
@@ -79,7 +79,9 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let mut deletes: FxHashMap<Origin, Option<(&Touch, &Write)>> = FxHashMap::default();
         for (touch, write) in writes().filter(|(_, write)| write.kind == WriteKind::Delete && write.origin.is_known()) {
             let missed = deletes.entry(write.origin).or_insert(Some((touch, write)));
-            *missed = missed.filter(|_| write.before.is_none() && !view.layer.partial);
+            if write.before.is_some() || view.layer.partial {
+                *missed = None;
+            }
         }
         let has_effect = view.layer.partial
             || writes().any(|(_, write)| write.changes_value())

@@ -44,7 +44,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 .at(first.origin, "this is lost")
                 .help(help)
                 .proposes(ways)
-                .advises(clash.remedy(second, gentler)),
+                .advises(clash.edit_to(second, gentler)),
         );
     }
 }

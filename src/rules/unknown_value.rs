@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 
 /// The key that is meant by a `path` which nothing reads. One that the chart's own values have is no slip.
 pub(super) fn meant<'a>(reads: &'a Reads, inflation: &Inflation, path: &Path) -> Option<&'a str> {
-    reads.nearest(path).filter(|_| inflation.defaults.follow(&path.0).is_none())
+    if inflation.defaults.follow(&path.0).is_some() { None } else { reads.nearest(path) }
 }
 
 fn slips(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

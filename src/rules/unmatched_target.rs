@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::{LayerView, RuleContext};
 use super::support::near_miss::{self, Affixes, Miss, NearMiss};
-use super::{Applicability, Check, Condition, Diagnostic, Operation, Proposal, Remedy, Rule, Severity};
+use super::{Applicability, Check, Condition, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity};
 use crate::render::{Act, KustomizeId, Search, SearchMiss, Selector, split_image};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -128,7 +128,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let affixes = affixes.entry(act.scope.origin).or_insert_with(|| Affixes::of(&act.scope, context.files()));
         compared += selection.candidates.len();
         let candidates = if compared <= MAX_COMPARED { &selection.candidates[..] } else { &[] };
-        let near = near_miss::find(selector, candidates, affixes).filter(|_| selection.deleted.is_empty());
+        let near = if selection.deleted.is_empty() { near_miss::find(selector, candidates, affixes) } else { None };
         let is_taken = near.as_ref().is_some_and(|near| may_be_another(near) && named.contains(&identity(near.id)));
         let is_akin = |id: &KustomizeId| {
             let name: &str = &selector.name.word;
@@ -168,7 +168,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         // Without a `target`, what is wrong stands in the patch.
         if !selector.is_target {
             let action = near.map_or("remove this document".to_owned(), |near| format!("name {}", near.id));
-            diagnostic = diagnostic.advises(Remedy::new(act, action));
+            diagnostic = diagnostic.advises(PatchEdit::new(act, action));
         }
         context.add(diagnostic);
     }

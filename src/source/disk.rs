@@ -113,7 +113,7 @@ impl Disk {
         read_limited(file, &self.display(path), size)
     }
 
-    /// A folder's entries, sorted by name. They also answer later probes, which spares a call to the system each.
+    /// A folder's entries, sorted by name. They also answer later probes, which saves a call to the system each.
     fn entries(&self, folder: &str) -> Result<Entries, SourceError> {
         self.listed.get_or_init(folder, || {
             let mut entries = Vec::new();

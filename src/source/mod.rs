@@ -16,6 +16,7 @@ mod git_settings;
 mod hosts;
 mod ignore_files;
 mod index;
+mod mentions;
 mod objects;
 mod once;
 pub mod paths;
@@ -33,6 +34,7 @@ pub use file::{File, Files};
 pub use git::{Git, GitError};
 pub use hosts::{AllowedHosts, HostPattern, HostRefused, choose_tls_provider, host_and_port};
 pub use ignore_files::IgnoreFiles;
+pub use mentions::{documents_mentioning, file_mentioning, mentions};
 pub use once::OnceMap;
 
 use assembled::Assembled;

@@ -3,7 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod case;
+#[allow(dead_code)]
+#[path = "../reference/generate/dice.rs"]
+mod dice;
 mod expectation;
+mod random_edits;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
@@ -15,8 +19,9 @@ use case::Case;
 use support::{Outcome, text};
 
 fn main() {
-    let mut trials = Vec::new();
-    for case in Case::all() {
+    let cases = Case::all();
+    let mut trials = random_edits::trials(&cases);
+    for case in cases {
         let needs_helm = case.needs_helm();
         trials.push(Trial::test(case.name.clone(), move || run(&case)).with_ignored_flag(needs_helm));
     }

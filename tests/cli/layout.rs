@@ -47,6 +47,40 @@ fn no_folder_imports_one_below_it() {
     }
 }
 
+/// The stages that a file of `src/analysis` names, or `""` for an item of `analysis/mod.rs` itself.
+fn stages_in(path: &str, text: &str) -> Vec<String> {
+    let depth = path.matches('/').count() + usize::from(!path.ends_with("mod.rs"));
+    let text = text.replace("crate::analysis::", "@").replace(&"super::".repeat(depth), "@");
+    let mut found = Vec::new();
+    for rest in text.split('@').skip(1) {
+        let named = match rest.strip_prefix('{') {
+            Some(group) => group.split("};").next().unwrap().split(',').filter(|it| !it.trim().is_empty()).collect(),
+            None if rest.starts_with(char::is_alphabetic) => vec![rest],
+            None => Vec::new(),
+        };
+        for name in named {
+            found.push(name.trim_start().chars().take_while(char::is_ascii_lowercase).collect());
+        }
+    }
+    found
+}
+
+#[test]
+fn a_stage_imports_only_those_before_it() {
+    const STAGES: [&str; 8] = ["select", "renders", "discover", "pair", "evaluate", "compare", "judge", "account"];
+    assert_eq!(
+        stages_in("a/b.rs", "use super::super::pair::X; use crate::analysis::{Y, judge};"),
+        ["pair", "", "judge"]
+    );
+    assert_eq!(cases("src/analysis").len(), STAGES.len());
+    for (path, text) in files(&project_path("src/analysis")).iter().filter(|(path, _)| !path.ends_with("tests.rs")) {
+        let Some(position) = STAGES.iter().position(|stage| path.starts_with(&format!("{stage}/"))) else { continue };
+        for import in stages_in(path, text.split("#[cfg(test)]\nmod tests {").next().unwrap()) {
+            assert!(STAGES[..=position].contains(&import.as_str()), "src/analysis/{path} imports {import:?}");
+        }
+    }
+}
+
 #[test]
 fn the_pipeline_reads_no_flag_input_or_variable() {
     for (path, text) in files(&project_path("src/analysis")) {

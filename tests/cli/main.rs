@@ -22,6 +22,7 @@ mod gitops;
 mod identity;
 mod later_versions;
 mod layout;
+mod ledger;
 mod limits;
 mod lint_cases;
 mod merge;

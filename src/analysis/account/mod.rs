@@ -5,6 +5,8 @@ mod deployers;
 mod imports;
 mod pairs;
 mod signs;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};

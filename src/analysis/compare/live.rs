@@ -97,7 +97,7 @@ impl LiveCluster<'_> {
 
         // Returns the resource if the dry run can say nothing of it.
         let ask = |planned: &mut Planned| -> Result<Option<String>, AnalysisError> {
-            let Some(options) = planned.options.as_ref().filter(|_| planned.action.is_some()) else { return Ok(None) };
+            let (Some(options), Some(_)) = (&planned.options, planned.action) else { return Ok(None) };
             if is_awaiting_values(&planned.manifest) || new_kinds.contains(planned.id.kind.as_str()) {
                 return Ok(Some(planned.id.to_string()));
             }

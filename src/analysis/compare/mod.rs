@@ -4,6 +4,8 @@ mod identity;
 mod live;
 mod planning;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod upgrades;
 
 use std::path::PathBuf;

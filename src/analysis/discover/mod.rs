@@ -2,6 +2,8 @@
 
 mod false_roots;
 mod former;
+#[cfg(test)]
+mod tests;
 mod unused;
 
 use super::renders::{Renders, Trees};

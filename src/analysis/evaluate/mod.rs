@@ -4,6 +4,8 @@ mod definitions;
 mod excuses;
 mod made_files;
 mod side;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

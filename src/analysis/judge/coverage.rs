@@ -10,7 +10,7 @@ use crate::analysis::renders::{Renders, Summary};
 use crate::analysis::select::Workspace;
 use crate::discover::{Former, Target};
 use crate::render::{Inputs, PathSet, Recipe};
-use crate::rules::{Condition, Diagnostic, Evidence, Remedy, Sharing};
+use crate::rules::{Condition, Diagnostic, Evidence, PatchEdit, Sharing};
 use crate::source::OnceMap;
 use crate::yaml::Origin;
 
@@ -92,8 +92,8 @@ impl<'a> Coverage<'a> {
     }
 
     /// Who else needs the patch that a finding in so many targets advises editing.
-    pub fn sharing(&self, remedy: &Remedy, targets: usize) -> Sharing {
-        let Remedy { patch, entry, component, .. } = remedy;
+    pub fn sharing(&self, edit: &PatchEdit, targets: usize) -> Sharing {
+        let PatchEdit { patch, entry, component, .. } = edit;
         if patch.file == entry.file && component.is_none() {
             return Sharing::None;
         }

@@ -144,7 +144,7 @@ impl<'a> Findings<'a> {
                 continue;
             }
             let mut finding = group.finding(severity);
-            finding.diagnostic.spare_shared_patches(files, |edit| self.coverage.sharing(edit, group.targets.len()));
+            finding.diagnostic.protect_shared_patches(files, |edit| self.coverage.sharing(edit, group.targets.len()));
             self.groups.push(finding);
         }
     }

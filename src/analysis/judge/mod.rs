@@ -8,6 +8,8 @@ mod findings;
 mod occurrence;
 mod releases;
 mod severity;
+#[cfg(test)]
+mod tests;
 mod validation;
 
 use rustc_hash::{FxHashMap, FxHashSet};

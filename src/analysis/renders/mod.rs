@@ -3,6 +3,8 @@
 
 mod key;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -29,7 +31,8 @@ pub trait Progress: Sync {
     fn finish(&self);
 }
 
-struct Silent;
+/// Tells nobody.
+pub struct Silent;
 
 impl Progress for Silent {
     fn expect(&self, _: usize) {}
@@ -235,7 +238,7 @@ impl<'a> Renders<'a> {
         rendered
     }
 
-    /// Renders for discovery, and summarises too where that spares a second render.
+    /// Renders for discovery, and summarises too where that saves a second render.
     fn render_ahead(&self, entry: &Entry, target: &Target) -> Rendered {
         let rendered = self.render(entry, target);
         let is_edited = self.renderer.is_affected(&target.recipe, &self.depth.changes);

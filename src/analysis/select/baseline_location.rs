@@ -129,7 +129,9 @@ impl BaselineLocation {
     }
 
     fn target_name(&self, recorded: &str) -> String {
-        let joined = paths::join(&self.anchor, recorded).filter(|_| !self.anchor.is_empty() && recorded != "-");
-        joined.map_or_else(|| recorded.to_owned(), |path| self.source.display(&path))
+        if self.anchor.is_empty() || recorded == "-" {
+            return recorded.to_owned();
+        }
+        paths::join(&self.anchor, recorded).map_or_else(|| recorded.to_owned(), |path| self.source.display(&path))
     }
 }

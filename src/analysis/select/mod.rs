@@ -7,6 +7,8 @@ mod config;
 mod error;
 mod request;
 mod schemas;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 pub use base::{BaseOptions, MergeBase};

@@ -5,6 +5,7 @@ mod artifact;
 mod build;
 mod controller;
 mod envsubst;
+pub mod installed;
 mod instance;
 mod listed;
 pub(super) mod release;

@@ -54,7 +54,7 @@ impl Display for Page<'_> {
             Outcome::Clean => GREEN.bold(),
         };
         writeln!(out, "{}\n", self.paint(style, &format!("patchlint: {}", overview.verdict(false))))?;
-        let existing = overview.existing.iter().filter(|_| is_whole || overview.fails_for_existing());
+        let existing = if is_whole || overview.fails_for_existing() { &overview.existing[..] } else { &[] };
         let shown: Vec<&Finding> = overview.new.iter().chain(existing).map(AsRef::as_ref).collect();
         let rules = if shown.len() > MAX_IN_FULL && !is_whole { findings::by_rule(&shown) } else { Vec::new() };
         if rules.is_empty() {
@@ -141,7 +141,9 @@ impl Page<'_> {
             writeln!(out, "  names: {}", listed(&group.names(), usize::MAX))?;
         }
         // Any other has a row, or a finding, that says why.
-        if let Some(reason) = change.reason.as_ref().filter(|_| change.pending || change.action == Action::Update) {
+        if let Some(reason) = &change.reason
+            && (change.pending || change.action == Action::Update)
+        {
             writeln!(out, "  {}", self.paint(style, reason))?;
         }
         for line in change.diff.lines() {

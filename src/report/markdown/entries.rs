@@ -102,7 +102,9 @@ fn fix_diff(fix: &Fix) -> String {
             && let Some(header) = all.next_if(|next| next.starts_with("+++ "))
         {
             file = header.strip_prefix("+++ b/");
-        } else if let Some(file) = file.filter(|_| !line.starts_with('\\')) {
+        } else if let Some(file) = file
+            && !line.starts_with('\\')
+        {
             lines.push(if line.starts_with("@@") { format!("@@ {file} @@") } else { line.to_owned() });
         }
     }

@@ -57,16 +57,17 @@ pub fn render(report: &Report, options: &Options) -> String {
         0..=UNFOLDED_ENTRIES => Section::open(diffs.into_iter()),
         _ => Section::folded("Diffs", diffs.into_iter()),
     };
-    let existing = overview.existing.iter().filter(|_| is_summary || overview.fails_for_existing());
-    let existing = existing.map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, overview, links))]);
+    let existing = if is_summary || overview.fails_for_existing() { &overview.existing[..] } else { &[] };
+    let existing =
+        existing.iter().map(|finding| vec![format!("- {}\n", entries::brief_finding(finding, overview, links))]);
     let mut existing = Section::folded("Findings that the base already has", existing);
     let unrendered = overview.unrendered().filter(|target| is_summary || target.edited.is_none());
     let unrendered = unrendered.map(|target| entries::unrendered(target, overview));
     let mut unrendered = Section::folded("Targets that were not checked", unrendered);
     let prose = |note: &String| escape::prose(&overview.names.plain(note));
-    let edits = report.unchecked.iter().filter(|_| is_summary && has_many_unchecked(report));
+    let edits = if is_summary && has_many_unchecked(report) { &report.unchecked[..] } else { &[] };
     let mut edits =
-        Section::folded("Edits that were not checked", edits.map(|edit| entries::unchecked(edit, overview)));
+        Section::folded("Edits that were not checked", edits.iter().map(|edit| entries::unchecked(edit, overview)));
     let at_large = if is_summary { &report.repository_notes[..] } else { &[] };
     let notes = report.notes.iter().chain(at_large).filter(|note| Some(*note) != overview.loosening());
     let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
@@ -126,7 +127,9 @@ fn footer(overview: &Overview<'_>, options: &Options) -> String {
         Some(_) => vec![format!("{affected} of {} affected", count(apps.max(affected), "app"))],
         None => vec![count(apps, "app")],
     };
-    parts.extend((tally.allowed > 0).then(|| format!("{} allowed", count(tally.allowed, "finding"))));
+    if tally.allowed > 0 {
+        parts.push(format!("{} allowed", count(tally.allowed, "finding")));
+    }
     parts.extend(options.links.map(|links| format!("checked at {}", links.commit.get(..7).unwrap_or(&links.commit))));
     parts.extend(report.baseline.as_deref().map(|baseline| format!("compared with {}", escape::prose(baseline))));
     let untouched = overview.unrendered().filter(|target| target.edited == Some(false)).count();

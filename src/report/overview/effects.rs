@@ -123,15 +123,18 @@ impl Overview<'_> {
 /// A generated object's name changes with its content, and says nothing new.
 fn without_hash(change: &Change) -> &str {
     let is_renamed = change.fields.iter().any(|field| field.path == "metadata.name");
-    change.name.rsplit_once('-').filter(|_| is_renamed).map_or(&change.name, |(stem, _)| stem)
+    match change.name.rsplit_once('-') {
+        Some((stem, _)) if is_renamed => stem,
+        _ => &change.name,
+    }
 }
 
 /// The kinds and names of the objects with this action. One that only changes its namespace is told by that.
 fn objects_with<'a>(row: &Row<'a>, action: Action) -> Vec<(&'a str, String)> {
     let others: FxHashSet<_> = row.changes().filter(|it| it.action != action).map(|it| (&it.kind, &it.name)).collect();
-    let name = |it: &Change| match it.namespace.as_ref().filter(|_| others.contains(&(&it.kind, &it.name))) {
-        Some(namespace) => format!("{namespace}/{}", it.name),
-        None => it.name.clone(),
+    let name = |it: &Change| match &it.namespace {
+        Some(namespace) if others.contains(&(&it.kind, &it.name)) => format!("{namespace}/{}", it.name),
+        _ => it.name.clone(),
     };
     row.changes().filter(|it| it.action == action).map(|it| (it.kind.as_str(), name(it))).collect()
 }

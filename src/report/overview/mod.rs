@@ -55,7 +55,7 @@ impl<'a> Overview<'a> {
 
     /// Whether nothing else would explain why the run fails.
     pub fn fails_for_existing(&self) -> bool {
-        self.report.failed && self.tally.errors == 0
+        self.report.failed && !self.report.fails_for_unchecked && self.tally.errors == 0
     }
 
     pub fn loosening(&self) -> Option<&'a String> {
@@ -87,13 +87,18 @@ impl<'a> Overview<'a> {
             let resolved = if had_findings { "resolved, " } else { "" };
             problems.push(format!("{resolved}no {}problems", if tally.existing > 0 { "new " } else { "" }));
         }
-        problems
-            .extend((self.fails_for_existing() && tally.existing > 0).then(|| format!("{} existing", tally.existing)));
+        if self.fails_for_existing() && tally.existing > 0 {
+            problems.push(format!("{} existing", tally.existing));
+        }
         let mut parts = vec![problems.join(", ")];
         parts.extend(self.about_changes());
         let failing = distinct(self.rows.iter().filter(|row| row.fails).flat_map(|row| &row.apps)).len();
-        parts.extend((failing > 0).then(|| format!("{} cannot be built", count(failing, "app"))));
-        parts.extend((tally.unapplied > 0).then(|| format!("{} unapplied", tally.unapplied)));
+        if failing > 0 {
+            parts.push(format!("{} cannot be built", count(failing, "app")));
+        }
+        if tally.unapplied > 0 {
+            parts.push(format!("{} unapplied", tally.unapplied));
+        }
         parts.extend(tally.about_unchecked().or_else(|| {
             Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))
         }));

@@ -60,7 +60,10 @@ impl<'a> Names<'a> {
         let mut plain = String::new();
         for word in words.split_inclusive(' ') {
             let name = word.trim_end_matches([' ', ',', ':', ';', '.']);
-            let app = self.places.get(name).filter(|_| name.contains('#')).map_or(name, |places| places[0].0);
+            let app = match self.places.get(name) {
+                Some(places) if name.contains('#') => places[0].0,
+                _ => name,
+            };
             plain.extend([app, &word[name.len()..]]);
         }
         plain

@@ -84,7 +84,7 @@ fn merged<'a>(units: Vec<Row<'a>>, deployed: &FxHashMap<Place<'a>, usize>) -> Ve
     let by_app = gather(units.into_iter().map(|row| (place(&row).0, row)));
     let is_true = by_app.iter().all(|(app, _)| !clusters.iter().any(|cluster| is_left_out((app, *cluster))));
     let apps = by_app.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb));
-    let alike = gather(apps.map(|row| (Some(row.clusters.clone()).filter(|_| !is_true), row)));
+    let alike = gather(apps.map(|row| (if is_true { None } else { Some(row.clusters.clone()) }, row)));
     alike.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb)).collect()
 }
 

@@ -57,23 +57,25 @@ impl<'a> NearMisses<'a> {
         let is_added = self.view.turnover.new_references.contains(&(from.name.clone(), name.clone()));
         for near in self.of_kind(kind) {
             let (id, is_beside) = (&near.thing.id, near.owner == open.owner);
-            let is_spare = !near.thing.is_used && (id.name == *name || !self.wanted.contains(&(kind, &id.name)));
+            let is_unclaimed = !near.thing.is_used && (id.name == *name || !self.wanted.contains(&(kind, &id.name)));
             let is_new = || self.view.turnover.created.iter().any(|new| new.id.kind == *kind && new.id.name == id.name);
             // A cluster's name is a value of its Secret.
             let meant =
                 if kind == ARGO_CLUSTER { "the name in this Secret".to_owned() } else { format!("`{}`", id.name) };
             let correction = Proposal::respelling(open.reference.origin, name, &id.name);
-            let (label, help, correction) = if is_beside && is_spare && stem(id).is_some_and(|stem| stem.name == *name)
+            let (label, help, correction) = if is_beside
+                && is_unclaimed
+                && stem(id).is_some_and(|stem| stem.name == *name)
             {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
                 ("this gets a hash after its name", help.to_owned(), None)
-            } else if (is_beside && is_spare || FLUX_SOURCES.split(' ').any(|it| it == kind)) && id.name == *name {
+            } else if (is_beside && is_unclaimed || FLUX_SOURCES.split(' ').any(|it| it == kind)) && id.name == *name {
                 let help =
                     format!("It is in the namespace {}, and is looked for in {}.", near.namespace, open.namespace);
                 ("this is in another namespace", help, None)
             } else if !near.may_be_in(open.namespace)
-                || is_private && !is_spare && !(is_added && is_slip(name, &id.name))
+                || is_private && !is_unclaimed && !(is_added && is_slip(name, &id.name))
             {
                 continue;
             } else if is_slip(name, &id.name) && !self.may_be_an_operators(open) {

@@ -11,7 +11,7 @@ pub use images::surviving as surviving_image_parts;
 use crate::patch::{DIRECTIVE, Write};
 use crate::render::{Act, Edit, KustomizeId, Layer, Role, Scope};
 use crate::rules::index_shift::Shift;
-use crate::rules::{Applicability, Diagnostic, Digest, Operation, Proposal, Remedy, Rule, Severity};
+use crate::rules::{Applicability, Diagnostic, Digest, Operation, PatchEdit, Proposal, Rule, Severity};
 use crate::yaml::{Node, Origin, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +19,7 @@ pub enum Kind {
     /// Two values for one field, or two atomic lists.
     Conflict,
     /// The second adds an element whose merge key the first's element has, so the list holds both.
-    Twin,
+    Repeat,
     /// The second deletes what the first wrote.
     EditThenDelete,
     /// The second writes, or tries to, where the first deleted.
@@ -79,11 +79,11 @@ impl Clash<'_> {
     }
 
     /// An edit to one party's patch. A clash within a component is one for all its users.
-    pub fn remedy(&self, party: &Party<'_>, action: &str) -> Remedy {
+    pub fn edit_to(&self, party: &Party<'_>, action: &str) -> PatchEdit {
         if self.is_between_components() {
-            Remedy::new(party.act, action)
+            PatchEdit::new(party.act, action)
         } else {
-            Remedy::by_author(&party.act.author, action)
+            PatchEdit::by_author(&party.act.author, action)
         }
     }
 

@@ -79,7 +79,9 @@ impl<'a> Fates<'a> {
             {
                 fates.removed.extend(key(slot, Some(&DeployerId::of(object))).map(|key| (key, (slot, object))));
             }
-            if let Some(key) = key(slot, slot.deployer()).filter(|_| slot.current.is_some()) {
+            if slot.current.is_some()
+                && let Some(key) = key(slot, slot.deployer())
+            {
                 fates.present.entry(key).or_default().push(slot);
             }
         }

@@ -150,7 +150,8 @@ impl Config {
     /// The level of a rule at `place`; where that is empty, outside all overrides. Also whether it covers less
     /// than it would if that level were written, as `unused-file` does.
     fn level(&self, rule: &Rule, place: &str) -> (Level, bool) {
-        for entry in self.overrides.iter().rev().filter(|_| !place.is_empty()) {
+        let overrides = if place.is_empty() { &[][..] } else { &self.overrides };
+        for entry in overrides.iter().rev() {
             if let Some(level) = entry.rules.get(rule.name)
                 && entry.paths.iter().any(|pattern| self.covers(pattern, place))
             {

@@ -112,10 +112,10 @@ fn honours(later: &Node, earlier: &Write) -> bool {
 }
 
 /// The element that an insert repeats the merge key of, unless the same patch deletes one of the two.
-fn twin_of<'a>(touch: &'a Touch, write: &Write) -> Option<&'a Node> {
+fn repeated_element<'a>(touch: &'a Touch, write: &Write) -> Option<&'a Node> {
     let journal = &touch.edit.journal;
     let earlier = journal.remarks.iter().find_map(|remark| match remark {
-        Remark::Twin { origin, earlier, .. } if *origin == write.origin => Some(earlier),
+        Remark::Repeat { origin, earlier, .. } if *origin == write.origin => Some(earlier),
         _ => None,
     })?;
     let is_undone = journal.writes.iter().any(|other| other.kind == WriteKind::Delete && other.path == write.path);
@@ -154,7 +154,7 @@ impl<'a> Analysis<'a> {
         let mut kept = FxHashMap::default();
         let before = match write.kind {
             WriteKind::Move => None,
-            WriteKind::Insert => twin_of(claim.touch, write),
+            WriteKind::Insert => repeated_element(claim.touch, write),
             _ => write.before.as_ref(),
         };
         if let Some(before) = before {
@@ -166,7 +166,7 @@ impl<'a> Analysis<'a> {
                 let kind = if write.kind == WriteKind::Set { Kind::Conflict } else { Kind::Replace };
                 self.report(kind, slot, self.party(first), self.party(number), number, false);
             }
-            // A placeholder that gets its value is not lost. In a twin it would stay.
+            // A placeholder that gets its value is not lost. In a repeated element it would stay.
             let may_fill = is_claim && write.kind != WriteKind::Insert && !self.owners.is_empty();
             let filled = write.after.as_ref().filter(|_| may_fill).and_then(|after| filled(before, after));
             let before = filled.as_ref().unwrap_or(before);
@@ -250,7 +250,7 @@ impl<'a> Analysis<'a> {
                 _ if !makes_claims(second.act) => Kind::Masked,
                 WriteKind::Delete => Kind::EditThenDelete,
                 WriteKind::Replace => Kind::Replace,
-                WriteKind::Insert => Kind::Twin,
+                WriteKind::Insert => Kind::Repeat,
                 _ => Kind::Conflict,
             };
             // Of those who wrote the same value, the last one with a grievance speaks for all.
@@ -270,7 +270,7 @@ impl<'a> Analysis<'a> {
                         if is_whole || earlier.value.as_ref().is_some_and(Node::is_scalar) { value } else { lost }
                             .clone(),
                     );
-                    if matches!(kind, Kind::Conflict | Kind::Twin) && is_whole && now.is_some() {
+                    if matches!(kind, Kind::Conflict | Kind::Repeat) && is_whole && now.is_some() {
                         (later.path, later.value) = (earlier.path.clone(), now.cloned());
                     }
                 }

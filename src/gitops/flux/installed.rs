@@ -1,14 +1,13 @@
 //! Finds the kustomize-controller that a repository installs for each Flux Kustomization.
 
-use super::sniff::documents_mentioning;
 use crate::gitops::Controller;
-use crate::source::{Source, paths};
+use crate::source::{Source, documents_mentioning, paths};
 
 /// Each with its file.
-pub(super) struct Controllers(Vec<(String, Controller)>);
+pub struct Controllers(Vec<(String, Controller)>);
 
 /// Those of `all` whose paths have the most in common with `file`.
-pub(super) fn nearest_ones<'a, T>(file: &str, all: impl Iterator<Item = &'a (String, T)> + Clone) -> Vec<&'a T> {
+pub fn nearest_ones<'a, T>(file: &str, all: impl Iterator<Item = &'a (String, T)> + Clone) -> Vec<&'a T> {
     let shared = |path: &str| path.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
     let most = all.clone().map(|(path, _)| shared(path)).max();
     all.filter(|(path, _)| Some(shared(path)) == most).map(|(_, found)| found).collect()

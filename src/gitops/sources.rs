@@ -5,18 +5,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use globset::{GlobBuilder, GlobSet};
 
-use super::controllers::{Controllers, nearest_ones};
-use super::search::FileList;
-use super::sniff::{documents_mentioning, file_mentioning};
+use super::flux::installed::{Controllers, nearest_ones};
 use crate::gitops::{Artifact, Controller, ListedCluster, SourceDoubt, Sources, Tree, place_of};
-use crate::render::{KUSTOMIZATION_FILES, Renderer, Repository};
-use crate::source::{Git, OnceMap, Source, paths};
+use crate::render::{FileList, KUSTOMIZATION_FILES, Renderer, Repository};
+use crate::source::{Git, OnceMap, Source, documents_mentioning, file_mentioning, paths};
 use crate::text::markup;
 use crate::yaml::{Node, Origin};
 
 const BOOTSTRAP: &str = "flux-system";
 
-pub(super) struct SourceResolver<'a> {
+pub struct SourceResolver<'a> {
     renderer: &'a Renderer,
     excludes: &'a GlobSet,
     clusters: &'a [ListedCluster],
@@ -202,7 +200,7 @@ impl<'a> SourceResolver<'a> {
         let mut settings = definitions.iter().map(|object| object.at(&["spec", "ignore"]));
         let first = settings.next().flatten();
         let is_certain = settings.all(|other| other == first) && reference.text_at(&["kind"]) == "GitRepository";
-        self.content_with(first.filter(|_| is_certain), is_certain)
+        self.content_with(if is_certain { first } else { None }, is_certain)
     }
 
     fn content_with(&self, ignore: Option<&Node>, is_certain: bool) -> Arc<Artifact> {
@@ -313,7 +311,7 @@ fn copied(source: &Source, from: &str, copy: &Node) -> Option<(String, Vec<(Stri
             let is_excluded = excluded
                 .iter()
                 .any(|glob| [&*path, &inner, paths::file_name(&path)].iter().any(|form| glob.is_match(form)));
-            Some((paths::join("", &format!("{to}/{inner}")).filter(|_| !is_excluded)?, path))
+            if is_excluded { None } else { Some((paths::join("", &format!("{to}/{inner}"))?, path)) }
         });
     let files = files.collect();
     Some((fixed, files))

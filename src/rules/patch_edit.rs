@@ -7,7 +7,7 @@ use crate::yaml::Origin;
 
 /// An edit to a patch that a diagnostic's help advises.
 #[derive(Clone, Debug)]
-pub struct Remedy {
+pub struct PatchEdit {
     pub patch: Origin,
     pub entry: Origin,
     /// The component that lists the patch, unless the fault lies within that component.
@@ -25,7 +25,7 @@ pub enum Sharing {
     Targets,
 }
 
-impl Remedy {
+impl PatchEdit {
     pub fn new(act: &Act, action: impl Into<String>) -> Self {
         Self { component: act.scope.component.clone(), ..Self::by_author(&act.author, action) }
     }
@@ -51,18 +51,18 @@ impl Remedy {
 
 impl Diagnostic {
     /// If the help would edit a shared patch, words it anew and points at that patch's entry.
-    pub fn spare_shared_patches(&mut self, files: &Files, sharing_of: impl Fn(&Remedy) -> Sharing) {
-        let sharings: Vec<Sharing> = self.remedies.iter().map(sharing_of).collect();
+    pub fn protect_shared_patches(&mut self, files: &Files, sharing_of: impl Fn(&PatchEdit) -> Sharing) {
+        let sharings: Vec<Sharing> = self.patch_edits.iter().map(sharing_of).collect();
         if sharings.iter().all(|sharing| *sharing == Sharing::None) {
             return;
         }
         let primary = self.labels.first().map(|label| label.origin.file);
         let mut options = Vec::new();
-        for (remedy, sharing) in self.remedies.iter().zip(sharings) {
-            options.push(remedy.advice(sharing, files));
-            if sharing == Sharing::Entries && self.labels.iter().all(|label| label.origin != remedy.entry) {
-                let label = Label { origin: remedy.entry, text: "this entry applies a shared patch".to_owned() };
-                let leads = primary == Some(remedy.patch.file) && options.len() == 1;
+        for (edit, sharing) in self.patch_edits.iter().zip(sharings) {
+            options.push(edit.advice(sharing, files));
+            if sharing == Sharing::Entries && self.labels.iter().all(|label| label.origin != edit.entry) {
+                let label = Label { origin: edit.entry, text: "this entry applies a shared patch".to_owned() };
+                let leads = primary == Some(edit.patch.file) && options.len() == 1;
                 self.labels.insert(if leads { 0 } else { self.labels.len() }, label);
             }
         }

@@ -1,0 +1,102 @@
+//! The targets of one side, each row knowing its counterpart on the other.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::RowId;
+use crate::discover::{Discovered, Discovery, Placement, Role, Row, Target, Unfollowed};
+use crate::gitops::{Delivery, Deployer};
+use crate::render::GapKind;
+
+pub struct PairedSide {
+    pub targets: Vec<PairedTarget>,
+    pub surroundings: Surroundings,
+}
+
+/// What a search found besides its targets. [`Discovery`] explains each.
+pub struct Surroundings {
+    pub unfollowed: Unfollowed,
+    pub passed_over: Vec<(String, GapKind)>,
+    pub doubtful: Vec<String>,
+    pub value_files: FxHashSet<String>,
+}
+
+pub struct PairedTarget {
+    pub target: Target,
+    pub rows: Vec<PairedRow>,
+    pub is_edited: bool,
+    pub is_named: bool,
+    pub has_deployers: bool,
+    pub is_outside: bool,
+}
+
+#[derive(Clone)]
+pub struct PairedRow {
+    pub placement: Arc<Placement>,
+    pub deployer: Option<Arc<Deployer>>,
+    pub is_root: bool,
+    pub role: Role,
+    /// These two repeat its pair.
+    pub is_changed: bool,
+    pub counterpart: Option<RowId>,
+}
+
+impl PairedRow {
+    pub fn deployer(&self) -> Option<&Deployer> {
+        self.deployer.as_deref()
+    }
+
+    /// Deployers that share a target may still differ in how they apply and prune.
+    pub fn delivery(&self, target: &Target) -> Delivery {
+        self.deployer().map_or_else(|| target.delivery(), |deployer| deployer.delivery.clone())
+    }
+}
+
+impl PairedSide {
+    pub(super) fn of(found: Discovery) -> Self {
+        let Discovery { targets, unfollowed, passed_over, doubtful, value_files, registrations: _ } = found;
+        let row = |Row { placement, deployer, is_root, role }| PairedRow {
+            placement,
+            deployer,
+            is_root,
+            role,
+            is_changed: false,
+            counterpart: None,
+        };
+        let target = |Discovered { target, rows, is_edited, is_named, has_deployers, is_outside }| {
+            let rows = rows.into_iter().map(row).collect();
+            PairedTarget { target, rows, is_edited, is_named, has_deployers, is_outside }
+        };
+        let surroundings = Surroundings { unfollowed, passed_over, doubtful, value_files };
+        Self { targets: targets.into_iter().map(target).collect(), surroundings }
+    }
+
+    pub(super) fn join(&mut self, id: Option<RowId>, counterpart: Option<RowId>, is_changed: bool) {
+        if let Some(RowId { target, row }) = id {
+            let row = &mut self.targets[target].rows[row];
+            (row.counterpart, row.is_changed) = (counterpart, is_changed);
+        }
+    }
+
+    pub(super) fn give_role(&mut self, id: Option<RowId>, role: Role) {
+        if let Some(RowId { target, row }) = id {
+            self.targets[target].rows[row].role = role;
+        }
+    }
+}
+
+impl PairedTarget {
+    /// Those that the run checks.
+    pub fn checked_rows(&self) -> impl Iterator<Item = &PairedRow> + Clone {
+        self.rows.iter().filter(|row| row.role.is_checked())
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.checked_rows().next().is_some()
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.checked_rows().any(|row| row.is_changed)
+    }
+}

@@ -1,0 +1,135 @@
+//! What becomes of each changed file, where a case of `testdata/change` cannot show it.
+
+use crate::fixtures::{BASE, CONFLICT, NONE, add_overlay, config_map, conflict};
+use crate::gitops::{CLAIM, JOB, apps, argo, fleet};
+use crate::support::{Outcome, Repo, text};
+
+const AGAINST_HEAD: &str = "--base-ref HEAD";
+const HELMFILE: &str = "releases: [{name: db, chart: acme/db, version: 1.0.0, values: [db.yaml]}]\n";
+
+fn outcomes(outcome: &Outcome) -> Vec<String> {
+    outcome.each("files", |it| format!("{} {}", text(&it["outcome"]), text(&it["path"])))
+}
+
+fn verdict(repo: &Repo, flags: &str) -> String {
+    repo.run(&format!("check --format markdown {flags}")).stdout.lines().next().unwrap_or_default().to_owned()
+}
+
+fn helmfile_bump() -> Repo {
+    let repo = Repo::new("");
+    repo.write("helmfile.yaml", HELMFILE).write("db.yaml", "size: 1\n").commit().edit("db.yaml", "1", "2");
+    repo
+}
+
+#[test]
+fn a_repository_of_helmfiles_alone_gets_a_report() {
+    let outcome = helmfile_bump().check(AGAINST_HEAD);
+    assert_eq!((outcome.status, outcomes(&outcome)), (0, vec!["unchecked db.yaml".to_owned()]));
+    assert!(text(&outcome.json()["unchecked"][0]["remedy"]).contains("--baseline old.yaml"));
+}
+
+#[test]
+fn what_is_not_checked_fails_the_run_on_request() {
+    let repo = conflict();
+    repo.commit().write("README.md", "The shop.");
+    assert_eq!(repo.check("--base-ref HEAD --fail-on-unchecked").status, 0);
+    repo.write("helmfile.yaml", HELMFILE);
+    assert_eq!((repo.check(AGAINST_HEAD).status, repo.check("--base-ref HEAD --fail-on-unchecked").status), (0, 1));
+    // The old clash is not why it fails.
+    let line = verdict(&repo, "--base-ref HEAD --fail-on-unchecked");
+    assert!(line.contains('❌') && line.contains("not checked") && !line.contains("existing"), "{line}");
+}
+
+#[test]
+fn a_missing_helm_ends_with_status_2_after_the_report_only_if_a_chart_is_edited() {
+    let repo = apps();
+    repo.write("argocd/web.yaml", argo("web", "web", "name: in-cluster, namespace: shop"))
+        .write("web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}")
+        .write("web/templates/map.yaml", config_map("web"))
+        .commit()
+        .git(&["remote", "add", "origin", "https://git.example/infra.git"]);
+    let flags = "--base-ref HEAD --enable-helm --helm-command ./absent";
+    assert_eq!(repo.edit("apps/store/map.yaml", "value", "other").check(flags).status, 0);
+    let outcome = repo.edit("web/templates/map.yaml", "value", "other").check(flags);
+    assert_eq!((outcome.status, outcome.unchecked()), (2, vec!["web/templates/map.yaml".to_owned()]));
+    assert_eq!(outcome.each("changes", |it| text(&it["name"]).to_owned()), ["store"]);
+}
+
+#[test]
+fn a_submodule_that_moves_and_is_not_checked_out_is_not_checked() {
+    let repo = apps();
+    repo.write(".gitmodules", "[submodule \"vendor\"]\n\tpath = vendor\n\turl = ../vendor.git\n").commit();
+    std::fs::create_dir(repo.root().join("vendor")).unwrap();
+    for digit in ["1", "2"] {
+        repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},vendor", digit.repeat(40))]);
+        repo.git(&["commit", "--quiet", "--message=move"]);
+    }
+    let outcome = repo.check("--base-ref HEAD~1");
+    assert_eq!((outcomes(&outcome), &outcome.json()["inputsChanged"]), (vec!["unchecked vendor".into()], &true.into()));
+}
+
+#[test]
+fn an_edited_resource_set_is_not_checked() {
+    let repo = fleet();
+    let set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: apps, namespace: flux-system}\n\
+        spec: {inputs: [{folder: apps/jobs}]}\n";
+    repo.write("apps/store/set.yaml", set).commit().edit("apps/store/set.yaml", "apps/jobs", "apps/jbos");
+    assert_eq!(outcomes(&repo.check(AGAINST_HEAD)), ["unchecked apps/store/set.yaml"]);
+}
+
+#[test]
+fn a_path_that_the_pull_request_deletes_is_compared() {
+    let repo = Repo::new("");
+    repo.write("old/claim.yaml", CLAIM).write("web/map.yaml", config_map("web")).commit().remove("old");
+    let outcome = repo.check("web old --base-ref HEAD");
+    assert_eq!(outcome.each("changes", |it| format!("{} {}", text(&it["action"]), text(&it["name"]))), ["delete data"]);
+    assert_eq!(repo.check("web old").status, 2);
+}
+
+#[test]
+fn many_renamed_overlays_hide_no_refused_change() {
+    let repo = Repo::new("");
+    repo.write("base/kustomization.yaml", "resources: [job.yaml]\n").write("base/job.yaml", JOB);
+    for number in 0..120 {
+        let overlay = format!("resources: [../../base]\ncommonAnnotations: {{site: s{number}}}\n");
+        repo.write(&format!("sites/site-{number}/kustomization.yaml"), overlay);
+    }
+    repo.commit().edit("base/job.yaml", "migrate:1", "migrate:2");
+    for number in 0..120 {
+        repo.rename(&format!("sites/site-{number}"), &format!("shops/shop-{number}"));
+    }
+    let actions = repo.check(AGAINST_HEAD).each("changes", |it| text(&it["action"]).to_owned());
+    assert_eq!(actions, vec!["recreate"; 120]);
+}
+
+#[test]
+fn a_patch_as_a_path_is_checked_where_it_is_used() {
+    let repo = Repo::new(BASE);
+    add_overlay(&repo, "prod", &[5, 2]);
+    add_overlay(&repo, "test", &[3]);
+    let outcome = repo.check("test/0.yaml");
+    assert_eq!(outcome.targets(), ["test rendered"]);
+    assert_eq!(outcome.findings(), NONE);
+    assert_eq!(repo.check("prod/0.yaml").findings(), CONFLICT);
+}
+
+#[test]
+fn verbose_tells_each_stage_target_and_file_and_leaves_the_report_alone() {
+    let repo = apps();
+    repo.commit().edit("apps/store/map.yaml", "value", "other").write("README.md", "The shop.");
+    let (quiet, verbose) =
+        (repo.write("helmfile.yaml", HELMFILE).check(AGAINST_HEAD), repo.check("--base-ref HEAD -v"));
+    assert_eq!((&verbose.stdout, quiet.stderr.as_str()), (&quiet.stdout, ""));
+    let has_line = |words: [&str; 2]| verbose.stderr.lines().any(|line| words.iter().all(|word| line.contains(word)));
+    for stage in ["select", "discover", "pair", "evaluate", "compare", "judge", "account"] {
+        assert!(has_line([stage, "took"]), "{stage}: {}", verbose.stderr);
+    }
+    for words in [
+        ["apps/jobs", "the same on both sides"],
+        ["apps/store/map.yaml", " checked:"],
+        ["README.md", "unrelated:"],
+        ["helmfile.yaml", "unchecked:"],
+    ] {
+        assert!(has_line(words), "{words:?}: {}", verbose.stderr);
+    }
+}
