@@ -59,7 +59,12 @@ impl FileReads {
 
     /// As [`Self::includes`], leaving out what only a path that is worked out, or a library, could reach.
     pub fn names(&self, path: &str) -> bool {
-        has_meaning(path) || self.starts.iter().any(|start| !start.is_empty() && path.contains(start.as_str()))
+        has_meaning(path) || self.asks_for(path)
+    }
+
+    /// Whether a template asks `.Files` for it by name, or by a pattern with a fixed start.
+    pub fn asks_for(&self, path: &str) -> bool {
+        self.starts.iter().any(|start| !start.is_empty() && path.contains(start.as_str()))
     }
 
     /// Adds each file that is read, until those ask for no more.

@@ -152,7 +152,9 @@ impl Customized {
                     self.add_entry(entry, inputs);
                 }
             }
-            Ok(Method::Manifests(plain)) => inputs.files.extend(plain.files.iter().cloned()),
+            Ok(Method::Manifests(plain)) => {
+                plain.files.iter().for_each(|path| inputs.add_file(self.folder.source(), path));
+            }
             Ok(Method::Helm(release)) => inputs.watched.extend(release.chart_folders()),
             Ok(Method::Skip(_) | Method::Made(_)) | Err(_) => {}
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::graph::Links;
 use super::kustomization::FILE_NAMES;
 use super::{Recipe, Renderer};
-use crate::source::{OnceMap, paths};
+use crate::source::{OnceMap, Source, paths};
 
 /// Everything that a target reads, by its paths in the repository.
 #[derive(Default)]
@@ -19,6 +19,14 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// With the links that it is reached through, and the file that those lead to.
+    pub(super) fn add_file(&mut self, source: &Source, path: &str) {
+        if let Ok(found) = source.resolve(path) {
+            self.files.extend(found.links.into_iter().chain([found.path]));
+        }
+        self.files.insert(path.to_owned());
+    }
+
     /// Whether the kustomization or the manifests of a plain recipe are among them.
     pub fn cover(&self, recipe: &Recipe) -> bool {
         match recipe {
@@ -132,12 +140,7 @@ impl PathSet {
 
 impl Renderer {
     pub fn add_inputs(&self, recipe: &Recipe, inputs: &mut Inputs) {
-        let mut add_files = |files: &[String]| {
-            for path in files {
-                let found = self.source().resolve(path).map(|found| found.links.into_iter().chain([found.path]));
-                inputs.files.extend(found.into_iter().flatten().chain([path.clone()]));
-            }
-        };
+        let mut add_files = |files: &[String]| files.iter().for_each(|path| inputs.add_file(self.source(), path));
         match recipe {
             Recipe::Kustomization(folder) => self.repository.graph.add_inputs(folder, inputs),
             Recipe::Manifests { files, .. } => add_files(files),

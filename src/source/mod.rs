@@ -96,6 +96,7 @@ pub struct Source {
     listings: OnceMap<String, Result<Vec<String>, SourceError>>,
     contents: OnceMap<String, Result<Arc<File>, SourceError>>,
     data: OnceMap<String, bool>,
+    link_targets: OnceMap<String, Arc<[String]>>,
     /// Folders that are reached through no link, so that a path below one is not walked from the root again.
     plain_folders: OnceMap<String, ()>,
 }
@@ -129,8 +130,8 @@ impl Source {
     }
 
     fn new(tree: Tree, files: Arc<Files>) -> Self {
-        let (probes, listings, contents, data, plain_folders) = Default::default();
-        Self { tree, files, probes, listings, contents, data, plain_folders }
+        let (probes, listings, contents, data, link_targets, plain_folders) = Default::default();
+        Self { tree, files, probes, listings, contents, data, link_targets, plain_folders }
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -357,6 +358,26 @@ impl Source {
             _ => false,
         };
         if is_data { Ok(None) } else { self.read_resolved(&found).map(Some) }
+    }
+
+    /// The files and folders outside `folder` that the links below it lead to or through, and so on from those.
+    pub fn link_targets(&self, folder: &str) -> Arc<[String]> {
+        self.link_targets.get_or_init(folder, || {
+            let (mut places, mut next) = (vec![folder.to_owned()], 0);
+            while let Some(place) = places.get(next).cloned() {
+                next += 1;
+                let files =
+                    if self.is_folder(&place) { self.list(&place, true).unwrap_or_default() } else { Vec::new() };
+                for found in files.iter().filter_map(|path| self.resolve(path).ok()) {
+                    for path in found.links.into_iter().chain([found.path]) {
+                        if !places.iter().any(|known| paths::is_within(&path, known)) {
+                            places.push(path);
+                        }
+                    }
+                }
+            }
+            places.split_off(1).into()
+        })
     }
 
     /// Every file below `folder`, sorted. With `honour_ignores`, untracked files that `.gitignore` matches are left out.

@@ -78,9 +78,7 @@ fn add_objects(folder: &Path, objects: &mut BTreeSet<String>) {
             continue;
         }
         let text = std::fs::read_to_string(&path).unwrap();
-        if text.lines().any(|line| line.starts_with("apiVersion:")) {
-            objects.insert(text);
-        }
+        objects.extend(text.split_once("\nobject:\n").map(|(_, object)| object.to_owned()));
     }
 }
 

@@ -126,10 +126,114 @@ fn verbose_tells_each_stage_target_and_file_and_leaves_the_report_alone() {
     }
     for words in [
         ["apps/jobs", "the same on both sides"],
-        ["apps/store/map.yaml", " checked:"],
+        ["apps/store/map.yaml", "checked: every"],
         ["README.md", "unrelated:"],
         ["helmfile.yaml", "unchecked:"],
     ] {
         assert!(has_line(words), "{words:?}: {}", verbose.stderr);
     }
+}
+
+const CHART: &str = "{apiVersion: v2, name: web, version: 1.0.0}";
+
+#[test]
+fn a_helmfile_is_known_by_its_text_and_speaks_for_what_it_names() {
+    let repo = Repo::new("");
+    let helmfile = "releases:\n  - name: web\n    chart: ../web\n    values: [../config/jobs.yaml]\n";
+    repo.write("clusters/prod.yaml", helmfile).write("config/jobs.yaml", "a: 1").write("web/Chart.yaml", CHART);
+    repo.write(".taskfiles/helmfile.yaml", "tasks: {a: 1}").write("web/values.yaml", "a: 1").commit();
+    for file in ["clusters/prod.yaml", "config/jobs.yaml", "web/values.yaml", ".taskfiles/helmfile.yaml"] {
+        repo.write(file, repo.read(file) + "\n# Edited.\n");
+    }
+    let reasons = repo
+        .check(AGAINST_HEAD)
+        .each("unchecked", |it| format!("{} {}", text(&it["path"]), text(&it["reason"]).contains("helmfile")));
+    assert_eq!(reasons, ["clusters/prod.yaml true", "config/jobs.yaml true", "web/values.yaml true"]);
+}
+
+#[test]
+fn a_file_beside_a_chart_counts_if_it_overrides_its_defaults() {
+    let repo = Repo::new("");
+    repo.write("web/Chart.yaml", CHART).write("web/values.yaml", "{shop: {size: 1}, db: {}}").commit();
+    repo.write("web/prod.yaml", "shop: {size: 2}").write("web/artifacthub-repo.yml", "owners: []");
+    assert_eq!(outcomes(&repo.check(AGAINST_HEAD)), ["unrelated web/artifacthub-repo.yml", "unchecked web/prod.yaml"]);
+}
+
+#[test]
+fn what_an_application_names_counts_outside_the_paths() {
+    let repo = Repo::new("");
+    let application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}, spec: {sources: [\
+        {repoURL: 'https://git.example/charts.git', path: web, helm: {valueFiles: [$own/env/prod.yaml]}}]}}";
+    repo.write("apps/web.yaml", application).write("env/prod.yaml", "a: 1").commit().write("env/prod.yaml", "a: 2");
+    assert_eq!(repo.check("apps --base-ref HEAD").unchecked(), ["env/prod.yaml"]);
+}
+
+#[test]
+fn any_input_of_an_unlisted_component_is_not_checked() {
+    let repo = apps();
+    let component = "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, configMapGenerator: [{name: a, envs: [a.env]}]}";
+    repo.write("part/kustomization.yaml", component).write("part/a.env", "A=1").commit().write("part/a.env", "A=2");
+    assert_eq!(repo.check(AGAINST_HEAD).unchecked(), ["part/a.env"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn what_a_link_in_a_chart_or_a_directory_leads_to_is_an_input() {
+    let repo = Repo::new("");
+    repo.write("web/Chart.yaml", CHART)
+        .write("web/templates/map.yaml", config_map("web"))
+        .write("common/name.tpl", "a");
+    repo.write("plain/map.yaml", config_map("plain")).write("common/more.txt", config_map("more"));
+    for app in ["web", "plain"] {
+        repo.write(&format!("argocd/{app}.yaml"), argo(app, app, "name: in-cluster, namespace: shop"));
+    }
+    std::os::unix::fs::symlink("../../common/name.tpl", repo.root().join("web/templates/_name.tpl")).unwrap();
+    std::os::unix::fs::symlink("../common/more.txt", repo.root().join("plain/more.yaml")).unwrap();
+    repo.commit().git(&["remote", "add", "origin", "https://git.example/infra.git"]);
+    let outcome = repo.write("common/name.tpl", "b").edit("common/more.txt", "value", "other").check(AGAINST_HEAD);
+    assert_eq!(outcomes(&outcome), ["checked common/more.txt", "unchecked common/name.tpl"]);
+    assert_eq!(outcome.each("changes", |it| text(&it["name"]).to_owned()), ["more"]);
+}
+
+#[test]
+fn a_return_to_the_recording_is_a_change_unless_the_base_was_refused() {
+    for (file, recorded, in_base, expected) in [
+        ("apps/store/claim.yaml", "1Gi", "10Gi", &["recreate"][..]),
+        ("apps/jobs/job.yaml", "migrate:1", "migrate:2", &[]),
+    ] {
+        let repo = apps();
+        repo.run("record");
+        repo.edit(file, recorded, in_base).commit().edit(file, in_base, recorded);
+        assert_eq!(repo.check(AGAINST_HEAD).each("changes", |it| text(&it["action"]).to_owned()), expected, "{file}");
+    }
+}
+
+#[test]
+fn a_deleted_folder_is_compared_with_a_recording_and_as_a_configured_target() {
+    let deleted = |repo: &Repo, flags: &str| repo.check(flags).each("changes", |it| text(&it["name"]).to_owned());
+    let repo = apps();
+    repo.run("record apps/jobs apps/store");
+    assert_eq!(deleted(repo.commit().remove("apps/jobs"), "apps/jobs apps/store --base-ref HEAD"), ["migrate"]);
+
+    let repo = apps();
+    repo.write(".patchlint.yaml", "targets: [apps/jobs, apps/store]").commit().remove("apps/jobs");
+    assert_eq!(deleted(repo.write(".patchlint.yaml", "targets: [apps/store]"), AGAINST_HEAD), ["migrate"]);
+}
+
+#[test]
+fn a_deleted_folders_fault_does_not_excuse_the_same_in_another() {
+    let repo = Repo::new("");
+    for app in ["prod", "staging"] {
+        repo.write(&format!("argocd/{app}.yaml"), argo(app, app, &format!("name: in-cluster, namespace: {app}")));
+        repo.write(&format!("{app}/map.yaml"), config_map(app));
+    }
+    let broken = "resources: [map.yaml, absent.yaml]";
+    repo.write("staging/kustomization.yaml", broken).commit().git(&[
+        "remote",
+        "add",
+        "origin",
+        "https://git.example/infra.git",
+    ]);
+    repo.remove("staging").remove("argocd/staging.yaml").write("prod/kustomization.yaml", broken);
+    assert_eq!(repo.check(AGAINST_HEAD).new_rules(), ["render-error"]);
 }

@@ -3,13 +3,16 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashSet;
 
+use crate::helm::FileReads;
 use crate::render::GapKind;
-use crate::source::{Source, paths};
+use crate::source::{File, Source, mentions, paths};
 
 const JSONNET: GapKind = GapKind::Language("Jsonnet");
 
 pub(super) struct Imports {
     of_helmfile: GlobSet,
+    /// The folders of the charts of this repository that helmfiles deploy.
+    charts_of_helmfile: FxHashSet<String>,
     of_jsonnet: FxHashSet<String>,
 }
 
@@ -17,7 +20,7 @@ pub(super) struct Imports {
 pub(super) fn by_name(path: &str) -> Option<GapKind> {
     let name = paths::file_name(path);
     match name.rsplit('.').next().unwrap_or_default() {
-        _ if is_helmfile(path) || name == "helmfile.lock" => Some(GapKind::Helmfile),
+        _ if name == "helmfile.lock" => Some(GapKind::Helmfile),
         _ if matches!(name, "jsonnetfile.json" | "jsonnetfile.lock.json") => Some(JSONNET),
         _ if matches!(name, "chartfile.yaml" | "tkrc.yaml") => Some(GapKind::Language("Tanka")),
         _ if name == "fleet.yaml" => Some(GapKind::UnsupportedDeployer("Fleet".to_owned())),
@@ -28,11 +31,21 @@ pub(super) fn by_name(path: &str) -> Option<GapKind> {
     }
 }
 
-fn is_helmfile(path: &str) -> bool {
-    let plain = path.trim_end_matches(".gotmpl");
-    let is_called_so = paths::file_name(plain).split(['.', '-', '_']).any(|word| word == "helmfile")
-        || paths::file_name(paths::parent(path)) == "helmfile.d";
-    is_called_so && (plain.ends_with(".yaml") || plain.ends_with(".yml") || plain != path)
+/// By its text, since `helmfile -f` takes any name, and a template need not parse.
+pub(super) fn is_helmfile(file: &File) -> bool {
+    let has_key = |key: &str| mentions(file, key) && file.text().lines().any(|line| line.starts_with(key));
+    let is_called_so = file.path.split(['/', '.', '-', '_']).any(|word| word == "helmfile");
+    has_key("helmDefaults:")
+        || has_key("helmfiles:")
+        || has_key("releases:") && (is_called_so || charts_in(file).next().is_some())
+        || is_called_so
+            && (file.path.ends_with(".gotmpl") || ["bases:", "environments:", "repositories:"].into_iter().any(has_key))
+}
+
+/// What follows each `chart:`.
+fn charts_in(file: &File) -> impl Iterator<Item = &str> {
+    let charts = file.text().lines().filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix("chart:"));
+    charts.map(|chart| chart.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']))
 }
 
 impl Imports {
@@ -46,11 +59,28 @@ impl Imports {
                 of_jsonnet.extend(paths::join(paths::parent(path), written));
             }
         }
-        Self { of_helmfile: read_by_helmfiles(source, &files), of_jsonnet }
+        let (mut helmfiles, mut charts_of_helmfile) = (Vec::new(), FxHashSet::default());
+        for path in files.iter().filter(|path| paths::has_manifest_extension(path) || path.ends_with(".gotmpl")) {
+            let Some(file) = source.read_unless_data(path).ok().flatten().filter(|file| is_helmfile(file)) else {
+                continue;
+            };
+            helmfiles.push(path);
+            let folders = charts_in(&file).filter_map(|chart| paths::join(paths::parent(path), chart));
+            charts_of_helmfile.extend(folders.filter(|folder| source.is_file(&paths::child(folder, "Chart.yaml"))));
+        }
+        Self { of_helmfile: read_by_helmfiles(source, &files, helmfiles), charts_of_helmfile, of_jsonnet }
+    }
+
+    fn is_in_chart_of_helmfile(&self, path: &str) -> bool {
+        let chart = paths::ancestors(path).find(|above| self.charts_of_helmfile.contains(*above));
+        // The other values files of the chart count only if a helmfile names them.
+        chart.map(|chart| paths::relative(path, chart)).is_some_and(|inner| {
+            inner == "values.yaml" || !inner.starts_with("values") && FileReads::default().includes(&inner)
+        })
     }
 
     pub fn sign(&self, path: &str) -> Option<GapKind> {
-        if self.of_helmfile.is_match(path) {
+        if self.of_helmfile.is_match(path) || self.is_in_chart_of_helmfile(path) {
             Some(GapKind::Helmfile)
         } else if self.of_jsonnet.contains(path) {
             Some(JSONNET)
@@ -61,8 +91,7 @@ impl Imports {
 }
 
 /// A helmfile names values, secrets and further helmfiles, which name more in turn.
-fn read_by_helmfiles(source: &Source, files: &[String]) -> GlobSet {
-    let mut pending = Vec::from_iter(files.iter().filter(|path| is_helmfile(path)));
+fn read_by_helmfiles<'a>(source: &Source, files: &'a [String], mut pending: Vec<&'a String>) -> GlobSet {
     let homes = FxHashSet::from_iter(pending.iter().map(|path| paths::parent(path)));
     let (mut seen, mut patterns) = (FxHashSet::from_iter(pending.iter().copied()), FxHashSet::default());
     let mut all = GlobSet::empty();

@@ -7,6 +7,7 @@ mod pairs;
 mod signs;
 #[cfg(test)]
 mod tests;
+mod values;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,17 +70,20 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
     deployers::add_gaps(run, &mut readings);
 
     let (covers, signs) = (workspace.covers()?, Signs::new(&run.head, Some(base)));
-    let mut files = Vec::new();
+    let (excludes, mut files) = (workspace.excludes_path(), Vec::new());
     for path in run.changes.iter() {
         if covers(path) {
             readings.add(signs.of_checkout(path), None, [path]);
+        }
+        if readings.why_checked(path).is_some() && !excludes(path) {
+            readings.add(signs.of_other_readers(path, readings.named.contains(path)), None, [path]);
         }
         let outcome = if readings.entries.contains_key(path) {
             FileOutcome::Unchecked
         } else if let Some(why) = readings.why_checked(path).or_else(|| why_judged(path, workspace, run)) {
             tracing::debug!(file = path, "checked: {why}");
             FileOutcome::Checked
-        } else if let Some(sign) = signs.of_unread(path, &covers) {
+        } else if let Some(sign) = signs.of_unread(path, covers(path), excludes(path)) {
             readings.add(Some(sign), None, [path]);
             FileOutcome::Unchecked
         } else {
@@ -123,7 +127,7 @@ fn without_base(workspace: &Workspace, run: &Run, planned: &SidePlan) -> Result<
     let mut entries = Entries::new();
     for folder in workspace.searched(source)? {
         for path in source.list(&folder, true)? {
-            let Some(kind) = signs.of_unread(&path, &covers) else { continue };
+            let Some(kind) = signs.of_unread(&path, covers(&path), !covers(&path)) else { continue };
             // A chart is named once, and not with each of its files.
             let path = signs.chart_of(&path).map_or(path.clone(), |chart| source.display(chart));
             entries.entry(path).or_default().push(Entry { kind, target: None });

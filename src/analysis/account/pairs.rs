@@ -11,7 +11,7 @@ use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::pair::{Pair, PairedRow, RowId};
 use crate::discover::Role;
 use crate::gitops::Tool;
-use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES};
+use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES, Release};
 use crate::source::paths;
 
 /// A row with its target and its side.
@@ -36,6 +36,8 @@ pub(super) struct Readings<'a> {
     pub entries: Entries<'a>,
     /// The changed files that some changed pair reads.
     read: FxHashSet<&'a str>,
+    /// Those of them that a pair names, and does not only have in a chart's folder.
+    pub named: FxHashSet<&'a str>,
     /// The changed files of the targets that the pull request breaks. The error speaks for them.
     breaking: FxHashSet<String>,
     /// The files in which those builds fail.
@@ -92,7 +94,8 @@ impl<'a> Readings<'a> {
             }
         }
         let (entries, breaking, faulty, explained) = Default::default();
-        let mut readings = Self { run, read: read_by(&changes, run), changes, entries, breaking, faulty, explained };
+        let (read, named) = read_by(&changes, run);
+        let mut readings = Self { run, read, named, changes, entries, breaking, faulty, explained };
         for position in 0..readings.changes.len() {
             if readings.add_render_gaps(readings.changes[position]) {
                 readings.explained.insert(position);
@@ -104,7 +107,9 @@ impl<'a> Readings<'a> {
     pub fn why_checked(&self, path: &str) -> Option<&'static str> {
         // A kustomization that cannot be read does not get to claim the files beside it.
         let may_be_listed = |faulty: &String| {
-            KUSTOMIZATION_FILES.contains(&paths::file_name(faulty)) && paths::parent(faulty) == paths::parent(path)
+            paths::has_manifest_extension(path)
+                && KUSTOMIZATION_FILES.contains(&paths::file_name(faulty))
+                && paths::parent(faulty) == paths::parent(path)
         };
         if self.breaking.contains(path) || self.faulty.iter().any(may_be_listed) {
             Some("it breaks a build, which is reported")
@@ -287,13 +292,14 @@ impl<'a> Readings<'a> {
     }
 }
 
-/// The changed files that these pairs read. Their inputs are gathered in one go, since a base may have 5,000 overlays.
-fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> FxHashSet<&'a str> {
-    let mut read = FxHashSet::default();
+/// The changed files that these pairs read, and those that they name. Their inputs are gathered in one go, since a base may have 5,000 overlays.
+fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> (FxHashSet<&'a str>, FxHashSet<&'a str>) {
+    let (mut read, mut named) = (FxHashSet::default(), FxHashSet::default());
     for is_head in [false, true] {
         let (mut whole, mut scanned) = (Inputs::default(), Inputs::default());
         for placed in changes.iter().filter_map(|change| if is_head { change.after } else { change.before }) {
             placed.add_inputs(if placed.reads_whole_folders() { &mut whole } else { &mut scanned });
+            whole.files.extend(placed.evaluated.target.recipe.release().map(Release::values_files).unwrap_or_default());
             let Some(deployer) = placed.row.deployer() else { continue };
             scanned.files.extend(deployer.files());
             if deployer.kind.tool() == Tool::Flux {
@@ -304,7 +310,9 @@ fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> FxHashSet<&'a str> {
         // Among what is watched are single files, such as one that is missing.
         scanned.files.extend(std::mem::take(&mut scanned.watched));
         read.extend(run.changes.among(&whole));
-        read.extend(run.changes.among(&scanned));
+        whole.files.extend(std::mem::take(&mut whole.watched));
+        named.extend(run.changes.among(&whole).into_iter().chain(run.changes.among(&scanned)));
     }
-    read
+    read.extend(&named);
+    (read, named)
 }

@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::imports::{self, Imports};
+use super::values;
 use crate::analysis::evaluate::Side;
 use crate::discover::{Sniffed, TOOLS, sniff};
 use crate::gitops::DeployerId;
 use crate::helm::{FileReads, chart_folders};
-use crate::render::{GapKind, KUSTOMIZATION_FILES, has_kustomization};
+use crate::render::{GapKind, Inputs, KUSTOMIZATION_FILES, Recipe, has_kustomization};
 use crate::source::{File, IgnoreFiles, OnceMap, Source, paths};
 use crate::yaml::Node;
 
@@ -32,37 +33,12 @@ const TOOL_FOLDERS: [&str; 8] =
 /// What a file ends with, after `.yaml`, if a tool fills it in.
 const TEMPLATE_ENDINGS: [&str; 9] = ["envsubst", "erb", "gotmpl", "in", "j2", "template", "tftpl", "tmpl", "tpl"];
 
-/// Keys that charts have by convention, and little else has.
-const VALUES_KEYS: [&str; 13] = [
-    "extraEnvVars",
-    "extraVolumeMounts",
-    "extraVolumes",
-    "fullnameOverride",
-    "imagePullSecrets",
-    "nameOverride",
-    "nodeSelector",
-    "podAnnotations",
-    "podLabels",
-    "podSecurityContext",
-    "replicaCount",
-    "serviceMonitor",
-    "tolerations",
-];
-
-/// The same for a key together with one of its own keys.
-const VALUES_PAIRS: [(&str, &[&str]); 6] = [
-    ("autoscaling", &["enabled", "minReplicas"]),
-    ("image", &["repository", "tag"]),
-    ("ingress", &["enabled", "hosts", "className", "ingressClassName"]),
-    ("persistence", &["enabled", "size", "storageClass", "existingClaim"]),
-    ("resources", &["limits", "requests"]),
-    ("serviceAccount", &["create"]),
-];
-
 pub(super) struct Signs<'a> {
     /// The head first.
     sides: Vec<&'a Side>,
     passed_over: FxHashMap<&'a str, &'a GapKind>,
+    /// What the components read that no kustomization lists.
+    of_unlisted_components: Inputs,
     /// The folders that the unfollowed deploying objects name.
     named: FxHashMap<String, DeployerId>,
     imports: OnceLock<Imports>,
@@ -78,13 +54,22 @@ impl<'a> Signs<'a> {
                 // Of `apps/${SITE}/web`, only `apps` is known. Every repository has a root, so that names nothing.
                 let written = source.text_at(&["path"]);
                 let known = paths::ancestors(written).find(|above| !above.contains(['$', '{'])).unwrap_or_default();
-                if let Some(folder) = paths::join("", known.trim_start_matches('/')).filter(|it| !it.is_empty()) {
+                let Some(folder) = paths::join("", known.trim_start_matches('/')) else { continue };
+                let components = source.get("components").map_or(&[][..], Node::items);
+                let components = Vec::from_iter(components.iter().filter_map(|it| paths::join(&folder, it.text())));
+                for folder in components.into_iter().chain([folder]).filter(|folder| !folder.is_empty()) {
                     named.entry(folder).or_insert_with(|| DeployerId::of(&unfollowed.object));
                 }
             }
         }
         let passed_over = head.surroundings.passed_over.iter().map(|(path, why)| (path.as_str(), why)).collect();
-        Self { sides, passed_over, named, imports: OnceLock::new(), reads: OnceMap::default() }
+        let mut of_unlisted_components = Inputs::default();
+        for (folder, _) in head.surroundings.passed_over.iter().filter(|(_, why)| *why == GapKind::UnlistedComponent) {
+            head.renderer.add_inputs(&Recipe::Kustomization(folder.clone()), &mut of_unlisted_components);
+        }
+        // A folder that is only watched may hold anything.
+        of_unlisted_components.watched.clear();
+        Self { sides, passed_over, of_unlisted_components, named, imports: OnceLock::new(), reads: OnceMap::default() }
     }
 
     fn sources(&self) -> impl Iterator<Item = &'a Arc<Source>> {
@@ -111,34 +96,56 @@ impl<'a> Signs<'a> {
         }
     }
 
-    /// `covers` says whether the run is about a path.
-    pub fn of_unread(&self, path: &str, covers: &impl Fn(&str) -> bool) -> Option<GapKind> {
-        if !covers(path) {
+    /// Who else may read a file that a compared target reads. `is_named` is false if it only lies in that one's chart.
+    pub fn of_other_readers(&self, path: &str, is_named: bool) -> Option<GapKind> {
+        let chart = self.chart_of(path)?;
+        if !is_prose(path)
+            && let Some(sign) = self.imports().sign(path)
+        {
+            return Some(sign);
+        }
+        // As `values-prod.yaml`, where only the release with `values-dev.yaml` is known.
+        let inner = paths::relative(path, chart);
+        let is_helms = inner == "values.yaml" || inner.starts_with("templates/") || inner.starts_with("crds/");
+        if is_named || is_helms || is_of_tests(&inner) || self.reads(chart).iter().any(|reads| reads.asks_for(&inner)) {
+            return None;
+        }
+        if self.versions(path).any(|file| self.has_values(path, &file)) { Some(GapKind::Values) } else { None }
+    }
+
+    /// What a followed object names counts wherever it lies. A file's own name or shape counts only if it `is_covered`.
+    pub fn of_unread(&self, path: &str, is_covered: bool, is_excluded: bool) -> Option<GapKind> {
+        if is_excluded {
             return None;
         }
         if self.sides.iter().any(|side| side.surroundings.value_files.contains(path)) {
             return Some(GapKind::Values);
         }
-        if is_of_a_forge(path) {
+        if self.of_unlisted_components.contains(path) {
+            return Some(GapKind::UnlistedComponent);
+        }
+        if !is_covered || is_of_a_forge(path) {
             return None;
         }
-        let by_tool = || self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source())).sign(path);
-        if let Some(sign) = imports::by_name(path).or_else(by_tool) {
+        if self.versions(path).any(|file| imports::is_helmfile(&file)) {
+            return Some(GapKind::Helmfile);
+        }
+        if let Some(sign) = imports::by_name(path) {
+            return Some(sign);
+        }
+        if !is_prose(path)
+            && let Some(sign) = self.imports().sign(path)
+        {
             return Some(sign);
         }
         if let Some(chart) = self.chart_of(path) {
             let inner = paths::relative(path, chart);
-            let is_of_tests = inner.starts_with("ci/") || inner.starts_with("tests/");
             // A chart's folder may be a whole project.
-            let may_be_packed = !is_of_tests && !is_prose(path) && !self.helm_ignores(path);
-            let reads = self.reads.get_or_init(chart, || {
-                let of_side = |source: &Arc<Source>| FileReads::of_folders(source, &chart_folders(source, chart), []);
-                self.sources().map(of_side).collect()
-            });
-            if reads.iter().any(|reads| reads.names(&inner) || may_be_packed && reads.includes(&inner)) {
+            let may_be_packed = !is_of_tests(&inner) && !is_prose(path) && !self.helm_ignores(path);
+            if self.reads(chart).iter().any(|reads| reads.names(&inner) || may_be_packed && reads.includes(&inner)) {
                 return Some(GapKind::ChartFile);
             }
-            if is_of_tests {
+            if is_of_tests(&inner) {
                 return None;
             }
         }
@@ -150,13 +157,34 @@ impl<'a> Signs<'a> {
             return Some(GapKind::NamedBy(deployer.to_string()));
         }
         let head = self.sides[0].renderer.source();
-        let mut versions = self.sources().filter_map(|source| source.read_unless_data(path).ok().flatten());
         // Whatever applies a manifest by hand deletes nothing when the file goes.
-        versions.find_map(|file| match self.of_manifest(path, &file, head) {
+        self.versions(path).find_map(|file| match self.of_manifest(path, &file, head) {
             Some(sign) if head.is_file(path) => Some(sign),
-            Some(_) => None,
-            None => has_values(path, &file).then_some(GapKind::Values),
+            None if self.has_values(path, &file) => Some(GapKind::Values),
+            Some(_) | None => None,
         })
+    }
+
+    /// What each side has at `path`, if that is YAML or JSON.
+    fn versions(&self, path: &str) -> impl Iterator<Item = Arc<File>> {
+        let sides = if is_yaml_or_json(path) || path.ends_with(".gotmpl") { &self.sides[..] } else { &[] };
+        sides.iter().filter_map(move |side| side.renderer.source().read_unless_data(path).ok().flatten())
+    }
+
+    fn imports(&self) -> &Imports {
+        self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source()))
+    }
+
+    fn reads(&self, chart: &str) -> Arc<[FileReads]> {
+        let of_side = |source: &Arc<Source>| FileReads::of_folders(source, &chart_folders(source, chart), []);
+        self.reads.get_or_init(chart, || self.sources().map(of_side).collect())
+    }
+
+    /// In a chart, it is enough that it sets nothing but what the chart's defaults have.
+    fn has_values(&self, path: &str, file: &File) -> bool {
+        let Some(chart) = self.chart_of(path) else { return values::has_values(path, file) };
+        let mut defaults = self.versions(&paths::child(chart, "values.yaml")).collect::<Vec<_>>().into_iter();
+        values::has_values(path, file) || defaults.any(|defaults| values::overrides(file, &defaults))
     }
 
     fn helm_ignores(&self, path: &str) -> bool {
@@ -194,6 +222,11 @@ impl<'a> Signs<'a> {
     }
 }
 
+/// For a path in a chart.
+fn is_of_tests(inner: &str) -> bool {
+    inner.starts_with("ci/") || inner.starts_with("tests/")
+}
+
 fn is_of_a_forge(path: &str) -> bool {
     path.split('/').any(|name| TOOL_FOLDERS.contains(&name))
 }
@@ -217,26 +250,4 @@ pub(super) fn is_prose(path: &str) -> bool {
     let name = paths::file_name(path);
     [".md", ".mdx", ".rst", ".adoc", ".md.gotmpl"].iter().any(|ending| name.ends_with(ending))
         || matches!(name, "LICENSE" | "NOTICE" | "OWNERS" | "CODEOWNERS")
-}
-
-fn has_values(path: &str, file: &File) -> bool {
-    if path.ends_with(".json") {
-        return false;
-    }
-    let is_called_so = path.split(['/', '.', '-', '_']).any(|word| word.eq_ignore_ascii_case("values"));
-    match file.documents() {
-        Ok(documents) => documents.iter().any(|it| it.root.is_map() && (is_called_so || has_values_keys(&it.root, 0))),
-        Err(_) => is_called_so,
-    }
-}
-
-/// Values nest below a subchart and a component. Deeper than that, a Compose file has `deploy.resources.limits`.
-fn has_values_keys(map: &Node, depth: usize) -> bool {
-    map.entries().iter().any(|entry| {
-        let is_pair =
-            |(key, own): &(&str, &[&str])| entry.key == *key && own.iter().any(|it| entry.value.get(it).is_some());
-        VALUES_KEYS.contains(&entry.key.as_str())
-            || VALUES_PAIRS.iter().any(is_pair)
-            || depth < 2 && has_values_keys(&entry.value, depth + 1)
-    })
 }

@@ -21,7 +21,9 @@ fn a_file_that_is_rendered_and_compared_is_checked() {
 fn a_file_is_not_checked_if_its_object_is_not_compared() {
     let job = "{apiVersion: batch/v1, kind: Job, metadata: {generateName: run-}}";
     let request = PullRequest::new();
-    request.write("jobs/job.yaml", job).commit().write("jobs/job.yaml", &job.replace("run-", "walk-"));
+    let with_job = |job: &str| format!("{}\n---\n{job}", config_map("jobs", "a"));
+    request.write("jobs/all.yaml", &with_job(job)).commit();
+    request.write("jobs/all.yaml", &with_job(&job.replace("run-", "walk-")));
     let gaps = request.with_analysis(|it| Vec::from_iter(it.ledger.unchecked.iter().map(|edit| edit.gap.clone())));
     assert_eq!(gaps, [GapKind::NoIdentity]);
 }

@@ -64,7 +64,38 @@ impl Comparer<'_> {
         let scope = RunScope::of(self.workspace, &self.run.head)?;
         let rows = Rows::recorded(&self.run.head, copies, &scope);
         let matched = self.matcher(&self.run.head, self.trees.head).head_with_recording(rows, unrecorded, &scope);
-        Ok((self.plan(matched), of_base))
+        let mut of_head = self.plan(matched);
+        if let Some(of_base) = &of_base {
+            self.add_reverts(&mut of_head, of_base)?;
+        }
+        Ok((of_head, of_base))
+    }
+
+    /// An object that returns to its recorded form differs from nothing but the base commit, which was applied too.
+    /// Say a claim was recorded with 1Gi, has 10Gi in the base, and now gets 1Gi again.
+    fn add_reverts(&self, of_head: &mut SidePlan, of_base: &SidePlan) -> Result<(), AnalysisError> {
+        let key = |it: &Planned| {
+            (it.placement.as_deref().map(|at| self.run.clusters.key(at)), it.id.clone(), it.namespace.clone())
+        };
+        let mut reverted = FxHashSet::default();
+        for planned in &of_base.plan.resources {
+            // What the server refused was not applied, so to take it back changes nothing.
+            let was_applied = matches!(planned.action, Some(Action::Update | Action::Delete));
+            if was_applied && of_base.facts(planned).is_some_and(|facts| facts.is_changed) {
+                reverted.insert(key(planned));
+            }
+        }
+        for planned in of_head.plan.resources.iter().filter(|planned| planned.action.is_some()) {
+            reverted.remove(&key(planned));
+        }
+        if reverted.is_empty() {
+            return Ok(());
+        }
+        let SidePlan { plan, rows, .. } = self.with_commit()?;
+        of_head.plan.resources.retain(|planned| !reverted.contains(&key(planned)));
+        of_head.plan.resources.extend(plan.resources.into_iter().filter(|planned| reverted.contains(&key(planned))));
+        of_head.rows.extend(rows);
+        Ok(())
     }
 
     /// A pool is one cluster, so each target meets it once. With several targets, deletions go under `description`.

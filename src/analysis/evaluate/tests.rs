@@ -25,7 +25,8 @@ fn the_base_is_rendered_only_where_it_differs() {
 fn a_missing_file_is_excused_if_git_ignores_it() {
     for (ignored, status) in [("other.yaml", Status::Failed), ("made.yaml", Status::Skipped)] {
         let request = PullRequest::new();
-        request.app("web", &config_map("web", "a")).write(".gitignore", ignored).commit();
+        request.write("web/main.yaml", &config_map("web", "a")).write(".gitignore", ignored);
+        request.write("web/kustomization.yaml", "resources: [made.yaml]").commit();
         request.write("web/kustomization.yaml", "resources: [main.yaml, made.yaml]");
         assert_eq!(statuses(&request, false)[1], [("web".to_owned(), status)]);
     }

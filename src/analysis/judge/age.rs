@@ -28,6 +28,12 @@ enum Place<'a> {
     Cluster { namespace: &'a str },
 }
 
+#[derive(Default)]
+struct Known<'a> {
+    values: FxHashSet<Digest>,
+    targets: FxHashSet<&'a str>,
+}
+
 /// The later ones outweigh the earlier, where one cause shows in several targets or resources.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Age {
@@ -40,8 +46,10 @@ pub enum Age {
 pub struct Ages<'a> {
     files: &'a Files,
     run: &'a Run,
-    /// The findings of the base, where it was looked at, each with the values that it has there.
-    known: FxHashMap<Key<'a>, FxHashSet<Digest>>,
+    /// The findings of the base, where it was looked at.
+    known: FxHashMap<Key<'a>, Known<'a>>,
+    /// By the name of a target of the head, those of the base commit that it continues.
+    earlier_targets: FxHashMap<&'a str, Vec<&'a str>>,
     was_useful: FxHashSet<Origin>,
     /// What the base's targets said of the places that either side's findings depend on.
     evidence: Evidence,
@@ -53,10 +61,19 @@ impl<'a> Ages<'a> {
         let earlier = || run.base.iter().flat_map(|base| base.results()).map(|(_, outcome)| &outcome.summary.lint);
         let both = earlier().chain(run.head.results().map(|(_, outcome)| &outcome.summary.lint));
         let evidence = Evidence::new(earlier(), &Evidence::questions(both));
-        let mut ages = Self { files: workspace.files(), run, known: FxHashMap::default(), was_useful, evidence };
+        let mut earlier_targets: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        for (_, evaluated, row) in run.head.rows().filter(|(_, _, row)| row.is_changed) {
+            if let Some((earlier, _)) = run.earlier(row) {
+                earlier_targets.entry(&evaluated.target.name).or_default().push(&earlier.target.name);
+            }
+        }
+        let (files, known) = (workspace.files(), FxHashMap::default());
+        let mut ages = Self { files, run, known, earlier_targets, was_useful, evidence };
         for occurrence in in_base {
             if let (true, Some(key)) = (ages.stood(&occurrence.diagnostic), ages.key(occurrence)) {
-                ages.known.entry(key).or_default().insert(occurrence.diagnostic.values);
+                let known = ages.known.entry(key).or_default();
+                known.values.insert(occurrence.diagnostic.values);
+                known.targets.insert(&occurrence.target);
             }
         }
         ages
@@ -74,10 +91,9 @@ impl<'a> Ages<'a> {
         if is_untouched {
             return Age::Existing;
         }
-        match self
-            .key(occurrence)
-            .and_then(|key| self.known.get(&key).map(|values| values.contains(&diagnostic.values)))
-        {
+        let known = self.key(occurrence).and_then(|key| self.known.get(&key));
+        let known = known.filter(|known| !self.is_of_another_folder(occurrence, known));
+        match known.map(|known| known.values.contains(&diagnostic.values)) {
             Some(true) => Age::Existing,
             Some(false) => Age::Edited,
             None if unrendered.is_some_and(|coverage| self.is_in_unrendered(diagnostic, coverage)) => Age::Existing,
@@ -92,6 +108,14 @@ impl<'a> Ages<'a> {
             Condition::LostEverywhere(value) => !self.evidence.survives(*value),
             Condition::Unexplained(_) | Condition::Constant(_) => true,
         })
+    }
+
+    /// Two files of one name, one deleted and one added, are no rename if the target continues another than had it.
+    fn is_of_another_folder(&self, occurrence: &Occurrence<'_>, known: &Known<'_>) -> bool {
+        let Some(earlier) = self.earlier_targets.get(&*occurrence.target) else { return false };
+        matches!(occurrence.precedent, Precedent::InFiles { .. })
+            && !earlier.iter().any(|target| known.targets.contains(target))
+            && occurrence.diagnostic.places().any(|place| self.is_on_one_side(&self.files.path_of(place)))
     }
 
     /// Whether only one side has a file, as after a rename.

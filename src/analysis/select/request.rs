@@ -9,7 +9,7 @@ use crate::analysis::select::{AnalysisError, Config, Workspace};
 use crate::discover::{Request, Target};
 use crate::render::{
     ChartSource, Customized, Folder, KUSTOMIZATION_FILES, Recipe, Release, Repository, Values, ValuesFile, Word,
-    has_kustomization,
+    has_kustomization, is_excluded,
 };
 use crate::source::{Source, SourceError, paths};
 use crate::yaml::Origin;
@@ -43,6 +43,11 @@ impl Workspace {
         self.given.is_empty() && self.here.is_empty()
     }
 
+    pub fn excludes_path(&self) -> impl Fn(&str) -> bool + use<> {
+        let excludes = self.excludes();
+        move |path: &str| is_excluded(path, &excludes)
+    }
+
     /// Whether the run speaks for a file that no target reads. A job for one cluster says nothing of the others' files.
     pub fn covers(&self) -> Result<impl Fn(&str) -> bool + use<>, AnalysisError> {
         let mut places = Vec::from_iter(self.given_paths());
@@ -53,19 +58,26 @@ impl Workspace {
             if places.is_empty() {
                 places.push(self.here.clone());
             }
+            places.extend(self.deleted_targets.iter().cloned());
         }
         let here = if self.given.is_empty() { self.here.clone() } else { String::new() };
-        let request = Request { excludes: self.excludes(), ..Request::default() };
+        let excludes = self.excludes_path();
         Ok(move |path: &str| {
             paths::is_within(path, &here)
                 && places.iter().any(|place| paths::is_within(path, place) || paths::is_within(place, path))
-                && !request.excludes(path)
+                && !excludes(path)
         })
     }
 
     /// The folders that the user asked to have searched.
     pub fn searched(&self, source: &Arc<Source>) -> Result<Vec<String>, AnalysisError> {
-        Ok(if self.given.is_empty() { vec![self.here.clone()] } else { self.of_given(source)?.folders })
+        if self.given.is_empty() {
+            return Ok(vec![self.here.clone()]);
+        }
+        // A PATH that is gone has been looked at too, and nothing was there.
+        let mut folders = self.of_given(source)?.folders;
+        folders.extend(self.given_paths().filter(|path| !source.exists(path)));
+        Ok(folders)
     }
 
     /// The targets to look for in `source`, which is the work tree or the base commit.
@@ -133,6 +145,9 @@ impl Workspace {
             if paths::is_within(path, folder) {
                 self.add_path(source, path, &self.source.join(&self.config.folder, written)?, folder, &mut request);
             }
+        }
+        for path in self.deleted_targets.iter().filter(|path| !targets.is_empty() && paths::is_within(path, folder)) {
+            self.add_path(source, path, path, folder, &mut request);
         }
         if targets.is_empty() || targets.iter().any(|path| path != folder && paths::is_within(folder, path)) {
             request.folders.push(folder.to_owned());

@@ -49,6 +49,8 @@ pub struct Workspace {
     pub base: Option<BaseCommit>,
     /// How the configuration checks or hides less than the base commit's.
     pub loosening: Option<String>,
+    /// The folders that the pull request deletes, and that the base commit's configuration has as `targets`.
+    pub deleted_targets: Vec<String>,
     /// What a report must say about the base and the configuration.
     pub notes: Vec<String>,
     /// The selection's inputs and patches, as repository paths.
@@ -131,6 +133,7 @@ impl Workspace {
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             base: None,
             loosening: None,
+            deleted_targets: Vec::new(),
             notes: Vec::new(),
             parts: Vec::new(),
             baseline_path: None,

@@ -95,12 +95,27 @@ impl Release {
         }
     }
 
-    /// The folders of this repository that hold the chart and its dependencies.
+    /// The places of this repository that hold the chart and its dependencies, or that their links lead to.
     pub fn chart_folders(&self) -> Vec<String> {
         let ChartSource::Local(folder) = &self.chart else { return Vec::new() };
         let mut paths = helm::chart_folders(folder.source(), &folder.path);
+        paths.extend(paths.clone().iter().flat_map(|path| folder.source().link_targets(path).to_vec()));
         paths.extend(self.defaults.iter().filter_map(|file| folder.source().join("", &file.path).ok()));
         paths.iter().map(|path| folder.source().original(path)).collect()
+    }
+
+    /// The values files in a local chart's repository that helm is given.
+    pub fn values_files(&self) -> Vec<String> {
+        let ChartSource::Local(folder) = &self.chart else { return Vec::new() };
+        let (source, mut files) = (folder.source(), Vec::new());
+        for values in &self.values {
+            match values {
+                Values::OfChart(file) => files.extend(source.join("", &file.path).map(|path| source.original(&path))),
+                Values::File(file) => files.push(file.path.clone()),
+                Values::Inline(_) | Values::Text(..) => {}
+            }
+        }
+        files
     }
 
     /// Whether any of these files of the repository may matter. Only one in the chart that helm cannot read does not.

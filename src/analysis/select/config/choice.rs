@@ -119,6 +119,10 @@ impl Workspace {
         let earlier_file = place.chosen(base).filter(|path| base.exists(path));
         if let Some(file) = place.chosen(&self.source).or(earlier_file.clone()) {
             let earlier = if earlier_file.is_some() { place.read(base).ok() } else { Some(Config::default()) };
+            if let Some(earlier) = &earlier {
+                let targets = earlier.targets.iter().filter_map(|target| base.join(&earlier.folder, target).ok());
+                self.deleted_targets = targets.filter(|path| !self.source.exists(path)).collect();
+            }
             match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
                 Some(found) if found.is_empty() => {}
                 Some(found) => {
