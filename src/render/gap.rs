@@ -211,7 +211,7 @@ impl GapKind {
             Self::Helmfile => RENDER_WITH_HELMFILE,
             Self::BuildFails(_) | Self::NeighbourFails => "make it build",
             Self::NoIdentity | Self::UnknownEffect(_) | Self::MayHoldMore => "make sure of the effect by hand",
-            Self::DefinedAgain(_) => "define it once",
+            Self::DefinedAgain(_) => "define it once, or give each its namespace",
             Self::NoManifest(_) => "give it an `apiVersion`, or move it out of the folder",
             Self::BaseNotRendered | Self::NotCompared => "compare with a recording or a cluster",
             Self::UndecidedName => "make sure that the variable keeps its value",

@@ -237,3 +237,11 @@ fn a_deleted_folders_fault_does_not_excuse_the_same_in_another() {
     repo.remove("staging").remove("argocd/staging.yaml").write("prod/kustomization.yaml", broken);
     assert_eq!(repo.check(AGAINST_HEAD).new_rules(), ["render-error"]);
 }
+
+#[test]
+fn a_render_that_defines_an_object_twice_is_not_compared_in_silence() {
+    let repo = Repo::new("");
+    repo.write("old.yaml", format!("{CLAIM}---\n{CLAIM}"));
+    repo.write("new.yaml", format!("{}---\n{CLAIM}", CLAIM.replace("1Gi", "2Gi")));
+    assert_eq!(repo.check("new.yaml --baseline old.yaml").unchecked(), ["new.yaml"]);
+}

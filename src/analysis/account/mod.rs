@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::compare::SidePlan;
+use super::compare::{RowGap, SidePlan};
 use super::evaluate::{Evaluated, Run};
 use super::judge::Judged;
 use super::select::{AnalysisError, Workspace};
@@ -118,10 +118,26 @@ fn why_judged(path: &str, workspace: &Workspace, run: &Run) -> Option<&'static s
     }
 }
 
+/// The compared rows that define an object twice. `helmfile template` prints no namespaces, so two releases of one
+/// chart can seem to.
+fn repeats(run: &Run, planned: &SidePlan) -> Vec<RowGap> {
+    let mut gaps = Vec::new();
+    for (id, evaluated, _) in run.head.rows().filter(|(id, ..)| planned.compared.contains(id)) {
+        let mut left_out = evaluated.outcome.iter().flat_map(|outcome| &outcome.summary.left_out);
+        if let Some(repeat) = left_out.find(|it| matches!(it.gap.kind, GapKind::DefinedAgain(_))) {
+            let (kind, target) = (repeat.gap.kind.clone(), evaluated.target.name.clone());
+            gaps.push(RowGap { kind, target, row: Some(id), base_row: None });
+        }
+    }
+    gaps
+}
+
 /// What the baseline cannot speak for. A repository that has no target at all is told what it has instead.
 fn without_base(workspace: &Workspace, run: &Run, planned: &SidePlan) -> Result<Ledger, AnalysisError> {
     if run.head.checked().next().is_some() {
-        return Ok(Ledger { unchecked: wording::of_targets(&Vec::from_iter(&planned.gaps)), ..Ledger::default() });
+        let repeats = repeats(run, planned);
+        let gaps = Vec::from_iter(planned.gaps.iter().chain(&repeats));
+        return Ok(Ledger { unchecked: wording::of_targets(&gaps), ..Ledger::default() });
     }
     let (source, covers, signs) = (run.head.renderer.source(), workspace.covers()?, Signs::new(&run.head, None));
     let mut entries = Entries::new();

@@ -62,6 +62,7 @@ fn of_target(kind: &GapKind, name: &str) -> String {
         GapKind::Dropped(part) => format!("{name} loses a part that was not read: {}", part.reason()),
         // These name their own subject.
         GapKind::NotRecorded(_)
+        | GapKind::ArgoTool { .. }
         | GapKind::UnknownEffect(_)
         | GapKind::UnclearRename
         | GapKind::OtherRevision(_)
