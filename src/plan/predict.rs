@@ -197,7 +197,14 @@ impl Apply<'_> {
             return;
         }
 
-        let (before, after) = (self.comparable(old.clone()), self.comparable(new.clone()));
+        let (mut before, after) = (self.comparable(old.clone()), self.comparable(new.clone()));
+        // Without a schema, nothing says that `acme.io/v2` is served, or means what `acme.io/v1` did.
+        if !self.schema.is_known()
+            && live.is_none()
+            && let Some(version) = prior.node.get("apiVersion")
+        {
+            before.set("apiVersion", version.clone());
+        }
         planned.action = (before != after).then_some(Action::Update);
         (planned.before, planned.after, planned.patch) = (Some(before), Some(after), patch);
         let fresh = self.created(&desired);

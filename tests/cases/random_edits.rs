@@ -78,7 +78,10 @@ fn add_objects(folder: &Path, objects: &mut BTreeSet<String>) {
             continue;
         }
         let text = std::fs::read_to_string(&path).unwrap();
-        objects.extend(text.split_once("\nobject:\n").map(|(_, object)| object.to_owned()));
+        let Some((header, object)) = text.split_once("\nobject:\n") else { continue };
+        // An object that names its Application's namespace is the same as one that names none.
+        let default = header.lines().find_map(|line| line.strip_prefix("namespace: ")).unwrap_or_default();
+        objects.insert(object.replacen(&format!("\n    namespace: {}\n", default.trim_matches('"')), "\n", 1));
     }
 }
 

@@ -245,3 +245,10 @@ fn a_render_that_defines_an_object_twice_is_not_compared_in_silence() {
     repo.write("new.yaml", format!("{}---\n{CLAIM}", CLAIM.replace("1Gi", "2Gi")));
     assert_eq!(repo.check("new.yaml --baseline old.yaml").unchecked(), ["new.yaml"]);
 }
+
+#[test]
+fn another_version_of_a_kind_with_no_schema_is_a_change() {
+    let repo = Repo::new("=== shop.yaml\napiVersion: acme.io/v1\nkind: Shop\nmetadata: {name: web}\n");
+    let outcome = repo.commit().edit("shop.yaml", "/v1", "/v2").check(AGAINST_HEAD);
+    assert_eq!(outcome.each("changes", |it| text(&it["fields"][0]["path"]).to_owned()), ["apiVersion"]);
+}
