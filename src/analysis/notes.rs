@@ -20,7 +20,7 @@ pub fn on_repository(side: &Side) -> Vec<String> {
             _ => add("as parts of manifests that nothing applies", path),
         }
     }
-    for name in &side.surroundings.doubtful {
+    for name in &side.surroundings.guesses.passed_over {
         add("as their source is another repository, though their path exists here", name);
     }
     for unfollowed in side.surroundings.unfollowed.objects.iter().filter(|it| it.is_too_deep) {
@@ -37,7 +37,16 @@ pub fn on_repository(side: &Side) -> Vec<String> {
             }
         }
     }
-    names.into_iter().filter_map(|(why, names)| note(&why, names)).collect()
+    let mut notes = Vec::from_iter(names.into_iter().filter_map(|(why, names)| note(&why, names)));
+    for (source, entry) in &side.surroundings.guesses.presumed {
+        notes.push(match entry {
+            Some(entry) => format!(
+                "{source} is taken for this repository. To settle that, add `repositories: [{entry}]` to .patchlint.yaml."
+            ),
+            None => format!("{source} is defined elsewhere, and is taken for this repository, which has its paths."),
+        });
+    }
+    notes
 }
 
 /// The notes of the targets that are compared and changed, and those of the others that are compared.

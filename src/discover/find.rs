@@ -8,7 +8,9 @@ use super::search::{Claims, Roots, find_roots};
 use super::walk::{Naming, Vertex};
 use super::waves::{Found, Waves};
 use super::{Discovered, Outlines, Request, Role, RootKind, Row, Target, Unfollowed};
-use crate::gitops::{self, Deployer, ListedCluster, Registration, SourceResolver, is_deployer, place_of, synced_path};
+use crate::gitops::{
+    self, Deployer, Guesses, ListedCluster, Registration, SourceResolver, is_deployer, place_of, synced_path,
+};
 use crate::render::{FileList, GapKind, Inputs, PathSet, Recipe, Renderer};
 use crate::source::{SourceError, documents_mentioning};
 use crate::yaml::Node;
@@ -21,8 +23,7 @@ pub struct Discovery {
     pub unfollowed: Unfollowed,
     /// Each file or folder that looks like a target and is none, and why.
     pub passed_over: Vec<(String, GapKind)>,
-    /// The objects whose source is another repository, though their path exists here.
-    pub doubtful: Vec<String>,
+    pub guesses: Guesses,
     /// The Helm values files that Applications name.
     pub value_files: FxHashSet<String>,
 }
@@ -91,7 +92,7 @@ pub fn discover(
     let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
     let claims = Claims::of(renderer, &files_found);
     let written = Written::in_files(renderer, &files_found, &claims);
-    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters);
+    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters, &request.repositories);
 
     let mut taken = Inputs::default();
     // Only a search needs this, and without one it would read every kustomization on a single core.
@@ -162,11 +163,11 @@ pub fn discover(
         unfollowed.has_unknown_sets |= generation.has_gaps;
         unfollowed.has_new_unknown_sets |= generation.has_gaps && (changes.is_empty() || changes.contains(&set.file));
     }
-    let doubtful = waves.sources.doubtful();
+    let guesses = waves.sources.guesses().clone();
     let Found { vertices, value_files, .. } = waves.found;
     let is_edited = vertices.par_iter().map(|vertex| renderer.is_affected(&vertex.target.recipe, changes)).collect();
     let targets = finish(vertices, rows, is_edited, searched, &inherited);
-    Ok(Discovery { targets, registrations, unfollowed, passed_over, doubtful, value_files })
+    Ok(Discovery { targets, registrations, unfollowed, passed_over, guesses, value_files })
 }
 
 /// A target with no row may be one whose variables were filled in later, and then its objects are followed after all.

@@ -69,7 +69,7 @@ pub fn releases(
         stock.add(&targets[number], &with_values);
     }
 
-    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters);
+    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters, &request.repositories);
     let mut releases = Releases { changes, targets: Vec::new(), by_name: FxHashMap::default() };
     for (row, release, is_outside) in found {
         let named = &|name: &str| stock.named(row, name).to_vec();

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Target;
 use super::sniff::{Sniffed, sniff};
-use crate::gitops::{DeployerId, ListedCluster};
+use crate::gitops::{DeclaredRepository, DeployerId, ListedCluster};
 use crate::render::{
     FileList, GapKind, Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, is_excluded, nearest,
 };
@@ -24,6 +24,8 @@ pub struct Request {
     pub excludes: GlobSet,
     /// Those that the configuration lists for Argo CD.
     pub clusters: Vec<ListedCluster>,
+    /// With paths from the repository's root.
+    pub repositories: Vec<DeclaredRepository>,
     pub former: Former,
 }
 

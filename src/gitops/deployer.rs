@@ -36,6 +36,8 @@ pub struct Needs {
 #[derive(Clone)]
 pub struct Tree {
     pub repository: Arc<Repository>,
+    /// Where the source's root is in that, as for an artifact that is made from `kubernetes/`.
+    pub folder: String,
     /// What an artifact is made from.
     pub watched: Vec<String>,
     pub doubt: Option<SourceDoubt>,
@@ -44,6 +46,16 @@ pub struct Tree {
     /// For Flux: which of the files reach it, and the version that reads them.
     pub artifact: Arc<flux::Artifact>,
     pub controller: flux::Controller,
+}
+
+impl Tree {
+    /// A path of the source, from the repository's root.
+    pub(super) fn path(&self, path: &Word) -> Word {
+        if self.folder.is_empty() {
+            return path.clone();
+        }
+        Word::new(paths::child(&self.folder, path.trim_start_matches('/')), path.origin)
+    }
 }
 
 /// What working out a recipe has shown.
@@ -215,6 +227,16 @@ impl Deployer {
             FluxKustomization => flux::reads(&self.object, object),
             ApplicationSet => application_set::reads(&self.object, object),
             HelmRelease | Application => false,
+        }
+    }
+
+    /// What stands for the objects that it reads and that are not among `given`, if the configuration tells of those.
+    pub fn stand_in(&self, given: &[Node], cluster: &ListedCluster) -> Option<Node> {
+        match self.kind {
+            FluxKustomization if flux::lacks_source(&self.object, given) => {
+                cluster.written_variables.as_ref().map(flux::declared)
+            }
+            FluxKustomization | HelmRelease | Application | ApplicationSet => None,
         }
     }
 

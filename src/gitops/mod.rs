@@ -1,5 +1,6 @@
 //! Flux and Argo CD: what each of their objects renders, where to, and how it applies and deletes.
 
+mod addresses;
 mod argo;
 mod controller;
 mod delivery;
@@ -12,6 +13,7 @@ mod sources;
 mod template;
 mod unsupported;
 
+pub use addresses::DeclaredRepository;
 #[cfg(fuzzing)]
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, is_application_set, registration, value_files_of};
@@ -27,7 +29,7 @@ pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
 pub use kind::{DeployerKind, Tool};
-pub use sources::SourceResolver;
+pub use sources::{Guesses, SourceResolver};
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

@@ -1,15 +1,17 @@
 //! Decides whether the source of a Flux or Argo CD object is this repository.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use globset::{GlobBuilder, GlobSet};
 
+use super::addresses::{Address, Addresses, DeclaredRepository, normalised};
 use super::flux::installed::{Controllers, nearest_ones};
+use super::flux::usage::Usage;
 use crate::gitops::{Artifact, Controller, ListedCluster, SourceDoubt, Sources, Tree, place_of};
 use crate::render::{FileList, KUSTOMIZATION_FILES, Renderer, Repository};
-use crate::source::{Git, OnceMap, Source, documents_mentioning, file_mentioning, paths};
-use crate::text::markup;
+use crate::source::{OnceMap, Source, documents_mentioning, file_mentioning, paths};
+use crate::text::{markup, without_credentials};
 use crate::yaml::{Node, Origin};
 
 const BOOTSTRAP: &str = "flux-system";
@@ -18,8 +20,8 @@ pub struct SourceResolver<'a> {
     renderer: &'a Renderer,
     excludes: &'a GlobSet,
     clusters: &'a [ListedCluster],
-    /// This repository's git remotes.
-    remotes: OnceLock<Vec<String>>,
+    addresses: Addresses<'a>,
+    usage: OnceLock<Usage>,
     /// The manifests and kustomizations that may hold a Flux source or set up a controller.
     flux_files: OnceLock<Vec<String>>,
     /// Every Flux source object, with its file.
@@ -28,17 +30,32 @@ pub struct SourceResolver<'a> {
     /// By the place of `spec.ignore`, and whether that is certain.
     contents: OnceMap<(Option<Origin>, bool), Arc<Artifact>>,
     controllers: OnceLock<Controllers>,
-    doubtful: Mutex<BTreeSet<String>>,
+    guesses: Mutex<Guesses>,
 }
 
-/// `host/owner/name`, however the URL spells it.
-fn normalised(url: &str) -> String {
-    let url = url.trim().to_lowercase();
-    let rest = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest);
-    let rest = rest.split_once('@').map_or(rest, |(_, rest)| rest).trim_end_matches('/').trim_end_matches(".git");
-    let (host, path) = rest.split_once([':', '/']).unwrap_or((rest, ""));
-    let path = path.split_once('/').filter(|(port, _)| port.parse::<u16>().is_ok()).map_or(path, |(_, path)| path);
-    format!("{host}/{}", path.trim_start_matches('/'))
+/// Where in this repository a source's root is.
+struct Home {
+    folder: String,
+    /// No URL proves it.
+    is_presumed: bool,
+}
+
+/// What was taken for this repository without proof, and what was passed over although its path exists here.
+#[derive(Clone, Default)]
+pub struct Guesses {
+    /// Each source, and the entry of `repositories` that would settle it if it has a URL.
+    pub presumed: BTreeMap<String, Option<String>>,
+    pub passed_over: BTreeSet<String>,
+}
+
+impl Home {
+    fn proven(folder: String) -> Self {
+        Self { folder, is_presumed: false }
+    }
+
+    fn presumed(folder: String) -> Self {
+        Self { folder, is_presumed: true }
+    }
 }
 
 fn is_usual_branch(revision: &str) -> bool {
@@ -59,8 +76,12 @@ fn is_named(source: &Node, reference: &Node, name: &str, namespace: &str) -> boo
 
 /// What a Flux source follows.
 fn revision(source: &Node) -> &str {
-    let mut fields = ["commit", "name", "semver", "tag", "branch"].iter();
-    fields.find_map(|field| source.at(&["spec", "ref", field])).map_or("", Node::text)
+    let mut fields = ["commit", "digest", "name", "semver", "tag", "branch"].iter();
+    match fields.find_map(|field| source.at(&["spec", "ref", field])).map_or("", Node::text) {
+        // An artifact with this tag is pushed for each merge.
+        "latest" if source.text_at(&["kind"]) == "OCIRepository" => "",
+        revision => revision,
+    }
 }
 
 impl Sources for SourceResolver<'_> {
@@ -74,12 +95,18 @@ impl Sources for SourceResolver<'_> {
 
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree> {
-        let is_local =
-            markup(path).is_none() && self.is_remote(url, |a, b| a == b).unwrap_or_else(|| self.exists(path));
-        let doubt = (!is_usual_branch(revision)).then_some(SourceDoubt::OtherBranch);
-        let repository = self.verdict(is_local, object, path)?;
+        let home = match self.addresses.of(url) {
+            _ if markup(path).is_some() => None,
+            Address::Own(folder) => Some(Home::proven(folder)),
+            Address::OnAnotherHost if !url.starts_with("oci://") => Some(Home::presumed(String::new())),
+            Address::Unknown if self.exists(path) => Some(Home::proven(String::new())),
+            Address::OnAnotherHost | Address::Fork | Address::Other | Address::Unknown => None,
+        };
+        let folder = self.verdict(home, &without_credentials(url), Some(url), object, path)?;
+        let doubt = if is_usual_branch(revision) { None } else { Some(SourceDoubt::OtherBranch) };
         Some(Tree {
-            repository,
+            repository: self.own_repository(),
+            folder,
             watched: Vec::new(),
             doubt,
             pinned_to: None,
@@ -100,62 +127,63 @@ impl Sources for SourceResolver<'_> {
             let tree = self.artifact(object, reference.text_at(&["name"]))?;
             return Some(Tree { controller: self.controller(object), ..tree });
         }
-        let repository = self.verdict(self.is_local(object, reference), object, path)?;
-        let (artifact, controller) = (self.content(object, reference), self.controller(object));
         let source = self.written_source(object, reference);
+        let name = format!("{} {}", reference.text_at(&["kind"]), reference.text_at(&["name"]));
+        let url = source.as_ref().and_then(|source| source.at(&["spec", "url"])).map(Node::text);
+        let folder = self.verdict(self.home(object, reference), &name, url, object, path)?;
+        let (artifact, controller) = (self.content(object, reference), self.controller(object));
         let pinned_to = source.as_ref().map(revision).filter(|revision| !is_usual_branch(revision)).map(Into::into);
         let doubt = self.doubt(object, reference);
-        Some(Tree { repository, watched: Vec::new(), doubt, pinned_to, artifact, controller })
+        let repository = self.own_repository();
+        Some(Tree { repository, folder, watched: Vec::new(), doubt, pinned_to, artifact, controller })
     }
 }
 
 impl<'a> SourceResolver<'a> {
-    pub fn new(renderer: &'a Renderer, excludes: &'a GlobSet, clusters: &'a [ListedCluster]) -> Self {
+    pub fn new(
+        renderer: &'a Renderer,
+        excludes: &'a GlobSet,
+        clusters: &'a [ListedCluster],
+        repositories: &'a [DeclaredRepository],
+    ) -> Self {
         Self {
             renderer,
             excludes,
             clusters,
-            remotes: OnceLock::new(),
+            addresses: Addresses::new(renderer.source(), repositories),
+            usage: OnceLock::new(),
             flux_files: OnceLock::new(),
             sources: OnceLock::new(),
             artifacts: OnceMap::default(),
             contents: OnceMap::default(),
             controllers: OnceLock::new(),
-            doubtful: Mutex::default(),
+            guesses: Mutex::default(),
         }
     }
 
-    /// The objects that were passed over although their path exists here.
-    pub fn doubtful(&self) -> Vec<String> {
-        self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
-    }
-
-    /// `None` if the repository has no remote to compare with.
-    fn is_remote(&self, url: &str, same: fn(&str, &str) -> bool) -> Option<bool> {
-        let remotes = self.remotes.get_or_init(|| {
-            let root = self.renderer.source().root();
-            let listed = root
-                .join(".git")
-                .exists()
-                .then(|| Git::new(root).text(&["config", "--get-regexp", r"^remote\..*\.url$"]).ok())
-                .flatten();
-            let urls = listed.iter().flat_map(|listed| listed.lines()).filter_map(|line| Some(line.split_once(' ')?.1));
-            // A clone of a folder on this machine says nothing of where it is hosted.
-            urls.filter(|url| url.contains(':') && !url.starts_with("file:")).map(normalised).collect()
-        });
-        (!remotes.is_empty()).then(|| remotes.iter().any(|remote| same(remote, &normalised(url))))
+    pub fn guesses(&self) -> MutexGuard<'_, Guesses> {
+        self.guesses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn exists(&self, path: &str) -> bool {
         paths::join("", path).is_some_and(|path| !path.is_empty() && self.renderer.source().is_folder(&path))
     }
 
-    fn verdict(&self, is_local: bool, object: &Node, path: &str) -> Option<Arc<Repository>> {
-        if !is_local && self.exists(path) {
-            let name = format!("{}/{}", object.text_at(&["kind"]), object.text_at(&["metadata", "name"]));
-            self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+    /// The folder of `home`. What is only guessed about the source `name` of `object` is kept for the report.
+    fn verdict(&self, home: Option<Home>, name: &str, url: Option<&str>, object: &Node, path: &str) -> Option<String> {
+        let Some(Home { folder, is_presumed }) = home else {
+            if self.exists(path) {
+                let name = format!("{}/{}", object.text_at(&["kind"]), object.text_at(&["metadata", "name"]));
+                self.guesses().passed_over.insert(name);
+            }
+            return None;
+        };
+        if is_presumed {
+            let path = if folder.is_empty() { String::new() } else { format!(", path: {folder}") };
+            let entry = url.map(|url| format!("{{url: {}{path}}}", without_credentials(url)));
+            self.guesses().presumed.insert(name.to_owned(), entry);
         }
-        is_local.then(|| self.renderer.repository().clone())
+        Some(folder)
     }
 
     fn flux_files(&self) -> &[String] {
@@ -224,33 +252,52 @@ impl<'a> SourceResolver<'a> {
     fn doubt(&self, user: &Node, reference: &Node) -> Option<SourceDoubt> {
         let name = reference.text_at(&["name"]);
         let Some(source) = self.definition(user, reference, name, namespace_of(user, reference)) else {
-            return Some(SourceDoubt::Assumed);
+            return if name == BOOTSTRAP { Some(SourceDoubt::Assumed) } else { None };
         };
         if name == BOOTSTRAP {
-            let is_proven = self.is_remote(source.text_at(&["spec", "url"]), |a, b| a == b) == Some(true);
-            return (!is_proven).then_some(SourceDoubt::Assumed);
+            let is_known = match self.addresses.of(source.text_at(&["spec", "url"])) {
+                Address::Own(_) | Address::OnAnotherHost => true,
+                Address::Fork | Address::Other | Address::Unknown => source.text_at(&["kind"]) != "GitRepository",
+            };
+            return if is_known { None } else { Some(SourceDoubt::Assumed) };
         }
         let own_branch = self.definition(user, reference, BOOTSTRAP, "").map(revision);
         let is_own = is_usual_branch(revision(source)) || own_branch == Some(revision(source));
         (!is_own).then_some(SourceDoubt::OtherBranch)
     }
 
-    fn is_local(&self, user: &Node, reference: &Node) -> bool {
-        let (kind, name) = (reference.text_at(&["kind"]), reference.text_at(&["name"]));
-        let namespace = namespace_of(user, reference);
-        let defined = |name: &str, namespace: &str| {
+    /// `None` if the source is not this repository.
+    fn home(&self, user: &Node, reference: &Node) -> Option<Home> {
+        let name = reference.text_at(&["name"]);
+        let url_of = |name: &str, namespace: &str| {
             self.definition(user, reference, name, namespace).map(|source| source.text_at(&["spec", "url"]))
         };
-        match defined(name, namespace) {
-            None => name == BOOTSTRAP,
-            Some(_) if kind != "GitRepository" => false,
-            // A fork keeps the bootstrap source of the repository that it came from.
-            Some(url) if name == BOOTSTRAP => {
-                self.is_remote(url, |a, b| paths::file_name(a) == paths::file_name(b)).unwrap_or(true)
+        let by_paths = || {
+            let usage = self.usage.get_or_init(|| Usage::in_files(self.renderer.source(), self.flux_files()));
+            usage.folder_of(reference, &self.renderer.files().path_of(place_of(user)), self.renderer.source())
+        };
+        let Some(url) = url_of(name, namespace_of(user, reference)) else {
+            // Bootstrapping makes that source, and Flux's own documentation gives it this name.
+            if name == BOOTSTRAP {
+                let is_git = reference.text_at(&["kind"]) == "GitRepository";
+                return Some(Home::proven(if is_git { String::new() } else { by_paths().unwrap_or_default() }));
             }
-            Some(url) => self
-                .is_remote(url, |a, b| a == b)
-                .unwrap_or_else(|| defined(BOOTSTRAP, "").map(normalised) == Some(normalised(url))),
+            return by_paths().map(Home::presumed);
+        };
+        if reference.text_at(&["kind"]) != "GitRepository" {
+            return self.addresses.declared(url).map(Home::proven).or_else(|| by_paths().map(Home::presumed));
+        }
+        match self.addresses.of(url) {
+            Address::Own(folder) => Some(Home::proven(folder)),
+            // A fork keeps the bootstrap source of the repository that it came from.
+            Address::OnAnotherHost | Address::Fork | Address::Unknown if name == BOOTSTRAP => {
+                Some(Home::proven(String::new()))
+            }
+            Address::OnAnotherHost => Some(Home::presumed(String::new())),
+            Address::Unknown if url_of(BOOTSTRAP, "").map(normalised) == Some(normalised(url)) => {
+                Some(Home::proven(String::new()))
+            }
+            Address::Fork | Address::Other | Address::Unknown => None,
         }
     }
 
@@ -270,8 +317,10 @@ impl<'a> SourceResolver<'a> {
                     .items()
                     .iter()
                     .find(|other| other.text_at(&["alias"]) == alias)?;
-                if !self.is_local(generator, reference) || copy.text_at(&["strategy"]) == "Merge" {
-                    self.doubtful.lock().unwrap_or_else(PoisonError::into_inner).insert(format!("the artifact {name}"));
+                if !self.home(generator, reference).is_some_and(|home| home.folder.is_empty())
+                    || copy.text_at(&["strategy"]) == "Merge"
+                {
+                    self.guesses().passed_over.insert(format!("the artifact {name}"));
                     return None;
                 }
                 let (folder, copied) = copied(source, from, copy)?;
@@ -280,6 +329,7 @@ impl<'a> SourceResolver<'a> {
             }
             Some(Tree {
                 repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
+                folder: String::new(),
                 watched,
                 doubt: None,
                 pinned_to: None,
@@ -315,18 +365,4 @@ fn copied(source: &Source, from: &str, copy: &Node) -> Option<(String, Vec<(Stri
         });
     let files = files.collect();
     Some((fixed, files))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn spellings_of_one_url_compare_equal() {
-        for url in [
-            "git@git.example:Team/infra.git",
-            "ssh://git@git.example:2222/team/infra",
-            "https://git.example/team/infra.git/",
-        ] {
-            assert_eq!(super::normalised(url), "git.example/team/infra");
-        }
-    }
 }

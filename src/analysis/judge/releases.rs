@@ -27,10 +27,12 @@ pub fn check(upgrades: &[Upgrade]) -> (Vec<Occurrence<'_>>, Vec<(RowId, Gap)>) {
         let chart = &after.chart.name;
         if is_idle && let Some(why) = view.doubt() {
             let edits = trace.edits.iter().filter(|edit| !effective.contains(&edit.origin) && !view.is_unread(edit));
-            let ciphertexts = after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it));
-            for place in edits.map(|edit| edit.origin).chain(ciphertexts.map(|it| it.origin)) {
+            for place in edits.map(|edit| edit.origin) {
                 is_unknown(place, format!("the chart {chart} prints the same as before, but {why}"));
             }
+        }
+        for ciphertext in after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it)) {
+            is_unknown(ciphertext.origin, format!("the chart {chart} gets other values, which are encrypted"));
         }
         if let (Some(old), Some(now)) = (&before.installation, &after.installation)
             && old.text != now.text

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::RowId;
 use crate::discover::{Discovered, Discovery, Placement, Role, Row, Target, Unfollowed};
-use crate::gitops::{Delivery, Deployer};
+use crate::gitops::{Delivery, Deployer, Guesses};
 use crate::render::GapKind;
 
 pub struct PairedSide {
@@ -18,7 +18,7 @@ pub struct PairedSide {
 pub struct Surroundings {
     pub unfollowed: Unfollowed,
     pub passed_over: Vec<(String, GapKind)>,
-    pub doubtful: Vec<String>,
+    pub guesses: Guesses,
     pub value_files: FxHashSet<String>,
 }
 
@@ -55,7 +55,7 @@ impl PairedRow {
 
 impl PairedSide {
     pub(super) fn of(found: Discovery) -> Self {
-        let Discovery { targets, unfollowed, passed_over, doubtful, value_files, registrations: _ } = found;
+        let Discovery { targets, unfollowed, passed_over, guesses, value_files, registrations: _ } = found;
         let row = |Row { placement, deployer, is_root, role }| PairedRow {
             placement,
             deployer,
@@ -68,7 +68,7 @@ impl PairedSide {
             let rows = rows.into_iter().map(row).collect();
             PairedTarget { target, rows, is_edited, is_named, has_deployers, is_outside }
         };
-        let surroundings = Surroundings { unfollowed, passed_over, doubtful, value_files };
+        let surroundings = Surroundings { unfollowed, passed_over, guesses, value_files };
         Self { targets: targets.into_iter().map(target).collect(), surroundings }
     }
 

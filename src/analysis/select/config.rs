@@ -11,12 +11,13 @@ use serde::de::DeserializeOwned;
 
 pub use choice::ConfigPlace;
 
-use crate::gitops::ListedCluster;
+use crate::gitops::{DeclaredRepository, ListedCluster};
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
 use crate::render::nearest;
 use crate::rules::{self, Rule, Severity, unknown_rule};
 use crate::source::{File, paths};
+use crate::yaml::Node;
 
 const FILE_NAMES: [&str; 2] = [".patchlint.yaml", ".patchlint.yml"];
 
@@ -44,7 +45,9 @@ pub struct Config {
     pub exclude: Vec<PathGlob>,
     /// Patches without a kustomization.
     pub patch_sets: Vec<PatchSet>,
-    /// The clusters that are registered with Argo CD outside the repository, for ApplicationSets.
+    /// Other addresses of this repository, for the sources of Flux and Argo CD.
+    pub repositories: Vec<DeclaredRepository>,
+    /// What is known of clusters outside the repository: Argo CD's registrations, and Flux's variables.
     pub clusters: Vec<ListedCluster>,
     rules: Levels,
     /// Severities for some paths. A later entry wins.
@@ -167,7 +170,13 @@ fn parse<T: DeserializeOwned + Default>(file: &File) -> Result<T, ConfigError> {
 
 impl Config {
     fn read(file: &File, folder: &str) -> Result<Self, ConfigError> {
-        let config: Self = parse(file)?;
+        let mut config: Self = parse(file)?;
+        // From our own tree, whose values know their lines.
+        let documents = file.documents().unwrap_or_default();
+        let written = documents.iter().find_map(|document| document.root.get("clusters")).map_or(&[][..], Node::items);
+        for (cluster, written) in config.clusters.iter_mut().zip(written) {
+            cluster.written_variables = written.get("variables").cloned();
+        }
         Ok(Self { folder: folder.to_owned(), written: parse(file)?, ..config })
     }
 

@@ -7,6 +7,7 @@ use globset::GlobSet;
 use crate::analysis::select::workspace::Given;
 use crate::analysis::select::{AnalysisError, Config, Workspace};
 use crate::discover::{Request, Target};
+use crate::gitops::DeclaredRepository;
 use crate::render::{
     ChartSource, Customized, Folder, KUSTOMIZATION_FILES, Recipe, Release, Repository, Values, ValuesFile, Word,
     has_kustomization, is_excluded,
@@ -102,6 +103,10 @@ impl Workspace {
             Extent::Everything => Config::default().excludes(self.baseline_path.as_deref()),
         };
         request.clusters.clone_from(&self.config.clusters);
+        for DeclaredRepository { url, path } in &self.config.repositories {
+            let path = path.as_ref().map(|path| self.source.join(&self.config.folder, path)).transpose()?;
+            request.repositories.push(DeclaredRepository { url: url.clone(), path });
+        }
         Ok(request)
     }
 

@@ -98,5 +98,5 @@ fn files_of(set: &Node, sources: &dyn Sources, url: &str, revision: &str) -> Opt
         }
     });
     let tree = folders.into_iter().chain([""]).find_map(|folder| sources.argo_source(set, url, folder, revision))?;
-    tree.doubt.is_none().then(|| tree.repository.source.clone())
+    if tree.doubt.is_none() && tree.folder.is_empty() { Some(tree.repository.source.clone()) } else { None }
 }

@@ -50,7 +50,7 @@ pub fn registration(object: &Node) -> Option<Registration> {
     Some(Registration { name: value("name")?, server: server(&value("server")?) })
 }
 
-/// A cluster that is registered with Argo CD outside the repository.
+/// What is known of a cluster outside the repository.
 #[derive(Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -62,6 +62,11 @@ pub struct ListedCluster {
     labels: BTreeMap<String, String>,
     #[serde(default)]
     annotations: BTreeMap<String, String>,
+    /// The Flux variables that its ConfigMaps and Secrets outside git set.
+    #[serde(default, rename = "variables")]
+    _variables: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub written_variables: Option<Node>,
 }
 
 /// A cluster with a name that reports may show, which a Secret's `name` and `server` are not.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::encrypted_values;
 use super::variables::expand;
 use crate::gitops::deployer::{Sources, Tree};
 use crate::helm::{RemoteChart, Wanted};
@@ -104,27 +105,30 @@ impl HelmSource<'_> {
         let is_optional = fields.flag("ignoreMissingValueFiles")?;
         let mut places = Vec::new();
         for written in fields.words("valueFiles")? {
-            places.push((self.place(&written, &release.chart)?, written));
+            let path = encrypted_values::path(&written).map_or(written.clone(), |path| Word::new(path, written.origin));
+            places.push((self.place(&path, &release.chart)?, written));
         }
         let named = places.iter().filter_map(|(place, _)| if let Place::Here(_, at) = place { Some(at) } else { None });
         let named: Vec<String> = named.cloned().collect();
         for (place, written) in places {
+            let is_encrypted = encrypted_values::path(&written).is_some();
             match place {
                 Place::Here(source, at) => {
                     for path in self.matches(&source, &at, &named) {
                         match self.read(&source, &path) {
+                            Ok(file) if is_encrypted => encrypted_values::add(&file, release)?,
                             Ok(file) => release.values.push(Values::File(file)),
                             Err(SourceError::Missing(_)) if is_optional => {}
                             Err(error) => return Err(Cause::Source(error).at(written.origin)),
                         }
                     }
                 }
-                Place::InPackage(path) => {
+                Place::InPackage(path) if !is_encrypted => {
                     release
                         .values
                         .push(Values::OfChart(ValuesFile { path: Word::new(path, written.origin), is_optional }));
                 }
-                Place::Elsewhere => *release = unknown(release.clone(), &written),
+                Place::InPackage(_) | Place::Elsewhere => *release = unknown(release.clone(), &written),
             }
         }
         Ok(())
@@ -163,7 +167,7 @@ impl HelmSource<'_> {
         if let Some(other) = super::sources(self.object).iter().find(is_referred_to) {
             let path = expand(rest, self.object, self.source);
             return match self.tree_of(other, &path).filter(|_| !path.contains("{{")) {
-                Some(tree) => joined(&tree.repository.source, "", &path),
+                Some(tree) => joined(&tree.repository.source, &tree.folder, &path),
                 None => Ok(Place::Elsewhere),
             };
         }

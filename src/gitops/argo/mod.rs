@@ -3,6 +3,7 @@
 pub(super) mod application_set;
 mod clusters;
 mod directory;
+mod encrypted_values;
 mod generating;
 mod helm;
 mod kustomize;
@@ -33,7 +34,11 @@ pub fn is_application_set(object: &Node) -> bool {
     DeployerKind::of(object) == Some(DeployerKind::ApplicationSet)
 }
 
+/// The hydrator renders its `drySource` into the branch that is synced, so that stands for the others.
 pub(super) fn sources(object: &Node) -> &[Node] {
+    if let Some(dry) = object.at(&["spec", "sourceHydrator", "drySource"]) {
+        return std::slice::from_ref(dry);
+    }
     let several = object.at(&["spec", "sources"]).map(Node::items).filter(|sources| !sources.is_empty());
     several.or(object.at(&["spec", "source"]).map(std::slice::from_ref)).unwrap_or_default()
 }
@@ -43,6 +48,7 @@ pub fn value_files_of(object: &Node) -> Vec<String> {
     let mut files = Vec::new();
     for source in sources(object) {
         for written in source.at(&["helm", "valueFiles"]).map_or(&[][..], Node::items).iter().map(Node::text) {
+            let written = encrypted_values::path(written).unwrap_or(written);
             // `$name/` is the root of another source, and `/` that of this one.
             files.extend(
                 match written.split_once('/').filter(|(first, _)| first.is_empty() || first.starts_with('$')) {
@@ -65,7 +71,7 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
         let Some(path) = source.get("path").map(|path| Word::new(path.text(), path.origin)) else { continue };
         let (url, revision) = (source.text_at(&["repoURL"]), source.text_at(&["targetRevision"]));
         let Some(tree) = resolver.argo_source(object, url, &path, revision) else { continue };
-        let (recipe, rendering) = source::recipe(object, source, resolver, tree.repository, &path);
+        let (recipe, rendering) = source::recipe(object, source, resolver, tree.repository.clone(), &tree.path(&path));
         let mut syncing = Syncing::read(object);
         syncing.pinned_to = (tree.doubt == Some(SourceDoubt::OtherBranch)).then(|| revision.into());
         let delivery = Delivery::ArgoCd(Arc::new(syncing));

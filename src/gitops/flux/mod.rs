@@ -11,6 +11,7 @@ mod listed;
 pub(super) mod release;
 mod scan;
 mod substitute;
+pub mod usage;
 mod variables;
 
 use std::sync::Arc;
@@ -31,7 +32,7 @@ pub use instance::instance_patches;
 pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;
 pub use substitute::SUBSTITUTION;
-pub(super) use variables::{needs, reads};
+pub(super) use variables::{declared, lacks_source, needs, reads};
 
 pub(super) const MANAGER: &str = "kustomize-controller";
 
@@ -47,7 +48,7 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     }
     let path = Word::new(within_artifact(spec.text_at(&["path"])), spec.get("path").unwrap_or(spec).origin);
     let tree = sources.flux_source(object, spec.get("sourceRef")?, &path)?;
-    let (recipe, rendering) = build::recipe(object, spec, &tree, &path, given);
+    let (recipe, rendering) = build::recipe(object, spec, &tree, &tree.path(&path), given);
     let mut applying = Applying::read(object);
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
     applying.pinned_to.clone_from(&tree.pinned_to);

@@ -7,7 +7,7 @@ use crate::gitops::deployer::is_kind;
 use crate::render::{Fields, RenderError, Result, Word};
 use crate::source::Files;
 use crate::text::{Markup, decode_base64, markup};
-use crate::yaml::{Node, Origin, Text};
+use crate::yaml::{Entry, Node, Origin, Text};
 
 pub(super) enum Variable {
     Plain(Word),
@@ -31,6 +31,20 @@ fn references(kustomization: &Node) -> &[Node] {
 fn names(reference: &Node, object: &Node) -> bool {
     object.text_at(&["metadata", "name"]) == reference.text_at(&["name"])
         && is_kind(object, "", reference.text_at(&["kind"]))
+}
+
+/// The `kind` of what holds the variables that the configuration gives a cluster.
+const DECLARED: &str = "patchlint/variables";
+
+/// What stands among a Kustomization's `given` objects for the sources that are not in the repository.
+pub fn declared(variables: &Node) -> Node {
+    let entries = vec![Entry::new("kind", Node::string(DECLARED, Origin::NONE)), Entry::new("data", variables.clone())];
+    Node::map(entries, Origin::NONE)
+}
+
+/// Whether one of its `substituteFrom` is not among `given`.
+pub fn lacks_source(kustomization: &Node, given: &[Node]) -> bool {
+    references(kustomization).iter().any(|reference| !given.iter().any(|object| names(reference, object)))
 }
 
 pub fn needs(kustomization: &Node) -> Option<Needs> {
@@ -60,6 +74,9 @@ impl Variables {
             match given.iter().find(|object| names(reference, object)) {
                 Some(object) => variables.add_all_of(object)?,
                 None => {
+                    if let Some(declared) = given.iter().find(|object| object.text_at(&["kind"]) == DECLARED) {
+                        variables.add_all_of(declared)?;
+                    }
                     variables.may_be_more = true;
                     variables.is_surely_any |= reference.text_at(&["optional"]) != "true";
                 }

@@ -6,7 +6,7 @@ use super::{Config, Level, LoadRestrictor, PathGlob};
 use crate::rules::{self, Rule, Severity};
 use crate::schema::Version;
 use crate::source::paths;
-use crate::text::list;
+use crate::text::{list, without_credentials};
 
 /// Each follows "it". `here` is the folder that a run without `targets` searches.
 pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
@@ -27,7 +27,8 @@ pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
     tell("ignores", only_in(ignored(new), &ignored(old)));
     tell("ignores the tolerations", only_in(new.diff.injected_tolerations.clone(), &old.diff.injected_tolerations));
     tell("forces conflicts in", only_in(new.forced_targets(), &old.forced_targets()));
-    tell("changes or drops the cluster", changed_clusters(old, new));
+    tell("changes or drops the cluster", changed_entries(old, new, "clusters", "name"));
+    tell("changes or drops the repository", changed_entries(old, new, "repositories", "url"));
     found.extend(settings(old, new));
     found
 }
@@ -50,11 +51,11 @@ fn fields(entries: &Value) -> Vec<String> {
     entries.as_sequence().into_iter().flatten().map(words).collect()
 }
 
-/// An ApplicationSet may no longer select them, and so nothing would be checked for them.
-fn changed_clusters(old: &Config, new: &Config) -> Vec<String> {
-    let kept = new.written["clusters"].as_sequence().map_or(&[][..], Vec::as_slice);
-    let changed = old.written["clusters"].as_sequence().into_iter().flatten().filter(|entry| !kept.contains(entry));
-    changed.filter_map(|entry| entry["name"].as_str()).map(str::to_owned).collect()
+/// The `name` of each. What an entry let patchlint follow may no longer be checked.
+fn changed_entries(old: &Config, new: &Config, key: &str, name: &str) -> Vec<String> {
+    let kept = new.written[key].as_sequence().map_or(&[][..], Vec::as_slice);
+    let changed = old.written[key].as_sequence().into_iter().flatten().filter(|entry| !kept.contains(entry));
+    changed.filter_map(|entry| entry[name].as_str()).map(|name| without_credentials(name).to_string()).collect()
 }
 
 fn lost_targets(old: &Config, new: &Config, here: &str) -> Vec<String> {

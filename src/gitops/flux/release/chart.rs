@@ -108,7 +108,7 @@ impl Reader<'_> {
             return Ok(unknown("the path of its chart is not known".to_owned(), path.origin));
         }
         let tree = self.around.sources.flux_source(user, reference, path);
-        if let Some(tree) = tree.filter(|tree| tree.doubt != Some(SourceDoubt::OtherBranch)) {
+        if let Some(tree) = tree.filter(|tree| tree.doubt != Some(SourceDoubt::OtherBranch) && tree.folder.is_empty()) {
             self.watched = tree.watched;
             return match ChartSource::in_repository(Folder { repository: tree.repository, path: String::new() }, path) {
                 Err(_) if tree.doubt == Some(SourceDoubt::Assumed) && self.around.parent.is_none() => {
