@@ -9,7 +9,8 @@ use super::walk::{Naming, Vertex};
 use super::waves::{Found, Waves};
 use super::{Discovered, Outlines, Request, Role, RootKind, Row, Target, Unfollowed};
 use crate::gitops::{
-    self, Deployer, Guesses, ListedCluster, Registration, SourceResolver, is_deployer, place_of, synced_path,
+    self, Deployer, DeployerKind, Guesses, ListedCluster, Registration, SourceResolver, is_deployer, place_of,
+    synced_path,
 };
 use crate::render::{FileList, GapKind, Inputs, PathSet, Recipe, Renderer};
 use crate::source::{SourceError, documents_mentioning};
@@ -102,7 +103,9 @@ pub fn discover(
         }
     }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
-    for (path, object) in written.deployers.iter().filter(|(_, object)| !gitops::is_application_set(object)) {
+    for (path, object) in
+        written.deployers.iter().filter(|(_, object)| !DeployerKind::of(object).is_some_and(DeployerKind::generates))
+    {
         for deployer in Deployer::all_of(object, &sources) {
             let mut inputs = Inputs::default();
             deployer.recipe.add_inputs(&mut inputs);

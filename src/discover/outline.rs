@@ -86,5 +86,6 @@ fn is_about_releases(resource: &Resource) -> bool {
 fn has_known_values(resource: &Resource) -> bool {
     KINDS_WITH_VALUES.contains(&&*resource.id.kind)
         && !resource.is_unsure
+        && !gitops::is_filled_by_operator(&resource.node)
         && Delivery::Flux(Arc::default()).controller().skips(&resource.node, Existing::Something).is_none()
 }

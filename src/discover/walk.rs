@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cluster::{DeployedBy, Placement, Root, RootKind};
 use super::{Row, Target};
-use crate::gitops::{Deployer, DeployerId, DeployerKind, Remote, Tool};
+use crate::gitops::{Deployer, DeployerId, Remote, Tool};
 use crate::render::{Inputs, Recipe, Renderer, has_kustomization};
 use crate::source::paths;
 use crate::yaml::Origin;
@@ -170,9 +170,7 @@ impl Graph<'_> {
             if !was_root && !vertex.fails && vertex.edges.is_empty() {
                 continue;
             }
-            if deployer.kind == DeployerKind::ApplicationSet
-                || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like))
-            {
+            if deployer.kind.generates() || matches!(vertex.naming, Naming::Like(like) if self.is_reader(like)) {
                 continue;
             }
             let reach = self.reach(number);

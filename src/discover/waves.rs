@@ -11,7 +11,7 @@ use super::sniff::deployers_in;
 use super::unfollowed::UnfollowedObject;
 use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
 use super::{Outline, Outlines, Request, Target};
-use crate::gitops::{Deployer, DeployerId, DeployerKind, SourceResolver, foreign_sources, place_of, value_files_of};
+use crate::gitops::{Deployer, DeployerId, SourceResolver, foreign_sources, place_of, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -64,7 +64,7 @@ impl Waves<'_> {
     pub fn add_deployers(&mut self, objects: &[Node], parent: Option<usize>) -> Vec<Edge> {
         let set = parent
             .and_then(|parent| self.found.vertices[parent].target.deployer.clone())
-            .filter(|it| it.kind == DeployerKind::ApplicationSet);
+            .filter(|it| it.kind.generates());
         let mut edges = Vec::new();
         for object in objects {
             self.found.seen.insert(place_of(object));
@@ -162,9 +162,7 @@ impl Waves<'_> {
         if target.is_release() {
             return (Outline::default(), false);
         }
-        if target.deployer.as_ref().is_some_and(|deployer| deployer.kind == DeployerKind::ApplicationSet)
-            || reads(&self.deployer_files)
-        {
+        if target.deployer.as_ref().is_some_and(|deployer| deployer.kind.generates()) || reads(&self.deployer_files) {
             return (self.outlines.outline(target), false);
         }
         if is_followed_outside(target) && reads(outside_files) {

@@ -26,6 +26,7 @@ pub enum Delivery {
     Flux(Arc<flux::Applying>),
     ArgoCd(Arc<argo::Syncing>),
     HelmRelease(Arc<flux::release::Installing>),
+    ResourceSet(Arc<flux::resource_set::Keeping>),
     /// The Applications of an ApplicationSet.
     Generated(Arc<argo::Generating>),
 }
@@ -51,6 +52,7 @@ impl Delivery {
         match DeployerKind::of(object) {
             Some(DeployerKind::FluxKustomization) => Self::Flux(Arc::new(flux::Applying::read(object))),
             Some(DeployerKind::HelmRelease) => Self::HelmRelease(Arc::new(flux::release::Installing::read(object))),
+            Some(DeployerKind::ResourceSet) => Self::ResourceSet(Arc::new(flux::resource_set::Keeping::read(object))),
             Some(DeployerKind::Application) => Self::ArgoCd(Arc::new(argo::Syncing::read(object))),
             Some(DeployerKind::ApplicationSet) => Self::Generated(Arc::new(argo::Generating::read(object))),
             None => Self::Kubectl,
@@ -72,6 +74,7 @@ impl Delivery {
             Self::Flux(applying) => &**applying,
             Self::ArgoCd(syncing) => &**syncing,
             Self::HelmRelease(installing) => &**installing,
+            Self::ResourceSet(keeping) => &**keeping,
             Self::Generated(generating) => &**generating,
         }
     }
@@ -91,7 +94,7 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.namespace.as_ref(),
             Self::HelmRelease(installing) => installing.namespace.as_ref(),
-            Self::Kubectl | Self::StandardInput | Self::Flux(_) | Self::Generated(_) => None,
+            Self::Kubectl | Self::StandardInput | Self::Flux(_) | Self::ResourceSet(_) | Self::Generated(_) => None,
         }
     }
 
@@ -100,7 +103,9 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.pinned_to.as_ref(),
             Self::Flux(applying) => applying.pinned_to.as_ref(),
-            Self::Kubectl | Self::StandardInput | Self::HelmRelease(_) | Self::Generated(_) => None,
+            Self::Kubectl | Self::StandardInput | Self::HelmRelease(_) | Self::ResourceSet(_) | Self::Generated(_) => {
+                None
+            }
         }
     }
 
@@ -155,6 +160,7 @@ impl Delivery {
         let (server_side, manager, force_conflicts) = match self {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
+            Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
             Self::HelmRelease(_) => (false, "helm-controller", false),
             Self::Kubectl | Self::StandardInput | Self::Generated(_) => {
                 if asks == Some("true") {

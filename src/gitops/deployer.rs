@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::DeployerKind::{self, Application, ApplicationSet, FluxKustomization, HelmRelease};
+use super::DeployerKind::{self, Application, ApplicationSet, FluxKustomization, HelmRelease, ResourceSet};
 use super::argo::application_set::{self, Generation};
 use super::{Delivery, ListedCluster, Remote, Tool, argo, flux};
 use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
@@ -38,6 +38,8 @@ pub struct Tree {
     pub repository: Arc<Repository>,
     /// Where the source's root is in that, as for an artifact that is made from `kubernetes/`.
     pub folder: String,
+    /// The source's name and URL, if it is only presumed to be this repository.
+    pub presumed: Option<String>,
     /// What an artifact is made from.
     pub watched: Vec<String>,
     pub doubt: Option<SourceDoubt>,
@@ -80,6 +82,8 @@ pub enum Deploys {
     Chart,
     /// What an ApplicationSet generates.
     Applications(Arc<Generation>),
+    /// What a ResourceSet generates.
+    Objects,
 }
 
 /// One source of a deploying object.
@@ -93,6 +97,8 @@ pub struct Deployer {
     /// `None` for the cluster that the object is in.
     pub remote: Option<Remote>,
     pub doubt: Option<SourceDoubt>,
+    /// See [`Tree::presumed`].
+    pub presumed_source: Option<String>,
     /// What changes the result though it is not in its settings, or null: override files, build variables, ignore
     /// patterns and the controller's version. Two that are alike render the same only if this is equal too.
     pub variation: Node,
@@ -119,7 +125,7 @@ impl DeployerId {
         Self { kind: text(&["kind"]), namespace: text(&["metadata", "namespace"]), name: text(&["metadata", "name"]) }
     }
 
-    /// `None` for an object that patchlint does not follow, such as a ResourceSet.
+    /// `None` for an object that patchlint does not follow, such as Fleet's GitRepo.
     pub fn tool(&self) -> Option<Tool> {
         DeployerKind::named(&self.kind).map(DeployerKind::tool)
     }
@@ -138,7 +144,7 @@ pub fn paths_of(object: &Node) -> Vec<String> {
         Some(Application) => {
             argo::sources(object).iter().filter_map(|source| Some(source.get("path")?.text().to_owned())).collect()
         }
-        Some(HelmRelease | ApplicationSet) | None => Vec::new(),
+        Some(HelmRelease | ResourceSet | ApplicationSet) | None => Vec::new(),
     };
     written.into_iter().filter_map(|path| paths::join("", &path)).collect()
 }
@@ -152,7 +158,7 @@ pub fn foreign_sources(object: &Node, followed: &[Deployer]) -> Vec<Node> {
             let with_path = argo::sources(object).iter().filter(|source| source.get("path").is_some());
             with_path.filter(|source| !is_followed(source)).cloned().collect()
         }
-        Some(FluxKustomization | HelmRelease | ApplicationSet) | None => {
+        Some(FluxKustomization | HelmRelease | ResourceSet | ApplicationSet) | None => {
             if followed.is_empty() {
                 Vec::from_iter(object.get("spec").cloned())
             } else {
@@ -168,7 +174,7 @@ pub fn has_settings(object: &Node) -> bool {
     match DeployerKind::of(object) {
         Some(FluxKustomization) => object.get("spec").is_some_and(|spec| has_any(spec, &flux::SETTINGS)),
         Some(Application) => argo::sources(object).iter().any(|source| has_any(source, &argo::SETTINGS)),
-        Some(HelmRelease | ApplicationSet) | None => false,
+        Some(HelmRelease | ResourceSet | ApplicationSet) | None => false,
     }
 }
 
@@ -177,22 +183,22 @@ pub fn remote_of(object: &Node) -> Option<Remote> {
     match DeployerKind::of(object)? {
         FluxKustomization | HelmRelease => flux::remote(object),
         Application => argo::destination(object),
-        ApplicationSet => None,
+        ResourceSet | ApplicationSet => None,
     }
 }
 
 /// Whether discovery follows it. HelmReleases wait until the rest is known, and are rendered only on demand.
 pub fn is_deployer(object: &Node) -> bool {
     match DeployerKind::of(object) {
-        Some(FluxKustomization | Application | ApplicationSet) => true,
+        Some(FluxKustomization | ResourceSet | Application | ApplicationSet) => true,
         Some(HelmRelease) | None => false,
     }
 }
 
-/// Whether it is an ApplicationSet, or takes variables from its cluster.
+/// Whether it generates its output, or takes variables from its cluster.
 pub fn generates_or_reads(object: &Node) -> bool {
     match DeployerKind::of(object) {
-        Some(ApplicationSet) => true,
+        Some(ResourceSet | ApplicationSet) => true,
         Some(FluxKustomization) => flux::needs(object).is_some(),
         Some(HelmRelease | Application) | None => false,
     }
@@ -207,6 +213,7 @@ impl Deployer {
     pub fn all_of(object: &Node, sources: &dyn Sources) -> Vec<Self> {
         match DeployerKind::of(object) {
             Some(FluxKustomization) => flux::deployer(object, sources, &[]).into_iter().collect(),
+            Some(ResourceSet) => vec![flux::resource_set::deployer(object, sources)],
             Some(Application) => argo::deployers(object, sources),
             Some(ApplicationSet) => vec![application_set::deployer(object, sources, &[])],
             Some(HelmRelease) | None => Vec::new(),
@@ -218,7 +225,7 @@ impl Deployer {
         match self.kind {
             FluxKustomization => flux::needs(&self.object),
             ApplicationSet => application_set::needs(&self.object),
-            HelmRelease | Application => None,
+            HelmRelease | ResourceSet | Application => None,
         }
     }
 
@@ -226,7 +233,7 @@ impl Deployer {
         match self.kind {
             FluxKustomization => flux::reads(&self.object, object),
             ApplicationSet => application_set::reads(&self.object, object),
-            HelmRelease | Application => false,
+            HelmRelease | ResourceSet | Application => false,
         }
     }
 
@@ -236,7 +243,7 @@ impl Deployer {
             FluxKustomization if flux::lacks_source(&self.object, given) => {
                 cluster.written_variables.as_ref().map(flux::declared)
             }
-            FluxKustomization | HelmRelease | Application | ApplicationSet => None,
+            FluxKustomization | HelmRelease | ResourceSet | Application | ApplicationSet => None,
         }
     }
 
@@ -245,7 +252,7 @@ impl Deployer {
         let deployer = match self.kind {
             FluxKustomization => flux::deployer(&self.object, sources, &given)?,
             ApplicationSet => application_set::deployer(&self.object, sources, &given),
-            HelmRelease | Application => return None,
+            HelmRelease | ResourceSet | Application => return None,
         };
         Some(Self { given, ..deployer })
     }
@@ -253,14 +260,14 @@ impl Deployer {
     pub fn generation(&self) -> Option<&Generation> {
         match &self.deploys {
             Deploys::Applications(generation) => Some(generation),
-            Deploys::Folder | Deploys::Chart => None,
+            Deploys::Folder | Deploys::Chart | Deploys::Objects => None,
         }
     }
 
     pub fn deploys_chart(&self) -> bool {
         match self.deploys {
             Deploys::Chart => true,
-            Deploys::Folder | Deploys::Applications(_) => false,
+            Deploys::Folder | Deploys::Applications(_) | Deploys::Objects => false,
         }
     }
 
@@ -296,6 +303,7 @@ impl Deployer {
             delivery,
             remote: remote_of(object),
             doubt,
+            presumed_source: None,
             variation: Node::null(Origin::NONE),
             scan: None,
             given: Vec::new(),
@@ -304,14 +312,14 @@ impl Deployer {
         }
     }
 
-    pub(super) fn rendered_with(self, Rendering { variation, scan }: Rendering) -> Self {
-        Self { variation, scan, ..self }
+    pub(super) fn rendered_with(self, tree: &Tree, Rendering { variation, scan }: Rendering) -> Self {
+        Self { variation, scan, presumed_source: tree.presumed.clone(), ..self }
     }
 
     /// Whether it deploys no folder, so that its own file stands for one.
     pub fn is_known_by_file(&self) -> bool {
         match self.deploys {
-            Deploys::Chart | Deploys::Applications(_) => true,
+            Deploys::Chart | Deploys::Applications(_) | Deploys::Objects => true,
             Deploys::Folder => false,
         }
     }
@@ -358,6 +366,7 @@ impl Deployer {
             && self.given == other.given
             && self.variation == other.variation
             && self.delivery.pinned_to() == other.delivery.pinned_to()
+            && self.presumed_source == other.presumed_source
             && self.recipe.folder.path == other.recipe.folder.path
             && self.is_like(other)
     }

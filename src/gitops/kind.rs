@@ -7,6 +7,7 @@ use crate::yaml::Node;
 pub enum DeployerKind {
     FluxKustomization,
     HelmRelease,
+    ResourceSet,
     Application,
     ApplicationSet,
 }
@@ -19,7 +20,8 @@ pub enum Tool {
 }
 
 impl DeployerKind {
-    const ALL: [Self; 4] = [Self::FluxKustomization, Self::HelmRelease, Self::Application, Self::ApplicationSet];
+    const ALL: [Self; 5] =
+        [Self::FluxKustomization, Self::HelmRelease, Self::ResourceSet, Self::Application, Self::ApplicationSet];
 
     pub fn of(object: &Node) -> Option<Self> {
         let kind = Self::named(object.text_at(&["kind"]))?;
@@ -35,6 +37,7 @@ impl DeployerKind {
         match self {
             Self::FluxKustomization => "Kustomization",
             Self::HelmRelease => "HelmRelease",
+            Self::ResourceSet => "ResourceSet",
             Self::Application => "Application",
             Self::ApplicationSet => "ApplicationSet",
         }
@@ -44,13 +47,22 @@ impl DeployerKind {
         match self {
             Self::FluxKustomization => "kustomize.toolkit.fluxcd.io",
             Self::HelmRelease => "helm.toolkit.fluxcd.io",
+            Self::ResourceSet => "fluxcd.controlplane.io",
             Self::Application | Self::ApplicationSet => "argoproj.io",
+        }
+    }
+
+    /// Whether its output is made from the object itself, and not from a folder or a chart.
+    pub fn generates(self) -> bool {
+        match self {
+            Self::ResourceSet | Self::ApplicationSet => true,
+            Self::FluxKustomization | Self::HelmRelease | Self::Application => false,
         }
     }
 
     pub fn tool(self) -> Tool {
         match self {
-            Self::FluxKustomization | Self::HelmRelease => Tool::Flux,
+            Self::FluxKustomization | Self::HelmRelease | Self::ResourceSet => Tool::Flux,
             Self::Application | Self::ApplicationSet => Tool::ArgoCd,
         }
     }

@@ -16,7 +16,7 @@ mod unsupported;
 pub use addresses::DeclaredRepository;
 #[cfg(fuzzing)]
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
-pub use argo::{ListedCluster, Registration, is_application_set, registration, value_files_of};
+pub use argo::{ListedCluster, Registration, registration, value_files_of};
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
@@ -27,6 +27,7 @@ pub use destination::Remote;
 #[cfg(fuzzing)]
 pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
+pub use flux::resource_set::is_filled_by_operator;
 pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
 pub use kind::{DeployerKind, Tool};
 pub use sources::{Guesses, SourceResolver};

@@ -102,11 +102,12 @@ impl Sources for SourceResolver<'_> {
             Address::Unknown if self.exists(path) => Some(Home::proven(String::new())),
             Address::OnAnotherHost | Address::Fork | Address::Other | Address::Unknown => None,
         };
-        let folder = self.verdict(home, &without_credentials(url), Some(url), object, path)?;
+        let (folder, presumed) = self.verdict(home, &without_credentials(url), Some(url), object, path)?;
         let doubt = if is_usual_branch(revision) { None } else { Some(SourceDoubt::OtherBranch) };
         Some(Tree {
             repository: self.own_repository(),
             folder,
+            presumed,
             watched: Vec::new(),
             doubt,
             pinned_to: None,
@@ -130,12 +131,12 @@ impl Sources for SourceResolver<'_> {
         let source = self.written_source(object, reference);
         let name = format!("{} {}", reference.text_at(&["kind"]), reference.text_at(&["name"]));
         let url = source.as_ref().and_then(|source| source.at(&["spec", "url"])).map(Node::text);
-        let folder = self.verdict(self.home(object, reference), &name, url, object, path)?;
+        let (folder, presumed) = self.verdict(self.home(object, reference), &name, url, object, path)?;
         let (artifact, controller) = (self.content(object, reference), self.controller(object));
         let pinned_to = source.as_ref().map(revision).filter(|revision| !is_usual_branch(revision)).map(Into::into);
         let doubt = self.doubt(object, reference);
         let repository = self.own_repository();
-        Some(Tree { repository, folder, watched: Vec::new(), doubt, pinned_to, artifact, controller })
+        Some(Tree { repository, folder, presumed, watched: Vec::new(), doubt, pinned_to, artifact, controller })
     }
 }
 
@@ -169,8 +170,15 @@ impl<'a> SourceResolver<'a> {
         paths::join("", path).is_some_and(|path| !path.is_empty() && self.renderer.source().is_folder(&path))
     }
 
-    /// The folder of `home`. What is only guessed about the source `name` of `object` is kept for the report.
-    fn verdict(&self, home: Option<Home>, name: &str, url: Option<&str>, object: &Node, path: &str) -> Option<String> {
+    /// A tree's `folder` and `presumed`. What is only guessed about the source `name` of `object` is kept for the report.
+    fn verdict(
+        &self,
+        home: Option<Home>,
+        name: &str,
+        url: Option<&str>,
+        object: &Node,
+        path: &str,
+    ) -> Option<(String, Option<String>)> {
         let Some(Home { folder, is_presumed }) = home else {
             if self.exists(path) {
                 let name = format!("{}/{}", object.text_at(&["kind"]), object.text_at(&["metadata", "name"]));
@@ -178,12 +186,13 @@ impl<'a> SourceResolver<'a> {
             }
             return None;
         };
-        if is_presumed {
-            let path = if folder.is_empty() { String::new() } else { format!(", path: {folder}") };
-            let entry = url.map(|url| format!("{{url: {}{path}}}", without_credentials(url)));
-            self.guesses().presumed.insert(name.to_owned(), entry);
+        if !is_presumed {
+            return Some((folder, None));
         }
-        Some(folder)
+        let path = if folder.is_empty() { String::new() } else { format!(", path: {folder}") };
+        let entry = url.map(|url| format!("{{url: {}{path}}}", without_credentials(url)));
+        self.guesses().presumed.insert(name.to_owned(), entry);
+        Some((folder, Some(format!("{name} {}", url.unwrap_or_default()))))
     }
 
     fn flux_files(&self) -> &[String] {
@@ -330,6 +339,7 @@ impl<'a> SourceResolver<'a> {
             Some(Tree {
                 repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
                 folder: String::new(),
+                presumed: None,
                 watched,
                 doubt: None,
                 pinned_to: None,

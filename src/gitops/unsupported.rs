@@ -4,7 +4,7 @@ use super::deployer::is_kind;
 use crate::yaml::Node;
 
 /// By group and kind.
-const DEPLOYERS: [(&str, &str); 16] = [
+const DEPLOYERS: [(&str, &str); 15] = [
     ("addons.cluster.x-k8s.io", "HelmChartProxy"),
     ("config.projectsveltos.io", "ClusterProfile"),
     ("config.projectsveltos.io", "Profile"),
@@ -12,7 +12,6 @@ const DEPLOYERS: [(&str, &str); 16] = [
     ("configsync.gke.io", "RootSync"),
     ("fleet.cattle.io", "GitRepo"),
     ("fleet.cattle.io", "HelmOp"),
-    ("fluxcd.controlplane.io", "ResourceSet"),
     ("fluxcd.controlplane.io", "ResourceSetInputProvider"),
     ("helm.cattle.io", "HelmChart"),
     ("helm.cattle.io", "HelmChartConfig"),

@@ -79,6 +79,7 @@ pub enum GapKind {
     // A deploying object, as in "Application shop".
     OtherRevision(String),
     UnfollowedSource(String),
+    PresumedSource(String),
     UnsupportedDeployer(String),
     /// Its path is missing, and may well be, since it seems not to be at work on this tree.
     Elsewhere {
@@ -177,6 +178,9 @@ impl GapKind {
             Self::NotCompared => "nothing was rendered to compare".into(),
             Self::OtherRevision(deployer) => format!("{deployer} follows another revision, which is not read"),
             Self::UnfollowedSource(deployer) => format!("{deployer} has a source or path that is not followed"),
+            Self::PresumedSource(deployer) => {
+                format!("{deployer} gets another source, which is only presumed to be this repository")
+            }
             Self::UnsupportedDeployer(deployer) => format!("patchlint does not follow what {deployer} deploys"),
             Self::Elsewhere { deployer, doubt } => format!("the path of {deployer} does not exist, and {doubt}"),
             Self::TooDeep => "deploying objects nest too deep to be followed".into(),
@@ -221,6 +225,7 @@ impl GapKind {
             Self::UnfollowedSource(_) | Self::UnsupportedDeployer(_) | Self::NamedBy(_) | Self::TooDeep => {
                 "render what it deploys before and after, and run `patchlint check new.yaml --baseline old.yaml`"
             }
+            Self::PresumedSource(_) => "if it is, add its URL to `repositories` in .patchlint.yaml",
             Self::Elsewhere { .. } => "make sure that the path exists where it is read",
             Self::UnlistedComponent | Self::Template | Self::Fragment | Self::UnreadManifest => {
                 "name it as a PATH, list it in a kustomization, or add it to `exclude`"

@@ -69,12 +69,12 @@ fn a_submodule_that_moves_and_is_not_checked_out_is_not_checked() {
 }
 
 #[test]
-fn an_edited_resource_set_is_not_checked() {
+fn an_edit_to_a_deployer_that_is_not_followed_is_not_checked() {
     let repo = fleet();
-    let set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: apps, namespace: flux-system}\n\
-        spec: {inputs: [{folder: apps/jobs}]}\n";
-    repo.write("apps/store/set.yaml", set).commit().edit("apps/store/set.yaml", "apps/jobs", "apps/jbos");
-    assert_eq!(outcomes(&repo.check(AGAINST_HEAD)), ["unchecked apps/store/set.yaml"]);
+    let object =
+        "apiVersion: fleet.cattle.io/v1alpha1\nkind: GitRepo\nmetadata: {name: apps}\nspec: {paths: [apps/jobs]}\n";
+    repo.write("apps/store/fleet-apps.yaml", object).commit().edit("apps/store/fleet-apps.yaml", "jobs", "jbos");
+    assert_eq!(outcomes(&repo.check(AGAINST_HEAD)), ["unchecked apps/store/fleet-apps.yaml"]);
 }
 
 #[test]

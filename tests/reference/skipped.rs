@@ -12,9 +12,9 @@ fn a_skipped_target_says_why_and_what_to_do() {
     for (entry, reason, remedy) in [
         ("helmCharts: [{name: shop}]", "the chart shop needs Helm", "--enable-helm"),
         ("resources: ['file:///absent//base']", "is a remote base", "--allow-remote"),
-        ("generators: [plugin.yaml]", "Decryptor/keys is an exec or container plugin", "| patchlint check -"),
-        (HASHED_WIDGET, "only kustomize can compute the name hash of Widget/a", "| patchlint check -"),
-        ("transformers: [plugin.yaml]", "never runs", "| patchlint check -"),
+        ("generators: [plugin.yaml]", "Decryptor/keys is an exec or container plugin", "--baseline old.yaml"),
+        (HASHED_WIDGET, "only kustomize can compute the name hash of Widget/a", "--baseline old.yaml"),
+        ("transformers: [plugin.yaml]", "never runs", "--baseline old.yaml"),
     ] {
         let repo = Repo::new(&format!("=== kustomization.yaml\n{entry}\n{PLUGIN}"));
         let checked = repo.check("");

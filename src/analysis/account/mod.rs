@@ -76,7 +76,7 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
             readings.add(signs.of_checkout(path), None, [path]);
         }
         if readings.why_checked(path).is_some() && !excludes(path) {
-            readings.add(signs.of_other_readers(path, readings.named.contains(path)), None, [path]);
+            readings.add(signs.of_other_readers(path, readings.names(path)), None, [path]);
         }
         let outcome = if readings.entries.contains_key(path) {
             FileOutcome::Unchecked

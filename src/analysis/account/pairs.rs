@@ -37,7 +37,7 @@ pub(super) struct Readings<'a> {
     /// The changed files that some changed pair reads.
     read: FxHashSet<&'a str>,
     /// Those of them that a pair names, and does not only have in a chart's folder.
-    pub named: FxHashSet<&'a str>,
+    named: FxHashSet<&'a str>,
     /// The changed files of the targets that the pull request breaks. The error speaks for them.
     breaking: FxHashSet<String>,
     /// The files in which those builds fail.
@@ -120,6 +120,11 @@ impl<'a> Readings<'a> {
         }
     }
 
+    /// Whether more than lying in a chart's folder ties the file to a pair.
+    pub fn names(&self, path: &str) -> bool {
+        self.named.contains(path) || self.breaking.contains(path)
+    }
+
     pub fn add(
         &mut self,
         kind: Option<GapKind>,
@@ -182,6 +187,13 @@ impl<'a> Readings<'a> {
             && before.delivery.pinned_to() != now.delivery.pinned_to()
         {
             self.add(Some(GapKind::OtherRevision(now.id.to_string())), target, self.files_among(change, &[]));
+        }
+        // The paths fit any artifact or mirror, so they cannot show that a new one holds what the old source did.
+        if let [Some(before), Some(now)] = deployers
+            && now.presumed_source.is_some()
+            && before.presumed_source != now.presumed_source
+        {
+            self.add(Some(GapKind::PresumedSource(now.id.to_string())), target, self.files_among(change, &[]));
         }
         let before = change.before.filter(|placed| placed.row.role == Role::Target).and_then(Placed::outcome);
         let after = change.after.and_then(Placed::outcome);

@@ -19,7 +19,8 @@ fn a_file_that_is_rendered_and_compared_is_checked() {
 
 #[test]
 fn a_file_is_not_checked_if_its_object_is_not_compared() {
-    let job = "{apiVersion: batch/v1, kind: Job, metadata: {generateName: run-}}";
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {generateName: run-}, \
+        spec: {template: {spec: {containers: [{name: a, image: a}]}}}}";
     let request = PullRequest::new();
     let with_job = |job: &str| format!("{}\n---\n{job}", config_map("jobs", "a"));
     request.write("jobs/all.yaml", &with_job(job)).commit();

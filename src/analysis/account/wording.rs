@@ -67,6 +67,7 @@ fn of_target(kind: &GapKind, name: &str) -> String {
         | GapKind::UnclearRename
         | GapKind::OtherRevision(_)
         | GapKind::UnfollowedSource(_)
+        | GapKind::PresumedSource(_)
         | GapKind::UnsupportedDeployer(_) => kind.reason(),
         _ => format!("in {name}, {}", kind.reason()),
     }

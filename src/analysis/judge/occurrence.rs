@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::severity::Mitigation;
 use crate::analysis::evaluate::{Evaluated, Excuse};
-use crate::gitops::DeployerKind;
 use crate::rules::{Diagnostic, SKIPPED_TARGET};
 use crate::yaml::Text;
 
@@ -46,8 +45,7 @@ pub fn of_lint(evaluated: &Evaluated) -> impl Iterator<Item = Occurrence<'_>> {
         (Some(outcome), _) => &outcome.summary.lint.diagnostics,
     };
     // Most sets have clusters that are not known, while the folders that they deploy are checked. Its status tells.
-    let is_set =
-        evaluated.target.deployer.as_ref().is_some_and(|deployer| deployer.kind == DeployerKind::ApplicationSet);
+    let is_set = evaluated.target.deployer.as_ref().is_some_and(|deployer| deployer.kind.generates());
     let precedent = Precedent::InFiles { is_untouched: evaluated.checked_rows().any(|row| !row.is_changed) };
     diagnostics.iter().filter(move |it| !is_set || it.rule.name != SKIPPED_TARGET.name).map(move |diagnostic| {
         let mitigation = excuse.and_then(|excuse| Mitigation::by(excuse, diagnostic));

@@ -30,10 +30,6 @@ pub(super) const MANAGER: &str = "argocd-controller";
 
 pub(super) const SETTINGS: [&str; 4] = ["kustomize", "directory", "helm", "plugin"];
 
-pub fn is_application_set(object: &Node) -> bool {
-    DeployerKind::of(object) == Some(DeployerKind::ApplicationSet)
-}
-
 /// The hydrator renders its `drySource` into the branch that is synced, so that stands for the others.
 pub(super) fn sources(object: &Node) -> &[Node] {
     if let Some(dry) = object.at(&["spec", "sourceHydrator", "drySource"]) {
@@ -77,7 +73,7 @@ pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> 
         let delivery = Delivery::ArgoCd(Arc::new(syncing));
         let deployer =
             Deployer::new(DeployerKind::Application, object, recipe, delivery, tree.doubt, settings(source, &SETTINGS));
-        deployers.push(deployer.rendered_with(rendering));
+        deployers.push(deployer.rendered_with(&tree, rendering));
     }
     deployers
 }

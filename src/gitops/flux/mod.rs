@@ -9,6 +9,7 @@ pub mod installed;
 mod instance;
 mod listed;
 pub(super) mod release;
+pub(super) mod resource_set;
 mod scan;
 mod substitute;
 pub mod usage;
@@ -55,7 +56,7 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     let delivery = Delivery::Flux(Arc::new(applying));
     Some(
         Deployer::new(DeployerKind::FluxKustomization, object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS))
-            .rendered_with(rendering),
+            .rendered_with(&tree, rendering),
     )
 }
 

@@ -1,4 +1,4 @@
-//! Go's `text/template` with sprig's and Argo CD's functions.
+//! Go's `text/template` with sprig's functions, as ApplicationSets and ResourceSets have it.
 //!
 //! Values keep their origins and may be unknown, and all work is charged to a budget. No message holds a value.
 
@@ -14,13 +14,39 @@ mod tests;
 mod tokens;
 pub mod value;
 
-use super::template::budget::Limit;
 use crate::yaml::Text;
 
+use budget::Limit;
 pub use execute::{MissingKey, execute};
 pub use format::print;
 pub use functions::normalize;
 pub use parse::{Template, parse};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// `{{ .name }}`.
+    ArgoCd,
+    /// `<< inputs.name >>`.
+    ResourceSet,
+}
+
+impl Dialect {
+    fn delimiters(self) -> (&'static str, &'static str) {
+        match self {
+            Self::ArgoCd => ("{{", "}}"),
+            Self::ResourceSet => ("<<", ">>"),
+        }
+    }
+
+    fn has_function(self, name: &str) -> bool {
+        // The Flux Operator has a `slugify` too, with other rules.
+        let foreign = match self {
+            Self::ArgoCd => "bool",
+            Self::ResourceSet => "slugify",
+        };
+        name != foreign && functions::exists(name)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum TemplateError {

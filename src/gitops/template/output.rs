@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::budget::{Budget, Limit};
 use super::value::{Data, Mark, OVERHEAD, Value};
+use crate::yaml::{Node, Origin};
 
 #[derive(Default)]
 pub struct Output {
@@ -50,5 +51,14 @@ impl Output {
             data: if self.is_unknown { Data::Unknown(self.text.into()) } else { Data::String(self.text.into()) },
             mark,
         }
+    }
+}
+
+/// Gives each node the origin of the parameters in it, or else that of the template, `at`.
+pub fn attribute(node: &mut Node, output: &Output, at: Origin) {
+    let span = node.origin.start as usize..node.origin.end as usize;
+    node.origin = output.mark_of(span).origin.or(at);
+    for position in 0..node.children().count() {
+        node.child_mut(position).into_iter().for_each(|child| attribute(child, output, at));
     }
 }

@@ -6,7 +6,7 @@ use super::TemplateError::{self, Syntax};
 use super::budget::{Limit, MAX_TEMPLATE_NESTING, MAX_VARIABLES};
 use super::tokens::{Piece, Pieces, Token};
 use super::value::Data;
-use super::{Result, functions};
+use super::{Dialect, Result};
 use crate::yaml::Text;
 
 pub struct Template {
@@ -68,9 +68,9 @@ struct Parser<'a> {
 
 const UNBALANCED: TemplateError = Syntax("each `if`, `with`, `range` or `define` needs one `end`, after any `else`");
 
-pub fn parse(text: &str) -> Result<Template> {
+pub fn parse(text: &str, dialect: Dialect) -> Result<Template> {
     let mut parser =
-        Parser { pieces: Pieces(text), defined: FxHashMap::default(), variables: Vec::new(), in_range: false };
+        Parser { pieces: Pieces(text, dialect), defined: FxHashMap::default(), variables: Vec::new(), in_range: false };
     match parser.statements(0)? {
         (body, Ending::Input) => Ok(Template { body, defined: parser.defined }),
         _ => Err(UNBALANCED),
@@ -220,7 +220,7 @@ impl Parser<'_> {
             }
             Some(Token::Variable(name)) if name == "$" || self.variables.contains(name) => Term::Variable(name.clone()),
             Some(Token::Variable(name)) => return Err(TemplateError::NoVariable(name.clone())),
-            Some(Token::Word(name)) if functions::exists(name) => Term::Function(name.clone()),
+            Some(Token::Word(name)) if self.pieces.1.has_function(name) => Term::Function(name.clone()),
             Some(Token::Word(name)) => return Err(TemplateError::NoFunction(name.clone())),
             Some(Token::Literal(data)) => Term::Literal(data.clone()),
             Some(Token::Sign('(')) => {

@@ -11,7 +11,8 @@ fn parameters(tree: &crate::yaml::Node) -> Value {
 
 /// The text, whether it is unknown, and the function that was not followed.
 fn run(text: &str, parameters: &Value) -> Result<(String, bool, Option<Text>)> {
-    let (output, unfollowed) = execute(&parse(text)?, parameters, MissingKey::Invalid, &mut Budget::default())?;
+    let (output, unfollowed) =
+        execute(&parse(text, Dialect::ArgoCd)?, parameters, MissingKey::Invalid, &mut Budget::default())?;
     Ok((output.text, output.is_unknown, unfollowed))
 }
 

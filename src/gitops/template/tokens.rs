@@ -1,8 +1,8 @@
 //! Splits a template into text and actions, and an action into tokens.
 
-use super::Result;
 use super::TemplateError::Syntax;
 use super::value::Data;
+use super::{Dialect, Result};
 use crate::yaml::Text;
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
@@ -24,15 +24,20 @@ pub enum Piece<'a> {
     Action(Vec<Token>),
 }
 
-pub struct Pieces<'a>(pub &'a str);
+/// The text that is still to be read.
+pub struct Pieces<'a>(pub &'a str, pub Dialect);
 
 impl<'a> Pieces<'a> {
     pub fn next(&mut self) -> Result<Option<Piece<'a>>> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let (text, rest) = self.0.split_at(self.0.find("{{").unwrap_or(self.0.len()));
-        let trimmed = rest.strip_prefix("{{-").and_then(|inside| inside.strip_prefix(SPACE));
+        let (open, _) = self.1.delimiters();
+        let (text, rest) = self.0.split_at(self.0.find(open).unwrap_or(self.0.len()));
+        let trimmed = rest
+            .strip_prefix(open)
+            .and_then(|inside| inside.strip_prefix('-'))
+            .and_then(|inside| inside.strip_prefix(SPACE));
         if !text.is_empty() {
             self.0 = rest;
             return Ok(Some(Piece::Text(if trimmed.is_some() { text.trim_end_matches(SPACE) } else { text })));
@@ -53,8 +58,9 @@ impl<'a> Pieces<'a> {
     }
 
     fn close(&mut self) -> bool {
-        let trimming = self.0.strip_prefix(SPACE).and_then(|rest| rest.strip_prefix("-}}"));
-        let rest = trimming.map(|rest| rest.trim_start_matches(SPACE)).or(self.0.strip_prefix("}}"));
+        let (_, close) = self.1.delimiters();
+        let trimming = self.0.strip_prefix(SPACE).and_then(|rest| rest.strip_prefix('-')?.strip_prefix(close));
+        let rest = trimming.map(|rest| rest.trim_start_matches(SPACE)).or(self.0.strip_prefix(close));
         self.0 = rest.unwrap_or(self.0);
         rest.is_some()
     }
@@ -69,7 +75,9 @@ impl<'a> Pieces<'a> {
     fn name(&mut self, sign: usize) -> Result<&'a str> {
         let length = self.0[sign..].find(|c: char| c != '_' && !c.is_alphanumeric());
         let name = self.take(length.map_or(self.0.len(), |length| sign + length));
-        if self.0.starts_with(|c| !SPACE.contains(&c) && !".,|:()".contains(c)) && !self.0.starts_with("}}") {
+        if self.0.starts_with(|c| !SPACE.contains(&c) && !".,|:()".contains(c))
+            && !self.0.starts_with(self.1.delimiters().1)
+        {
             return Err(Syntax("a name holds only letters, digits and `_`: use `index` for any other key"));
         }
         Ok(name)
@@ -115,6 +123,7 @@ impl<'a> Pieces<'a> {
                 "true" => Token::Literal(Data::Bool(true)),
                 "false" => Token::Literal(Data::Bool(false)),
                 "nil" => Token::Literal(Data::Nil),
+                "inputs" if self.1 == Dialect::ResourceSet => Token::Variable("$".into()),
                 word => Token::Word(word.into()),
             },
             _ => return Err(Syntax("a character between `{{` and `}}` has no meaning there")),

@@ -10,7 +10,7 @@ use crate::analysis::compare::scope::{Absence, RunScope};
 use crate::analysis::evaluate::Side;
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
 use crate::discover::{Placement, RootKind, Unfollowed};
-use crate::gitops::{Delivery, DeployerId, is_deployer, is_release};
+use crate::gitops::{Delivery, DeployerId, DeployerKind, is_deployer, is_release};
 use crate::render::{Explanation, Object, Recipe};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -139,10 +139,19 @@ impl<'a> Rows<'a> {
                 recorded(&row.placement).and_then(|all| all.iter().find(|(root, _)| *root == row.placement.root.path));
             row.delivery = own.map(|(_, object)| Delivery::of(object));
         }
-        for row in current.iter_mut().filter(|row| row.evaluated.target.is_release() && row.objects().is_some()) {
-            if recorded(&row.placement).is_some() && !has_copy.contains(&row.folder_name()) {
-                let remedy = "run `patchlint record --enable-helm`, or pass --base-ref";
-                row.unrecordable = Some(Explanation::new("it was recorded without its chart", remedy));
+        for row in current.iter_mut().filter(|row| row.objects().is_some() && recorded(&row.placement).is_some()) {
+            let why = if row.evaluated.target.is_release() {
+                Explanation::new(
+                    "it was recorded without its chart",
+                    "run `patchlint record --enable-helm`, or pass --base-ref",
+                )
+            } else if row.row.deployer().is_some_and(|deployer| deployer.kind == DeployerKind::ResourceSet) {
+                Explanation::new("it was recorded without its resources", "run `patchlint record`, or pass --base-ref")
+            } else {
+                continue;
+            };
+            if !has_copy.contains(&row.folder_name()) {
+                row.unrecordable = Some(why);
             }
         }
         let remedy = "name its cluster, or pass --base-ref";

@@ -72,7 +72,7 @@ impl Expander<'_> {
             Some(template) => template.clone(),
             None => {
                 self.budget.bytes(text.len().saturating_mul(OVERHEAD))?;
-                let template = Rc::new(template::parse(text)?);
+                let template = Rc::new(template::parse(text, template::Dialect::ArgoCd)?);
                 self.parsed.insert(text.into(), template.clone());
                 template
             }

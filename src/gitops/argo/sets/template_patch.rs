@@ -3,7 +3,7 @@
 use super::expander::{Expander, Result};
 use super::fill::Filling;
 use crate::gitops::template::budget::Limit;
-use crate::gitops::template::output::Output;
+use crate::gitops::template::output::{Output, attribute};
 use crate::patch::{DIRECTIVE, weigh};
 use crate::render::{Cause, RenderError};
 use crate::yaml::{self, FileId, Node, Origin};
@@ -52,15 +52,6 @@ fn check_shapes(parent: &str, node: &Node) -> std::result::Result<(), RenderErro
         }
     }
     Ok(())
-}
-
-/// Gives each node the origin of the parameters in it, or else the patch's.
-fn attribute(node: &mut Node, output: &Output, at: Origin) {
-    let span = node.origin.start as usize..node.origin.end as usize;
-    node.origin = output.mark_of(span).origin.or(at);
-    for position in 0..node.children().count() {
-        node.child_mut(position).into_iter().for_each(|child| attribute(child, output, at));
-    }
 }
 
 /// `key` is the one that both are under. Lists are replaced, except for the finalizers.

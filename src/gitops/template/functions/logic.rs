@@ -22,6 +22,11 @@ pub const ALL: &[Function] = &[
     ("le", Is(2), |call| boolean(order(call)?.is_le())),
     ("gt", Is(2), |call| boolean(order(call)?.is_gt())),
     ("ge", Is(2), |call| boolean(order(call)?.is_ge())),
+    ("bool", Is(1), |call| match (&call[0].data, call[0].as_str()) {
+        (Data::Bool(flag), _) => boolean(*flag),
+        (_, Some(text @ ("true" | "false"))) => boolean(text == "true"),
+        _ => Err(Refusal::NotFollowed),
+    }),
     ("deepEqual", Is(2), |call| boolean(call[0] == call[1])),
     ("default", From(1), |call| match call.arguments.get(1) {
         Some(given) => choose(given, given.clone(), call[0].clone()),

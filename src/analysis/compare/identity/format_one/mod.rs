@@ -10,7 +10,7 @@ use super::Current;
 use crate::analysis::compare::scope::RunScope;
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
 use crate::discover::NameParts;
-use crate::gitops::{self, Deployer, DeployerId, DeployerKind};
+use crate::gitops::{self, Deployer, DeployerId};
 use crate::render::{Explanation, Object};
 use crate::text::note;
 use crate::yaml::Node;
@@ -92,7 +92,7 @@ pub fn fidelities(rows: &[Current<'_>], copies: &[RecordedCopy]) -> Vec<Fidelity
     for (position, row) in rows.iter().enumerate() {
         let Some(deployer) = row.row.deployer() else { continue };
         by_deployer.entry((&row.placement.root.path, deployer.id.clone())).or_default().push(position);
-        if deployer.kind == DeployerKind::ApplicationSet {
+        if deployer.kind.generates() {
             pending.push((position, Fidelity::AsWritten));
         } else if !deployer.deploys_chart() && !deployer.given.is_empty() {
             pending.push((position, Fidelity::WithoutVariables));

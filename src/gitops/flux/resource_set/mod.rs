@@ -1,0 +1,35 @@
+//! A Flux Operator `ResourceSet` as a deployer, whose output is its resources for each of its inputs.
+
+mod expansion;
+mod keeping;
+
+pub use keeping::Keeping;
+
+use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
+use crate::gitops::{Delivery, DeployerKind, Deploys};
+use crate::render::{Customized, Folder, Made};
+use crate::yaml::Node;
+
+pub const MANAGER: &str = "flux-operator";
+
+pub fn deployer(set: &Node, sources: &dyn Sources) -> Deployer {
+    let (objects, skips) = expansion::expand(set);
+    let repository = sources.own_repository();
+    let file = Folder { path: repository.source.files().path_of(place_of(set)), repository };
+    let variation = Node::list(objects.clone(), set.origin);
+    let made = Made { objects, skips, failure: None, files: vec![file.path.clone()] };
+    let recipe = Customized::made(place_of(set), file, made);
+    let own = settings(set, &["metadata", "spec"]);
+    let mut deployer = Deployer::new(DeployerKind::ResourceSet, set, recipe, Delivery::of(set), None, own);
+    (deployer.variation, deployer.deploys) = (variation, Deploys::Objects);
+    deployer
+}
+
+/// Whether the operator gives a Secret or ConfigMap the data of another, which git does not show.
+pub fn is_filled_by_operator(object: &Node) -> bool {
+    ["copyFrom", "convertKubeConfigFrom"].iter().any(|name| !setting(object, name).is_empty())
+}
+
+fn setting<'a>(object: &'a Node, name: &str) -> &'a str {
+    object.text_at(&["metadata", "annotations", &format!("fluxcd.controlplane.io/{name}")])
+}
