@@ -25,6 +25,12 @@ pub struct Place {
     pub line: Option<usize>,
 }
 
+impl Place {
+    pub fn is_in_subchart(&self) -> bool {
+        self.template.starts_with("charts/")
+    }
+}
+
 /// One way in which values break a chart's schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Violation {
@@ -47,7 +53,7 @@ impl Subject {
             let violations = violations(complaint, chart);
             if violations.is_empty() { Self::Unknown } else { Self::Schema(violations) }
         } else if starts_with(&["parse error"]) {
-            let is_in_subchart = places.iter().any(|place| place.template.starts_with("charts/"));
+            let is_in_subchart = places.iter().any(Place::is_in_subchart);
             if is_in_subchart { Self::Subchart } else { Self::Chart }
         } else if starts_with(&["chart requires kubeVersion"]) {
             Self::KubeVersion

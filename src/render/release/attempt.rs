@@ -1,7 +1,7 @@
 //! Runs helm for a release, and tells a refusal that the cluster would repeat from one that comes of what is not known.
 
 use super::Release;
-use super::unknowns::{Unknowns, has_placeholder, with_changed_values, with_stand_in};
+use super::unknowns::{Unknowns, UnreadValues, has_placeholder, with_changed_values, with_stand_in};
 use crate::helm::{self, Chart, ChartError, Charts, Complaint, Place, Printed, Subject};
 use crate::text::Markup;
 use crate::yaml::Node;
@@ -77,7 +77,7 @@ impl Attempt<'_> {
             Subject::Templates(places) => places,
             Subject::Subchart | Subject::Unknown => &[],
         };
-        if let Some(source) = self.release.unread_values.last() {
+        if let Some(source) = self.unread_cause(places, unknowns) {
             return Some((source.reason.clone(), KEEP_VALUES));
         }
         if self.may_fail_by_placeholder(complaint, places, unknowns) {
@@ -96,10 +96,26 @@ impl Attempt<'_> {
         self.chart.texts().iter().any(looks_up).then(|| ("it looks objects up in the cluster".to_owned(), remedy))
     }
 
+    fn deciding_values(&self, places: &[Place], counts_printed: bool) -> Vec<Vec<&str>> {
+        let mut texts = Vec::new();
+        self.values.walk(&mut |node| texts.push(node.text()));
+        self.chart.deciding_values(places, &texts, counts_printed)
+    }
+
+    /// A source that was not read, and whose values could mend a failure at these places.
+    fn unread_cause<'a>(&'a self, places: &[Place], unknowns: &Unknowns<'a>) -> Option<&'a UnreadValues> {
+        match places.first() {
+            Some(place) if !place.is_in_subchart() => unknowns.unread_source_of(&self.deciding_values(places, true)),
+            // It may switch the subchart off. And without a place, nothing rules it out.
+            _ => self.release.unread_values.last(),
+        }
+    }
+
     /// Either the failing action depends on such a value, or the failure goes with the placeholder's spelling, as the
     /// braces of `[${HOST}]` break the YAML around them.
     fn may_fail_by_placeholder(&self, complaint: &Complaint, places: &[Place], unknowns: &Unknowns<'_>) -> bool {
-        if unknowns.placeholders().any(|(name, _)| self.chart.may_fail_by(name, places)) {
+        let is_in_subchart = places.first().is_some_and(Place::is_in_subchart);
+        if unknowns.has_placeholder_along(&self.deciding_values(places, false), is_in_subchart) {
             return true;
         }
         let differs = |arguments: helm::Release| match self.charts.template(self.chart, &arguments, false) {
@@ -110,9 +126,10 @@ impl Attempt<'_> {
         let has_placeholders = unknowns.placeholders().next().is_some();
         // A subchart's `condition` may be one of them.
         let may_disable = |(_, text): (&str, &str)| Markup::spanning(text).is_some();
+        let may_be_disabled = unknowns.placeholders().filter(|(name, _)| *name == "enabled").any(may_disable);
         match complaint.subject {
-            Subject::Subchart => unknowns.placeholders().filter(|(name, _)| *name == "enabled").any(may_disable),
-            _ => has_placeholders && differs(respelt()),
+            Subject::Subchart => may_be_disabled,
+            _ => is_in_subchart && may_be_disabled || has_placeholders && differs(respelt()),
         }
     }
 

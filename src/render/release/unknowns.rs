@@ -112,12 +112,22 @@ impl<'a> Unknowns<'a> {
         }
     }
 
-    fn can_set(&self, reach: &Reach, keys: &[String]) -> bool {
+    /// Whether a placeholder lies at, below or above one of these paths of values.
+    pub fn has_placeholder_along(&self, paths: &[Vec<&str>], is_in_subchart: bool) -> bool {
+        self.placeholders.iter().any(|it| paths.iter().any(|path| it.lies_along(path, is_in_subchart)))
+    }
+
+    /// The last source that was not read and can set a value at one of these paths.
+    pub fn unread_source_of(&self, paths: &[Vec<&str>]) -> Option<&'a UnreadValues> {
+        self.release.unread_values.iter().rfind(|source| paths.iter().any(|path| self.can_set(&source.reach, path)))
+    }
+
+    fn can_set(&self, reach: &Reach, keys: &[impl AsRef<str>]) -> bool {
         match reach {
             Reach::Everything => true,
             Reach::Path(dotted) => {
                 let own = dotted.split(['.', '[', ']']).filter(|key| !key.is_empty());
-                own.zip(keys).all(|(own, key)| own == key)
+                own.zip(keys).all(|(own, key)| own == key.as_ref())
             }
             Reach::Under(position) => {
                 let mut over = Node::map(Vec::new(), Origin::NONE);
@@ -130,7 +140,7 @@ impl<'a> Unknowns<'a> {
                 // Maps merge, so only something else hides what lies under it.
                 let mut node = &over;
                 for key in keys {
-                    match node.get(key) {
+                    match node.get(key.as_ref()) {
                         Some(inner) if inner.is_map() => node = inner,
                         Some(_) => return false,
                         None => return true,
@@ -143,6 +153,12 @@ impl<'a> Unknowns<'a> {
 }
 
 impl Placeholder<'_> {
+    fn lies_along(&self, path: &[&str], is_in_subchart: bool) -> bool {
+        let agrees = |keys: &[String]| keys.iter().zip(path).all(|(own, key)| own == key || has_placeholder(own));
+        // A subchart reads `redis.auth.user` as `auth.user`, and may itself be a subchart's.
+        agrees(&self.keys) || is_in_subchart && (1..self.keys.len()).any(|start| agrees(&self.keys[start..]))
+    }
+
     fn bears_on(&self, keys: &[String], is_in_subchart: bool, chart: &Chart) -> bool {
         // helm names a subchart's subchart without its parents.
         keys.starts_with(&self.keys) || is_in_subchart && self.keys.ends_with(keys) || self.is_a_condition_in(chart)

@@ -62,6 +62,59 @@ fn a_template_is_excused_only_by_a_value_that_it_depends_on() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_variable_counts_by_its_path_and_not_by_its_last_key() {
+    let values = "values: {modes: {x: '${MODE}'}, ingress: {host: 'a.${DOMAIN}'}, text: '{{ .Values.modes.x }}'}";
+    let helpers =
+        "{{ define \"mode\" }}{{ .Values.modes.x }}{{ end }}\n{{ define \"no\" }}{{ fail \"no\" }}{{ end }}\n";
+    let failing_if = |condition: &str| format!("{helpers}{{{{ {condition} }}}}\n{{{{ fail \"no\" }}}}{{{{ end }}}}");
+    for (template, expected) in [
+        (failing_if("range $key, $mode := .Values.modes"), "skipped"),
+        (failing_if("if ne (index .Values \"modes\" \"x\") \"a\""), "skipped"),
+        (failing_if("if ne (include \"mode\" .) \"a\""), "skipped"),
+        (failing_if("if ne (include (print \"mo\" \"de\") .) \"a\""), "skipped"),
+        (failing_if("if ne (tpl .Values.text .) \"a\""), "skipped"),
+        (failing_if("if not .Values.ingress.class"), "failed"),
+        (format!("{helpers}{{{{ include \"no\" . }}}}"), "failed"),
+        ("# {{ .Values.ingres.host }}".to_owned(), "failed"),
+    ] {
+        assert_eq!(status(values, &template), expected, "{template}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_absent_secret_excuses_only_what_reads_a_value_that_it_can_set() {
+    for (template, expected) in [
+        ("# {{ include \"typo\" . }}", "failed"),
+        ("# {{ .Values.key }}\n# {{ .Relase.Name }}", "failed"),
+        ("a:\n  b: c\n d: e", "failed"),
+        ("{{ if .Values.tier }}\n{{ fail \"no\" }}{{ end }}", "failed"),
+        ("# {{ .Values.db.password }}", "skipped"),
+        ("{{ if not .Values.key }}\n{{ fail \"no\" }}{{ end }}", "skipped"),
+        ("a: [{{ .Values.key }}, b]", "skipped"),
+    ] {
+        assert_eq!(status(&format!("{BY_HAND}\nvalues: {{tier: a}}"), template), expected, "{template}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_subchart_reads_variables_from_below_its_name() {
+    for (values, expected) in [
+        ("{db: {auth: {mode: '${MODE}'}}}", 0),
+        ("{db: {enabled: '${DB}', auth: {mode: b}}}", 0),
+        ("{db: {auth: {mode: b}, other: {mode: '${MODE}'}}}", 1),
+    ] {
+        let repo = with_local_chart("values: {db: {auth: {mode: a}}}");
+        repo.write("charts/web/charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
+        let template = "{{ if ne .Values.auth.mode \"a\" }}\n{{ fail \"no\" }}{{ end }}";
+        repo.write("charts/web/charts/db/templates/a.yaml", template).commit();
+        assert_eq!(check(repo.edit(RELEASE, "{db: {auth: {mode: a}}}", values)).status, expected, "{values}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_name_is_refused_only_for_what_is_written_out() {
     assert_eq!(status("releaseName: web-${NAME:=a}", ""), "skipped");
     assert_eq!(status("targetNamespace: ${SPACE}", ""), "skipped");
