@@ -15,7 +15,7 @@ pub enum ChartError {
     /// Not the repository's fault: a host that is not allowed, cannot be reached or wants credentials.
     #[error("{reason}")]
     Unavailable { reason: String, remedy: &'static str },
-    /// What the run counts on has failed: helm cannot be started, or a host that was reached is overloaded or silent.
+    /// What the run counts on has failed: helm cannot be started, or a host that was reached gives no whole answer.
     #[error("{reason}")]
     Outage { reason: String, remedy: &'static str },
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! GET requests to the hosts that a repository names: only to allowed ones, with bounded retries and sizes.
 
+use std::error::Error;
 use std::io::Read;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -74,7 +75,7 @@ struct Fault {
     least_wait: Option<Duration>,
     /// As opposed to one request.
     is_of_host: bool,
-    /// The host was reached, and is overloaded or silent.
+    /// The host was reached, and is overloaded, silent or breaks off.
     is_outage: bool,
 }
 
@@ -210,7 +211,7 @@ impl Http {
                         reason: format!("sent a broken answer: {}", root_cause(&error)),
                         least_wait: Some(Duration::ZERO),
                         is_of_host: false,
-                        is_outage: false,
+                        is_outage: true,
                     },
                 }
             })?;
@@ -223,8 +224,12 @@ impl Http {
             let reason = format!("gave no answer in {} s", self.timeout.as_secs());
             return Fault { reason, least_wait: None, is_of_host: true, is_outage: true };
         }
-        let reason = format!("cannot be reached: {}", root_cause(error));
-        Fault { reason, least_wait: Some(Duration::ZERO), is_of_host: error.is_connect(), is_outage: false }
+        let (cause, least_wait) = (root_cause(error), Some(Duration::ZERO));
+        if error.is_connect() || error.is_builder() || is_refused_by_tls(error) {
+            let reason = format!("cannot be reached: {cause}");
+            return Fault { reason, least_wait, is_of_host: error.is_connect(), is_outage: false };
+        }
+        Fault { reason: format!("broke off its answer: {cause}"), least_wait, is_of_host: false, is_outage: true }
     }
 
     fn client(&self, is_for_loopback: bool) -> Result<Client> {
@@ -244,6 +249,13 @@ impl Http {
             })
         })
     }
+}
+
+/// In TLS 1.3, a host that wants a client certificate says so only after the client has finished its handshake.
+fn is_refused_by_tls(error: &reqwest::Error) -> bool {
+    let causes = std::iter::successors(Some::<&dyn Error>(error), |cause| (*cause).source());
+    let mut wrapped = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()?.get_ref());
+    wrapped.any(|cause| matches!(cause.downcast_ref(), Some(rustls::Error::AlertReceived(_))))
 }
 
 pub fn unknown_scheme() -> ChartError {

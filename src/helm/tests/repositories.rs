@@ -1,6 +1,6 @@
 //! Chart repositories, and what holds for every request: retries, redirects, limits.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::server::{Response, Server};
@@ -143,6 +143,33 @@ fn a_host_that_cannot_be_reached_is_no_outage() {
     let host = connection.local_addr().unwrap();
     let said = pull(&Charts::new(options()), &format!("http://{host}"), version(""));
     assert!(said.starts_with(&format!("unavailable: {host} cannot be reached")), "{said}");
+}
+
+/// A host that sends these bytes to whatever it is asked, and hangs up.
+fn hanging_up_after(answer: &'static str) -> std::net::SocketAddr {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = listener.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let _ = stream.read(&mut [0; 4096]);
+            let _ = stream.write_all(answer.as_bytes());
+        }
+    });
+    host
+}
+
+#[test]
+fn a_break_is_an_outage_once_the_connection_stands() {
+    for (scheme, answer, kind, reason) in [
+        ("http", "", "outage", "broke off its answer"),
+        ("http", "HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\napiVersion: v1", "outage", "broke off its answer"),
+        ("http", "HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\n\r\n\x1f", "outage", "sent a broken answer"),
+        ("https", "", "unavailable", "cannot be reached"),
+    ] {
+        let host = hanging_up_after(answer);
+        let said = pull(&Charts::new(options()), &format!("{scheme}://{host}"), version(""));
+        assert!(said.starts_with(&format!("{kind}: {host} {reason}")), "{said}");
+    }
 }
 
 #[test]

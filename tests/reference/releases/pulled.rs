@@ -61,7 +61,7 @@ fn a_refused_bump_points_at_the_version_and_at_the_value_that_is_lost() {
 
 #[test]
 #[ignore = "needs helm and docker-registry"]
-fn a_missing_version_is_an_error_and_an_outage_a_warning_and_neither_deletes() {
+fn a_missing_version_is_an_error_and_an_outage_is_status_2_and_neither_deletes() {
     for registry in Registry::both().map(stocked) {
         let repo = bumped(&registry, "1.0.5");
         let outcome = check(&repo);
@@ -71,7 +71,7 @@ fn a_missing_version_is_an_error_and_an_outage_a_warning_and_neither_deletes() {
 
         registry.server.set_down(true);
         let outcome = check(repo.edit(RELEASE, "1.0.5", "1.1.0"));
-        assert_eq!((outcome.status, outcome.findings()), (0, vec!["skipped-target apps/web.yaml:5".to_owned()]));
+        assert_eq!((outcome.status, outcome.findings()), (2, vec!["skipped-target apps/web.yaml:5".to_owned()]));
         assert_eq!(changes(&outcome), ["update HelmRelease/web"]);
         assert_eq!(lines(&outcome, "unchecked", &["path"]), [RELEASE]);
     }
