@@ -43,13 +43,14 @@ fn a_comment_on_what_stays_is_no_obstacle() {
 }
 
 /// Files that name `prod/one.yaml`, and that no run reads.
-const READERS: [&str; 4] = [
+const READERS: [&str; 5] = [
+    "=== Makefile\nscale:\n\tfor p in prod/*.yaml; do kubectl patch deploy api --patch-file $$p; done\n",
     "=== Makefile\nscale:\n\tkubectl patch deploy api --patch-file=prod/one.yaml\n",
     "=== bin/scale\nkubectl patch deploy api --patch-file \"$ENV/one.yaml\"\n",
     "=== .gitignore\n/local\n=== local/kustomization.yaml\nresources: [../base]\npatches: [{path: ../prod/one.yaml}]\n",
     "=== .patchlint.yaml\nexclude: [lab]\n=== lab/kustomization.yaml\nresources: [gone]\npatches: [{path: ../prod/one.yaml}]\n",
 ];
-const NAMESAKE: &str = "=== lab/one.yaml\n{}\n=== lab/Makefile\nall: one.yaml lab/one.yaml prod/none.yaml\n";
+const NAMESAKE: &str = "=== lab/one.yaml\n{}\n=== lab/Makefile\nall: one.yaml lab/*.yaml lab/one.yaml prod/none.yaml\n";
 
 #[test]
 fn a_file_that_something_else_names_is_not_deleted() {
@@ -62,6 +63,7 @@ fn a_file_that_something_else_names_is_not_deleted() {
     for reader in READERS {
         assert!(stays(reader), "{reader}");
     }
+    assert!(stays("=== renovate.json\n{\"kubernetes\": {\"fileMatch\": [\"^prod/.+yaml$\"]}}\n"));
     assert!(!stays(NAMESAKE));
 }
 
