@@ -13,8 +13,8 @@ use crate::yaml::{Node, Origin, Text};
 #[derive(Debug, Default)]
 pub struct Layer {
     pub bases: Vec<Arc<Layer>>,
-    /// Every patch, the `images` and generators that changed a resource, and each other transformer that touched a
-    /// patched one, in the order they ran.
+    /// Every patch, the `images`, `replicas` and generators that changed a resource, and each other transformer that
+    /// touched a patched one, in the order they ran.
     pub acts: Vec<Act>,
     /// Each `images` entry, and each target of a replacement.
     pub searches: Vec<Search>,
@@ -56,6 +56,7 @@ pub enum Role {
     MergePatch,
     JsonPatch,
     Images,
+    Replicas,
     /// One with `behavior: merge`, or else `replace`, by the name of its kustomization field.
     Generator {
         field: &'static str,
@@ -171,6 +172,7 @@ impl Role {
             Self::MergePatch => "merge patch",
             Self::JsonPatch => "JSON patch",
             Self::Images => "images",
+            Self::Replicas => "replicas",
             Self::Generator { field, .. } | Self::Transformer(field) => field,
         }
     }

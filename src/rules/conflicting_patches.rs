@@ -63,6 +63,7 @@ fn help(clash: &Clash<'_>, context: &RuleContext<'_>) -> String {
             return "a kustomization's generators run before its components: set the key with a patch, which runs after them".to_owned();
         }
         Role::Images => "the later `images` entry wins",
+        Role::Replicas => "the later `replicas` entry wins",
         Role::Generator { .. } => "the later generator wins",
         _ if is_own_generator => "patches run after generators, whatever their order in the file",
         _ if loser == winner => "the later patch wins",

@@ -99,7 +99,7 @@ pub(super) fn surviving(rendered: &Rendered, layers: &[&Arc<Layer>]) -> Vec<Orig
     values
 }
 
-/// Those of patches and generators. It is read from the log, since the resources of an unread base are not known.
+/// Those of patches, generators and `replicas`. It is read from the log, since an unread base's resources are not known.
 fn surviving_scalars(rendered: &Rendered, acts: &[&Act]) -> FxHashSet<Origin> {
     let mut values = FxHashSet::default();
     for act in acts.iter().filter(|act| act.scope.component.is_some()) {

@@ -6,7 +6,7 @@ use super::overwriting;
 use crate::render::error::{Cause, Result};
 use crate::render::field_spec::FieldSpec;
 use crate::render::fields::{Fields, Word};
-use crate::render::log::{Author, Scope};
+use crate::render::log::{Author, Role, Scope};
 use crate::render::resources::Resources;
 use crate::yaml::Scalar;
 
@@ -24,7 +24,8 @@ impl Count {
     }
 
     pub fn apply(&self, specs: &[FieldSpec], resources: &mut Resources, scope: &Arc<Scope>) -> Result<()> {
-        resources.begin(Author::transformer("replicas", self.name.origin), scope);
+        let entry = self.name.origin;
+        resources.begin(Arc::new(Author { role: Role::Replicas, entry, body: entry, shared: false }), scope);
         let named: Vec<_> = resources.named(&self.name).map(|(slot, resource)| (slot, resource.clone())).collect();
         let mut found = false;
         for (slot, resource) in named {

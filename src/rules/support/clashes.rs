@@ -2,6 +2,7 @@
 
 mod generated;
 mod images;
+mod replicas;
 mod search;
 
 use std::borrow::Cow;
@@ -55,6 +56,7 @@ pub struct Clash<'a> {
 pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
     let mut clashes = search::find(layer, shifts);
     clashes.extend(images::find(layer));
+    clashes.extend(replicas::find(layer));
     clashes
 }
 

@@ -1,4 +1,4 @@
-//! `images` entries and generators clash as patches do.
+//! `images` entries, `replicas` entries and generators clash as patches do.
 
 use super::deliberate::{combine, containers};
 use crate::fixtures::{BASE, NONE, config_map};
@@ -36,6 +36,10 @@ fn generator(behavior: &str, literals: &str) -> String {
     format!("configMapGenerator:\n  - {{name: flags, behavior: {behavior}, literals: [{literals}]}}\n")
 }
 
+fn count(count: u8) -> String {
+    format!("replicas: [{{name: api, count: {count}}}]\n")
+}
+
 fn patch(kind: &str, name: &str, data: &str) -> String {
     format!("patches:\n  - patch: '{{apiVersion: v1, kind: {kind}, metadata: {{name: {name}}}, data: {{{data}}}}}'\n")
 }
@@ -58,6 +62,35 @@ fn an_entry_clashes_if_its_tag_or_digest_is_lost() {
         ("{name: api, newName: web}, {name: web, newName: app, newTag: b}", &NONE),
     ] {
         assert_eq!(verdicts(&overlay(&format!("images: [{entries}]\n"))), expected, "{entries}");
+    }
+}
+
+#[test]
+fn an_entry_clashes_if_its_count_is_lost() {
+    let twice =
+        |second: u8| overlay(&format!("replicas:\n- {{name: api, count: 2}}\n- {{name: api, count: {second}}}\n"));
+    assert_eq!(verdicts(&twice(3)), ERROR);
+    assert_eq!(twice(3).check("").findings(), ["conflicting-patches prod/kustomization.yaml:4"]);
+    assert_eq!(verdicts(&twice(2)), NONE);
+}
+
+#[test]
+fn a_count_may_be_overridden_by_a_lister_a_deployer_or_an_exception() {
+    let repo = components(&count(2), "namePrefix: a-\n");
+    repo.edit("prod/kustomization.yaml", "components", &format!("{}components", count(3)));
+    assert_eq!(verdicts(&repo), NONE);
+
+    let source = "prod, kustomize: {replicas: [{name: api, count: 3}]}";
+    let repo = overlay(&count(2));
+    assert_eq!(verdicts(repo.write("deployer.yaml", argo("api", source, "name: prod, namespace: shop"))), NONE);
+
+    for (names, expected) in [(["api", "a-api"], &NONE[..]), (["a-api", "api"], &ERROR)] {
+        let repo = overlay(&format!("replicas: [{{name: {}, count: 2}}, {{name: {}, count: 3}}]", names[0], names[1]));
+        repo.edit("prod/kustomization.yaml", "../base", "../a, ../b");
+        for copy in ["a", "b"] {
+            repo.write(&format!("{copy}/kustomization.yaml"), format!("resources: [../base]\nnamePrefix: {copy}-\n"));
+        }
+        assert_eq!(verdicts(&repo), expected, "{names:?}");
     }
 }
 
@@ -94,6 +127,7 @@ fn components_clash_unless_the_earlier_value_survives_in_another_target() {
     let tag = |tag: &str| format!("images: [{{name: api, newTag: {tag}}}]\n");
     for (first, second) in [
         (tag("a"), tag("b")),
+        (count(2), count(3)),
         (generator("merge", "key=a"), generator("merge", "key=b")),
         (generator("merge", "key=a"), patch("ConfigMap", "flags", "key: b")),
         (patch("ConfigMap", "flags", "key: a"), generator("merge", "key=b")),

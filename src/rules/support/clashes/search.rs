@@ -76,7 +76,7 @@ pub fn find<'a>(layer: &'a Layer, shifts: &[Shift<'a>]) -> Vec<Clash<'a>> {
     analysis.clashes
 }
 
-/// Whether its writes are claims. A transformer only overwrites them, and `images` entries have a search of their own.
+/// Whether its writes are claims. A transformer only overwrites them. `images` and `replicas` have their own searches.
 fn makes_claims(act: &Act) -> bool {
     act.author.role.is_patch() || matches!(act.author.role, Role::Generator { .. })
 }
