@@ -1,4 +1,4 @@
-//! What happens on SIGTERM and SIGINT: running programs are stopped, and temporary files removed.
+//! What happens on SIGTERM, SIGINT and SIGHUP: running programs are stopped, and temporary files removed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
@@ -31,9 +31,12 @@ pub fn give_way(guard: RwLockReadGuard<'static, ()>) -> ! {
 /// After `clean_up`, the process ends by the signal, as its parent expects.
 #[cfg(unix)]
 pub fn on_signal(clean_up: fn()) -> std::io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    if !is_ignored(SIGHUP) {
+        signals.add_signal(SIGHUP)?;
+    }
     std::thread::Builder::new().spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         IS_REQUESTED.store(true, Ordering::SeqCst);
@@ -43,6 +46,14 @@ pub fn on_signal(clean_up: fn()) -> std::io::Result<()> {
         let _ = signal_hook::low_level::emulate_default_handler(signal);
     })?;
     Ok(())
+}
+
+/// As `nohup` has SIGHUP ignored. Only Linux tells that without unsafe code.
+#[cfg(unix)]
+fn is_ignored(signal: std::ffi::c_int) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
 #[cfg(not(unix))]
