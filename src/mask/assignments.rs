@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{KEYWORD, Says, looks_generated, says};
+use super::words::{KEYWORD, Says, looks_generated, says, variable_default};
 use crate::text::decode_base64;
 
 const QUOTES: [char; 2] = ['"', '\''];
@@ -13,6 +13,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = private_keys(text);
+    found.extend(basic_logins(text));
     let (mut done, mut line_start) = (0, 0);
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     while let Some(keyword) = KEYWORD.as_ref().and_then(|keyword| keyword.find_at(text, done)) {
@@ -21,8 +22,8 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
         line_start = text[done..start].rfind('\n').map_or(line_start, |at| done + at + 1);
         let name = Name { text, span: start..end, line_start };
         done = end;
-        if let Some(value) = name.secret_value() {
-            line_start = text[end..value.end].rfind('\n').map_or(line_start, |at| end + at + 1);
+        for value in name.secret_values() {
+            line_start = text[done..value.end].rfind('\n').map_or(line_start, |at| done + at + 1);
             done = value.end;
             found.push(value);
         }
@@ -58,14 +59,64 @@ impl<'a> Name<'a> {
         self.text.len() - rest.len()
     }
 
-    fn secret_value(&self) -> Option<Range<usize>> {
+    /// In order.
+    fn secret_values(&self) -> Vec<Range<usize>> {
         let said = if self.word().eq_ignore_ascii_case("bearer") { Says::MaybeSecret } else { says(self.word()) };
-        // `${PASSWORD:-x}` uses a variable.
-        if said == Says::Nothing || self.lead().ends_with("${") {
+        if said == Says::Nothing {
+            return Vec::new();
+        }
+        let (mut values, said) = if self.lead().ends_with("${") {
+            (Vec::from_iter(self.variable_default(self.span.start - "${".len())), said)
+        } else {
+            match self.value(said) {
+                Some((value, said)) if !value.is_empty() => (vec![value], said),
+                _ => (self.listed_values().unwrap_or_default(), said),
+            }
+        };
+        values.retain(|value| said.hides(&self.text[value.clone()]));
+        values
+    }
+
+    /// The `x` of the `${A:-x}` at `start`.
+    fn variable_default(&self, start: usize) -> Option<Range<usize>> {
+        variable_default(&self.text[start..]).map(|default| start + default.start..start + default.end)
+    }
+
+    /// The scalars in `passwords: [a, b]`, or on the lines below a key.
+    fn listed_values(&self) -> Option<Vec<Range<usize>>> {
+        let rest = self.text[self.span.end..].trim_start_matches(QUOTES).trim_start_matches(BLANKS);
+        let rest = rest.strip_prefix([':', '='])?.trim_start_matches(BLANKS);
+        let mut values = Vec::new();
+        if let Some(list) = rest.strip_prefix('[') {
+            let end = self.offset(list) + list.split_inclusive([']', '\n']).next()?.strip_suffix(']')?.len();
+            let mut item = list.trim_start_matches(BLANKS);
+            while self.offset(item) < end {
+                let value = self.scalar(item, false)?;
+                if self.text[value.clone()].ends_with(':') {
+                    break;
+                }
+                values.push(value.start..value.end.min(end).max(value.start));
+                let Some(next) = self.text[value.end..].trim_start_matches(QUOTES).strip_prefix(',') else { break };
+                item = next.trim_start_matches(BLANKS);
+            }
+            return Some(values);
+        }
+        if !self.lead().trim_start_matches([' ', '-']).is_empty() {
             return None;
         }
-        let (value, said) = self.value(said)?;
-        said.hides(&self.text[value.clone()]).then_some(value)
+        let mut below = rest.trim_start_matches('\r').strip_prefix('\n')?;
+        while let Some(line) = below.split_inclusive('\n').next() {
+            let indent = line.len() - line.trim_start_matches(' ').len();
+            let dash = if line[indent..].starts_with("- ") { "- ".len() } else { 0 };
+            let is_map = line.contains(": ") || line.trim_end().ends_with(':');
+            if indent + dash <= self.lead().len() || is_map {
+                break;
+            }
+            let Some(value) = self.scalar(&below[indent + dash..], true) else { break };
+            below = self.text[value.end..].split_once('\n').map_or("", |(_, below)| below);
+            values.push(value);
+        }
+        Some(values)
     }
 
     /// With how much the name says in this place.
@@ -108,6 +159,11 @@ impl<'a> Name<'a> {
         if self.word().starts_with('-') {
             return Some((self.argument(after)?, said));
         }
+        // As in `define('DB_PASSWORD', 'otter')`.
+        if is_quoted && self.lead().trim_end_matches(QUOTES).trim_end().ends_with('(') {
+            let rest = spaced.strip_prefix(',')?.trim_start_matches(BLANKS);
+            return if rest.starts_with(QUOTES) { Some((self.scalar(rest, false)?, said)) } else { None };
+        }
         // `requirepass otter` is a setting, and `the password is` or `Bearer token` is prose.
         let value = self.scalar(after.strip_prefix(BLANKS)?.trim_start_matches(BLANKS), false)?;
         let ends_line = self.text[value.end..]
@@ -115,10 +171,14 @@ impl<'a> Name<'a> {
             .chars()
             .next()
             .is_none_or(|c| c == '\n');
-        let is_setting =
-            self.lead().trim_start().is_empty() && ends_line && self.word().starts_with(char::is_lowercase);
+        let is_setting_name = self.word().starts_with(char::is_lowercase) || self.word().contains('_');
+        let is_setting = self.lead().trim_start().is_empty() && ends_line && is_setting_name;
+        let is_sql = self.word().eq_ignore_ascii_case("password")
+            && spaced.starts_with('\'')
+            && self.text[value.end..].starts_with('\'')
+            && !self.text[value.clone()].starts_with(BLANKS);
         let is_bearer = self.word() == "Bearer" && looks_generated(&self.text[value.clone()]);
-        (is_setting || is_bearer).then_some((value, said))
+        (is_setting || is_sql || is_bearer).then_some((value, said))
     }
 
     /// The value in `- value: otter` on the line above `name: PASSWORD`.
@@ -163,6 +223,15 @@ impl<'a> Name<'a> {
     /// The value that `rest` starts with, without its quotes.
     fn scalar(&self, rest: &'a str, fills_line: bool) -> Option<Range<usize>> {
         let start = self.offset(rest);
+        for quote in ["\"\"\"", "'''"] {
+            if let Some((content, _)) = rest.strip_prefix(quote).and_then(|it| it.split_once(quote)) {
+                let start = start + quote.len() + content.len() - content.trim_start().len();
+                return Some(start..start + content.trim().len());
+            }
+        }
+        if let Some(default) = self.variable_default(start) {
+            return Some(default);
+        }
         if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote)) {
             let start = start + quote.len();
             return Some(start..start + quoted_length(&self.text[start..], quote));
@@ -242,6 +311,20 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// The `user:password` in base64 after the `Basic` of an `Authorization` header.
+fn basic_logins(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for (at, scheme) in text.match_indices("Basic ") {
+        let start = at + scheme.len();
+        let encoded = text[start..].split(|c| !is_base64(c)).next().unwrap_or_default();
+        let login = decode_base64(encoded).and_then(|bytes| String::from_utf8(bytes).ok());
+        if login.is_some_and(|login| login.contains(':')) {
+            found.push(start..start + encoded.len());
+        }
+    }
+    found
+}
+
 fn is_base64(c: char) -> bool {
     c.is_ascii_alphanumeric() || "+/=".contains(c)
 }
@@ -293,11 +376,23 @@ mod tests {
             "- value: otter\n  name: DB_PASSWORD\n",
             r#"[{"op":"add","path":"/spec/password","value":"otter"}]"#,
             "privateKey: |\n  otter\nnext: a",
+            "run ${DB_PASSWORD:-otter} ${DB_PASSWORD:?unset}",
+            "url: a/${DB_PASSWORD:otter}",
+            "password: ${DB_LOGIN:otter}",
+            "mail:\n  password:\n    otter\n  user: me",
+            "passwords:\n- otter\nusers:\n- me",
+            "passwords: [otter]",
+            "[OUTPUT]\n    HTTP_Passwd otter\n",
+            "CREATE USER app WITH PASSWORD 'otter';",
+            "define('DB_PASSWORD', 'otter');",
+            "password = \"\"\"\notter\"\"\"",
             "$config['db_password'] = 'otter';",
         ] {
             assert_eq!(found(text), ["otter"], "{text}");
         }
         assert_eq!(found("password: sea otter's é\n"), ["sea otter's é"]);
+        assert_eq!(found("passwords = ['a', \"b\", c], d"), ["a", "b", "c"]);
+        assert_eq!(found("Basic auth is Authorization: Basic bWU6b3R0ZXI="), ["bWU6b3R0ZXI="]);
         assert_eq!(found("Authorization: Bearer a1b2c3d4"), ["a1b2c3d4"]);
     }
 
@@ -313,8 +408,10 @@ mod tests {
 
     #[test]
     fn any_three_fragments_give_ranges_that_can_be_cut_out() {
-        let fragments =
-            ["", "é", "\"", "'", "\\\"", "\n", "\r\n", " ", "=", ": ", "|\n", "&a ", "- ", ">", "</", "value: "];
+        let fragments = [
+            "", "é", "\"", "'", "\\\"", "\n", "\r\n", " ", "=", ": ", "|\n", "&a ", "- ", ">", "</", "value: ", ":",
+            "[", "]", ",",
+        ];
         for name in ["--token", "<password", "name: PASS", "- value: é\n name: PASS", "-----BEGIN PRIVATE KEY-----"] {
             for number in 0..fragments.len().pow(3) {
                 let [a, b, c] = [0, 1, 2].map(|place| fragments[number / fragments.len().pow(place) % fragments.len()]);
@@ -330,10 +427,11 @@ mod tests {
             "Give the bearer token: it is needed, and the password is too.",
             "image: vault-token:1.2\narn: arn:aws:secretsmanager:eu:1:secret:db",
             "password = os.getenv(\"PASSWORD\")\nif token == 'a':",
-            "TOKEN=$(cat /run/token)\necho ${PASSWORD:-none} --password \"$PASSWORD\"",
+            "TOKEN=$(cat /run/token)\necho ${PASSWORD:-} --password \"$PASSWORD\"",
             "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db, key: password}",
             "password: {{ .Values.password }}\npassword:\n  type: string",
             "1password connect",
+            "imagePullSecrets:\n- s3creds01\nsecrets: [{name: a}]\npassword:\nuser\ntoken: ${env:TOKEN}",
             "run --use-token --fast --password-file /run/a",
         ] {
             assert_eq!(found(text), [""; 0], "{text}");

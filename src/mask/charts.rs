@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::copies::MIN_SPLICED_BYTES;
 use super::generators::FilesByPath;
 use super::structure::is_secret_kind;
-use super::templates::{self, ValuePath};
+use super::templates::{self, Reading, ValuePath};
 use super::{Mask, decoded};
-use crate::helm::whole_words;
 use crate::render::{Inflation, Resource};
 use crate::source::{File, paths};
 use crate::yaml::{self, Node, Origin, Path, Text};
@@ -27,9 +26,19 @@ pub fn is_release_kind(kind: &str) -> bool {
 }
 
 /// A switch or a port turns up in any file by chance.
-fn may_tell(value: &Node) -> bool {
+pub(super) fn may_tell(value: &Node) -> bool {
     let is_small_number = value.as_i64().is_some_and(|number| number < 100_000);
     value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none() && !is_small_number
+}
+
+fn words_in(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
+/// A chart may quote, escape or indent a value, which leaves its words as they are, and in their order.
+fn is_printed_in(value: &str, words_of_texts: &[Vec<&str>]) -> bool {
+    let words = words_in(value);
+    !words.is_empty() && words_of_texts.iter().any(|text| text.windows(words.len()).any(|window| window == words))
 }
 
 impl Mask {
@@ -42,12 +51,10 @@ impl Mask {
                 texts.push(scalar.text().to_owned());
             }
         }
+        let words_of_texts = Vec::from_iter(texts.iter().map(|text| words_in(text)));
         for given in inflation.given() {
             given.walk(&mut |value| {
-                // A chart may quote, escape or indent it, which leaves its words as they are.
-                let words = || value.text().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-                let is_in = |text: &String| words().all(|word| !whole_words(text, word).is_empty());
-                if may_tell(value) && words().next().is_some() && texts.iter().any(is_in) {
+                if may_tell(value) && is_printed_in(value.text(), &words_of_texts) {
                     self.write().add_piece(value.origin, value.text());
                 }
             });
@@ -58,21 +65,30 @@ impl Mask {
     pub(super) fn conceal_release(&self, object: &Node) {
         let Some(spec) = object.at(&["spec", "template", "spec"]).or(object.get("spec")) else { return };
         if let Some(chart) = spec.at(&["chart", "spec", "chart"]) {
-            let secret_values = self.secret_values_of(chart.text());
-            spec.get("values").into_iter().for_each(|values| self.conceal_values(values, &secret_values));
+            let reading = self.reading_of(chart.text());
+            let secret_values = &reading.secret_values;
+            if let Some(values) = spec.get("values") {
+                self.conceal_values(values, secret_values);
+                // A folder may have the name of a repository's chart by chance.
+                if spec.text_at(&["chart", "spec", "sourceRef", "kind"]) != "HelmRepository" {
+                    self.note_read(values, &reading);
+                }
+            }
             for reference in spec.get("valuesFrom").map_or(&[][..], Node::items) {
-                self.add_values_source(reference, &secret_values);
+                self.add_values_source(reference, secret_values);
             }
         }
         for source in spec.get("sources").map_or(&[][..], Node::items).iter().chain(spec.get("source")) {
             let (Some(helm), Some(chart)) = (source.get("helm"), source.get("path")) else { continue };
-            let secret_values = self.secret_values_of(chart.text());
+            let reading = self.reading_of(chart.text());
+            let secret_values = &reading.secret_values;
+            self.note_read(helm, &reading);
             for values in ["values", "valuesObject"].iter().filter_map(|field| helm.get(field)) {
-                self.conceal_values(values, &secret_values);
+                self.conceal_values(values, secret_values);
             }
             for parameter in helm.get("parameters").map_or(&[][..], Node::items) {
                 if let Some(value) = parameter.get("value")
-                    && is_set_by(parameter.text_at(&["name"]), &secret_values)
+                    && is_set_by(parameter.text_at(&["name"]), secret_values)
                 {
                     self.conceal_values(value, &BTreeSet::from([Vec::new()]));
                 }
@@ -80,11 +96,23 @@ impl Mask {
         }
     }
 
-    fn secret_values_of(&self, chart: &str) -> Arc<BTreeSet<ValuePath>> {
+    fn note_read(&self, values: &Node, reading: &Reading) {
+        if !reading.is_complete {
+            return;
+        }
+        let mut known = self.write();
+        values.walk(&mut |value| {
+            if value.is_scalar() && value.origin.is_known() {
+                known.values_of_read_charts.insert(value.origin);
+            }
+        });
+    }
+
+    fn reading_of(&self, chart: &str) -> Arc<Reading> {
         let source = self.read().source.clone();
         self.charts.get_or_init(chart, || {
             let folder = paths::join("", chart.trim_start_matches('/'));
-            Arc::new(source.zip(folder).map(|(source, it)| templates::secret_values(&source, &it)).unwrap_or_default())
+            Arc::new(source.zip(folder).map(|(source, it)| templates::read(&source, &it)).unwrap_or_default())
         })
     }
 
@@ -162,4 +190,16 @@ fn generated(generator: &Node, key: &str, file: &File, read: &FilesByPath<'_>) -
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_in_a_secret_only_with_its_words_in_sequence() {
+        let texts = [words_in(r#"host=10.0.0.1 login="sea \"otter\"""#)];
+        let values = ["sea \"otter\"", "10.0.0.1", "1.0.0", "otter sea", "----"];
+        assert_eq!(values.map(|value| is_printed_in(value, &texts)), [true, true, false, false, false]);
+    }
 }

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::charts::may_tell;
+use super::disguises::{as_helm_prints_number, encoded_runs, spellings_in};
+use super::structure::Secrecy;
 use super::values::MIN_BYTES;
-use super::words::says;
+use super::words::{is_ordinary, says};
 use super::{Known, Mask};
 use crate::helm::whole_words;
 use crate::patch::{Remark, Write};
 use crate::render::{Composition, Edit, Inflation, Resource, Role};
-use crate::yaml::Node;
+use crate::yaml::{Node, Path};
 
 /// A shorter value turns up in a string by chance.
 pub const MIN_SPLICED_BYTES: usize = 4;
@@ -63,7 +66,8 @@ impl Mask {
     /// What a chart prints from secret values has the origins of its output.
     pub(super) fn conceal_given(&self, inflation: &Inflation, output: &[Arc<Resource>]) {
         let mut secrets = Vec::new();
-        for given in inflation.given() {
+        // Flux's `valuesFiles` become the defaults.
+        for given in inflation.given().chain([&inflation.defaults]) {
             given.walk(&mut |value| {
                 let may_tell = value.text().len() >= MIN_SPLICED_BYTES && value.as_bool().is_none();
                 if may_tell && self.read().conceals(value) {
@@ -72,6 +76,38 @@ impl Mask {
             });
         }
         self.conceal_printed(&secrets, output);
+        self.conceal_named_values(inflation, output);
+    }
+
+    /// Conceals what a chart prints of a value such as `password`, and leaves the rest of the string.
+    fn conceal_named_values(&self, inflation: &Inflation, output: &[Arc<Resource>]) {
+        let (mut values, place) = (Vec::new(), Path::of_keys(&["spec", "values"]));
+        for given in inflation.given().chain([&inflation.defaults]) {
+            self.structure().replace("HelmRelease", &place, given, &mut |_, value, secrecy| {
+                if secrecy == Secrecy::Named && may_tell(value) {
+                    values.push(value.text().to_owned());
+                }
+                None
+            });
+        }
+        if values.is_empty() {
+            return;
+        }
+        for resource in output {
+            resource.node.walk(&mut |node| {
+                for (run, decoded) in encoded_runs(node.text()) {
+                    if values.iter().any(|value| !spellings_in(&decoded, value).is_empty()) {
+                        self.write().add_piece(node.origin, run);
+                    }
+                }
+                // With `password: postgres`, the image must still show.
+                for value in values.iter().filter(|value| !is_ordinary(value)) {
+                    for spelling in spellings_in(node.text(), value) {
+                        self.write().add_piece(node.origin, spelling);
+                    }
+                }
+            });
+        }
     }
 
     /// Conceals each string of a chart's `output` that has one of the values in it.
@@ -81,18 +117,25 @@ impl Mask {
             self.write().values.learn(value);
             // A chart may quote, escape or indent it, which leaves its words as they are.
             let words = value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= 3);
-            let words: Vec<String> = words.map(str::to_owned).collect();
+            let words: Vec<String> = words.map(str::to_ascii_lowercase).collect();
             if words.concat().len() >= MIN_SPLICED_BYTES {
                 secrets.push(words);
             }
-            secrets.extend([vec![(*value).to_owned()], vec![BASE64_STANDARD.encode(value)]]);
+            secrets.push(vec![value.to_ascii_lowercase()]);
+            secrets.push(vec![BASE64_STANDARD.encode(value).to_ascii_lowercase()]);
+            secrets.extend(as_helm_prints_number(value).map(|number| vec![number]));
         }
         if secrets.is_empty() {
             return;
         }
         for resource in output {
             resource.node.walk(&mut |node| {
-                if secrets.iter().any(|words| words.iter().all(|word| node.text().contains(word))) {
+                let mut text = node.text().to_owned();
+                for (_, decoded) in encoded_runs(node.text()) {
+                    text.extend(["\n", &decoded]);
+                }
+                text.make_ascii_lowercase();
+                if secrets.iter().any(|words| words.iter().all(|word| text.contains(word))) {
                     self.write().add_copy(node);
                 }
             });

@@ -4,6 +4,7 @@ mod assignments;
 mod charts;
 mod collector;
 mod copies;
+mod disguises;
 mod door;
 mod encrypted;
 mod excerpt;
@@ -62,7 +63,7 @@ pub struct Mask {
     rules: Vec<FieldRule>,
     known: RwLock<Known>,
     /// For the folder of each local chart, the values that it puts in a Secret.
-    charts: OnceMap<String, Arc<BTreeSet<templates::ValuePath>>>,
+    charts: OnceMap<String, Arc<templates::Reading>>,
 }
 
 /// What the run has found to be secret so far.
@@ -78,6 +79,8 @@ struct Known {
     /// Those of the values that git keeps encrypted.
     encrypted: Values,
     values_sources: BTreeSet<Arc<charts::ValuesSource>>,
+    /// The values given to charts whose templates were all read, so that their look need not be judged.
+    values_of_read_charts: BTreeSet<Origin>,
     /// Literals that stand where a path belongs. Messages quote them, so they go however short they are.
     strays: BTreeSet<String>,
 }
@@ -111,6 +114,9 @@ impl Known {
             found.extend(self.values.find(text).into_iter().filter(|at| counts(&text[at.clone()])));
             found.extend(self.pieces_in(scalar.origin, text));
             found.extend(named::secret_parts(path, text));
+            if !self.values_of_read_charts.contains(&scalar.origin) {
+                found.extend(named::guessed_parts(path, text));
+            }
             found.extend(DIGEST.iter().flat_map(|digest| digest.find_iter(text)).map(|digest| digest.range()));
         }
         SecretParts::new(text, found)

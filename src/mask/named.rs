@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::words::{Says, describes, is_among, looks_generated, says, words_of};
+use super::words::{Says, describes, is_among, is_object_name, looks_generated, looks_random, says, words_of};
 use super::{assignments, urls};
 use crate::yaml::{Node, Path, Step};
 
 /// In a chart's values, these hold what goes into a Secret as often as `password` does.
-const CHART_SECRETS: &str = "dsn credentials credential creds salt connectionstring";
+const CHART_SECRETS: &str = "dsn salt connectionstring";
+/// So do these, or else the name of a Secret.
+const CHART_CREDENTIALS: &str = "credentials credential creds";
 /// The values under these are often hashes or numbered names, and never secret.
 const CHART_SETTINGS: &str = "tag image images digest version revision repository registry name names namespace host \
     hosts hostname domain class id uid checksum sha commit ref region zone bucket type path model arn selector labels \
@@ -38,13 +40,13 @@ pub fn is_secret(path: &Path, parent: Option<&Node>, scalar: &Node) -> bool {
         let beside = ["key", "path"].map(|field| says(parent.map_or("", |it| it.text_at(&[field]))));
         said = beside.into_iter().fold(says(outer), Says::max);
     } else if said == Says::Nothing && says(outer) != Says::Nothing && !describes(own) {
-        said = if outer == "passwords" { Says::Secret } else { Says::MaybeSecret };
+        said = if outer == "passwords" { Says::Secret } else { says(outer).min(Says::MaybeSecret) };
     }
     if let Some(flag) = flag_before(path, parent) {
         said = if scalar.text().starts_with('-') { Says::Nothing } else { says(flag) };
     }
     if said < Says::Secret && is_in_chart_values(path) {
-        said = said.max(chart_key_says(path));
+        said = said.max(chart_key_says(path, scalar.text()));
     }
     said.hides(scalar.text()) && !is_exempt(path)
 }
@@ -63,14 +65,17 @@ pub fn secret_parts(path: &Path, text: &str) -> Vec<Range<usize>> {
         return found;
     }
     found.extend(assignments::secrets(text));
+    found
+}
+
+/// The parts of a chart's value that look like a password, for where it is not known what the chart does with it.
+pub fn guessed_parts(path: &Path, text: &str) -> Vec<Range<usize>> {
     let mut names = names_above(path).filter(|name| *name != "value");
     let own = names.next().unwrap_or_default();
     let is_values_patch = own == "patch" && (text.contains("values") || text.contains("parameters"));
     let is_setting = is_chart_setting(own) || names.next().is_some_and(|outer| outer.ends_with("abels"));
-    if is_values_patch || is_in_chart_values(path) && !is_setting {
-        found.extend(generated_words(text));
-    }
-    found
+    let is_for_chart = is_values_patch || is_in_chart_values(path) && !is_setting;
+    if is_for_chart && !is_exempt(path) { random_words(text) } else { Vec::new() }
 }
 
 /// In what a HelmRelease, an Application or a ConfigMap's `values.yaml` gives to a chart. Until the chart is
@@ -84,12 +89,15 @@ fn is_in_chart_values(path: &Path) -> bool {
     })
 }
 
-fn chart_key_says(path: &Path) -> Says {
+fn chart_key_says(path: &Path, value: &str) -> Says {
     let mut names = names_above(path).filter(|name| *name != "value");
     let own = names.next().unwrap_or_default();
     let words = words_of(own);
     if words.last().is_some_and(|word| is_among(word, CHART_SECRETS)) || is_among(&words.concat(), CHART_SECRETS) {
         return Says::Secret;
+    }
+    if words.last().is_some_and(|word| is_among(word, CHART_CREDENTIALS)) {
+        return if is_object_name(value) && !looks_generated(value) { Says::Nothing } else { Says::Secret };
     }
     // As in `secret.data.A` and `envSecrets.A`.
     let outer = names.take(2).flat_map(words_of).collect::<Vec<_>>();
@@ -103,7 +111,7 @@ fn is_chart_setting(name: &str) -> bool {
 }
 
 /// The words that look like a password or key, except on a line such as `tag: 1a2b3c4d`.
-fn generated_words(text: &str) -> Vec<Range<usize>> {
+fn random_words(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut line_start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
         let key = line.split_once(": ").map_or("", |(key, _)| key);
@@ -116,7 +124,7 @@ fn generated_words(text: &str) -> Vec<Range<usize>> {
                 None => word.trim_end_matches('=').find('=').map_or(0, |sign| sign + 1),
             };
             let is_image = word.contains("@sha256:");
-            if !is_setting && !is_image && looks_generated(&word[kept..]) && Says::MaybeSecret.hides(&word[kept..]) {
+            if !is_setting && !is_image && looks_random(&word[kept..]) && Says::MaybeSecret.hides(&word[kept..]) {
                 found.push(line_start + start + kept..line_start + start + word.len());
             }
             start += word.len() + 1;
@@ -146,8 +154,8 @@ mod tests {
             "{auth: {password: {value: otter}, passwords: {alice: otter}}}",
             "{s3: {accessKey: me, secretKey: otter}}",
             "{patch: \"- {op: add, path: /spec/password, value: otter}\"}",
-            "{spec: {values: {dsn: otter, secret: {data: {A: otter}}, hook: 'https://a.example/1otter2'}}}",
-            "{helm: {values: \"a: b\\nlogin: 1otter2\\n\"}}",
+            "{spec: {values: {dsn: otter, creds: 'me:otter', secret: {data: {A: otter}}, hook: 'https://a.example/x9Kq2otter7L'}}}",
+            "{helm: {values: \"a: b\\nlogin: x9Kq2otter7L\\n\"}}",
         ] {
             assert!(!shown(text).contains("otter"), "{}", shown(text));
         }
@@ -161,6 +169,7 @@ mod tests {
             "{openAPIV3Schema: {properties: {password: {type: string, description: 'token: any'}}}}",
             "{privateKey: {algorithm: RSA, size: 2048, rotationPolicy: Always}, args: [--use-token, --fast]}",
             "{spec: {values: {image: {tag: 1a2b3c4d}, memory: 1024Mi, class: gp3, mode: ReadWriteOnce}}}",
+            "{spec: {values: {opts: -Xmx512m, existingSecret: s3creds01, credentials: aws-creds, keep: 1h30m0s}}}",
             "{helm: {values: \"image:\\n  tag: 1a2b3c4d\\n\", parameters: [{name: image.tag, value: 1a2b3c4d}]}}",
         ] {
             assert_eq!(shown(text), emit(&node(text)));

@@ -71,7 +71,8 @@ impl Finder<'_> {
     fn parts(&mut self, path: &Path, scalar: &Node) {
         let whole = span(scalar);
         let Some(written) = self.text.get(whole.clone()) else { return };
-        let parts = named::secret_parts(path, scalar.text());
+        let mut parts = named::secret_parts(path, scalar.text());
+        parts.extend(named::guessed_parts(path, scalar.text()));
         let lines = parts.into_iter().flat_map(|part| scalar.text()[part].lines()).map(str::trim);
         for line in lines.filter(|line| !line.is_empty()).collect::<BTreeSet<_>>() {
             if !written.contains(line) {

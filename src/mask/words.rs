@@ -1,6 +1,7 @@
 //! What a name says of its value, and what a value looks like.
 //! `DB_PASSWORD` holds a secret, and `passwordFile` does not.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -19,8 +20,10 @@ const PASSWORDS: [&str; 6] = ["password", "passwd", "passphrase", "rootpw", "bin
 
 /// Before `secret`, these make it a value and no Kubernetes object: `clientSecret`, but `tlsSecret`.
 const KINDS_OF_SECRET: &str = "client jwt cookie session api app shared hmac signing encryption consumer key csrf";
-/// A name with one of these before its telling word names a Secret, or is about something else.
-const LEADING_OTHERS: &str = "existing pull from external sealed proxy fastcgi uwsgi grpc";
+/// Before `secret`, these make it a Kubernetes object: `pullSecret`, `tlsSecret`.
+const KINDS_OF_OBJECT: &str = "existing pull from external sealed tls cert certificate credentials";
+/// Before `pass`, these make it a directive of nginx.
+const KINDS_OF_UPSTREAM: &str = "proxy fastcgi uwsgi grpc";
 /// After the telling word, these say that the value only describes the secret or leads to it.
 const DESCRIBING: &str = "name names namespace namespaces ref refs reference key keys id ids file filename path \
     paths dir directory folder location url urls uri endpoint host server port address issuer audience audiences scope \
@@ -35,6 +38,8 @@ const QUALIFYING: &str = "value base b hex hash hashed plain plaintext data pem 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Says {
     Nothing,
+    /// It names a Secret or a key of one, as `existingSecret` does, unless the value can be no such name.
+    Reference,
     /// Such a name is as often that of a reference, as in `secret: web-tls`, so the value decides.
     MaybeSecret,
     Secret,
@@ -43,9 +48,11 @@ pub enum Says {
 impl Says {
     pub fn hides(self, value: &str) -> bool {
         let value = value.trim();
+        let value = variable_default(value).map_or(value, |default| &value[default]);
         match self {
             Self::Nothing => false,
             _ if is_harmless(value) => false,
+            Self::Reference => Self::MaybeSecret.hides(value) && (!is_object_name(value) || looks_random(value)),
             Self::MaybeSecret => !value.contains(' ') && (looks_generated(value) || !is_identifier(value)),
             Self::Secret => true,
         }
@@ -85,24 +92,42 @@ pub fn says(name: &str) -> Says {
     }
     let words = words_of(name);
     let is_variable = !name.contains(|c: char| c.is_ascii_lowercase());
+    // A program's variables mostly hold the secret itself, where a manifest's fields refer to it.
+    let as_reference = if is_variable { Says::MaybeSecret } else { Says::Reference };
+    let mut at_most = Says::Secret;
     for (position, word) in words.iter().enumerate().rev() {
         let previous = position.checked_sub(1).map_or("", |previous| &words[previous]);
         let said = match word_says(previous, word, is_variable) {
+            // `JWT_TOKEN_KEY` and `VAULT_SECRET_ID` may be secrets themselves.
+            Says::Nothing if word == "key" || word == "id" => {
+                at_most = at_most.min(if word == "key" { as_reference } else { Says::MaybeSecret });
+                continue;
+            }
             Says::Nothing if is_among(word, DESCRIBING) => return Says::Nothing,
             Says::Nothing => continue,
             // `passwordSecretKey` and `secretKey` mostly name a key of a Secret, and `SECRET_KEY` never does.
             _ if name.ends_with("ecretKey") => Says::MaybeSecret,
             said => said,
         };
-        let is_reference = word.ends_with("secret") || previous == "secret" || word == "pass";
-        if is_reference && words[..position].iter().rev().take(2).any(|word| is_among(word, LEADING_OTHERS)) {
-            return said.min(Says::MaybeSecret);
+        let is_upstream = word == "pass" && is_among(previous, KINDS_OF_UPSTREAM) && !is_variable;
+        if is_upstream || names_object(&words[..=position], is_variable) {
+            return as_reference;
         }
         let is_last = words[position + 1..].iter().all(|word| is_among(word, QUALIFYING));
         let is_certain = is_last || is_variable && PASSWORDS.contains(&word.as_str());
-        return if is_certain { said } else { Says::MaybeSecret };
+        return at_most.min(if is_certain { said } else { Says::MaybeSecret });
     }
     Says::Nothing
+}
+
+/// Whether the words end as in `existingAdminSecret`, `imagePullSecrets` or `passwordSecretKey`.
+fn names_object(words: &[String], is_variable: bool) -> bool {
+    let mut backwards = words.iter().rev().skip_while(|word| *word == "key");
+    if !backwards.next().is_some_and(|word| is_among(word, "secret secrets")) {
+        return false;
+    }
+    let Some(kind) = backwards.next() else { return false };
+    is_among(kind, KINDS_OF_OBJECT) || kind == "password" && !is_variable || backwards.any(|word| word == "existing")
 }
 
 /// Words may be run together, as in `PGPASSWORD`.
@@ -129,20 +154,51 @@ fn is_harmless(value: &str) -> bool {
     const SWITCHES: [&str; 10] = ["", "true", "false", "yes", "no", "on", "off", "null", "0", "1"];
     const PLACES: [&str; 6] = ["/", "./", "../", "~/", "os.environ/", "vault:"];
     let is_between = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
-    let is_variable = value.strip_prefix(['$', '!']).is_some_and(|name| {
-        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && is_plain(name) && !looks_generated(name)
-    });
+    let is_variable = value.strip_prefix('$').is_some_and(is_variable_name)
+        || is_between("%", "%") && is_variable_name(value.trim_matches('%'));
+    // As in `!secret db_password`.
+    let is_tagged = value.strip_prefix('!').is_some_and(|rest| rest.contains(' ') && is_plain(rest));
     let is_path = PLACES.iter().any(|start| value.starts_with(start)) && is_plain(value) && !looks_generated(value);
     let is_url = value.split_once("://").is_some_and(|(scheme, rest)| is_plain(scheme) && !looks_generated(rest));
     SWITCHES.iter().any(|switch| value.eq_ignore_ascii_case(switch))
         || Markup::spanning(value).is_some()
         || is_between("<", ">")
         || is_between("__", "__")
-        || is_between("%", "%")
         || is_between("$__", "}")
         || is_variable
+        || is_tagged
         || is_path
         || is_url
+}
+
+/// `DB_PASSWORD`, `dex.clientSecret` and `password` are written as variables are, and `Summer` is not.
+fn is_variable_name(name: &str) -> bool {
+    let is_telling = !name.contains(char::is_uppercase) && says(name) != Says::Nothing;
+    let has_form = !name.contains(char::is_lowercase) || name.contains(['_', '.', ':']) || is_telling;
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    starts_well && has_form && is_identifier(name) && !looks_generated(name)
+}
+
+/// Where the `x` is in a text that starts with the shell's `${A:-x}` or `${A:=x}`, or with Spring's `${db.login:x}`.
+pub fn variable_default(text: &str) -> Option<Range<usize>> {
+    let inside = text.strip_prefix("${")?.split_inclusive(['}', '\n']).next()?.strip_suffix('}')?;
+    let rest = inside.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    let name = &inside[..inside.len() - rest.len()];
+    let default = match [":-", ":=", "="].iter().find_map(|sign| rest.strip_prefix(sign)) {
+        Some(default) => default,
+        // `${env:PASSWORD}` looks a value up, and `${A:?why}` has no default.
+        None if name.contains(['_', '.']) || says(name) == Says::Secret => {
+            rest.strip_prefix(':').filter(|default| !default.starts_with(['?', '+']))?
+        }
+        None => return None,
+    };
+    let end = "${".len() + inside.len();
+    if default.contains('{') { None } else { Some(end - default.len()..end) }
+}
+
+/// Whether a Kubernetes object could be called so.
+pub fn is_object_name(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c))
 }
 
 fn is_plain(text: &str) -> bool {
@@ -181,6 +237,31 @@ pub fn looks_generated(text: &str) -> bool {
     })
 }
 
+/// Whether the look alone gives a password away. It asks much more than `looks_generated`, which has a telling name
+/// to go on, since settings mix letters and digits too: `-Xmx512m`, `IPv6DualStack`, `subnet-0a1b2c3d`.
+pub fn looks_random(text: &str) -> bool {
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let is_long_key = text.len() >= 32 && text.chars().all(|c| c.is_ascii_alphanumeric()) && has_digit(text);
+    // As password managers make them: `Maple-Otter4-Canyon`.
+    let is_capitalised = |word: &str| {
+        let rest = word.trim_end_matches(|c: char| c.is_ascii_digit()).strip_prefix(char::is_uppercase);
+        rest.is_some_and(|rest| rest.len() >= 2 && rest.chars().all(char::is_lowercase))
+    };
+    let is_passphrase = text.split('-').count() >= 3 && text.split('-').all(is_capitalised) && has_digit(text);
+    let is_jumble = |run: &str| {
+        let numbers = run.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty()).count();
+        let is_mixed = run.contains(char::is_lowercase) && run.contains(char::is_uppercase);
+        let has_short_words = run.len() < 3 * (words_of(run).len() + numbers);
+        is_mixed && (run.len() >= 16 || run.len() >= 6 && numbers >= 2) && has_short_words
+    };
+    is_long_key && !has_words(text) || is_passphrase || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_jumble)
+}
+
+/// As `AmazonEC2ContainerRegistryReadOnly` has.
+fn has_words(text: &str) -> bool {
+    text.contains(char::is_uppercase) && text.contains(char::is_lowercase) && text.len() >= 4 * words_of(text).len()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -202,6 +283,36 @@ mod tests {
             ["secret=Plum7-Heron", "secretKey=s3admin123", "password=$2y$12$4K/Vk", "token=/x9Kq2Lm0", "pass=1234"]
         {
             assert!(hides(pair), "{pair}");
+        }
+    }
+
+    #[test]
+    fn a_password_does_not_pass_for_a_reference_or_a_placeholder() {
+        let pairs = "JWT_TOKEN_KEY=x9Kq2Lm0 MYSQL_PASSWORD_KEY=hunter2 VAULT_SECRET_ID=4c1b11ee-9a0f secretId=4c1b11ee \
+                     VAULT_DEV_ROOT_TOKEN_ID=x9Kq2Lm0 EXTERNAL_DB_PASS=otter PROXY_PASS=otter EXTERNAL_JWT_SECRET=otter \
+                     password=!Otter password=$Otter password=%x9% password=${A:-otter} existingSecret=Xk29fLq7";
+        for pair in pairs.split_whitespace() {
+            assert!(hides(pair), "{pair}");
+        }
+        let pairs = "existingSecret=s3creds01,passwordSecret=pg16creds,passwordKey=pg16pass,TLS_SECRET=web-tls,\
+                     MYSQL_PASSWORD_KEY=password,SECRET_ID=prod/db,password=!secret db,password=%DB_PASSWORD%,\
+                     password=$password,password=${env:PASSWORD},password=${A:-},password=${A:-${B}}";
+        for pair in pairs.split(',') {
+            assert!(!hides(pair), "{pair}");
+        }
+    }
+
+    #[test]
+    fn settings_do_not_look_random() {
+        let settings = "-Xmx512m IPv6DualStack=true 1h30m0s Standard_D4ads_v5 subnet-0a1b2c3d4e5f67890 d4sv5pool \
+                        ghcr.io/a/b:sha-1a2b3c4 role/S3ReadOnly ELBSecurityPolicy-TLS13-1-2-2021-06 X-Forwarded-For \
+                        RELEASE.2024-01-16T16-07-38Z AmazonEC2ContainerRegistryReadOnly -XX:G1HeapRegionSize";
+        for setting in settings.split_whitespace() {
+            assert!(!looks_random(setting), "{setting}");
+        }
+        for password in ["Xk29fLq7", "wJalrXUtnFEMIKqMDeNG", "0123456789abcdef0123456789abcdef", "Maple-Otter4-Canyon"]
+        {
+            assert!(looks_random(password), "{password}");
         }
     }
 

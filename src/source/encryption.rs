@@ -19,9 +19,9 @@ pub(super) fn is_ciphertext(bytes: &[u8]) -> bool {
     CIPHERTEXT_STARTS.iter().any(|start| bytes.starts_with(start.as_bytes()))
 }
 
-/// `git-crypt`, transcrypt's `crypt`, and their forms for a named key, such as `git-crypt-prod`.
+/// `git-crypt`, transcrypt's `crypt`, `sops`, and their forms for a named key, such as `git-crypt-prod`.
 fn encrypts(filter: &str) -> bool {
-    filter.contains("crypt") || filter == "strongbox"
+    filter.contains("crypt") || filter.contains("sops") || filter == "strongbox"
 }
 
 /// One file of attributes.
@@ -128,6 +128,12 @@ impl Encryption {
 mod tests {
     use super::*;
     use crate::source::Git;
+
+    #[test]
+    fn only_a_filter_that_encrypts_counts() {
+        let covers = |filter| Encryption::default().covers("a.yaml", |_| format!("*.yaml filter={filter}").into());
+        assert_eq!(["sops", "sops-yaml", "strongbox", "lfs"].map(covers), [true, true, true, false]);
+    }
 
     #[test]
     fn agrees_with_git() {

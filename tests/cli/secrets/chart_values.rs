@@ -59,6 +59,43 @@ fn a_local_charts_templates_say_which_values_are_secret() {
     }
 }
 
+/// The reports after an edit to the colour, with this as the Secret's template.
+fn reports_with_template(template: &str, values: &str) -> String {
+    let repo = Repo::new(&format!("{}{CHART}", release("./charts/web", &format!("values: {values}"))));
+    repo.write("charts/web/templates/secret.yaml", template);
+    repo.commit().edit("app/release.yaml", "yellow", "purple");
+    reports(&repo, "--base-ref HEAD")
+}
+
+#[test]
+fn a_value_is_followed_through_variables_scopes_and_functions() {
+    let values = "{colour: yellow, db: {login: hunter}}";
+    for (above, printed) in [
+        ("{{ $colour := .Values.colour }}{{ $db := .Values.db }}{{ $login := $db.login }}\n---", "$login"),
+        ("{{ with .Values.colour }}{{ end }}{{ with .Values.db }}\n---", ".login"),
+        ("{{ with .Values }}", ".db.login"),
+        ("{{ $values := .Values }}\n---", "$values.db.login"),
+        ("", r#"dig "db" "login" "" .Values.AsMap"#),
+        ("", r#"dig "db" "login" "none" .Values.AsMap | toJson"#),
+    ] {
+        let template = format!("{above}\nkind: Secret\nstringData:\n  a: {{{{ {printed} }}}}\n");
+        assert!(reports_with_template(&template, values).contains("purple"), "{template}");
+    }
+    let printed = reports_with_template("kind: Secret\nstringData:\n  a: {{ toYaml .Values | quote }}\n", values);
+    assert!(printed.contains("colour: '*** (after)'"), "{printed}");
+}
+
+#[test]
+fn the_look_of_a_value_counts_only_while_a_subchart_cannot_be_read() {
+    let values = "values: {colour: yellow, build: Xk29fLq7}";
+    for (dependencies, shows) in [("[]", true), ("[{name: db, repository: 'https://a.example'}]", false)] {
+        let repo = Repo::new(&format!("{}{CHART}", release("./charts/web", values)));
+        repo.edit("charts/web/Chart.yaml", "}", &format!(", dependencies: {dependencies}}}"));
+        repo.commit().edit("app/release.yaml", "Xk29", "Xk30");
+        assert_eq!(reports(&repo, "--base-ref HEAD").contains("Xk30fLq7"), shows, "{dependencies}");
+    }
+}
+
 #[test]
 fn of_a_chart_that_cannot_be_read_what_looks_like_a_password_is_hidden() {
     let values = "values: {colour: yellow, db: {login: hunter2Xq9Lm}}";
