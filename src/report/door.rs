@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Report;
@@ -79,10 +81,20 @@ pub fn findings(findings: &[FindingGroup], workspace: &Workspace) -> serde_json:
     pass(Report::of_findings(findings, &Offers::default(), workspace), &workspace.mask)
 }
 
+/// The long lists go one entry at a time, since their JSON would add a tenth to a large run's memory.
+fn pass(mut report: Report, mask: &Mask) -> serde_json::Result<Report> {
+    let (targets, changes) = (std::mem::take(&mut report.targets), std::mem::take(&mut report.changes));
+    Ok(Report {
+        targets: targets.into_iter().map(|target| scrubbed(target, mask)).collect::<Result<_, _>>()?,
+        changes: changes.into_iter().map(|change| scrubbed(change, mask)).collect::<Result<_, _>>()?,
+        ..scrubbed(report, mask)?
+    })
+}
+
 /// By way of JSON, so that a new field of the model is covered without a word here.
-fn pass(report: Report, mask: &Mask) -> serde_json::Result<Report> {
-    let mut tree = serde_json::to_value(&report)?;
-    if scrub(&mut tree, "", mask) { serde_json::from_value(tree) } else { Ok(report) }
+fn scrubbed<T: Serialize + DeserializeOwned>(part: T, mask: &Mask) -> serde_json::Result<T> {
+    let mut tree = serde_json::to_value(&part)?;
+    if scrub(&mut tree, "", mask) { serde_json::from_value(tree) } else { Ok(part) }
 }
 
 /// Returns whether it removed anything.

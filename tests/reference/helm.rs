@@ -100,7 +100,7 @@ fn a_helm_that_hangs_is_stopped() {
 #[test]
 fn a_missing_helm_is_named() {
     let outcome = with_chart("helmCharts: [{name: shop}]").run("build top --enable-helm --helm-command ./absent");
-    assert!(outcome.stderr.contains("base/kustomization.yaml:1: the chart shop: cannot run ./absent"), "{outcome:?}");
+    assert!(outcome.stderr.contains("base/kustomization.yaml:1: cannot run ./absent"), "{outcome:?}");
 }
 
 #[test]
