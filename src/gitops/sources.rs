@@ -7,8 +7,9 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::addresses::{Address, Addresses, DeclaredRepository, normalised};
 use super::flux::installed::{Controllers, nearest_ones};
+use super::flux::resource_set::possible_objects;
 use super::flux::usage::Usage;
-use crate::gitops::{Artifact, Controller, ListedCluster, SourceDoubt, Sources, Tree, place_of};
+use crate::gitops::{Artifact, Controller, DeployerKind, ListedCluster, SourceDoubt, Sources, Tree, place_of};
 use crate::render::{FileList, KUSTOMIZATION_FILES, Renderer, Repository};
 use crate::source::{OnceMap, Source, documents_mentioning, file_mentioning, paths};
 use crate::text::{markup, without_credentials};
@@ -215,7 +216,14 @@ impl<'a> SourceResolver<'a> {
             let groups = ["source.toolkit.fluxcd.io/", "source.extensions.fluxcd.io/"];
             let mut all = Vec::new();
             for path in self.flux_files().iter().filter(|path| !KUSTOMIZATION_FILES.contains(&paths::file_name(path))) {
-                let objects = documents_mentioning(self.renderer.source(), path, &groups);
+                let mut objects = Vec::new();
+                for object in documents_mentioning(self.renderer.source(), path, &groups) {
+                    if DeployerKind::of(&object) == Some(DeployerKind::ResourceSet) {
+                        objects.extend(possible_objects(&object));
+                    } else {
+                        objects.push(object);
+                    }
+                }
                 let sources = objects.into_iter().filter(|it| it.text_at(&["apiVersion"]).starts_with("source."));
                 all.extend(sources.map(|object| (path.clone(), object)));
             }

@@ -117,7 +117,7 @@ impl Mask {
     }
 
     /// `values` is a map, or a string that holds one.
-    fn conceal_values(&self, values: &Node, secret_values: &BTreeSet<ValuePath>) {
+    pub(super) fn conceal_values(&self, values: &Node, secret_values: &BTreeSet<ValuePath>) {
         if secret_values.is_empty() {
             return;
         }

@@ -47,6 +47,8 @@ impl<'a> SecretCollector<'a> {
         let kind = &resource.id.kind;
         if charts::is_release_kind(kind) {
             self.mask.conceal_release(&resource.node);
+        } else if kind == "ResourceSet" {
+            self.mask.conceal_inputs(&resource.node);
         }
         if !self.mask.may_hold_secrets(&resource.node) {
             return Vec::new();

@@ -74,6 +74,8 @@ impl Mask {
         let kind = object.text_at(&["kind"]);
         if charts::is_release_kind(kind) {
             self.conceal_release(object);
+        } else if kind == "ResourceSet" {
+            self.conceal_inputs(object);
         }
         if !kind.is_empty() && self.may_hold_secrets(object) {
             self.learn(self.structure().secrets(kind, &Path::default(), object));

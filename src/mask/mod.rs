@@ -14,6 +14,7 @@ mod named;
 mod names;
 mod parts;
 mod pattern;
+mod resource_sets;
 mod spans;
 mod structure;
 mod templates;

@@ -64,6 +64,7 @@ pub enum GapKind {
     UndecidedName,
     /// It seems to be gone, but its files are there.
     NoLongerTarget,
+    NoLongerFollowed,
     /// What it seems to lose may have moved to a target that does not build.
     NeighbourFails,
     /// What it seems to lose may be in a part that was not read.
@@ -170,6 +171,7 @@ impl GapKind {
             Self::BaseNotRendered => "the base commit does not render".into(),
             Self::UndecidedName => "a name holds a variable that only one side can fill in".into(),
             Self::NoLongerTarget => "the files are still there, but are a target no more".into(),
+            Self::NoLongerFollowed => "its deployer may still be there, but can no longer be followed".into(),
             Self::NeighbourFails => "what seems to be deleted may be in a target that does not build".into(),
             Self::MayHoldMore => "what seems to be deleted may be in a part that was not read".into(),
             Self::UnclearRename => "it is not clear which of several like folders became which".into(),
@@ -219,6 +221,7 @@ impl GapKind {
             Self::NoManifest(_) => "give it an `apiVersion`, or move it out of the folder",
             Self::BaseNotRendered | Self::NotCompared => "compare with a recording or a cluster",
             Self::UndecidedName => "make sure that the variable keeps its value",
+            Self::NoLongerFollowed => "make sure that its source and path are right",
             Self::NoLongerTarget => "make sure that what it deployed is meant to stay, or name it as a PATH",
             Self::UnclearRename => "rename the folders in a pull request that changes nothing else",
             Self::OtherRevision(_) => "check out the new revision, and give the old one to --base-ref",

@@ -4,6 +4,7 @@ use super::field::{Field, Problems};
 use super::metadata::finalizer;
 use super::names::Format;
 use super::tree::is_templated;
+use crate::gitops::is_filled_by_operator;
 use crate::text::decode_base64;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
@@ -50,7 +51,7 @@ fn data(resource: &Field, sections: &[&str], problems: &mut Problems) {
 fn secret(secret: &Field, problems: &mut Problems) {
     data(secret, &["data"], problems);
     let (kind, data) = (secret.get("type").text(), secret.key("data"));
-    if data.node.entries().iter().any(|entry| is_templated(&entry.key)) {
+    if data.node.entries().iter().any(|entry| is_templated(&entry.key)) || is_filled_by_operator(secret.node) {
         return;
     }
     let needed: &[&str] = match kind {

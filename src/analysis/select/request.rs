@@ -105,6 +105,9 @@ impl Workspace {
         request.clusters.clone_from(&self.config.clusters);
         for DeclaredRepository { url, path } in &self.config.repositories {
             let path = path.as_ref().map(|path| self.source.join(&self.config.folder, path)).transpose()?;
+            if let Some(path) = &path {
+                self.source.resolve(path)?;
+            }
             request.repositories.push(DeclaredRepository { url: url.clone(), path });
         }
         Ok(request)

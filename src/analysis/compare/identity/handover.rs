@@ -220,7 +220,9 @@ impl Matcher<'_> {
             let is_gone = slot.current.is_none();
             let unfollowed = &self.side.surroundings.unfollowed;
             let is_hidden = placement.deployed_by.as_ref().is_some_and(|by| unfollowed.may_hide(&by.id));
-            let doubt = if is_gone && (is_hidden || slot.earlier.is_some_and(|row| row.is_target_no_more)) {
+            let doubt = if is_gone && is_hidden {
+                GapKind::NoLongerFollowed
+            } else if is_gone && slot.earlier.is_some_and(|row| row.is_target_no_more) {
                 GapKind::NoLongerTarget
             } else if clusters.contains(&self.run.clusters.key(placement))
                 || is_gone && roots.contains(&*placement.root.path)

@@ -25,6 +25,15 @@ pub fn deployer(set: &Node, sources: &dyn Sources) -> Deployer {
     deployer
 }
 
+/// The objects that it may make. One that cannot be filled in stays as it is written.
+pub fn possible_objects(set: &Node) -> Vec<Node> {
+    let (mut objects, gaps) = expansion::expand(set);
+    if !gaps.is_empty() {
+        objects.extend(set.at(&["spec", "resources"]).map_or(&[][..], Node::items).iter().cloned());
+    }
+    objects
+}
+
 /// Whether the operator gives a Secret or ConfigMap the data of another, which git does not show.
 pub fn is_filled_by_operator(object: &Node) -> bool {
     ["copyFrom", "convertKubeConfigFrom"].iter().any(|name| !setting(object, name).is_empty())
