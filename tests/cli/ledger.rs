@@ -252,3 +252,14 @@ fn another_version_of_a_kind_with_no_schema_is_a_change() {
     let outcome = repo.commit().edit("shop.yaml", "/v1", "/v2").check(AGAINST_HEAD);
     assert_eq!(outcome.each("changes", |it| text(&it["fields"][0]["path"]).to_owned()), ["apiVersion"]);
 }
+
+#[test]
+fn a_new_overlay_is_not_blamed_for_its_bases_old_unknown_field() {
+    let repo = Repo::new(&BASE.replace("replicas:", "replica:"));
+    repo.write("dev/kustomization.yaml", "resources: [../base]")
+        .commit()
+        .write("prod/kustomization.yaml", "resources: [../base]");
+    for flags in [AGAINST_HEAD, "--base-ref HEAD --changed-only"] {
+        assert_eq!(repo.check(flags).each("findings", |it| it["existing"].to_string()), ["true"], "{flags}");
+    }
+}

@@ -8,8 +8,10 @@ use super::coverage::Coverage;
 use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::Workspace;
+use crate::render::Object;
 use crate::rules::{Condition, Diagnostic, Digest, Evidence, Identity, UNUSED_FILE};
 use crate::source::{Files, Source, paths};
+use crate::validate::ProblemKind;
 use crate::yaml::Origin;
 
 /// What stays the same of a finding when its lines move, or its folder is renamed.
@@ -162,7 +164,14 @@ impl<'a> Ages<'a> {
         }
         let is_same =
             |other: &Diagnostic| other.rule.name == diagnostic.rule.name && places(other) == places(diagnostic);
-        coverage.other_users(&paths[0]).iter().any(|user| user.lint.diagnostics.iter().any(is_same))
+        // Of the server's refusals, only an unknown field is sure to be the same wherever it ends up.
+        let has_field = |object: &Object| {
+            let mut found = false;
+            object.node.walk(&mut |node| found |= node.origin == diagnostic.labels[0].origin);
+            found && diagnostic.problem == Some(ProblemKind::UnknownField)
+        };
+        let users = coverage.other_users(&paths[0]);
+        users.iter().any(|user| user.lint.diagnostics.iter().any(is_same) || user.suspects.iter().any(has_field))
     }
 
     /// A finding about a file as such is old unless the file or its folder's kustomization changed, other than by

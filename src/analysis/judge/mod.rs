@@ -89,7 +89,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
     findings.add_all(groups);
     let mut groups = Grouping::new(workspace.files());
     for occurrence in &refusals {
-        groups.add(occurrence, ages.age(occurrence, None));
+        groups.add(occurrence, ages.age(occurrence, unrendered));
     }
     findings.add_all(groups);
     if trees.head.lints() {
