@@ -208,7 +208,7 @@ impl<'a> Analysis<'a> {
         Some(
             self.workspace.loosening.is_some()
                 || !self.ledger.unchecked.is_empty()
-                || targets.any(Evaluated::is_changed),
+                || targets.any(|evaluated| evaluated.is_changed()),
         )
     }
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::made_files::MadeFiles;
 use super::{Evaluated, Outcome, Side};
-use crate::analysis::pair::PairedRow;
+use crate::analysis::pair::{PairedRow, PairedTarget};
 use crate::discover::{Role, RootKind};
 use crate::gitops::{DeployerKind, SourceDoubt, Tool};
 use crate::render::{Cause, Recipe, RenderError};
@@ -45,7 +45,7 @@ pub(super) fn excused(mut head: Side, mut base: Option<Side>) -> (Side, Option<S
     // An Application that follows another branch deletes nothing when this branch drops its folder.
     for row in head.targets.iter().flat_map(|evaluated| &evaluated.rows) {
         if let (Role::Elsewhere(_), Some(id)) = (row.role, row.counterpart) {
-            earlier.targets[id.target].rows[id.row].role = row.role;
+            earlier.targets[id.target].paired.rows[id.row].role = row.role;
         }
     }
     mark_alike_failures(&mut head, earlier);
@@ -93,8 +93,9 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
     let runs_helm = side.renderer.runs_helm();
     let has_flux_roots =
         side.placements().any(|at| matches!(at.root.kind, RootKind::SelfDeploying | RootKind::FluxHolder));
-    for (number, Evaluated { target, rows, is_named, outcome, .. }) in side.targets.iter_mut().enumerate() {
+    for (number, Evaluated { paired, outcome }) in side.targets.iter_mut().enumerate() {
         let Some(outcome) = outcome else { continue };
+        let PairedTarget { target, rows, is_named, .. } = paired;
         let deployer = target.deployer.as_deref();
         let has_no_folder = deployer.is_some_and(|deployer| deployer.deploys_chart());
         if !runs_helm && deployer.is_some_and(|deployer| deployer.kind == DeployerKind::HelmRelease) {

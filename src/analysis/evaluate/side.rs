@@ -1,5 +1,6 @@
 //! The targets of one commit, and what became of each.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,7 +10,7 @@ use crate::analysis::pair::{PairedRow, PairedSide, PairedTarget, RowId, Surround
 use crate::analysis::renders::{Keep, Status, Summary};
 use crate::analysis::select::AnalysisError;
 use crate::baseline::Deployment;
-use crate::discover::{Output, Placement, Role, Target};
+use crate::discover::{Output, Placement, Role};
 use crate::render::{Object, Renderer};
 use crate::rules::cluster::Inventory;
 use crate::source::Files;
@@ -22,16 +23,9 @@ pub struct Side {
     pub surroundings: Surroundings,
 }
 
+/// A paired target, with what became of it.
 pub struct Evaluated {
-    pub target: Target,
-    /// With those that the run does not check.
-    pub rows: Vec<PairedRow>,
-    /// It reads one of the changed files.
-    pub is_edited: bool,
-    pub is_named: bool,
-    pub has_deployers: bool,
-    /// Its deploying object is in a file outside the search.
-    pub is_outside: bool,
+    pub(super) paired: PairedTarget,
     /// `None` if the run does not look at it.
     pub outcome: Option<Outcome>,
 }
@@ -82,20 +76,15 @@ impl Outcome {
     }
 }
 
+impl Deref for Evaluated {
+    type Target = PairedTarget;
+
+    fn deref(&self) -> &PairedTarget {
+        &self.paired
+    }
+}
+
 impl Evaluated {
-    /// Those that the run checks.
-    pub fn checked_rows(&self) -> impl Iterator<Item = &PairedRow> + Clone {
-        self.rows.iter().filter(|row| row.role.is_checked())
-    }
-
-    pub fn is_checked(&self) -> bool {
-        self.checked_rows().next().is_some()
-    }
-
-    pub fn is_changed(&self) -> bool {
-        self.checked_rows().any(|row| row.is_changed)
-    }
-
     pub fn objects(&self) -> Option<&Arc<[Object]>> {
         self.outcome.as_ref()?.objects()
     }
@@ -119,8 +108,7 @@ impl Side {
         for (paired, summary) in side.targets.into_iter().zip(summaries) {
             let keeps_objects = keep.covers(paired.is_changed());
             let outcome = summary.map(|summary| Outcome { summary, excuse: None, fails_alike: false, keeps_objects });
-            let PairedTarget { target, rows, is_edited, is_named, has_deployers, is_outside } = paired;
-            targets.push(Evaluated { target, rows, is_edited, is_named, has_deployers, is_outside, outcome });
+            targets.push(Evaluated { paired, outcome });
         }
         Self { renderer, targets, surroundings: side.surroundings }
     }

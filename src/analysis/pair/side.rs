@@ -24,10 +24,13 @@ pub struct Surroundings {
 
 pub struct PairedTarget {
     pub target: Target,
+    /// With those that the run does not check.
     pub rows: Vec<PairedRow>,
+    /// It reads one of the changed files.
     pub is_edited: bool,
     pub is_named: bool,
     pub has_deployers: bool,
+    /// Its deploying object is in a file outside the search.
     pub is_outside: bool,
 }
 
