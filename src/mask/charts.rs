@@ -21,10 +21,6 @@ pub(super) struct ValuesSource {
     secret_values: BTreeSet<ValuePath>,
 }
 
-pub fn is_release_kind(kind: &str) -> bool {
-    matches!(kind, "HelmRelease" | "Application" | "ApplicationSet")
-}
-
 /// A switch or a port turns up in any file by chance.
 pub(super) fn may_tell(value: &Node) -> bool {
     let is_small_number = value.as_i64().is_some_and(|number| number < 100_000);

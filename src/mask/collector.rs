@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::structure::{Secrecy, is_secret_kind};
-use super::{Mask, charts, decoded, named};
+use super::{Mask, decoded, named};
 use crate::render::{Layer, Rendered, Resource, Role};
 use crate::source::OnceMap;
 use crate::yaml::{Node, Path};
@@ -45,11 +45,7 @@ impl<'a> SecretCollector<'a> {
     /// Returns the secret values that it has or had.
     fn resource(&self, resource: &Resource) -> Vec<String> {
         let kind = &resource.id.kind;
-        if charts::is_release_kind(kind) {
-            self.mask.conceal_release(&resource.node);
-        } else if kind == "ResourceSet" {
-            self.mask.conceal_inputs(&resource.node);
-        }
+        self.mask.conceal_passed_on(kind, &resource.node);
         if !self.mask.may_hold_secrets(&resource.node) {
             return Vec::new();
         }

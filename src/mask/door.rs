@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::structure::{Secrecy, declares_secret};
 use super::words::is_ordinary;
-use super::{Known, Mask, SecretParts, assignments, charts, generators, urls};
+use super::{Known, Mask, SecretParts, assignments, generators, urls};
+use crate::gitops::DeployerKind;
 use crate::source::{File, Source, paths};
 use crate::yaml::{Node, Path};
 
@@ -72,14 +73,21 @@ impl Mask {
     /// Learns the values of an object that no target rendered, such as a cluster's.
     pub fn learn_object(&self, object: &Node) {
         let kind = object.text_at(&["kind"]);
-        if charts::is_release_kind(kind) {
-            self.conceal_release(object);
-        } else if kind == "ResourceSet" {
-            self.conceal_inputs(object);
-        }
+        self.conceal_passed_on(kind, object);
         if !kind.is_empty() && self.may_hold_secrets(object) {
             self.learn(self.structure().secrets(kind, &Path::default(), object));
             self.learn_keys(object);
+        }
+    }
+
+    /// Conceals what a deploying object hands to a chart or a template for a Secret.
+    pub(super) fn conceal_passed_on(&self, kind: &str, object: &Node) {
+        match DeployerKind::named(kind) {
+            Some(DeployerKind::HelmRelease | DeployerKind::Application | DeployerKind::ApplicationSet) => {
+                self.conceal_release(object);
+            }
+            Some(DeployerKind::ResourceSet) => self.conceal_inputs(object),
+            Some(DeployerKind::FluxKustomization) | None => {}
         }
     }
 
