@@ -208,6 +208,12 @@ pub fn place_of(object: &Node) -> Origin {
     object.get("kind").unwrap_or(object).origin
 }
 
+/// The object's own file, which stands for a folder where it deploys none.
+pub(super) fn own_file(object: &Node, sources: &dyn Sources) -> Folder {
+    let repository = sources.own_repository();
+    Folder { path: repository.source.files().path_of(place_of(object)), repository }
+}
+
 impl Deployer {
     /// One for each source of the object that is in this repository.
     pub fn all_of(object: &Node, sources: &dyn Sources) -> Vec<Self> {

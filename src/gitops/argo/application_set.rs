@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
-use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
+use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
 use crate::gitops::{Delivery, Needs};
 use crate::gitops::{DeployerKind, Deploys};
-use crate::render::{Customized, Folder, Made, RenderError};
+use crate::render::{Customized, Made, RenderError};
 use crate::source::{Source, paths};
 use crate::text::markup;
 use crate::yaml::Node;
@@ -53,8 +53,7 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
     let generation = Generation { clusters: named, guessed_folders, has_gaps };
     let mut outcome = [&expansion.applications[..], &expansion.guesses].concat();
     outcome.extend(expansion.failure.iter().map(|failure| Node::string(failure.to_string(), failure.at)));
-    let repository = sources.own_repository();
-    let file = Folder { path: repository.source.files().path_of(place_of(set)), repository };
+    let file = own_file(set, sources);
     let made = Made {
         objects: expansion.applications,
         skips: expansion.gaps,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::helm::{HelmSource, registry_chart};
 use super::{SETTINGS, directory, kustomize, overrides, variables};
-use crate::gitops::deployer::{Deployer, Rendering, Sources, place_of, settings};
+use crate::gitops::deployer::{Deployer, Rendering, Sources, own_file, place_of, settings};
 use crate::gitops::{Delivery, DeployerKind, Deploys};
 use crate::render::{
     ChartSource, Customized, Fields, Folder, GapKind, Method, Release, RenderError, Repository, Result, Strictness,
@@ -43,8 +43,7 @@ pub(super) fn of_registry_chart(object: &Node, source: &Node, sources: &dyn Sour
     let fields = Fields::of(source, "source", Strictness::Lenient).and_then(|fields| fields.section_or_empty("helm"));
     let release = fields.and_then(|fields| helm.release(fields, chart, version_at));
     let variation = release.as_ref().map_or_else(|error| Node::string(error.to_string(), error.at), Release::inputs);
-    let repository = sources.own_repository();
-    let file = Folder { path: repository.source.files().path_of(place_of(object)), repository };
+    let file = own_file(object, sources);
     let mut recipe = Customized::of_release(place_of(object), file, release);
     recipe.value_files = helm.files;
     let own = settings(source, &["repoURL", "chart", "targetRevision", "helm"]);

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
+use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
 use crate::gitops::{Delivery, Existing};
 use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{
-    ChartSource, Customized, FieldSpec, Fields, Folder, Image, Kustomization, PatchEntry, Reach, Release, Result,
-    Stamp, Strictness, UnreadValues, Word,
+    ChartSource, Customized, FieldSpec, Fields, Image, Kustomization, PatchEntry, Reach, Release, Result, Stamp,
+    Strictness, UnreadValues, Word,
 };
 use crate::yaml::Node;
 
@@ -56,8 +56,7 @@ pub fn deployer(object: &Node, around: &Surroundings<'_>) -> Deployer {
     let spec = object.get("spec").unwrap_or(object);
     let release = reader.release(spec);
     let inputs = release.as_ref().map_or_else(|_| spec.clone(), Release::inputs);
-    let repository = around.sources.own_repository();
-    let file = Folder { path: repository.source.files().path_of(place_of(object)), repository };
+    let file = own_file(object, around.sources);
     let mut recipe = Customized::of_release(place_of(object), file, release);
     recipe.watched = reader.watched;
     let own = settings(spec, &["postRenderers", "commonMetadata"]);

@@ -5,17 +5,16 @@ mod keeping;
 
 pub use keeping::Keeping;
 
-use crate::gitops::deployer::{Deployer, Sources, place_of, settings};
+use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
 use crate::gitops::{Delivery, DeployerKind, Deploys};
-use crate::render::{Customized, Folder, Made};
+use crate::render::{Customized, Made};
 use crate::yaml::Node;
 
 pub const MANAGER: &str = "flux-operator";
 
 pub fn deployer(set: &Node, sources: &dyn Sources) -> Deployer {
     let (objects, skips) = expansion::expand(set);
-    let repository = sources.own_repository();
-    let file = Folder { path: repository.source.files().path_of(place_of(set)), repository };
+    let file = own_file(set, sources);
     let variation = Node::list(objects.clone(), set.origin);
     let made = Made { objects, skips, failure: None, files: vec![file.path.clone()] };
     let recipe = Customized::made(place_of(set), file, made);
