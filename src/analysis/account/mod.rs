@@ -72,22 +72,23 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
     let (covers, signs) = (workspace.covers()?, Signs::new(&run.head, Some(base)));
     let (excludes, mut files) = (workspace.excludes_path(), Vec::new());
     for path in run.changes.iter() {
-        if covers(path) {
+        let (is_covered, is_excluded, why_checked) = (covers(path), excludes(path), readings.why_checked(path));
+        if is_covered {
             readings.add(signs.of_checkout(path), None, [path]);
         }
-        if readings.why_checked(path).is_some() && !excludes(path) {
+        if why_checked.is_some() && !is_excluded {
             readings.add(signs.of_other_readers(path, readings.names(path)), None, [path]);
         }
         let outcome = if readings.entries.contains_key(path) {
             FileOutcome::Unchecked
-        } else if let Some(why) = readings.why_checked(path).or_else(|| why_judged(path, workspace, run)) {
+        } else if let Some(why) = why_checked.or_else(|| why_judged(path, workspace, run)) {
             tracing::debug!(file = path, "checked: {why}");
             FileOutcome::Checked
-        } else if let Some(sign) = signs.of_unread(path, covers(path), excludes(path)) {
+        } else if let Some(sign) = signs.of_unread(path, is_covered, is_excluded) {
             readings.add(Some(sign), None, [path]);
             FileOutcome::Unchecked
         } else {
-            let why = if covers(path) { "it shows no sign of being deployed" } else { "it is outside this run" };
+            let why = if is_covered { "it shows no sign of being deployed" } else { "it is outside this run" };
             tracing::debug!(file = path, "unrelated: no target reads it, and {why}");
             FileOutcome::Unrelated
         };

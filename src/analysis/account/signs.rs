@@ -99,9 +99,7 @@ impl<'a> Signs<'a> {
     /// Who else may read a file that a compared target reads. `is_named` is false if it only lies in that one's chart.
     pub fn of_other_readers(&self, path: &str, is_named: bool) -> Option<GapKind> {
         let chart = self.chart_of(path)?;
-        if !is_prose(path)
-            && let Some(sign) = self.imports().sign(path)
-        {
+        if let Some(sign) = self.of_importer(path) {
             return Some(sign);
         }
         // As `values-prod.yaml`, where only the release with `values-dev.yaml` is known.
@@ -133,9 +131,7 @@ impl<'a> Signs<'a> {
         if let Some(sign) = imports::by_name(path) {
             return Some(sign);
         }
-        if !is_prose(path)
-            && let Some(sign) = self.imports().sign(path)
-        {
+        if let Some(sign) = self.of_importer(path) {
             return Some(sign);
         }
         if let Some(chart) = self.chart_of(path) {
@@ -171,8 +167,11 @@ impl<'a> Signs<'a> {
         sides.iter().filter_map(move |side| side.renderer.source().read_unless_data(path).ok().flatten())
     }
 
-    fn imports(&self) -> &Imports {
-        self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source()))
+    fn of_importer(&self, path: &str) -> Option<GapKind> {
+        if is_prose(path) {
+            return None;
+        }
+        self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source())).sign(path)
     }
 
     fn reads(&self, chart: &str) -> Arc<[FileReads]> {
@@ -180,11 +179,11 @@ impl<'a> Signs<'a> {
         self.reads.get_or_init(chart, || self.sources().map(of_side).collect())
     }
 
-    /// In a chart, it is enough that it sets nothing but what the chart's defaults have.
+    /// In a chart, it is enough that most of what it sets is among the chart's defaults.
     fn has_values(&self, path: &str, file: &File) -> bool {
         let Some(chart) = self.chart_of(path) else { return values::has_values(path, file) };
-        let mut defaults = self.versions(&paths::child(chart, "values.yaml")).collect::<Vec<_>>().into_iter();
-        values::has_values(path, file) || defaults.any(|defaults| values::overrides(file, &defaults))
+        let defaults = paths::child(chart, "values.yaml");
+        values::has_values(path, file) || self.versions(&defaults).any(|defaults| values::overrides(file, &defaults))
     }
 
     fn helm_ignores(&self, path: &str) -> bool {
