@@ -23,9 +23,9 @@ pub struct CompareArgs {
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
     baseline: Option<PathBuf>,
-    /// The cluster's version, which decides which APIs exist
+    /// The version of the clusters that state none of their own; it decides which APIs and fields exist
     #[arg(long, value_name = "VERSION")]
-    kubernetes_version: Option<Version>,
+    pub kubernetes_version: Option<Version>,
     /// CRDs or JSON Schemas for custom kinds, as a file or folder; can be repeated
     #[arg(long, value_name = "PATH")]
     pub schemas: Vec<PathBuf>,

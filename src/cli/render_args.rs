@@ -33,7 +33,7 @@ pub struct RenderArgs {
     /// The helm program
     #[arg(long, value_name = "PATH", default_value = "helm")]
     helm_command: String,
-    /// The Kubernetes version that charts see, unless they set their own
+    /// The Kubernetes version that charts see, unless they set their own [default: the cluster's, if it is stated]
     #[arg(long, value_name = "VERSION")]
     helm_kube_version: Option<String>,
     /// An API version that charts see, unless they set their own
@@ -92,6 +92,7 @@ impl RenderArgs {
         Options {
             restrict_loading: false,
             helm,
+            kubernetes_version: None,
             is_verbatim: false,
             allow_remote: self.allow_remote,
             hosts,

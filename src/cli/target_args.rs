@@ -6,6 +6,7 @@ use super::error::CliError;
 use super::render_args::RenderArgs;
 use crate::analysis::{AnalysisError, Input, Selection, Workspace};
 use crate::render::Options;
+use crate::schema::Version;
 use crate::source::read_limited;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -37,13 +38,13 @@ pub fn working_folder() -> Result<PathBuf, AnalysisError> {
 
 impl TargetArgs {
     pub fn open(&self) -> Result<Workspace, CliError> {
-        let workspace = self.open_with_schemas(&[])?;
+        let workspace = self.open_with(&[], None)?;
         workspace.require_paths()?;
         Ok(workspace)
     }
 
     /// For a command that may have a base commit, in which a missing path may still be.
-    pub fn open_with_schemas(&self, schemas: &[PathBuf]) -> Result<Workspace, CliError> {
+    pub fn open_with(&self, schemas: &[PathBuf], kubernetes_version: Option<Version>) -> Result<Workspace, CliError> {
         let mut inputs = Vec::new();
         for path in &self.paths {
             inputs.push(match path.to_str() {
@@ -59,7 +60,7 @@ impl TargetArgs {
             schemas: schemas.to_vec(),
             config: self.config.clone(),
             allows_foreign_files: self.render.allows_foreign_files(),
-            render: Options { is_verbatim: self.is_verbatim, ..self.render.options() },
+            render: Options { is_verbatim: self.is_verbatim, kubernetes_version, ..self.render.options() },
         })?)
     }
 }

@@ -14,6 +14,7 @@ mod supply;
 mod target;
 mod unfollowed;
 mod unused;
+mod versions;
 mod walk;
 mod waves;
 
@@ -27,4 +28,5 @@ pub use shortcut::has_same_targets;
 pub use sniff::{Sniffed, sniff};
 pub use target::{Discovered, Output, Role, Row, Target};
 pub use unfollowed::{Unfollowed, UnfollowedObject};
+pub use versions::with_cluster_versions;
 pub use unused::{TOOLS, Unused, kustomization_of, newly_unused, unused_files};

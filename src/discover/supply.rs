@@ -13,7 +13,6 @@ use super::suppliers::suppliers;
 use super::walk::{Naming, Seat, Walked};
 use super::waves::{MAX_WAVES, Waves};
 use crate::gitops::{Deployer, DeployerKind, ListedCluster, Remote};
-use crate::source::paths;
 use crate::yaml::Node;
 
 /// The objects that may be read, by cluster.
@@ -39,7 +38,7 @@ impl Waves<'_> {
             let mut is_settled = true;
             for (seat, deployer) in &walked.readers {
                 let mut given = stock.for_reader(seat, deployer);
-                if let Some(cluster) = listed_cluster(seat, &self.request.clusters) {
+                if let Some(cluster) = ListedCluster::find(&self.request.clusters, &seat.root, seat.remote.as_ref()) {
                     given.extend(deployer.stand_in(&given, cluster));
                 }
                 if self.found.supplied.get(seat).map_or(&[][..], |edge| &edge.deployer.given) == given {
@@ -70,18 +69,6 @@ impl Waves<'_> {
         }
         found
     }
-}
-
-/// The entry with the longest of the cluster's names, which for the root `clusters/eu/prod` are `prod`, `eu/prod` and so on.
-fn listed_cluster<'a>(seat: &Seat, listed: &'a [ListedCluster]) -> Option<&'a ListedCluster> {
-    let whole = match &seat.remote {
-        None if seat.root == "." => "cluster",
-        None => &seat.root,
-        Some(Remote::Name(name)) => name,
-        Some(Remote::Server(_) | Remote::Unknown(_)) => return None,
-    };
-    let names = Vec::from_iter(paths::ancestors(whole).skip(1).map(|above| paths::relative(whole, above)));
-    names.iter().rev().find_map(|name| listed.iter().find(|cluster| cluster.is_named(name)))
 }
 
 impl<'a> Stock<'a> {

@@ -28,7 +28,7 @@ pub use destination::Remote;
 pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::resource_set::is_filled_by_operator;
-pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
+pub use flux::{Artifact, Controller, FluxApi, Installations, Installed, SUBSTITUTION, instance_patches, synced_path};
 pub use kind::{DeployerKind, Tool};
 pub use sources::{Guesses, SourceResolver};
 pub use unsupported::is_unsupported_deployer;

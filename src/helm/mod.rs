@@ -40,6 +40,7 @@ pub use questions::{actions, calls};
 pub use scratch::remove_scratch;
 pub use subject::{Place, Subject, Violation};
 pub use template::{Printed, Release};
+pub use versions::Range;
 
 use crate::source::{AllowedHosts, Cache, OnceMap};
 use error::Result;

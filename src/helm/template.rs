@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::chart::{Chart, Steadiness, digest_of};
 use super::error::{ChartError, Result};
 use super::{Charts, Complaint, archive, scratch};
+use crate::schema::Version;
 use crate::source::process::{self, ProcessError};
 
 const MAX_OUTPUT_MIB: u64 = 64;
@@ -19,6 +20,8 @@ pub struct Release {
     pub namespace: String,
     pub name_template: String,
     pub kube_version: String,
+    /// The version that is stated for its cluster. Its own `kube_version` wins, and so does that of the options.
+    pub cluster_version: Option<Version>,
     pub api_versions: Vec<String>,
     /// Such as `--include-crds`.
     pub switches: Vec<&'static str>,
@@ -70,8 +73,9 @@ impl Charts {
     }
 
     fn settings(&self, release: &Release) -> Vec<String> {
+        let of_cluster = release.cluster_version.map(|version| format!("{version}.0"));
         let kube_version = match release.kube_version.as_str() {
-            "" => self.options.kube_version.as_deref().unwrap_or_default(),
+            "" => self.options.kube_version.as_deref().or(of_cluster.as_deref()).unwrap_or_default(),
             own => own,
         };
         let apis = if release.api_versions.is_empty() { &self.options.api_versions } else { &release.api_versions };

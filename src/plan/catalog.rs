@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
 use crate::baseline::ObjectId;
+use crate::discover::Placement;
+use crate::gitops::{Installations, Installed};
 use crate::schema::{self, CataloguedKind, Definition, Schema, SuppliedSchemas};
 use crate::validate::tree::is_true;
 use crate::yaml::{Node, Text};
@@ -21,6 +23,7 @@ pub struct Catalog {
     pub(super) memory: Memory,
     /// By group and kind, the versions that the baseline serves and no target does.
     withdrawn: FxHashMap<(Text, Text), Vec<String>>,
+    flux: Installations,
 }
 
 /// Targets may be different clusters, each with its own release of a CRD.
@@ -44,7 +47,8 @@ impl Catalog {
         supplied: SuppliedSchemas,
     ) -> Self {
         let mut catalog = Self { supplied, ..Self::of(baseline) };
-        let Self { kinds, expandable, .. } = Self::of(rendered);
+        let Self { kinds, expandable, flux, .. } = Self::of(rendered);
+        catalog.flux = flux;
         for (key, now) in kinds {
             let mut versions: Vec<String> = catalog.kinds.get(&key).into_iter().flat_map(Definitions::served).collect();
             versions.retain(|version| !now.served().any(|served| served == *version));
@@ -71,7 +75,7 @@ impl Catalog {
                     let name = node.text_at(&["metadata", "name"]).into();
                     *catalog.expandable.entry(name).or_default() |= is_true(node, &["allowVolumeExpansion"]);
                 }
-                _ => {}
+                _ => catalog.flux.add(target, node),
             }
         }
         catalog
@@ -140,6 +144,11 @@ impl Catalog {
             }
         };
         schema::is_cluster_scoped(&id.group, &id.kind).or_else(custom)
+    }
+
+    /// Nothing tells which Flux a remote cluster has.
+    pub(super) fn flux_at(&self, placement: &Placement) -> Option<Installed> {
+        if placement.remote.is_some() { None } else { self.flux.at_root(&placement.root.path) }
     }
 
     pub(super) fn forbids_expansion(&self, class: &str) -> bool {

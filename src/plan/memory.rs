@@ -73,6 +73,7 @@ impl Memory {
     pub fn has_fault(&self, apply: &Apply, judge: impl FnOnce() -> bool) -> bool {
         let (delivery, mut bytes) = (&apply.output.delivery, Vec::with_capacity(4096));
         bytes.extend([apply.options.server_side, delivery.is_helm(), delivery.encodes_string_data()].map(u8::from));
+        bytes.extend(format!("{:?}", apply.version).bytes());
         spell(apply.manifest, &mut bytes);
         self.faults.get_or_init(&<[u8; 32]>::from(Sha256::digest(bytes)), judge)
     }
@@ -91,7 +92,7 @@ impl Memory {
         }
         let (delivery, is_mode_known) = (&apply.output.delivery, apply.planner.config.is_mode_known(apply.output));
         let mut key =
-            format!("{:?}", (apply.options, is_mode_known, delivery.is_helm(), delivery.encodes_string_data()));
+            format!("{:?}", (apply.options, apply.version, is_mode_known, delivery.is_helm(), delivery.encodes_string_data()));
         for object in prior.map(|prior| &prior.node).into_iter().chain([apply.manifest]) {
             for Entry { key: field, value, .. } in object.entries() {
                 // Transformers copy the metadata even where they leave it as it is.

@@ -15,6 +15,7 @@ mod planner;
 mod platform;
 mod predict;
 mod restarts;
+mod served;
 mod settings;
 mod store;
 mod trace;

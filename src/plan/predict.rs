@@ -12,11 +12,11 @@ use crate::discover::Output;
 use crate::gitops::{ApplyOptions, is_partial_on_purpose};
 use crate::mask::is_last_applied;
 use crate::render::Object;
-use crate::schema::Schema;
+use crate::schema::{Schema, Version};
 use crate::text::Markup;
 use crate::validate::difference::{Difference, differences};
 use crate::validate::tree::{self, is_default, items};
-use crate::validate::{Action, ApplyProblem, check_object};
+use crate::validate::{Action, ApplyProblem};
 use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
@@ -26,6 +26,8 @@ pub(super) struct Apply<'a> {
     pub manifest: &'a Node,
     pub schema: &'a Schema,
     pub options: &'a ApplyOptions,
+    /// That of the cluster, if it is stated.
+    pub version: Option<Version>,
 }
 
 struct Merged {
@@ -53,7 +55,8 @@ impl Planner<'_> {
         planned.placement.clone_from(&output.placement);
         planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
 
-        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
+        let version = self.config.version_at(output.placement.as_deref());
+        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options, version };
         match prior {
             Some(prior) if prior.is_manifest(manifest) => {}
             Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => {
@@ -150,7 +153,7 @@ impl Apply<'_> {
             let (first, merge_problems) = server_side.apply(desired);
             // If its second apply is refused, kubectl only warns.
             let is_valid = |merged: &Node| {
-                check_object(&stored(merged, Some(old), self.schema), Some(old), self.schema)
+                self.check(&stored(merged, Some(old), self.schema), Some(old))
                     .problems
                     .iter()
                     .all(|problem| problem.doubt.is_some())

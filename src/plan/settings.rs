@@ -2,10 +2,11 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
+use smallvec::{SmallVec, smallvec};
 
 use crate::baseline::{KUBECTL_ANNOTATION, ObjectId};
-use crate::discover::Output;
-use crate::gitops::ApplyOptions;
+use crate::discover::{Output, Placement};
+use crate::gitops::{ApplyOptions, ListedCluster};
 use crate::mask::FieldRule;
 use crate::render::LabelSelector;
 use crate::schema::Version;
@@ -24,7 +25,10 @@ pub struct DiffConfig {
     /// The folder of the configuration, from which `apply` names targets.
     #[serde(skip)]
     pub folder: String,
-    /// The cluster's version, which decides which APIs exist.
+    /// The entries of `clusters`, which may have versions of their own.
+    #[serde(skip)]
+    pub clusters: Vec<ListedCluster>,
+    /// The version of the clusters that state none. It decides which APIs, fields and values exist.
     #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "number"])))]
     pub kubernetes_version: Option<Version>,
     /// Where several rules fit a target, the later one wins.
@@ -102,6 +106,22 @@ impl TryFrom<String> for PruneSelector {
 impl DiffConfig {
     pub fn annotation(&self) -> &str {
         self.last_applied_annotation.as_deref().unwrap_or(KUBECTL_ANNOTATION)
+    }
+
+    /// That of the cluster, if it is stated.
+    pub fn version_at(&self, placement: Option<&Placement>) -> Option<Version> {
+        placement.and_then(|placement| placement.kubernetes_version(&self.clusters)).or(self.kubernetes_version)
+    }
+
+    /// All that [`Self::version_at`] may give.
+    pub(super) fn versions(&self) -> SmallVec<[Option<Version>; 4]> {
+        let mut versions = smallvec![self.kubernetes_version];
+        for cluster in &self.clusters {
+            if cluster.kubernetes_version.is_some() && !versions.contains(&cluster.kubernetes_version) {
+                versions.push(cluster.kubernetes_version);
+            }
+        }
+        versions
     }
 
     fn rule<'a, T>(&'a self, target: &str, setting: impl Fn(&'a ApplyRule) -> Option<T>) -> Option<T> {

@@ -7,11 +7,10 @@ use super::predict::Apply;
 use super::store::without_server_fields;
 use super::{Planned, merge};
 use crate::baseline::{ObjectId, State, Stored, means_none};
-use crate::schema::{Availability, Version, availability, nearest_catalogued};
+use crate::schema::Version;
 use crate::validate::difference::differences;
-use crate::validate::tree::is_templated;
 use crate::validate::{
-    Action, ApplyProblem, Doubt, ProblemKind, Update, check_object, check_structure, stale_version, unknown_version,
+    Action, ApplyProblem, Doubt, Outcome, ProblemKind, Update, check_object, check_structure, stale_version,
 };
 use crate::yaml::{self, Node, Path, Step};
 
@@ -64,9 +63,9 @@ impl Apply<'_> {
         if problems.iter().all(|problem| problem.doubt.is_some()) && evidence.old != Some(evidence.new) {
             problems.extend(self.as_stored(&evidence, planned));
         }
-        if let Some(stated) = self.planner.config.kubernetes_version.filter(|stated| *stated > Version::OF_SCHEMA) {
+        if let Some(stated) = self.version.filter(|stated| *stated > Version::NEWEST) {
             for problem in problems.iter_mut().filter(|problem| problem.may_be_new && problem.doubt.is_none()) {
-                problem.doubt = Some(format!("patchlint knows Kubernetes {}, not {stated}", Version::OF_SCHEMA).into());
+                problem.doubt = Some(format!("patchlint knows Kubernetes up to {}, not {stated}", Version::NEWEST).into());
             }
         }
         for problem in problems.iter_mut().filter(|problem| problem.is_old && !problem.path.0.is_empty()) {
@@ -102,65 +101,16 @@ impl Apply<'_> {
         if !self.as_written(&desired, None).is_empty() {
             return true;
         }
-        let outcome = check_object(&self.created(&desired), None, self.schema);
+        let outcome = self.check(&self.created(&desired), None);
         !outcome.problems.is_empty() || !outcome.advice.is_empty()
     }
 
-    pub(super) fn unserved(&self, id: &ObjectId, live: Option<&Node>) -> Option<ApplyProblem> {
-        let (api_version, stated) = (self.manifest.text_at(&["apiVersion"]), self.planner.config.kubernetes_version);
-        if is_templated(api_version) || live.is_some_and(|live| live.text_at(&["apiVersion"]) == api_version) {
-            return None;
-        }
-        if api_version.is_empty() {
-            return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
-        }
-        let problem =
-            |message: String| ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"));
-        if let Some(definition) = self.planner.catalog.definition(&self.output.target, id) {
-            let served: Vec<&str> = definition.served_versions().collect();
-            let is_served =
-                served.is_empty() || served.iter().any(|version| api_version.rsplit('/').next() == Some(version));
-            return (!is_served).then(|| problem(format!("is not served by the CRD, which has {}", served.join(", "))));
-        }
-        if let Some(kind) = self.planner.catalog.catalogued_without(id, api_version) {
-            return Some(unknown_version(kind, api_version));
-        }
-        let is_unknown = !self.schema.is_known() && !self.planner.catalog.defines(id);
-        if let Some((group, kind)) = is_unknown.then(|| nearest_catalogued(&id.group, &id.kind)).flatten() {
-            let slip = problem(format!("has no {} that patchlint knows", id.kind))
-                .help(format!("Did you mean {kind} of {group}?"));
-            return Some(slip.doubted(Some("a CRD that is not in the repository may define it")));
-        }
-        let unstated = stated.is_none().then_some("no --kubernetes-version is stated");
-        Some(match availability(api_version, &id.kind, stated.unwrap_or(Version::OF_SCHEMA)) {
-            Availability::Possible => return None,
-            Availability::Later { since } => problem(format!("has no {} before Kubernetes {since}", id.kind)),
-            Availability::Removed { since, successor } => {
-                problem(format!("has no {} since Kubernetes {since}", id.kind))
-                    .help(successor.map_or("The kind has no successor; remove the resource.".into(), |next| {
-                        format!("Move it to {next}.")
-                    }))
-                    .doubted(unstated)
-            }
-            Availability::Promoted if stated.is_none_or(|stated| stated > Version::OF_SCHEMA) => return None,
-            Availability::Promoted => problem(format!("has no {} in Kubernetes {}", id.kind, Version::OF_SCHEMA)),
-            Availability::Unknown { nearest } => {
-                // A release may add a kind or a version, but it does not move a known kind into an old one.
-                let is_slip = nearest.is_some() && api_version.ends_with("v1");
-                let is_newer = stated.is_some_and(|stated| stated > Version::OF_SCHEMA);
-                let unknown = problem(format!("has no {} in Kubernetes {}", id.kind, Version::OF_SCHEMA));
-                ApplyProblem {
-                    help: nearest.map(|(api_version, kind)| format!("Did you mean {kind} of {api_version}?")),
-                    ..unknown
-                }
-                .doubted(if is_slip { None } else { unstated })
-                .doubted((is_newer && !is_slip).then_some("a later release may have it"))
-            }
-        })
+    pub(super) fn check(&self, object: &Node, old: Option<&Node>) -> Outcome {
+        check_object(object, old, self.schema, self.version)
     }
 
     fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<ApplyProblem> {
-        let mut problems = check_structure(manifest, live, self.schema, self.planner.config.kubernetes_version);
+        let mut problems = check_structure(manifest, live, self.schema, self.version);
         if self.output.delivery.is_helm() {
             for problem in problems.iter_mut().filter(|it| it.kind == ProblemKind::UnknownField) {
                 problem.doubt.get_or_insert_with(|| "Helm lets it through unless it applies server-side".into());
@@ -200,16 +150,16 @@ impl Apply<'_> {
     }
 
     fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {
-        let outcome = check_object(evidence.new, evidence.old, self.schema);
+        let outcome = self.check(evidence.new, evidence.old);
         planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
         planned.advice = outcome.advice;
         let Some(old) = evidence.old else { return once_per_exclusion(outcome.problems) };
         if !planned.advice.is_empty() {
-            let known = texts(&check_object(old, None, self.schema).advice);
+            let known = texts(&self.check(old, None).advice);
             planned.advice.retain(|advice| !known.contains(&advice.to_string()));
         }
 
-        let mut problems = doubt_known(outcome.problems, || check_object(old, None, self.schema).problems);
+        let mut problems = doubt_known(outcome.problems, || self.check(old, None).problems);
         if evidence.live().is_some() {
             // A cluster that holds the fault has accepted it. A CRD excuses it only in a part that is unchanged.
             let is_same = |path: &Path| {
@@ -230,6 +180,7 @@ impl Apply<'_> {
                 old,
                 new: evidence.new,
                 schema,
+                version: self.version,
                 differences: &differences,
                 live: evidence.live(),
                 forbids_expansion,
@@ -241,12 +192,12 @@ impl Apply<'_> {
         }
 
         // Neither deleting the object nor clearing a field helps a manifest that is invalid by itself.
-        let on_creation = check_object(evidence.fresh, None, self.schema).problems;
+        let on_creation = self.check(evidence.fresh, None).problems;
         let fresh_faults = texts(&on_creation);
         let (mut own, inherited): (Vec<_>, Vec<_>) =
             invalid.into_iter().partition(|problem| fresh_faults.contains(&problem.to_string()));
         if own.is_empty() {
-            own = doubt_known(on_creation, || check_object(old, None, self.schema).problems);
+            own = doubt_known(on_creation, || self.check(old, None).problems);
         }
         [once_per_exclusion(own), immutable, self.leftovers(inherited, evidence)].concat()
     }

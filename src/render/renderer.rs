@@ -28,6 +28,8 @@ pub struct Options {
     /// Refuse a file outside its kustomization's folder, as `kustomize build` does by default.
     pub restrict_loading: bool,
     pub helm: Option<Arc<Charts>>,
+    /// What releases see, unless their cluster has its own.
+    pub kubernetes_version: Option<crate::schema::Version>,
     /// Leave a chart's output as it is, random values included.
     pub is_verbatim: bool,
     pub allow_remote: bool,

@@ -1,36 +1,48 @@
 //! Kubernetes' own kinds, from the data that `.ci/generate-schema.py` writes.
 //!
-//! A line of `kinds.txt` is `apiVersion kind scope struct`. A line of `types.txt` is a struct's name, then
-//! `|field type attribute…` for each field, where a type may start with `[]` (list) or `{}` (map).
-//! In an `enum`, `+` stands for a space. A struct is parsed when it is first needed.
+//! A line of `kinds.txt` is `apiVersion kind scope struct`, with `-` for the struct of an alpha or beta API, which a
+//! cluster has to turn on. A line of `types.txt` is a struct's name and package, then `|field type attribute…` for each
+//! field, where a type may start with `[]` (list) or `{}` (map). In an `enum`, `+` stands for a space.
+//!
+//! A kind, struct, field or value may have a [`History`], as in `since=35 gate=EnvFiles`; that of a value follows it
+//! after semicolons. A struct is parsed when it is first needed.
 
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::history::{Changes, History};
 use super::model::Fields;
 use super::{ListType, Schema, Shape, group_of};
 use crate::yaml::{Node, Origin, Text};
 
+pub(super) const KINDS: &str = include_str!("kinds.txt");
+
 pub(super) struct Served {
     pub api_version: &'static str,
     pub kind: &'static str,
+    pub history: Option<History>,
     cluster_scoped: bool,
     root: &'static str,
 }
 
-pub(super) static SERVED: LazyLock<Vec<Served>> = LazyLock::new(|| {
-    let parse = |line: &'static str| {
+/// The kinds that some known release serves by default.
+pub(super) static SERVED: LazyLock<Vec<Served>> = LazyLock::new(|| kinds().filter(|it| it.root != "-").collect());
+
+/// The alpha and beta APIs.
+pub(super) static OPTIONAL: LazyLock<Vec<Served>> = LazyLock::new(|| kinds().filter(|it| it.root == "-").collect());
+
+fn kinds() -> impl Iterator<Item = Served> {
+    KINDS.lines().skip(1).filter_map(|line| {
         let mut words = line.split(' ');
         let (api_version, kind, scope, root) = (words.next()?, words.next()?, words.next()?, words.next()?);
-        Some(Served { api_version, kind, cluster_scoped: scope == "cluster", root })
-    };
-    include_str!("kinds.txt").lines().skip(1).filter_map(parse).collect()
-});
+        Some(Served { api_version, kind, history: History::read(words), cluster_scoped: scope == "cluster", root })
+    })
+}
 
 static STRUCTS: LazyLock<FxHashMap<&str, (&str, OnceLock<Fields>)>> = LazyLock::new(|| {
     let lines = include_str!("types.txt").lines().filter_map(|line| line.split_once('|'));
-    lines.map(|(name, fields)| (name, (fields, OnceLock::new()))).collect()
+    lines.filter_map(|(head, fields)| Some((head.split_once(' ')?.0, (fields, OnceLock::new())))).collect()
 });
 
 pub(super) fn of_kind(kind: &str) -> impl DoubleEndedIterator<Item = &'static Served> + use<> {
@@ -42,10 +54,11 @@ pub(super) fn of_kind(kind: &str) -> impl DoubleEndedIterator<Item = &'static Se
     BY_KIND.get(kind).into_iter().flatten().copied()
 }
 
-/// The schema of a kind that Kubernetes serves in this version.
+/// The schema of a kind that some known release serves in this API version.
 pub fn builtin(api_version: &str, kind: &str) -> Option<Schema> {
     let served = of_kind(kind).find(|served| served.api_version == api_version)?;
-    Some(Schema::of(Shape::Builtin(served.root)))
+    let changes = served.history.map(|own| Box::new(Changes { own, values: Vec::new() }));
+    Some(Schema { changes, ..Schema::of(Shape::Builtin(served.root)) })
 }
 
 /// `None` for a kind that is not built in.
@@ -62,6 +75,7 @@ pub(super) fn fields(name: &str) -> Option<&'static Fields> {
 fn field(text: &'static str) -> Option<(Text, Schema)> {
     let mut words = text.split(' ');
     let (name, mut schema) = (words.next()?, Schema::of(shape(words.next()?)));
+    schema.changes = History::read(words.clone()).map(|own| Box::new(Changes { own, values: Vec::new() }));
     for word in words {
         let (attribute, value) = word.split_once('=').unwrap_or((word, ""));
         match attribute {
@@ -74,18 +88,25 @@ fn field(text: &'static str) -> Option<(Text, Schema)> {
             "keys" => schema.list_type = ListType::Map(value.split(',').map(Text::from).collect()),
             "mergeKey" => schema.merge_key = Some(value.into()),
             "default" => schema.default = Some(Node::string(value, Origin::SERVER_DEFAULT)),
-            "enum" => {
-                let allowed =
-                    value.split(',').map(|value| Node::string(value.replace('+', " "), Origin::NONE)).collect();
-                match &mut schema.shape {
-                    Shape::List(items) => items.allowed = allowed,
-                    _ => schema.allowed = allowed,
-                }
-            }
+            "enum" => match &mut schema.shape {
+                Shape::List(items) => allow(value, items),
+                _ => allow(value, &mut schema),
+            },
+            "since" | "until" | "gate" => {}
             _ => return None,
         }
     }
     Some((name.into(), schema))
+}
+
+fn allow(values: &'static str, schema: &mut Schema) {
+    for text in values.split(',') {
+        let (value, history) = text.split_once(';').unwrap_or((text, ""));
+        schema.allowed.push(Node::string(value.replace('+', " "), Origin::NONE));
+        if let Some(history) = History::read(history.split(';')) {
+            schema.changes.get_or_insert_default().values.push((value, history));
+        }
+    }
 }
 
 fn shape(text: &'static str) -> Shape {
@@ -108,11 +129,14 @@ fn shape(text: &'static str) -> Shape {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schema::Version;
+    use crate::schema::{Presence, Version};
 
     #[test]
     fn the_generated_data_is_whole() {
-        assert!(include_str!("types.txt").starts_with(&format!("# Kubernetes {},", Version::OF_SCHEMA)));
+        let header = format!("# Kubernetes {} to {},", Version::OLDEST, Version::NEWEST);
+        for file in [KINDS, include_str!("types.txt"), include_str!("gates.txt")] {
+            assert!(file.starts_with(&header));
+        }
         for (name, (text, _)) in STRUCTS.iter() {
             let parsed = fields(name).unwrap();
             assert_eq!(parsed.len(), text.split('|').count(), "{name}");
@@ -120,6 +144,21 @@ mod tests {
                 assert!(inner.fields().is_some(), "{name} refers to {}", inner.name());
             }
         }
+    }
+
+    #[test]
+    fn a_field_is_absent_then_dropped_then_live() {
+        let pod = builtin("v1", "Pod").unwrap();
+        let letter = |presence| match presence {
+            Presence::Absent => '-',
+            Presence::Off(_) => 'd',
+            Presence::Live => 'L',
+        };
+        let history = |field| {
+            String::from_iter(Version::known().take(7).map(|it| letter(pod.child("spec").child(field).presence(it))))
+        };
+        let fields = ["hostname", "hostUsers", "hostnameOverride", "workloadRef"];
+        assert_eq!(fields.map(history), ["LLLLLLL", "ddLLLLL", "---dLLL", "----d--"]);
     }
 
     #[test]

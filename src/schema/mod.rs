@@ -4,6 +4,7 @@
 mod builtin;
 mod catalogue;
 mod custom;
+mod history;
 mod json_schema;
 pub mod kustomize;
 mod model;
@@ -11,8 +12,9 @@ mod supplied;
 mod versions;
 
 pub use builtin::{builtin, is_cluster_scoped};
-pub use catalogue::{CataloguedKind, catalogued, catalogued_kinds, nearest_catalogued};
+pub use catalogue::{CataloguedKind, catalogued, catalogued_kinds, is_catalogued_group, nearest_catalogued};
 pub use custom::{Constraints, Definition};
+pub use history::{Gate, Presence};
 pub use model::{ListType, Schema, Shape};
 pub use supplied::{SchemaError, Supplied, SuppliedSchemas};
 pub use versions::{Availability, Version, availability, is_served};

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Constraints, builtin};
+use super::history::{Changes, Presence};
+use super::{Constraints, Version, builtin};
 use crate::yaml::{Node, Step, Text};
 
 pub type Fields = FxHashMap<Text, Schema>;
@@ -31,6 +32,8 @@ pub struct Schema {
     pub allowed: Vec<Node>,
     /// What a CRD demands beyond the type.
     pub constraints: Option<Box<Constraints>>,
+    /// Present if the known releases of Kubernetes differ in this kind or field.
+    pub changes: Option<Box<Changes>>,
 }
 
 #[derive(Debug, Default)]
@@ -89,6 +92,14 @@ impl Schema {
     /// For the root of a resource: whether it says more than the metadata.
     pub fn is_known(&self) -> bool {
         self.is_builtin() || self.constraints.is_some()
+    }
+
+    pub fn presence(&self, version: Version) -> Presence {
+        self.changes.as_ref().map_or(Presence::Live, |changes| changes.own.presence(version))
+    }
+
+    pub fn is_in_every_release(&self) -> bool {
+        self.changes.as_ref().is_none_or(|changes| changes.own.is_in_every_release())
     }
 
     pub fn fields(&self) -> Option<&Fields> {

@@ -11,6 +11,18 @@ pub(super) fn parse_ip(text: &str) -> Option<IpAddr> {
     Some(Ipv4Addr::from(<[u8; 4]>::try_from(octets?).ok()?).into())
 }
 
+/// Whether all programs read the address alike. Some take `010` for 8.
+pub(super) fn is_plain_ip(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok_and(|address| address.to_canonical() == address)
+}
+
+pub(super) fn is_plain_cidr(text: &str) -> bool {
+    let Some((address, prefix)) = text.split_once('/') else { return false };
+    is_plain_ip(address)
+        && (prefix == "0" || !prefix.starts_with('0'))
+        && Cidr::parse(text).is_some_and(|range| !range.has_host_bits())
+}
+
 fn decimal(text: &str) -> Option<u8> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }

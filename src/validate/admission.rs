@@ -6,6 +6,10 @@ use crate::yaml::Node;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
+        "Mutation" => {
+            let variants = [("ApplyConfiguration", "applyConfiguration"), ("JSONPatch", "jsonPatch")];
+            problems.variant(place, "patchType", &variants);
+        }
         "ParamKind" if place.has("apiVersion") => {
             let written = place.get("apiVersion").text();
             let (group, version) = written.split_once('/').unwrap_or(("", written));

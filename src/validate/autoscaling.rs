@@ -1,8 +1,9 @@
 //! HorizontalPodAutoscalers.
 
-use super::ApplyProblem;
 use super::field::{Field, Problems};
+use super::releases::Condition;
 use super::tree::is_templated;
+use crate::schema::Version;
 
 const SOURCES: [(&str, &str); 5] = [
     ("Resource", "resource"),
@@ -46,9 +47,12 @@ fn autoscaler(spec: &Field, problems: &mut Problems) {
     if least == 0 {
         // With no pods, only a metric from outside them can start the first.
         let is_of_pods = |metric: Field| metric.is_not("type", "Object") && metric.is_not("type", "External");
-        let doubt = "a cluster with the feature gate HPAScaleToZero takes it";
-        let problem = ApplyProblem::invalid(spec.key("minReplicas").path(), "must be 1 or more");
-        problems.0.push(problem.doubted((!spec.each("metrics").all(is_of_pods)).then_some(doubt)));
+        let refuse = |problems: &mut Problems| problems.range(&spec.key("minReplicas"), 1..=i64::MAX);
+        if spec.each("metrics").all(is_of_pods) {
+            refuse(problems);
+        } else {
+            problems.without_feature("HPAScaleToZero", refuse);
+        }
     }
     let (version, kind) = (spec.at("scaleTargetRef.apiVersion"), spec.at("scaleTargetRef.kind"));
     if kind.is_set()
@@ -56,7 +60,8 @@ fn autoscaler(spec: &Field, problems: &mut Problems) {
         && version.text().find('/').is_none_or(|slash| slash == 0)
         && !is_templated(version.text())
     {
-        let problem = ApplyProblem::invalid(version.path(), "must name an API group, as apps/v1 does");
-        problems.0.push(problem.doubted(Some("older releases do not check it")));
+        problems.when(Condition::Since(Version::new(34)), |problems| {
+            problems.refuse_if(true, &version, "must name an API group, as apps/v1 does");
+        });
     }
 }

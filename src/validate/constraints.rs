@@ -9,6 +9,7 @@ use super::field::{Field, Problems};
 use super::metadata::labels;
 use super::names::Format;
 use super::quantity::Quantity;
+use super::releases::Condition;
 use crate::schema::Shape;
 use crate::yaml::{self, Document, Node, Origin};
 
@@ -26,6 +27,7 @@ enum Constraint {
     Port,
     Unchecked,
     Format(Format),
+    InReleases(Condition, Box<Constraint>),
 }
 
 /// The fields of one struct.
@@ -58,6 +60,9 @@ pub(super) fn is_unchecked(place: &Field, key: &str) -> bool {
 
 impl Constraint {
     fn parse(word: &'static str) -> Option<Self> {
+        if let Some((word, condition)) = word.split_once('@') {
+            return Some(Self::InReleases(Condition::parse(condition)?, Box::new(Self::parse(word)?)));
+        }
         if let Some((least, most)) = word.split_once("..") {
             let bound = |text: &str, open| if text.is_empty() { Some(open) } else { text.parse().ok() };
             return Some(Self::Range(bound(least, i64::MIN)?..=bound(most, i64::MAX)?));
@@ -94,6 +99,7 @@ impl Constraint {
                 let is_accompanied = items.len() > 1 && items.iter().any(|item| item.text() == "*");
                 problems.refuse_if(is_accompanied, field, "may hold nothing beside `*`");
             }
+            Self::InReleases(condition, inner) => problems.when(*condition, |problems| inner.check(field, problems)),
             Self::Labels => labels(field, problems),
             Self::Most(_) | Self::Unique | Self::UniqueBy(_) | Self::Unchecked => {}
             Self::Format(format) if field.node.is_list() => {

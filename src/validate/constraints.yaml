@@ -8,7 +8,8 @@
 #   star-alone     nothing beside `*`             labels      a map of valid labels
 #   port           a port's number or name        unchecked   the server does not look inside
 #
-# Any other word is a `Format`. A field behind a feature gate that is off by default is unchecked.
+# Any other word is a `Format`. A word may hold only in some releases: word@33.. from 1.33 on, word@..33 before it,
+# word@Gate where that feature gate is on by default, and word@!Gate where it is not. What a release drops is not checked.
 
 LabelSelector: {matchLabels: labels}
 LabelSelectorRequirement:
@@ -24,6 +25,7 @@ PodSpec:
   nodeSelector: labels
   nodeName: dns-subdomain
   hostname: dns-label
+  hostnameOverride: filled dns-subdomain most=64
   subdomain: dns-label
   priorityClassName: dns-subdomain
   runtimeClassName: filled dns-subdomain
@@ -32,9 +34,11 @@ PodSpec:
   resourceClaims: unique=name
   ephemeralContainers: unchecked
 PodOS: {name: "required is=linux,windows"}
-PodDNSConfig: {nameservers: most=3 ip, searches: most=32 search-domain}
+PodDNSConfig:
+  nameservers: most=3 ip plain-ip@StrictIPCIDRValidation
+  searches: most=32 search-domain dns-name@!RelaxedDNSSearchValidation
 PodDNSConfigOption: {name: required}
-HostAlias: {ip: required ip, hostnames: dns-subdomain}
+HostAlias: {ip: required ip plain-ip@StrictIPCIDRValidation, hostnames: dns-subdomain}
 PodReadinessGate: {conditionType: required qualified-name}
 PodSchedulingGate: {name: required qualified-name}
 PodResourceClaim:
@@ -51,14 +55,16 @@ Container:
   volumeDevices: unique=name unique=devicePath
   resizePolicy: unique=resourceName
   restartPolicy: filled is=Always,OnFailure,Never
-  restartPolicyRules: unchecked
+  restartPolicyRules: most=20
+ContainerRestartRule: {action: "required is=Restart,RestartAllContainers", exitCodes: required}
+ContainerRestartRuleOnExitCodes: {operator: "required is=In,NotIn", values: most=255}
 ContainerPort: {containerPort: required port, hostPort: port, name: port}
 ContainerResizePolicy:
   resourceName: required is=cpu,memory
   restartPolicy: required is=NotRequired,RestartContainer
-EnvVar: {name: required env-name}
-EnvVarSource: {fileKeyRef: unchecked}
-EnvFromSource: {prefix: env-name}
+EnvVar: {name: required env-name plain-env-name@!RelaxedEnvironmentVariableValidation}
+FileKeySelector: {key: required env-name, volumeName: required dns-label, path: required no-parent}
+EnvFromSource: {prefix: env-name plain-env-name@!RelaxedEnvironmentVariableValidation}
 ConfigMapKeySelector: &key {name: required dns-subdomain, key: required data-key}
 SecretKeySelector: *key
 ConfigMapEnvSource: {name: required name-prefix}
@@ -78,13 +84,12 @@ Probe:
   periodSeconds: 0..
   failureThreshold: 0..
   terminationGracePeriodSeconds: 1..
-Lifecycle: {stopSignal: unchecked}
 ExecAction: {command: required}
 HTTPGetAction: {port: required port}
 TCPSocketAction: {port: required port}
 GRPCAction: {port: required port}
 HTTPHeader: {name: required header-name}
-SleepAction: {seconds: 0..}
+SleepAction: {seconds: 0.. 1..@!PodLifecycleSleepActionAllowZero}
 core.v1.ResourceClaim: {name: required, request: dns-label}
 
 # Security
@@ -126,14 +131,15 @@ RuntimeClass: {handler: required dns-label}
 Scheduling: {nodeSelector: labels}
 
 # Volumes
-Volume: {name: required dns-label, image: unchecked}
+Volume: {name: required dns-label}
 ConfigMapVolumeSource: {name: required, defaultMode: &mode 0..511}
 SecretVolumeSource: {secretName: required, defaultMode: *mode}
 DownwardAPIVolumeSource: {defaultMode: *mode}
 ProjectedVolumeSource: {defaultMode: *mode}
 KeyToPath: {key: required, path: &file required relative-path no-parent file-path, mode: *mode}
 DownwardAPIVolumeFile: {path: *file, mode: *mode}
-VolumeProjection: {clusterTrustBundle: unchecked, podCertificate: unchecked}
+ClusterTrustBundleProjection: {path: *file, name: filled}
+PodCertificateProjection: {signerName: required, keyType: required}
 ConfigMapProjection: {name: required}
 SecretProjection: {name: required}
 ServiceAccountTokenProjection: {path: *file, expirationSeconds: 600..4294967296}
@@ -195,7 +201,7 @@ ReplicationControllerSpec: {replicas: 0.., minReadySeconds: 0..}
 DaemonSetSpec: {minReadySeconds: 0.., revisionHistoryLimit: 0..}
 StatefulSetSpec: {replicas: 0.., minReadySeconds: 0.., serviceName: dns-label}
 StatefulSetOrdinals: {start: 0..}
-RollingUpdateStatefulSetStrategy: {partition: 0.., maxUnavailable: unchecked}
+RollingUpdateStatefulSetStrategy: {partition: 0..}
 StatefulSetPersistentVolumeClaimRetentionPolicy: {whenDeleted: &retention "is=Retain,Delete", whenScaled: *retention}
 JobSpec:
   parallelism: 0..
@@ -242,15 +248,20 @@ HPAScalingPolicy: {type: "required is=Pods,Percent", value: required 1.., period
 ServiceSpec:
   selector: labels
   ports: unique=name
-  externalIPs: ip reachable-ip
+  externalIPs: ip reachable-ip plain-ip@StrictIPCIDRValidation
   ipFamilies: filled unique
+  clusterIP: plain-ip@StrictIPCIDRValidation
+  loadBalancerSourceRanges: plain-cidr@StrictIPCIDRValidation
   clusterIPs: most=2
   loadBalancerClass: filled qualified-name
   healthCheckNodePort: port
-  trafficDistribution: filled is=PreferClose,PreferSameZone,PreferSameNode
+  trafficDistribution: filled is=PreferClose,PreferSameZone,PreferSameNode is=PreferClose@!PreferSameTrafficDistribution
 ServicePort: {port: required port, name: dns-label, appProtocol: filled qualified-name}
 ClientIPConfig: {timeoutSeconds: 1..86400}
-EndpointAddress: {ip: required ip reachable-ip, hostname: dns-label, nodeName: filled dns-subdomain}
+EndpointAddress:
+  ip: required ip reachable-ip plain-ip@StrictIPCIDRValidation
+  hostname: dns-label
+  nodeName: filled dns-subdomain
 core.v1.EndpointPort: {port: required port, name: dns-label, appProtocol: filled qualified-name}
 EndpointSlice: {addressType: required, endpoints: most=1000, ports: most=20000 unique=name}
 Endpoint: {addresses: required most=100, hostname: filled dns-label, nodeName: filled dns-subdomain}
@@ -265,7 +276,7 @@ IngressRule: {host: host}
 IngressTLS: {hosts: tls-host, secretName: dns-subdomain}
 HTTPIngressRuleValue: {paths: required}
 HTTPIngressPath: {pathType: required, backend: required}
-IngressServiceBackend: {name: required dns-label service-name}
+IngressServiceBackend: {name: required dns-label service-name@!RelaxedServiceNameValidation}
 ServiceBackendPort: {name: port, number: port}
 IngressClass: {spec: required}
 IngressClassSpec: {controller: required domain-path most=250}
@@ -277,7 +288,7 @@ IngressClassParametersReference:
   scope: filled is=Cluster,Namespace
 NetworkPolicySpec: {policyTypes: most=2}
 NetworkPolicyPort: {port: filled port, endPort: port}
-IPBlock: {except: cidr}
+IPBlock: {cidr: plain-cidr@StrictIPCIDRValidation, except: cidr plain-cidr@StrictIPCIDRValidation}
 ServiceCIDR: {spec: required}
 ServiceCIDRSpec: {cidrs: required most=2 cidr}
 
@@ -316,6 +327,17 @@ ValidatingAdmissionPolicySpec:
   matchConstraints: required
   matchConditions: most=64 unique=name
   auditAnnotations: most=20 unique=key
+MutatingAdmissionPolicy: {spec: required}
+MutatingAdmissionPolicySpec:
+  matchConstraints: required
+  matchConditions: most=64 unique=name
+  mutations: required
+  reinvocationPolicy: required
+Mutation: {patchType: required}
+ApplyConfiguration: {expression: required worded}
+JSONPatch: {expression: required worded}
+MutatingAdmissionPolicyBinding: {spec: required}
+MutatingAdmissionPolicyBindingSpec: {policyName: required dns-subdomain}
 ParamKind: {apiVersion: required, kind: required kind}
 Validation: {expression: required worded, reason: "filled is=Unauthorized,Forbidden,Invalid,RequestEntityTooLarge"}
 Variable: {name: required identifier, expression: required worded}
@@ -375,8 +397,7 @@ ExactDeviceRequest: &request
   allocationMode: is=ExactCount,All
   count: 1..
   selectors: most=32
-  tolerations: unchecked
 DeviceSubRequest: {<<: *request, name: required dns-label}
 
 LeaseSpec: {leaseDurationSeconds: 1.., leaseTransitions: 0..}
-NodeSpec: {podCIDRs: most=2 cidr}
+NodeSpec: {podCIDRs: most=2 cidr plain-cidr@StrictIPCIDRValidation}

@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 use super::ApplyProblem;
 use super::names::Format;
 use super::quantity::Quantity;
+use super::releases::Server;
 use super::tree::is_templated;
-use crate::schema::{Schema, Shape};
+use crate::schema::{Presence, Schema, Shape};
 use crate::yaml::{Node, Origin, Path, Step, Text};
 
 static ABSENT: LazyLock<Node> = LazyLock::new(|| Node::null(Origin::NONE));
@@ -148,7 +149,7 @@ pub(super) fn names(list: &Node) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Default)]
-pub(super) struct Problems(pub Vec<ApplyProblem>);
+pub(super) struct Problems(pub Vec<ApplyProblem>, pub Server);
 
 impl Problems {
     /// A templated value may well be right once it is filled in.
@@ -254,7 +255,12 @@ impl Problems {
     pub fn allowed_value(&mut self, place: &Field) {
         let allowed = &place.schema.allowed;
         if !allowed.is_empty() && place.node.is_scalar() && !place.node.is_null() && !allowed.contains(place.node) {
-            let names: Vec<&str> = allowed.iter().map(Node::text).filter(|text| !text.is_empty()).collect();
+            let mut names: Vec<&str> = allowed.iter().map(Node::text).filter(|text| !text.is_empty()).collect();
+            for (value, history) in place.schema.changes.iter().flat_map(|changes| &changes.values) {
+                if history.presence(self.1.version) != Presence::Live {
+                    names.retain(|name| name != value);
+                }
+            }
             let may_be_new = place.schema.constraints.is_none() && !is_slip(place.text(), &names);
             self.refuse_for_now(may_be_new, place, format!("must be {}", alternatives(&names)));
         }

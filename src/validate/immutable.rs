@@ -2,9 +2,10 @@
 
 use super::difference::Difference;
 use super::quantity::Quantity;
+use super::releases::Condition;
 use super::tree::{holds_template, is_true, items};
-use super::{Action, ApplyProblem};
-use crate::schema::{Schema, Shape};
+use super::{Action, ApplyProblem, UNSTATED};
+use crate::schema::{Schema, Shape, Version};
 use crate::yaml::{Node, Path};
 
 const CLAIM_SIZE: &str = "spec.resources.requests.storage";
@@ -15,6 +16,8 @@ pub struct Update<'a> {
     pub new: &'a Node,
     pub schema: &'a Schema,
     pub differences: &'a [Difference],
+    /// The cluster's, if it is stated.
+    pub version: Option<Version>,
     /// The object as the cluster has it, status and all; `None` against a manifest.
     pub live: Option<&'a Node>,
     /// Whether the StorageClass of this name is known to forbid growing a volume.
@@ -99,15 +102,22 @@ impl Update<'_> {
     }
 
     fn doubt(&self, difference: &Difference) -> Option<&'static str> {
+        if self.version.is_none() && self.schema.name() == "Job" && self.may_change_while_suspended(difference, Version::NEWEST) {
+            return Some(UNSTATED);
+        }
         let pins_address =
             difference.before.is_none() && difference.after.as_ref().is_some_and(|after| after.text() != "None");
         (pins_address && is_under(&difference.path, &["spec.clusterIP"]))
             .then_some("the Service may have been given this very address")
     }
 
-    fn is_fixed_in_job(&self, difference: &Difference) -> bool {
+    fn may_change_while_suspended(&self, difference: &Difference, version: Version) -> bool {
+        if !is_true(self.old, &["spec", "suspend"]) {
+            return false;
+        }
         let under = |fields: &[&str]| is_under(&difference.path, fields);
-        let has_started = self.live.is_some_and(|live| live.at(&["status", "startTime"]).is_some());
+        let status = |field| self.live.and_then(|live| live.at(&["status", field]));
+        let is_running = status("active").is_some_and(|pods| pods.as_i64() != Some(0));
         let scheduling = [
             "spec.template.metadata",
             "spec.template.spec.nodeSelector",
@@ -115,7 +125,17 @@ impl Update<'_> {
             "spec.template.spec.affinity",
             "spec.template.spec.schedulingGates",
         ];
-        if is_true(self.old, &["spec", "suspend"]) && !has_started && under(&scheduling) {
+        let resources = ["spec.template.spec.containers.*.resources", "spec.template.spec.initContainers.*.resources"];
+        if under(&scheduling) {
+            let may_have_run = Condition::On("MutableSchedulingDirectivesForSuspendedJobs").holds_in(version);
+            return status("startTime").is_none() || may_have_run && !is_running;
+        }
+        under(&resources) && !is_running && Condition::On("MutablePodResourcesForSuspendedJobs").holds_in(version)
+    }
+
+    fn is_fixed_in_job(&self, difference: &Difference) -> bool {
+        let under = |fields: &[&str]| is_under(&difference.path, fields);
+        if self.may_change_while_suspended(difference, self.version.unwrap_or(Version::OLDEST)) {
             return false;
         }
         let is_elastic = self.new.text_at(&["spec", "completionMode"]) == "Indexed"

@@ -3,6 +3,7 @@
 use super::ApplyProblem;
 use super::field::{Field, Problems};
 use super::names::Format;
+use super::releases::Condition;
 use super::tree::{holds_template, is_templated, items};
 use crate::schema::Shape;
 use crate::yaml::{Node, Path};
@@ -10,8 +11,7 @@ use crate::yaml::{Node, Path};
 /// The form of a kind's names, and their greatest length.
 fn name_format(resource: &Field) -> (Format, usize) {
     match resource.schema.name() {
-        "Service" => (Format::ServiceName, 63),
-        "Namespace" | "StatefulSet" => (Format::DnsLabel, 63),
+        "Namespace" | "Service" | "StatefulSet" => (Format::DnsLabel, 63),
         "CronJob" => (Format::DnsSubdomain, 52),
         // The name becomes a label of its pods.
         "Job" if resource.is_off("spec.manualSelector") => (Format::DnsSubdomain, 63),
@@ -24,6 +24,7 @@ fn name_format(resource: &Field) -> (Format, usize) {
         | "APIService"
         | "CustomResourceDefinition"
         | "CertificateSigningRequest"
+        | "ClusterTrustBundle"
         | "IPAddress"
         | "core.v1.Event" => (Format::PathSegment, usize::MAX),
         _ if resource.schema.is_builtin() => (Format::DnsSubdomain, 253),
@@ -39,6 +40,10 @@ pub(super) fn check_resource(resource: &Field, problems: &mut Problems) {
     let (name, (format, longest)) = (metadata.key("name"), name_format(resource));
     problems.refuse_if(!name.is_set() && !metadata.has("generateName"), &name, "is required");
     problems.format(&name, format);
+    if resource.schema.name() == "Service" {
+        let condition = Condition::Off("RelaxedServiceNameValidation");
+        problems.when(condition, |problems| problems.format(&name, Format::ServiceName));
+    }
     if name.text().len() > longest {
         problems.refuse_if(true, &name, format!("must be at most {longest} characters long"));
     }

@@ -23,6 +23,7 @@ mod network;
 mod pod;
 mod problem;
 pub mod quantity;
+mod releases;
 mod resources;
 mod scheduling;
 mod security;
@@ -41,14 +42,16 @@ pub use difference::Difference;
 pub use immutable::Update;
 pub use metadata::stale_version;
 pub use problem::{ApplyProblem, Correction, Doubt, ProblemKind};
+pub use releases::UNSTATED;
 pub use structure::check_structure;
 
 use rustc_hash::FxHashSet;
 
-use crate::schema::{Schema, Shape};
+use crate::schema::{Schema, Shape, Version};
 use crate::validate::tree::is_templated;
 use crate::yaml::{Entry, Node};
 use field::{Field, Problems};
+use releases::Server;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -57,6 +60,8 @@ pub struct Outcome {
     pub advice: Vec<ApplyProblem>,
     /// A CRD has rules for a changed value that could not be evaluated.
     pub skipped_rules: bool,
+    /// Another release of Kubernetes may have another outcome.
+    depends_on_release: bool,
 }
 
 /// The rules that read several fields. Each is shown every built-in struct, and picks those that it knows.
@@ -91,9 +96,15 @@ pub fn is_sound_schema(schema: &Node, has_status: bool) -> bool {
     problems.0.is_empty() && structure::is_well_formed(schema, &shape)
 }
 
-/// Checks an object in its stored form. `old` is the one that it replaces, if any.
-pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outcome {
-    let (root, mut problems) = (Field::root(object, schema), Problems::default());
+/// Checks an object in its stored form. `old` is the one that it replaces, if any, and `version` the cluster's.
+pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema, version: Option<Version>) -> Outcome {
+    let check = |object: &Node, version| check_in_release(object, old, schema, version);
+    let outcome = check(object, version.unwrap_or(Version::NEWEST));
+    if outcome.depends_on_release { releases::check_by_release(object, schema, version, check) } else { outcome }
+}
+
+fn check_in_release(object: &Node, old: Option<&Node>, schema: &Schema, version: Version) -> Outcome {
+    let (root, mut problems) = (Field::root(object, schema), Problems(Vec::new(), Server { version, matters: false }));
     run(metadata::check_resource, &root, &mut problems);
     check_structs(&root, &mut problems);
     if schema.name() == "StatefulSet" {
@@ -110,7 +121,7 @@ pub fn check_object(object: &Node, old: Option<&Node>, schema: &Schema) -> Outco
     once_per_field(&mut problems.0);
     let skipped_rules = !schema.is_builtin() && custom::check(&root, old, &mut problems);
     ageing::doubt_what_ages(object, schema, &mut problems.0);
-    Outcome { problems: problems.0, advice, skipped_rules }
+    Outcome { problems: problems.0, advice, skipped_rules, depends_on_release: problems.1.matters }
 }
 
 fn check_structs(place: &Field, problems: &mut Problems) {
@@ -124,13 +135,16 @@ fn check_structs(place: &Field, problems: &mut Problems) {
     }
     if place.schema.constraints.is_none() {
         problems.allowed_value(place);
+        problems.value_of_release(place);
     }
     if place.node.is_list() {
         place.children().for_each(|item| check_structs(&item, problems));
     }
     let child = place.schema.children();
     for Entry { key, value, .. } in place.node.entries() {
-        let has_rules = !value.is_scalar() || !child(key).allowed.is_empty();
+        let schema = child(key);
+        problems.1.matters |= schema.changes.as_ref().is_some_and(|changes| changes.own != Default::default());
+        let has_rules = !value.is_scalar() || !schema.allowed.is_empty();
         if has_rules && !constraints::is_unchecked(place, key) && !workload::is_claim_metadata(place, key) {
             check_structs(&place.with(key, value), problems);
         }

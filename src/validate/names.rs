@@ -1,6 +1,6 @@
 //! The forms of Kubernetes' names, paths and addresses.
 
-use super::address::{Cidr, is_reachable, parse_ip};
+use super::address::{Cidr, is_plain_cidr, is_plain_ip, is_reachable, parse_ip};
 
 #[derive(Clone, Copy)]
 pub(super) enum Format {
@@ -40,6 +40,10 @@ pub(super) enum Format {
     Ip,
     ReachableIp,
     Cidr,
+    PlainIp,
+    PlainCidr,
+    PlainEnvName,
+    DnsName,
 }
 
 /// Alphanumeric at both ends, with only `inner` besides.
@@ -109,6 +113,10 @@ impl Format {
             "ip" => Self::Ip,
             "reachable-ip" => Self::ReachableIp,
             "cidr" => Self::Cidr,
+            "plain-ip" => Self::PlainIp,
+            "plain-cidr" => Self::PlainCidr,
+            "plain-env-name" => Self::PlainEnvName,
+            "dns-name" => Self::DnsName,
             _ => return None,
         })
     }
@@ -188,6 +196,15 @@ impl Format {
             Self::Ip => parse_ip(text).is_some(),
             Self::ReachableIp => parse_ip(text).is_none_or(is_reachable),
             Self::Cidr => Cidr::parse(text).is_some(),
+            Self::PlainIp => parse_ip(text).is_none() || is_plain_ip(text),
+            Self::PlainCidr => Cidr::parse(text.trim()).is_none() || is_plain_cidr(text.trim()),
+            Self::PlainEnvName => {
+                text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+                    && !text.starts_with(|c: char| c.is_ascii_digit())
+                    && text != "."
+                    && !text.starts_with("..")
+            }
+            Self::DnsName => Self::DnsSubdomain.accepts(text.strip_suffix('.').unwrap_or(text)),
         }
     }
 
@@ -229,6 +246,10 @@ impl Format {
             Self::Ip => "an IP address",
             Self::ReachableIp => "no loopback, link-local or unspecified address",
             Self::Cidr => "a range such as 10.0.0.0/8",
+            Self::PlainIp => "an address without leading zeros, and no IPv4 address inside an IPv6 one",
+            Self::PlainCidr => "a range that starts at its first address and has no leading zeros, such as 10.1.0.0/16",
+            Self::PlainEnvName => "made of letters, digits, `_`, `-` and `.`, with no digit first",
+            Self::DnsName => "a DNS name in lower case, without `_`",
         }
     }
 }

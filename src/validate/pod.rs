@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::field::{Field, Problems, is_missing, names};
 use super::names::Format;
-use super::tree::is_templated;
-use super::{ApplyProblem, security};
+use super::security;
 
 const NO_SIDECAR: &str = "in an init container without `restartPolicy: Always`";
 
@@ -57,6 +56,11 @@ fn spec(spec: &Field, problems: &mut Problems) {
     if spec.is("dnsPolicy", "None") {
         problems.require(spec, &["dnsConfig.nameservers"]);
     }
+    if spec.has("hostnameOverride") {
+        for field in ["hostNetwork", "setHostnameAsFQDN"] {
+            problems.refuse_at(spec.is_on(field), spec, field, "cannot be true when there is a hostnameOverride");
+        }
+    }
     let mut host_ports = FxHashSet::default();
     for container in spec.each("containers") {
         ports(&container, &mut host_ports, problems);
@@ -65,7 +69,7 @@ fn spec(spec: &Field, problems: &mut Problems) {
             problems.refuse_at(differs, &port, "hostPort", "must equal containerPort when hostNetwork is true");
         }
         if container.has("restartPolicy") {
-            behind_gate(&container.key("restartPolicy"), "may be set only in an init container", problems);
+            own_restart_policy(&container, "may be set only in an init container", problems);
         }
     }
     for container in spec.each("initContainers") {
@@ -74,17 +78,15 @@ fn spec(spec: &Field, problems: &mut Problems) {
         if !container.has("restartPolicy") {
             problems.forbid(&container, &["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"], NO_SIDECAR);
         } else if container.is_not("restartPolicy", "Always") {
-            behind_gate(&container.key("restartPolicy"), "must be Always", problems);
+            own_restart_policy(&container, "must be Always", problems);
         }
     }
     containers(spec).for_each(|container| container_in_pod(&container, spec, problems));
 }
 
-fn behind_gate(policy: &Field, message: &str, problems: &mut Problems) {
-    if !is_templated(policy.text()) {
-        let doubt = "a cluster with the feature gate ContainerRestartRules takes it";
-        problems.0.push(ApplyProblem::invalid(policy.path(), message).doubted(Some(doubt)));
-    }
+/// Without the feature, the only restart policy is that of a sidecar.
+fn own_restart_policy(container: &Field, message: &str, problems: &mut Problems) {
+    problems.without_feature("ContainerRestartRules", |it| it.refuse_at(true, container, "restartPolicy", message));
 }
 
 fn ports<'a>(container: &Field<'a>, taken: &mut FxHashSet<[&'a str; 3]>, problems: &mut Problems) {
@@ -99,6 +101,18 @@ fn container_in_pod(container: &Field, spec: &Field, problems: &mut Problems) {
         let seconds = container.get(hook).as_i64().zip(spec.get("terminationGracePeriodSeconds").as_i64());
         let is_too_long = seconds.is_some_and(|(sleep, grace)| sleep > grace);
         problems.refuse_at(is_too_long, container, hook, "must not be above the pod's terminationGracePeriodSeconds");
+    }
+    if container.has("restartPolicyRules") {
+        problems.require(container, &["restartPolicy"]);
+    }
+    if container.has("lifecycle.stopSignal") {
+        problems.require(spec, &["os.name"]);
+    }
+    for variable in container.each("env").filter(|variable| variable.has("valueFrom.fileKeyRef.volumeName")) {
+        let name = variable.at("valueFrom.fileKeyRef.volumeName");
+        let scratch = spec.each("volumes").filter(|volume| volume.has("emptyDir"));
+        let is_unknown = is_missing(name.text(), scratch.map(|volume| volume.get("name").text()));
+        problems.refuse_if(is_unknown, &name, "names no emptyDir volume of the pod");
     }
     for claim in container.each("resources.claims") {
         let is_unknown = is_missing(claim.get("name").text(), names(spec.get("resourceClaims")));

@@ -15,7 +15,7 @@ pub struct ApplyProblem {
     pub help: Option<String>,
     pub correction: Option<Correction>,
     pub doubt: Option<Doubt>,
-    /// A release after the one that patchlint knows may accept it.
+    /// A release after those that patchlint knows may accept it.
     pub may_be_new: bool,
     /// The baseline has the same fault, with the same value.
     pub is_old: bool,

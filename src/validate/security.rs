@@ -57,9 +57,12 @@ fn namespaces(spec: &Field, problems: &mut Problems) {
     let is_shared_twice = spec.is_on("shareProcessNamespace") && spec.is_on("hostPID");
     problems.refuse_at(is_shared_twice, spec, "shareProcessNamespace", "cannot be true when hostPID is");
     if spec.get("hostUsers").as_bool() == Some(false) {
-        for field in ["hostNetwork", "hostPID", "hostIPC"] {
+        let refuse = |field, problems: &mut Problems| {
             problems.refuse_at(spec.is_on(field), spec, field, "cannot be true when hostUsers is false");
-        }
+        };
+        problems.without_feature("UserNamespacesHostNetworkSupport", |problems| refuse("hostNetwork", problems));
+        refuse("hostPID", problems);
+        refuse("hostIPC", problems);
         containers(spec).for_each(|it| problems.forbid(&it, &["volumeDevices"], "when hostUsers is false"));
     } else if !is_templated(spec.get("hostUsers").text()) {
         for container in containers(spec).filter(|it| it.is("securityContext.procMount", "Unmasked")) {

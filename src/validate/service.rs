@@ -8,10 +8,12 @@ use super::ApplyProblem;
 use super::address::{Cidr, parse_ip};
 use super::field::{Field, Problems};
 use super::names::Format;
+use super::releases::Condition;
 use super::tree::is_default;
 
 const USUAL_NODE_PORTS: RangeInclusive<i64> = 30000..=32767;
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
+const STRICT_ADDRESSES: Condition = Condition::On("StrictIPCIDRValidation");
 const NO_BALANCER: &str = "unless the type is LoadBalancer";
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
@@ -133,6 +135,9 @@ fn source_ranges(service: &Field, problems: &mut Problems) {
         let is_list = ranges.text().trim().is_empty() || ranges.text().split(',').all(is_range);
         problems.forbid_if(service.is_not("spec.type", "LoadBalancer"), &ranges, NO_BALANCER);
         problems.refuse_if(!is_list, &ranges, "must be ranges such as 10.0.0.0/8, with commas between them");
+        let is_plain = ranges.text().split(',').all(|range| Format::PlainCidr.accepts(range));
+        let message = "must be ranges that start at their first address, without leading zeros";
+        problems.when(STRICT_ADDRESSES, |problems| problems.refuse_if(!is_plain, &ranges, message));
     }
 }
 
@@ -148,6 +153,7 @@ fn endpoint_slice(slice: &Field, problems: &mut Problems) {
             let fits = ip.is_some_and(|ip| ip.is_ipv4() == (kind == "IPv4"));
             problems.refuse_if(!fits, &address, format!("must be an {kind} address"));
             problems.format(&address, Format::ReachableIp);
+            problems.when(STRICT_ADDRESSES, |problems| problems.format(&address, Format::PlainIp));
         }
     }
     for port in slice.each("ports").filter(|port| !port.has("name")).skip(1) {

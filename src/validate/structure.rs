@@ -3,8 +3,8 @@
 use super::field::Field;
 use super::quantity::Quantity;
 use super::tree::is_templated;
-use super::{ApplyProblem, Correction, ageing, slip};
-use crate::schema::{Schema, Shape, Version};
+use super::{ApplyProblem, Correction, ProblemKind, UNSTATED, ageing, slip};
+use crate::schema::{Presence, Schema, Shape, Version};
 use crate::text::decode_base64;
 use crate::yaml::{Entry, Kind, Node, Step, Style};
 
@@ -26,7 +26,7 @@ pub fn check_structure(
     walk.problems
 }
 
-/// Whether every field is known and of its type. Nearly all objects are, and this keeps no path.
+/// Whether every field is known to every release, and of its type. Nearly all objects are, and this keeps no path.
 pub(super) fn is_well_formed(node: &Node, schema: &Schema) -> bool {
     if node.is_null() || matches!(schema.shape, Shape::Any) {
         return true;
@@ -34,7 +34,7 @@ pub(super) fn is_well_formed(node: &Node, schema: &Schema) -> bool {
     let fields = schema.fields().filter(|_| schema.is_builtin());
     let fits = |entry: &Entry| {
         let field = fields.map_or_else(|| schema.field(&entry.key), |fields| fields.get(&entry.key));
-        field.is_some_and(|field| is_well_formed(&entry.value, field))
+        field.is_some_and(|field| field.is_in_every_release() && is_well_formed(&entry.value, field))
     };
     expectation(node, &schema.shape).is_none()
         && node.entries().iter().all(fits)
@@ -59,17 +59,44 @@ impl Walk<'_> {
             return self.problems.push(wrong_type(place, expected));
         }
         for child in place.children() {
+            let is_live = || self.live.is_some_and(|live| live.follow(&child.path().0).is_some());
             if place.node.is_list() || place.schema.field(child.name()).is_some() {
+                let count = self.problems.len();
+                let is_settled = child.node.is_null() || child.schema.is_in_every_release() || is_live();
+                let absent = if is_settled { None } else { self.absent(&child) };
                 self.check(&child, if place.node.is_map() { place.schema } else { outer });
-            } else if !child.node.is_null()
-                && !is_templated(child.name())
-                && self.live.and_then(|live| live.follow(&child.path().0)).is_none()
-            {
+                if let Some(absent) = absent {
+                    // What is wrong in a field that the cluster lacks is the same mistake, unless that lack is unsure.
+                    if absent.doubt.is_none() {
+                        self.problems.truncate(count);
+                    }
+                    if self.problems.len() == count {
+                        self.problems.push(absent);
+                    }
+                }
+            } else if !child.node.is_null() && !is_templated(child.name()) && !is_live() {
                 let problem = self.unknown(&child, place.schema, outer);
                 // A kind without a schema may be a tool's configuration, with metadata of its own.
                 self.problems.extend((self.root.is_known() || problem.help.is_some()).then_some(problem));
             }
         }
+    }
+
+    /// For a field that only some releases have.
+    fn absent(&self, field: &Field) -> Option<ApplyProblem> {
+        let is_absent = |version: &Version| field.schema.presence(*version) == Presence::Absent;
+        let (lacking, having): (Vec<Version>, Vec<Version>) = Version::known().partition(is_absent);
+        let (versions, doubt) = match self.version {
+            Some(stated) if is_absent(&stated) => (stated.to_string(), None),
+            Some(_) => return None,
+            None => (Version::list(&lacking), Some(UNSTATED)),
+        };
+        let problem = ApplyProblem::invalid(field.path(), format!("is an unknown field in Kubernetes {versions}"));
+        let help = format!(
+            "It is a field of Kubernetes {}. `kubernetesVersion` tells patchlint which the cluster has.",
+            Version::list(&having)
+        );
+        Some(problem.of_kind(ProblemKind::UnknownField).help(help).doubted(doubt))
     }
 
     fn unknown(&self, field: &Field, parent: &Schema, outer: &Schema) -> ApplyProblem {
@@ -89,19 +116,7 @@ impl Walk<'_> {
             return slip.unwrap_or_else(|| problem.doubted(Some(ageing::doubt_of(project))));
         }
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
-        let doubt = match self.version {
-            _ if !parent.is_builtin() => None,
-            _ if problem.help.is_some() => None,
-            Some(stated) if stated > Version::OF_SCHEMA => {
-                Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
-            }
-            None => Some(format!(
-                "a release after {} may have it, and no --kubernetes-version is stated",
-                Version::OF_SCHEMA
-            )),
-            _ => None,
-        };
-        problem.doubted(doubt)
+        ApplyProblem { may_be_new: parent.is_builtin() && problem.help.is_none(), ..problem }
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.

@@ -16,6 +16,11 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
             let is_too_soon = place.get("progressDeadlineSeconds").as_i64().is_some_and(|deadline| deadline <= ready);
             problems.refuse_at(is_too_soon, place, "progressDeadlineSeconds", "must be above minReadySeconds");
         }
+        "RollingUpdateStatefulSetStrategy" => {
+            let unavailable = place.key("maxUnavailable");
+            share_of_pods(&unavailable, problems);
+            problems.refuse_if(is_zero(&unavailable), &unavailable, "may not be 0");
+        }
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => {
             if let kind @ ("Recreate" | "OnDelete") = place.get("type").text() {
                 problems.forbid(place, &["rollingUpdate"], &format!("when the type is {kind}"));

@@ -1,7 +1,7 @@
 //! Holds predictions against a real API server: `.ci/with-cluster cargo test --test cluster -- --ignored`.
 //!
 //! `CLUSTER_SEED` chooses other generated edits. `CLUSTER_CASES` says how many are applied, and `CLUSTER_EDITS` how many
-//! are only validated.
+//! are only validated. `CLUSTER_VERSION` names the later release that the server stands in for, by its feature gates.
 
 #![allow(clippy::unwrap_used)]
 
@@ -9,6 +9,7 @@ mod cases;
 mod custom;
 mod live;
 mod predictions;
+mod releases;
 mod resources;
 mod validation;
 
@@ -23,6 +24,14 @@ const DEFINITION: &str = include_str!("../../testdata/cluster/definition.yaml");
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// The release that the server is of, or stands in for.
+fn version() -> String {
+    std::env::var("CLUSTER_VERSION").unwrap_or_else(|_| {
+        let own: Value = serde_json::from_str(&kubectl(&["get", "--raw", "/version"], "")).unwrap();
+        format!("1.{}", own["minor"].as_str().unwrap())
+    })
 }
 
 fn try_kubectl(arguments: &[&str], input: &str) -> Result<String, String> {

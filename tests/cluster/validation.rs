@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 
 use super::cases::{Dice, pointers};
-use super::{json_of, kubectl, list, namespace, patchlint, setting};
+use super::{json_of, kubectl, list, namespace, patchlint, setting, version};
 
 /// Values at the edge of some rule.
 const TEXTS: &str = "|other|Other|Not OK|a.b|a_b|a/b|a/b/c|-a|a-|1a|*|*/*|.|..|../a|/|/a|/a//b|/a/../b| a|a:b|a=b|é|0|1|50%|150%|0%\
@@ -31,21 +31,26 @@ const UNFORESEEN: [(&str, &str); 5] = [
 ];
 
 /// `kubectl proxy`, since a process for each request would take most of the time.
-struct Proxy {
+pub struct Proxy {
     process: Child,
     address: String,
+    collections: BTreeMap<String, String>,
 }
 
 impl Proxy {
-    fn start() -> Self {
+    pub fn start(namespace: &str) -> Self {
         let mut process = Command::new("kubectl").args(["proxy", "--port=0"]).stdout(Stdio::piped()).spawn().unwrap();
         let mut greeting = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
-        Self { address: greeting.split_whitespace().last().unwrap().to_owned(), process }
+        let address = greeting.split_whitespace().last().unwrap().to_owned();
+        Self { address, process, collections: collections(namespace) }
     }
 
-    /// Why the server would not create the object.
-    fn refusal(&self, collection: &str, object: &Value) -> Option<String> {
+    /// The object as the server would create it, or why it would not.
+    pub fn create(&self, object: &Value) -> Result<Value, String> {
+        let [version, kind] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap());
+        let root = if version == "v1" { "api" } else { "apis" };
+        let collection = format!("/{root}/{version}/{}", self.collections.get(kind).ok_or("no such kind")?);
         let (mut stream, body) = (TcpStream::connect(&self.address).unwrap(), object.to_string());
         let head = format!("POST {collection}?dryRun=All&fieldValidation=Strict HTTP/1.0\r\nHost: {}", self.address);
         let request =
@@ -56,7 +61,7 @@ impl Proxy {
         let answer = response.split_once("\r\n\r\n").unwrap().1;
         let answer: Value =
             serde_json::from_str(answer).unwrap_or_else(|_| json!({"kind": "Status", "message": answer}));
-        (answer["kind"] == "Status").then(|| answer["message"].as_str().unwrap().to_owned())
+        if answer["kind"] == "Status" { Err(answer["message"].as_str().unwrap().to_owned()) } else { Ok(answer) }
     }
 }
 
@@ -161,16 +166,27 @@ fn generate(seed: u64, count: usize) -> Vec<(Value, Value)> {
 }
 
 /// The reason for each object that patchlint calls invalid, by name.
-fn predictions<'a>(objects: impl Iterator<Item = &'a Value>) -> BTreeMap<String, String> {
+fn predictions<'a>(objects: impl Iterator<Item = &'a Value>, version: &str) -> BTreeMap<String, String> {
+    let report = report(objects, version);
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let invalid = report["changes"].as_array().unwrap().iter().filter(|change| change["action"] == "invalid");
+    invalid.map(|it| (text(&it["name"]), text(&it["reason"]))).collect()
+}
+
+/// Before 1.34 the server takes a StatefulSet with faulty templates, and then refuses every pod or claim of it.
+pub fn is_left_to_its_pods(object: &Value, version: &str, reason: &str) -> bool {
+    let is_of_template = |fault: &str| ["spec.template.spec", "spec.volumeClaimTemplates"].iter().any(|it| fault.starts_with(it));
+    object["kind"] == "StatefulSet" && version < "1.34" && reason.split("; ").all(is_of_template)
+}
+
+/// Of the creation of these objects.
+pub fn report<'a>(objects: impl Iterator<Item = &'a Value>, version: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let unrelated = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "unrelated"}});
     fs::write(folder.path().join("before.json"), unrelated.to_string()).unwrap();
     fs::write(folder.path().join("desired.json"), list(objects)).unwrap();
-    let arguments = ["diff", "desired.json", "--baseline=before.json", "--format=json", "--kubernetes-version=1.34"];
-    let report = json_of(&patchlint(folder.path(), &arguments));
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let invalid = report["changes"].as_array().unwrap().iter().filter(|change| change["action"] == "invalid");
-    invalid.map(|it| (text(&it["name"]), text(&it["reason"]))).collect()
+    let arguments = ["diff", "desired.json", "--baseline=before.json", "--format=json", "--kubernetes-version", version];
+    json_of(&patchlint(folder.path(), &arguments))
 }
 
 #[test]
@@ -179,20 +195,19 @@ fn edited_objects_get_the_servers_verdict() {
     let namespace = namespace("validation");
     kubectl(&["create", "serviceaccount", "default", "-n", &namespace], "");
     let cases = generate(setting("CLUSTER_SEED", 1), setting("CLUSTER_EDITS", 3000) as usize);
-    let predictions = predictions(cases.iter().map(|(_, edited)| edited));
-    let (proxy, collections) = (Proxy::start(), collections(&namespace));
+    let (proxy, version) = (Proxy::start(&namespace), version());
+    let predictions = predictions(cases.iter().map(|(_, edited)| edited), &version);
 
     let (mut wrong, mut tally) = (Vec::new(), BTreeMap::<&str, usize>::new());
     for (valid, edited) in &cases {
-        let [version, kind, name] =
-            ["/apiVersion", "/kind", "/metadata/name"].map(|place| edited.pointer(place).unwrap().as_str().unwrap());
-        let root = if version == "v1" { "api" } else { "apis" };
-        let refusal = proxy.refusal(&format!("/{root}/{version}/{}", collections[kind]), edited);
-        assert!(valid != edited || refusal.is_none(), "a subject is invalid: {refusal:?}");
+        let (name, refusal) = (edited["metadata"]["name"].as_str().unwrap(), proxy.create(edited).err());
+        let kind = edited["kind"].as_str().unwrap();
+        assert!(valid != edited || refusal.is_none() || version != "1.34", "a subject is invalid: {refusal:?}");
         let outcome = match (&refusal, predictions.get(name)) {
             (None, None) => "both accept",
             (Some(_), Some(_)) => "both refuse",
             (None, Some(reason)) if reason.contains("range of node ports") => "a dry run cannot tell",
+            (None, Some(reason)) if is_left_to_its_pods(edited, &version, reason) => "only its pods are refused",
             (None, Some(_)) => "FALSE ALARM",
             (Some(words), None) => UNFORESEEN.iter().find(|(sign, _)| words.contains(sign)).map_or("MISS", |it| it.1),
         };
@@ -202,7 +217,7 @@ fn edited_objects_get_the_servers_verdict() {
             wrong.push(format!("{outcome} {kind}: {why}\n  edit: {}", json_patch::diff(valid, edited)));
         }
     }
-    println!("validation: {tally:?}");
+    println!("validation on {version}: {tally:?}");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(tally["both accept"] > cases.len() / 5 && tally["both refuse"] > cases.len() / 5);
 }
@@ -217,6 +232,6 @@ fn a_variable_in_place_of_any_value_is_not_invalid() {
             cases.push(edited);
         }
     }
-    let alarms: Vec<_> = predictions(cases.iter()).into_iter().collect();
+    let alarms: Vec<_> = predictions(cases.iter(), "1.34").into_iter().collect();
     assert!(cases.len() > 1000 && alarms.is_empty(), "{alarms:#?}");
 }

@@ -80,6 +80,7 @@ impl CompareOptions {
     fn config(&self, workspace: &Workspace) -> DiffConfig {
         let mut config = workspace.config.diff.clone();
         config.kubernetes_version = self.kubernetes_version.or(config.kubernetes_version);
+        config.clusters.clone_from(&workspace.config.clusters);
         config.prune_selector = self.prune_selector.clone().or(config.prune_selector);
         config.prune_kinds = self.prune_kinds.clone().or(config.prune_kinds);
         config.folder.clone_from(&workspace.config.folder);

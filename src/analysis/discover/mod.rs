@@ -89,6 +89,7 @@ impl<'a> Search<'a> {
             side.targets.extend(releases);
             side.targets.sort_by(|a, b| a.target.name.cmp(&b.target.name));
         }
+        side.targets = discover::with_cluster_versions(side.targets, &self.workspace.config.clusters);
         Ok(side)
     }
 }

@@ -12,6 +12,7 @@ use crate::schema;
 use crate::source::{Source, paths};
 use crate::yaml::Node;
 
+const FLUX_GROUPS: &str = ".toolkit.fluxcd.io/";
 const KIND: &str = "CustomResourceDefinition";
 
 /// The kinds whose CRD the pull request adds or edits.
@@ -26,7 +27,8 @@ fn redefined_in(before: &[&Summary], after: &[&Summary]) -> BTreeSet<String> {
     let is_new =
         |now: &&Node| before.iter().flat_map(|it| &it.definitions).all(|old| old.get("spec") != now.get("spec"));
     let new = after.iter().flat_map(|summary| &summary.definitions).filter(is_new);
-    new.map(|node| node.text_at(&["spec", "names", "kind"]).to_owned()).collect()
+    // What names no kind installs Flux, and so defines all of those.
+    new.map(|node| node.at(&["spec", "names", "kind"]).map_or(FLUX_GROUPS, Node::text).to_owned()).collect()
 }
 
 /// The files that may define a custom kind of the rendered targets, or hold an object of a redefined one.
@@ -49,7 +51,7 @@ pub(super) fn related_files(
     let is_related = |path: &&String| {
         let Ok(Some(file)) = source.read_unless_data(path) else { return false };
         let mentions = |word: &str| memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some();
-        redefined.iter().any(|kind| mentions(kind)) || mentions(KIND) && used.iter().any(|kind| mentions(kind))
+        !used.is_empty() && mentions("FluxInstance") || redefined.iter().any(|kind| mentions(kind)) || mentions(KIND) && used.iter().any(|kind| mentions(kind))
     };
     let files = source.list("", true).unwrap_or_default();
     let related: Vec<&String> =

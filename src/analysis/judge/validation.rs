@@ -49,10 +49,10 @@ fn of_target<'a>(
     }
     let precedent = Precedent::InFiles { is_untouched: evaluated.checked_rows().any(|row| !row.is_changed) };
     for row in evaluated.checked_rows() {
-        // Rows differ only in what their deployers object to.
+        // Rows differ only in their cluster, and in what their deployers object to.
         let delivery = row.delivery(target);
         let objects_to = |object: &Object| delivery.controller().objection(&object.node, true).is_some();
-        let way = (row.placement.root.kind, Vec::from_iter(objects.iter().map(objects_to)));
+        let way = (row.placement.root.kind, planner.releases_at(&row.placement), Vec::from_iter(objects.iter().map(objects_to)));
         if judged.contains(&way) {
             continue;
         }

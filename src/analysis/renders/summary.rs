@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::baseline::Sealer;
 use crate::discover::{Output, Target};
-use crate::gitops::instance_patches;
+use crate::gitops::{Installations, instance_patches};
 use crate::plan::{Catalog, DiffConfig, Planner};
 use crate::render::{Gap, GapKind, Inflation, LeftOut, Object, RenderError, Rendered, Renderer, Unread};
 use crate::rules::cluster::Inventory;
@@ -30,7 +30,7 @@ pub struct Summary {
     pub keeps_objects: bool,
     /// Present if they are kept, and the build got to its end.
     pub objects: Option<Arc<[Object]>>,
-    /// Its CRDs, which are always kept.
+    /// Its CRDs and what installs those of Flux, which are always kept.
     pub definitions: Vec<Node>,
     /// `None` if it rendered whole.
     pub unread: Option<Box<Unread>>,
@@ -74,7 +74,7 @@ impl Summary {
             None if rendered.is_complete() => Status::Rendered,
             None => Status::Skipped,
         };
-        let definitions = rendered.resources.iter().filter(|resource| resource.id.kind == "CustomResourceDefinition");
+        let definitions = rendered.resources.iter().filter(|it| it.id.kind == "CustomResourceDefinition" || Installations::is_installer(&it.node));
         // A chart prints all or nothing.
         let is_known = rendered.is_finished && (rendered.is_complete() || target.recipe.release().is_none());
         let unread = || Box::new(renderer.unread(&target.recipe, rendered));

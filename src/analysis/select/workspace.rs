@@ -98,7 +98,7 @@ fn find_root(working: &Path, first: Option<&Input>) -> PathBuf {
 }
 
 impl Workspace {
-    pub fn open(selection: Selection) -> Result<Self, AnalysisError> {
+    pub fn open(mut selection: Selection) -> Result<Self, AnalysisError> {
         let root = find_root(&selection.working_folder, selection.inputs.first());
         let source = Arc::new(Source::on_disk(root, "", Arc::default()));
         let here = source.locate(&selection.working_folder).unwrap_or_default();
@@ -122,6 +122,7 @@ impl Workspace {
             None => ConfigPlace::Near { here: here.clone(), given: given.iter().filter_map(Given::path).collect() },
         };
         let config = config_place.read(&source)?;
+        selection.render.kubernetes_version = selection.render.kubernetes_version.or(config.diff.kubernetes_version);
         let configured = config.load_restrictor == Some(LoadRestrictor::None);
         Ok(Self {
             given,

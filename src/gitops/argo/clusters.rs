@@ -7,6 +7,8 @@ use serde::Deserialize;
 use super::sets::Cluster;
 use crate::gitops::Remote;
 use crate::gitops::deployer::is_kind;
+use crate::schema::Version;
+use crate::source::paths;
 use crate::text::{decode_base64, without_credentials};
 use crate::yaml::{Entry, Node, Origin};
 
@@ -51,13 +53,17 @@ pub fn registration(object: &Node) -> Option<Registration> {
 }
 
 /// What is known of a cluster outside the repository.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ListedCluster {
     name: String,
     /// Its API server's URL.
     server: Option<String>,
+    /// It decides which APIs, fields and values exist there, and is the version that its charts see.
+    #[serde(rename = "kubernetesVersion")]
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "number"])))]
+    pub kubernetes_version: Option<Version>,
     #[serde(default)]
     labels: BTreeMap<String, String>,
     #[serde(default)]
@@ -77,8 +83,30 @@ pub struct NamedCluster {
 }
 
 impl ListedCluster {
+    /// The entry for the cluster of `root`, or for the `remote` one below it.
+    ///
+    /// That has the longest of the cluster's names, which for the root `clusters/eu/prod` are `prod`, `eu/prod` and so on.
+    pub fn find<'a>(listed: &'a [Self], root: &str, remote: Option<&Remote>) -> Option<&'a Self> {
+        let whole = match remote {
+            None if root == "." => "cluster",
+            None => root,
+            Some(Remote::Name(name)) => name,
+            Some(Remote::Server(_)) => {
+                return listed.iter().find(|it| it.server.as_deref().and_then(server).as_ref() == remote);
+            }
+            Some(Remote::Unknown(_)) => return None,
+        };
+        let names = Vec::from_iter(paths::ancestors(whole).skip(1).map(|above| paths::relative(whole, above)));
+        names.iter().rev().find_map(|name| listed.iter().find(|cluster| cluster.is_named(name)))
+    }
+
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name
+    }
+
+    /// Whether it is the cluster that Argo CD runs in.
+    pub fn is_argo_cds_own(&self) -> bool {
+        self.server.as_deref().map_or(self.name == OWN_NAME, |url| server(url).is_none())
     }
 
     pub fn registration(&self) -> Option<Registration> {

@@ -1,10 +1,13 @@
 //! Which kustomize-controller a repository installs, as far as that changes what it does.
 
 use super::instance::is_instance;
+use crate::helm::Range;
 use crate::render::split_image;
 use crate::yaml::Node;
 
 const STRICT_GATE: &str = "StrictPostBuildSubstitutions";
+/// Of Flux 2. It stands for the latest release, whichever that is by now.
+const LATEST_MINOR: u32 = 10;
 
 /// The default is an unknown one, which is taken to behave as those before 1.9.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +24,7 @@ impl Controller {
     /// The one that a Deployment or a FluxInstance installs.
     pub fn installed_by(object: &Node) -> Option<Self> {
         let version = if is_instance(object) {
-            shipped_with(object.text_at(&["spec", "distribution", "version"]))
+            object.at(&["spec", "distribution"]).and_then(resolve).and_then(shipped_with)
         } else {
             let containers = object.at(&["spec", "template", "spec", "containers"])?.items();
             let mut images = containers.iter().map(|container| split_image(container.text_at(&["image"])));
@@ -52,6 +55,14 @@ impl Controller {
         self.version.map(|own| own >= version)
     }
 
+    /// The minor number of the Flux 2 that it comes with.
+    pub(super) fn flux_minor(self) -> Option<u32> {
+        match self.version? {
+            [1, minor, _] => Some(minor),
+            _ => None,
+        }
+    }
+
     pub(super) fn merges_images(self) -> bool {
         self.is_at_least([1, 9, 4]) == Some(true)
     }
@@ -78,11 +89,45 @@ fn parse(text: &str) -> Option<[u32; 3]> {
     Some([major, minor, patch])
 }
 
+/// The release that the Flux Operator chooses for a distribution: the latest in its range.
+fn resolve(distribution: &Node) -> Option<[u32; 3]> {
+    let wanted = distribution.text_at(&["version"]);
+    if let Some(version) = parse(wanted) {
+        return Some(version);
+    }
+    // The operator chooses among the releases in its artifact, so a pinned one holds it back.
+    let artifact = distribution.text_at(&["artifact"]);
+    let (_, tag, digest) = split_image(artifact.trim_start_matches("oci://"));
+    if wanted.is_empty() || !matches!(tag, "" | "latest") || !digest.is_empty() {
+        return None;
+    }
+    let range = Range::parse(wanted).ok()?;
+    let minor = (0..=LATEST_MINOR).rev().find(|minor| range.contains(&format!("2.{minor}.0")))?;
+    Some([2, minor, u32::MAX])
+}
+
 /// Flux 2.N has kustomize-controller 1.N. Their patch numbers differ: 1.9.4 came with 2.9.3.
-fn shipped_with(flux: &str) -> Option<[u32; 3]> {
-    match parse(flux)? {
+fn shipped_with(flux: [u32; 3]) -> Option<[u32; 3]> {
+    match flux {
         [2, 9, patch] => Some([1, 9, patch.saturating_add(1)]),
         [2, minor, patch] => Some([1, minor, patch]),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node;
+
+    #[test]
+    fn a_range_is_its_latest_release_unless_the_artifact_is_pinned() {
+        let minor = |distribution: &str| resolve(&node(distribution)).map(|[_, minor, _]| minor);
+        assert_eq!(minor("version: 2.7.x"), Some(7));
+        assert_eq!(minor("version: '>=2.3.0 <2.8.0'"), Some(7));
+        assert_eq!(minor("version: 2.x"), Some(LATEST_MINOR));
+        assert_eq!(minor("{version: ^2.3, artifact: 'oci://example.com/manifests:latest'}"), Some(LATEST_MINOR));
+        assert_eq!(minor("{version: 2.x, artifact: 'oci://example.com/manifests:v0.20.0'}"), None);
+        assert_eq!(minor("version: ${FLUX}"), None);
     }
 }

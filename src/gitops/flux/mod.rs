@@ -1,5 +1,6 @@
 //! Reads a Flux `Kustomization`.
 
+mod apis;
 mod applying;
 mod artifact;
 mod build;
@@ -24,6 +25,7 @@ use crate::render::Word;
 use crate::source::paths;
 use crate::yaml::Node;
 
+pub use apis::{FluxApi, Installations, Installed};
 pub use applying::Applying;
 pub use artifact::Artifact;
 pub use controller::Controller;

@@ -71,9 +71,7 @@ impl Attempt<'_> {
         let places: &[Place] = match &complaint.subject {
             Subject::Chart | Subject::ReleaseName | Subject::Schema(_) => return None,
             Subject::KubeVersion if self.charts.is_kube_version_stated(&self.arguments) => return None,
-            Subject::KubeVersion => {
-                return Some(("the cluster's version is not known".to_owned(), "pass --helm-kube-version"));
-            }
+            Subject::KubeVersion => return self.excuse_version(),
             Subject::Templates(places) => places,
             Subject::Subchart | Subject::Unknown => &[],
         };
@@ -94,6 +92,19 @@ impl Attempt<'_> {
         };
         let remedy = "give it as values what it would look up";
         self.chart.texts().iter().any(looks_up).then(|| ("it looks objects up in the cluster".to_owned(), remedy))
+    }
+
+    /// A stated version has no patch number, so a chart that needs 1.33.2 may well run on 1.33.
+    fn excuse_version(&self) -> Option<(String, &'static str)> {
+        let Some(version) = self.arguments.cluster_version else {
+            let remedy = "pass --kubernetes-version, or state `kubernetesVersion` in the configuration";
+            return Some(("the cluster's version is not known".to_owned(), remedy));
+        };
+        let latest_patch = helm::Release { kube_version: format!("{version}.999"), ..self.arguments.clone() };
+        match self.charts.template(self.chart, &latest_patch, false) {
+            Err(ChartError::Failed(complaint)) if complaint.subject == Subject::KubeVersion => None,
+            _ => Some((format!("the cluster's patch release of {version} is not known"), "pass --helm-kube-version")),
+        }
     }
 
     fn deciding_values(&self, places: &[Place], counts_printed: bool) -> Vec<Vec<&str>> {

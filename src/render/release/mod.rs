@@ -20,7 +20,7 @@ use super::log::Scope;
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
 use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart};
-use crate::schema;
+use crate::schema::{self, Version};
 use crate::source::paths;
 use crate::text::{Markup, list};
 use crate::yaml::{Node, Origin};
@@ -191,6 +191,7 @@ impl Release {
             _ if build.skips_locked_chart(&chart, origin) => return Ok(()),
             arguments => arguments?,
         };
+        release.cluster_version = release.cluster_version.or(renderer.options.kubernetes_version);
         let dependencies = folder.as_ref().map(values::dependencies).unwrap_or_default();
         values::take_those_of(&dependencies, &mut defaults, &mut values);
         let unknown_apis = add_apis(&mut release, &chart, charts, renderer.options.is_verbatim);
@@ -228,7 +229,7 @@ impl Release {
             step.run(&mut build.resources, &scope)?;
         }
         output::add_documents(build, self, crds)?;
-        output::doubt_guesses(build, self, &chart);
+        output::doubt_guesses(build, self, &chart, release.cluster_version.unwrap_or(Version::NEWEST));
         if !unknown_apis.is_empty() {
             let (name, apis) = (&chart.name, list(&unknown_apis, 3));
             notes.push((
@@ -320,7 +321,7 @@ fn add_apis(release: &mut helm::Release, chart: &Chart, charts: &Charts, is_verb
     }
     let (stated, mut unknown) = (charts.stated_apis(), Vec::new());
     for api in chart.asked_apis().into_iter().filter(|api| !stated.contains(api)) {
-        match schema::is_served(&api) {
+        match schema::is_served(&api, release.cluster_version.unwrap_or(Version::NEWEST)) {
             Some(is_served) => release.api_versions.extend(is_served.then_some(api)),
             None if !is_verbatim && chart.prints_on_request(&api) => release.api_versions.push(api),
             None => unknown.push(api),

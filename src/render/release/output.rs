@@ -10,6 +10,7 @@ use crate::helm::{self, Chart, Printed};
 use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::source::File;
+use crate::schema::{Version, is_served};
 use crate::yaml::{self, Document, FileId, Node, Origin};
 
 /// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
@@ -53,14 +54,13 @@ pub fn documents_of(file: &File, mut documents: Vec<Document>, again: Option<&[u
 }
 
 /// Marks the objects that a chart may print otherwise on an upgrade in a real cluster.
-pub(super) fn doubt_guesses(build: &mut Build<'_>, release: &Release, chart: &Chart) {
+pub(super) fn doubt_guesses(build: &mut Build<'_>, release: &Release, chart: &Chart, version: Version) {
     let asks = |words: &[&str]| chart.templates().any(|text| words.iter().any(|word| helm::calls(text, word)));
     for slot in build.resources.slots() {
         let Some(resource) = build.resources.memory_of(slot) else { continue };
         let is_for_one_run = resource.id.kind == "Job" && release.storage_namespace.is_some();
         // helm claims APIs that Kubernetes has long removed.
-        let is_removed =
-            crate::schema::is_served(&format!("{}/{}", resource.id.api_version, resource.id.kind)) == Some(false);
+        let is_removed = is_served(&format!("{}/{}", resource.id.api_version, resource.id.kind), version) == Some(false);
         resource.is_unsure |= is_for_one_run && asks(&["Release.Revision", "IsInstall", "IsUpgrade"])
             || is_removed && asks(&["Capabilities"]);
     }

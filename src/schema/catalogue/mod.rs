@@ -52,6 +52,11 @@ pub fn catalogued(group: &str, kind: &str) -> Option<&'static CataloguedKind> {
     GROUPS.get(group)?.iter().find(|known| known.name == kind)
 }
 
+/// Whether the catalogue has the project that the group belongs to. Kubernetes' experiments share their groups.
+pub fn is_catalogued_group(group: &str) -> bool {
+    GROUPS.contains_key(group) && !group.ends_with(".x-k8s.io")
+}
+
 /// The names of the kinds that have this version.
 pub fn catalogued_kinds(group: &str, version: &str) -> Vec<&'static str> {
     let kinds = GROUPS.get(group).into_iter().flatten();
@@ -70,7 +75,9 @@ pub fn nearest_catalogued(group: &str, kind: &str) -> Option<(&'static str, &'st
     let of_kind = all
         .flat_map(|(own, kinds)| kinds.iter().map(|it| (*own, it.name)))
         .filter(|it| it.1 == kind && is_near(it.0, group));
-    of_group.or_else(|| of_kind.min()).filter(|meant| *meant != (group, kind))
+    // `Project` for `AppProject`.
+    let longer = || Some((*own?, kinds?.iter().find(|it| kind.len() > 3 && it.name.ends_with(kind))?.name));
+    of_group.or_else(|| of_kind.min()).or_else(longer).filter(|meant| *meant != (group, kind))
 }
 
 impl CataloguedKind {

@@ -109,7 +109,7 @@ fn settings(old: &Config, new: &Config) -> Vec<String> {
         found.push("ignores image digests".to_owned());
     }
     // An earlier version still has what a later one removed, and one beyond the schema makes errors uncertain.
-    let is_known = |version: Version| version <= Version::OF_SCHEMA;
+    let is_known = |version: Version| version <= Version::NEWEST;
     match (old.kubernetes_version, new.kubernetes_version) {
         (Some(_), None) => found.push("drops `kubernetesVersion`".to_owned()),
         (Some(before), Some(after)) if after < before || is_known(before) && !is_known(after) => {
