@@ -55,12 +55,12 @@ class Field:
         if words[-1].startswith("enum="):
             for text in words.pop().removeprefix("enum=").split(","):
                 value, *facts = text.split(";")
-                values[value.replace("+", " ")] = take_history(facts, history.releases)[1]
+                values[value.replace("~", " ")] = take_history(facts, history.releases)[1]
         return cls(" ".join(words), history, values)
 
     def words(self, whole: set[int]) -> list[str]:
         values = [
-            ";".join([value.replace(" ", "+"), *history.words(self.history.releases)])
+            ";".join([value.replace(" ", "~"), *history.words(self.history.releases)])
             for value, history in sorted(self.values.items())
             if history.releases
         ]

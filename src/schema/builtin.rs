@@ -2,7 +2,7 @@
 //!
 //! A line of `kinds.txt` is `apiVersion kind scope struct`, with `-` for the struct of an alpha or beta API, which a
 //! cluster has to turn on. A line of `types.txt` is a struct's name and package, then `|field type attribute…` for each
-//! field, where a type may start with `[]` (list) or `{}` (map). In an `enum`, `+` stands for a space.
+//! field, where a type may start with `[]` (list) or `{}` (map). In an `enum`, `~` stands for a space.
 //!
 //! A kind, struct, field or value may have a [`History`], as in `since=35 gate=EnvFiles`; that of a value follows it
 //! after semicolons. A struct is parsed when it is first needed.
@@ -102,7 +102,7 @@ fn field(text: &'static str) -> Option<(Text, Schema)> {
 fn allow(values: &'static str, schema: &mut Schema) {
     for text in values.split(',') {
         let (value, history) = text.split_once(';').unwrap_or((text, ""));
-        schema.allowed.push(Node::string(value.replace('+', " "), Origin::NONE));
+        schema.allowed.push(Node::string(value.replace('~', " "), Origin::NONE));
         if let Some(history) = History::read(history.split(';')) {
             schema.changes.get_or_insert_default().values.push((value, history));
         }

@@ -89,7 +89,7 @@ HTTPGetAction: {port: required port}
 TCPSocketAction: {port: required port}
 GRPCAction: {port: required port}
 HTTPHeader: {name: required header-name}
-SleepAction: {seconds: 0.. 1..@!PodLifecycleSleepActionAllowZero}
+SleepAction: {seconds: 0..}
 core.v1.ResourceClaim: {name: required, request: dns-label}
 
 # Security
@@ -191,6 +191,7 @@ CSIDriverSpec:
   fsGroupPolicy: filled is=ReadWriteOnceWithFSType,File,None
   volumeLifecycleModes: filled is=Persistent,Ephemeral
   tokenRequests: unique=audience
+  nodeAllocatableUpdatePeriodSeconds: 10..
 TokenRequest: {expirationSeconds: 600..4294967296}
 CSIStorageCapacity: {storageClassName: required dns-subdomain, capacity: 0..}
 
@@ -199,7 +200,7 @@ DeploymentSpec: {replicas: 0.., minReadySeconds: 0.., revisionHistoryLimit: 0..}
 ReplicaSetSpec: {replicas: 0.., minReadySeconds: 0..}
 ReplicationControllerSpec: {replicas: 0.., minReadySeconds: 0..}
 DaemonSetSpec: {minReadySeconds: 0.., revisionHistoryLimit: 0..}
-StatefulSetSpec: {replicas: 0.., minReadySeconds: 0.., serviceName: dns-label}
+StatefulSetSpec: {replicas: 0.., minReadySeconds: 0.., serviceName: dns-label@33..}
 StatefulSetOrdinals: {start: 0..}
 RollingUpdateStatefulSetStrategy: {partition: 0..}
 StatefulSetPersistentVolumeClaimRetentionPolicy: {whenDeleted: &retention "is=Retain,Delete", whenScaled: *retention}
@@ -241,7 +242,7 @@ MetricTarget:
   value: positive
   averageValue: positive
   averageUtilization: 1..
-HPAScalingRules: {stabilizationWindowSeconds: 0..3600, selectPolicy: "filled is=Max,Min,Disabled"}
+HPAScalingRules: {tolerance: 0.., stabilizationWindowSeconds: 0..3600, selectPolicy: "filled is=Max,Min,Disabled"}
 HPAScalingPolicy: {type: "required is=Pods,Percent", value: required 1.., periodSeconds: required 1..1800}
 
 # Services

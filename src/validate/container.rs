@@ -6,6 +6,7 @@ use super::ApplyProblem;
 use super::field::{Field, Problems};
 use super::names::Format;
 use super::quantity::Quantity;
+use super::releases::Condition;
 use super::tree::is_templated;
 
 const FIELDS_FOR_VARIABLES: [&str; 9] = [
@@ -68,6 +69,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
             } else {
                 problems.refuse_at(place.is_not("successThreshold", "1"), place, "successThreshold", "must be 1");
             }
+        }
+        "SleepAction" if !place.has("seconds") || place.is("seconds", "0") => {
+            let condition = Condition::Off("PodLifecycleSleepActionAllowZero");
+            problems.when(condition, |problems| problems.refuse_at(true, place, "seconds", "must be 1 or more"));
         }
         "LifecycleHandler" => problems.exactly_one(place, &["exec", "httpGet", "tcpSocket", "sleep"]),
         _ => {}

@@ -75,10 +75,11 @@ fn spec(spec: &Field, problems: &mut Problems) {
     for container in spec.each("initContainers") {
         // They run one after the other, so each has the host's ports to itself.
         ports(&container, &mut FxHashSet::default(), problems);
-        if !container.has("restartPolicy") {
+        if container.is_not("restartPolicy", "Always") {
             problems.forbid(&container, &["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"], NO_SIDECAR);
-        } else if container.is_not("restartPolicy", "Always") {
-            own_restart_policy(&container, "must be Always", problems);
+            if container.has("restartPolicy") {
+                own_restart_policy(&container, "must be Always", problems);
+            }
         }
     }
     containers(spec).for_each(|container| container_in_pod(&container, spec, problems));
@@ -86,7 +87,7 @@ fn spec(spec: &Field, problems: &mut Problems) {
 
 /// Without the feature, the only restart policy is that of a sidecar.
 fn own_restart_policy(container: &Field, message: &str, problems: &mut Problems) {
-    problems.without_feature("ContainerRestartRules", |it| it.refuse_at(true, container, "restartPolicy", message));
+    problems.use_of_feature("ContainerRestartRules", &container.key("restartPolicy"), message);
 }
 
 fn ports<'a>(container: &Field<'a>, taken: &mut FxHashSet<[&'a str; 3]>, problems: &mut Problems) {

@@ -79,7 +79,31 @@ fn gate_doubt(gate: &Gate) -> String {
     format!("a cluster with the feature gate {} takes it", gate.name)
 }
 
+fn gate_help(gate: &Gate) -> String {
+    match gate.on_since {
+        Some(since) => format!("The feature gate {} is on by default from Kubernetes {since}.", gate.name),
+        None => format!("No known release has the feature gate {} on by default.", gate.name),
+    }
+}
+
+fn dropped(path: Path, version: Version, gate: &Gate) -> ApplyProblem {
+    let message = format!("is dropped by Kubernetes {version}, unless a feature gate is turned on");
+    ApplyProblem::advice(path, message).help(gate_help(gate))
+}
+
 impl Problems {
+    /// For a new use of an old field. A release drops it while the feature is off, and refuses it before that.
+    pub fn use_of_feature(&mut self, name: &'static str, place: &Field, refusal: &str) {
+        let (Some(gate), version) = (gate(name), self.1.version) else { return };
+        self.when(Condition::Off(name), |problems| {
+            if gate.exists_in(version) && !is_templated(place.text()) {
+                problems.0.push(dropped(place.path(), version, gate));
+            } else {
+                problems.refuse_if(true, place, refusal);
+            }
+        });
+    }
+
     /// Keeps what `rule` finds only in the releases that have the rule.
     pub fn when(&mut self, condition: Condition, rule: impl FnOnce(&mut Self)) {
         let count = self.0.len();
@@ -195,24 +219,19 @@ impl Trial {
         let mut trial = Self { version, outcome: check(&seen, version), absent: Vec::new(), dropped: Vec::new() };
         for (field, presence) in unseen {
             let path = field.path();
-            // A volume that has lost its only source is refused for that.
+            // A `valueFrom` that has lost its only source is refused for that.
             let is_holder = |problem: &ApplyProblem| path.0.split_last().is_some_and(|it| it.1 == &problem.path.0[..]);
             let Presence::Off(gate) = presence else {
                 trial.outcome.problems.retain(|problem| !is_holder(problem));
                 trial.absent.push(path);
                 continue;
             };
-            let help = match gate.on_since {
-                Some(since) => format!("The feature gate {} is on by default from Kubernetes {since}.", gate.name),
-                None => format!("No known release has the feature gate {} on by default.", gate.name),
-            };
             for problem in trial.outcome.problems.iter_mut().filter(|problem| is_holder(problem)) {
                 problem.doubt.get_or_insert_with(|| gate_doubt(gate).into());
-                problem.help.get_or_insert_with(|| format!("The server drops `{}`. {help}", field.name()));
+                problem.help.get_or_insert_with(|| format!("The server drops `{}`. {}", field.name(), gate_help(gate)));
             }
             if !NEEDLESS.contains(&(field.name(), field.text())) && !is_templated(field.text()) {
-                let message = format!("is dropped by Kubernetes {version}, unless a feature gate is turned on");
-                trial.dropped.push(ApplyProblem::advice(path, message).help(help));
+                trial.dropped.push(dropped(path, version, gate));
             }
         }
         trial

@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use super::field::{Field, Problems};
 use super::metadata::values_fit_operator;
 use super::names::Format;
-use super::tree::is_templated;
+use super::releases::Condition;
+use super::tree::{is_templated, items};
+use crate::schema::Version;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
@@ -43,12 +45,15 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
                 problems.forbid(place, &["minDomains"], "unless whenUnsatisfiable is DoNotSchedule");
             }
             label_keys(place, problems);
+            problems.when(Condition::Before(Version::new(34)), |problems| keys_in_selector(place, problems));
         }
         "PodAffinityTerm" => label_keys(place, problems),
         // Only a term that is required must have values that a label can have.
         "NodeSelector" => {
             let requirements = place.each("nodeSelectorTerms").flat_map(|term| term.each("matchExpressions"));
-            requirements.flat_map(|it| it.each("values")).for_each(|value| problems.format(&value, Format::LabelValue));
+            for value in requirements.flat_map(|it| it.each("values")) {
+                problems.when(Condition::Since(Version::new(33)), |it| it.format(&value, Format::LabelValue));
+            }
         }
         "NodeSelectorTerm" => node_term(place, problems),
         "PriorityClass" => priority_class(place, problems),
@@ -66,6 +71,15 @@ fn label_keys(term: &Field, problems: &mut Problems) {
             &key,
             "is also in mismatchLabelKeys",
         );
+    }
+}
+
+fn keys_in_selector(constraint: &Field, problems: &mut Problems) {
+    let selector = constraint.get("labelSelector");
+    for key in constraint.each("matchLabelKeys") {
+        let is_selected = selector.at(&["matchLabels", key.text()]).is_some()
+            || items(selector, &["matchExpressions"]).iter().any(|it| it.text_at(&["key"]) == key.text());
+        problems.refuse_if(is_selected, &key, "is also in labelSelector");
     }
 }
 

@@ -3,7 +3,9 @@
 use super::field::{Field, Problems, is_missing, names};
 use super::names::Format;
 use super::pod::containers;
+use super::releases::Condition;
 use super::tree::is_templated;
+use crate::schema::Version;
 
 const NOT_ON_WINDOWS: [&str; 15] = [
     "appArmorProfile",
@@ -36,6 +38,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
             problems.refuse_at(place.is_on("privileged"), place, field, "cannot be false in a privileged container");
             problems.refuse_at(is_admin, place, field, "cannot be false in a container that adds CAP_SYS_ADMIN");
         }
+        "PodSecurityContext" if place.is("seLinuxChangePolicy", "MountOption") => {
+            let policy = place.key("seLinuxChangePolicy");
+            problems.without_feature("SELinuxMount", |problems| problems.one_of(&policy, &["Recursive"]));
+        }
         "SeccompProfile" | "AppArmorProfile" => {
             let has_profile = !place.get("localhostProfile").is_null();
             if place.is("type", "Localhost") {
@@ -63,7 +69,9 @@ fn namespaces(spec: &Field, problems: &mut Problems) {
         problems.without_feature("UserNamespacesHostNetworkSupport", |problems| refuse("hostNetwork", problems));
         refuse("hostPID", problems);
         refuse("hostIPC", problems);
-        containers(spec).for_each(|it| problems.forbid(&it, &["volumeDevices"], "when hostUsers is false"));
+        problems.when(Condition::Since(Version::new(34)), |problems| {
+            containers(spec).for_each(|it| problems.forbid(&it, &["volumeDevices"], "when hostUsers is false"));
+        });
     } else if !is_templated(spec.get("hostUsers").text()) {
         for container in containers(spec).filter(|it| it.is("securityContext.procMount", "Unmasked")) {
             let message = "may be Unmasked only when hostUsers is false";

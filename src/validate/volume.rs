@@ -5,12 +5,7 @@ use super::names::Format;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
     match place.schema.name() {
-        "Volume" => {
-            problems.at_most_one(place, &sources(place));
-            // Only a volume that was written without a source becomes an emptyDir, not one whose source is dropped.
-            problems.refuse_if(place.children().all(|field| field.name() == "name"), place, "needs a source");
-        }
-        "VolumeProjection" => problems.at_most_one(place, &sources(place)),
+        "Volume" | "VolumeProjection" => problems.at_most_one(place, &sources(place)),
         "ProjectedVolumeSource" => {
             let mut paths = Vec::new();
             for source in place.each("sources") {

@@ -25,6 +25,7 @@
 - {os: {name: linux}, app: {lifecycle: {stopSignal: SIGINT}}}
 - {app: {lifecycle: {stopSignal: SIGINT}}}
 - {app: {restartPolicy: Never}}
+- {app: {restartPolicy: Always}}
 - {app: {restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [3]}}]}}
 - {app: {restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [3]}}]}}
 - {app: {restartPolicy: Never, restartPolicyRules: [{action: Stop, exitCodes: {operator: In, values: [3]}}]}}
@@ -77,6 +78,8 @@
 - {apiVersion: v1, kind: Node, spec: {podCIDR: 10.1.2.3/24, podCIDRs: [10.1.2.3/24]}}
 
 # Workloads
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: app, image: a}], volumes: [{name: v, image: {reference: "data:1"}}]}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{name: app, image: a, restartPolicy: Never}]}}
 - apiVersion: apps/v1
   kind: StatefulSet
   spec: &set
@@ -115,7 +118,7 @@
 - {apiVersion: coordination.k8s.io/v1, kind: Lease, spec: {strategy: OldestEmulationVersion}}
 - {apiVersion: resource.k8s.io/v1, kind: DeviceClass, spec: {extendedResourceName: example.com/gpu}}
 - apiVersion: resource.k8s.io/v1
-  kind: ResourceClaimTemplate
-  spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a, tolerations: [{key: a, operator: Exists}]}}]}}}
+  kind: ResourceClaim
+  spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a, tolerations: [{key: a, operator: Exists}]}}]}}
 - {apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema, spec: {priorityLevelConfiguration: {name: exempt}}}
 - {apiVersion: batch/v1beta1, kind: CronJob}

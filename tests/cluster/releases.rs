@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::cases::pointers;
 use super::validation::{Proxy, is_left_to_its_pods, report};
-use super::{namespace, version};
+use super::{kubectl, namespace, version};
 
 /// The file has whole objects, and parts of a pod's spec, which are put in a Deployment.
 fn probes() -> Vec<Value> {
@@ -62,7 +62,9 @@ fn own_verdict(report: &Value, name: &str) -> &'static str {
 #[test]
 #[ignore = "needs kubectl and an API server"]
 fn what_releases_differ_in_gets_the_servers_verdict() {
-    let (proxy, version, probes) = (Proxy::start(&namespace("releases")), version(), probes());
+    let namespace = namespace("releases");
+    kubectl(&["create", "serviceaccount", "default", "-n", &namespace], "");
+    let (proxy, version, probes) = (Proxy::start(&namespace), version(), probes());
     let report = report(probes.iter(), &version);
     let (mut wrong, mut tally) = (Vec::new(), BTreeMap::<&str, usize>::new());
     for probe in &probes {
