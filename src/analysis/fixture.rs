@@ -72,7 +72,12 @@ impl PullRequest {
         let head = Renders::new(&workspace, None, depth.clone(), &Silent);
         let trees = Trees { head: &head, base: Some(&head.at_commit(source)), depth };
         let recorded = &Former::default();
-        let search = Search { workspace: &workspace, extent: Extent::Selection, recorded, wants_releases: true };
+        let search = Search {
+            workspace: &workspace,
+            extent: Extent::Selection,
+            recorded,
+            releases: super::discover::Releases::All,
+        };
         test(discover::sides(search, &trees).unwrap(), &trees)
     }
 

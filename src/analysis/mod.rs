@@ -31,7 +31,7 @@ use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
 use account::{Ledger, Unchecked};
 use compare::{Compared, Comparison};
-use discover::Search;
+use discover::{Releases, Search};
 use evaluate::{Evaluated, Run};
 use judge::{Evidence, Judged};
 use log::{log_targets, stage};
@@ -118,8 +118,12 @@ pub fn run_alone(
     progress: &dyn Progress,
 ) -> Result<Run, AnalysisError> {
     let renders = Renders::new(workspace, None, depth.clone(), progress);
-    let wants_releases = depth.keep != Keep::None || workspace.renderer.runs_helm();
-    let search = Search { workspace, extent, recorded: &Former::default(), wants_releases };
+    let releases = match depth.keep {
+        Keep::All if matches!(extent, Extent::Selection) => Releases::Deployed,
+        Keep::None if !workspace.renderer.runs_helm() => Releases::None,
+        _ => Releases::All,
+    };
+    let search = Search { workspace, extent, recorded: &Former::default(), releases };
     run(search, &Trees { head: &renders, base: None, depth })
 }
 
@@ -131,9 +135,9 @@ impl<'a> Analysis<'a> {
         depth: Depth,
     ) -> Result<Self, AnalysisError> {
         let Shared { options, comparison, base } = &*shared;
-        let wants_releases = depth.keep != Keep::None || workspace.renderer.runs_helm();
+        let releases = comparison.releases(workspace);
         let trees = &Trees { head: &renders, base: base.as_ref(), depth };
-        let search = Search { workspace, extent: Extent::Selection, recorded: &comparison.recorded(), wants_releases };
+        let search = Search { workspace, extent: Extent::Selection, recorded: &comparison.recorded(), releases };
         let run = run(search, trees)?;
         if !options.lint {
             run.head.require_rendered(workspace.files())?;
@@ -167,7 +171,7 @@ impl<'a> Analysis<'a> {
         let depth = Depth { changes, is_changed_only: true, keep: Keep::Changed };
         let trees = &Trees { head: &edited.renders, base: Some(&self.renders), depth };
         let search =
-            Search { workspace, extent: Extent::Selection, recorded: &Former::default(), wants_releases: true };
+            Search { workspace, extent: Extent::Selection, recorded: &Former::default(), releases: Releases::All };
         let own = run(search, trees)?;
         let mut effects = vec![Effect { unchecked: account::unread_edits(&own), run: own, findings: Vec::new() }];
         if workspace.is_narrowed() {
@@ -227,7 +231,7 @@ impl<'a> Analysis<'a> {
     /// The notes on this run, and those on what a pull request does not touch. Without a base, all are of the first sort.
     pub fn notes(&self) -> (Vec<String>, Vec<String>) {
         let [of_changed, of_others] = notes::on_targets(&self.run.head, self.shared.comparison.keep());
-        let mut at_large = [notes::on_repository(&self.run.head), of_others].concat();
+        let mut at_large = [notes::on_repository(&self.run.head, self.judged.undeployed), of_others].concat();
         for Unchecked { path, reason, gap, .. } in &self.ledger.untouched {
             at_large.push(format!("{path} is not compared with the baseline, as {reason}; {}.", gap.remedy()));
         }

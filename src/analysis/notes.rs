@@ -1,16 +1,17 @@
 //! What a report says besides its findings and its ledger. No note says that an edit was not checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::evaluate::Side;
 use super::renders::Keep;
 use crate::discover::Role;
-use crate::gitops::DeployerId;
+use crate::gitops::{DeployerId, Obstacle};
 use crate::render::GapKind;
-use crate::text::note;
+use crate::text::{count, note};
 
 /// What a search passed over. With a base commit, that is for the job summary, and not for each comment.
-pub fn on_repository(side: &Side) -> Vec<String> {
+/// `undeployed` is how many findings were left out.
+pub fn on_repository(side: &Side, undeployed: usize) -> Vec<String> {
     let mut names: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let mut add = |why: &str, name: &str| names.entry(format!("Passed over, {why}")).or_default().push(name.to_owned());
     for (path, why) in &side.surroundings.passed_over {
@@ -23,7 +24,7 @@ pub fn on_repository(side: &Side) -> Vec<String> {
     for name in &side.surroundings.guesses.passed_over {
         add("as their source is another repository, though their path exists here", name);
     }
-    for unfollowed in side.surroundings.unfollowed.objects.iter().filter(|it| it.is_too_deep) {
+    for unfollowed in side.surroundings.unfollowed.objects.iter().filter(|it| it.obstacle == Obstacle::too_deep()) {
         add("as deploying objects nest too deep", &DeployerId::of(&unfollowed.object).to_string());
     }
     for evaluated in &side.targets {
@@ -38,6 +39,10 @@ pub fn on_repository(side: &Side) -> Vec<String> {
         }
     }
     let mut notes = Vec::from_iter(names.into_iter().filter_map(|(why, names)| note(&why, names)));
+    let left_out =
+        if undeployed == 0 { String::new() } else { format!(", with {} left out", count(undeployed, "finding")) };
+    let names = BTreeSet::from_iter(side.checked().filter(|it| it.is_undeployed()).map(|it| &it.target.name));
+    notes.extend(note(&format!("Not deployed, since no cluster's root reaches them{left_out}"), names));
     for (source, entry) in &side.surroundings.guesses.presumed {
         notes.push(match entry {
             Some(entry) => format!(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Stored, layout};
-use crate::discover::{DeployedBy, Placement, Root, RootKind};
+use crate::discover::{DeployedBy, Placement, Root, RootKind, Standing};
 use crate::gitops::{Deployer, Remote, Tool};
 use crate::source::paths;
 use crate::yaml::Text;
@@ -74,6 +74,11 @@ impl Deployment {
             Some(Tool::ArgoCd) | None => RootKind::Plain,
         };
         let root = Root { path: self.root.clone(), kind };
-        Placement { root, remote: self.remote.clone(), deployed_by: Some(self.deployed_by.clone()) }
+        Placement {
+            root,
+            remote: self.remote.clone(),
+            deployed_by: Some(self.deployed_by.clone()),
+            standing: Standing::Deployed,
+        }
     }
 }

@@ -51,7 +51,7 @@ pub struct RenderArgs {
     /// Download only from this host, `HOST:PORT` or `*.DOMAIN`, and from mirrors; can be repeated [default: any host, but with a base commit only the private ones that it names]
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<HostPattern>,
-    /// Fetch remote bases and files that are not in the cache
+    /// Fetch the remote bases, files and git sources of Applications that are not in the cache
     #[arg(long)]
     allow_remote: bool,
     /// Fetch them, and charts, again even if they are, for refs and URLs that move

@@ -19,6 +19,9 @@ pub struct TargetArgs {
     /// A values file for the charts at PATH; a later one wins
     #[arg(long, value_name = "FILE")]
     pub values: Vec<PathBuf>,
+    /// A checkout of another repository, whose deployers and charts are followed; can be repeated
+    #[arg(long, value_name = "DIR")]
+    pub repo: Vec<PathBuf>,
     /// The configuration [default: the nearest .patchlint.yaml at or above PATH]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -57,6 +60,7 @@ impl TargetArgs {
             patches: self.patch.clone(),
             values: self.values.clone(),
             schemas: schemas.to_vec(),
+            repositories: self.repo.clone(),
             config: self.config.clone(),
             allows_foreign_files: self.render.allows_foreign_files(),
             render: Options { is_verbatim: self.is_verbatim, ..self.render.options() },

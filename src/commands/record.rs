@@ -84,7 +84,7 @@ pub fn record(workspace: &mut Workspace, options: &RecordOptions<'_>) -> Result<
     workspace.mask.survey(&workspace.source);
     let mut notes =
         if options.keep_going { left_out(&head, workspace) } else { head.require_rendered(workspace.files())? };
-    notes.extend(notes::on_repository(&head));
+    notes.extend(notes::on_repository(&head, 0));
     notes.extend(notes::on_targets(&head, Keep::All).concat());
     let outputs = head.whole_outputs();
     let objects = outputs.iter().flat_map(|output| output.objects.iter()).map(|object| &object.node);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::Standing;
 use crate::gitops::{DeployerId, Registration, Remote, Tool};
 use crate::source::paths;
 
@@ -24,9 +25,15 @@ pub enum RootKind {
     Plain,
     /// The file of a deploying object that no target renders.
     Unlisted,
+    /// What the configuration says is deployed: its own file for all that name a cluster, and else the target.
+    Declared,
+    /// The values file with which a chart is presumed to be installed, or its Chart.yaml if it has none.
+    Chart,
+    /// A root of another repository, whose deployers lead into this one.
+    OtherRepository,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DeployedBy {
     pub id: DeployerId,
     pub file: String,
@@ -41,17 +48,27 @@ pub struct Placement {
     /// `None` for the root's own cluster.
     pub remote: Option<Remote>,
     pub deployed_by: Option<DeployedBy>,
+    pub standing: Standing,
 }
 
 impl Placement {
     /// A target that is a cluster of its own.
     pub fn plain(name: &str) -> Self {
-        Self { root: Root { path: name.to_owned(), kind: RootKind::Plain }, remote: None, deployed_by: None }
+        Self::of_root(Root { path: name.to_owned(), kind: RootKind::Plain }, None)
+    }
+
+    /// That of a target which no deployer has.
+    pub fn of_root(root: Root, remote: Option<Remote>) -> Self {
+        Self { root, remote, deployed_by: None, standing: Standing::Presumed }
+    }
+
+    pub fn is_undeployed(&self) -> bool {
+        self.standing == Standing::NotDeployed
     }
 
     /// Whether it may be any cluster that no other evidence rules out.
-    fn is_presumed(&self) -> bool {
-        matches!(self.root.kind, RootKind::Plain | RootKind::Unlisted)
+    fn may_share_a_cluster(&self) -> bool {
+        !matches!(self.root.kind, RootKind::SelfDeploying | RootKind::FluxHolder | RootKind::OtherRepository)
     }
 }
 
@@ -91,7 +108,7 @@ impl Clusters {
             Some(Remote::Name(name)) => self.servers.get(name).unwrap_or(&placement.remote).clone(),
             other => other.clone(),
         };
-        let is_global = matches!(remote, Some(Remote::Server(_)));
+        let is_global = matches!(remote, Some(Remote::Server(_))) && !placement.is_undeployed();
         ClusterKey { root: (!is_global).then(|| placement.root.path.clone()), remote }
     }
 
@@ -130,8 +147,13 @@ impl Clusters {
 
     /// Whether two placements that are compared apart could still be in one real cluster.
     pub fn may_coincide(&self, one: &Placement, other: &Placement) -> bool {
+        if one.is_undeployed() || other.is_undeployed() {
+            return one.is_undeployed() && other.is_undeployed();
+        }
         let is_alike = self.key(one).remote == self.key(other).remote;
-        self.name(one).is_none() || self.name(other).is_none() || is_alike && (one.is_presumed() || other.is_presumed())
+        self.name(one).is_none()
+            || self.name(other).is_none()
+            || is_alike && (one.may_share_a_cluster() || other.may_share_a_cluster())
     }
 }
 
@@ -147,6 +169,7 @@ fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
         names
     };
     match (&placement.remote, &placement.deployed_by) {
+        _ if placement.is_undeployed() => None,
         (Some(Remote::Unknown(_)), _) => None,
         (Some(Remote::Name(name)), _) => Some((1, under_root(name))),
         (Some(Remote::Server(url)), _) => {
@@ -157,7 +180,7 @@ fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
             Some((2, names))
         }
         (None, Some(deployer)) if deployer.id.tool() == Some(Tool::ArgoCd) => Some((3, under_root("in-cluster"))),
-        (None, _) if placement.is_presumed() => None,
+        (None, _) if placement.may_share_a_cluster() => None,
         (None, deployer) => {
             if root == "." {
                 endings = vec!["cluster".to_owned(), ".".to_owned()];

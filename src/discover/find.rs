@@ -1,19 +1,26 @@
 //! Finds the targets of a request, with their names and clusters.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::charts::{LocalCharts, presumed_targets, prints_applications};
 use super::names::{name_deployed, name_likenesses};
 use super::search::{Claims, Roots, find_roots};
+use super::standing::{self, Remainder};
 use super::walk::{Naming, Vertex};
 use super::waves::{Found, Waves};
-use super::{Discovered, Outlines, Request, Role, RootKind, Row, Target, Unfollowed};
+use super::{
+    Destination, Discovered, Outlines, Placement, Request, Role, Root, RootKind, Row, Target, Unfollowed,
+    UnfollowedObject, test_files,
+};
 use crate::gitops::{
     self, Deployer, DeployerKind, Guesses, ListedCluster, Registration, SourceResolver, is_deployer, place_of,
     synced_path,
 };
 use crate::render::{FileList, GapKind, Inputs, PathSet, Recipe, Renderer};
-use crate::source::{SourceError, documents_mentioning};
+use crate::source::{Files, SourceError, documents_mentioning, paths};
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -27,6 +34,9 @@ pub struct Discovery {
     pub guesses: Guesses,
     /// The Helm values files that Applications name.
     pub value_files: FxHashSet<String>,
+    pub test_files: FxHashSet<String>,
+    pub charts: LocalCharts,
+    pub remainder: Remainder,
 }
 
 impl Discovery {
@@ -93,12 +103,14 @@ pub fn discover(
     let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
     let claims = Claims::of(renderer, &files_found);
     let written = Written::in_files(renderer, &files_found, &claims);
-    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters, &request.repositories);
+    let sources = request.sources(renderer);
 
+    let mut named = declared_targets(request, &sources);
+    named.extend(request.named.iter().cloned());
     let mut taken = Inputs::default();
     // Only a search needs this, and without one it would read every kustomization on a single core.
     if !request.folders.is_empty() {
-        for target in &request.named {
+        for target in &named {
             renderer.add_inputs(&target.recipe, &mut taken);
         }
     }
@@ -111,6 +123,10 @@ pub fn discover(
             deployer.recipe.add_inputs(&mut inputs);
             // Flux's own object deploys the folder that holds it, which must not keep it waiting.
             if inputs.files.contains(*path) {
+                // In a base, overlays give it another `path`. Without one it would take the whole repository.
+                if deployer.scan.is_some() && claims.included.contains(paths::parent(path)) {
+                    continue;
+                }
                 bootstraps.insert(*path);
             }
             held.extend(inputs.files.iter().cloned());
@@ -118,17 +134,20 @@ pub fn discover(
             taken.folders.extend(inputs.folders);
         }
     }
-    let Roots { targets: roots, passed_over } = find_roots(renderer, &files_found, &claims, &taken, &request.former);
+    let test_files = test_files::among(renderer.source(), &files_found.files);
+    let Roots { targets: roots, passed_over } =
+        find_roots(renderer, &files_found, &claims, (&taken, &test_files), &request.former);
 
     let deployer_files = PathSet::new(written.files.iter().copied());
-    let mut waves = Waves { renderer, request, outlines, sources, deployer_files, found: Found::default() };
+    let mut waves = Waves { renderer, request, changes, outlines, sources, deployer_files, found: Found::default() };
     let mut names = FxHashSet::default();
-    let named = request.named.iter().map(|target| (target.clone(), true));
+    let named = named.into_iter().map(|target| (target, true));
     for (target, is_named) in named.chain(roots.into_iter().map(|target| (target, false))) {
         if names.insert(target.name.clone()) {
             waves.add_plain(target, is_named);
         }
     }
+    waves.add_foreign_deployers();
     waves.run(false);
     // Bootstrap objects first, then those that no other deploys, then whatever is left.
     let tiers: [&dyn Fn(&String) -> bool; 3] =
@@ -139,6 +158,10 @@ pub fn discover(
         let edges = waves.add_deployers(&objects, None);
         waves.found.written.extend(edges);
         waves.run(false);
+    }
+    let charts = LocalCharts::of(renderer.source(), &files_found);
+    if request.presumes_charts {
+        add_charts_of_applications(&mut waves, &charts);
     }
     name_deployed(&mut waves.found.vertices, &mut names);
 
@@ -152,33 +175,85 @@ pub fn discover(
     let inherited = hand_over_names(renderer, &mut waves.found, searched, &mut names);
     name_deployed(&mut waves.found.vertices[searched..], &mut names);
     name_likenesses(&mut waves.found.vertices);
-    let rows = match walked {
+    let mut rows = match walked {
         Some(walked) if inherited.is_empty() => walked.rows,
         _ => waves.walk().rows,
     };
 
-    let mut unfollowed = unfollowed_in(&mut waves.found, &rows);
+    let blind_spots = || waves.blind_spots(&unfollowed_in(&waves.found, &rows, renderer.files()), &charts, &rows);
+    let standings = standing::survey((renderer, request), &waves.found.vertices, &rows, blind_spots);
+    let remainder = standings.assign(request, &waves.found.vertices, &mut rows);
+
+    let mut unfollowed = unfollowed_in(&waves.found, &rows, renderer.files());
     let mut registrations = written.registrations;
     registrations.extend(request.clusters.iter().filter_map(ListedCluster::registration));
     for set in rows.iter().flatten().filter_map(|row| row.deployer.as_ref()) {
         let Some(generation) = set.generation() else { continue };
         registrations.extend(generation.clusters.iter().flat_map(|cluster| cluster.registrations()));
-        unfollowed.has_unknown_sets |= generation.has_gaps;
         unfollowed.has_new_unknown_sets |= generation.has_gaps && (changes.is_empty() || changes.contains(&set.file));
     }
     let guesses = waves.sources.guesses().clone();
     let Found { vertices, value_files, .. } = waves.found;
     let is_edited = vertices.par_iter().map(|vertex| renderer.is_affected(&vertex.target.recipe, changes)).collect();
     let targets = finish(vertices, rows, is_edited, searched, &inherited);
-    Ok(Discovery { targets, registrations, unfollowed, passed_over, guesses, value_files })
+    Ok(Discovery {
+        targets,
+        registrations,
+        unfollowed,
+        passed_over,
+        guesses,
+        value_files,
+        test_files,
+        charts,
+        remainder,
+    })
+}
+
+fn declared_targets(request: &Request, sources: &SourceResolver<'_>) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for declaration in &request.declared {
+        let path = if declaration.cluster.is_some() { &request.declared_in } else { &declaration.name };
+        let destination = Destination {
+            root: Root { path: path.clone(), kind: RootKind::Declared },
+            cluster: declaration.cluster.clone(),
+            delivery: declaration.delivery(sources.source()),
+        };
+        let target = Target::plain(declaration.name.clone(), declaration.recipe(sources));
+        targets.push(Target { destination: Some(Arc::new(destination)), ..target });
+    }
+    targets
+}
+
+/// These come before the other presumed charts, since they may deploy those.
+fn add_charts_of_applications(waves: &mut Waves<'_>, charts: &LocalCharts) {
+    let renderer = waves.renderer;
+    let mut folders = Vec::from_iter(charts.folders().filter(|chart| prints_applications(renderer.source(), chart)));
+    if folders.is_empty() {
+        return;
+    }
+    let rendered = waves.found.vertices.iter().flat_map(|vertex| super::charts_of(renderer, &vertex.target.recipe));
+    let rendered = FxHashSet::from_iter(rendered);
+    folders.retain(|folder| !rendered.contains(*folder));
+    for target in folders.into_iter().flat_map(|folder| presumed_targets(renderer, folder)) {
+        waves.add_plain(target, false);
+    }
+    waves.run(false);
 }
 
 /// A target with no row may be one whose variables were filled in later, and then its objects are followed after all.
-fn unfollowed_in(found: &mut Found, rows: &[Vec<Row>]) -> Unfollowed {
+fn unfollowed_in(found: &Found, rows: &[Vec<Row>], files: &Files) -> Unfollowed {
     let has_place = |holder: &Option<usize>| holder.is_none_or(|holder| !rows[holder].is_empty());
-    let objects = found.unfollowed.drain(..).filter(|(holder, _)| has_place(holder)).map(|(_, object)| object);
-    let ids = found.without_folder.drain(..).filter(|(holder, _)| has_place(holder)).map(|(_, id)| id);
-    Unfollowed { objects: objects.collect(), ids: ids.collect(), ..Unfollowed::default() }
+    let mut objects = Vec::new();
+    for (holder, unfollowed) in found.unfollowed.iter().filter(|(holder, _)| has_place(holder)) {
+        let own_file = || Root { path: files.path_of(place_of(&unfollowed.object)), kind: RootKind::Unlisted };
+        let placements = match holder {
+            Some(holder) => rows[*holder].iter().map(|row| (*row.placement).clone()).collect(),
+            None => vec![Placement::of_root(own_file(), None)],
+        };
+        objects.push(UnfollowedObject { placements, ..unfollowed.clone() });
+    }
+    let ids = found.without_folder.iter().filter(|(holder, _)| has_place(holder)).map(|(_, id)| id.clone());
+    Unfollowed { objects, ids: ids.collect(), ..Unfollowed::default() }
 }
 
 /// A target stays one when another starts to build on it, as long as it builds by itself. So does a folder that an
@@ -218,7 +293,9 @@ fn hand_over_names(
 ) -> FxHashSet<String> {
     let (earlier, later) = found.vertices.split_at_mut(searched);
     let mut inherited = FxHashSet::default();
-    for vertex in earlier.iter_mut().filter(|vertex| vertex.is_named && !later.is_empty()) {
+    for vertex in
+        earlier.iter_mut().filter(|vertex| vertex.is_named && vertex.target.destination.is_none() && !later.is_empty())
+    {
         let rivals =
             later.iter().filter(|other| other.naming == Naming::Own && other.target.name == vertex.target.name);
         let mut bare = rivals.filter(|other| other.target.deployer.as_ref().is_some_and(|it| !it.has_settings()));

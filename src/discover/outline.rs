@@ -20,6 +20,7 @@ pub trait Outlines: Sync {
 #[derive(Clone, Default)]
 pub struct Outline {
     pub fails: bool,
+    pub is_whole: bool,
     /// Its Flux and Argo CD objects.
     pub deployers: Box<[Node]>,
     /// The folders that its FluxInstances sync.
@@ -49,7 +50,7 @@ impl Outline {
                 synced.push(path);
             }
         }
-        Self { fails: false, deployers: deployers.into(), synced: synced.into() }
+        Self { fails: false, is_whole: rendered.is_complete(), deployers: deployers.into(), synced: synced.into() }
     }
 }
 

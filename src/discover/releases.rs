@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::suppliers::suppliers;
 use super::{DeployedBy, Discovered, Outlines, Placement, Request, Row, Supply, Target};
-use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, SourceResolver, Surroundings};
+use crate::gitops::{self, Deployer, RELEASE_GROUPS, Remote, Surroundings};
 use crate::render::{Inputs, PathSet, Renderer};
 use crate::yaml::Node;
 
@@ -69,7 +69,7 @@ pub fn releases(
         stock.add(&targets[number], &with_values);
     }
 
-    let sources = SourceResolver::new(renderer, &request.excludes, &request.clusters, &request.repositories);
+    let sources = request.sources(renderer);
     let mut releases = Releases { changes, targets: Vec::new(), by_name: FxHashMap::default() };
     for (row, release, is_outside) in found {
         let named = &|name: &str| stock.named(row, name).to_vec();
@@ -96,6 +96,7 @@ impl Releases<'_> {
             root: holder.root.clone(),
             remote: deployer.remote.clone().or(holder.remote.clone()),
             deployed_by: Some(DeployedBy { id: deployer.id.clone(), file: deployer.file.clone(), ordinal: 0 }),
+            standing: holder.standing,
         };
         let row = Row::new(placement, Some(deployer.clone()), false);
         let target = Target::deployed_by(deployer.clone());

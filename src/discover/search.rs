@@ -1,18 +1,20 @@
 //! The search of a folder for kustomizations and plain manifests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use globset::GlobSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Target;
 use super::sniff::{Sniffed, sniff};
-use crate::gitops::{DeclaredRepository, DeployerId, ListedCluster};
+use super::{Placement, Target};
+use crate::gitops::{Checkout, Declaration, DeclaredRepository, DeployerId, ListedCluster, SourceResolver};
 use crate::render::{
     FileList, GapKind, Inputs, KUSTOMIZATION_FILES, Recipe, Renderer, has_kustomization, is_excluded, nearest,
 };
 use crate::source::{Source, SourceError, paths};
+use crate::yaml::Node;
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -20,12 +22,23 @@ pub struct Request {
     pub named: Vec<Target>,
     /// Folders to search.
     pub folders: Vec<String>,
+    /// Those of them that were named, so that a target at the very folder counts as named too.
+    pub pointed_at: Vec<String>,
+    pub declared: Vec<Declaration>,
+    /// The configuration's file, which is the root of the clusters that it declares.
+    pub declared_in: String,
+    pub presumes_charts: bool,
+    /// The charts whose unedited environments need not be rendered.
+    pub edited_environments: BTreeSet<String>,
     /// Paths that a search passes over, with all that is below them.
     pub excludes: GlobSet,
     /// Those that the configuration lists for Argo CD.
     pub clusters: Vec<ListedCluster>,
     /// With paths from the repository's root.
     pub repositories: Vec<DeclaredRepository>,
+    pub checkouts: Arc<[Checkout]>,
+    /// The deploying objects in those, each with where it is applied.
+    pub foreign_deployers: Vec<(Placement, Node)>,
     pub former: Former,
 }
 
@@ -47,6 +60,10 @@ pub(super) struct Roots {
 }
 
 impl Request {
+    pub(super) fn sources<'a>(&'a self, renderer: &'a Renderer) -> SourceResolver<'a> {
+        SourceResolver::new(renderer, &self.excludes, &self.clusters, &self.repositories, &self.checkouts)
+    }
+
     pub fn searches_everything(&self) -> bool {
         self.folders.iter().any(String::is_empty)
     }
@@ -106,7 +123,7 @@ pub(super) fn find_roots(
     renderer: &Renderer,
     files_found: &FileList,
     claims: &Claims,
-    taken: &Inputs,
+    (taken, test_files): (&Inputs, &FxHashSet<String>),
     former: &Former,
 ) -> Roots {
     let (source, graph) = (renderer.source(), renderer.graph());
@@ -161,6 +178,7 @@ pub(super) fn find_roots(
     for (path, kind) in sniffed {
         match kind {
             _ if source.resolve(path).is_ok_and(|found| claims.reads(&found.path)) => {}
+            _ if test_files.contains(path) => {}
             _ if former.files.contains(path) => add_to_folder(&mut folders, path),
             Sniffed::Manifests if is_commented_out(source, path, &kustomized) => fragments.push(source.display(path)),
             Sniffed::Manifests => add_to_folder(&mut folders, path),
@@ -189,6 +207,14 @@ fn add_to_folder(folders: &mut BTreeMap<String, Vec<String>>, path: &str) {
 fn is_commented_out(source: &Source, path: &str, kustomized: &FxHashSet<&str>) -> bool {
     let Some(folder) = paths::ancestors(path).skip(2).find(|above| kustomized.contains(above)) else { return false };
     has_in_comment(source, folder, path)
+}
+
+/// Whether a kustomization above a file or folder has an entry in a comment for it, or for a folder that holds it.
+pub(super) fn is_in_comment_above(source: &Source, path: &str) -> bool {
+    let mut listers = paths::ancestors(path).skip(1).filter(|above| has_kustomization(source, above));
+    listers.any(|lister| {
+        paths::ancestors(path).take_while(|entry| *entry != lister).any(|entry| has_in_comment(source, lister, entry))
+    })
 }
 
 /// Whether the kustomization in `folder` has an entry for `path` in a comment.

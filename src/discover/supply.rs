@@ -93,8 +93,8 @@ impl<'a> Stock<'a> {
             let Some(objects) = supplies.get(&number) else { continue };
             for at in rows.iter().map(|row| &row.placement) {
                 stock.by_cluster.entry((&at.root.path, at.remote.as_ref())).or_default().extend(objects);
-                let is_presumed = matches!(at.root.kind, RootKind::Plain | RootKind::Unlisted);
-                if is_presumed && at.remote.is_none() && !with_sets.contains(&at.root.path) {
+                let may_be_anywhere = matches!(at.root.kind, RootKind::Plain | RootKind::Unlisted);
+                if may_be_anywhere && at.remote.is_none() && !with_sets.contains(&at.root.path) {
                     stock.unplaced.extend(objects);
                 }
             }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Placement, long_name};
-use crate::gitops::{Delivery, Deployer};
+use super::{Placement, Root, RootKind, Standing, long_name};
+use crate::gitops::{Delivery, Deployer, Remote};
 use crate::render::{Object, Recipe};
+use crate::source::paths;
 
 #[derive(Clone)]
 pub struct Target {
@@ -13,6 +14,14 @@ pub struct Target {
     pub recipe: Recipe,
     /// The first of the objects that deploy the folder in this way.
     pub deployer: Option<Arc<Deployer>>,
+    pub destination: Option<Arc<Destination>>,
+}
+
+/// Where and how something outside the repository applies a target, as that is declared or presumed.
+pub struct Destination {
+    pub root: Root,
+    pub cluster: Option<String>,
+    pub delivery: Delivery,
 }
 
 /// A target with all the ways by which it reaches a cluster.
@@ -74,6 +83,12 @@ impl Role {
 }
 
 impl Discovered {
+    /// A target that leads to no other.
+    pub fn alone(target: Target, standing: Standing, is_edited: bool) -> Self {
+        let row = Row::new(Placement { standing, ..target.own_placement() }, None, true);
+        Self { target, rows: vec![row], is_edited, is_named: false, has_deployers: false, is_outside: false }
+    }
+
     /// Those that the run checks.
     pub fn checked_rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.role.is_checked())
@@ -97,24 +112,55 @@ impl Row {
 impl Target {
     /// One that nothing in the repository deploys.
     pub fn plain(name: String, recipe: Recipe) -> Self {
-        Self { name, recipe, deployer: None }
+        Self { name, recipe, deployer: None, destination: None }
     }
 
     pub(super) fn deployed_by(deployer: Arc<Deployer>) -> Self {
         let name = if deployer.deploys_chart() { long_name(&deployer) } else { deployer.folder() };
-        Self { name, recipe: Recipe::Customized(deployer.recipe.clone()), deployer: Some(deployer) }
+        Self { name, recipe: Recipe::Customized(deployer.recipe.clone()), deployer: Some(deployer), destination: None }
     }
 
-    /// Whether Flux or Argo CD deploys it as a Helm chart.
+    /// Whether it is a chart that is installed, and not one that the user has merely named.
     pub fn is_release(&self) -> bool {
-        self.deployer.as_ref().is_some_and(|deployer| deployer.deploys_chart() || deployer.recipe.release().is_some())
+        self.deployer.as_ref().is_some_and(|deployer| deployer.deploys_chart())
+            || self.recipe.release().is_some() && (self.deployer.is_some() || self.destination.is_some())
+    }
+
+    pub fn is_presumed_chart(&self) -> bool {
+        self.destination.as_ref().is_some_and(|destination| destination.root.kind == RootKind::Chart)
+    }
+
+    /// Whether all its values are the chart's own, which no cluster need have.
+    pub fn is_chart_with_defaults(&self) -> bool {
+        self.is_presumed_chart() && self.destination.as_ref().is_some_and(|it| it.cluster.is_none())
+    }
+
+    /// The folder of this repository that it is made from.
+    pub fn folder(&self) -> Option<&str> {
+        match &self.recipe {
+            Recipe::Kustomization(folder) => Some(folder),
+            Recipe::Manifests { files, searched: true } => Some(paths::parent(files.first()?)),
+            Recipe::Customized(recipe) if recipe.folder.is_own() => Some(&recipe.folder.path),
+            _ => None,
+        }
+    }
+
+    /// Where it goes if nothing in the repository deploys it.
+    pub(super) fn own_placement(&self) -> Placement {
+        match self.destination.as_deref() {
+            Some(Destination { root, cluster, .. }) => {
+                Placement::of_root(root.clone(), cluster.clone().map(Remote::Name))
+            }
+            None => Placement::plain(&self.name),
+        }
     }
 
     pub fn delivery(&self) -> Delivery {
-        match &self.deployer {
-            Some(deployer) => deployer.delivery.clone(),
-            None if is_piped(&self.recipe) => Delivery::StandardInput,
-            None => Delivery::Kubectl,
+        match (&self.deployer, &self.destination) {
+            (Some(deployer), _) => deployer.delivery.clone(),
+            (None, Some(destination)) => destination.delivery.clone(),
+            (None, None) if is_piped(&self.recipe) => Delivery::StandardInput,
+            (None, None) => Delivery::default(),
         }
     }
 }

@@ -29,7 +29,25 @@ pub(super) struct Vertex {
     pub is_named: bool,
     /// Known only where it may hold deploying objects.
     pub fails: bool,
+    /// It has been rendered in full, so that it has no edges but these.
+    pub is_whole: bool,
     pub naming: Naming,
+}
+
+impl Vertex {
+    pub fn new(target: Target, naming: Naming) -> Self {
+        Self { target, edges: Vec::new(), is_named: false, fails: false, is_whole: false, naming }
+    }
+
+    /// The Application by which a chart that is installed from outside takes itself over.
+    fn own_edge(&self) -> Option<&Edge> {
+        let (Recipe::Customized(own), Some(_)) = (&self.target.recipe, &self.target.destination) else { return None };
+        let is_own = |Edge { deployer, .. }: &&Edge| {
+            let has_values = own.value_files.last().is_none_or(|file| deployer.recipe.value_files.contains(file));
+            deployer.recipe.folder.is_own() && deployer.recipe.folder.path == own.folder.path && has_values
+        };
+        self.edges.iter().find(is_own)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +82,7 @@ pub(super) struct Graph<'a> {
     pub vertices: &'a [Vertex],
     /// The objects that no target rendered when they were found, as they are written.
     pub written: &'a [Edge],
+    pub foreign: &'a [(Placement, Edge)],
     /// The folders that FluxInstances sync.
     pub synced: &'a [String],
     /// What objects deploy once they have read from their cluster.
@@ -90,19 +109,39 @@ impl Graph<'_> {
             seen: FxHashSet::default(),
             readers: Vec::new(),
         };
-        let rings = self.rings();
-        for ring in &rings {
-            walk.follow(ring, &self_deploying(ring.deployer.folder()), true);
+        let (mut plain, mut from_outside) = (Vec::new(), Vec::new());
+        let deployed_charts = self.deployed_charts();
+        for (number, Vertex { target, .. }) in self.vertices.iter().enumerate() {
+            if target.deployer.is_none() && target.destination.is_none() {
+                plain.push(number);
+            } else if target.destination.is_some()
+                && !(target.is_presumed_chart() && target.folder().is_some_and(|it| deployed_charts.contains(it)))
+            {
+                from_outside.push(number);
+            }
         }
-        let plain: Vec<usize> =
-            (0..self.vertices.len()).filter(|number| self.vertices[*number].target.deployer.is_none()).collect();
+        let mut rings = self.rings();
+        // A chart that manages itself is one root for each of its environments, and not one for its folder.
+        rings.retain(|ring| {
+            !from_outside.iter().any(|it| self.vertices[*it].edges.iter().any(|edge| is_same_object(edge, ring)))
+        });
+        for ring in &rings {
+            walk.follow(ring, &Placement::of_root(self_deploying(ring.deployer.folder()), None), true);
+        }
+        for (placement, edge) in self.foreign {
+            walk.follow(edge, placement, true);
+        }
+        for number in from_outside {
+            walk.add_from_outside(number);
+        }
         let covered = self.covered(&plain, |_| true);
         for number in plain.iter().filter(|number| !covered.contains(number)) {
             walk.add_plain(*number, &rings);
         }
         for edge in self.written {
             if !walk.seen.contains(&edge.deployer.recipe.origin) || walk.is_unlisted(edge) {
-                walk.follow(edge, &Root { path: edge.deployer.file.clone(), kind: RootKind::Unlisted }, true);
+                let root = Root { path: edge.deployer.file.clone(), kind: RootKind::Unlisted };
+                walk.follow(edge, &Placement::of_root(root, None), true);
             }
         }
         // The deployed target that covers a folder may have got no row itself, as when no root reaches its deployer.
@@ -113,6 +152,20 @@ impl Graph<'_> {
             walk.add_plain(number, &rings);
         }
         Walked { rows: walk.rows, readers: walk.readers }
+    }
+
+    /// The folders that some target other than themselves deploys as a chart.
+    fn deployed_charts(&self) -> FxHashSet<&str> {
+        let held = self.vertices.iter().flat_map(|it| it.edges.iter().map(|edge| (it.target.folder(), edge)));
+        let loose = self.written.iter().chain(self.foreign.iter().map(|(_, edge)| edge));
+        let mut folders = FxHashSet::default();
+        for (holder, edge) in held.chain(loose.map(|edge| (None, edge))) {
+            let target = &self.vertices[edge.to].target;
+            if target.recipe.release().is_some() && target.folder() != holder {
+                folders.extend(target.folder());
+            }
+        }
+        folders
     }
 
     /// Those of `plain` that a deployed target reads whole. A search finds such a folder if only a patch names it.
@@ -215,11 +268,7 @@ impl Graph<'_> {
     /// The synced folder that a plain target is, or is one part of.
     fn synced_folder(&self, target: &Target) -> Option<String> {
         let source = self.renderer.source();
-        let own = match &target.recipe {
-            Recipe::Kustomization(folder) => folder,
-            Recipe::Manifests { files, searched: true } => paths::parent(files.first()?),
-            _ => return None,
-        };
+        let own = target.folder()?;
         let holds =
             |folder: &&String| *folder == own || paths::is_within(own, folder) && !has_kustomization(source, folder);
         self.synced.iter().filter(holds).max_by_key(|folder| folder.len()).map(|folder| source.display(folder))
@@ -245,6 +294,18 @@ impl Walk<'_> {
         self.placed.contains_key(&(root.path.clone(), edge.deployer.remote.clone(), edge.deployer.id.clone()))
     }
 
+    fn add_from_outside(&mut self, number: usize) {
+        let vertex = &self.graph.vertices[number];
+        let placement = vertex.target.own_placement();
+        if let Some(own) = vertex.own_edge() {
+            return self.follow(own, &placement, true);
+        }
+        self.rows[number].push(Row::new(placement.clone(), None, true));
+        for edge in &vertex.edges {
+            self.follow(edge, &placement, false);
+        }
+    }
+
     fn add_plain(&mut self, number: usize, rings: &[Edge]) {
         let Vertex { target, edges, .. } = &self.graph.vertices[number];
         let joined = self.ring_started_by(number, rings);
@@ -256,12 +317,12 @@ impl Walk<'_> {
             None if holds_flux && !has_flux_roots => Root { path: target.name.clone(), kind: RootKind::FluxHolder },
             None => Root { path: target.name.clone(), kind: RootKind::Plain },
         };
-        let placement = Placement { root: root.clone(), remote: None, deployed_by: None };
-        self.rows[number].push(Row::new(placement, None, true));
+        let placement = Placement::of_root(root.clone(), None);
+        self.rows[number].push(Row::new(placement.clone(), None, true));
         // The ring's own version of an object is the one that lasts.
         let new: Vec<&Edge> = edges.iter().filter(|edge| joined.is_none() || !self.is_placed(edge, &root)).collect();
         for edge in new {
-            self.follow(edge, &root, false);
+            self.follow(edge, &placement, false);
         }
     }
 
@@ -275,10 +336,10 @@ impl Walk<'_> {
         (holders.count() == 1 || own.edges.iter().all(|edge| self.is_placed(edge, &root))).then_some(root)
     }
 
-    /// Places an object that is applied to the root's cluster, and all below it.
-    fn follow(&mut self, first: &Edge, root: &Root, is_root: bool) {
-        let graph = self.graph;
-        let mut pending = vec![(first, None, is_root)];
+    /// Places an object that is applied at `start`, and all below it.
+    fn follow(&mut self, first: &Edge, start: &Placement, is_root: bool) {
+        let (graph, root) = (self.graph, &start.root);
+        let mut pending = vec![(first, start.remote.clone(), is_root)];
         while let Some((mut edge, inherited, is_root)) = pending.pop() {
             let mut reader = None;
             if edge.deployer.needs().is_some() {
@@ -300,7 +361,7 @@ impl Walk<'_> {
             let deployed_by =
                 DeployedBy { id: deployer.id.clone(), file: deployer.file.clone(), ordinal: targets.len() };
             targets.push(*to);
-            let placement = Placement { root: root.clone(), remote: remote.clone(), deployed_by: Some(deployed_by) };
+            let placement = Placement { remote: remote.clone(), deployed_by: Some(deployed_by), ..start.clone() };
             self.rows[*to].push(Row::new(placement, Some(deployer.clone()), is_root));
             pending.extend(graph.vertices[*to].edges.iter().rev().map(|edge| (edge, remote.clone(), false)));
         }

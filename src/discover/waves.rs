@@ -7,11 +7,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::charts::may_print_applications;
 use super::sniff::deployers_in;
 use super::unfollowed::UnfollowedObject;
 use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
-use super::{Outline, Outlines, Request, Target};
-use crate::gitops::{Deployer, DeployerId, SourceResolver, foreign_sources, place_of, value_files_of};
+use super::{Outline, Outlines, Placement, Request, Target};
+use crate::gitops::{Deployer, DeployerId, Obstacle, SourceResolver, foreign_sources, place_of, value_files_of};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -21,6 +22,7 @@ pub(super) const MAX_WAVES: usize = 20;
 pub(super) struct Waves<'a> {
     pub renderer: &'a Renderer,
     pub request: &'a Request,
+    pub changes: &'a PathSet,
     pub outlines: &'a dyn Outlines,
     pub sources: SourceResolver<'a>,
     /// The files of the search that hold Flux or Argo CD objects.
@@ -34,6 +36,8 @@ pub(super) struct Found {
     /// How many of them have been followed.
     followed: usize,
     pub written: Vec<Edge>,
+    /// Those of other repositories that read this one, each with where it is applied.
+    pub foreign: Vec<(Placement, Edge)>,
     pub synced: Vec<String>,
     /// The objects that have been met, by the place of their `kind`.
     pub seen: FxHashSet<Origin>,
@@ -51,13 +55,13 @@ pub(super) struct Found {
 
 impl Waves<'_> {
     pub fn walk(&self) -> Walked {
-        let Found { vertices, written, synced, supplied, .. } = &self.found;
+        let Found { vertices, written, foreign, synced, supplied, .. } = &self.found;
         let former_roots = &self.request.former.roots;
-        Graph { renderer: self.renderer, vertices, written, synced, supplied, former_roots }.walk()
+        Graph { renderer: self.renderer, vertices, written, foreign, synced, supplied, former_roots }.walk()
     }
 
     pub fn add_plain(&mut self, target: Target, is_named: bool) {
-        self.found.vertices.push(Vertex { target, edges: Vec::new(), is_named, fails: false, naming: Naming::Own });
+        self.found.vertices.push(Vertex { is_named, ..Vertex::new(target, Naming::Own) });
     }
 
     /// `parent` is the target that renders the objects.
@@ -71,8 +75,9 @@ impl Waves<'_> {
             self.found.value_files.extend(value_files_of(object));
             let mut deployers = Deployer::all_of(object, &self.sources);
             let sources = foreign_sources(object, &deployers);
-            if !sources.is_empty() {
-                let unfollowed = UnfollowedObject { object: object.clone(), sources, is_too_deep: false };
+            if let Some(first) = sources.first() {
+                let obstacle = self.sources.obstacle(object, first);
+                let unfollowed = UnfollowedObject { object: object.clone(), sources, obstacle, placements: Vec::new() };
                 self.found.unfollowed.push((parent, unfollowed));
             }
             deployers.retain(|deployer| !self.request.excludes(&deployer.folder()));
@@ -88,6 +93,19 @@ impl Waves<'_> {
             }
         }
         edges
+    }
+
+    /// Follows the deployers of other repositories as far as they lead into this one.
+    pub fn add_foreign_deployers(&mut self) {
+        for (placement, object) in &self.request.foreign_deployers {
+            if self.sources.is_named_by(object) {
+                self.found.value_files.extend(value_files_of(object));
+                for deployer in Deployer::all_of(object, &self.sources) {
+                    let edge = self.edge_for(Arc::new(deployer), Naming::Own);
+                    self.found.foreign.push((placement.clone(), edge));
+                }
+            }
+        }
     }
 
     /// A target that its cluster's values have changed does not rename those below it.
@@ -118,7 +136,7 @@ impl Waves<'_> {
         }
         let (to, target) = (vertices.len(), Target::deployed_by(deployer.clone()));
         known.push(to);
-        vertices.push(Vertex { target, edges: Vec::new(), is_named: false, fails: false, naming });
+        vertices.push(Vertex::new(target, naming));
         Edge { deployer, to }
     }
 
@@ -135,12 +153,14 @@ impl Waves<'_> {
             self.found.followed = self.found.vertices.len();
             for (number, (outline, are_outside)) in (start..).zip(leads) {
                 self.found.vertices[number].fails = outline.fails;
+                self.found.vertices[number].is_whole = outline.is_whole;
                 self.found.synced.extend(outline.synced);
                 if wave == MAX_WAVES {
                     for object in &outline.deployers {
                         self.found.seen.insert(place_of(object));
                         let sources = foreign_sources(object, &[]);
-                        let unfollowed = UnfollowedObject { object: object.clone(), sources, is_too_deep: true };
+                        let (object, obstacle) = (object.clone(), Obstacle::too_deep());
+                        let unfollowed = UnfollowedObject { object, sources, obstacle, placements: Vec::new() };
                         self.found.unfollowed.push((Some(number), unfollowed));
                     }
                 } else if are_outside && !follows_outside {
@@ -155,14 +175,17 @@ impl Waves<'_> {
     /// Renders a target only if it may hold deploying objects. Also says whether those are outside the search.
     fn leads_of(&self, target: &Target, outside_files: &PathSet) -> (Outline, bool) {
         let reads = |files: &PathSet| !files.is_empty() && self.renderer.is_affected(&target.recipe, files);
-        // No Application can name this repository without the word.
-        if self.renderer.runs_helm() && target.recipe.release().is_some_and(|it| it.mentions("repoURL")) {
+        if self.renderer.runs_helm()
+            && !self.is_other_environment(target)
+            && may_print_applications(self.renderer, target)
+        {
             return (self.outlines.outline(target), false);
         }
         if target.is_release() {
             return (Outline::default(), false);
         }
-        if target.deployer.as_ref().is_some_and(|deployer| deployer.kind.generates()) || reads(&self.deployer_files) {
+        let is_opaque = |deployer: &Arc<Deployer>| deployer.kind.generates() || !deployer.recipe.folder.is_own();
+        if target.deployer.as_ref().is_some_and(is_opaque) || reads(&self.deployer_files) {
             return (self.outlines.outline(target), false);
         }
         if is_followed_outside(target) && reads(outside_files) {
@@ -171,6 +194,15 @@ impl Waves<'_> {
         // A root that does not build is still a root, so that much must be known of it.
         let may_be_root = target.deployer.as_ref().is_some_and(|deployer| deployer.lies_in_own_folder());
         (Outline { fails: may_be_root && self.outlines.outline(target).fails, ..Outline::default() }, false)
+    }
+
+    /// Whether the pull request only edits another environment of the target's chart.
+    fn is_other_environment(&self, target: &Target) -> bool {
+        let Some((release, chart)) = target.recipe.release().zip(target.folder()) else { return false };
+        self.request.edited_environments.contains(chart)
+            && !self.renderer.is_affected(&target.recipe, self.changes)
+            // One of its Applications may take the file too.
+            && !self.changes.iter().any(|path| release.values_mention(paths::file_name(path)))
     }
 
     /// The files with deploying objects that these targets read, where the search covers only a part of the repository.

@@ -86,13 +86,17 @@ impl<'a> Addresses<'a> {
 }
 
 fn remotes(source: &Source) -> Vec<String> {
-    if !source.root().join(".git").exists() {
+    remote_urls(source.root()).iter().map(|url| normalised(url)).collect()
+}
+
+pub(super) fn remote_urls(root: &std::path::Path) -> Vec<String> {
+    if !root.join(".git").exists() {
         return Vec::new();
     }
-    let listed = Git::new(source.root()).text(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+    let listed = Git::new(root).text(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
     let urls = listed.lines().filter_map(|line| Some(line.split_once(' ')?.1));
     // A clone of a folder on this machine says nothing of where it is hosted.
-    urls.filter(|url| url.contains(':') && !url.starts_with("file:")).map(normalised).collect()
+    urls.filter(|url| url.contains(':') && !url.starts_with("file:")).map(str::to_owned).collect()
 }
 
 #[cfg(test)]

@@ -17,10 +17,10 @@ const MARKS: [(&str, &str); 5] = [
     ("annotations", "argocd.argoproj.io/installation-id"),
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub enum Delivery {
-    #[default]
-    Kubectl,
+    /// With its `--namespace`, if that is known.
+    Kubectl(Option<Text>),
     /// Piped in, so its values are in no file of the repository.
     StandardInput,
     Flux(Arc<flux::Applying>),
@@ -46,6 +46,12 @@ impl ApplyOptions {
     }
 }
 
+impl Default for Delivery {
+    fn default() -> Self {
+        Self::Kubectl(None)
+    }
+}
+
 impl Delivery {
     /// That of a deploying object.
     pub fn of(object: &Node) -> Self {
@@ -55,7 +61,7 @@ impl Delivery {
             Some(DeployerKind::ResourceSet) => Self::ResourceSet(Arc::new(flux::resource_set::Keeping::read(object))),
             Some(DeployerKind::Application) => Self::ArgoCd(Arc::new(argo::Syncing::read(object))),
             Some(DeployerKind::ApplicationSet) => Self::Generated(Arc::new(argo::Generating::read(object))),
-            None => Self::Kubectl,
+            None => Self::default(),
         }
     }
 
@@ -64,13 +70,13 @@ impl Delivery {
         match deployer.tool() {
             Some(Tool::Flux) => Self::Flux(Arc::default()),
             Some(Tool::ArgoCd) => Self::ArgoCd(Arc::new(argo::Syncing::into_namespace(namespace))),
-            None => Self::Kubectl,
+            None => Self::default(),
         }
     }
 
     pub fn controller(&self) -> &dyn Controller {
         match self {
-            Self::Kubectl | Self::StandardInput => &Unknown,
+            Self::Kubectl(_) | Self::StandardInput => &Unknown,
             Self::Flux(applying) => &**applying,
             Self::ArgoCd(syncing) => &**syncing,
             Self::HelmRelease(installing) => &**installing,
@@ -94,7 +100,8 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.namespace.as_ref(),
             Self::HelmRelease(installing) => installing.namespace.as_ref(),
-            Self::Kubectl | Self::StandardInput | Self::Flux(_) | Self::ResourceSet(_) | Self::Generated(_) => None,
+            Self::Kubectl(namespace) => namespace.as_ref(),
+            Self::StandardInput | Self::Flux(_) | Self::ResourceSet(_) | Self::Generated(_) => None,
         }
     }
 
@@ -103,15 +110,17 @@ impl Delivery {
         match self {
             Self::ArgoCd(syncing) => syncing.pinned_to.as_ref(),
             Self::Flux(applying) => applying.pinned_to.as_ref(),
-            Self::Kubectl | Self::StandardInput | Self::HelmRelease(_) | Self::ResourceSet(_) | Self::Generated(_) => {
-                None
-            }
+            Self::Kubectl(_)
+            | Self::StandardInput
+            | Self::HelmRelease(_)
+            | Self::ResourceSet(_)
+            | Self::Generated(_) => None,
         }
     }
 
     /// Whether it is known to be applied client-side or server-side.
     pub fn is_mode_known(&self) -> bool {
-        !matches!(self, Self::Kubectl | Self::StandardInput)
+        !matches!(self, Self::Kubectl(_) | Self::StandardInput)
     }
 
     /// Helm keeps what it applied in a Secret of its own, and sends fields that the server does not know.
@@ -162,7 +171,7 @@ impl Delivery {
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
             Self::HelmRelease(_) => (false, "helm-controller", false),
-            Self::Kubectl | Self::StandardInput | Self::Generated(_) => {
+            Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => {
                 if asks == Some("true") {
                     (true, argo::MANAGER, true)
                 } else {

@@ -51,6 +51,11 @@ pub struct Tree {
 }
 
 impl Tree {
+    pub(super) fn whole(repository: Arc<Repository>) -> Self {
+        let (folder, presumed, watched, doubt, pinned_to, artifact, controller) = Default::default();
+        Self { repository, folder, presumed, watched, doubt, pinned_to, artifact, controller }
+    }
+
     /// A path of the source, from the repository's root.
     pub(super) fn path(&self, path: &Word) -> Word {
         if self.folder.is_empty() {
@@ -147,6 +152,13 @@ pub fn paths_of(object: &Node) -> Vec<String> {
         Some(HelmRelease | ResourceSet | ApplicationSet) | None => Vec::new(),
     };
     written.into_iter().filter_map(|path| paths::join("", &path)).collect()
+}
+
+/// The folder that a path leads to or into, as far as no variable or template hides it. Every repository has a root,
+/// so `./` names none.
+pub fn known_folder(written: &str) -> Option<String> {
+    let known = paths::ancestors(written).find(|above| !above.contains(['$', '{', '*'])).unwrap_or_default();
+    paths::join("", known.trim_start_matches('/')).filter(|folder| !folder.is_empty() || known != written)
 }
 
 /// The parts of a deploying object that name a folder, and for which none of `followed` stands.
@@ -288,7 +300,19 @@ impl Deployer {
     /// Whether one render serves two that are alike. Equal values from two files differ in their origins.
     pub fn renders_as(&self, other: &Self) -> bool {
         let places = |it: &Self| it.given.iter().map(place_of).collect::<Vec<_>>();
-        self.variation == other.variation && self.given == other.given && places(self) == places(other)
+        self.has_tree_of(other)
+            && self.variation == other.variation
+            && self.given == other.given
+            && places(self) == places(other)
+    }
+
+    /// Whether both read this repository, or the same revision of another.
+    fn has_tree_of(&self, other: &Self) -> bool {
+        self.recipe.folder.repository.remote == other.recipe.folder.repository.remote
+    }
+
+    pub fn object(&self) -> &Node {
+        &self.object
     }
 
     pub(super) fn new(
@@ -335,6 +359,11 @@ impl Deployer {
         self.recipe.folder.source().display(&self.recipe.folder.path)
     }
 
+    /// Whether what it deploys is made from files of this repository, besides its own.
+    pub fn reads_this_repository(&self) -> bool {
+        !self.is_known_by_file() && self.recipe.folder.is_own() || !self.recipe.value_files.is_empty()
+    }
+
     pub fn lies_in_own_folder(&self) -> bool {
         !self.is_known_by_file() && paths::is_within(&self.file, &self.recipe.folder.path)
     }
@@ -364,6 +393,9 @@ impl Deployer {
 
     /// Whether the object says the same on both sides of a pull request.
     pub fn is_unchanged_from(&self, other: &Self) -> bool {
+        if !self.has_tree_of(other) {
+            return false;
+        }
         if self.deploys_chart() || self.recipe.release().is_some() {
             return self.variation == other.variation
                 && (self.settings == other.settings || self.kind.tool() == Tool::ArgoCd);

@@ -3,12 +3,15 @@
 mod addresses;
 mod argo;
 mod controller;
+mod declared;
 mod delivery;
 mod deployer;
 mod destination;
+mod elsewhere;
 mod flux;
 mod ignored;
 mod kind;
+mod remedies;
 mod sources;
 mod template;
 mod unsupported;
@@ -18,18 +21,21 @@ pub use addresses::DeclaredRepository;
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, registration, value_files_of};
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
+pub use declared::{Applier, Declaration, is_chart, local_chart};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
     Deployer, DeployerId, Deploys, Needs, SourceDoubt, Sources, Tree, foreign_sources, generates_or_reads,
-    has_settings, is_deployer, paths_of, place_of, remote_of,
+    has_settings, is_deployer, known_folder, paths_of, place_of, remote_of,
 };
 pub use destination::Remote;
+pub use elsewhere::Checkout;
 #[cfg(fuzzing)]
 pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::resource_set::is_filled_by_operator;
 pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
 pub use kind::{DeployerKind, Tool};
+pub use remedies::Obstacle;
 pub use sources::{Guesses, SourceResolver};
 pub use unsupported::is_unsupported_deployer;
 

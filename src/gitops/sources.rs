@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use globset::{GlobBuilder, GlobSet};
 
 use super::addresses::{Address, Addresses, DeclaredRepository, normalised};
+use super::elsewhere::{self, Checkout};
 use super::flux::installed::{Controllers, nearest_ones};
 use super::flux::resource_set::possible_objects;
 use super::flux::usage::Usage;
@@ -22,6 +23,7 @@ pub struct SourceResolver<'a> {
     excludes: &'a GlobSet,
     clusters: &'a [ListedCluster],
     addresses: Addresses<'a>,
+    checkouts: &'a [Checkout],
     usage: OnceLock<Usage>,
     /// The manifests and kustomizations that may hold a Flux source or set up a controller.
     flux_files: OnceLock<Vec<String>>,
@@ -47,6 +49,8 @@ pub struct Guesses {
     /// Each source, and the entry of `repositories` that would settle it if it has a URL.
     pub presumed: BTreeMap<String, Option<String>>,
     pub passed_over: BTreeSet<String>,
+    /// The folders of this repository that were read at a tag, and not in the tree.
+    pub pinned_folders: BTreeSet<String>,
 }
 
 impl Home {
@@ -59,7 +63,7 @@ impl Home {
     }
 }
 
-fn is_usual_branch(revision: &str) -> bool {
+pub(super) fn is_usual_branch(revision: &str) -> bool {
     matches!(revision.trim_start_matches("refs/heads/"), "" | "HEAD" | "main" | "master")
 }
 
@@ -96,8 +100,13 @@ impl Sources for SourceResolver<'_> {
 
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree> {
+        if markup(path).is_some() {
+            return None;
+        }
+        if let Some(tree) = self.other_tree(url, path, revision) {
+            return Some(tree);
+        }
         let home = match self.addresses.of(url) {
-            _ if markup(path).is_some() => None,
             Address::Own(folder) => Some(Home::proven(folder)),
             Address::OnAnotherHost if !url.starts_with("oci://") => Some(Home::presumed(String::new())),
             Address::Unknown if self.exists(path) => Some(Home::proven(String::new())),
@@ -105,16 +114,7 @@ impl Sources for SourceResolver<'_> {
         };
         let (folder, presumed) = self.verdict(home, &without_credentials(url), Some(url), object, path)?;
         let doubt = if is_usual_branch(revision) { None } else { Some(SourceDoubt::OtherBranch) };
-        Some(Tree {
-            repository: self.own_repository(),
-            folder,
-            presumed,
-            watched: Vec::new(),
-            doubt,
-            pinned_to: None,
-            artifact: Arc::default(),
-            controller: Controller::default(),
-        })
+        Some(Tree { folder, presumed, doubt, ..Tree::whole(self.own_repository()) })
     }
 
     fn written_source(&self, object: &Node, reference: &Node) -> Option<Node> {
@@ -132,6 +132,9 @@ impl Sources for SourceResolver<'_> {
         let source = self.written_source(object, reference);
         let name = format!("{} {}", reference.text_at(&["kind"]), reference.text_at(&["name"]));
         let url = source.as_ref().and_then(|source| source.at(&["spec", "url"])).map(Node::text);
+        if let (Some(source), Some(checkout)) = (&source, url.and_then(|url| self.checkout_at(url))) {
+            return Some(Tree { controller: self.controller(object), ..checkout.tree(revision(source)) });
+        }
         let (folder, presumed) = self.verdict(self.home(object, reference), &name, url, object, path)?;
         let (artifact, controller) = (self.content(object, reference), self.controller(object));
         let pinned_to = source.as_ref().map(revision).filter(|revision| !is_usual_branch(revision)).map(Into::into);
@@ -147,12 +150,14 @@ impl<'a> SourceResolver<'a> {
         excludes: &'a GlobSet,
         clusters: &'a [ListedCluster],
         repositories: &'a [DeclaredRepository],
+        checkouts: &'a [Checkout],
     ) -> Self {
         Self {
             renderer,
             excludes,
             clusters,
             addresses: Addresses::new(renderer.source(), repositories),
+            checkouts,
             usage: OnceLock::new(),
             flux_files: OnceLock::new(),
             sources: OnceLock::new(),
@@ -167,7 +172,73 @@ impl<'a> SourceResolver<'a> {
         self.guesses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn exists(&self, path: &str) -> bool {
+    pub fn source(&self) -> &Source {
+        self.renderer.source()
+    }
+
+    /// This repository, for a Flux object whose source is not known.
+    pub(super) fn own_tree(&self, user: &Node) -> Tree {
+        let (artifact, controller) = (self.content_with(None, false), self.controller(user));
+        Tree { artifact, controller, ..Tree::whole(self.own_repository()) }
+    }
+
+    pub(super) fn renderer(&self) -> &Renderer {
+        self.renderer
+    }
+
+    pub(super) fn has_checkouts(&self) -> bool {
+        !self.checkouts.is_empty()
+    }
+
+    pub(super) fn is_checked_out(&self, url: &str) -> bool {
+        self.checkout_at(url).is_some()
+    }
+
+    fn checkout_at(&self, url: &str) -> Option<&Checkout> {
+        let checkout = self.checkouts.iter().find(|checkout| checkout.has_address(url))?;
+        if matches!(self.addresses.of(url), Address::Own(_)) { None } else { Some(checkout) }
+    }
+
+    /// The files of an Application's source, unless those are the ones that are being checked.
+    fn other_tree(&self, url: &str, path: &str, revision: &str) -> Option<Tree> {
+        let fetched = || elsewhere::fetched(self.renderer, url, revision);
+        match (self.checkout_at(url), self.addresses.of(url)) {
+            (Some(checkout), _) if is_usual_branch(revision) => Some(checkout.tree(revision)),
+            (Some(checkout), _) => fetched().or_else(|| Some(checkout.tree(revision))),
+            (None, Address::Own(_) | Address::OnAnotherHost) if elsewhere::is_fixed(revision) => {
+                let tree = fetched()?;
+                self.guesses().pinned_folders.extend(paths::join("", path));
+                Some(tree)
+            }
+            (None, Address::Own(_) | Address::OnAnotherHost) => None,
+            // It may be this repository under an address that nobody has declared, and then a fetch would hide each edit.
+            (None, Address::Unknown | Address::Fork | Address::Other)
+                if self.exists(path) && !elsewhere::is_fixed(revision) =>
+            {
+                None
+            }
+            (None, Address::Unknown | Address::Fork | Address::Other) => fetched(),
+        }
+    }
+
+    /// Whether a deploying object of another repository has this one for a source.
+    pub fn is_named_by(&self, object: &Node) -> bool {
+        let source = object.at(&["spec", "sourceRef"]).and_then(|reference| self.written_source(object, reference));
+        let mut is_named = false;
+        source.as_ref().unwrap_or(object).walk(&mut |node| {
+            for url in ["repoURL", "url"].into_iter().filter_map(|field| node.get(field)) {
+                is_named |= matches!(self.addresses.of(url.text()), Address::Own(_) | Address::OnAnotherHost);
+            }
+        });
+        is_named
+    }
+
+    /// The Flux source objects of the repository, each with its file as reports show it.
+    pub fn flux_sources(&self) -> Vec<(String, Node)> {
+        self.sources().iter().map(|(path, object)| (self.source().display(path), object.clone())).collect()
+    }
+
+    pub(super) fn exists(&self, path: &str) -> bool {
         paths::join("", path).is_some_and(|path| !path.is_empty() && self.renderer.source().is_folder(&path))
     }
 
@@ -227,6 +298,7 @@ impl<'a> SourceResolver<'a> {
                 let sources = objects.into_iter().filter(|it| it.text_at(&["apiVersion"]).starts_with("source."));
                 all.extend(sources.map(|object| (path.clone(), object)));
             }
+            all.extend(self.checkouts.iter().flat_map(|checkout| checkout.flux_sources.iter().cloned()));
             all
         })
     }
@@ -294,6 +366,10 @@ impl<'a> SourceResolver<'a> {
             usage.folder_of(reference, &self.renderer.files().path_of(place_of(user)), self.renderer.source())
         };
         let Some(url) = url_of(name, namespace_of(user, reference)) else {
+            // What another repository leaves undefined is its own business.
+            if self.has_checkouts() && !self.source().is_file(&self.renderer.files().path_of(place_of(user))) {
+                return None;
+            }
             // Bootstrapping makes that source, and Flux's own documentation gives it this name.
             if name == BOOTSTRAP {
                 let is_git = reference.text_at(&["kind"]) == "GitRepository";
@@ -344,16 +420,8 @@ impl<'a> SourceResolver<'a> {
                 files.extend(copied);
                 watched.push(folder);
             }
-            Some(Tree {
-                repository: Repository::new(Arc::new(Source::assembled(source, files)), None),
-                folder: String::new(),
-                presumed: None,
-                watched,
-                doubt: None,
-                pinned_to: None,
-                artifact: self.content_with(None, false),
-                controller: Controller::default(),
-            })
+            let repository = Repository::new(Arc::new(Source::assembled(source, files)), None);
+            Some(Tree { watched, artifact: self.content_with(None, false), ..Tree::whole(repository) })
         })
     }
 }

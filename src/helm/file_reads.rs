@@ -57,9 +57,10 @@ impl FileReads {
         has_meaning(path) || self.starts.iter().any(|start| path.contains(start.as_str()))
     }
 
-    /// As [`Self::includes`], leaving out what only a path that is worked out, or a library, could reach.
+    /// As [`Self::includes`], leaving out what only a path that is worked out, or a library, could reach. Any `values*`
+    /// file counts, since some release may be given it.
     pub fn names(&self, path: &str) -> bool {
-        has_meaning(path) || self.asks_for(path)
+        has_meaning(path) || path.starts_with("values") || self.asks_for(path)
     }
 
     /// Whether a template asks `.Files` for it by name, or by a pattern with a fixed start.
@@ -110,11 +111,10 @@ fn quoted_start(arguments: &str) -> Option<&str> {
     Some(arguments.trim_start().strip_prefix('"')?.split_once('"')?.0)
 }
 
-/// Any `values*` file may be given to helm.
 fn has_meaning(path: &str) -> bool {
     const FILES: [&str; 5] = ["Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", ".helmignore"];
     match path.split_once('/') {
-        _ if path.starts_with("values") => true,
+        None if path == "values.yaml" => true,
         // A schema may refer to others beside it.
         _ if path.ends_with(".json") && path.contains("schema") => true,
         Some(("charts", below)) => below.split_once('/').is_none_or(|(_, in_subchart)| has_meaning(in_subchart)),

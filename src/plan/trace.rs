@@ -1,5 +1,7 @@
 //! Follows a field of a chart's output back to the line of the values that changed it.
 
+use std::sync::Arc;
+
 use crate::render::{Inflation, overlay_values};
 use crate::yaml::{FileId, Node, Origin, Path, Step};
 
@@ -7,6 +9,7 @@ use crate::yaml::{FileId, Node, Origin, Path, Step};
 const MIN_PART_BYTES: usize = 3;
 
 /// A value that the chart gets otherwise than before.
+#[derive(Clone)]
 pub struct ValueEdit {
     pub path: Path,
     /// Of the new value, or else of the map that has lost it.
@@ -22,11 +25,18 @@ pub struct Trace {
     pub edits: Vec<ValueEdit>,
     /// What causes the changes that no value accounts for; `None` if the chart is the same.
     otherwise: Option<Origin>,
+    /// That of the chart which prints this release's Application.
+    parent: Option<Arc<Trace>>,
 }
 
 fn effective(inflation: &Inflation) -> Node {
     let mut values = inflation.defaults.clone();
-    overlay_values(&mut values, &inflation.values);
+    if !values.is_map() {
+        values = Node::map(Vec::new(), inflation.version_at);
+    }
+    for given in inflation.given() {
+        overlay_values(&mut values, given);
+    }
     values
 }
 
@@ -38,12 +48,20 @@ impl Trace {
             let bumped = before.and_then(|before| after.bumped_dependency(before));
             bumped.map(|(_, version)| version.origin).or(template).unwrap_or(after.version_at)
         });
-        let mut trace =
-            Self { outputs: [Some(after.output), before.map(|before| before.output)], edits: Vec::new(), otherwise };
+        let mut trace = Self {
+            outputs: [Some(after.output), before.map(|before| before.output)],
+            edits: Vec::new(),
+            otherwise,
+            parent: None,
+        };
         let now = if before.is_some() { effective(after) } else { after.values.clone() };
         let written = [before.map(|before| &before.values), Some(&after.values)];
         trace.compare([before.map(effective).as_ref(), Some(&now)], written, &Path::default(), after.values.origin);
         trace
+    }
+
+    pub fn below(&self, parent: &Arc<Self>) -> Self {
+        Self { edits: self.edits.clone(), parent: Some(parent.clone()), ..*self }
     }
 
     /// `values` are the old and new ones at `path`, and `written` those of them that the release gives.
@@ -78,9 +96,12 @@ impl Trace {
     }
 
     /// The cause of `value`, which stands at `path`. `origin` stays if the chart did not print it.
-    pub(super) fn place(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
+    pub fn place(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
+        let above = |origin, path: &Path, value: Option<&Node>| {
+            self.parent.as_ref().map_or(origin, |parent| parent.place(origin, path, value))
+        };
         if !self.outputs.contains(&Some(origin.file)) {
-            return origin;
+            return above(origin, path, value);
         }
         let mut texts = Vec::new();
         value.iter().for_each(|value| value.walk(&mut |node| texts.push(node.text())));
@@ -93,8 +114,8 @@ impl Trace {
         // Of several that fit as well, the first.
         let best = self.edits.iter().rev().max_by_key(|edit| score(edit));
         match best.filter(|edit| score(edit).0 || self.otherwise.is_none()) {
-            Some(edit) => edit.origin,
-            None => self.otherwise.unwrap_or(origin),
+            Some(edit) => above(edit.origin, &edit.path, Some(&Node::string(&edit.text, edit.origin))),
+            None => above(self.otherwise.unwrap_or(origin), path, value),
         }
     }
 }

@@ -140,8 +140,17 @@ impl Customized {
         matches!(self.method, Ok(Method::Skip(_) | Method::Made(_) | Method::Helm(_)))
     }
 
+    /// Whether a tool that patchlint does not run renders the folder.
+    pub fn is_for_another_tool(&self) -> bool {
+        matches!(self.method, Ok(Method::Skip(_))) && self.folder.is_own()
+    }
+
     pub fn add_inputs(&self, inputs: &mut Inputs) {
-        inputs.watched.extend(self.watched.iter().chain(&self.value_files).cloned());
+        inputs.watched.extend(self.value_files.iter().cloned());
+        if !self.folder.is_own() {
+            return;
+        }
+        inputs.watched.extend(self.watched.iter().cloned());
         match &self.method {
             Ok(Method::Kustomize { generated, additions, .. }) => {
                 if generated.is_none() {

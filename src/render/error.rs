@@ -73,6 +73,9 @@ pub enum Cause {
     TypedKey(Text),
     #[error("{0}")]
     Program(String),
+    /// What helm says of a chart that other values might mend.
+    #[error("{0}")]
+    Values(String),
 }
 
 impl Cause {

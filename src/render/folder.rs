@@ -73,6 +73,11 @@ pub fn kustomization_file(source: &Source, folder: &str) -> Result<(Arc<File>, &
 }
 
 impl Folder {
+    /// Whether it is in the repository that is checked, so that its paths mean something to a pull request.
+    pub fn is_own(&self) -> bool {
+        self.repository.remote.is_none()
+    }
+
     pub fn has_kustomization(&self) -> bool {
         has_kustomization(self.source(), &self.path)
     }

@@ -1,5 +1,6 @@
 //! What was not read or compared, why, and what helps. Every way of not knowing is one of these.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::helm::ChartError;
@@ -28,7 +29,7 @@ pub enum GapKind {
     Chart(Explanation),
     /// What the run was told to use does not work, such as a registry that answers 503. Another try may do better.
     Outage(Explanation),
-    /// `what` is "base" or "file".
+    /// `what` is "base", "file" or "repository".
     Remote {
         address: String,
         what: &'static str,
@@ -74,12 +75,18 @@ pub enum GapKind {
     Dropped(Box<GapKind>),
     /// A release's values or name change, and its output does not show what that does.
     UnknownEffect(String),
+    /// The chart in this folder is rendered with its defaults, and those do not show the edit.
+    OnlyDefaults(String),
     /// No stage said that it compared the target.
     NotCompared,
 
     // A deploying object, as in "Application shop".
     OtherRevision(String),
-    UnfollowedSource(String),
+    /// Its source is not followed. It may also be about a file that it names.
+    Unfollowed {
+        reason: String,
+        remedy: Remedy,
+    },
     PresumedSource(String),
     UnsupportedDeployer(String),
     /// Its path is missing, and may well be, since it seems not to be at work on this tree.
@@ -87,16 +94,14 @@ pub enum GapKind {
         deployer: String,
         doubt: &'static str,
     },
-    TooDeep,
 
     // A file that no target reads.
     UnlistedComponent,
     Template,
     Fragment,
     UnreadManifest,
-    ChartFile,
-    Values,
-    NamedBy(String),
+    ChartFile(Remedy),
+    Values(Remedy),
     Helmfile,
     /// It belongs to Jsonnet, Tanka or CUE.
     Language(&'static str),
@@ -113,16 +118,35 @@ pub struct Explanation {
     pub remedy: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Remedy {
     /// A switch without its dashes, which is also an input of the Action.
     Flag(&'static str),
-    Advice(&'static str),
+    Advice(Cow<'static, str>),
 }
 
 impl Explanation {
     pub fn new(reason: impl Into<String>, remedy: &'static str) -> Self {
         Self { reason: reason.into(), remedy }
+    }
+}
+
+impl Remedy {
+    /// Advises one more entry for a list of the configuration.
+    pub fn setting(key: &str, entry: &str) -> Self {
+        format!("add `{key}: [{entry}]` to .patchlint.yaml").into()
+    }
+}
+
+impl From<&'static str> for Remedy {
+    fn from(advice: &'static str) -> Self {
+        Self::Advice(advice.into())
+    }
+}
+
+impl From<String> for Remedy {
+    fn from(advice: String) -> Self {
+        Self::Advice(advice.into())
     }
 }
 
@@ -177,22 +201,23 @@ impl GapKind {
             Self::UnclearRename => "it is not clear which of several like folders became which".into(),
             Self::Dropped(part) => format!("a part that was not read is gone: {}", part.reason()),
             Self::UnknownEffect(why) => why.clone(),
+            Self::OnlyDefaults(chart) => {
+                format!("the default values of {chart} do not show the edit, and no others are known")
+            }
             Self::NotCompared => "nothing was rendered to compare".into(),
             Self::OtherRevision(deployer) => format!("{deployer} follows another revision, which is not read"),
-            Self::UnfollowedSource(deployer) => format!("{deployer} has a source or path that is not followed"),
+            Self::Unfollowed { reason, .. } => reason.clone(),
             Self::PresumedSource(deployer) => {
                 format!("{deployer} gets another source, which is only presumed to be this repository")
             }
             Self::UnsupportedDeployer(deployer) => format!("patchlint does not follow what {deployer} deploys"),
             Self::Elsewhere { deployer, doubt } => format!("the path of {deployer} does not exist, and {doubt}"),
-            Self::TooDeep => "deploying objects nest too deep to be followed".into(),
             Self::UnlistedComponent => "no target lists this component".into(),
             Self::Template => "it is a template".into(),
             Self::Fragment => "it is no whole manifest, and nothing applies it".into(),
             Self::UnreadManifest => "it has an `apiVersion` and a `kind`, and no target reads it".into(),
-            Self::ChartFile => "Helm reads it, and no release that is rendered names its chart".into(),
-            Self::Values => "it looks like Helm values, and no release that is rendered names it".into(),
-            Self::NamedBy(deployer) => format!("{deployer} names it, and is not followed"),
+            Self::ChartFile(_) => "Helm reads it, and no release that is rendered names its chart".into(),
+            Self::Values(_) => "it looks like Helm values, and no release that is rendered names it".into(),
             Self::Helmfile => "it belongs to helmfile, which patchlint does not run".into(),
             Self::Language(language) => format!("it belongs to {language}, which patchlint does not run"),
             Self::Submodule => "it is a submodule that is not checked out".into(),
@@ -203,7 +228,10 @@ impl GapKind {
     }
 
     pub fn remedy(&self) -> Remedy {
-        Remedy::Advice(match self {
+        Remedy::from(match self {
+            Self::OnlyDefaults(chart) => {
+                return Remedy::setting("deployments", &format!("{{path: {chart}, values: [FILE]}}"));
+            }
             Self::ChartWithoutHelm(_) | Self::ReleaseWithoutHelm(_) => return Remedy::Flag("enable-helm"),
             Self::Remote { .. } => return Remedy::Flag("allow-remote"),
             Self::Dropped(part) => return part.remedy(),
@@ -225,15 +253,15 @@ impl GapKind {
             Self::NoLongerTarget => "make sure that what it deployed is meant to stay, or name it as a PATH",
             Self::UnclearRename => "rename the folders in a pull request that changes nothing else",
             Self::OtherRevision(_) => "check out the new revision, and give the old one to --base-ref",
-            Self::UnfollowedSource(_) | Self::UnsupportedDeployer(_) | Self::NamedBy(_) | Self::TooDeep => {
+            Self::UnsupportedDeployer(_) => {
                 "render what it deploys before and after, and run `patchlint check new.yaml --baseline old.yaml`"
             }
             Self::PresumedSource(_) => "if it is, add its URL to `repositories` in .patchlint.yaml",
             Self::Elsewhere { .. } => "make sure that the path exists where it is read",
             Self::UnlistedComponent | Self::Template | Self::Fragment | Self::UnreadManifest => {
-                "name it as a PATH, list it in a kustomization, or add it to `exclude`"
+                "list it in a kustomization, or add it to `deployments` or `exclude` in .patchlint.yaml"
             }
-            Self::ChartFile | Self::Values => "name the chart as a PATH, with --enable-helm and its --values",
+            Self::Unfollowed { remedy, .. } | Self::ChartFile(remedy) | Self::Values(remedy) => return remedy.clone(),
             Self::Submodule => "check it out with its history, or add it to `exclude`",
             Self::ShallowSubmodule => "fetch its history, or add it to `exclude`",
             Self::OutsideSparseCheckout => "check it out too",

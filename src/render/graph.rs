@@ -22,6 +22,8 @@ pub struct Links {
     pub others: Vec<String>,
     /// Paths at or below which any change matters: charts, the files of plugins, and what is missing.
     pub watched: Vec<String>,
+    /// The folder of each of its `helmCharts`, which need not be there.
+    pub charts: Vec<String>,
 }
 
 impl Links {
@@ -215,6 +217,8 @@ impl Scan<'_> {
         self.settings(chart);
         let home = [Some(chart), globals].into_iter().flatten().flat_map(|holder| field(holder, "chartHome")).next();
         if let Ok(home) = self.source.join(self.folder, home.map_or("charts", Node::text)) {
+            let name = field(chart, "name").iter().chain(field(chart, "chartName")).next();
+            self.links.charts.extend(paths::join(&home, name.map_or("", Node::text)));
             self.links
                 .watched
                 .extend(self.source.resolve(&home).ok().map(|found| found.path).into_iter().chain([home]));

@@ -168,7 +168,13 @@ impl Renderer {
             _ => {
                 let mut inputs = Inputs::default();
                 self.add_inputs(recipe, &mut inputs);
-                changes.touches_inputs(&inputs)
+                let is_for_other_releases = || {
+                    let Recipe::Customized(recipe) = recipe else { return false };
+                    let Some(release) = recipe.release() else { return false };
+                    let files = Vec::from_iter(changes.among(&inputs));
+                    !recipe.value_files.iter().any(|own| changes.contains(own)) && release.leaves_aside(&files)
+                };
+                changes.touches_inputs(&inputs) && !is_for_other_releases()
             }
         }
     }

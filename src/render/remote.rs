@@ -188,8 +188,7 @@ impl Fetch<'_> {
 
 /// Notes a skip unless the address is in the cache under `key`, or fetching is allowed.
 fn can_be_had(build: &mut Build<'_>, address: &str, key: &str, what: &'static str, at: Origin) -> bool {
-    let options = &build.renderer.options;
-    if options.allow_remote || options.cache.contains(key) && !options.cache.refreshes() {
+    if build.renderer.can_have(key) {
         return true;
     }
     build.skip(at, GapKind::Remote { address: without_credentials(address), what });
@@ -219,22 +218,46 @@ fn is_cached(renderer: &Renderer, key: &str) -> bool {
     renderer.options.cache.contains(key)
 }
 
+impl Renderer {
+    fn can_have(&self, key: &str) -> bool {
+        self.options.allow_remote || self.options.cache.contains(key) && !self.options.cache.refreshes()
+    }
+
+    fn clone_of(&self, url: &GitUrl) -> Result<Arc<Repository>, CacheError> {
+        let checkout = self.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, self))?;
+        Ok(self.remotes.repositories.get_or_init(&checkout, || {
+            let label = format!("{}//", without_credentials(&url.repository));
+            let source = Source::on_disk(checkout.clone(), &label, self.files().clone());
+            Repository::new(Arc::new(source), Some((url.repository.clone(), url.reference.clone())))
+        }))
+    }
+
+    /// A git repository at a revision, or what keeps it from being read. `None` if `address` is no git URL.
+    pub fn fetch_repository(&self, address: &str, revision: &str) -> Option<Result<Arc<Repository>, GapKind>> {
+        let url = GitUrl::parse(&format!("{}//", address.trim_end_matches('/')))?;
+        let url = GitUrl { reference: revision.to_owned(), ..url };
+        if !self.can_have(&url.cache_key()) {
+            return Some(Err(GapKind::Remote { address: without_credentials(address), what: "repository" }));
+        }
+        Some(self.clone_of(&url).map_err(|error| {
+            let remedy = match &error {
+                CacheError::Refused(refused) => refused.remedy(),
+                _ => "check the revision, and that git can reach the repository",
+            };
+            GapKind::Fetch(Explanation::new(error.to_string(), remedy))
+        }))
+    }
+}
+
 /// `None`, with a skip, if it is not in the cache and may not be fetched.
 pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<Option<Folder>> {
     let renderer = build.renderer;
     if !can_be_had(build, &url.repository, &url.cache_key(), "base", at) {
         return Ok(None);
     }
-    let checkout = renderer.options.cache.get_or_fill(&url.cache_key(), |folder| url.clone_into(folder, renderer));
-    let Some(checkout) = unless_refused(build, checkout, &url.repository, "base", at)? else { return Ok(None) };
-    let repository = renderer.remotes.repositories.get_or_init(&checkout, || {
-        let source = Source::on_disk(
-            checkout.clone(),
-            &format!("{}//", without_credentials(&url.repository)),
-            renderer.files().clone(),
-        );
-        Repository::new(Arc::new(source), Some((url.repository.clone(), url.reference.clone())))
-    });
+    let Some(repository) = unless_refused(build, renderer.clone_of(url), &url.repository, "base", at)? else {
+        return Ok(None);
+    };
     let path = repository.source.resolve(&url.folder)?.path;
     repository.graph.ensure_finite(&path)?;
     Ok(Some(Folder { repository, path }))

@@ -124,6 +124,10 @@ impl Renderer {
         earlier
     }
 
+    pub fn of_other_repository(&self, source: Arc<Source>) -> Self {
+        Self::new(source, self.options.clone())
+    }
+
     pub fn hosts(&self) -> &AllowedHosts {
         &self.options.hosts
     }

@@ -1,12 +1,13 @@
 //! Turns a plan into a report's changes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, text};
-use crate::analysis::Workspace;
-use crate::discover::Clusters;
+use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, Undeployed, text};
+use crate::analysis::{Analysis, Workspace};
+use crate::discover::{Clusters, Role};
 use crate::plan::{Plan, Planned};
 use crate::source::OnceMap;
 use crate::validate::{Action, ApplyProblem, Difference};
@@ -52,6 +53,27 @@ pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
         });
     }
     all
+}
+
+/// Of the targets that have changed, or are gone.
+pub fn undeployed(analysis: &Analysis<'_>) -> Vec<Undeployed> {
+    let mut resources: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for planned in analysis.compared.head.undeployed.iter().filter(|planned| planned.action.is_some()) {
+        resources.entry(&planned.target).or_default().insert(planned.id.to_string());
+    }
+    let (run, mut all) = (&analysis.run, BTreeMap::new());
+    let gone = run.base.iter().flat_map(|base| base.rows()).filter(|(.., row)| row.counterpart.is_none());
+    for (_, evaluated, row) in run.head.rows().chain(gone) {
+        let target = evaluated.target.name.as_str();
+        if row.is_changed && row.role == Role::Target && row.placement.is_undeployed() {
+            all.entry(target).or_insert_with(|| Undeployed {
+                target: target.to_owned(),
+                deployed_by: row.placement.deployed_by.as_ref().map(|by| by.id.clone()),
+                resources: resources.remove(target).into_iter().flatten().collect(),
+            });
+        }
+    }
+    all.into_values().collect()
 }
 
 fn cluster(planned: &Planned, clusters: &Clusters) -> Option<String> {

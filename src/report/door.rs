@@ -15,7 +15,7 @@ use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const READABLE: [&str; 21] = [
+const READABLE: [&str; 22] = [
     "action",
     "apiVersion",
     "asked",
@@ -33,6 +33,7 @@ const READABLE: [&str; 21] = [
     "restarts",
     "rule",
     "severity",
+    "standing",
     "status",
     "target",
     "targets",
@@ -44,7 +45,7 @@ const PASSED: [&str; 4] = ["before", "after", "diff", "excerpt"];
 /// Completes the mask. Call it after the analysis, and before anything is put into words.
 pub fn prepare(analysis: &Analysis<'_>) {
     let (workspace, planned) = (analysis.workspace, &analysis.plan().resources);
-    planned.iter().for_each(|planned| planned.tell_secrets(&workspace.mask));
+    planned.iter().chain(&analysis.compared.head.undeployed).for_each(|planned| planned.tell_secrets(&workspace.mask));
     analysis.run.head.conceal_open_variables(planned.iter().map(|it| &it.manifest), &workspace.mask);
     prepare_findings(analysis.findings(), workspace, analysis.source());
     workspace.mask.keep_readable(planned.iter().map(|it| it.target.as_str()));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::analysis::Status;
 pub use crate::analysis::account::FileOutcome;
+pub use crate::discover::Standing;
 pub use crate::gitops::DeployerId;
 pub use crate::rules::Severity;
 pub use crate::validate::Action;
@@ -22,6 +23,9 @@ pub struct Report {
     /// What the repository asks for, and the controller will not do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unapplied: Vec<Unapplied>,
+    /// The targets that the pull request edits, and that no cluster gets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undeployed: Vec<Undeployed>,
     /// The Helm charts whose version or output changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub releases: Vec<Release>,
@@ -70,6 +74,9 @@ pub struct Target {
     pub cluster: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deployed_by: Option<DeployerId>,
+    /// Absent in the reports of earlier releases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
     pub status: Status,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -250,6 +257,17 @@ pub struct Unapplied {
     pub reason: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Undeployed {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<DeployerId>,
+    /// The objects that the edit would change, as in `Job/reindex`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<String>,
+}
+
 /// A chart in one target and cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -293,7 +311,9 @@ pub struct SourceLine {
 impl Report {
     /// The worst row of each target. They differ only where a cluster's own values make them.
     pub fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
-        let rank = |row: &&Target| (row.status != Status::Failed, row.status != Status::Skipped);
+        let is_undeployed = |row: &Target| row.standing == Some(Standing::NotDeployed);
+        let rank =
+            move |row: &&Target| (is_undeployed(row), row.status != Status::Failed, row.status != Status::Skipped);
         self.targets.chunk_by(|a, b| a.path == b.path).filter_map(move |rows| rows.iter().min_by_key(rank))
     }
 }

@@ -58,6 +58,7 @@ pub fn full() -> Report {
         path: path.into(),
         cluster: None,
         deployed_by: None,
+        standing: None,
         status,
         reason: reason.map(Into::into),
         resources: 3,

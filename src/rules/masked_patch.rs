@@ -1,9 +1,9 @@
 use super::linter::{LayerView, RuleContext};
 use super::support::clashes::{Clash, Kind};
-use super::support::placeholder::may_be_placeholder;
 use super::{Check, Rule, Severity};
 use crate::patch::Remark;
 use crate::render::split_image;
+use crate::text::may_be_placeholder;
 
 pub const RULE: Rule = Rule {
     name: "masked-patch",

@@ -60,6 +60,7 @@ pub use linter::{LintResult, Linter};
 pub use patch_edit::{PatchEdit, Sharing};
 pub use proposal::{Applicability, Extent, Operation, Proposal};
 pub use release::ReleaseView;
+pub use render_error::RULE as RENDER_ERROR;
 pub use repository::RepositoryView;
 pub use rule::{Check, Rule, Severity};
 pub use skipped_target::RULE as SKIPPED_TARGET;

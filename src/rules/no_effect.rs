@@ -1,13 +1,13 @@
 use rustc_hash::FxHashMap;
 
 use super::linter::{LayerView, RuleContext};
-use super::support::placeholder::is_placeholder;
 use super::{
     Applicability, Check, Condition, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity, exclusive_fields,
 };
 use crate::patch::{Remark, Write, WriteKind};
 use crate::render::{Act, Role, Touch, nearest};
 use crate::source::{Files, paths};
+use crate::text::is_placeholder;
 use crate::yaml::{Node, Origin, Step};
 
 pub const RULE: Rule = Rule {

@@ -1,8 +1,8 @@
-use super::support::placeholder::is_placeholder;
 use super::{Applicability, Check, Diagnostic, Operation, Proposal, RepositoryView, Rule, Severity};
 use crate::discover::{Unused, kustomization_of, unused_files};
 use crate::render::Inputs;
 use crate::source::{Source, SourceError, paths};
+use crate::text::is_placeholder;
 
 pub const RULE: Rule = Rule {
     name: "unused-file",

@@ -2,11 +2,13 @@
 
 mod bare_markup;
 mod markup;
+mod placeholder;
 
 use base64::Engine;
 
 pub use bare_markup::has_bare_markup;
 pub use markup::{Markup, markup};
+pub use placeholder::{is_placeholder, may_be_placeholder};
 
 /// What a message ends with if the server may accept the object after all.
 pub fn doubt(reason: &str) -> String {

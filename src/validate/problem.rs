@@ -27,6 +27,8 @@ pub struct ApplyProblem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProblemKind {
     UnknownField,
+    /// A value of another type than its field's, which no tool is going to fill in.
+    WrongType,
     /// A string, list or map is longer than a CRD allows.
     TooLong,
     /// The field excludes another beside it, which has a problem of its own, as `emptyDir` does `hostPath`.

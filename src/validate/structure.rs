@@ -3,9 +3,9 @@
 use super::field::Field;
 use super::quantity::Quantity;
 use super::tree::is_templated;
-use super::{ApplyProblem, Correction, ageing, slip};
+use super::{ApplyProblem, Correction, ProblemKind, ageing, slip};
 use crate::schema::{Schema, Shape, Version};
-use crate::text::decode_base64;
+use crate::text::{decode_base64, may_be_placeholder};
 use crate::yaml::{Entry, Kind, Node, Step, Style};
 
 /// The keys that only wrap a pod, and across which fields are most often misplaced.
@@ -168,6 +168,10 @@ fn wrong_type(place: &Field, expected: &str) -> ApplyProblem {
             (format!(", not {}", place.node.shape()), fits_unquoted.then_some(Correction::Unquoted))
         }
     };
-    let problem = ApplyProblem::invalid(place.path(), format!("must be {expected}{found}"));
+    let mut problem = ApplyProblem::invalid(place.path(), format!("must be {expected}{found}"));
+    // Text that is no base64 most often stands where a secret is to go.
+    if !matches!(place.schema.shape, Shape::Bytes) && !place.node.as_str().is_some_and(may_be_placeholder) {
+        problem = problem.of_kind(ProblemKind::WrongType);
+    }
     correction.into_iter().fold(problem, ApplyProblem::corrected)
 }

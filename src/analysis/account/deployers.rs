@@ -103,7 +103,7 @@ impl<'a> Lookup<'a> {
         }
         if object.text_at(&["apiVersion"]).starts_with("source.toolkit.fluxcd.io/") {
             let user = self.by_source.get(&(object.text_at(&["kind"]), object.text_at(&["metadata", "name"])))?;
-            return Some((gap_of(user), vec![without_procedure(spec)]));
+            return Some((user.gap(), vec![without_procedure(spec)]));
         }
         if !is_deployer(object) {
             return None;
@@ -111,14 +111,7 @@ impl<'a> Lookup<'a> {
         let unfollowed =
             self.by_id.get(&DeployerId::of(object))?.iter().find(|it| it.object.get("spec") == Some(spec))?;
         let choices = unfollowed.sources.iter().map(without_procedure).chain(spec.get("destination").cloned());
-        Some((gap_of(unfollowed), choices.collect()))
-    }
-}
-
-fn gap_of(unfollowed: &UnfollowedObject) -> GapKind {
-    match unfollowed.is_too_deep {
-        true => GapKind::TooDeep,
-        false => GapKind::UnfollowedSource(DeployerId::of(&unfollowed.object).to_string()),
+        Some((unfollowed.gap(), choices.collect()))
     }
 }
 

@@ -1,13 +1,13 @@
 //! The ledger: one outcome for each file that a pull request changes. A file is checked only on the word of the stages
 //! before, so a case that they forget ends as "not checked", and never as a tick.
 
+mod chart_remedies;
 mod deployers;
 mod imports;
 mod pairs;
 mod signs;
 #[cfg(test)]
 mod tests;
-mod values;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,7 +69,7 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
     let untouched = readings.add_comparison(planned, &judged.unknown_effects);
     deployers::add_gaps(run, &mut readings);
 
-    let (covers, signs) = (workspace.covers()?, Signs::new(&run.head, Some(base)));
+    let (covers, signs) = (workspace.covers()?, Signs::new(workspace, &run.head, Some(base)));
     let (excludes, mut files) = (workspace.excludes_path(), Vec::new());
     for path in run.changes.iter() {
         let (is_covered, is_excluded, why_checked) = (covers(path), excludes(path), readings.why_checked(path));
@@ -140,7 +140,8 @@ fn without_base(workspace: &Workspace, run: &Run, planned: &SidePlan) -> Result<
         let gaps = Vec::from_iter(planned.gaps.iter().chain(&repeats));
         return Ok(Ledger { unchecked: wording::of_targets(&gaps), ..Ledger::default() });
     }
-    let (source, covers, signs) = (run.head.renderer.source(), workspace.covers()?, Signs::new(&run.head, None));
+    let (source, covers, signs) =
+        (run.head.renderer.source(), workspace.covers()?, Signs::new(workspace, &run.head, None));
     let mut entries = Entries::new();
     for folder in workspace.searched(source)? {
         for path in source.list(&folder, true)? {

@@ -131,7 +131,8 @@ impl<'a> Readings<'a> {
         target: Option<&'a Evaluated>,
         files: impl IntoIterator<Item = impl Into<String>>,
     ) {
-        let Some(kind) = kind else { return };
+        // What is not deployed reaches no cluster, whether or not it was read.
+        let (Some(kind), false) = (kind, target.is_some_and(|it| it.is_undeployed())) else { return };
         for file in files {
             self.entries.entry(file.into()).or_default().push(Entry { kind: kind.clone(), target });
         }

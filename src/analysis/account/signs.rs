@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::chart_remedies::ChartRemedies;
 use super::imports::{self, Imports};
-use super::values;
 use crate::analysis::evaluate::Side;
-use crate::discover::{Sniffed, TOOLS, sniff};
-use crate::gitops::DeployerId;
+use crate::analysis::select::Workspace;
+use crate::discover::{Sniffed, TOOLS, UnfollowedObject, sniff, values};
+use crate::gitops::{known_folder, value_files_of};
 use crate::helm::{FileReads, chart_folders};
 use crate::render::{GapKind, Inputs, KUSTOMIZATION_FILES, Recipe, has_kustomization};
 use crate::source::{File, IgnoreFiles, OnceMap, Source, paths};
@@ -39,28 +40,27 @@ pub(super) struct Signs<'a> {
     passed_over: FxHashMap<&'a str, &'a GapKind>,
     /// What the components read that no kustomization lists.
     of_unlisted_components: Inputs,
-    /// The folders that the unfollowed deploying objects name.
-    named: FxHashMap<String, DeployerId>,
+    /// The folders and values files that the unfollowed deploying objects name.
+    named: FxHashMap<String, &'a UnfollowedObject>,
+    remedies: ChartRemedies<'a>,
     imports: OnceLock<Imports>,
     /// By the folder of a chart, for each side.
     reads: OnceMap<String, Arc<[FileReads]>>,
 }
 
 impl<'a> Signs<'a> {
-    pub fn new(head: &'a Side, base: Option<&'a Side>) -> Self {
+    pub fn new(workspace: &'a Workspace, head: &'a Side, base: Option<&'a Side>) -> Self {
         let (sides, mut named) = (Vec::from_iter([head].into_iter().chain(base)), FxHashMap::default());
         for unfollowed in &head.surroundings.unfollowed.objects {
             for source in &unfollowed.sources {
-                // Of `apps/${SITE}/web`, only `apps` is known. Every repository has a root, so that names nothing.
-                let written = source.text_at(&["path"]);
-                let known = paths::ancestors(written).find(|above| !above.contains(['$', '{'])).unwrap_or_default();
-                let Some(folder) = paths::join("", known.trim_start_matches('/')) else { continue };
+                let folder = known_folder(source.text_at(&["path"])).unwrap_or_default();
                 let components = source.get("components").map_or(&[][..], Node::items);
                 let components = Vec::from_iter(components.iter().filter_map(|it| paths::join(&folder, it.text())));
                 for folder in components.into_iter().chain([folder]).filter(|folder| !folder.is_empty()) {
-                    named.entry(folder).or_insert_with(|| DeployerId::of(&unfollowed.object));
+                    named.entry(folder).or_insert(unfollowed);
                 }
             }
+            named.extend(value_files_of(&unfollowed.object).into_iter().map(|file| (file, unfollowed)));
         }
         let passed_over = head.surroundings.passed_over.iter().map(|(path, why)| (path.as_str(), why)).collect();
         let mut of_unlisted_components = Inputs::default();
@@ -69,7 +69,16 @@ impl<'a> Signs<'a> {
         }
         // A folder that is only watched may hold anything.
         of_unlisted_components.watched.clear();
-        Self { sides, passed_over, of_unlisted_components, named, imports: OnceLock::new(), reads: OnceMap::default() }
+        let remedies = ChartRemedies { side: head, configured_in: &workspace.config.folder };
+        Self {
+            sides,
+            passed_over,
+            of_unlisted_components,
+            named,
+            remedies,
+            imports: OnceLock::new(),
+            reads: OnceMap::default(),
+        }
     }
 
     fn sources(&self) -> impl Iterator<Item = &'a Arc<Source>> {
@@ -108,7 +117,7 @@ impl<'a> Signs<'a> {
         if is_named || is_helms || is_of_tests(&inner) || self.reads(chart).iter().any(|reads| reads.asks_for(&inner)) {
             return None;
         }
-        if self.versions(path).any(|file| self.has_values(path, &file)) { Some(GapKind::Values) } else { None }
+        if self.versions(path).any(|file| self.has_values(path, &file)) { Some(self.of_values(path)) } else { None }
     }
 
     /// What a followed object names counts wherever it lies. A file's own name or shape counts only if it `is_covered`.
@@ -117,12 +126,13 @@ impl<'a> Signs<'a> {
             return None;
         }
         if self.sides.iter().any(|side| side.surroundings.value_files.contains(path)) {
-            return Some(GapKind::Values);
+            return Some(self.named.get(path).map_or_else(|| self.of_values(path), |it| it.gap_of_named_file()));
         }
         if self.of_unlisted_components.contains(path) {
             return Some(GapKind::UnlistedComponent);
         }
-        if !is_covered || is_of_a_forge(path) {
+        let is_of_a_test = self.sides.iter().any(|side| side.surroundings.test_files.contains(path));
+        if !is_covered || is_of_a_forge(path) || is_of_a_test {
             return None;
         }
         if self.versions(path).any(|file| imports::is_helmfile(&file)) {
@@ -139,7 +149,7 @@ impl<'a> Signs<'a> {
             // A chart's folder may be a whole project.
             let may_be_packed = !is_of_tests(&inner) && !is_prose(path) && !self.helm_ignores(path);
             if self.reads(chart).iter().any(|reads| reads.names(&inner) || may_be_packed && reads.includes(&inner)) {
-                return Some(GapKind::ChartFile);
+                return Some(GapKind::ChartFile(self.remedies.for_file_in(chart, path)));
             }
             if is_of_tests(&inner) {
                 return None;
@@ -150,14 +160,21 @@ impl<'a> Signs<'a> {
         }
         let namer = paths::ancestors(path).find_map(|above| self.named.get(above));
         if let Some(deployer) = namer {
-            return Some(GapKind::NamedBy(deployer.to_string()));
+            return Some(deployer.gap_of_named_file());
         }
         let head = self.sides[0].renderer.source();
         // Whatever applies a manifest by hand deletes nothing when the file goes.
         self.versions(path).find_map(|file| match self.of_manifest(path, &file, head) {
             Some(sign) if head.is_file(path) => Some(sign),
-            None if self.has_values(path, &file) => Some(GapKind::Values),
+            None if self.has_values(path, &file) => Some(self.of_values(path)),
             Some(_) | None => None,
+        })
+    }
+
+    fn of_values(&self, path: &str) -> GapKind {
+        GapKind::Values(match self.chart_of(path) {
+            Some(chart) => self.remedies.for_file_in(chart, path),
+            None => self.remedies.for_values(path),
         })
     }
 

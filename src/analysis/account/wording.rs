@@ -41,7 +41,8 @@ fn release_of<'a>(entry: &Entry<'a>) -> Option<&'a str> {
         entry.kind,
         GapKind::ReleaseWithoutHelm(_) | GapKind::Chart(_) | GapKind::Outage(_) | GapKind::Fetch(_)
     );
-    if is_unrendered && target.is_release() { Some(&target.deployer.as_ref()?.id.name) } else { None }
+    let name = target.deployer.as_ref().map_or(&target.name, |deployer| &deployer.id.name);
+    if is_unrendered && target.is_release() { Some(name) } else { None }
 }
 
 /// One line, however many releases read the file.
@@ -64,9 +65,10 @@ fn of_target(kind: &GapKind, name: &str) -> String {
         GapKind::NotRecorded(_)
         | GapKind::ArgoTool { .. }
         | GapKind::UnknownEffect(_)
+        | GapKind::OnlyDefaults(_)
         | GapKind::UnclearRename
         | GapKind::OtherRevision(_)
-        | GapKind::UnfollowedSource(_)
+        | GapKind::Unfollowed { .. }
         | GapKind::PresumedSource(_)
         | GapKind::UnsupportedDeployer(_) => kind.reason(),
         _ => format!("in {name}, {}", kind.reason()),

@@ -3,6 +3,7 @@
 mod identity;
 mod live;
 mod planning;
+mod printed;
 mod scope;
 #[cfg(test)]
 mod tests;
@@ -16,9 +17,11 @@ use rustc_hash::FxHashMap;
 pub use identity::{Current, RowGap, adopt_recorded, format_one};
 pub use live::LiveOptions;
 pub use planning::SidePlan;
+pub use printed::PrintedDeployers;
 pub use scope::{Absence, RunScope, is_partial};
 pub use upgrades::Upgrade;
 
+use super::discover::Releases;
 use super::evaluate::{Run, Side, redefined};
 use super::renders::{Keep, Trees};
 use super::select::{AnalysisError, BaselineLocation, Workspace};
@@ -67,6 +70,7 @@ pub struct Compared {
     /// The base commit's plan against the same baseline, if that is not the base commit itself.
     pub base: Option<SidePlan>,
     pub upgrades: Vec<Upgrade>,
+    pub printed: PrintedDeployers,
     /// With their names, those that only the baseline has included.
     pub clusters: Clusters,
     pub catalog: Catalog,
@@ -134,6 +138,16 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    pub fn releases(&self, workspace: &Workspace) -> Releases {
+        match self.against {
+            Against::Nothing if !workspace.renderer.runs_helm() => Releases::None,
+            Against::Nothing | Against::Commit => Releases::All,
+            // What a recording lacks is compared with the base commit.
+            Against::Baseline(Baseline::Recorded { .. }) if workspace.base.is_some() => Releases::All,
+            Against::Baseline(_) | Against::Cluster => Releases::Deployed,
+        }
+    }
+
     pub fn recorded(&self) -> Former {
         let Against::Baseline(Baseline::Recorded { copies, .. }) = &self.against else { return Former::default() };
         let plain = copies.iter().filter(|copy| copy.deployment.is_none());
@@ -177,13 +191,15 @@ impl<'a> Comparison<'a> {
         let mut clusters = run.clusters.clone();
         clusters.name_all(run.head.placements().chain(gone));
         mark_moved(&mut head.plan, &clusters);
-        let upgrades = upgrades::find(run);
+        let mut upgrades = upgrades::find(run);
+        let printed = PrintedDeployers::new(run, &mut upgrades);
         upgrades::explain(&mut head.plan, &upgrades, &run.head, &clusters);
+        printed.explain(&mut head.plan);
         if let Some(base) = &base {
             head.mark_pending(base);
         }
         let former_catalog = former_catalog(run, workspace.schemas.clone());
-        Ok(Compared { head, base, upgrades, clusters, catalog, former_catalog, is_live })
+        Ok(Compared { head, base, upgrades, printed, clusters, catalog, former_catalog, is_live })
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Comparer<'a> {
 #[derive(Default)]
 pub struct SidePlan {
     pub plan: Plan,
+    /// What would happen to the objects of the changed rows that are not deployed.
+    pub undeployed: Vec<Planned>,
     /// The rows of the side that were compared, and those of the base commit that are gone and were.
     /// What is in neither was not checked, whether or not a gap says why.
     pub compared: FxHashSet<RowId>,
@@ -41,6 +43,8 @@ pub struct RowFacts {
     /// The same for the rows of both sides that meet the same part of the baseline.
     pub copy: String,
     pub is_changed: bool,
+    /// The baseline has some of its objects.
+    pub has_copy: bool,
 }
 
 fn output_id(target: &str, placement: Option<&Arc<Placement>>) -> OutputId {
@@ -116,7 +120,7 @@ impl Comparer<'_> {
         for (id, evaluated, row) in side.rows().filter(|(_, it, _)| it.objects().is_some() && !it.fails()) {
             planned.compared.insert(id);
             for placement in [Some(&row.placement), None] {
-                let facts = RowFacts { copy: String::new(), is_changed: evaluated.is_changed() };
+                let facts = RowFacts { copy: String::new(), is_changed: evaluated.is_changed(), has_copy: true };
                 planned.rows.insert(output_id(&evaluated.target.name, placement), facts);
             }
         }
@@ -136,11 +140,15 @@ impl Comparer<'_> {
             self.heed_deployer(&mut resources, row);
             resources
         };
-        let plan = Plan::of(comparisons.par_iter().flat_map_iter(of_row).collect());
-        let mut planned = SidePlan { plan, gaps, ..SidePlan::default() };
+        let is_deployed = |row: &&RowComparison| !row.output.placement.as_ref().is_some_and(|at| at.is_undeployed());
+        let plan = Plan::of(comparisons.par_iter().filter(is_deployed).flat_map_iter(of_row).collect());
+        let undeployed =
+            comparisons.iter().filter(|row| !is_deployed(row) && row.is_changed).flat_map(of_row).collect();
+        let mut planned = SidePlan { plan, undeployed, gaps, ..SidePlan::default() };
         planned.plan.notes.extend(notes);
-        for RowComparison { output, copy, is_changed, row, base_row, .. } in comparisons {
-            planned.rows.insert(output_id(&output.target, output.placement.as_ref()), RowFacts { copy, is_changed });
+        for RowComparison { output, copy, is_changed, row, base_row, earlier, .. } in comparisons {
+            let facts = RowFacts { copy, is_changed, has_copy: !earlier.is_empty() };
+            planned.rows.insert(output_id(&output.target, output.placement.as_ref()), facts);
             match row {
                 Some(row) => drop(planned.compared.insert(row)),
                 None => planned.compared_gone.extend(base_row),

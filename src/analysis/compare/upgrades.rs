@@ -80,7 +80,9 @@ pub fn find(run: &Run) -> Vec<Upgrade> {
     if !run.head.renderer.runs_helm() {
         return upgrades;
     }
-    for (id, evaluated, row) in run.head.rows().filter(|(.., row)| row.is_changed || run.base.is_none()) {
+    for (id, evaluated, row) in
+        run.head.rows().filter(|(.., row)| (row.is_changed || run.base.is_none()) && !row.placement.is_undeployed())
+    {
         let is_release = evaluated.target.recipe.release().is_some();
         let earlier = run.earlier(row).map(|(earlier, _)| earlier).filter(|earlier| !charts(earlier).is_empty());
         let mut old = earlier.map_or(Vec::new(), |earlier| charts(earlier).to_vec());
@@ -102,7 +104,8 @@ pub fn find(run: &Run) -> Vec<Upgrade> {
         }
     }
     for (_, evaluated, row) in run.base.iter().flat_map(Side::rows) {
-        if evaluated.target.is_release() && row.is_changed && run.later(row).is_none() {
+        if evaluated.target.is_release() && row.is_changed && !row.placement.is_undeployed() && run.later(row).is_none()
+        {
             upgrades.extend(charts(evaluated).iter().map(|before| Upgrade {
                 target: evaluated.target.name.clone(),
                 placement: row.placement.clone(),

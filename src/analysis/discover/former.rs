@@ -19,6 +19,9 @@ pub(super) fn lost_in(head: &Discovery, base: &Discovery, source: &Source) -> Op
                 former.roots.push((deployer.folder(), deployer.id.clone()));
             }
         }
+        if target.destination.is_some() {
+            continue;
+        }
         let listed = match (&target.recipe, recipes.get(&target.name)) {
             (Recipe::Kustomization(folder), None | Some(Recipe::Manifests { .. })) if source.is_folder(folder) => {
                 former.folders.push(folder.clone());

@@ -1,10 +1,15 @@
 //! Finds the targets of each side, and makes the sides agree on what is one. It judges nothing.
 
+mod charts;
 mod false_roots;
 mod former;
+mod other_repositories;
+mod standing;
 #[cfg(test)]
 mod tests;
 mod unused;
+
+use std::collections::BTreeSet;
 
 use super::renders::{Renders, Trees};
 use super::select::{AnalysisError, Extent, Workspace};
@@ -25,43 +30,59 @@ pub struct Search<'a> {
     pub extent: Extent<'a>,
     /// What a recorded baseline has.
     pub recorded: &'a Former,
-    /// Flux's HelmReleases are of no use to a run that has no helm and nothing to compare.
-    pub wants_releases: bool,
+    pub releases: Releases,
+}
+
+/// Which releases to look for, besides those of Applications.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Releases {
+    /// They are of no use to a run that has no helm and nothing to compare.
+    None,
+    /// Flux's HelmReleases.
+    Deployed,
+    /// Also the charts that nothing deploys, if there is helm. A baseline has no place for those.
+    All,
 }
 
 pub fn sides(search: Search<'_>, trees: &Trees<'_>) -> Result<Sides, AnalysisError> {
     let changes = &*trees.depth.changes;
-    let mut head = search.targets(trees.head, search.recorded, changes)?;
+    let edited = &charts::with_edited_environments(search.workspace, trees);
+    let targets = |renders, former: &Former| search.targets(renders, former, changes, edited);
+    let mut head = targets(trees.head, search.recorded)?;
     let Some(earlier) = trees.base else {
-        return Ok(Sides { head: search.with_releases(head, trees.head, changes)?, base: None, unused: Vec::new() });
+        search.add_releases(&mut [(&mut head, trees.head)], changes)?;
+        return Ok(Sides { head, base: None, unused: Vec::new() });
     };
     let mut base;
     if has_same_targets(&earlier.renderer, &trees.head.renderer, &head.targets, changes) {
         base = head.clone();
     } else {
-        base = search.targets(earlier, search.recorded, changes)?;
+        base = targets(earlier, search.recorded)?;
         if let Some(mut former) = former::lost_in(&head, &base, trees.head.source()) {
             former.folders.extend_from_slice(&search.recorded.folders);
-            head = search.targets(trees.head, &former, changes)?;
+            head = targets(trees.head, &former)?;
         }
         (base, head) = false_roots::set_aside((base, earlier), (head, trees.head));
     }
     let unused = unused::find(search, &earlier.renderer, (&head, trees.head), changes)?;
-    let head = unused::set_aside(&unused, search.recorded, &base, head, trees.head.source());
-    let base = Some(search.with_releases(base, earlier, changes)?);
-    Ok(Sides { head: search.with_releases(head, trees.head, changes)?, base, unused })
+    let mut head = unused::set_aside(&unused, search.recorded, &base, head, trees.head.source());
+    search.add_releases(&mut [(&mut base, earlier), (&mut head, trees.head)], changes)?;
+    standing::reconcile(&mut base, &mut head);
+    Ok(Sides { head, base: Some(base), unused })
 }
 
 impl<'a> Search<'a> {
     /// As a run from the repository's root with no paths would search, for a run that covers less.
     pub fn of_repository(workspace: &'a Workspace, recorded: &'a Former) -> Self {
-        Self { workspace, extent: Extent::Folder(""), recorded, wants_releases: false }
+        Self { workspace, extent: Extent::Folder(""), recorded, releases: Releases::None }
     }
 
     /// The targets of one tree alone.
     pub fn tree(self, renders: &Renders<'_>) -> Result<Discovery, AnalysisError> {
         let none = &PathSet::default();
-        self.with_releases(self.targets(renders, self.recorded, none)?, renders, none)
+        let mut found = self.targets(renders, self.recorded, none, &BTreeSet::new())?;
+        self.add_releases(&mut [(&mut found, renders)], none)?;
+        Ok(found)
     }
 
     fn is_whole_repository(self) -> bool {
@@ -72,23 +93,44 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn targets(self, renders: &Renders<'_>, former: &Former, changes: &PathSet) -> Result<Discovery, AnalysisError> {
-        let request = Request { former: former.clone(), ..self.workspace.request(renders.source(), self.extent)? };
+    fn presumes_charts(self) -> bool {
+        self.releases == Releases::All && self.workspace.renderer.runs_helm()
+    }
+
+    fn targets(
+        self,
+        renders: &Renders<'_>,
+        former: &Former,
+        changes: &PathSet,
+        edited_environments: &BTreeSet<String>,
+    ) -> Result<Discovery, AnalysisError> {
+        let request = Request {
+            former: former.clone(),
+            foreign_deployers: other_repositories::deployers(self.workspace, renders)?.to_vec(),
+            presumes_charts: self.presumes_charts(),
+            edited_environments: edited_environments.clone(),
+            ..self.workspace.request(renders.source(), self.extent)?
+        };
         Ok(discover::discover(&renders.renderer, &request, changes, renders)?)
     }
 
-    fn with_releases(
+    fn add_releases(
         self,
-        mut side: Discovery,
-        renders: &Renders<'_>,
+        sides: &mut [(&mut Discovery, &Renders<'_>)],
         changes: &PathSet,
-    ) -> Result<Discovery, AnalysisError> {
-        if self.wants_releases {
+    ) -> Result<(), AnalysisError> {
+        if self.releases == Releases::None {
+            return Ok(());
+        }
+        for (side, renders) in sides.iter_mut() {
             let request = self.workspace.request(renders.source(), self.extent)?;
-            let releases = discover::releases(&renders.renderer, &request, &side.targets, changes, renders);
+            let releases = discover::releases(&renders.renderer, &request, &side.targets, changes, *renders);
             side.targets.extend(releases);
             side.targets.sort_by(|a, b| a.target.name.cmp(&b.target.name));
         }
-        Ok(side)
+        if self.presumes_charts() {
+            charts::add_presumed(sides, changes);
+        }
+        Ok(())
     }
 }

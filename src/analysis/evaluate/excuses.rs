@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::made_files::MadeFiles;
 use super::{Evaluated, Outcome, Side};
 use crate::analysis::pair::{PairedRow, PairedTarget};
-use crate::discover::{Role, RootKind};
+use crate::discover::{Role, Root, RootKind, Standing};
 use crate::gitops::{DeployerKind, SourceDoubt, Tool};
 use crate::render::{Cause, Recipe, RenderError};
 use crate::source::{IgnoreFiles, Source, SourceError, paths};
@@ -16,6 +16,8 @@ use crate::yaml::Origin;
 const IGNORED: &str = "git ignores this file, so it is taken to be made by hand; name the target to have it built";
 const TEMPLATE: &str =
     "this seems to be a template; check what it is filled in to, or add it to `exclude` in .patchlint.yaml";
+const VALUES: &str =
+    "nothing says with which values this chart is installed; give them under `deployments` in .patchlint.yaml";
 const OLDER: &str = "kustomize 4 accepts this and kustomize 5 does not; correct it before you upgrade";
 
 /// Why what a target's render says counts for less.
@@ -23,8 +25,8 @@ pub enum Excuse {
     /// Without --enable-helm a release is no finding, unless its folder is a target anyway. If Argo CD is sure to fail
     /// on it, it is still a failed target.
     HelmIsOff { is_skipped: bool },
-    /// No cluster's root reaches the release, and it did not render before.
-    RetiredRelease,
+    /// Nothing deploys it. If it fails, it did not build before either.
+    NotDeployed { fails: bool },
     /// The help for each failure that has an excuse, by its place.
     Failures { excused: Vec<(Origin, String)>, is_whole: bool, is_template: bool },
 }
@@ -32,7 +34,12 @@ pub enum Excuse {
 impl Excuse {
     /// Whether it leaves no failure, so that the target counts as skipped.
     pub(super) fn is_whole(&self) -> bool {
-        matches!(self, Self::HelmIsOff { is_skipped: true } | Self::Failures { is_whole: true, .. })
+        matches!(
+            self,
+            Self::HelmIsOff { is_skipped: true }
+                | Self::NotDeployed { fails: true }
+                | Self::Failures { is_whole: true, .. }
+        )
     }
 }
 
@@ -68,21 +75,20 @@ fn proves_assumed_source(side: &Side) -> bool {
 }
 
 /// Why nothing shows that a row's deployer is at work on this tree.
-fn doubt(row: &PairedRow, is_source_here: bool, had_children: bool) -> Option<&'static str> {
+fn doubt(row: &PairedRow, is_source_here: bool, was_at_work: bool) -> Option<&'static str> {
     let deployer = row.deployer()?;
     match deployer.doubt {
         Some(SourceDoubt::OtherBranch) => Some("it follows another branch or a tag"),
         Some(SourceDoubt::Assumed) if !is_source_here => {
             Some("no path of its source exists here, so that seems to be another repository")
         }
-        _ if deployer.kind.tool() == Tool::Flux
-            && matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted) =>
-        {
+        _ if row.placement.standing == Standing::Deployed => None,
+        _ if row.placement.is_undeployed() || deployer.kind.tool() == Tool::Flux => {
             Some("no cluster's root reaches it")
         }
-        // One that deploys others is often applied by hand.
-        _ if row.placement.root.kind == RootKind::Unlisted && !had_children => Some("nothing lists it"),
-        _ => None,
+        _ if was_at_work => None,
+        _ if row.placement.root.kind == RootKind::Chart => Some("its chart may be installed with other values"),
+        _ => Some("nothing lists it"),
     }
 }
 
@@ -91,37 +97,53 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
     let templates = templates(side, &source);
     let made_files = MadeFiles::new(&source);
     let runs_helm = side.renderer.runs_helm();
-    let has_flux_roots =
-        side.placements().any(|at| matches!(at.root.kind, RootKind::SelfDeploying | RootKind::FluxHolder));
+    let earlier_roots = base.map(Side::roots).unwrap_or_default();
     for (number, Evaluated { paired, outcome }) in side.targets.iter_mut().enumerate() {
         let Some(outcome) = outcome else { continue };
+        let is_undeployed = paired.is_undeployed();
         let PairedTarget { target, rows, is_named, .. } = paired;
         let deployer = target.deployer.as_deref();
         let has_no_folder = deployer.is_some_and(|deployer| deployer.deploys_chart());
         if !runs_helm && deployer.is_some_and(|deployer| deployer.kind == DeployerKind::HelmRelease) {
             outcome.excuse = Some(Excuse::HelmIsOff { is_skipped: true });
-        } else if !runs_helm && target.recipe.release().is_some() && (has_no_folder || deployer.is_none()) {
+        } else if !runs_helm
+            && target.recipe.release().is_some()
+            && (has_no_folder || deployer.is_none() && target.destination.is_none())
+        {
             outcome.excuse = Some(Excuse::HelmIsOff { is_skipped: false });
+        }
+        if is_undeployed && outcome.excuse.is_none() && !outcome.fails() {
+            outcome.excuse = Some(Excuse::NotDeployed { fails: false });
         }
         if outcome.excuse.is_some() || !outcome.fails() {
             continue;
         }
         let earlier = rows.iter().filter_map(|row| Some(&base?.targets[row.counterpart?.target]));
         let built = Vec::from_iter(earlier.filter(|earlier| earlier.outcome.is_some() && !earlier.fails()));
+        // An Application that deploys others is often applied by hand.
         let had_children = built.iter().any(|earlier| earlier.has_deployers);
-        let checked = || rows.iter().filter(|row| row.role.is_checked());
+        let doubt = |row: &PairedRow| {
+            let Root { path, kind } = &row.placement.root;
+            doubt(row, is_source_here, had_children || *kind == RootKind::Chart && earlier_roots.contains(&**path))
+        };
         let is_deployed =
-            checked().any(|row| row.deployer.is_some() && doubt(row, is_source_here, had_children).is_none());
-        if has_no_folder {
-            if has_flux_roots && built.is_empty() && checked().all(|row| doubt(row, is_source_here, false).is_some()) {
-                outcome.excuse = Some(Excuse::RetiredRelease);
-            }
-        } else if !is_deployed && matches!(&target.recipe, Recipe::Customized(recipe) if !recipe.has_folder()) {
+            rows.iter().any(|row| row.role.is_checked() && row.deployer.is_some() && doubt(row).is_none());
+        if is_deployed || *is_named {
+            continue;
+        }
+        if !has_no_folder && matches!(&target.recipe, Recipe::Customized(recipe) if !recipe.has_folder()) {
             for row in rows.iter_mut().filter(|row| row.role.is_checked()) {
-                row.role = doubt(row, is_source_here, had_children).map_or(row.role, Role::Elsewhere);
+                row.role = doubt(row).map_or(row.role, Role::Elsewhere);
             }
-        } else if !is_deployed && !*is_named && built.is_empty() {
-            outcome.excuse = Some(of_failures(outcome, templates.contains(&number), &source, &made_files));
+        } else if built.is_empty() && is_undeployed {
+            outcome.excuse = Some(Excuse::NotDeployed { fails: true });
+        } else if built.is_empty() {
+            let has_guessed_values = rows.iter().all(|row| row.placement.root.kind == RootKind::Chart);
+            let excuse_for = |failure: &RenderError| match &*failure.cause {
+                Cause::Values(_) if has_guessed_values => Some(VALUES.to_owned()),
+                _ => excuse_for(failure, &source, &made_files),
+            };
+            outcome.excuse = Some(of_failures(outcome, templates.contains(&number), excuse_for));
         }
     }
 }
@@ -131,7 +153,9 @@ fn templates(side: &Side, source: &Source) -> FxHashSet<usize> {
     let mut templates = FxHashSet::default();
     // For each folder: its targets, those that fail, and whether one is a template.
     let mut folders: FxHashMap<&str, (usize, Vec<usize>, bool)> = FxHashMap::default();
-    for (number, evaluated) in side.targets.iter().enumerate().filter(|(_, evaluated)| evaluated.is_checked()) {
+    for (number, evaluated) in
+        side.targets.iter().enumerate().filter(|(_, it)| it.is_checked() && !it.target.is_release())
+    {
         let (count, failed, has_template) = folders.entry(paths::parent(&evaluated.target.name)).or_default();
         *count += 1;
         let Some(outcome) = evaluated.outcome.as_ref().filter(|outcome| outcome.fails()) else { continue };
@@ -182,10 +206,10 @@ fn is_ignored(source: &Source, path: &str) -> bool {
     IgnoreFiles::new(source, ".gitignore", &[]).ignores(path, may_be_folder)
 }
 
-fn of_failures(outcome: &Outcome, is_template: bool, source: &Source, made_files: &MadeFiles<'_>) -> Excuse {
+fn of_failures(outcome: &Outcome, is_template: bool, excuse_for: impl Fn(&RenderError) -> Option<String>) -> Excuse {
     let (failures, mut excused) = (outcome.summary.failures(), Vec::new());
     for failure in failures {
-        match excuse_for(failure, source, made_files) {
+        match excuse_for(failure) {
             Some(help) => excused.push((failure.at, help)),
             None if is_template => excused.push((failure.at, TEMPLATE.to_owned())),
             None => {}

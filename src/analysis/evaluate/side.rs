@@ -9,7 +9,7 @@ use super::{Excuse, Summaries};
 use crate::analysis::pair::{PairedRow, PairedSide, PairedTarget, RowId, Surroundings};
 use crate::analysis::renders::{Keep, Status, Summary};
 use crate::analysis::select::AnalysisError;
-use crate::baseline::Deployment;
+use crate::baseline::{Deployment, RecordedCopy};
 use crate::discover::{Output, Placement, Role};
 use crate::render::{Object, Renderer};
 use crate::rules::cluster::Inventory;
@@ -153,12 +153,16 @@ impl Side {
         self.placements().map(|placement| placement.root.path.as_str()).collect()
     }
 
-    /// The deployed rows that it has and passes over, by their folders in a baseline.
+    /// The rows that it has and passes over, by their folders in a baseline.
     pub fn passed_over_copies(&self) -> FxHashSet<String> {
         let mut folders = FxHashSet::default();
-        for row in self.targets.iter().flat_map(|evaluated| &evaluated.rows) {
-            if let (Role::UnchangedRelease | Role::NotAskedFor, Some(deployer)) = (row.role, row.deployer()) {
-                folders.extend(Deployment::new(&row.placement, deployer).map(|it| it.folder_name()));
+        for evaluated in &self.targets {
+            for row in
+                evaluated.rows.iter().filter(|row| matches!(row.role, Role::UnchangedRelease | Role::NotAskedFor))
+            {
+                let deployment = row.deployer().and_then(|deployer| Deployment::new(&row.placement, deployer));
+                let copy = RecordedCopy { target: evaluated.target.name.clone(), deployment, objects: Arc::default() };
+                folders.insert(copy.folder_name());
             }
         }
         folders

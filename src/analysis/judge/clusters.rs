@@ -178,9 +178,11 @@ impl<'a> Survey<'a> {
     fn rows<'s>(&'s self, evaluated: &'s Evaluated, inventory: &'s Inventory) -> impl Iterator<Item = Member<'s>> {
         let target = evaluated.target.name.as_str();
         let is_loose = matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. });
-        evaluated.checked_rows().map(move |row| {
+        let of_destination = evaluated.target.destination.as_ref().map(|destination| &destination.delivery);
+        evaluated.checked_rows().filter(|row| !row.placement.is_undeployed()).map(move |row| {
             let (placement, deployer, is_changed) = (&*row.placement, row.deployer(), row.is_changed);
-            let namespace = self.planner.config.namespace_of(target, deployer.and_then(|it| it.delivery.namespace()));
+            let delivery = deployer.map(|deployer| &deployer.delivery).or(of_destination);
+            let namespace = self.planner.config.namespace_of(target, delivery.and_then(|it| it.namespace()));
             Member { target, placement, deployer, is_changed, inventory, is_loose, namespace }
         })
     }

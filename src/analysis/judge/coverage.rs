@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::discover::Search;
+use crate::analysis::discover::{Releases, Search};
 use crate::analysis::evaluate::Side;
 use crate::analysis::renders::{Renders, Summary};
 use crate::analysis::select::Workspace;
@@ -165,7 +165,7 @@ impl<'a> Coverage<'a> {
             let unrendered: FxHashSet<&String> = unrendered.map(|evaluated| &evaluated.target.name).collect();
             let known: FxHashSet<&String> = self.head.targets.iter().map(|it| &it.target.name).collect();
             let recorded = &Former::default();
-            let search = Search { wants_releases: true, ..Search::of_repository(self.workspace, recorded) };
+            let search = Search { releases: Releases::Deployed, ..Search::of_repository(self.workspace, recorded) };
             let mut files = FxHashSet::default();
             for found in search.tree(self.renders).ok()?.checked().filter(|found| found.target.is_release()) {
                 if unrendered.contains(&found.target.name) || !known.contains(&found.target.name) {

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::age::{Age, Ages};
 use super::coverage::Coverage;
 use super::occurrence::{Occurrence, Precedent};
+use crate::analysis::compare::PrintedDeployers;
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::Target;
@@ -31,6 +32,7 @@ pub struct FindingGroup {
 pub(super) struct Findings<'a> {
     workspace: &'a Workspace,
     coverage: &'a Coverage<'a>,
+    printed: &'a PrintedDeployers,
     allows: Allows,
     pub groups: Vec<FindingGroup>,
     /// How many were silenced by comments.
@@ -121,8 +123,8 @@ impl Group<'_> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(workspace: &'a Workspace, coverage: &'a Coverage<'a>) -> Self {
-        Self { workspace, coverage, allows: Allows::read(workspace.files()), groups: Vec::new(), allowed: 0 }
+    pub fn new(workspace: &'a Workspace, coverage: &'a Coverage<'a>, printed: &'a PrintedDeployers) -> Self {
+        Self { workspace, coverage, printed, allows: Allows::read(workspace.files()), groups: Vec::new(), allowed: 0 }
     }
 
     /// A cause hides its refusal, unless the configuration makes less of the cause than of the refusal.
@@ -136,7 +138,8 @@ impl<'a> Findings<'a> {
         let files = self.workspace.files();
         for group in grouping.groups {
             let diagnostic = &group.worst.diagnostic;
-            let places = diagnostic.labels.iter().map(|label| label.origin).chain(diagnostic.entries.iter().copied());
+            let labelled = diagnostic.labels.iter().map(|label| self.printed.cause_of(label.origin));
+            let places = labelled.chain(diagnostic.entries.iter().copied());
             let is_allowed = self.allows.silence(diagnostic.rule.name, places, files);
             let Some(severity) = group.worst.severity(self.workspace) else { continue };
             if is_allowed {
@@ -144,9 +147,22 @@ impl<'a> Findings<'a> {
                 continue;
             }
             let mut finding = group.finding(severity);
+            for label in &mut finding.diagnostic.labels {
+                label.origin = self.printed.cause_of(label.origin);
+            }
             finding.diagnostic.protect_shared_patches(files, |edit| self.coverage.sharing(edit, group.targets.len()));
             self.groups.push(finding);
         }
+    }
+
+    /// How many findings these would be. An allow comment for one of them is still in use.
+    pub fn count_only(&mut self, occurrences: &[Occurrence<'_>]) -> usize {
+        let (mut groups, told) = (Grouping::new(self.workspace.files()), self.groups.len());
+        for occurrence in occurrences {
+            groups.add(occurrence, Age::Existing);
+        }
+        self.add_all(groups);
+        self.groups.drain(told..).count()
     }
 
     /// Runs the rules about the repository's files as such.

@@ -8,6 +8,7 @@ mod findings;
 mod occurrence;
 mod releases;
 mod severity;
+mod standing;
 #[cfg(test)]
 mod tests;
 mod validation;
@@ -17,10 +18,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use findings::{FindingGroup, fingerprint, of_diagnostics};
 
 use super::compare::{Compared, Comparison, SidePlan};
-use super::evaluate::{Run, Side};
+use super::evaluate::Run;
 use super::pair::RowId;
 use super::renders::Trees;
 use super::select::{AnalysisError, Workspace};
+use crate::discover::{RootKind, Standing};
 use crate::plan::NO_SCHEMA;
 use crate::render::Gap;
 use crate::rules::{self, Diagnostic, Linter};
@@ -30,12 +32,14 @@ use age::Ages;
 use coverage::Coverage;
 use findings::{Findings, Grouping};
 use occurrence::{Occurrence, Precedent};
-use severity::Mitigation;
+use standing::WholeTargets;
 
 pub struct Judged {
     pub findings: Vec<FindingGroup>,
     /// How many findings comments silenced.
     pub allowed: usize,
+    /// How many are left out, since their targets are neither deployed nor touched.
+    pub undeployed: usize,
     /// The edits to releases whose effect their output does not show.
     pub unknown_effects: Vec<(RowId, Gap)>,
     /// The kinds that were not validated, where no plan says so.
@@ -57,30 +61,34 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
     let planner = comparison.planner(&compared.catalog);
     let former = compared.former_catalog.as_ref().map(|catalog| comparison.planner(catalog));
     let (mut refusals, mut unknown_kinds) = (Vec::new(), Default::default());
-    let mut in_base = Vec::new();
-    if !compared.is_live {
-        (refusals, unknown_kinds) = validation::refusals(&planner, former.as_ref(), &run.head);
-        if let Some(base) = &run.base {
-            in_base
-                .extend(validation::refusals(former.as_ref().unwrap_or(&planner), None, base).0.into_iter().flatten());
-        }
+    let (mut of_base, none) = (Vec::new(), &WholeTargets::default());
+    if let (Some(base), false) = (&run.base, compared.is_live) {
+        (of_base, _) = validation::refusals(former.as_ref().unwrap_or(&planner), None, base, none);
     }
-    let mut across = of_changes(&compared.head, &run.head, run.base.is_some() && compared.base.is_none());
+    let whole = &WholeTargets::new(run, &of_base);
+    if !compared.is_live {
+        (refusals, unknown_kinds) = validation::refusals(&planner, former.as_ref(), &run.head, whole);
+    }
+    let mut in_base = Vec::from_iter(of_base.into_iter().flatten());
+    let mut across = of_changes(&compared.head, whole, run.base.is_some() && compared.base.is_none());
     if trees.head.lints() {
         let (now, before) = clusters::check(evidence, &planner);
         across.extend(now);
         in_base.extend(before);
     }
-    let (of_releases, unknown_effects) = releases::check(&compared.upgrades);
+    let (of_releases, mut unknown_effects) = releases::check(&compared.upgrades);
+    unknown_effects.extend(releases::unseen_edits(run, &compared.upgrades, &compared.head.plan));
     across.extend(of_releases);
     if let Some(base) = &run.base {
         in_base.extend(base.targets.iter().flat_map(occurrence::of_lint));
-        in_base.extend(compared.base.iter().flat_map(|plan| of_changes(plan, base, false)));
+        in_base.extend(compared.base.iter().flat_map(|plan| of_changes(plan, none, false)));
     }
 
     let (ages, coverage) = (Ages::new(workspace, run, &in_base), Coverage::new(workspace, trees.head, &run.head));
-    let mut findings = Findings::new(workspace, &coverage);
-    let (of_targets, refusals) = of_targets(evidence, &coverage, &findings, refusals, across);
+    let mut findings = Findings::new(workspace, &coverage, &compared.printed);
+    let (mut of_targets, mut refusals) = of_targets(evidence, &coverage, &findings, refusals, across);
+    let mut left_out = standing::extract_untouched(&run.head, &mut of_targets);
+    left_out.extend(standing::extract_untouched(&run.head, &mut refusals));
     let unrendered = if trees.depth.is_changed_only { Some(&coverage) } else { None };
     let mut groups = Grouping::new(workspace.files());
     for occurrence in &of_targets {
@@ -92,11 +100,12 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
         groups.add(occurrence, ages.age(occurrence, unrendered));
     }
     findings.add_all(groups);
+    let undeployed = findings.count_only(&left_out);
     if trees.head.lints() {
         findings.add_those_about_files(run, trees.depth.is_changed_only, &ages)?;
     }
     let note = if comparison.description.is_none() { note(NO_SCHEMA, unknown_kinds) } else { None };
-    Ok(Judged { findings: findings.groups, allowed: findings.allowed, unknown_effects, note })
+    Ok(Judged { findings: findings.groups, allowed: findings.allowed, undeployed, unknown_effects, note })
 }
 
 /// Returns what the rules on renders say, and what they leave of the objects' refusals and of the findings `across`
@@ -110,7 +119,7 @@ fn of_targets<'a>(
 ) -> (Vec<Occurrence<'a>>, Vec<Occurrence<'a>>) {
     let Evidence { workspace, run, compared, .. } = evidence;
     let mut applied: FxHashSet<(&str, String)> = FxHashSet::default();
-    for planned in &compared.head.plan.resources {
+    for planned in compared.head.plan.resources.iter().chain(&compared.head.undeployed) {
         if planned.action.is_some_and(|action| action != Action::Delete) || planned.unapplied.is_some() {
             applied.insert((&planned.target, planned.id.to_string()));
         }
@@ -145,19 +154,44 @@ fn of_targets<'a>(
         !causes.get(&*refusal.target).into_iter().flatten().any(|cause| findings.hides(cause, refusal))
     });
     own.extend(of_both_sides);
+    for occurrences in [&mut own, &mut left] {
+        leave_out_foreign(run, occurrences);
+    }
     (own, left)
 }
 
+/// Another repository is not linted. What lies in its files counts only where the change makes a build or an apply fail.
+fn leave_out_foreign(run: &Run, occurrences: &mut Vec<Occurrence<'_>>) {
+    let mut is_changed: FxHashMap<&str, bool> = FxHashMap::default();
+    for (_, evaluated, row) in run.head.rows() {
+        let has_foreign_files = row.deployer().is_some_and(|deployer| !deployer.recipe.folder.is_own());
+        if has_foreign_files || row.placement.root.kind == RootKind::OtherRepository {
+            *is_changed.entry(&evaluated.target.name).or_default() |= row.is_changed;
+        }
+    }
+    let source = run.head.renderer.source();
+    occurrences.retain(|Occurrence { diagnostic, target, .. }| {
+        let Some(is_changed) = is_changed.get(&**target) else { return true };
+        let is_failure = diagnostic.problem.is_some() || diagnostic.rule.name == rules::RENDER_ERROR.name;
+        *is_changed && is_failure || diagnostic.places().any(|place| source.is_file(&source.files().path_of(place)))
+    });
+}
+
 /// What the rules say of each resource that an apply would touch.
-fn of_changes<'a>(planned: &'a SidePlan, side: &Side, is_against_base: bool) -> Vec<Occurrence<'a>> {
-    let (unreached, mut occurrences) = (validation::unreached(side), Vec::new());
-    for resource in &planned.plan.resources {
+fn of_changes<'a>(planned: &'a SidePlan, whole: &WholeTargets<'_>, is_against_base: bool) -> Vec<Occurrence<'a>> {
+    let mut occurrences = Vec::new();
+    // What is not deployed deletes nothing.
+    let undeployed = planned.undeployed.iter().filter(|resource| resource.action != Some(Action::Delete));
+    for resource in planned.plan.resources.iter().chain(undeployed) {
         let facts = planned.facts(resource);
+        let standing = resource.placement.as_ref().map_or(Standing::Deployed, |placement| placement.standing);
+        // A baseline says that what it holds was applied.
+        let was_whole = whole.contains(&resource.target) || !is_against_base && facts.is_some_and(|it| it.has_copy);
         for diagnostic in rules::check_change(resource) {
+            let Some(mitigation) = standing::weigh(standing, was_whole, &diagnostic) else { continue };
             let is_old = facts.is_some_and(|facts| !facts.is_changed) || is_against_base && diagnostic.is_in_baseline;
             let copy = facts.map_or("", |facts| &facts.copy).into();
             let precedent = Precedent::InObject { copy, namespace: resource.namespace.clone(), is_untouched: is_old };
-            let mitigation = if unreached.contains(&*resource.target) { Some(Mitigation::Unreached) } else { None };
             occurrences.push(Occurrence { mitigation, ..Occurrence::new(diagnostic, &resource.target, precedent) });
         }
     }

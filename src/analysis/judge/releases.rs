@@ -4,9 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::compare::Upgrade;
+use crate::analysis::evaluate::Run;
 use crate::analysis::pair::RowId;
+use crate::plan::Plan;
 use crate::render::{Gap, GapKind};
 use crate::rules::{self, ReleaseView};
+use crate::source::paths;
 use crate::yaml::Origin;
 
 /// The findings, and each edit whose effect is not known.
@@ -46,4 +49,26 @@ pub fn check(upgrades: &[Upgrade]) -> (Vec<Occurrence<'_>>, Vec<(RowId, Gap)>) {
         }
     }
     (occurrences, unknown)
+}
+
+/// A chart's defaults leave much of it off, so an edit that they do not show may still change a cluster.
+pub fn unseen_edits(run: &Run, upgrades: &[Upgrade], plan: &Plan) -> Vec<(RowId, Gap)> {
+    let mut gaps = Vec::new();
+    for upgrade in upgrades {
+        let (Some(before), Some(after), Some(row)) = (&upgrade.before, &upgrade.after, upgrade.row) else { continue };
+        let target = &run.head.row(row).0.target;
+        let Some(chart) = target.folder().filter(|_| target.is_chart_with_defaults()) else { continue };
+        let has_changes = plan.resources.iter().any(|it| it.target == target.name && it.action.is_some());
+        for path in run.changes.within(&paths::child(chart, "templates")) {
+            let inner = paths::relative(path, chart);
+            let is_helper = paths::file_name(path).starts_with('_');
+            let is_printed = is_helper || before.templates.contains(&inner) || after.templates.contains(&inner);
+            let is_deployed = !inner.starts_with("templates/tests/") && !inner.ends_with("NOTES.txt");
+            if is_deployed && !(has_changes && is_printed) {
+                let at = run.head.renderer.source().read(path).map_or(Origin::NONE, |file| file.origin());
+                gaps.push((row, GapKind::OnlyDefaults(target.name.clone()).at(at)));
+            }
+        }
+    }
+    gaps
 }

@@ -3,7 +3,7 @@
 use super::occurrence::Occurrence;
 use crate::analysis::evaluate::Excuse;
 use crate::analysis::select::Workspace;
-use crate::rules::{Diagnostic, Severity};
+use crate::rules::{Diagnostic, RENDER_ERROR, Severity};
 use crate::text::doubt;
 
 /// Why an error is only a warning.
@@ -11,9 +11,9 @@ use crate::text::doubt;
 pub enum Mitigation<'a> {
     /// A failure that has an excuse, with the help for that.
     Excused(&'a str),
-    RetiredRelease,
-    /// Plain files, in a repository whose deployers are all known and read none of them.
-    Unreached,
+    /// A later step may fill in what the server would miss.
+    Presumed,
+    NotDeployed,
     /// An edited CRD refuses an object that is stored already.
     NewDefinition,
 }
@@ -22,7 +22,13 @@ impl<'a> Mitigation<'a> {
     pub fn by(excuse: &'a Excuse, diagnostic: &Diagnostic) -> Option<Self> {
         match excuse {
             Excuse::HelmIsOff { .. } => None,
-            Excuse::RetiredRelease => Some(Self::RetiredRelease),
+            // The rules on patches hold whatever the standing.
+            Excuse::NotDeployed { .. }
+                if !diagnostic.entries.is_empty() && diagnostic.rule.name != RENDER_ERROR.name =>
+            {
+                None
+            }
+            Excuse::NotDeployed { .. } => Some(Self::NotDeployed),
             Excuse::Failures { excused, .. } => {
                 let place = diagnostic.labels.first().map(|label| label.origin);
                 let (_, help) = excused.iter().rfind(|(at, _)| place.is_none_or(|place| place == *at))?;
@@ -53,14 +59,15 @@ impl Occurrence<'_> {
         let was_error = diagnostic.severity == Severity::Error;
         match self.mitigation {
             Some(Mitigation::Excused(help)) => help.clone_into(&mut diagnostic.help),
-            Some(Mitigation::Unreached) if was_error => {
-                diagnostic.message += &doubt("no Flux or Argo CD object deploys these files");
+            Some(Mitigation::NotDeployed) if was_error => diagnostic.message += &doubt("no cluster's root reaches it"),
+            Some(Mitigation::Presumed) if was_error => {
+                diagnostic.message += &doubt("nothing says that it is applied as it stands");
             }
             Some(Mitigation::NewDefinition) if was_error => {
                 diagnostic.message +=
                     &doubt("the CRD changes, and a server lets a stored value stay until it is edited");
             }
-            Some(Mitigation::RetiredRelease | Mitigation::Unreached | Mitigation::NewDefinition) | None => {}
+            Some(Mitigation::NotDeployed | Mitigation::Presumed | Mitigation::NewDefinition) | None => {}
         }
         diagnostic
     }

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::occurrence::{Occurrence, Precedent};
 use super::severity::Mitigation;
+use super::standing::{WholeTargets, weigh};
 use crate::analysis::evaluate::{Evaluated, Side};
-use crate::discover::{Output, RootKind};
+use crate::discover::Output;
 use crate::plan::Planner;
-use crate::render::{Object, Recipe};
+use crate::render::Object;
 use crate::rules;
 use crate::validate::ProblemKind;
 
@@ -22,17 +22,10 @@ pub fn refusals<'a>(
     planner: &Planner<'_>,
     former: Option<&Planner<'_>>,
     side: &'a Side,
+    whole: &WholeTargets<'_>,
 ) -> (Vec<Vec<Occurrence<'a>>>, BTreeSet<String>) {
-    let unreached = unreached(side);
-    let of_target = |evaluated: &'a Evaluated| {
-        let (mut refusals, unknown_kinds) = of_target(planner, former, evaluated);
-        if unreached.contains(&*evaluated.target.name) {
-            for refusal in &mut refusals {
-                refusal.mitigation.get_or_insert(Mitigation::Unreached);
-            }
-        }
-        (refusals, unknown_kinds)
-    };
+    let of_target =
+        |evaluated: &'a Evaluated| of_target(planner, former, evaluated, whole.contains(&evaluated.target.name));
     let (refusals, unknown_kinds): (Vec<_>, Vec<_>) = side.targets.par_iter().map(of_target).unzip();
     (refusals, unknown_kinds.into_iter().flatten().collect())
 }
@@ -41,6 +34,7 @@ fn of_target<'a>(
     planner: &Planner<'_>,
     former: Option<&Planner<'_>>,
     evaluated: &'a Evaluated,
+    was_whole: bool,
 ) -> (Vec<Occurrence<'a>>, BTreeSet<String>) {
     let (mut refusals, mut unknown_kinds, mut judged) = (Vec::new(), BTreeSet::new(), Vec::new());
     let (target, objects) = (&evaluated.target, evaluated.outcome.as_ref().map_or(&[][..], |it| it.suspects()));
@@ -52,7 +46,7 @@ fn of_target<'a>(
         // Rows differ only in what their deployers object to.
         let delivery = row.delivery(target);
         let objects_to = |object: &Object| delivery.controller().objection(&object.node, true).is_some();
-        let way = (row.placement.root.kind, Vec::from_iter(objects.iter().map(objects_to)));
+        let way = (row.placement.root.kind, row.placement.standing, Vec::from_iter(objects.iter().map(objects_to)));
         if judged.contains(&way) {
             continue;
         }
@@ -72,13 +66,15 @@ fn of_target<'a>(
                 former.judge_alone(&output, object).map(|planned| rules::check_change(&planned)).unwrap_or_default()
             });
             for diagnostic in diagnostics {
+                let Some(mitigation) = weigh(row.placement.standing, was_whole, &diagnostic) else { continue };
                 // What the former CRDs would have let through is the pull request's doing.
                 let is_new =
                     known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
                 let is_unknown_field = diagnostic.problem == Some(ProblemKind::UnknownField);
                 let mut refusal =
                     Occurrence::new(diagnostic, &target.name, if is_new { Precedent::None } else { precedent.clone() });
-                if is_new && !is_unknown_field {
+                refusal.mitigation = mitigation;
+                if is_new && !is_unknown_field && !row.placement.is_undeployed() {
                     refusal.mitigation = Some(Mitigation::NewDefinition);
                 }
                 refusals.push(refusal);
@@ -86,21 +82,4 @@ fn of_target<'a>(
         }
     }
     (refusals, unknown_kinds)
-}
-
-/// The folders of plain files that nothing deploys, in a repository whose deployers are all known.
-pub fn unreached(side: &Side) -> FxHashSet<&str> {
-    let mut names = FxHashSet::default();
-    let deploys_folder = |it: &Evaluated| it.target.deployer.as_ref().is_some_and(|deployer| !deployer.deploys_chart());
-    if !side.surroundings.unfollowed.is_empty() || !side.checked().any(deploys_folder) {
-        return names;
-    }
-    for evaluated in side.checked().filter(|evaluated| !evaluated.has_deployers) {
-        if matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. })
-            && evaluated.checked_rows().all(|row| row.placement.root.kind == RootKind::Plain)
-        {
-            names.insert(evaluated.target.name.as_str());
-        }
-    }
-    names
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overlap::{self, Holder};
-use crate::discover::{Clusters, NameParts, Placement, Root, RootKind};
+use crate::discover::{Clusters, NameParts, Placement, Root, RootKind, Standing};
 use crate::gitops::{Deployer, DeployerId};
 use crate::yaml::Node;
 
@@ -73,6 +73,12 @@ impl<'a> RowView<'a> {
         &self.placement.root
     }
 
+    /// To archive something is to remove it, and to take it from the archive is to add it.
+    fn may_become(&self, other: &Self) -> bool {
+        let standings = [self.placement.standing, other.placement.standing];
+        !(standings.contains(&Standing::NotDeployed) && standings.contains(&Standing::Deployed))
+    }
+
     fn who(&self) -> Who {
         match &self.placement.deployed_by {
             Some(by) => Who::Deployer(by.id.clone(), by.ordinal),
@@ -94,7 +100,7 @@ impl<'a> Matching<'a> {
         let (counterparts, is_taken) = (vec![None; after.len()], vec![false; before.len()]);
         let is_applied = [vec![true; before.len()], vec![true; after.len()]];
         let mut matching = Self { before, after, clusters, counterparts, is_taken, is_applied };
-        matching.in_order(|row| (clusters.key(&row.placement), row.who(), row.root().path.clone()));
+        matching.in_order(|row| (clusters.key(&row.placement).remote, row.who(), row.root().path.clone()));
         matching
     }
 
@@ -113,7 +119,7 @@ impl<'a> Matching<'a> {
         self.move_to_present_roots(&renames);
         let clusters = self.clusters;
         let file = |row: &RowView<'_>| row.placement.deployed_by.as_ref().map(|by| by.file.clone());
-        self.in_order(|row| (clusters.key(&row.placement), row.who(), row.root().path.clone()));
+        self.in_order(|row| (clusters.key(&row.placement).remote, row.who(), row.root().path.clone()));
         self.in_order(|row| (clusters.key(&row.placement), row.who()));
         self.across_roots(|row| (clusters.key(&row.placement).remote, row.who(), file(row)));
         self.across_roots(|row| (clusters.key(&row.placement).remote, row.who()));
@@ -158,9 +164,14 @@ impl<'a> Matching<'a> {
         }
         new.retain(|root, _| candidates.contains(root));
         let (old, new) = (Vec::from_iter(old.into_values()), Vec::from_iter(new.into_values()));
-        let found = overlap::pairs(&old, &new);
+        let mut found = overlap::pairs(&old, &new);
+        let unclear = overlap::unclear(&old, &new, &found).into_iter().map(str::to_owned).collect();
+        found.retain(|(from, to)| {
+            let row = |side, path| self.applied_rows(side).map(|(_, row)| row).find(|row| row.root().path == path);
+            row(0, old[*from].path).zip(row(1, new[*to].path)).is_none_or(|(before, after)| before.may_become(after))
+        });
         Renames {
-            unclear: overlap::unclear(&old, &new, &found).into_iter().map(str::to_owned).collect(),
+            unclear,
             roots: found.into_iter().map(|(from, to)| (old[from].path.to_owned(), new[to].path.to_owned())).collect(),
         }
     }
@@ -193,7 +204,8 @@ impl<'a> Matching<'a> {
         let lone = |[old, new]: [Vec<usize>; 2]| {
             if let ([old], [new]) = (&old[..], &new[..]) { Some((*old, *new)) } else { None }
         };
-        self.leftovers(key).into_iter().filter_map(lone).collect()
+        let pairs = self.leftovers(key).into_iter().filter_map(lone);
+        pairs.filter(|(old, new)| self.before[*old].may_become(&self.after[*new])).collect()
     }
 
     fn join(&mut self, pairs: impl IntoIterator<Item = (usize, usize)>) {

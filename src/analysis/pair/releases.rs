@@ -69,7 +69,7 @@ fn with_old_package(own: &Release, old: &Release, changes: &PathSet) -> Option<R
 
 fn set_aside_unchanged(side: &mut PairedSide, runs_helm: bool) {
     for paired in side.targets.iter_mut().filter(|paired| paired.target.is_release()) {
-        let has_folder = paired.target.deployer.as_ref().is_some_and(|deployer| !deployer.deploys_chart());
+        let has_folder = paired.target.deployer.as_ref().is_none_or(|deployer| !deployer.deploys_chart());
         // A release with no folder has no files of its own, so it is edited whenever it changes.
         paired.is_edited |= paired.is_changed() && !has_folder;
         // Without --enable-helm, a chart's folder is a skipped target whatever changes.

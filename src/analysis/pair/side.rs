@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::RowId;
-use crate::discover::{Discovered, Discovery, Placement, Role, Row, Target, Unfollowed};
+use crate::discover::{Discovered, Discovery, LocalCharts, Placement, Role, Row, Target, Unfollowed};
 use crate::gitops::{Delivery, Deployer, Guesses};
 use crate::render::GapKind;
 
@@ -20,6 +20,8 @@ pub struct Surroundings {
     pub passed_over: Vec<(String, GapKind)>,
     pub guesses: Guesses,
     pub value_files: FxHashSet<String>,
+    pub test_files: FxHashSet<String>,
+    pub charts: LocalCharts,
 }
 
 pub struct PairedTarget {
@@ -58,7 +60,7 @@ impl PairedRow {
 
 impl PairedSide {
     pub(super) fn of(found: Discovery) -> Self {
-        let Discovery { targets, unfollowed, passed_over, guesses, value_files, registrations: _ } = found;
+        let Discovery { targets, unfollowed, passed_over, guesses, value_files, test_files, charts, .. } = found;
         let row = |Row { placement, deployer, is_root, role }| PairedRow {
             placement,
             deployer,
@@ -71,7 +73,7 @@ impl PairedSide {
             let rows = rows.into_iter().map(row).collect();
             PairedTarget { target, rows, is_edited, is_named, has_deployers, is_outside }
         };
-        let surroundings = Surroundings { unfollowed, passed_over, guesses, value_files };
+        let surroundings = Surroundings { unfollowed, passed_over, guesses, value_files, test_files, charts };
         Self { targets: targets.into_iter().map(target).collect(), surroundings }
     }
 
@@ -97,6 +99,10 @@ impl PairedTarget {
 
     pub fn is_checked(&self) -> bool {
         self.checked_rows().next().is_some()
+    }
+
+    pub fn is_undeployed(&self) -> bool {
+        self.is_checked() && self.checked_rows().all(|row| row.placement.is_undeployed())
     }
 
     pub fn is_changed(&self) -> bool {

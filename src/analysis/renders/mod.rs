@@ -142,6 +142,13 @@ impl<'a> Renders<'a> {
         Self { renderer: Arc::new(self.renderer.at_commit(source)), ..renders }
     }
 
+    /// Those of a repository that is only read.
+    pub fn of_other_repository(&self, source: Arc<Source>) -> Self {
+        let depth = Depth { is_changed_only: true, ..Depth::whole(Keep::None) };
+        let renders = Self::new(self.workspace, None, depth, &Silent);
+        Self { renderer: Arc::new(self.renderer.of_other_repository(source)), ..renders }
+    }
+
     /// Those of this tree with some `edits`. What reads none of them is not rendered again.
     pub fn edited(&self, source: Arc<Source>, edits: &PathSet, depth: Depth) -> Self {
         let mut entries = lock(&self.entries).clone();

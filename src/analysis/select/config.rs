@@ -1,7 +1,9 @@
 //! `.patchlint.yaml`.
 
 mod choice;
+mod deployments;
 mod loosening;
+mod path_pattern;
 
 use std::collections::BTreeMap;
 
@@ -36,6 +38,9 @@ pub struct ConfigError {
 pub struct Config {
     #[serde(skip)]
     pub folder: String,
+    /// Empty if there is none.
+    #[serde(skip)]
+    pub file: String,
     /// As the file has it, for comparing what the types below keep to themselves.
     #[serde(skip)]
     written: serde_yaml::Value,
@@ -47,6 +52,8 @@ pub struct Config {
     pub patch_sets: Vec<PatchSet>,
     /// Other addresses of this repository, for the sources of Flux and Argo CD.
     pub repositories: Vec<DeclaredRepository>,
+    /// What a pipeline, Terraform or another repository deploys from here.
+    deployments: Vec<deployments::Deployment>,
     /// What is known of clusters outside the repository: Argo CD's registrations, and Flux's variables.
     pub clusters: Vec<ListedCluster>,
     rules: Levels,
@@ -173,11 +180,14 @@ impl Config {
         let mut config: Self = parse(file)?;
         // From our own tree, whose values know their lines.
         let documents = file.documents().unwrap_or_default();
-        let written = documents.iter().find_map(|document| document.root.get("clusters")).map_or(&[][..], Node::items);
-        for (cluster, written) in config.clusters.iter_mut().zip(written) {
+        let entries = |key| documents.iter().find_map(|document| document.root.get(key)).map_or(&[][..], Node::items);
+        for (cluster, written) in config.clusters.iter_mut().zip(entries("clusters")) {
             cluster.written_variables = written.get("variables").cloned();
         }
-        Ok(Self { folder: folder.to_owned(), written: parse(file)?, ..config })
+        for (deployment, written) in config.deployments.iter_mut().zip(entries("deployments")) {
+            deployment.written = Some(written.clone());
+        }
+        Ok(Self { folder: folder.to_owned(), file: file.path.clone(), written: parse(file)?, ..config })
     }
 
     /// The entries of `mask`, whatever may be wrong with the other keys.
@@ -189,13 +199,13 @@ impl Config {
         Ok(parse::<Masks>(file)?.mask.unwrap_or_default())
     }
 
-    /// `exclude`, and `also` as a plain path, as patterns from the repository's root.
-    pub fn excludes(&self, also: Option<&str>) -> GlobSet {
+    /// `exclude`, and `also` as plain paths, as patterns from the repository's root.
+    pub fn excludes<'a>(&self, also: impl Iterator<Item = &'a String>) -> GlobSet {
         let own =
             self.exclude.iter().map(|pattern| paths::child(&globset::escape(&self.folder), pattern.0.glob().glob()));
         let mut set = GlobSetBuilder::new();
         for glob in own
-            .chain(also.map(globset::escape))
+            .chain(also.map(|path| globset::escape(path)))
             .filter_map(|text| GlobBuilder::new(&text).literal_separator(true).build().ok())
         {
             set.add(glob);

@@ -28,7 +28,7 @@ pub enum Extent<'a> {
 
 impl Workspace {
     pub fn excludes(&self) -> GlobSet {
-        self.config.excludes(self.baseline_path.as_deref())
+        self.config.excludes(self.baseline_path.iter().chain(&self.checkout_paths))
     }
 
     /// All that the selection names as one target, with its patches.
@@ -100,8 +100,12 @@ impl Workspace {
         }
         request.excludes = match extent {
             Extent::Selection | Extent::Folder(_) => self.excludes(),
-            Extent::Everything => Config::default().excludes(self.baseline_path.as_deref()),
+            Extent::Everything => Config::default().excludes(self.baseline_path.iter().chain(&self.checkout_paths)),
         };
+        if self.patches.is_empty() && self.values.is_empty() {
+            self.add_declared(source, extent, &mut request)?;
+        }
+        request.checkouts = self.checkouts.clone();
         request.clusters.clone_from(&self.config.clusters);
         for DeclaredRepository { url, path } in &self.config.repositories {
             let path = path.as_ref().map(|path| self.source.join(&self.config.folder, path)).transpose()?;
@@ -111,6 +115,41 @@ impl Workspace {
             request.repositories.push(DeclaredRepository { url: url.clone(), path });
         }
         Ok(request)
+    }
+
+    /// Those of the configuration's `deployments` that the request reaches. They take the place of their bare folders.
+    fn add_declared(
+        &self,
+        source: &Arc<Source>,
+        extent: Extent<'_>,
+        request: &mut Request,
+    ) -> Result<(), AnalysisError> {
+        let mut places = request.folders.clone();
+        match extent {
+            Extent::Selection if self.given.is_empty() => places.push(self.here.clone()),
+            Extent::Selection => places.extend(self.given_paths()),
+            Extent::Folder(folder) => places.push(folder.to_owned()),
+            Extent::Everything => {}
+        }
+        for declarations in self.config.declarations(source) {
+            // An entry need not match in the base commit, since the pull request may add what it declares.
+            let declarations =
+                if Arc::ptr_eq(source, &self.source) { declarations? } else { declarations.unwrap_or_default() };
+            for declaration in declarations {
+                let is_reached = |path: &Word| places.iter().any(|place| paths::is_within(path, place));
+                if is_reached(&declaration.path) || declaration.values.iter().any(is_reached) {
+                    request.declared.push(declaration);
+                }
+            }
+        }
+        let declared = &request.declared;
+        request.named.retain(|target| {
+            !declared
+                .iter()
+                .any(|it| source.display(&it.path) == target.name || it.values.iter().any(|file| **file == target.name))
+        });
+        request.declared_in.clone_from(&self.config.file);
+        Ok(())
     }
 
     fn of_given(&self, source: &Arc<Source>) -> Result<Request, AnalysisError> {
@@ -219,6 +258,7 @@ impl Workspace {
         } else if path != here && has_kustomization(source, &found.path) {
             (path, Recipe::Kustomization(found.path))
         } else {
+            request.pointed_at.push(found.path.clone());
             return request.folders.push(found.path);
         };
         request.named.push(Target::plain(source.display(path), recipe));

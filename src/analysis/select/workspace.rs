@@ -1,16 +1,20 @@
 //! Opens the repository and its configuration.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use globset::GlobSet;
 
 use super::base::BaseCommit;
 use super::{AnalysisError, schemas};
 use crate::analysis::select::config::{Config, ConfigPlace, LoadRestrictor};
-use crate::discover::read_by_kustomizations;
+use crate::discover::{Placement, read_by_kustomizations};
+use crate::gitops::{Checkout, SourceResolver};
 use crate::mask::Mask;
 use crate::render::{self, Renderer};
 use crate::schema::SuppliedSchemas;
 use crate::source::{self, Files, Source, SourceError};
+use crate::yaml::Node;
 
 /// What to work on, and how to render it.
 #[derive(Default)]
@@ -25,6 +29,8 @@ pub struct Selection {
     pub values: Vec<PathBuf>,
     /// Files and folders of CRDs or JSON Schemas.
     pub schemas: Vec<PathBuf>,
+    /// Checkouts of other repositories.
+    pub repositories: Vec<PathBuf>,
     pub config: Option<PathBuf>,
     /// It wins over the configuration.
     pub allows_foreign_files: Option<bool>,
@@ -61,6 +67,11 @@ pub struct Workspace {
     pub parts: Vec<String>,
     /// A baseline of manifests in the repository, which a search must not take for a target.
     pub baseline_path: Option<String>,
+    pub checkouts: Arc<[Checkout]>,
+    /// Those of them that lie in the work tree, which a search must pass over too.
+    pub(super) checkout_paths: Vec<String>,
+    /// Their deploying objects, once those have been asked for.
+    pub foreign_deployers: OnceLock<Vec<(Placement, Node)>>,
 }
 
 #[derive(Clone)]
@@ -97,6 +108,19 @@ fn find_root(working: &Path, first: Option<&Input>) -> PathBuf {
     own.to_owned()
 }
 
+fn open_checkout(path: &Path, own: &Renderer) -> Result<Checkout, AnalysisError> {
+    let refusal = |problem: &str| AnalysisError::Usage(format!("--repo {}: {problem}", path.display()));
+    let root = path.canonicalize().map_err(|cause| refusal(&cause.to_string()))?;
+    if root == own.source().root() {
+        return Err(refusal("this is the repository that is checked"));
+    }
+    let checkout = Checkout::open(root, own.files());
+    let checkout = checkout.ok_or_else(|| refusal("it is not the root of a git repository that has a remote"))?;
+    let renderer = own.of_other_repository(checkout.repository.source.clone());
+    let flux_sources = SourceResolver::new(&renderer, &GlobSet::empty(), &[], &[], &[]).flux_sources();
+    Ok(checkout.with_flux_sources(flux_sources))
+}
+
 impl Workspace {
     pub fn open(selection: Selection) -> Result<Self, AnalysisError> {
         let root = find_root(&selection.working_folder, selection.inputs.first());
@@ -123,12 +147,17 @@ impl Workspace {
         };
         let config = config_place.read(&source)?;
         let configured = config.load_restrictor == Some(LoadRestrictor::None);
+        let renderer = Arc::new(Renderer::new(source.clone(), selection.render));
+        let checkouts = selection.repositories.iter().map(|path| open_checkout(path, &renderer));
         Ok(Self {
+            checkouts: checkouts.collect::<Result<_, _>>()?,
+            checkout_paths: selection.repositories.iter().filter_map(|path| source.locate(path).ok()).collect(),
+            foreign_deployers: OnceLock::new(),
             given,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
             values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
             schemas: schemas::read(&source, &selection.working_folder, &selection.schemas)?,
-            renderer: Arc::new(Renderer::new(source.clone(), selection.render)),
+            renderer,
             mask: Arc::new(Mask::new(&config_place.masks(&source)?).reading(&source)),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
             base: None,

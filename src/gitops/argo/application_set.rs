@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
-use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
+use crate::gitops::deployer::{Deployer, Sources, known_folder, own_file, place_of, settings};
 use crate::gitops::{Delivery, Needs};
 use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{Customized, Made, RenderError};
@@ -18,6 +18,8 @@ pub struct Generation {
     pub clusters: Vec<NamedCluster>,
     /// The folders that its Applications may deploy, where those cannot all be worked out.
     pub guessed_folders: Vec<String>,
+    /// Those, and where even that is not known, the folders that they may lie in.
+    pub possible_folders: Vec<String>,
     pub has_gaps: bool,
 }
 
@@ -50,7 +52,9 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
     }
     let obstacle = expansion.applications.iter().find_map(unfilled);
     let has_gaps = !expansion.gaps.is_empty();
-    let generation = Generation { clusters: named, guessed_folders, has_gaps };
+    let templates = if expansion.guesses.is_empty() { std::slice::from_ref(set) } else { &expansion.guesses };
+    let possible_folders = if has_gaps { possible_folders(templates) } else { Vec::new() };
+    let generation = Generation { clusters: named, guessed_folders, possible_folders, has_gaps };
     let mut outcome = [&expansion.applications[..], &expansion.guesses].concat();
     outcome.extend(expansion.failure.iter().map(|failure| Node::string(failure.to_string(), failure.at)));
     let file = own_file(set, sources);
@@ -73,6 +77,18 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
     (deployer.variation, deployer.deploys) =
         (Node::list(outcome, set.origin), Deploys::Applications(Arc::new(generation)));
     deployer
+}
+
+fn possible_folders(templates: &[Node]) -> Vec<String> {
+    let mut folders = Vec::new();
+    for template in templates {
+        template.walk(&mut |source| {
+            if let (Some(_), Some(path)) = (source.get("repoURL"), source.get("path")) {
+                folders.extend(known_folder(path.text()));
+            }
+        });
+    }
+    folders
 }
 
 /// A template passes over a parameter that no generator gives, and what it leaves is no name or path.

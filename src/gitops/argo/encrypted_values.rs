@@ -15,7 +15,7 @@ pub(super) fn path(written: &str) -> Option<&str> {
 }
 
 /// Gives the release the file's values, with a variable for each one that is encrypted.
-pub(super) fn add(file: &File, release: &mut Release) -> Result<()> {
+pub fn add(file: &File, release: &mut Release) -> Result<()> {
     for document in file.documents().map_err(|error| RenderError::from(error.clone()))? {
         let mut values = document.root.as_yaml_1_1();
         values.remove("sops");

@@ -151,8 +151,10 @@ impl HelmSource<'_> {
     }
 
     fn read(&mut self, source: &Source, path: &str) -> Result<Arc<File>, SourceError> {
-        self.files.push(path.to_owned());
-        self.files.extend(source.resolve(path).map(|found| found.path));
+        if std::ptr::eq(source, &*self.sources.own_repository().source) {
+            self.files.push(path.to_owned());
+            self.files.extend(source.resolve(path).map(|found| found.path));
+        }
         source.read(path)
     }
 
@@ -191,6 +193,9 @@ impl HelmSource<'_> {
 fn unknown(release: Release, path: &Word) -> Release {
     let reason =
         format!("its values in {} are not in this repository, or not on this branch", without_credentials(path));
-    let chart = ChartSource::Unknown { reason, remedy: "name the chart as a PATH, with --values" };
+    let chart = ChartSource::Unknown {
+        reason,
+        remedy: "give that repository to --repo, or name the chart as a PATH with --values",
+    };
     Release { chart, version_at: path.origin, ..release }
 }

@@ -3,7 +3,7 @@
 pub(super) mod application_set;
 mod clusters;
 mod directory;
-mod encrypted_values;
+pub(super) mod encrypted_values;
 mod generating;
 mod helm;
 mod kustomize;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 use super::Delivery;
 use super::deployer::{Deployer, SourceDoubt, Sources, settings};
 use crate::gitops::DeployerKind;
-use crate::render::Word;
+use crate::render::{Customized, Word};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -55,6 +55,11 @@ pub fn value_files_of(object: &Node) -> Vec<String> {
         }
     }
     files
+}
+
+/// What Argo CD makes of a folder of this repository, for an Application that has no settings.
+pub(super) fn recipe_of_folder(object: &Node, resolver: &dyn Sources, path: &Word) -> Customized {
+    source::recipe(object, &Node::map(Vec::new(), path.origin), resolver, resolver.own_repository(), path).0
 }
 
 pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {

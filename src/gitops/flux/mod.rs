@@ -18,9 +18,9 @@ mod variables;
 use std::sync::Arc;
 
 use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
-use super::{Delivery, Remote};
+use super::{Delivery, Remote, SourceResolver};
 use crate::gitops::DeployerKind;
-use crate::render::Word;
+use crate::render::{Customized, Word};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -58,6 +58,11 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
         Deployer::new(DeployerKind::FluxKustomization, object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS))
             .rendered_with(&tree, rendering),
     )
+}
+
+/// What Flux makes of a folder of this repository, for a Kustomization that is kept elsewhere.
+pub(super) fn recipe_of_folder(object: &Node, sources: &SourceResolver<'_>, path: &Word) -> Customized {
+    build::recipe(object, object.get("spec").unwrap_or(object), &sources.own_tree(object), path, &[]).0
 }
 
 /// Flux stops `..` at the root of a source, so `../apps` is `apps`.

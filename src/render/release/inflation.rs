@@ -18,6 +18,8 @@ pub struct Inflation {
     pub unmerged_values: Vec<Node>,
     /// Of a local chart, each name with its version as it is written.
     pub dependencies: Vec<(String, Word)>,
+    /// The files of the chart that have printed something.
+    pub templates: Vec<String>,
     /// Why an edit to the values may take effect although the output stays the same.
     pub doubt: Option<String>,
     pub ciphertexts: Vec<Node>,
@@ -46,6 +48,7 @@ impl Inflation {
             values,
             unmerged_values: Vec::new(),
             dependencies,
+            templates: Vec::new(),
             doubt,
             ciphertexts,
             stale_version,

@@ -19,7 +19,7 @@ use super::kustomization::Kustomization;
 use super::log::Scope;
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
-use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart};
+use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart, Subject};
 use crate::schema;
 use crate::source::paths;
 use crate::text::{Markup, list};
@@ -95,9 +95,17 @@ impl Release {
         }
     }
 
+    /// That of its chart, if that is in the repository which is checked.
+    fn own_folder(&self) -> Option<&Folder> {
+        match &self.chart {
+            ChartSource::Local(folder) if folder.is_own() => Some(folder),
+            _ => None,
+        }
+    }
+
     /// The places of this repository that hold the chart and its dependencies, or that their links lead to.
     pub fn chart_folders(&self) -> Vec<String> {
-        let ChartSource::Local(folder) = &self.chart else { return Vec::new() };
+        let Some(folder) = self.own_folder() else { return Vec::new() };
         let mut paths = helm::chart_folders(folder.source(), &folder.path);
         paths.extend(paths.clone().iter().flat_map(|path| folder.source().link_targets(path).to_vec()));
         paths.extend(self.defaults.iter().filter_map(|file| folder.source().join("", &file.path).ok()));
@@ -106,8 +114,9 @@ impl Release {
 
     /// The values files in a local chart's repository that helm is given.
     pub fn values_files(&self) -> Vec<String> {
-        let ChartSource::Local(folder) = &self.chart else { return Vec::new() };
-        let (source, mut files) = (folder.source(), Vec::new());
+        let Some(folder) = self.own_folder() else { return Vec::new() };
+        let source = folder.source();
+        let mut files = Vec::from_iter(self.defaults.iter().filter_map(|file| source.join("", &file.path).ok()));
         for values in &self.values {
             match values {
                 Values::OfChart(file) => files.extend(source.join("", &file.path).map(|path| source.original(&path))),
@@ -123,28 +132,41 @@ impl Release {
         if files.is_empty() {
             return false;
         }
-        let ChartSource::Local(folder) = &self.chart else { return true };
+        let Some((folders, reads)) = self.file_reads() else { return true };
+        let given = self.values_files();
+        files.iter().any(|file| {
+            let mut holders = folders.iter().filter(|folder| paths::is_within(file, folder)).peekable();
+            holders.peek().is_none()
+                || holders.any(|folder| file == folder || reads.includes(&paths::relative(file, folder)))
+                || given.iter().any(|path| path == file)
+        })
+    }
+
+    /// Whether these are all YAML files in its chart that it is not given, such as the values of other environments.
+    pub fn leaves_aside(&self, files: &[&str]) -> bool {
+        let is_plain_yaml =
+            |file: &&str| paths::has_manifest_extension(file) && !paths::file_name(file).starts_with('.');
+        !files.is_empty() && files.iter().all(is_plain_yaml) && !self.may_read_any(files)
+    }
+
+    /// The folders of a local chart, and what helm can read in them.
+    fn file_reads(&self) -> Option<(Vec<String>, FileReads)> {
+        let folder = self.own_folder()?;
         let source = folder.source();
         let folders = helm::chart_folders(source, &folder.path);
         let values: Vec<Node> = self.values.iter().map(Values::content).collect();
         let mut texts: Vec<&str> = self.settings.iter().map(|setting| &*setting.value).collect();
         values.iter().for_each(|tree| tree.walk(&mut |node| texts.push(node.text())));
-        let defaults: Vec<_> = self.defaults.iter().filter_map(|file| source.join("", &file.path).ok()).collect();
-        let default_files: Vec<_> = defaults.iter().filter_map(|path| source.read(path).ok()).collect();
-        texts.extend(default_files.iter().map(|file| file.text()));
+        let given: Vec<_> = self.values_files().iter().filter_map(|path| source.read(path).ok()).collect();
+        texts.extend(given.iter().map(|file| file.text()));
         let reads = FileReads::of_folders(source, &folders, texts);
-        files.iter().any(|file| {
-            let mut holders = folders.iter().filter(|folder| paths::is_within(file, folder)).peekable();
-            holders.peek().is_none()
-                || holders.any(|folder| file == folder || reads.includes(&paths::relative(file, folder)))
-                || defaults.iter().any(|path| path == file)
-        })
+        Some((folders, reads))
     }
 
     /// Equal for two releases that give helm the same, apart from a local chart's files.
     pub fn inputs(&self) -> Node {
         let chart = match &self.chart {
-            ChartSource::Local(folder) => folder.path.clone(),
+            ChartSource::Local(folder) => format!("{} {:?}", folder.path, folder.repository.remote),
             ChartSource::Registry(chart) => format!("{chart:?}"),
             ChartSource::Git(url) => url.clone(),
             ChartSource::Unknown { reason, .. } => reason.clone(),
@@ -161,12 +183,18 @@ impl Release {
         Node::list(parts, self.version_at)
     }
 
-    /// Whether a file of the repository that it reads has this word.
-    pub fn mentions(&self, word: &str) -> bool {
+    /// Whether the values that it is given have this word.
+    pub fn values_mention(&self, word: &str) -> bool {
         let mut found = false;
         for values in &self.values {
             values.content().walk(&mut |node| found |= node.get(word).is_some() || node.text().contains(word));
         }
+        found
+    }
+
+    /// Whether a file of the repository that it reads has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        let found = self.values_mention(word);
         let ChartSource::Local(folder) = &self.chart else { return found };
         let source = folder.source();
         let mut files = helm::chart_folders(source, &folder.path).into_iter().flat_map(|it| source.list(&it, true));
@@ -205,8 +233,9 @@ impl Release {
         let mut attempt = Attempt { charts, chart: &chart, release: self, arguments: release.clone(), values: &values };
         let printed = match attempt.run(!renderer.options.is_verbatim) {
             Ok(Outcome::Printed(printed)) => printed,
-            Ok(Outcome::Refused(Complaint { text, .. })) => {
-                let cause = Cause::Program(format!("the chart {} {}: {text}", chart.name, chart.version));
+            Ok(Outcome::Refused(Complaint { text, subject })) => {
+                let said = format!("the chart {} {}: {text}", chart.name, chart.version);
+                let cause = if subject == Subject::Chart { Cause::Program(said) } else { Cause::Values(said) };
                 return Err(cause.at(values::named_in(&text, &values).unwrap_or(self.version_at)));
             }
             Ok(Outcome::Excused { complaint, why, remedy }) => {
@@ -218,6 +247,7 @@ impl Release {
         };
         let computed = attempt.output_with_numbers().map(|other| output::computed_objects(&printed.output, &other));
         let is_random = printed.again.as_ref().is_some_and(|again| *again != printed.output);
+        let templates = output::templates_in(&printed.output);
         let (output, crds) = output::add(build, self, &chart, printed)?;
         output::doubt_objects(build, &computed.unwrap_or_default());
         for kustomization in &self.post_renderers {
@@ -251,6 +281,7 @@ impl Release {
             defaults,
             values,
             dependencies,
+            templates,
             doubt: doubt.or(unseen),
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,

@@ -82,6 +82,13 @@ pub(super) fn doubt_objects(build: &mut Build<'_>, identities: &[[String; 3]]) {
     }
 }
 
+/// The files of the chart that have printed something, each from the chart's folder.
+pub(super) fn templates_in(output: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(output);
+    let sources = text.split(SOURCE).skip(1).filter_map(|rest| rest.lines().next()?.split_once('/'));
+    sources.map(|(_, path)| path.to_owned()).collect()
+}
+
 /// Adds all but the documents that Helm keeps apart, and returns those.
 pub(super) fn add(
     build: &mut Build<'_>,
@@ -127,7 +134,7 @@ pub(super) fn add_documents(build: &mut Build<'_>, release: &Release, documents:
 fn in_output(error: RenderError, release: &Release) -> RenderError {
     match *error.cause {
         Cause::Limit { .. } => error,
-        _ => Cause::Program(format!("in helm's output: {error}")).at(release.version_at),
+        _ => Cause::Values(format!("in helm's output: {error}")).at(release.version_at),
     }
 }
 

@@ -83,6 +83,13 @@ impl Overview<'_> {
         let longest = waits.iter().filter(|what| !is_implied(what));
         sentences.extend(longest.map(|what| format!("Waits for {}", (wording.prose)(what))));
         sentences.extend(unapplied(&row.unapplied, wording));
+        if row.is_undeployed {
+            let otherwise = (wording.prose)("If something else applies it, add it to `deployments` in .patchlint.yaml");
+            sentences.extend([
+                format!("{}, since no cluster's root reaches it", (wording.alert)("", "Not deployed")),
+                otherwise,
+            ]);
+        }
         sentences.extend(self.unchecked(row, wording));
         sentences
     }

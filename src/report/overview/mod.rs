@@ -14,7 +14,7 @@ pub use rows::{Row, has_many_unchecked};
 
 use super::grouping::distinct;
 use super::text::count;
-use super::{Finding, Report, Severity, Status, Tally, Target};
+use super::{Finding, Report, Severity, Standing, Status, Tally, Target};
 
 pub struct Overview<'a> {
     pub report: &'a Report,
@@ -45,7 +45,8 @@ impl<'a> Overview<'a> {
 
     /// The targets that failed or were skipped. With a base, a finding or a row speaks for those that matter.
     pub fn unrendered(&self) -> impl Iterator<Item = &'a Target> + use<'a> {
-        self.report.distinct_targets().filter(|target| target.status != Status::Rendered)
+        let matters = |target: &&Target| target.standing != Some(Standing::NotDeployed);
+        self.report.distinct_targets().filter(|target| target.status != Status::Rendered).filter(matters)
     }
 
     /// Those of them that count in the verdict, since no base says whether they matter.
@@ -98,6 +99,10 @@ impl<'a> Overview<'a> {
         }
         if tally.unapplied > 0 {
             parts.push(format!("{} unapplied", tally.unapplied));
+        }
+        let undeployed = distinct(self.rows.iter().filter(|row| row.is_undeployed).flat_map(|row| &row.apps)).len();
+        if undeployed > 0 {
+            parts.push(format!("{} not deployed", count(undeployed, "edited app")));
         }
         parts.extend(tally.about_unchecked().or_else(|| {
             Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))

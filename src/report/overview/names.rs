@@ -17,7 +17,8 @@ fn app<'a>(target: &'a str, deployer: Option<&'a DeployerId>) -> &'a str {
     match (deployer, target.split_once('#').and_then(|(_, object)| object.rsplit_once(':'))) {
         (Some(deployer), _) => &deployer.name,
         (None, Some((_, name))) => name.split('~').next().unwrap_or(name),
-        (None, None) => target,
+        // After the `#` of a chart stands its environment, which is told as its cluster.
+        (None, None) => target.split_once('#').map_or(target, |(chart, _)| chart),
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Row<'a> {
     pub(super) releases: Vec<&'a Release>,
     pub(super) unapplied: Vec<&'a Unapplied>,
     pub(super) unchecked: Vec<&'a Unchecked>,
+    /// The pull request edits it, and no cluster gets it.
+    pub(super) is_undeployed: bool,
     pub(super) life: Life,
     /// The pull request edits it, and it does not build.
     pub(super) fails: bool,
@@ -52,7 +54,15 @@ impl<'a> Row<'a> {
         let unapplied = BTreeSet::from_iter(self.unapplied.iter().map(|it| (&it.kind, &it.name, &it.reason)));
         let unchecked =
             BTreeSet::from_iter(self.unchecked.iter().map(|it| if has_many_unchecked { &it.remedy } else { &it.path }));
-        (Vec::from_iter(self.changes.keys().copied()), releases, unapplied, unchecked, self.life, self.fails)
+        (
+            Vec::from_iter(self.changes.keys().copied()),
+            releases,
+            unapplied,
+            unchecked,
+            self.life,
+            self.fails,
+            self.is_undeployed,
+        )
     }
 
     fn risk(&self) -> usize {
@@ -61,6 +71,7 @@ impl<'a> Row<'a> {
             Some(Action::Invalid | Action::Conflict | Action::Recreate) => 0,
             Some(Action::Delete) => 1,
             _ if !self.unchecked.is_empty() || !self.unapplied.is_empty() => 2,
+            _ if self.is_undeployed => 4,
             _ => 3,
         }
     }
@@ -108,6 +119,9 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
     }
     for it in &report.unapplied {
         units.entry(place(&it.target, &it.deployed_by, &it.cluster)).or_default().unapplied.push(it);
+    }
+    for it in &report.undeployed {
+        units.entry(place(&it.target, &it.deployed_by, &None)).or_default().is_undeployed = true;
     }
     for it in &report.unchecked {
         let places = distinct(it.targets.iter().flat_map(|target| names.places(target)));

@@ -29,6 +29,7 @@ pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
     tell("forces conflicts in", only_in(new.forced_targets(), &old.forced_targets()));
     tell("changes or drops the cluster", changed_entries(old, new, "clusters", "name"));
     tell("changes or drops the repository", changed_entries(old, new, "repositories", "url"));
+    tell("changes or drops the deployment of", changed_entries(old, new, "deployments", "path"));
     found.extend(settings(old, new));
     found
 }

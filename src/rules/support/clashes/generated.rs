@@ -1,8 +1,8 @@
 //! A generator's update is logged as one write of the whole resource. Siblings meet it key by key.
 
 use crate::patch::{Write, WriteKind};
-use crate::rules::support::placeholder::is_placeholder;
 use crate::text::decode_base64;
+use crate::text::is_placeholder;
 use crate::yaml::{Node, Path};
 
 /// A write for each key that the generator gives, and one for those that `behavior: replace` drops.

@@ -8,7 +8,7 @@ use super::{Clash, Kind, Party, are_sibling_scopes};
 use crate::patch::{ImageRewrite, Remark, Write};
 use crate::render::{Act, Edit, Layer, Resource, Role, Touch, split_image};
 use crate::rules::Digest;
-use crate::rules::support::placeholder::is_placeholder;
+use crate::text::is_placeholder;
 use crate::yaml::{Node, Origin, Path};
 
 #[derive(Clone, Copy)]

@@ -220,7 +220,7 @@ impl<'a> Search<'a> {
                     let [copy] = candidates[..] else { continue };
                     let remote = gitops::remote_of(object).or_else(|| row.placement.remote.clone());
                     let deployed_by = Some(DeployedBy { id: id.clone(), file: String::new(), ordinal });
-                    gone.push((copy, Placement { root: row.placement.root.clone(), remote, deployed_by }));
+                    gone.push((copy, Placement { remote, deployed_by, ..(*row.placement).clone() }));
                 }
             }
         }

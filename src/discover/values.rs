@@ -31,13 +31,13 @@ const VALUES_PAIRS: [(&str, &[&str]); 6] = [
 ];
 
 /// Whether most of what a file sets is among a chart's defaults.
-pub(super) fn overrides(file: &File, defaults: &File) -> bool {
+pub fn overrides(file: &File, defaults: &File) -> bool {
     let (Ok([own, ..]), Ok([defaults, ..])) = (file.documents(), defaults.documents()) else { return false };
     let known = own.root.entries().iter().filter(|entry| defaults.root.get(&entry.key).is_some());
     own.root.get("apiVersion").is_none() && 2 * known.count() > own.root.entries().len()
 }
 
-pub(super) fn has_values(path: &str, file: &File) -> bool {
+pub fn has_values(path: &str, file: &File) -> bool {
     if path.ends_with(".json") {
         return paths::file_name(path) == "values.json";
     }

@@ -1,0 +1,88 @@
+//! The files of Chainsaw, KUTTL and Kyverno tests. They look like manifests, and are applied to no lasting cluster.
+
+use globset::GlobBuilder;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::schema::group_of;
+use crate::source::{Source, documents_mentioning, paths};
+use crate::yaml::Node;
+
+const GROUPS: [&str; 3] = ["chainsaw.kyverno.io", "cli.kyverno.io", "kuttl.dev"];
+
+/// What these name is only compared with a cluster, or given to a policy. Anything else may be the real thing.
+const EXPECTATIONS: [&str; 7] =
+    ["assert", "error", "resources", "patchedResource", "patchedResources", "generatedResource", "variables"];
+
+/// Those of the sorted `files` that are tests, or that a test names.
+pub(super) fn among(source: &Source, files: &[String]) -> FxHashSet<String> {
+    let mut found: FxHashSet<String> = files.par_iter().flat_map_iter(|file| of_test(source, file, files)).collect();
+    // KUTTL takes each numbered file of a folder for a step, and needs no file that lists them.
+    let with_steps =
+        FxHashSet::from_iter(files.iter().filter(|it| is_numbered_assertion(it)).map(|it| paths::parent(it)));
+    let is_step = |file: &&String| with_steps.contains(paths::parent(file)) && after_number(file).is_some();
+    found.extend(files.iter().filter(is_step).cloned());
+    found
+}
+
+/// `install.yaml` of `tests/01-install.yaml`.
+fn after_number(path: &str) -> Option<&str> {
+    let (number, rest) = paths::file_name(path).split_once('-')?;
+    number.parse::<u32>().ok().and(Some(rest))
+}
+
+fn is_numbered_assertion(path: &str) -> bool {
+    after_number(path).is_some_and(|rest| rest.split(['.', '-']).next() == Some("assert"))
+}
+
+/// Nothing unless `file` is a test.
+fn of_test(source: &Source, file: &str, files: &[String]) -> Vec<String> {
+    // The first form of Kyverno's tests has no `apiVersion`, and is known by this name.
+    let is_kyverno = paths::file_name(file).starts_with("kyverno-test.");
+    let mut tests = documents_mentioning(source, file, if is_kyverno { &["results"] } else { &GROUPS });
+    tests.retain(|test| is_kyverno || GROUPS.contains(&group_of(test.text_at(&["apiVersion"]))));
+    let (folder, mut found) = (paths::parent(file), Vec::new());
+    for test in &tests {
+        found.push(file.to_owned());
+        for suite in test.get("testDirs").map_or(&[][..], Node::items) {
+            // KUTTL is most often run from the repository's root.
+            for suite in [folder, ""].into_iter().filter_map(|from| paths::join(from, suite.text())) {
+                found.extend(below(files, &suite).iter().filter(|file| after_number(file).is_some()).cloned());
+            }
+        }
+        add_named(test, folder, false, files, &mut found);
+    }
+    found
+}
+
+fn add_named(node: &Node, folder: &str, is_expectation: bool, files: &[String], found: &mut Vec<String>) {
+    for entry in node.entries().iter().filter(|entry| entry.key != "policies") {
+        add_named(&entry.value, folder, is_expectation || EXPECTATIONS.contains(&&*entry.key), files, found);
+    }
+    for item in node.items() {
+        add_named(item, folder, is_expectation, files, found);
+    }
+    // A step may be a script, as in `kubectl apply -f bad-pod.yaml`.
+    let words = node.text().split(|c: char| c.is_whitespace() || "\"'=;".contains(c));
+    for pattern in words.filter(|word| paths::has_manifest_extension(word)).filter_map(|it| paths::join(folder, it)) {
+        let is_own = !folder.is_empty() && paths::is_within(&pattern, folder);
+        if is_expectation || is_own {
+            found.extend(matching(files, &pattern));
+        }
+    }
+}
+
+fn matching(files: &[String], pattern: &str) -> Vec<String> {
+    if !pattern.contains('*') {
+        return vec![pattern.to_owned()];
+    }
+    let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else { return Vec::new() };
+    let (glob, fixed) = (glob.compile_matcher(), paths::ancestors(pattern).find(|above| !above.contains('*')));
+    below(files, fixed.unwrap_or_default()).iter().filter(|file| glob.is_match(file)).cloned().collect()
+}
+
+fn below<'a>(files: &'a [String], folder: &str) -> &'a [String] {
+    let prefix = paths::child(folder, "");
+    let rest = &files[files.partition_point(|file| *file < prefix)..];
+    &rest[..rest.partition_point(|file| file.starts_with(&prefix))]
+}
