@@ -48,7 +48,9 @@ pub struct CheckArgs {
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
-    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| check(args, workspace))
+    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
+        check(args, workspace)
+    })
 }
 
 fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> {

@@ -46,7 +46,9 @@ pub struct DiffArgs {
 
 /// Returns whether there are differences.
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
-    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| compare(args, workspace))
+    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
+        compare(args, workspace)
+    })
 }
 
 fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError> {

@@ -35,5 +35,5 @@ pub use sniff::{Sniffed, sniff};
 pub use standing::Standing;
 pub use target::{Destination, Discovered, Output, Role, Row, Target};
 pub use unfollowed::{Unfollowed, UnfollowedObject};
-pub use versions::with_cluster_versions;
 pub use unused::{TOOLS, Unused, kustomization_of, newly_unused, unused_files};
+pub use versions::with_cluster_versions;

@@ -91,8 +91,10 @@ impl Memory {
             return play(planned);
         }
         let (delivery, is_mode_known) = (&apply.output.delivery, apply.planner.config.is_mode_known(apply.output));
-        let mut key =
-            format!("{:?}", (apply.options, apply.version, is_mode_known, delivery.is_helm(), delivery.encodes_string_data()));
+        let mut key = format!(
+            "{:?}",
+            (apply.options, apply.version, is_mode_known, delivery.is_helm(), delivery.encodes_string_data())
+        );
         for object in prior.map(|prior| &prior.node).into_iter().chain([apply.manifest]) {
             for Entry { key: field, value, .. } in object.entries() {
                 // Transformers copy the metadata even where they leave it as it is.

@@ -65,7 +65,8 @@ impl Apply<'_> {
         }
         if let Some(stated) = self.version.filter(|stated| *stated > Version::NEWEST) {
             for problem in problems.iter_mut().filter(|problem| problem.may_be_new && problem.doubt.is_none()) {
-                problem.doubt = Some(format!("patchlint knows Kubernetes up to {}, not {stated}", Version::NEWEST).into());
+                problem.doubt =
+                    Some(format!("patchlint knows Kubernetes up to {}, not {stated}", Version::NEWEST).into());
             }
         }
         for problem in problems.iter_mut().filter(|problem| problem.is_old && !problem.path.0.is_empty()) {

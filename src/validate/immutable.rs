@@ -102,7 +102,10 @@ impl Update<'_> {
     }
 
     fn doubt(&self, difference: &Difference) -> Option<&'static str> {
-        if self.version.is_none() && self.schema.name() == "Job" && self.may_change_while_suspended(difference, Version::NEWEST) {
+        if self.version.is_none()
+            && self.schema.name() == "Job"
+            && self.may_change_while_suspended(difference, Version::NEWEST)
+        {
             return Some(UNSTATED);
         }
         let pins_address =

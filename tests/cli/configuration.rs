@@ -34,6 +34,16 @@ fn each_loosening_is_named() {
         ("", "diff: {ignore: [{field: spec.replicas}]}", "ignores spec.replicas"),
         ("", "diff: {apply: [{targets: prod, forceConflicts: true}]}", "forces conflicts in prod"),
         ("", "loadRestrictor: LoadRestrictionsNone", "lifts `loadRestrictor`"),
+        (
+            "clusters: [{name: prod, kubernetesVersion: '1.36'}]",
+            "clusters: [{name: prod, kubernetesVersion: '1.33'}]",
+            "changes or drops the cluster prod",
+        ),
+        (
+            "diff: {kubernetesVersion: '1.36'}",
+            "{diff: {kubernetesVersion: '1.36'}, clusters: [{name: prod, kubernetesVersion: '1.33'}]}",
+            "moves `kubernetesVersion` of prod from 1.36 to 1.33",
+        ),
         ("diff: {kubernetesVersion: '1.33'}", "", "drops `kubernetesVersion`"),
     ] {
         let expected = format!("This change loosens .patchlint.yaml: it {words}.");

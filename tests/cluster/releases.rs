@@ -10,7 +10,8 @@ use super::{kubectl, namespace, version};
 
 /// The file has whole objects, and parts of a pod's spec, which are put in a Deployment.
 fn probes() -> Vec<Value> {
-    let mut file: serde_yaml::Value = serde_yaml::from_str(include_str!("../../testdata/cluster/releases.yaml")).unwrap();
+    let mut file: serde_yaml::Value =
+        serde_yaml::from_str(include_str!("../../testdata/cluster/releases.yaml")).unwrap();
     file.apply_merge().unwrap();
     let written: Vec<Value> = serde_yaml::from_value(file).unwrap();
     let mut probes = Vec::new();

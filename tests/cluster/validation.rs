@@ -175,7 +175,8 @@ fn predictions<'a>(objects: impl Iterator<Item = &'a Value>, version: &str) -> B
 
 /// Before 1.34 the server takes a StatefulSet with faulty templates, and then refuses every pod or claim of it.
 pub fn is_left_to_its_pods(object: &Value, version: &str, reason: &str) -> bool {
-    let is_of_template = |fault: &str| ["spec.template.spec", "spec.volumeClaimTemplates"].iter().any(|it| fault.starts_with(it));
+    let is_of_template =
+        |fault: &str| ["spec.template.spec", "spec.volumeClaimTemplates"].iter().any(|it| fault.starts_with(it));
     object["kind"] == "StatefulSet" && version < "1.34" && reason.split("; ").all(is_of_template)
 }
 
@@ -185,7 +186,8 @@ pub fn report<'a>(objects: impl Iterator<Item = &'a Value>, version: &str) -> Va
     let unrelated = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "unrelated"}});
     fs::write(folder.path().join("before.json"), unrelated.to_string()).unwrap();
     fs::write(folder.path().join("desired.json"), list(objects)).unwrap();
-    let arguments = ["diff", "desired.json", "--baseline=before.json", "--format=json", "--kubernetes-version", version];
+    let arguments =
+        ["diff", "desired.json", "--baseline=before.json", "--format=json", "--kubernetes-version", version];
     json_of(&patchlint(folder.path(), &arguments))
 }
 

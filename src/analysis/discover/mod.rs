@@ -132,7 +132,8 @@ impl<'a> Search<'a> {
             charts::add_presumed(sides, changes);
         }
         for (side, _) in sides {
-            side.targets = discover::with_cluster_versions(std::mem::take(&mut side.targets), &self.workspace.config.clusters);
+            side.targets =
+                discover::with_cluster_versions(std::mem::take(&mut side.targets), &self.workspace.config.clusters);
         }
         Ok(())
     }

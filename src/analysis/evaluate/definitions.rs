@@ -51,7 +51,9 @@ pub(super) fn related_files(
     let is_related = |path: &&String| {
         let Ok(Some(file)) = source.read_unless_data(path) else { return false };
         let mentions = |word: &str| memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some();
-        !used.is_empty() && mentions("FluxInstance") || redefined.iter().any(|kind| mentions(kind)) || mentions(KIND) && used.iter().any(|kind| mentions(kind))
+        !used.is_empty() && mentions("FluxInstance")
+            || redefined.iter().any(|kind| mentions(kind))
+            || mentions(KIND) && used.iter().any(|kind| mentions(kind))
     };
     let files = source.list("", true).unwrap_or_default();
     let related: Vec<&String> =

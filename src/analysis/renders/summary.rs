@@ -74,7 +74,10 @@ impl Summary {
             None if rendered.is_complete() => Status::Rendered,
             None => Status::Skipped,
         };
-        let definitions = rendered.resources.iter().filter(|it| it.id.kind == "CustomResourceDefinition" || Installations::is_installer(&it.node));
+        let definitions = rendered
+            .resources
+            .iter()
+            .filter(|it| it.id.kind == "CustomResourceDefinition" || Installations::is_installer(&it.node));
         // A chart prints all or nothing.
         let is_known = rendered.is_finished && (rendered.is_complete() || target.recipe.release().is_none());
         let unread = || Box::new(renderer.unread(&target.recipe, rendered));

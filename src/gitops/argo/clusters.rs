@@ -100,6 +100,10 @@ impl ListedCluster {
         names.iter().rev().find_map(|name| listed.iter().find(|cluster| cluster.is_named(name)))
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name
     }

@@ -9,8 +9,8 @@ use super::random::{RANDOM, without_random};
 use crate::helm::{self, Chart, Printed};
 use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
-use crate::source::File;
 use crate::schema::{Version, is_served};
+use crate::source::File;
 use crate::yaml::{self, Document, FileId, Node, Origin};
 
 /// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
@@ -60,7 +60,8 @@ pub(super) fn doubt_guesses(build: &mut Build<'_>, release: &Release, chart: &Ch
         let Some(resource) = build.resources.memory_of(slot) else { continue };
         let is_for_one_run = resource.id.kind == "Job" && release.storage_namespace.is_some();
         // helm claims APIs that Kubernetes has long removed.
-        let is_removed = is_served(&format!("{}/{}", resource.id.api_version, resource.id.kind), version) == Some(false);
+        let is_removed =
+            is_served(&format!("{}/{}", resource.id.api_version, resource.id.kind), version) == Some(false);
         resource.is_unsure |= is_for_one_run && asks(&["Release.Revision", "IsInstall", "IsUpgrade"])
             || is_removed && asks(&["Capabilities"]);
     }

@@ -222,3 +222,43 @@ fn a_recording_is_right_whichever_run_renders_releases() {
     }
     assert_eq!(changes(&repo.write(RELEASE, "").check("")), ["delete Deployment/web", "delete HelmRelease/web"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_sees_the_version_of_each_of_its_clusters() {
+    let repo = Repo::new(
+        "=== charts/web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '>=1.20.0'}
+=== charts/web/templates/a.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {seen: 'was {{ .Capabilities.KubeVersion.Version }}'}}
+=== .patchlint.yaml
+diff: {kubernetesVersion: '1.35'}
+clusters:
+  - {name: east, kubernetesVersion: '1.32'}
+  - {name: west, server: 'https://west.example.com', kubernetesVersion: '1.33'}",
+    );
+    for (name, place) in [("a", "name: east"), ("b", "server: 'https://west.example.com'"), ("c", "name: in-cluster")] {
+        repo.add(&format!(
+            "=== argocd/{name}.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: {name}, namespace: argocd}}
+spec:
+  project: default
+  destination: {{{place}, namespace: shop}}
+  source: {{repoURL: 'https://git.example.com/acme/platform.git', path: charts/web, helm: {{releaseName: web}}}}"
+        ));
+    }
+    let outcome = check(repo.commit().edit("charts/web/templates/a.yaml", "was", "is"));
+    for version in ["is v1.32.0", "is v1.33.0", "is v1.35.0"] {
+        assert!(outcome.stdout.contains(version), "{version}: {}", outcome.stdout);
+    }
+    let rules = |range| {
+        repo.write(
+            "charts/web/Chart.yaml",
+            format!("{{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '{range}'}}"),
+        );
+        lines(&check(&repo), "findings", &["rule"])
+    };
+    assert_eq!(rules(">=1.33.0"), ["render-error"]);
+    assert_eq!(rules(">=1.32.4"), ["skipped-target"]);
+}

@@ -30,6 +30,7 @@ pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
     tell("changes or drops the cluster", changed_entries(old, new, "clusters", "name"));
     tell("changes or drops the repository", changed_entries(old, new, "repositories", "url"));
     tell("changes or drops the deployment of", changed_entries(old, new, "deployments", "path"));
+    found.extend(versions(old, new));
     found.extend(settings(old, new));
     found
 }
@@ -99,6 +100,29 @@ fn lowered_rules(old: &Config, new: &Config) -> Vec<String> {
     lowered
 }
 
+fn versions(old: &Config, new: &Config) -> Vec<String> {
+    // An earlier version still has what a later one removed, and one beyond the schema makes errors uncertain.
+    let is_looser =
+        |before: Version, after: Version| after < before || before <= Version::NEWEST && after > Version::NEWEST;
+    let mut found = Vec::new();
+    match (old.diff.kubernetes_version, new.diff.kubernetes_version) {
+        (Some(_), None) => found.push("drops `kubernetesVersion`".to_owned()),
+        (Some(before), Some(after)) if is_looser(before, after) => {
+            found.push(format!("moves `kubernetesVersion` from {before} to {after}"));
+        }
+        _ => {}
+    }
+    // A changed entry is told as that. A new one takes its cluster away from the common version.
+    for cluster in new.clusters.iter().filter(|it| !old.clusters.iter().any(|known| known.is_named(it.name()))) {
+        if let (Some(before), Some(after)) = (old.diff.kubernetes_version, cluster.kubernetes_version)
+            && is_looser(before, after)
+        {
+            found.push(format!("moves `kubernetesVersion` of {} from {before} to {after}", cluster.name()));
+        }
+    }
+    found
+}
+
 fn settings(old: &Config, new: &Config) -> Vec<String> {
     let mut found = Vec::new();
     let is_unrestricted = |config: &Config| config.load_restrictor == Some(LoadRestrictor::None);
@@ -108,15 +132,6 @@ fn settings(old: &Config, new: &Config) -> Vec<String> {
     let (old, new) = (&old.diff, &new.diff);
     if new.ignore_image_digests && !old.ignore_image_digests {
         found.push("ignores image digests".to_owned());
-    }
-    // An earlier version still has what a later one removed, and one beyond the schema makes errors uncertain.
-    let is_known = |version: Version| version <= Version::NEWEST;
-    match (old.kubernetes_version, new.kubernetes_version) {
-        (Some(_), None) => found.push("drops `kubernetesVersion`".to_owned()),
-        (Some(before), Some(after)) if after < before || is_known(before) && !is_known(after) => {
-            found.push(format!("moves `kubernetesVersion` from {before} to {after}"));
-        }
-        _ => {}
     }
     if let Some(before) = &old.prune_selector {
         if new.prune_selector.as_ref().is_none_or(|after| !after.text.is_empty() && after.text != before.text) {
