@@ -382,6 +382,10 @@ impl Deployer {
         [&self.object, &self.settings, &self.variation].into_iter().chain(&self.given)
     }
 
+    pub(super) fn object_and_settings(&self) -> (&Node, &Node) {
+        (&self.object, &self.settings)
+    }
+
     /// The files in which any of that is written.
     pub fn files(&self) -> BTreeSet<String> {
         let mut files = self.recipe.folder.source().files().paths_in(self.written());

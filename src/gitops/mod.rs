@@ -17,6 +17,7 @@ pub use addresses::DeclaredRepository;
 #[cfg(fuzzing)]
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, registration, value_files_of};
+pub use argo::{Overridden, OverriddenPlace, is_override_file, values_in_effect};
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::structure::{Secrecy, declares_secret};
 use super::words::is_ordinary;
-use super::{Known, Mask, SecretParts, assignments, generators, urls};
+use super::{Known, Mask, SecretParts, assignments, encrypted, generators, urls};
 use crate::gitops::DeployerKind;
 use crate::source::{File, Source, paths};
 use crate::yaml::{Node, Path};
@@ -115,6 +115,7 @@ impl Known {
     pub(super) fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = self.values.find(text);
         found.extend(urls::credentials(text));
+        found.extend(encrypted::ciphertexts(text));
         found
     }
 }

@@ -1,5 +1,6 @@
 //! The values of the files that git keeps encrypted. Their origin hides them; this follows them where they get another.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::words::is_ordinary;
@@ -7,6 +8,18 @@ use super::{Known, Mask, copies};
 use crate::render::{Inflation, Resource};
 use crate::source::File;
 use crate::yaml::{Node, Origin};
+
+/// Where a text has a value that SOPS encrypted. It tells a reader nothing, and a report outlives a leaked key.
+pub(super) fn ciphertexts(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    if text.contains('[') {
+        for (start, _) in text.match_indices("ENC[AES256_GCM,") {
+            let length = text[start..].find([']', '\n']).map_or(text.len() - start, |end| end + 1);
+            found.push(start..start + length);
+        }
+    }
+    found
+}
 
 /// The scalars of YAML or JSON. Of any other file, its text and what each line assigns.
 fn values_of(file: &File) -> Vec<&str> {

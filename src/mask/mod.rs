@@ -114,6 +114,7 @@ impl Known {
         if !is_identity(path) {
             found.extend(self.values.find(text).into_iter().filter(|at| counts(&text[at.clone()])));
             found.extend(self.pieces_in(scalar.origin, text));
+            found.extend(encrypted::ciphertexts(text));
             found.extend(named::secret_parts(path, text));
             if !self.values_of_read_charts.contains(&scalar.origin) {
                 found.extend(named::guessed_parts(path, text));

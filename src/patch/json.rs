@@ -50,6 +50,10 @@ impl JsonPatch {
         Ok(Self(as_after_json(&with_json_keys(&document.as_yaml_1_1())).items().to_vec()))
     }
 
+    pub fn operations(&self) -> &[Node] {
+        &self.0
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Node> {
         self.0.iter().filter_map(|operation| operation.get("value"))
     }

@@ -6,7 +6,7 @@ use super::{Planned, Planner};
 use crate::baseline::ObjectId;
 use crate::discover::Output;
 use crate::gitops::Existing;
-use crate::render::Object;
+use crate::render::{Extent, Object};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 
@@ -30,6 +30,9 @@ impl Planner<'_> {
     pub fn judge_alone(&self, output: &Output, object: &Object) -> Option<Planned> {
         if output.delivery.controller().skips(&object.node, Existing::Nothing).is_some() {
             return None;
+        }
+        if let Extent::Fragment { is_group_guessed } = object.extent {
+            return self.judge_fragment(output, object, is_group_guessed);
         }
         let schema = self.catalog.schema(&output.target, &object.node);
         if !self.has_fault(output, &object.node, &schema) {

@@ -4,6 +4,7 @@ mod alone;
 mod catalog;
 mod chart_noise;
 mod controlled;
+mod fragment;
 mod generated;
 mod index;
 mod lone_edits;

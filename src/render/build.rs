@@ -8,6 +8,7 @@ use super::field_tables::{Additions, FieldTables};
 use super::fields::Word;
 use super::finish::merge_repeated_annotations;
 use super::folder::{Folder, Inherited};
+use super::fragments::Fragments;
 use super::gap::{Gap, GapKind};
 use super::kustomization::Kustomization;
 use super::log::{Layer, LeftOut, Scope, Search, SearchMiss};
@@ -28,6 +29,7 @@ const MAX_COMPONENTS: usize = 10_000;
 /// What a kustomization hands to those that include it.
 pub struct Built {
     pub resources: Vec<Arc<Resource>>,
+    pub fragments: Fragments,
     pub tables: FieldTables,
     pub vars: Vec<Arc<Var>>,
     pub schema: Option<CustomSchema>,
@@ -46,6 +48,7 @@ pub struct CustomSchema {
 pub struct Build<'r> {
     pub renderer: &'r Renderer,
     pub resources: Resources,
+    pub fragments: Fragments,
     pub tables: FieldTables,
     pub vars: Vec<Arc<Var>>,
     pub layer: Layer,
@@ -84,6 +87,7 @@ impl<'r> Build<'r> {
         Self {
             renderer,
             resources: Resources::default(),
+            fragments: Fragments::default(),
             tables: FieldTables::default(),
             vars: Vec::new(),
             layer: Layer::default(),
@@ -114,9 +118,10 @@ impl<'r> Build<'r> {
         self.layer.acts = std::mem::take(&mut self.resources.acts);
         self.layer.undefined_variables = std::mem::take(&mut self.resources.undefined_variables);
         self.layer.retired = self.resources.deleted.drain(..).map(|(_, resource)| resource).collect();
-        let Self { tables, vars, schema, failure, .. } = self;
+        let Self { fragments, tables, vars, schema, failure, .. } = self;
         Built {
             resources: self.resources.take(),
+            fragments,
             tables,
             vars,
             schema,
@@ -385,6 +390,7 @@ impl<'r> Build<'r> {
         for resource in &built.resources {
             self.resources.add(resource.clone(), entry.origin)?;
         }
+        self.fragments.extend(&built.fragments);
         self.tables.merge(&built.tables, entry.origin)?;
         built.vars.iter().try_for_each(|var| var.declare(&mut self.vars))
     }

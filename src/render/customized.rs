@@ -9,7 +9,7 @@ use super::folder::{Builder, Folder, kustomization_file};
 use super::gap::{Gap, GapKind};
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
-use super::log::Scope;
+use super::log::{MissingPath, Scope};
 use super::manifests::{is_manifest, is_near_manifest};
 use super::recovery::Loss;
 use super::release::Release;
@@ -48,10 +48,12 @@ pub enum Method {
 }
 
 /// Objects that the deployer makes itself.
+#[derive(Default)]
 pub struct Made {
     pub objects: Vec<Node>,
     pub skips: Vec<Gap>,
     pub failure: Option<RenderError>,
+    pub missing_paths: Vec<MissingPath>,
     /// Those that it has read.
     pub files: Vec<String>,
 }
@@ -184,6 +186,7 @@ impl Customized {
             Method::Skip(kind) => build.skip(self.origin, kind.clone()),
             Method::Helm(release) => release.render(build, self.origin, notes)?,
             Method::Made(made) => {
+                build.layer.missing_paths.clone_from(&made.missing_paths);
                 for gap in &made.skips {
                     build.skip(gap.at, gap.kind.clone());
                 }

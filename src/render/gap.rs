@@ -37,6 +37,11 @@ pub enum GapKind {
     Fetch(Explanation),
     /// git keeps the file at this path encrypted, and the checkout has no key.
     Locked(String),
+    /// SOPS hides a `part` of a file or a replacement, without which it cannot be followed.
+    Encrypted {
+        what: String,
+        part: &'static str,
+    },
     KustomizePlugin(String),
     /// Argo CD renders the folder with a plugin, or with Jsonnet.
     ArgoTool {
@@ -159,6 +164,7 @@ impl GapKind {
             }
             Self::Remote { address, what } => format!("{address} is a remote {what}"),
             Self::Locked(path) => format!("{path} is encrypted, and this checkout is locked"),
+            Self::Encrypted { what, part } => format!("{what} has {part} encrypted"),
             Self::KustomizePlugin(id) => format!("{id} is an exec or container plugin, which patchlint never runs"),
             Self::ArgoTool { folder, tool } => format!("Argo CD renders {folder} with {tool}"),
             Self::NameHash(id) => {
@@ -212,6 +218,9 @@ impl GapKind {
             }
             Self::KustomizePlugin(_) | Self::NameHash(_) | Self::ArgoTool { .. } | Self::Language(_) => {
                 RENDER_BOTH_SIDES
+            }
+            Self::Encrypted { .. } => {
+                "keep that part readable, as with SOPS's `encrypted_regex: ^(data|stringData)$`, or check it by hand"
             }
             Self::Locked(_) => "unlock the checkout first, as with `git-crypt unlock`",
             Self::Helmfile => RENDER_WITH_HELMFILE,

@@ -6,6 +6,7 @@ use super::build::{MAX_INCLUDE_DEPTH, too_deep};
 use super::documents::first_document;
 use super::error::{Cause, Result};
 use super::folder::kustomization_file;
+use super::generate::ksops;
 use super::inputs::{Inputs, PathSet};
 use super::plugins::file_of;
 use crate::source::{OnceMap, Source, paths};
@@ -251,6 +252,11 @@ impl Scan<'_> {
         let configurations: Vec<_> =
             stored.chain(crate::yaml::parse(entry.text(), entry.origin.file)).flatten().collect();
         for configuration in configurations.iter().map(|document| &document.root) {
+            if ksops::is_ksops(configuration, self.source, self.folder) {
+                for path in ksops::listed_files(configuration) {
+                    self.refer(file_of(path), path.origin, false);
+                }
+            }
             if configuration.text_at(&["apiVersion"]) != "builtin" {
                 self.foreign_plugin(configuration);
                 continue;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::gap::Gap;
-use super::{Inflation, KustomizeId, RenderError, Resource, Selector};
+use super::{Inflation, KustomizeId, RenderError, Resource, Selector, Word};
 use crate::patch::Journal;
 use crate::yaml::{Node, Origin, Text};
 
@@ -18,6 +18,7 @@ pub struct Layer {
     pub acts: Vec<Act>,
     /// Each `images` entry, and each target of a replacement.
     pub searches: Vec<Search>,
+    pub missing_paths: Vec<MissingPath>,
     /// What stopped the build in this layer, if that was no patch.
     pub failure: Option<RenderError>,
     /// What stops the deployer, though the build went on without it.
@@ -139,6 +140,14 @@ pub enum SearchMiss {
         selector: Box<Selector>,
         candidates: Vec<KustomizeId>,
     },
+}
+
+/// A folder or file that an ApplicationSet's generator names without a wildcard, and that is not there.
+#[derive(Clone, Debug)]
+pub struct MissingPath {
+    pub path: Word,
+    pub is_folder: bool,
+    pub nearest: Option<String>,
 }
 
 /// A document that is applied, and that no comparison can follow.

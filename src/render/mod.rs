@@ -10,6 +10,7 @@ mod fields;
 mod file_list;
 mod finish;
 mod folder;
+mod fragments;
 mod gap;
 mod generate;
 mod graph;
@@ -47,7 +48,8 @@ pub use kustomization::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
 pub use label_selector::LabelSelector;
 pub use lineage::Version;
 pub use log::{
-    Act, Author, Edit, Layer, LeftOut, Role, Scope, Search, SearchMiss, Selection, Touch, UndefinedVariable,
+    Act, Author, Edit, Layer, LeftOut, MissingPath, Role, Scope, Search, SearchMiss, Selection, Touch,
+    UndefinedVariable,
 };
 pub use manifests::{is_manifest, is_near_manifest};
 pub use provenance::BuildMetadata;
@@ -58,7 +60,7 @@ pub use release::{
     CRD_MARK, ChartSource, Inflation, RANDOM, Reach, Release, Setting, UnreadValues, Values, ValuesFile,
     overlay as overlay_values,
 };
-pub use renderer::{Object, Options, Rendered, Renderer};
+pub use renderer::{Extent, Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};
 pub use resources::Resources;
 pub use selector::Selector;

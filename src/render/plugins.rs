@@ -1,14 +1,16 @@
-//! Plugin configurations under `generators`, `transformers` and `validators`. Only built-in ones are run.
+//! Plugin configurations under `generators`, `transformers` and `validators`. Only built-in ones are run, and
+//! KSOPS is read.
 
 use std::sync::Arc;
 
 use super::build::{Build, Site};
 use super::documents::manifests_in;
-use super::error::{Cause, RenderError, Result};
+use super::error::{RenderError, Result};
 use super::field_spec::FieldSpec;
 use super::fields::{Fields, Strictness, Word};
+use super::folder::Builder;
 use super::gap::GapKind;
-use super::generate::{Chart, Generator, KeyValues};
+use super::generate::{Chart, Generator, KeyValues, ksops};
 use super::manifests;
 use super::provenance::Provenance;
 use super::resource::Resource;
@@ -18,7 +20,16 @@ use crate::yaml::Node;
 type Runner = fn(&mut Build<'_>, &Site, &Resource, Fields<'_>, Option<Arc<Provenance>>) -> Result<()>;
 
 pub fn generate(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Result<()> {
-    run_all(build, site, entries, run_generator)
+    // `build` prints what kustomize prints, and so would need the plain text. Flux has no plugins at all.
+    let reads_ksops = !build.renderer.options.is_verbatim && build.inherited.builder != Builder::Flux;
+    for config in configurations(build, site, entries)? {
+        if reads_ksops && ksops::is_ksops(&config.node, site.folder.source(), &site.folder.path) {
+            ksops::run(build, site, &config.node, provenance_of(&config))?;
+        } else {
+            run_one(build, site, &config, run_generator)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn transform(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Result<()> {
@@ -50,41 +61,21 @@ pub fn validate(build: &mut Build<'_>, site: &Site, entries: &[Word]) -> Result<
 }
 
 fn run_all(build: &mut Build<'_>, site: &Site, entries: &[Word], run: Runner) -> Result<()> {
-    for config in configurations(build, site, entries)? {
-        if config.id.api_version != "builtin" {
-            for entry in ksops_files(&config.node) {
-                let source = site.folder.source();
-                if let Err(error) =
-                    source.join(&site.folder.path, file_of(entry)).and_then(|path| source.resolve(&path))
-                {
-                    build.note_failure(Cause::Source(error).at(entry.origin));
-                }
-            }
-            build.skip(config.declared_at(), GapKind::KustomizePlugin(config.id.to_string()));
-            continue;
-        }
-        let provenance =
-            config.memory.provenance.as_deref().map(|file| Arc::new(file.clone().configuring(config.id.clone())));
-        let printed = config.node.after_printing();
-        let fields = Fields::of(&printed, "a plugin configuration", Strictness::Lenient)?;
-        run(build, site, &config, fields, provenance).map_err(|error| error.or_at(config.declared_at()))?;
-    }
-    Ok(())
+    configurations(build, site, entries)?.iter().try_for_each(|config| run_one(build, site, config, run))
 }
 
-/// The entries of a ksops configuration that name a file. It fails without one of them.
-fn ksops_files(config: &Node) -> Vec<&Node> {
-    fn listed<'a>(holder: &'a Node, key: &str) -> &'a [Node] {
-        holder.get(key).map_or(&[], Node::items)
+fn run_one(build: &mut Build<'_>, site: &Site, config: &Resource, run: Runner) -> Result<()> {
+    if config.id.api_version != "builtin" {
+        build.skip(config.declared_at(), GapKind::KustomizePlugin(config.id.to_string()));
+        return Ok(());
     }
-    if config.text_at(&["kind"]) != "ksops" {
-        return Vec::new();
-    }
-    let mut entries: Vec<&Node> = listed(config, "files").iter().collect();
-    for secret in listed(config, "secretFrom") {
-        entries.extend(["files", "binaryFiles", "envs"].into_iter().flat_map(|key| listed(secret, key)));
-    }
-    entries
+    let printed = config.node.after_printing();
+    let fields = Fields::of(&printed, "a plugin configuration", Strictness::Lenient)?;
+    run(build, site, config, fields, provenance_of(config)).map_err(|error| error.or_at(config.declared_at()))
+}
+
+fn provenance_of(config: &Resource) -> Option<Arc<Provenance>> {
+    config.memory.provenance.as_deref().map(|file| Arc::new(file.clone().configuring(config.id.clone())))
 }
 
 /// The path of `path` or `key=path`.

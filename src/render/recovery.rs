@@ -30,6 +30,7 @@ impl Build<'_> {
         };
         if loss != Loss::Resources && (result.is_err() || self.layer.skips.len() > skips) {
             self.resources.doubt_all();
+            self.fragments.doubt_all();
         }
         let Err(error) = result else { return Ok(()) };
         if ends_the_build(&error) {

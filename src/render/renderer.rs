@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::build::{Build, Site};
+use super::build::{Build, Built, Site};
 use super::error::{RenderError, Result};
 use super::finish::finish;
 use super::folder::{Folder, Repository};
+use super::fragments::Fragments;
 use super::gap::{Gap, GapKind};
 use super::graph::Graph;
 use super::kustomization::Kustomization;
@@ -48,6 +49,7 @@ pub struct Renderer {
 pub struct Rendered {
     /// In output order. Of a failed or skipped target, only those that were reached.
     pub resources: Vec<Arc<Resource>>,
+    pub fragments: Fragments,
     pub layer: Arc<Layer>,
     pub failure: Option<RenderError>,
     /// Every step was at least tried, so the resources have their final names.
@@ -92,7 +94,7 @@ impl Rendered {
 impl Resource {
     pub fn object(&self) -> Object {
         let (node, history) = (self.node.clone(), self.history.clone());
-        Object { node, history, is_unsure: self.is_unsure, is_from_chart: self.memory.from_helm }
+        Object { node, history, is_unsure: self.is_unsure, is_from_chart: self.memory.from_helm, extent: Extent::Whole }
     }
 }
 
@@ -105,6 +107,17 @@ pub struct Object {
     /// Something that was not read may change it further.
     pub is_unsure: bool,
     pub is_from_chart: bool,
+    pub extent: Extent,
+}
+
+/// How much of a resource an object has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Only what one patch writes into a resource that was not read. Its `target` may not say which API group is meant.
+    Fragment {
+        is_group_guessed: bool,
+    },
 }
 
 impl Renderer {
@@ -166,7 +179,13 @@ impl Renderer {
         if let Ok(Some(kustomization)) = outcome {
             kustomization.order.and_then(Result::ok).unwrap_or_default().sort(&mut resources);
         }
-        Rendered { resources, layer: built.layer, failure: built.failure, is_finished: built.is_finished, notes }
+        for resource in resources.iter().filter(|resource| resource.is_decrypted && resource.memory.needs_hash) {
+            let note =
+                format!("the hash in the name of {} is made from ciphertext, so the cluster has another", resource.id);
+            notes.push((resource.declared_at(), note));
+        }
+        let Built { layer, failure, is_finished, fragments, .. } = built;
+        Rendered { resources, fragments, layer, failure, is_finished, notes }
     }
 
     /// Renders a git URL, as `kustomize build URL` does.
@@ -183,6 +202,7 @@ impl Renderer {
                 let built = build.end(other.map(drop));
                 Rendered {
                     resources: Vec::new(),
+                    fragments: built.fragments,
                     layer: built.layer,
                     failure: built.failure,
                     is_finished: false,
@@ -223,6 +243,7 @@ impl Renderer {
                 for base in bases {
                     let rendered = self.render(base);
                     build.layer.partial |= rendered.layer.partial;
+                    build.fragments.extend(&rendered.fragments);
                     build.layer.bases.push(rendered.layer);
                     notes.extend(rendered.notes);
                     if let Some(failure) = rendered.failure {

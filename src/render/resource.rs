@@ -129,6 +129,8 @@ pub struct Resource {
     pub is_unsure: bool,
     pub compositions: Vec<Composition>,
     pub(super) is_stand_in: bool,
+    /// kustomize has the plain text of its values, where this tree has their ciphertext.
+    pub(super) is_decrypted: bool,
     pub(super) memory: Memory,
     pub(super) form: Form,
     /// The `vars` that read from it.
@@ -152,6 +154,7 @@ impl Resource {
             is_unsure: false,
             compositions: Vec::new(),
             is_stand_in: false,
+            is_decrypted: false,
             memory: Memory::default(),
             form: Form::default(),
             vars: Vec::new(),

@@ -1,7 +1,7 @@
 //! An edit that the apply would not carry out.
 
 use super::support::chart_reads::Reads;
-use super::{Check, Diagnostic, ReleaseView, Rule, Severity, unknown_value};
+use super::{Check, Diagnostic, ReleaseView, Rule, Severity, overridden_edit, unknown_value};
 use crate::plan::{Planned, Unapplied};
 use crate::yaml::Step;
 
@@ -9,7 +9,11 @@ pub const RULE: Rule = Rule {
     name: "ineffective-change",
     default: Some(Severity::Warning),
     documentation: include_str!("ineffective_change.md"),
-    check: Check::Each(&[Check::Change(check), Check::Release(check_release)]),
+    check: Check::Each(&[
+        Check::Change(check),
+        Check::Release(check_release),
+        Check::Overrides(overridden_edit::check),
+    ]),
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {

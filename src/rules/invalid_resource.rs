@@ -1,9 +1,12 @@
 //! The server would refuse a resource.
 
+use super::support::placeholder::may_be_placeholder;
 use super::support::refusal;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::plan::Planned;
+use crate::render::{Object, Rendered};
 use crate::validate::{Action, ApplyProblem};
+use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
     name: "invalid-resource",
@@ -11,6 +14,32 @@ pub const RULE: Rule = Rule {
     documentation: include_str!("invalid_resource.md"),
     check: Check::Change(check),
 };
+
+/// What a target's patches write into resources that were not read. A pipeline may fill in a placeholder such as
+/// `replicas: REPLICAS`, so each becomes a variable, which is never called invalid.
+pub fn fragments_to_validate(rendered: &Rendered) -> Vec<Object> {
+    if rendered.failure.is_some() {
+        return Vec::new();
+    }
+    let mut fragments = rendered.fragments.objects();
+    for fragment in &mut fragments {
+        let fields = fragment.node.entries_mut().into_iter().flatten();
+        for field in fields.filter(|field| !matches!(&*field.key, "apiVersion" | "kind" | "metadata")) {
+            let filled = field.value.with_scalars(&mut |scalar, origin| {
+                let is_capitals = scalar.text.chars().all(|letter| letter.is_ascii_uppercase());
+                if is_capitals || may_be_placeholder(&scalar.text) {
+                    Some(Node::string("${placeholder}", origin))
+                } else {
+                    None
+                }
+            });
+            if let Some(filled) = filled {
+                field.value = filled;
+            }
+        }
+    }
+    fragments
+}
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Invalid) {

@@ -6,6 +6,7 @@ mod diagnostic;
 mod digest;
 mod evidence;
 mod linter;
+mod overridden_edit;
 mod patch_edit;
 mod proposal;
 pub mod reference;
@@ -56,7 +57,9 @@ pub use allows::Allows;
 pub use diagnostic::{Condition, Diagnostic, Identity, Label};
 pub use digest::Digest;
 pub use evidence::Evidence;
+pub use invalid_resource::fragments_to_validate;
 pub use linter::{LintResult, Linter};
+pub use overridden_edit::OverrideView;
 pub use patch_edit::{PatchEdit, Sharing};
 pub use proposal::{Applicability, Extent, Operation, Proposal};
 pub use release::ReleaseView;
@@ -151,6 +154,16 @@ pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     for check in ALL.iter().flat_map(|rule| rule.checks()) {
         if let Check::Release(check) = check {
+            diagnostics.extend(check(view));
+        }
+    }
+    diagnostics
+}
+
+pub fn check_overrides(view: &OverrideView<'_>) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        if let Check::Overrides(check) = check {
             diagnostics.extend(check(view));
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cluster::ClusterView;
 use super::linter::{LayerView, LintResult, RuleContext};
-use super::{Diagnostic, ReleaseView, RepositoryView};
+use super::{Diagnostic, OverrideView, ReleaseView, RepositoryView};
 use crate::plan::Planned;
 use crate::render::Resource;
 use crate::source::SourceError;
@@ -43,6 +43,8 @@ pub enum Check {
     Cluster(fn(&ClusterView<'_>) -> Vec<(usize, Diagnostic)>),
     /// On each Helm release that both sides of a pull request render.
     Release(fn(&ReleaseView<'_>) -> Vec<Diagnostic>),
+    /// On each source of an Application that a pull request changes.
+    Overrides(fn(&OverrideView<'_>) -> Vec<Diagnostic>),
     /// At each of these times.
     Each(&'static [Check]),
     /// Once for the run, when the findings of all rules before it have met the allow comments.

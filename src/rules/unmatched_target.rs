@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linter::{LayerView, RuleContext};
 use super::support::near_miss::{self, Affixes, Miss, NearMiss};
 use super::{Applicability, Check, Condition, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity};
-use crate::render::{Act, KustomizeId, Search, SearchMiss, Selector, split_image};
+use crate::render::{Act, KustomizeId, MissingPath, Search, SearchMiss, Selector, split_image};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     name: "unmatched-target",
     default: Some(Severity::Error),
     documentation: include_str!("unmatched_target.md"),
-    check: Check::Each(&[Check::Layer(check), Check::Layer(check_searches)]),
+    check: Check::Each(&[Check::Layer(check), Check::Layer(check_searches), Check::Layer(check_paths)]),
 };
 
 /// Past so many pairs of a miss and a resource or image in one kustomization, the nearest is not looked for.
@@ -204,6 +204,25 @@ fn check_searches(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         if is_reusable {
             diagnostic.conditions.push(Condition::UselessEverywhere(*origin));
         }
+        context.add(diagnostic);
+    }
+}
+
+/// The paths of an ApplicationSet's git generators. Argo CD takes the set as it is, so each is a warning.
+fn check_paths(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
+    for MissingPath { path, is_folder, nearest } in &view.layer.missing_paths {
+        let what = if *is_folder { "folder" } else { "file" };
+        let help = match nearest {
+            Some(nearest) => format!("the nearest {what} is {nearest}"),
+            None => format!("no {what} comes near: add it, or remove the entry"),
+        };
+        let message = format!("the git generator's path {} matches no {what}, so it generates nothing", path.text);
+        let diagnostic = Diagnostic::new(&RULE, "", message)
+            .identified_by(format!("generator {}", path.text))
+            .severity(Severity::Warning)
+            .at(path.origin, "this matches nothing")
+            .proposes(nearest.iter().map(|nearest| Proposal::respelling(path.origin, path, nearest)))
+            .help(help);
         context.add(diagnostic);
     }
 }

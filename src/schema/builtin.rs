@@ -48,6 +48,11 @@ pub fn builtin(api_version: &str, kind: &str) -> Option<Schema> {
     Some(Schema::of(Shape::Builtin(served.root)))
 }
 
+/// Each `apiVersion` of a built-in kind, apart from those in alpha and beta.
+pub fn stable_versions(kind: &str) -> impl Iterator<Item = &'static str> + use<> {
+    of_kind(kind).map(|served| served.api_version).filter(|it| !it.contains("alpha") && !it.contains("beta"))
+}
+
 /// `None` for a kind that is not built in.
 pub fn is_cluster_scoped(group: &str, kind: &str) -> Option<bool> {
     let served = of_kind(kind).find(|served| group_of(served.api_version) == group)?;

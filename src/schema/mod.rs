@@ -10,7 +10,7 @@ mod model;
 mod supplied;
 mod versions;
 
-pub use builtin::{builtin, is_cluster_scoped};
+pub use builtin::{builtin, is_cluster_scoped, stable_versions};
 pub use catalogue::{CataloguedKind, catalogued, catalogued_kinds, nearest_catalogued};
 pub use custom::{Constraints, Definition};
 pub use model::{ListType, Schema, Shape};

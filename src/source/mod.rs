@@ -189,6 +189,14 @@ impl Source {
         }
     }
 
+    /// Whether git may have files at `path` that this checkout lacks: it is sparse, or has left out a submodule.
+    pub fn may_lack_files(&self, path: &str) -> bool {
+        let Ok(index) = self.disk().index() else { return true };
+        let is_sparse = || git_settings::GitSettings::read(&Git::new(self.root())).is_ok_and(|it| it.is_sparse());
+        paths::ancestors(path).any(|above| index.has(above) && self.is_folder(above))
+            || (index.covers(path) || index.has_files_in(path)) && is_sparse()
+    }
+
     /// Why git could not say which files it tracks, if a listing has had to ask.
     pub fn tracking_error(&self) -> Option<&GitError> {
         self.disk().index_error()

@@ -92,6 +92,8 @@ impl Walk<'_> {
         let doubt = match self.version {
             _ if !parent.is_builtin() => None,
             _ if problem.help.is_some() => None,
+            // All kinds share it, and releases have long ceased to add to it.
+            _ if parent.name() == "ObjectMeta" => None,
             Some(stated) if stated > Version::OF_SCHEMA => {
                 Some(format!("patchlint knows the fields of Kubernetes {}, not of {stated}", Version::OF_SCHEMA))
             }

@@ -79,10 +79,18 @@ fn add_objects(folder: &Path, objects: &mut BTreeSet<String>) {
         }
         let text = std::fs::read_to_string(&path).unwrap();
         let Some((header, object)) = text.split_once("\nobject:\n") else { continue };
+        let object = without_sops_data(object);
         // An object that names its Application's namespace is the same as one that names none.
         let default = header.lines().find_map(|line| line.strip_prefix("namespace: ")).unwrap_or_default();
         objects.insert(object.replacen(&format!("\n    namespace: {}\n", default.trim_matches('"')), "\n", 1));
     }
+}
+
+/// Flux removes it before the apply, so an edit to it changes nothing.
+fn without_sops_data(object: &str) -> String {
+    let Some((before, rest)) = object.split_once("\n  sops:\n") else { return object.to_owned() };
+    let after = rest.split_inclusive('\n').skip_while(|line| line.starts_with("    "));
+    format!("{before}\n{}", String::from_iter(after))
 }
 
 fn edit(repo: &Repo, dice: &mut Dice) {

@@ -172,3 +172,50 @@ fn a_loose_patch_for_a_set_is_no_set() {
     );
     assert_eq!(repo.check("").findings(), NONE);
 }
+
+/// The help of each `unmatched-target`, which must be a warning at the generator's line.
+fn unmatched(generator: &str) -> Vec<String> {
+    let repo = apps();
+    let generator = generator.replace("HERE", "repoURL: 'https://git.example/infra.git', revision: HEAD");
+    repo.write(
+        SET,
+        set(&generator, "path: apps/store", "name: eu")
+            .replace("{{name}}'}\n    spec", "{{path.basename}}'}\n    spec"),
+    );
+    repo.commit().git(&["remote", "add", "origin", "https://git.example/infra.git"]);
+    let outcome = repo.check("");
+    assert!(outcome.findings().iter().all(|it| *it == format!("unmatched-target {SET}:6")), "{outcome:?}");
+    assert_eq!(outcome.status, 0);
+    outcome.each("findings", |it| crate::support::text(&it["help"]).to_owned())
+}
+
+#[test]
+fn a_generator_path_without_a_wildcard_must_match() {
+    for path in ["apps/stroe", "./apps/store", "apps/store/", "services/old/store"] {
+        let found = unmatched(&format!("git: {{HERE, directories: [{{path: apps/jobs}}, {{path: {path}}}]}}"));
+        assert_eq!(found, ["the nearest folder is apps/store"], "{path}");
+    }
+    assert_eq!(
+        unmatched("git: {HERE, files: [{path: apps/store/map.yml}]}"),
+        ["the nearest file is apps/store/map.yaml"]
+    );
+    let nested = format!("matrix: {{generators: [{{{LIST}}}, {{git: {{HERE, directories: [{{path: nowhere}}]}}}}]}}");
+    assert_eq!(unmatched(&nested), ["no folder comes near: add it, or remove the entry"]);
+}
+
+#[test]
+fn other_generator_paths_may_match_nothing() {
+    for generator in [
+        "git: {HERE, directories: [{path: 'teams/*'}]}",
+        "git: {HERE, directories: [{path: 'apps/s*'}, {path: apps/old, exclude: true}]}",
+        "git: {HERE, directories: [{path: apps/store}, {path: apps/store, exclude: true}]}",
+        "git: {repoURL: 'https://git.example/infra.git', revision: next, directories: [{path: apps/new}]}",
+        "git: {repoURL: 'https://git.example/other.git', revision: HEAD, directories: [{path: apps/new}]}",
+        "git: {HERE, directories: [{path: 'apps/${TEAM}'}]}",
+        &format!(
+            "matrix: {{generators: [{{{LIST}}}, {{git: {{HERE, directories: [{{path: 'apps/{{{{name}}}}'}}]}}}}]}}"
+        ),
+    ] {
+        assert_eq!(unmatched(generator), NONE, "{generator}");
+    }
+}

@@ -6,6 +6,7 @@ mod clusters;
 mod coverage;
 mod findings;
 mod occurrence;
+mod overrides;
 mod releases;
 mod severity;
 #[cfg(test)]
@@ -72,7 +73,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
         in_base.extend(before);
     }
     let (of_releases, unknown_effects) = releases::check(&compared.upgrades);
-    across.extend(of_releases);
+    across.extend(overrides::beside(of_releases, run));
     if let Some(base) = &run.base {
         in_base.extend(base.targets.iter().flat_map(occurrence::of_lint));
         in_base.extend(compared.base.iter().flat_map(|plan| of_changes(plan, base, false)));

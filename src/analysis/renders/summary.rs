@@ -10,7 +10,7 @@ use crate::gitops::instance_patches;
 use crate::plan::{Catalog, DiffConfig, Planner};
 use crate::render::{Gap, GapKind, Inflation, LeftOut, Object, RenderError, Rendered, Renderer, Unread};
 use crate::rules::cluster::Inventory;
-use crate::rules::{LintResult, Linter};
+use crate::rules::{LintResult, Linter, fragments_to_validate};
 use crate::source::Files;
 use crate::yaml::{Node, Origin};
 
@@ -104,6 +104,7 @@ impl Summary {
         linter: &Linter<'_>,
     ) {
         self.suspects = validator.suspects(target, rendered);
+        self.suspects.extend(fragments_to_validate(rendered));
         self.inventory = Arc::new(Inventory::of(rendered));
         self.lint = linter.check_beside(target, rendered, &instance_patches(renderer, rendered));
     }

@@ -58,6 +58,7 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
         objects: expansion.applications,
         skips: expansion.gaps,
         failure: expansion.failure,
+        missing_paths: expansion.missing_paths,
         files: expansion.files,
     };
     let mut recipe = Customized::made(place_of(set), file, made);

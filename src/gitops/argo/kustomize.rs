@@ -14,17 +14,24 @@ struct Edits {
     forces_annotations: bool,
 }
 
-pub(super) fn method(fields: Fields<'_>, folder: &Folder) -> Result<Method> {
-    let mut additions = Kustomization {
+/// The settings that take the place of the kustomization's own.
+pub(super) fn overriding(fields: Fields<'_>) -> Result<Kustomization> {
+    Ok(Kustomization {
         namespace: fields.word("namespace")?,
         prefix: fields.word("namePrefix")?,
         suffix: fields.word("nameSuffix")?,
-        patches: fields.each("patches", PatchEntry::read)?,
-        components: components(fields, folder)?,
         images: Image::noting_repeats(fields.words("images")?.iter().map(image).collect::<Result<_>>()?),
         replicas: fields.each("replicas", replicas)?,
-        annotations: stamp(fields, "commonAnnotations")?,
         ..Kustomization::default()
+    })
+}
+
+pub(super) fn method(fields: Fields<'_>, folder: &Folder) -> Result<Method> {
+    let mut additions = Kustomization {
+        patches: fields.each("patches", PatchEntry::read)?,
+        components: components(fields, folder)?,
+        annotations: stamp(fields, "commonAnnotations")?,
+        ..overriding(fields)?
     };
     if let Some(labels) = stamp(fields, "commonLabels")? {
         match (fields.flag("labelWithoutSelector")?, fields.flag("labelIncludeTemplates")?) {

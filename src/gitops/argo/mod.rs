@@ -7,6 +7,7 @@ mod encrypted_values;
 mod generating;
 mod helm;
 mod kustomize;
+mod overridden;
 mod overrides;
 pub(super) mod sets;
 mod source;
@@ -24,6 +25,8 @@ use crate::yaml::Node;
 
 pub use clusters::{ListedCluster, Registration, destination, registration};
 pub use generating::Generating;
+pub use overridden::{Overridden, Place as OverriddenPlace, values_in_effect};
+pub use overrides::is_override_file;
 pub use syncing::{Syncing, sync_option};
 
 pub(super) const MANAGER: &str = "argocd-controller";

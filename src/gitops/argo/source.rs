@@ -25,7 +25,7 @@ pub(super) fn recipe(
     let (mut effective, mut obstacle) = (written.clone(), None);
     let mut helm = HelmSource { object, source, sources, files: Vec::new() };
     let mut recipe = Customized::new(place_of(object), root, path, |folder| {
-        effective = overrides::apply(&written, object, folder)?;
+        effective = overrides::apply(&written, object, folder, &mut Vec::new())?;
         variables::expand_settings(&mut effective, object, source);
         method(&effective, folder, &mut helm, &mut obstacle)
     });

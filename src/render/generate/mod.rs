@@ -2,6 +2,7 @@
 
 mod helm;
 mod key_values;
+pub mod ksops;
 
 use std::sync::Arc;
 
@@ -91,6 +92,9 @@ fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str, sha
     let field = if new.id.kind == "Secret" { "secretGenerator" } else { "configMapGenerator" };
     let role = Role::Generator { field, merges: behavior == "merge" };
     let author = || Arc::new(Author { role, entry: at, body: at, shared });
+    if updates {
+        build.fragments.regenerate(&new.id.kind, &new.id.name);
+    }
     let mut known = build.resources.known_as(&new.id);
     known.retain(|slot| build.resources.get(*slot).is_some_and(|old| !old.is_stand_in));
     let slot = match known.as_slice() {
@@ -125,6 +129,7 @@ fn absorb(build: &mut Build<'_>, site: &Site, new: Resource, behavior: &str, sha
             Some(&node),
         );
         old.is_unsure |= new.is_unsure;
+        old.is_decrypted |= new.is_decrypted;
         old.memory.needs_hash &= new.memory.needs_hash;
         if behavior == "replace" {
             old.memory.provenance = new.memory.provenance;

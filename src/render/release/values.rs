@@ -80,7 +80,7 @@ impl Values {
     }
 
     /// Without comments and layout, where it parses.
-    pub(super) fn content(&self) -> Node {
+    pub fn content(&self) -> Node {
         match self {
             Self::Inline(tree) | Self::Text(_, tree) => tree.clone(),
             Self::File(file) => {

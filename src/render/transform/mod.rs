@@ -56,6 +56,7 @@ pub struct Step<'a> {
 impl Transformer<'_> {
     pub fn run(self, build: &mut Build<'_>, site: &Site, provenance: Option<Arc<Provenance>>) -> Result<()> {
         let is_patch = matches!(self, Self::LegacyMergePatches(_) | Self::Patch(_) | Self::LegacyJsonPatch(_));
+        build.fragments.transform(&self);
         // The source of a replacement may be among what was not read.
         if build.layer.partial && matches!(self, Self::Replacements(_)) {
             build.resources.doubt_all();

@@ -141,6 +141,7 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         stand_ins::extend(build, &mut selection)?;
         outcome = Ok(());
     }
+    follow_in_fragments(build, entry, &selection, patch);
     let (slots, root) = (selection.slots.clone(), build.inherited.provenance_root.clone().unwrap_or_default());
     build.resources.begin(Arc::new(Author { role, entry: entry.origin, body, shared }), &site.scope);
     build
@@ -185,6 +186,24 @@ fn run(build: &mut Build<'_>, site: &Site, entry: &Entry, shared: bool, patch: &
         resource.is_unsure = true;
     }
     if ends_the_build(&error) { Err(error) } else { Ok(()) }
+}
+
+fn follow_in_fragments(build: &mut Build<'_>, entry: &Entry, selection: &Selection, patch: &Patch<'_>) {
+    if !build.layer.partial {
+        return;
+    }
+    let is_stand_in = |slot: &usize| build.resources.get(*slot).is_some_and(|resource| resource.is_stand_in);
+    let is_for_unread = !selection.slots.is_empty() && selection.slots.iter().all(is_stand_in);
+    let (fragments, selector) = (&mut build.fragments, &selection.selector);
+    match patch {
+        Patch::Merge { document, .. } => {
+            fragments.merge(selector, &document.root, is_for_unread, build.resources.schema());
+        }
+        Patch::Json { patch, .. } => fragments.apply_json(selector, patch, is_for_unread),
+    }
+    if entry.allow_name_change || entry.allow_kind_change {
+        fragments.forget_identities(selector, entry.allow_kind_change);
+    }
 }
 
 /// Also says whether kustomize accepts the result: a patch without a target must find exactly one resource.

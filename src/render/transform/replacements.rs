@@ -9,6 +9,8 @@ use crate::render::build::{Build, Site};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::Kinds;
 use crate::render::fields::{Fields, Strictness, Word};
+use crate::render::gap::GapKind;
+use crate::render::generate::ksops::holds_ciphertext;
 use crate::render::log::{Author, SearchMiss};
 use crate::render::resource::{KustomizeId, Resource};
 use crate::render::resources::{self, Editor, Resources};
@@ -99,6 +101,35 @@ impl Entry {
         })
     }
 
+    /// Whether it reads a value that KSOPS decrypts, or writes a part of one.
+    fn needs_plain_text(&self, resources: &mut Resources) -> bool {
+        let decrypted = resources.iter().filter(|(_, resource)| resource.is_decrypted);
+        let decrypted = Vec::from_iter(decrypted.map(|(slot, resource)| (slot, resource.clone())));
+        for (slot, resource) in decrypted {
+            if let Some(source) = &self.source
+                && resource.ids().any(|id| source.selects(id))
+                && let Ok(Some((_, value))) = source.path.lookup(&resource.node)
+                && holds_ciphertext(value)
+            {
+                return true;
+            }
+            for target in &self.targets {
+                let splits_ciphertext = |path: &FieldPath| {
+                    structured::first_scalar(&resource.node, path).is_some_and(|(route, value)| {
+                        holds_ciphertext(value)
+                            && (route.len() < path.parts.len() || !target.options.delimiter.is_empty())
+                    })
+                };
+                if target.paths.iter().any(splits_ciphertext)
+                    && target.slots(resources, &target.reject).is_ok_and(|slots| slots.contains(&slot))
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
     fn run(&self, build: &mut Build<'_>, site: &Site) -> Result<()> {
         let (resources, target) =
             (&mut build.resources, build.inherited.provenance_root.as_deref().unwrap_or_default());
@@ -150,6 +181,11 @@ pub fn apply(build: &mut Build<'_>, site: &Site, entries: &[Entry]) -> Result<()
             }
         }
         for replacement in if entry.path.is_empty() { std::slice::from_ref(entry) } else { &from_file } {
+            if replacement.needs_plain_text(&mut build.resources) {
+                let what = "a replacement".to_owned();
+                build.skip(replacement.origin, GapKind::Encrypted { what, part: "the value that it works on" });
+                continue;
+            }
             build.resources.begin(Author::transformer("replacements", replacement.origin), &site.scope);
             // In a partial layer, the source or the field may be among what was skipped.
             replacement.run(build, site).or_else(|error| if build.layer.partial { Ok(()) } else { Err(error) })?;

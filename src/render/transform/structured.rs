@@ -10,14 +10,20 @@ use crate::yaml::{self, Entry, FileId, Kind, Node, Origin, Scalar, Style};
 /// Marks the nodes that come from the string itself, whose origins point into its text.
 const INNER: FileId = FileId(u32::MAX - 1);
 
-/// If `path` leads into a string of `resource`: that string's place, and its text with `value` written in it.
-pub fn write(resource: &Node, path: &FieldPath, value: &Node, create: bool) -> Option<(Route, Node)> {
+/// The scalar at which `path` ends, or into whose text it leads.
+pub fn first_scalar<'a>(resource: &'a Node, path: &FieldPath) -> Option<(Route, &'a Node)> {
     let (mut holder, mut route) = (resource, Route::new());
     while !holder.is_scalar() {
         let (hop, child) = path.child(holder, path.parts.get(route.len())?).ok()??;
         route.push(hop);
         holder = child;
     }
+    Some((route, holder))
+}
+
+/// If `path` leads into a string of `resource`: that string's place, and its text with `value` written in it.
+pub fn write(resource: &Node, path: &FieldPath, value: &Node, create: bool) -> Option<(Route, Node)> {
+    let (route, holder) = first_scalar(resource, path)?;
     let parts = Some(&path.parts[route.len()..]).filter(|parts| !parts.is_empty())?;
     let text = holder.text();
     let mut root = yaml::parse(text, INNER).ok()?.into_iter().next()?.root;

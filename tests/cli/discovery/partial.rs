@@ -5,14 +5,14 @@ use crate::gitops::{CLAIM, JOB, argo, flux};
 use crate::support::{Outcome, Repo};
 
 const REMOTE: &str = "https://git.example/team/base.git?ref=v1";
-const KSOPS: &str = "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: keys}, files: [keys.enc]}";
+const PLUGIN: &str = "{apiVersion: acme.example/v1, kind: Vault, metadata: {name: keys}, files: [keys.enc]}";
 
 fn app(more: &str) -> Repo {
     let repo = Repo::new("");
     repo.write("app/kustomization.yaml", format!("resources: [job.yaml, claim.yaml]\n{more}\n"));
     repo.write("app/job.yaml", JOB)
         .write("app/claim.yaml", CLAIM)
-        .write("app/ksops.yaml", KSOPS)
+        .write("app/plugin.yaml", PLUGIN)
         .write("app/keys.enc", "1");
     repo
 }
@@ -47,12 +47,12 @@ fn what_was_not_read_fails_no_target() {
 fn a_patch_that_fails_on_a_known_resource_fails_the_target() {
     let patch =
         r#"patches: [{target: {kind: Job, name: migrate}, patch: '[{"op": "remove", "path": "/spec/absent"}]'}]"#;
-    assert_eq!(app(&format!("generators: [ksops.yaml]\n{patch}")).check("").targets(), ["app failed"]);
+    assert_eq!(app(&format!("generators: [plugin.yaml]\n{patch}")).check("").targets(), ["app failed"]);
 }
 
 #[test]
 fn the_known_part_is_compared_and_validated() {
-    for more in ["generators: [ksops.yaml]", "helmCharts: [{name: shop}]"] {
+    for more in ["generators: [plugin.yaml]", "helmCharts: [{name: shop}]"] {
         let repo = app(more);
         let outcome = new_image(repo.commit());
         assert_eq!((outcome.new_rules(), outcome.status), (vec!["immutable-change".to_owned()], 1));
@@ -64,7 +64,7 @@ fn the_known_part_is_compared_and_validated() {
 
 #[test]
 fn a_refusal_is_a_warning_where_an_unread_step_may_change_the_object() {
-    let outcome = new_image(app("transformers: [ksops.yaml]").commit());
+    let outcome = new_image(app("transformers: [plugin.yaml]").commit());
     assert!(outcome.status == 0 && outcome.stdout.contains("not certain: something that was not read"), "{outcome:?}");
 }
 
@@ -77,15 +77,9 @@ fn an_object_that_may_have_moved_into_the_unknown_is_not_deleted() {
 }
 
 #[test]
-fn a_file_that_ksops_lacks_fails_the_target() {
-    let repo = app("generators: [ksops.yaml]");
-    assert_eq!(repo.remove("app/keys.enc").check("").findings()[0], "render-error app/ksops.yaml:1");
-}
-
-#[test]
 fn a_removed_input_of_a_plugin_is_an_edit() {
-    let outcome = app("generators: [ksops.yaml]").commit().remove("app/keys.enc").check("--base-ref HEAD");
-    assert_eq!((outcome.new_rules(), outcome.status), (vec!["render-error".to_owned()], 1));
+    let outcome = app("generators: [plugin.yaml]").commit().remove("app/keys.enc").check("--base-ref HEAD");
+    assert_eq!(outcome.unchecked(), ["app/keys.enc"]);
 }
 
 #[test]
@@ -102,7 +96,7 @@ fn the_program_of_a_plugin_is_its_input() {
 
 #[test]
 fn dropping_what_was_not_read_is_not_checked() {
-    for more in ["generators: [ksops.yaml]", "helmCharts: [{name: shop}]", &format!("bases: ['{REMOTE}']")] {
+    for more in ["generators: [plugin.yaml]", "helmCharts: [{name: shop}]", &format!("bases: ['{REMOTE}']")] {
         let repo = app(more);
         repo.write("other/map.yaml", config_map("a")).commit().edit("app/kustomization.yaml", more, "");
         assert_eq!(repo.check("--base-ref HEAD").unchecked(), ["app/kustomization.yaml"], "{more}");
@@ -162,7 +156,7 @@ fn an_edit_to_sourceignore_changes_what_flux_lists() {
 fn every_format_tells_of_an_edit_that_was_not_checked() {
     let bumped = app(&format!("bases: ['{REMOTE}']"));
     bumped.commit().edit("app/kustomization.yaml", "v1", "v2");
-    let encrypted = app("generators: [ksops.yaml]");
+    let encrypted = app("generators: [plugin.yaml]");
     encrypted.commit().write("app/keys.enc", "2");
     for (repo, file, flag) in
         [(bumped, "app/kustomization.yaml", "--allow-remote"), (encrypted, "app/keys.enc", "--baseline old.yaml")]
@@ -209,7 +203,7 @@ fn what_the_base_had_already_changed_is_pending_and_hides_nothing_new() {
 
 #[test]
 fn a_target_that_the_baseline_lacks_is_compared_with_the_base() {
-    for more in ["", "generators: [ksops.yaml]"] {
+    for more in ["", "generators: [plugin.yaml]"] {
         let repo = app(more);
         repo.write("other/map.yaml", config_map("a")).run("record other");
         assert_eq!(repo.commit().check("--base-ref HEAD").changes(), NONE);

@@ -11,8 +11,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::render::Gap;
-use crate::render::RenderError;
+use crate::render::{Gap, MissingPath, RenderError};
 use crate::source::Source;
 use crate::yaml::Node;
 
@@ -36,6 +35,7 @@ pub struct Expansion {
     pub gaps: Vec<Gap>,
     /// Why the controller would refuse the set or a part of it. What it then holds back is among the guesses.
     pub failure: Option<RenderError>,
+    pub missing_paths: Vec<MissingPath>,
     /// The files that were read.
     pub files: Vec<String>,
 }

@@ -16,7 +16,7 @@ pub fn deployer(set: &Node, sources: &dyn Sources) -> Deployer {
     let (objects, skips) = expansion::expand(set);
     let file = own_file(set, sources);
     let variation = Node::list(objects.clone(), set.origin);
-    let made = Made { objects, skips, failure: None, files: vec![file.path.clone()] };
+    let made = Made { objects, skips, files: vec![file.path.clone()], ..Made::default() };
     let recipe = Customized::made(place_of(set), file, made);
     let own = settings(set, &["metadata", "spec"]);
     let mut deployer = Deployer::new(DeployerKind::ResourceSet, set, recipe, Delivery::of(set), None, own);

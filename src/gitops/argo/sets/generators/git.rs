@@ -93,7 +93,11 @@ impl Expander<'_> {
                 candidates.dedup();
                 candidates = candidates.into_iter().flat_map(paths::ancestors).filter(is_shown).collect();
             }
-            for path in candidates.into_iter().filter(|path| glob.matches(path)) {
+            candidates.retain(|path| glob.matches(path));
+            if candidates.is_empty() {
+                self.note_missing(source, pattern, dialect);
+            }
+            for path in candidates {
                 found.entry(path.split('/').map(str::to_owned).collect()).or_insert(pattern.origin);
             }
         }

@@ -6,6 +6,7 @@ mod globs;
 mod list;
 mod matrix;
 mod merge;
+mod missing_paths;
 mod selector;
 
 use super::expander::{Expander, Fault, NAME_THE_FOLDERS, Result, Row, fields};
