@@ -41,6 +41,8 @@ inputs:
     description: The further API versions that charts see, one on each line.
   values:
     description: Values files for the charts under `paths`, one on each line.
+  repo:
+    description: Folders with checkouts of other repositories, one on each line. Their deployers and charts are followed.
   chart-mirror:
     description: "`PREFIX=URL`, one on each line. Charts whose address starts with PREFIX are pulled from URL."
   allow-host:
@@ -175,6 +177,7 @@ runs:
         INPUT_HELM_KUBE_VERSION: ${{ inputs.helm-kube-version }}
         INPUT_HELM_API_VERSIONS: ${{ inputs.helm-api-versions }}
         INPUT_VALUES: ${{ inputs.values }}
+        INPUT_REPO: ${{ inputs.repo }}
         INPUT_CHART_MIRROR: ${{ inputs.chart-mirror }}
         INPUT_ALLOW_HOST: ${{ inputs.allow-host }}
         INPUT_REGISTRY_LOGINS: ${{ inputs.registry-logins }}

@@ -25,7 +25,7 @@ pub use judge::FindingGroup;
 pub use renders::{Progress, Status};
 pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
 
-use crate::discover::Former;
+use crate::discover::{Discovery, Former};
 use crate::plan::Plan;
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
@@ -125,6 +125,14 @@ pub fn run_alone(
     };
     let search = Search { workspace, extent, recorded: &Former::default(), releases };
     run(search, &Trees { head: &renders, base: None, depth })
+}
+
+/// The targets of the whole work tree. Only those are rendered that lead to others.
+pub fn discovery(workspace: &Workspace) -> Result<Discovery, AnalysisError> {
+    let depth = Depth { is_changed_only: true, ..Depth::whole(Keep::None) };
+    let search =
+        Search { workspace, extent: Extent::Folder(""), recorded: &Former::default(), releases: Releases::All };
+    search.tree(&Renders::new(workspace, None, depth, &renders::Silent))
 }
 
 impl<'a> Analysis<'a> {

@@ -9,6 +9,7 @@ mod door;
 mod error;
 mod explain;
 mod fix;
+mod init;
 mod merge;
 mod output;
 mod progress;
@@ -29,6 +30,7 @@ const STACK_BYTES: usize = 16 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
+  patchlint init                          Show what is deployed where, and write the workflow
   patchlint check                         Check every target below this folder
   patchlint check --base-ref origin/main  Show what this branch changes; fail only on new findings
   patchlint check --fix                   Remove dead patches, and what else leaves every render the same
@@ -51,6 +53,9 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Show the clusters and apps of this repository, and write a configuration and a workflow
+    #[command(after_help = "Examples:\n  patchlint init\n  patchlint init --enable-helm --dry-run")]
+    Init(init::InitArgs),
     /// Render, lint, compare with the baseline if there is one, and report
     #[command(
         after_help = "Examples:\n  patchlint check overlays/prod\n  patchlint check deploy.yaml --patch scale.yaml limits.yaml\n  patchlint check --base-ref origin/main --format markdown"
@@ -90,6 +95,7 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
     match command {
         Command::Check(args) => return check::run(args),
         Command::Merge(args) => return merge::run(args),
+        Command::Init(args) => init::run(args)?,
         Command::Blame(args) => blame::run(args)?,
         Command::Diff(args) => return diff::run(args),
         Command::Record(args) => return record::run(args),

@@ -157,6 +157,11 @@ impl Clusters {
     }
 }
 
+/// A cluster's name as a person is told it. Two files that name one cluster are compared apart, but mean the same.
+pub fn plain_name(name: &str) -> &str {
+    name.rsplit_once(".yaml/").or(name.rsplit_once(".yml/")).map_or(name, |(_, name)| name)
+}
+
 /// How telling they are, best first, and the names from short to long. `None` if the placement names no cluster.
 fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
     let root = placement.root.path.as_str();

@@ -177,6 +177,17 @@ impl<'a> Survey<'a> {
             && (!branch.is_chain || has_rival())
     }
 
+    /// A target that does not build shows no deployers, so that it looks like any other that nothing reaches.
+    fn may_be_broken_entry(&self, branch: &Branch<'_>, cluster_folders: &FxHashSet<&str>) -> bool {
+        let Some((holder, root)) = branch.holder.zip(branch.root).filter(|(holder, _)| holder.fails) else {
+            return false;
+        };
+        let mut inputs = Inputs::default();
+        self.renderer.add_inputs(&holder.target.recipe, &mut inputs);
+        let holds_entry = |file: &String| self.branches.get(&**file).is_some_and(|other| self.is_entry(other));
+        cluster_folders.contains(paths::parent(&root.path)) || inputs.files.iter().any(holds_entry)
+    }
+
     /// Whether the tool's entries reach most of its deployers, so that the rest are left out on purpose.
     fn has_known_deployers(&self, tool: Tool) -> bool {
         if tool == Tool::Flux && self.has_bootstrapped_flux {
@@ -214,6 +225,7 @@ impl<'a> Survey<'a> {
             let standing = match branch.kind() {
                 _ if branch.holder.is_some_and(|holder| is_asked_for(holder, self.request)) => Standing::Deployed,
                 Some(RootKind::SelfDeploying | RootKind::Declared | RootKind::OtherRepository) => Standing::Deployed,
+                _ if self.may_be_broken_entry(branch, &cluster_folders) => Standing::Presumed,
                 _ if !branch.has_deployers() => continue,
                 _ if self.is_commented_out(branch) => Standing::NotDeployed,
                 Some(RootKind::Chart) => Standing::Presumed,

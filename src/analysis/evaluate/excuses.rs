@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::made_files::MadeFiles;
 use super::{Evaluated, Outcome, Side};
 use crate::analysis::pair::{PairedRow, PairedTarget};
-use crate::discover::{Role, Root, RootKind, Standing};
+use crate::discover::{Role, Root, RootKind, Standing, is_fragment};
 use crate::gitops::{DeployerKind, SourceDoubt, Tool};
 use crate::render::{Cause, Recipe, RenderError};
 use crate::source::{IgnoreFiles, Source, SourceError, paths};
@@ -18,6 +18,7 @@ const TEMPLATE: &str =
     "this seems to be a template; check what it is filled in to, or add it to `exclude` in .patchlint.yaml";
 const VALUES: &str =
     "nothing says with which values this chart is installed; give them under `deployments` in .patchlint.yaml";
+const SAMPLE: &str = "this seems to be a sample; complete it, or add it to `exclude` in .patchlint.yaml";
 const OLDER: &str = "kustomize 4 accepts this and kustomize 5 does not; correct it before you upgrade";
 
 /// Why what a target's render says counts for less.
@@ -126,6 +127,11 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
             let Root { path, kind } = &row.placement.root;
             doubt(row, is_source_here, had_children || *kind == RootKind::Chart && earlier_roots.contains(&**path))
         };
+        // A sample that lacks the core of its kind is for a reader to complete.
+        if built.is_empty() && deployer.is_some_and(|deployer| is_fragment(deployer.object())) && is_loose(rows) {
+            outcome.excuse = Some(of_failures(outcome, false, |_| Some(SAMPLE.to_owned())));
+            continue;
+        }
         let is_deployed =
             rows.iter().any(|row| row.role.is_checked() && row.deployer.is_some() && doubt(row).is_none());
         if is_deployed || *is_named {
@@ -146,6 +152,11 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
             outcome.excuse = Some(of_failures(outcome, templates.contains(&number), excuse_for));
         }
     }
+}
+
+/// Whether only a search found the file of their deployer.
+fn is_loose(rows: &[PairedRow]) -> bool {
+    rows.iter().all(|row| matches!(row.placement.root.kind, RootKind::Plain | RootKind::Unlisted))
 }
 
 /// The failed targets that have markup, and those that lie beside one where most fail.

@@ -11,6 +11,7 @@ use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::renders::{Renders, Status};
 use crate::analysis::select::Workspace;
+use crate::baseline::ObjectId;
 use crate::discover::{ClusterKey, Clusters};
 use crate::gitops::Deployer;
 use crate::plan::{Plan, Planned, Planner};
@@ -19,6 +20,7 @@ use crate::rules::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
 };
 use crate::rules::{self, Diagnostic};
+use crate::source::OnceMap;
 use crate::validate::Action;
 use crate::yaml::{Path, Text};
 
@@ -48,7 +50,7 @@ pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'
         let namespace = member.namespace.unwrap_or_default().into();
         Occurrence::new(
             diagnostic,
-            member.target,
+            &member.target.name,
             Precedent::InCluster { namespace, is_untouched: !is_touched(cluster) },
         )
     };
@@ -176,13 +178,13 @@ impl<'a> Survey<'a> {
     }
 
     fn rows<'s>(&'s self, evaluated: &'s Evaluated, inventory: &'s Inventory) -> impl Iterator<Item = Member<'s>> {
-        let target = evaluated.target.name.as_str();
+        let target = &evaluated.target;
         let is_loose = matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. });
         let of_destination = evaluated.target.destination.as_ref().map(|destination| &destination.delivery);
         evaluated.checked_rows().filter(|row| !row.placement.is_undeployed()).map(move |row| {
             let (placement, deployer, is_changed) = (&*row.placement, row.deployer(), row.is_changed);
             let delivery = deployer.map(|deployer| &deployer.delivery).or(of_destination);
-            let namespace = self.planner.config.namespace_of(target, delivery.and_then(|it| it.namespace()));
+            let namespace = self.planner.config.namespace_of(&target.name, delivery.and_then(|it| it.namespace()));
             Member { target, placement, deployer, is_changed, inventory, is_loose, namespace }
         })
     }
@@ -227,6 +229,16 @@ impl<'a> Survey<'a> {
                     && !other.has(&reference.from)
             })
         };
+        let rendered = OnceMap::default();
+        let are_equal = |copies: &[(Member<'_>, &ObjectId)]| {
+            let mut written = Vec::new();
+            for (Member { target, .. }, id) in copies {
+                let objects =
+                    rendered.get_or_init(&std::ptr::from_ref(*target).addr(), || self.renders.objects(target));
+                written.push(objects.iter().find(|it| ObjectId::of(&it.node) == **id).map(|it| it.node.clone()));
+            }
+            written.iter().all(|object| object.is_some() && *object == written[0])
+        };
         let (none, mut found) = (Turnover::default(), Vec::new());
         for (key, members) in all {
             let (turnover, catalog) = (turnovers.get(key).unwrap_or(&none), self.planner.catalog);
@@ -236,6 +248,7 @@ impl<'a> Survey<'a> {
                 turnover,
                 catalog,
                 is_met_elsewhere: &is_met_elsewhere,
+                are_equal: &are_equal,
             };
             found.extend(
                 rules::check_cluster(&view).into_iter().map(|(member, diagnostic)| (key, members[member], diagnostic)),

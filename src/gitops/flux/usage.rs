@@ -15,7 +15,8 @@ type SourceName = (String, String);
 
 /// The paths that the repository's Kustomizations name in each source, as they are written.
 pub struct Usage {
-    paths: FxHashMap<SourceName, BTreeSet<String>>,
+    /// Each with the file that names it.
+    paths: FxHashMap<SourceName, BTreeSet<(String, String)>>,
     /// Whether most of a source's paths exist below a folder.
     fits: OnceMap<(SourceName, String), bool>,
 }
@@ -26,7 +27,7 @@ fn name_of(reference: &Node) -> SourceName {
 
 impl Usage {
     pub fn in_files(source: &Source, files: &[String]) -> Self {
-        let mut by_source: FxHashMap<SourceName, BTreeSet<String>> = FxHashMap::default();
+        let mut by_source: FxHashMap<SourceName, BTreeSet<(String, String)>> = FxHashMap::default();
         for file in files {
             for object in documents_mentioning(source, file, &["kustomize.toolkit.fluxcd.io/"]) {
                 let (Some(reference), Some(path)) = (object.at(&["spec", "sourceRef"]), object.at(&["spec", "path"]))
@@ -36,7 +37,7 @@ impl Usage {
                 if DeployerKind::of(&object) == Some(DeployerKind::FluxKustomization) && markup(path.text()).is_none() {
                     // Every repository has `./`, so that is no evidence.
                     let path = paths::join("", &within_artifact(path.text())).filter(|path| !path.is_empty());
-                    by_source.entry(name_of(reference)).or_default().extend(path);
+                    by_source.entry(name_of(reference)).or_default().extend(path.map(|path| (path, file.clone())));
                 }
             }
         }
@@ -49,6 +50,9 @@ impl Usage {
         let used = self.paths.get(&name)?;
         let fits = |folder: &&str| {
             self.fits.get_or_init(&(name.clone(), (*folder).to_owned()), || {
+                // What lies outside the folder is in no artifact that is made from it, and may be long out of date.
+                let inside = used.iter().filter(|(_, user)| paths::is_within(user, folder));
+                let used = BTreeSet::from_iter(inside.map(|(path, _)| path));
                 2 * used.iter().filter(|path| source.is_folder(&paths::child(folder, path))).count() > used.len()
             })
         };

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::discover::plain_name;
 use crate::report::grouping::{distinct, gather};
 use crate::report::{DeployerId, Report};
 
@@ -23,9 +24,7 @@ fn app<'a>(target: &'a str, deployer: Option<&'a DeployerId>) -> &'a str {
 }
 
 pub fn place<'a>(target: &'a str, deployer: &'a Option<DeployerId>, cluster: &'a Option<String>) -> Place<'a> {
-    // Two files of Applications that name one cluster are compared apart, but mean the same.
-    let known = |name: &'a str| name.rsplit_once(".yaml/").or(name.rsplit_once(".yml/")).map_or(name, |(_, name)| name);
-    (app(target, deployer.as_ref()), cluster.as_deref().map(known))
+    (app(target, deployer.as_ref()), cluster.as_deref().map(plain_name))
 }
 
 impl<'a> Names<'a> {
