@@ -49,6 +49,7 @@ options schemas "$INPUT_SCHEMAS"
 options helm-kube-version "$INPUT_HELM_KUBE_VERSION"
 options helm-api-versions "$INPUT_HELM_API_VERSIONS"
 options values "$INPUT_VALUES"
+options repo "$INPUT_REPO"
 options chart-mirror "$INPUT_CHART_MIRROR"
 options allow-host "$INPUT_ALLOW_HOST"
 [[ -z $INPUT_REGISTRY_LOGINS ]] || export PATCHLINT_REGISTRY_LOGINS=$INPUT_REGISTRY_LOGINS

@@ -2,6 +2,7 @@
 
 mod blame;
 pub mod fixing;
+pub mod init;
 mod lookup;
 mod merge;
 mod record;

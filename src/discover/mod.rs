@@ -24,8 +24,9 @@ mod walk;
 mod waves;
 
 pub use charts::{Environments, LocalCharts, chart_of_environment, charts_of, presumed_targets};
-pub use cluster::{ClusterKey, Clusters, DeployedBy, Placement, Root, RootKind};
+pub use cluster::{ClusterKey, Clusters, DeployedBy, Placement, Root, RootKind, plain_name};
 pub use find::{Discovery, discover};
+pub use fragment::is_fragment;
 pub use names::{NameParts, long_name};
 pub use outline::{Outline, Outlines, Supply};
 pub use releases::releases;

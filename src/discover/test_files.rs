@@ -1,14 +1,16 @@
-//! The files of Chainsaw, KUTTL and Kyverno tests. They look like manifests, and are applied to no lasting cluster.
+//! The files of Chainsaw, KUTTL, Kyverno and Go tests. They look like manifests, and are applied to no lasting cluster.
 
 use globset::GlobBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::schema::group_of;
-use crate::source::{Source, documents_mentioning, paths};
+use crate::source::{Source, documents_mentioning, file_mentioning, paths};
 use crate::yaml::Node;
 
 const GROUPS: [&str; 3] = ["chainsaw.kyverno.io", "cli.kyverno.io", "kuttl.dev"];
+
+const GO_TEST_DATA: &str = "testdata";
 
 /// What these name is only compared with a cluster, or given to a policy. Anything else may be the real thing.
 const EXPECTATIONS: [&str; 7] =
@@ -22,7 +24,20 @@ pub(super) fn among(source: &Source, files: &[String]) -> FxHashSet<String> {
         FxHashSet::from_iter(files.iter().filter(|it| is_numbered_assertion(it)).map(|it| paths::parent(it)));
     let is_step = |file: &&String| with_steps.contains(paths::parent(file)) && after_number(file).is_some();
     found.extend(files.iter().filter(is_step).cloned());
+    found.extend(read_by_go_tests(source, files));
     found
+}
+
+/// Go keeps the folder `testdata` out of its builds. Its files count only where a test names it too.
+fn read_by_go_tests(source: &Source, files: &[String]) -> Vec<String> {
+    let mut data =
+        Vec::from_iter(files.iter().filter(|file| file.split('/').any(|name| name == GO_TEST_DATA)).cloned());
+    let names_it =
+        |path: &String| path.ends_with("_test.go") && file_mentioning(source, path, &[GO_TEST_DATA]).is_some();
+    if !data.is_empty() && !source.list("", true).unwrap_or_default().iter().any(names_it) {
+        data.clear();
+    }
+    data
 }
 
 /// `install.yaml` of `tests/01-install.yaml`.

@@ -6,7 +6,7 @@ use super::{Planned, Planner};
 use crate::baseline::ObjectId;
 use crate::discover::{Output, Placement};
 use crate::gitops::{Existing, Installed};
-use crate::render::Object;
+use crate::render::{Extent, Object};
 use crate::schema::{self, Schema, Version};
 use crate::yaml::Node;
 
@@ -37,6 +37,9 @@ impl Planner<'_> {
     pub fn judge_alone(&self, output: &Output, object: &Object) -> Option<Planned> {
         if output.delivery.controller().skips(&object.node, Existing::Nothing).is_some() {
             return None;
+        }
+        if let Extent::Fragment { is_group_guessed } = object.extent {
+            return self.judge_fragment(output, object, is_group_guessed);
         }
         let schema = self.catalog.schema(&output.target, &object.node);
         if !self.has_fault(output, &object.node, &schema, self.config.version_at(output.placement.as_deref())) {

@@ -47,6 +47,12 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             )
             .identified_by(Vec::from_iter(rivals.iter().map(|(by, _)| by.to_string())).join(" "))
             .help("Leave it to one of them. Each overwrites the other's version, and the first to drop it deletes it.");
+            // Equal copies do no harm until one is dropped. That is worth stopping, but not worth failing a first run for.
+            let copies =
+                Vec::from_iter(rivals.iter().map(|(_, placed)| (view.members[placed.owner], &placed.thing.id)));
+            if copies.iter().all(|(member, _)| !member.is_changed) && (view.are_equal)(&copies) {
+                diagnostic = diagnostic.severity(Severity::Warning);
+            }
             for (by, placed) in rivals.iter().take(3) {
                 diagnostic = diagnostic.at(placed.thing.origin, format!("{}/{} has it here", by.kind, by.name));
             }

@@ -11,7 +11,7 @@ mod model;
 mod supplied;
 mod versions;
 
-pub use builtin::{builtin, is_cluster_scoped};
+pub use builtin::{builtin, is_cluster_scoped, stable_versions};
 pub use catalogue::{CataloguedKind, catalogued, catalogued_kinds, is_catalogued_group, nearest_catalogued};
 pub use custom::{Constraints, Definition};
 pub use history::{Gate, Presence};

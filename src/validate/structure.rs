@@ -116,7 +116,16 @@ impl Walk<'_> {
             return slip.unwrap_or_else(|| problem.doubted(Some(ageing::doubt_of(project))));
         }
         // A slip of the pen is wrong in every version. Anything else may be a field that a later release has.
-        ApplyProblem { may_be_new: parent.is_builtin() && problem.help.is_none(), ..problem }
+        let doubt = match self.version {
+            _ if !parent.is_builtin() || problem.help.is_some() => None,
+            // All kinds share it, and releases have long ceased to add to it.
+            _ if parent.name() == "ObjectMeta" => None,
+            Some(stated) if stated > Version::NEWEST => {
+                Some(format!("patchlint knows Kubernetes up to {}, not {stated}", Version::NEWEST))
+            }
+            _ => None,
+        };
+        problem.doubted(doubt)
     }
 
     /// Where a field of a built-in kind belongs, if that is several wrappers away.

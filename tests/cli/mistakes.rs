@@ -292,5 +292,5 @@ fn a_data_source_that_the_server_drops_is_a_warning() {
     assert_eq!(rules(&repo, ""), [""; 0]);
     let outcome = repo.edit("claim.yaml", "apiGroup: snapshot.storage.k8s.io, ", "").run("check");
     assert!(outcome.status == 0 && outcome.stdout.contains("the volume starts empty"), "{}", outcome.stdout);
-    assert_eq!(repo.edit("claim.yaml", "dataSource", "dataSourceRef").run("check").status, 1);
+    assert_eq!(repo.edit("claim.yaml", "dataSource", "dataSourceRef").run("check claim.yaml").status, 1);
 }

@@ -6,6 +6,7 @@ mod clusters;
 mod coverage;
 mod findings;
 mod occurrence;
+mod overrides;
 mod releases;
 mod severity;
 mod standing;
@@ -78,7 +79,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
     }
     let (of_releases, mut unknown_effects) = releases::check(&compared.upgrades);
     unknown_effects.extend(releases::unseen_edits(run, &compared.upgrades, &compared.head.plan));
-    across.extend(of_releases);
+    across.extend(overrides::beside(of_releases, run));
     if let Some(base) = &run.base {
         in_base.extend(base.targets.iter().flat_map(occurrence::of_lint));
         in_base.extend(compared.base.iter().flat_map(|plan| of_changes(plan, none, false)));

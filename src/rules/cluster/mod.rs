@@ -9,7 +9,7 @@ mod things;
 use rustc_hash::FxHashSet;
 
 use crate::baseline::ObjectId;
-use crate::discover::Placement;
+use crate::discover::{Placement, Target};
 use crate::gitops::Deployer;
 use crate::plan::Catalog;
 use crate::yaml::Text;
@@ -22,7 +22,7 @@ pub use things::Thing;
 /// One row of a target.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
-    pub target: &'a str,
+    pub target: &'a Target,
     pub placement: &'a Placement,
     pub deployer: Option<&'a Deployer>,
     /// The other side of the pull request lacks it, or may render it otherwise.
@@ -65,6 +65,8 @@ pub struct ClusterView<'a> {
     pub catalog: &'a Catalog,
     /// Whether something that may be in this cluster satisfies a member's reference.
     pub is_met_elsewhere: &'a dyn Fn(&Member<'_>, &Reference) -> bool,
+    /// Whether these objects are written alike. It renders their targets again.
+    pub are_equal: &'a dyn Fn(&[(Member<'_>, &ObjectId)]) -> bool,
 }
 
 impl<'a> Member<'a> {
