@@ -12,7 +12,8 @@ impl Planner<'_> {
         let manifest = without_server_fields(&object.node);
         let schema = self.catalog.schema(&output.target, &manifest);
         let mut problems = Vec::new();
-        for mut problem in check_structure(&manifest, None, &schema, self.config.kubernetes_version) {
+        let version = self.config.version_at(output.placement.as_deref());
+        for mut problem in check_structure(&manifest, None, &schema, version) {
             let is_unknown_field = problem.kind == ProblemKind::UnknownField;
             // In `/data/0`, the number was only taken for an index.
             let is_guessed_list = manifest.follow(&problem.path.0).is_some_and(|value| !value.origin.is_known());
@@ -31,7 +32,10 @@ impl Planner<'_> {
             return None;
         }
         let mut planned = Planned::new(&output.target, self.id(&manifest), &manifest, schema);
-        (planned.action, planned.problems) = (Some(Action::Invalid), problems);
+        planned.advice = problems.extract_if(.., |problem| problem.kind == ProblemKind::Advice).collect();
+        if !problems.is_empty() {
+            (planned.action, planned.problems) = (Some(Action::Invalid), problems);
+        }
         Some(planned)
     }
 }

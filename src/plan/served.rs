@@ -5,13 +5,14 @@ use crate::baseline::ObjectId;
 use crate::gitops::FluxApi;
 use crate::schema::{self, Availability, Version, availability};
 use crate::validate::tree::is_templated;
-use crate::validate::{ApplyProblem, UNSTATED, unknown_version};
+use crate::validate::{ApplyProblem, ProblemKind, unknown_version};
 use crate::yaml::{Node, Path};
 
 const DEFINED_ELSEWHERE: &str = "a CRD that is not in the repository may define it";
 
 fn refusal(api_version: &str, message: &str) -> ApplyProblem {
     ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), format!("{api_version} {message}"))
+        .of_kind(ProblemKind::Unserved)
 }
 
 impl Apply<'_> {
@@ -104,8 +105,7 @@ fn unserved_by_any_kubernetes(api_version: &str, kind: &str) -> Option<ApplyProb
     // The releases that have an API follow each other, so one that lacks it is at either end.
     let problem = unserved_by_kubernetes(api_version, kind, Version::NEWEST)
         .or_else(|| unserved_by_kubernetes(api_version, kind, Version::OLDEST))?;
-    if Version::known().any(|version| availability(api_version, kind, version) == Availability::Possible) {
-        return Some(problem.doubted(Some(UNSTATED)));
-    }
-    Some(problem)
+    let refuses = |version: &Version| availability(api_version, kind, *version) != Availability::Possible;
+    let refusing = Vec::from_iter(Version::known().filter(refuses));
+    Some(if refusing.len() == Version::known().count() { problem } else { problem.in_some_releases(&refusing) })
 }

@@ -53,6 +53,8 @@ impl Apply<'_> {
         let original = evidence.prior.and_then(Stored::original).map(without_server_fields);
         let as_written = |manifest: &Node| self.as_written(manifest, evidence.live());
         problems.extend(doubt_known(as_written(evidence.desired), || original.iter().flat_map(as_written).collect()));
+        planned.advice.extend(problems.extract_if(.., |problem| problem.kind == ProblemKind::Advice));
+        planned.advice.retain(|advice| !advice.is_old);
         if evidence.prior.is_none() {
             // Whoever takes up such a CRD has a way to apply it. Only one that grows to that size is news.
             problems.retain(|problem| problem.doubt != Some(Doubt::ModeUnknown));
@@ -153,7 +155,7 @@ impl Apply<'_> {
     fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {
         let outcome = self.check(evidence.new, evidence.old);
         planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
-        planned.advice = outcome.advice;
+        planned.advice.extend(outcome.advice);
         let Some(old) = evidence.old else { return once_per_exclusion(outcome.problems) };
         if !planned.advice.is_empty() {
             let known = texts(&self.check(old, None).advice);

@@ -54,10 +54,14 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
 }
 
 fn warning(planned: &Planned, advice: &ApplyProblem) -> Diagnostic {
-    Diagnostic::new(&RULE, planned.id.to_string(), advice.to_string())
+    let (doubt, label) = match &advice.doubt {
+        Some(doubt) => (crate::text::doubt(doubt.reason()), "some servers refuse this"),
+        None => (String::new(), "the server takes this, but it is likely a mistake"),
+    };
+    Diagnostic::new(&RULE, planned.id.to_string(), format!("{advice}{doubt}"))
         .identified_by(&advice.path)
         .complaining(&advice.message)
         .severity(Severity::Warning)
-        .at(planned.origin(&advice.path), "the server takes this, but it is likely a mistake")
+        .at(planned.origin(&advice.path), label)
         .help(advice.help.clone().unwrap_or_default())
 }

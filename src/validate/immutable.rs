@@ -4,7 +4,7 @@ use super::difference::Difference;
 use super::quantity::Quantity;
 use super::releases::Condition;
 use super::tree::{holds_template, is_true, items};
-use super::{Action, ApplyProblem, UNSTATED};
+use super::{Action, ApplyProblem};
 use crate::schema::{Schema, Shape, Version};
 use crate::yaml::{Node, Path};
 
@@ -106,7 +106,7 @@ impl Update<'_> {
             && self.schema.name() == "Job"
             && self.may_change_while_suspended(difference, Version::NEWEST)
         {
-            return Some(UNSTATED);
+            return Some("later releases of Kubernetes allow it, and no version is stated");
         }
         let pins_address =
             difference.before.is_none() && difference.after.as_ref().is_some_and(|after| after.text() != "None");

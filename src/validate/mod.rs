@@ -42,7 +42,6 @@ pub use difference::Difference;
 pub use immutable::Update;
 pub use metadata::stale_version;
 pub use problem::{ApplyProblem, Correction, Doubt, ProblemKind};
-pub use releases::UNSTATED;
 pub use structure::check_structure;
 
 use rustc_hash::FxHashSet;

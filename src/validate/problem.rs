@@ -29,13 +29,15 @@ pub enum ProblemKind {
     UnknownField,
     /// A value of another type than its field's, which no tool is going to fill in.
     WrongType,
+    /// The cluster has no such kind in this API version.
+    Unserved,
     /// A string, list or map is longer than a CRD allows.
     TooLong,
     /// The field excludes another beside it, which has a problem of its own, as `emptyDir` does `hostPath`.
     Exclusive,
     /// The controller stops at it, whatever the server would say.
     Objection,
-    /// The server takes it, though it is likely a mistake. It is a warning, and decides no action.
+    /// The server takes it, though it is likely a mistake, or with a doubt, most servers do. It decides no action.
     Advice,
     /// Any other refusal by the server.
     Refusal,

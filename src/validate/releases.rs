@@ -3,11 +3,9 @@
 
 use super::field::{Field, Problems};
 use super::tree::is_templated;
-use super::{ApplyProblem, Doubt, Outcome};
+use super::{ApplyProblem, Outcome, ProblemKind};
 use crate::schema::{Gate, Presence, Schema, Version};
 use crate::yaml::{Node, Path};
-
-pub const UNSTATED: &str = "no Kubernetes version is stated";
 
 /// Fields whose value here says what a server without them does anyway.
 const NEEDLESS: [(&str, &str); 3] =
@@ -89,6 +87,16 @@ fn gate_help(gate: &Gate) -> String {
 fn dropped(path: Path, version: Version, gate: &Gate) -> ApplyProblem {
     let message = format!("is dropped by Kubernetes {version}, unless a feature gate is turned on");
     ApplyProblem::advice(path, message).help(gate_help(gate))
+}
+
+impl ApplyProblem {
+    /// For what only the `refusing` releases refuse, where none is stated. The action is the one that most releases take.
+    pub fn in_some_releases(self, refusing: &[Version]) -> Self {
+        let doubt = format!("only Kubernetes {} would refuse it, and no version is stated", Version::list(refusing));
+        let kind = if 2 * refusing.len() > Version::known().count() { self.kind } else { ProblemKind::Advice };
+        let help = self.help.or_else(|| Some("`kubernetesVersion` tells patchlint which the cluster has.".to_owned()));
+        Self { kind, help, doubt: Some(doubt.into()), ..self }
+    }
 }
 
 impl Problems {
@@ -185,19 +193,21 @@ pub(super) fn check_by_release(
     let mut combined = Outcome::default();
     for problem in trials.iter().flat_map(|trial| &trial.outcome.problems) {
         if combined.problems.iter().all(|known| known.path != problem.path) {
-            combined.problems.push(ApplyProblem { doubt: doubt_among(&trials, &problem.path), ..problem.clone() });
+            combined.problems.push(among(&trials, problem));
         }
     }
     if let Some(newest) = trials.first() {
-        combined.advice.clone_from(&newest.outcome.advice);
+        combined.advice = combined.problems.extract_if(.., |problem| problem.kind == ProblemKind::Advice).collect();
+        combined.advice.extend_from_slice(&newest.outcome.advice);
         // What the newest release drops is behind a gate that no release has had on.
         combined.advice.extend_from_slice(&newest.dropped);
     }
     combined
 }
 
-fn doubt_among(trials: &[Trial], path: &Path) -> Option<Doubt> {
-    let (mut refusing, mut doubt) = (Vec::new(), None);
+/// The problem as sure as all releases together make it.
+fn among(trials: &[Trial], found: &ApplyProblem) -> ApplyProblem {
+    let (path, mut refusing, mut doubt) = (&found.path, Vec::new(), None);
     for trial in trials.iter().rev() {
         if let Some(problem) = trial.outcome.problems.iter().find(|problem| problem.path == *path) {
             refusing.push(trial.version);
@@ -206,10 +216,8 @@ fn doubt_among(trials: &[Trial], path: &Path) -> Option<Doubt> {
             refusing.push(trial.version);
         }
     }
-    if refusing.len() == trials.len() {
-        return doubt;
-    }
-    Some(format!("that holds only for Kubernetes {}, and no version is stated", Version::list(&refusing)).into())
+    let problem = ApplyProblem { doubt, ..found.clone() };
+    if refusing.len() == trials.len() { problem } else { problem.in_some_releases(&refusing) }
 }
 
 impl Trial {

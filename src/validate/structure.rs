@@ -3,7 +3,7 @@
 use super::field::Field;
 use super::quantity::Quantity;
 use super::tree::is_templated;
-use super::{ApplyProblem, Correction, ProblemKind, UNSTATED, ageing, slip};
+use super::{ApplyProblem, Correction, ProblemKind, ageing, slip};
 use crate::schema::{Presence, Schema, Shape, Version};
 use crate::text::{decode_base64, may_be_placeholder};
 use crate::yaml::{Entry, Kind, Node, Step, Style};
@@ -86,17 +86,18 @@ impl Walk<'_> {
     fn absent(&self, field: &Field) -> Option<ApplyProblem> {
         let is_absent = |version: &Version| field.schema.presence(*version) == Presence::Absent;
         let (lacking, having): (Vec<Version>, Vec<Version>) = Version::known().partition(is_absent);
-        let (versions, doubt) = match self.version {
-            Some(stated) if is_absent(&stated) => (stated.to_string(), None),
-            Some(_) => return None,
-            None => (Version::list(&lacking), Some(UNSTATED)),
-        };
-        let problem = ApplyProblem::invalid(field.path(), format!("is an unknown field in Kubernetes {versions}"));
         let help = format!(
             "It is a field of Kubernetes {}. `kubernetesVersion` tells patchlint which the cluster has.",
             Version::list(&having)
         );
-        Some(problem.of_kind(ProblemKind::UnknownField).help(help).doubted(doubt))
+        let problem = ApplyProblem::unknown_field(field.path()).help(help);
+        match self.version {
+            Some(stated) if is_absent(&stated) => {
+                Some(ApplyProblem { message: format!("{} in Kubernetes {stated}", problem.message), ..problem })
+            }
+            Some(_) => None,
+            None => Some(problem.in_some_releases(&lacking)),
+        }
     }
 
     fn unknown(&self, field: &Field, parent: &Schema, outer: &Schema) -> ApplyProblem {

@@ -136,7 +136,7 @@ fn findings_name_the_rule_and_the_remedy() {
     for (name, flags, rule, severity, words) in [
         ("unknown-field", "", "invalid-resource", "error", "Did you mean `imagePullPolicy`?"),
         ("unknown-field", "--kubernetes-version 1.40", "invalid-resource", "error", "Did you mean `imagePullPolicy`?"),
-        ("removed-api-version", "", "invalid-resource", "warning", "policy/v1."),
+        ("removed-api-version", "", "invalid-resource", "error", "policy/v1."),
         ("removed-api-version", "--kubernetes-version 1.25", "invalid-resource", "error", "1.25"),
         ("drift-env-value-meets-value-from", "", "invalid-resource", "error", "`value: null`"),
         ("deployment-selector", "", "immutable-change", "error", "spec.selector"),

@@ -192,7 +192,7 @@ fn an_untouched_target_adds_no_note() {
 #[test]
 fn a_new_object_that_may_be_refused_is_told_so_with_only_its_start() {
     let repo = Repo::new(BASE);
-    repo.commit();
+    repo.write(".patchlint.yaml", "diff: {kubernetesVersion: '1.99'}").commit();
     let data = String::from_iter((0..50).map(|it| format!("  key{it}: a\n")));
     repo.write(
         "extra/map.yaml",

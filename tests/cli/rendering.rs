@@ -221,7 +221,7 @@ fn image_entries_merge_in_later_controllers() {
         (controller("v1.9.3"), "web:2"),
         (controller("v1.9.4"), "mirror/web:2"),
         (controller("v1.10.0@sha256:abc"), "mirror/web:2"),
-        (by_instance("2.x"), "web:2"),
+        (by_instance("2.x"), "mirror/web:2"),
         (by_instance("v2.9.2"), "web:2"),
         (by_instance("2.9.x"), "mirror/web:2"),
     ] {

@@ -85,7 +85,7 @@ fn without_a_version_only_what_every_release_refuses_is_an_error() {
         assert_eq!(by_release(&manifest), expected, "{manifest}");
     }
     let said = judged(&named("apiVersion: v1, kind: Service", "3d", "{ports: [{port: 80}]}"), "");
-    assert!(said[0].contains("only for Kubernetes 1.31 to 1.35"), "{said:?}");
+    assert!(said[0].contains("only Kubernetes 1.31 to 1.35 would"), "{said:?}");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_cluster_s_own_version_wins_and_the_others_keep_the_common_one() {
     let said = |clusters: &str, flag: &str| {
         verdicts(&repo.write(".patchlint.yaml", format!("clusters: {clusters}")).check(flag))
     };
-    let refused = ["error Pod/shop/a: spec.hostnameOverride is an unknown field in Kubernetes 1.33"];
+    let refused = ["error Pod/a: spec.hostnameOverride is an unknown field in Kubernetes 1.33"];
     assert_eq!(said("[{name: west, kubernetesVersion: '1.33'}]", "--kubernetes-version 1.35"), refused);
     assert_eq!(said("[{name: west, kubernetesVersion: 1.35}]", "--kubernetes-version 1.33"), refused);
     let both = "[{name: west, kubernetesVersion: 1.35}, {name: east, kubernetesVersion: 1.36}]";

@@ -71,11 +71,11 @@ fn of_target<'a>(
                 // What the former CRDs would have let through is the pull request's doing.
                 let is_new =
                     known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
-                let is_unknown_field = diagnostic.problem == Some(ProblemKind::UnknownField);
+                let is_unknown = matches!(diagnostic.problem, Some(ProblemKind::UnknownField | ProblemKind::Unserved));
                 let mut refusal =
                     Occurrence::new(diagnostic, &target.name, if is_new { Precedent::None } else { precedent.clone() });
                 refusal.mitigation = mitigation;
-                if is_new && !is_unknown_field && !row.placement.is_undeployed() {
+                if is_new && !is_unknown && !row.placement.is_undeployed() {
                     refusal.mitigation = Some(Mitigation::NewDefinition);
                 }
                 refusals.push(refusal);
