@@ -28,6 +28,9 @@ SCALARS = {"Quantity": "quantity", "IntOrString": "int-or-string", "Time": "stri
 ZEROS: Json = {"string": "", "integer": 0, "number": 0, "boolean": False}
 # The gates of fields and values that have no `+featureGate` in the source, or a wrong one.
 UNMARKED = {
+    # A server keeps these two while their gate is off.
+    "DeviceSubRequest.tolerations": "",
+    "ExactDeviceRequest.tolerations": "",
     "EndpointHints.forNodes": "PreferSameTrafficDistribution",
     "JobSpec.managedBy": "JobManagedBy",
     "Lifecycle.stopSignal": "ContainerStopSignals",
@@ -242,14 +245,14 @@ def add_fields(api: Api, checkout: Checkout, schema: Schema, release: int) -> No
                 sys.exit(f"{struct.name}.{key} is `{description}` in 1.{release}, and `{field.description}` elsewhere")
             written = checkout.schemas[model]["properties"][key]
             field.history.releases.add(release)
-            field.history.gate = UNMARKED.get(f"{struct.name}.{key}") or written["gate"] or field.history.gate
+            field.history.gate = UNMARKED.get(f"{struct.name}.{key}", written["gate"] or field.history.gate)
             if is_new or field.values:
                 # A release that lists no values still checks them.
                 for value in found.get("items", found).get("enum") or list(field.values):
                     history = field.values.setdefault(value, History())
                     history.releases.add(release)
                     gate = written.get("items", written).get("valueGates", {}).get(value)
-                    history.gate = UNMARKED.get(f"{struct.name}.{key}={value}") or gate or history.gate
+                    history.gate = UNMARKED.get(f"{struct.name}.{key}={value}", gate or history.gate)
 
 
 def add_server_gates(schema: Schema, release: int) -> None:

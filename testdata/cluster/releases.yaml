@@ -120,5 +120,11 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceClaim
   spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a, tolerations: [{key: a, operator: Exists}]}}]}}
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceClaim
+  spec: {devices: {requests: [{name: a, firstAvailable: [{name: b, deviceClassName: a, tolerations: [{key: a, operator: Exists}]}]}]}}
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceClaimTemplate
+  spec: {spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a, capacity: {requests: {memory: 1Gi}}}}]}}}
 - {apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema, spec: {priorityLevelConfiguration: {name: exempt}}}
 - {apiVersion: batch/v1beta1, kind: CronJob}
