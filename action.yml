@@ -53,7 +53,7 @@ inputs:
     description: Keep the charts that were pulled without a login in the Actions cache.
     default: "true"
   allow-remote:
-    description: Fetch remote bases.
+    description: Fetch remote bases, and the git sources of Applications.
     default: "false"
   load-restrictor:
     description: "`LoadRestrictionsNone` if the repository is built with that setting."

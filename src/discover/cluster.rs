@@ -185,6 +185,8 @@ fn possible_names(placement: &Placement) -> Option<(usize, Vec<String>)> {
             Some((2, names))
         }
         (None, Some(deployer)) if deployer.id.tool() == Some(Tool::ArgoCd) => Some((3, under_root("in-cluster"))),
+        // The file of a deployer that nothing lists.
+        (None, _) if paths::has_manifest_extension(root) => None,
         (None, _) if placement.may_share_a_cluster() => None,
         (None, deployer) => {
             if root == "." {

@@ -114,6 +114,9 @@ pub fn discover(
             renderer.add_inputs(&target.recipe, &mut taken);
         }
     }
+    for (_, object) in request.foreign_deployers.iter().filter(|(_, object)| sources.is_named_by(object)) {
+        Deployer::all_of(object, &sources).iter().for_each(|deployer| deployer.recipe.add_inputs(&mut taken));
+    }
     let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
     for (path, object) in
         written.deployers.iter().filter(|(_, object)| !DeployerKind::of(object).is_some_and(DeployerKind::generates))
@@ -140,6 +143,10 @@ pub fn discover(
 
     let deployer_files = PathSet::new(written.files.iter().copied());
     let mut waves = Waves { renderer, request, changes, outlines, sources, deployer_files, found: Found::default() };
+    if written.deployers.iter().any(|(_, object)| DeployerKind::of(object) == Some(DeployerKind::FluxKustomization)) {
+        let synced = files_found.files.par_iter().filter_map(|path| gitops::synced_by_values(renderer.source(), path));
+        waves.found.synced = synced.collect();
+    }
     let mut names = FxHashSet::default();
     let named = named.into_iter().map(|target| (target, true));
     for (target, is_named) in named.chain(roots.into_iter().map(|target| (target, false))) {

@@ -39,6 +39,8 @@ pub struct Request {
     pub checkouts: Arc<[Checkout]>,
     /// The deploying objects in those, each with where it is applied.
     pub foreign_deployers: Vec<(Placement, Node)>,
+    /// The base commit, if the request is for the head.
+    pub earlier: Option<Arc<Source>>,
     pub former: Former,
 }
 
@@ -62,6 +64,7 @@ pub(super) struct Roots {
 impl Request {
     pub(super) fn sources<'a>(&'a self, renderer: &'a Renderer) -> SourceResolver<'a> {
         SourceResolver::new(renderer, &self.excludes, &self.clusters, &self.repositories, &self.checkouts)
+            .after(self.earlier.as_deref())
     }
 
     pub fn searches_everything(&self) -> bool {

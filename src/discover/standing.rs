@@ -232,7 +232,9 @@ impl<'a> Survey<'a> {
                 _ if self.is_entry(branch) => Standing::Deployed,
                 // Beside `clusters/prod`, a folder of Kustomizations is likely a cluster that Terraform bootstraps.
                 Some(RootKind::Plain)
-                    if branch.tools == [Tool::Flux] && cluster_folders.contains(paths::parent(path)) =>
+                    if branch.tools == [Tool::Flux]
+                        && path.contains('/')
+                        && cluster_folders.contains(paths::parent(path)) =>
                 {
                     Standing::Presumed
                 }

@@ -7,11 +7,9 @@ mod declared;
 mod delivery;
 mod deployer;
 mod destination;
-mod elsewhere;
 mod flux;
 mod ignored;
 mod kind;
-mod remedies;
 mod sources;
 mod template;
 mod unsupported;
@@ -29,15 +27,13 @@ pub use deployer::{
     has_settings, is_deployer, known_folder, paths_of, place_of, remote_of,
 };
 pub use destination::Remote;
-pub use elsewhere::Checkout;
 #[cfg(fuzzing)]
 pub use flux::expand;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::resource_set::is_filled_by_operator;
-pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_path};
+pub use flux::{Artifact, Controller, SUBSTITUTION, instance_patches, synced_by_values, synced_path};
 pub use kind::{DeployerKind, Tool};
-pub use remedies::Obstacle;
-pub use sources::{Guesses, SourceResolver};
+pub use sources::{Checkout, Guesses, Obstacle, SourceResolver};
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

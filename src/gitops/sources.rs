@@ -1,12 +1,18 @@
 //! Decides whether the source of a Flux or Argo CD object is this repository.
 
+mod artifacts;
+mod elsewhere;
+mod remedies;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use globset::{GlobBuilder, GlobSet};
+use globset::GlobSet;
+
+pub use elsewhere::Checkout;
+pub use remedies::Obstacle;
 
 use super::addresses::{Address, Addresses, DeclaredRepository, normalised};
-use super::elsewhere::{self, Checkout};
 use super::flux::installed::{Controllers, nearest_ones};
 use super::flux::resource_set::possible_objects;
 use super::flux::usage::Usage;
@@ -25,6 +31,8 @@ pub struct SourceResolver<'a> {
     addresses: Addresses<'a>,
     checkouts: &'a [Checkout],
     usage: OnceLock<Usage>,
+    /// The base commit, if this is the head, and how that uses each source.
+    earlier: Option<(&'a Source, OnceLock<Usage>)>,
     /// The manifests and kustomizations that may hold a Flux source or set up a controller.
     flux_files: OnceLock<Vec<String>>,
     /// Every Flux source object, with its file.
@@ -63,7 +71,7 @@ impl Home {
     }
 }
 
-pub(super) fn is_usual_branch(revision: &str) -> bool {
+fn is_usual_branch(revision: &str) -> bool {
     matches!(revision.trim_start_matches("refs/heads/"), "" | "HEAD" | "main" | "master")
 }
 
@@ -159,6 +167,7 @@ impl<'a> SourceResolver<'a> {
             addresses: Addresses::new(renderer.source(), repositories),
             checkouts,
             usage: OnceLock::new(),
+            earlier: None,
             flux_files: OnceLock::new(),
             sources: OnceLock::new(),
             artifacts: OnceMap::default(),
@@ -166,6 +175,11 @@ impl<'a> SourceResolver<'a> {
             controllers: OnceLock::new(),
             guesses: Mutex::default(),
         }
+    }
+
+    /// What the paths of `earlier` showed to be this repository stays so, even if the pull request breaks them.
+    pub fn after(self, earlier: Option<&'a Source>) -> Self {
+        Self { earlier: earlier.map(|source| (source, OnceLock::new())), ..self }
     }
 
     pub fn guesses(&self) -> MutexGuard<'_, Guesses> {
@@ -182,63 +196,12 @@ impl<'a> SourceResolver<'a> {
         Tree { artifact, controller, ..Tree::whole(self.own_repository()) }
     }
 
-    pub(super) fn renderer(&self) -> &Renderer {
-        self.renderer
-    }
-
-    pub(super) fn has_checkouts(&self) -> bool {
-        !self.checkouts.is_empty()
-    }
-
-    pub(super) fn is_checked_out(&self, url: &str) -> bool {
-        self.checkout_at(url).is_some()
-    }
-
-    fn checkout_at(&self, url: &str) -> Option<&Checkout> {
-        let checkout = self.checkouts.iter().find(|checkout| checkout.has_address(url))?;
-        if matches!(self.addresses.of(url), Address::Own(_)) { None } else { Some(checkout) }
-    }
-
-    /// The files of an Application's source, unless those are the ones that are being checked.
-    fn other_tree(&self, url: &str, path: &str, revision: &str) -> Option<Tree> {
-        let fetched = || elsewhere::fetched(self.renderer, url, revision);
-        match (self.checkout_at(url), self.addresses.of(url)) {
-            (Some(checkout), _) if is_usual_branch(revision) => Some(checkout.tree(revision)),
-            (Some(checkout), _) => fetched().or_else(|| Some(checkout.tree(revision))),
-            (None, Address::Own(_) | Address::OnAnotherHost) if elsewhere::is_fixed(revision) => {
-                let tree = fetched()?;
-                self.guesses().pinned_folders.extend(paths::join("", path));
-                Some(tree)
-            }
-            (None, Address::Own(_) | Address::OnAnotherHost) => None,
-            // It may be this repository under an address that nobody has declared, and then a fetch would hide each edit.
-            (None, Address::Unknown | Address::Fork | Address::Other)
-                if self.exists(path) && !elsewhere::is_fixed(revision) =>
-            {
-                None
-            }
-            (None, Address::Unknown | Address::Fork | Address::Other) => fetched(),
-        }
-    }
-
-    /// Whether a deploying object of another repository has this one for a source.
-    pub fn is_named_by(&self, object: &Node) -> bool {
-        let source = object.at(&["spec", "sourceRef"]).and_then(|reference| self.written_source(object, reference));
-        let mut is_named = false;
-        source.as_ref().unwrap_or(object).walk(&mut |node| {
-            for url in ["repoURL", "url"].into_iter().filter_map(|field| node.get(field)) {
-                is_named |= matches!(self.addresses.of(url.text()), Address::Own(_) | Address::OnAnotherHost);
-            }
-        });
-        is_named
-    }
-
     /// The Flux source objects of the repository, each with its file as reports show it.
     pub fn flux_sources(&self) -> Vec<(String, Node)> {
         self.sources().iter().map(|(path, object)| (self.source().display(path), object.clone())).collect()
     }
 
-    pub(super) fn exists(&self, path: &str) -> bool {
+    fn exists(&self, path: &str) -> bool {
         paths::join("", path).is_some_and(|path| !path.is_empty() && self.renderer.source().is_folder(&path))
     }
 
@@ -362,8 +325,12 @@ impl<'a> SourceResolver<'a> {
             self.definition(user, reference, name, namespace).map(|source| source.text_at(&["spec", "url"]))
         };
         let by_paths = || {
-            let usage = self.usage.get_or_init(|| Usage::in_files(self.renderer.source(), self.flux_files()));
-            usage.folder_of(reference, &self.renderer.files().path_of(place_of(user)), self.renderer.source())
+            let file = self.renderer.files().path_of(place_of(user));
+            let in_tree = |source: &Source, usage: &OnceLock<Usage>| {
+                usage.get_or_init(|| Usage::in_files(source, self.flux_files())).folder_of(reference, &file, source)
+            };
+            in_tree(self.source(), &self.usage)
+                .or_else(|| self.earlier.as_ref().and_then(|(it, usage)| in_tree(it, usage)))
         };
         let Some(url) = url_of(name, namespace_of(user, reference)) else {
             // What another repository leaves undefined is its own business.
@@ -393,62 +360,4 @@ impl<'a> SourceResolver<'a> {
             Address::Fork | Address::Other | Address::Unknown => None,
         }
     }
-
-    fn artifact(&self, user: &Node, name: &str) -> Option<Tree> {
-        fn listed<'n>(generator: &'n Node, name: &str) -> Option<&'n Node> {
-            generator.at(&["spec", "artifacts"])?.items().iter().find(|artifact| artifact.text_at(&["name"]) == name)
-        }
-        let (file, generator) = self.nearest(user, |object| listed(object, name).is_some())?;
-        let artifact = listed(generator, name)?;
-        self.artifacts.get_or_init(&artifact.origin, || {
-            let source = self.renderer.source();
-            let (mut files, mut watched) = (Vec::new(), vec![file.clone()]);
-            for copy in artifact.get("copy")?.items() {
-                let (alias, from) = copy.text_at(&["from"]).strip_prefix('@')?.split_once('/')?;
-                let reference = generator
-                    .at(&["spec", "sources"])?
-                    .items()
-                    .iter()
-                    .find(|other| other.text_at(&["alias"]) == alias)?;
-                if !self.home(generator, reference).is_some_and(|home| home.folder.is_empty())
-                    || copy.text_at(&["strategy"]) == "Merge"
-                {
-                    self.guesses().passed_over.insert(format!("the artifact {name}"));
-                    return None;
-                }
-                let (folder, copied) = copied(source, from, copy)?;
-                files.extend(copied);
-                watched.push(folder);
-            }
-            let repository = Repository::new(Arc::new(Source::assembled(source, files)), None);
-            Some(Tree { watched, artifact: self.content_with(None, false), ..Tree::whole(repository) })
-        })
-    }
-}
-
-/// Where one `copy` entry reads from, and each file's new and old path. It works as `cp` does.
-fn copied(source: &Source, from: &str, copy: &Node) -> Option<(String, Vec<(String, String)>)> {
-    let to = copy.text_at(&["to"]).strip_prefix("@artifact")?;
-    let glob = |pattern: &str| Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher());
-    let is_pattern = |path: &str| path.contains(['*', '?', '[', '{']);
-    let fixed = paths::join("", paths::ancestors(from).find(|above| !is_pattern(above))?)?;
-    if source.is_file(&fixed) {
-        let name = if to.ends_with('/') || to.is_empty() { paths::file_name(&fixed) } else { "" };
-        return Some((fixed.clone(), vec![(paths::join("", &format!("{to}/{name}"))?, fixed)]));
-    }
-    let (wanted, base) =
-        if is_pattern(from) { (Some(glob(from)?), fixed.as_str()) } else { (None, paths::parent(&fixed)) };
-    let excluded: Vec<_> =
-        copy.get("exclude").map_or(&[][..], Node::items).iter().filter_map(|pattern| glob(pattern.text())).collect();
-    let listed = source.list(&source.resolve(&fixed).ok()?.path, true).ok()?;
-    let files =
-        listed.into_iter().filter(|path| wanted.as_ref().is_none_or(|glob| glob.is_match(path))).filter_map(|path| {
-            let inner = paths::relative(&path, base);
-            let is_excluded = excluded
-                .iter()
-                .any(|glob| [&*path, &inner, paths::file_name(&path)].iter().any(|form| glob.is_match(form)));
-            if is_excluded { None } else { Some((paths::join("", &format!("{to}/{inner}"))?, path)) }
-        });
-    let files = files.collect();
-    Some((fixed, files))
 }

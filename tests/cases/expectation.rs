@@ -25,6 +25,8 @@ pub struct Expectation {
     #[serde(default)]
     shows: Vec<String>,
     #[serde(default)]
+    unfolded: Vec<String>,
+    #[serde(default)]
     pub hides: Vec<String>,
 }
 
@@ -68,7 +70,7 @@ impl Entry {
                 .iter()
                 .any(|at| at["file"] == *place || *place == format!("{}:{}", text(&at["file"]), at["line"]))
         };
-        self.at.iter().all(has_place) && self.shows.iter().all(|shown| got.to_string().contains(shown))
+        self.at.iter().all(has_place) && self.shows.iter().all(|shown| format!("{got:#}").contains(shown))
     }
 }
 
@@ -112,6 +114,10 @@ impl Expectation {
             if !outcome.stdout.contains(shown) {
                 problems.push(format!("does not show {shown}"));
             }
+        }
+        let top = comment.stdout.split("<details").next().unwrap_or_default();
+        for shown in self.unfolded.iter().filter(|shown| !top.contains(*shown)) {
+            problems.push(format!("has no {shown} above the fold"));
         }
         if outcome.status != self.exit {
             problems.push(format!("exit {}", outcome.status));

@@ -66,8 +66,8 @@ type Entries<'a> = BTreeMap<String, Vec<Entry<'a>>>;
 pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Judged) -> Result<Ledger, AnalysisError> {
     let Some(base) = &run.base else { return without_base(workspace, run, planned) };
     let mut readings = Readings::of_renders(run);
-    let untouched = readings.add_comparison(planned, &judged.unknown_effects);
     deployers::add_gaps(run, &mut readings);
+    let untouched = readings.add_comparison(planned, &judged.unknown_effects);
 
     let (covers, signs) = (workspace.covers()?, Signs::new(workspace, &run.head, Some(base)));
     let (excludes, mut files) = (workspace.excludes_path(), Vec::new());

@@ -172,6 +172,11 @@ impl<'a> Signs<'a> {
     }
 
     fn of_values(&self, path: &str) -> GapKind {
+        if !paths::has_manifest_extension(path) {
+            return GapKind::Values(
+                "it is a template, so commit what it is filled in to, and add it to `exclude`".into(),
+            );
+        }
         GapKind::Values(match self.chart_of(path) {
             Some(chart) => self.remedies.for_file_in(chart, path),
             None => self.remedies.for_values(path),

@@ -9,6 +9,7 @@ use crate::analysis::evaluate::Side;
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::baseline::RecordedCopy;
 use crate::discover::{NameParts, Root, RootKind};
+use crate::gitops::is_chart;
 use crate::render::{KUSTOMIZATION_FILES, is_manifest};
 use crate::source::{Source, paths};
 
@@ -83,7 +84,9 @@ impl<'a> RunScope<'a> {
         let is_patch_set = self.workspace.config.patch_sets.iter().any(|set| set.name.as_deref() == Some(name));
         if name == "-" || is_patch_set || !self.covers(folder) {
             Absence::Unseen
-        } else if label.is_none() && holds_manifests(self.source, as_path(folder)) {
+        } else if label.is_none() && holds_manifests(self.source, as_path(folder))
+            || is_chart(self.source, as_path(folder))
+        {
             Absence::NoLongerTarget
         } else {
             Absence::Gone

@@ -105,6 +105,7 @@ impl Workspace {
         if self.patches.is_empty() && self.values.is_empty() {
             self.add_declared(source, extent, &mut request)?;
         }
+        request.earlier = self.base.as_ref().map(|base| base.source.clone()).filter(|base| !Arc::ptr_eq(base, source));
         request.checkouts = self.checkouts.clone();
         request.clusters.clone_from(&self.config.clusters);
         for DeclaredRepository { url, path } in &self.config.repositories {

@@ -1,9 +1,10 @@
-//! A FluxInstance's `spec.kustomize.patches`, which the Flux Operator applies to what it installs.
+//! A FluxInstance: the folder that it syncs, and the patches that the Flux Operator applies to what it installs.
 
 use std::sync::Arc;
 
 use crate::gitops::deployer::{is_kind, place_of};
 use crate::render::{Layer, Rendered, Renderer, Roster};
+use crate::source::{Source, documents_mentioning, paths};
 use crate::text::markup;
 use crate::yaml::Node;
 
@@ -12,6 +13,19 @@ const DEFAULT_COMPONENTS: [&str; 4] =
 
 pub(super) fn is_instance(object: &Node) -> bool {
     is_kind(object, "fluxcd.controlplane.io", "FluxInstance")
+}
+
+/// The folder that a file's values for the flux-instance chart have Flux apply. The chart is often installed by a
+/// helmfile or by Terraform, so that no render shows the FluxInstance.
+pub fn synced_by_values(source: &Source, path: &str) -> Option<String> {
+    let documents = documents_mentioning(source, path, &["instance:"]);
+    let values = documents.iter().map(|root| root.at(&["spec", "values"]).unwrap_or(root));
+    let sync = values.filter_map(|values| values.at(&["instance", "sync"])).find(|sync| sync.get("url").is_some())?;
+    let synced = paths::join("", &super::within_artifact(sync.get("path")?.text())).filter(|it| !it.is_empty())?;
+    // Only an artifact can be made from a folder.
+    let homes = if sync.text_at(&["url"]).starts_with("oci://") { paths::parent(path) } else { "" };
+    let folders = Vec::from_iter(paths::ancestors(homes).map(|home| paths::child(home, &synced)));
+    folders.into_iter().rev().find(|folder| source.is_folder(folder))
 }
 
 /// The log of each FluxInstance's patches. Of what it installs, only the names of the Deployments are known.

@@ -29,7 +29,7 @@ pub use artifact::Artifact;
 pub use controller::Controller;
 #[cfg(fuzzing)]
 pub use envsubst::expand;
-pub use instance::instance_patches;
+pub use instance::{instance_patches, synced_by_values};
 pub use scan::Scan;
 pub(super) use substitute::QUOTING_HELP;
 pub use substitute::SUBSTITUTION;

@@ -113,13 +113,17 @@ impl<'a> Rows<'a> {
             earlier.extend(share.map(|objects| Earlier::new(row.name(), &row.placement, Content::Objects(objects))));
         }
         let names: FxHashSet<&str> = side.targets.iter().map(|evaluated| evaluated.target.name.as_str()).collect();
+        // A plain copy has only its name, and the configuration says where that goes.
+        let with_destination = side.rows().filter(|(_, evaluated, _)| evaluated.target.destination.is_some());
+        let declared =
+            FxHashMap::from_iter(with_destination.map(|(_, it, row)| (it.target.name.as_str(), &*row.placement)));
         for copy in copies {
             let is_present = present.contains(&copy.folder_name());
             let placement = match &copy.deployment {
                 Some(deployment) => deployment.placement(),
                 // Another target covers the folder now.
                 None if !is_present && names.contains(&*copy.target) => continue,
-                None => Placement::plain(&copy.target),
+                None => declared.get(&*copy.target).map_or_else(|| Placement::plain(&copy.target), |at| (*at).clone()),
             };
             let absence = if is_present { Absence::Gone } else { scope.absence(copy) };
             if absence != Absence::Unseen {

@@ -11,7 +11,7 @@ use crate::gitops::template::{MissingKey, Template};
 use crate::render::{Cause, Explanation, Fields, GapKind, RenderError, Strictness};
 use crate::yaml::{Node, Origin, Text};
 
-pub const NAME_THE_FOLDERS: &str = "list the folders that it deploys under `targets` in .patchlint.yaml";
+pub const NAME_THE_FOLDERS: &str = "add the folders that it deploys to `deployments` in .patchlint.yaml, and compare the set itself with `argocd appset generate`";
 
 pub struct Fault {
     pub error: RenderError,

@@ -1,6 +1,7 @@
 //! What would let patchlint follow a source that it did not.
 
-use super::{DeployerKind, SourceResolver, Sources};
+use super::SourceResolver;
+use crate::gitops::{DeployerKind, Sources};
 use crate::render::{GapKind, Remedy};
 use crate::text::{Markup, markup, without_credentials};
 use crate::yaml::Node;
@@ -42,12 +43,12 @@ impl SourceResolver<'_> {
         }
         if let (Some(reference), None) = (reference, &definition) {
             let [kind, name] = ["kind", "name"].map(|field| reference.text_at(&[field]));
-            let remedy = if self.has_checkouts() {
+            let remedy = if self.has_checkouts() || kind != "GitRepository" {
                 BY_HAND
             } else {
                 "pass --repo with a checkout of the repository that defines it"
             };
-            return obstacle(format!("has the source {kind}/{name}, which is defined elsewhere"), remedy);
+            return obstacle(format!("has the source {kind}/{name}, which is not followed"), remedy);
         }
         let reason = format!("takes its files from {shown}");
         let is_git = match reference {
@@ -68,7 +69,7 @@ impl SourceResolver<'_> {
         if DeployerKind::of(object) != Some(DeployerKind::Application) {
             return obstacle(reason, checkout);
         }
-        match self.renderer().fetch_repository(url, source.text_at(&["targetRevision"])) {
+        match self.renderer.fetch_repository(url, source.text_at(&["targetRevision"])) {
             Some(Err(GapKind::Remote { .. })) => obstacle(reason, Remedy::Flag("allow-remote")),
             Some(Err(gap)) => obstacle(format!("is not followed: {}", gap.reason()), gap.remedy()),
             Some(Ok(_)) | None => obstacle(reason, checkout),
