@@ -121,6 +121,9 @@ impl Declaration {
             let value = Word::new(value.text().replace(',', "\\,"), value.origin);
             release.settings.push(Setting { flag, name: key.to_string(), value });
         }
+        if self.by == Applier::Flux {
+            release.kustomize_pass = Some(crate::render::HookPass::Unknown);
+        }
         if matches!(self.by, Applier::Flux | Applier::Helm) {
             release.storage_namespace = Some(Word::new(&release.helm.namespace, self.path.origin));
         }

@@ -74,6 +74,14 @@ impl Delivery {
         }
     }
 
+    /// For a deployer that the cluster does not have yet. Helm may install otherwise than it upgrades.
+    pub fn for_first_apply(&self) -> Self {
+        match self {
+            Self::HelmRelease(installing) => Self::HelmRelease(Arc::new(installing.as_install())),
+            _ => self.clone(),
+        }
+    }
+
     pub fn controller(&self) -> &dyn Controller {
         match self {
             Self::Kubectl(_) | Self::StandardInput => &Unknown,
@@ -170,7 +178,7 @@ impl Delivery {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
-            Self::HelmRelease(_) => (false, "helm-controller", false),
+            Self::HelmRelease(installing) => (installing.is_server_side(), "helm-controller", true),
             Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => {
                 if asks == Some("true") {
                     (true, argo::MANAGER, true)

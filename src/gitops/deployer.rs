@@ -20,6 +20,8 @@ pub trait Sources {
     fn flux_source(&self, object: &Node, reference: &Node, path: &str) -> Option<Tree>;
     /// The Flux source that `reference` names, before any patch.
     fn written_source(&self, object: &Node, reference: &Node) -> Option<Node>;
+    /// The Flux that is installed nearest to an object.
+    fn flux_controller(&self, object: &Node) -> flux::Controller;
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
     fn own_repository(&self) -> Arc<Repository>;
     fn listed_clusters(&self) -> &[ListedCluster];

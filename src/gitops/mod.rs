@@ -37,6 +37,7 @@ pub use flux::{
 };
 pub use kind::{DeployerKind, Tool};
 pub use sources::{Checkout, Guesses, Obstacle, SourceResolver};
+pub use template::{ValueStep, ValueUses};
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.

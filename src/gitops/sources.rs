@@ -125,6 +125,10 @@ impl Sources for SourceResolver<'_> {
         Some(Tree { folder, presumed, doubt, ..Tree::whole(self.own_repository()) })
     }
 
+    fn flux_controller(&self, object: &Node) -> Controller {
+        self.controller(object)
+    }
+
     fn written_source(&self, object: &Node, reference: &Node) -> Option<Node> {
         self.definition(object, reference, reference.text_at(&["name"]), namespace_of(object, reference)).cloned()
     }

@@ -14,6 +14,7 @@ mod mirror;
 mod oci;
 mod pull;
 mod questions;
+mod repackaged;
 mod schemas;
 mod scratch;
 mod store;

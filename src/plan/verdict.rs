@@ -114,7 +114,7 @@ impl Apply<'_> {
 
     fn as_written(&self, manifest: &Node, live: Option<&Node>) -> Vec<ApplyProblem> {
         let mut problems = check_structure(manifest, live, self.schema, self.version);
-        if self.output.delivery.is_helm() {
+        if self.output.delivery.is_helm() && !self.options.server_side {
             for problem in problems.iter_mut().filter(|it| it.kind == ProblemKind::UnknownField) {
                 problem.doubt.get_or_insert_with(|| "Helm lets it through unless it applies server-side".into());
             }

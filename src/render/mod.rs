@@ -57,8 +57,8 @@ pub use recipe::Recipe;
 #[cfg(fuzzing)]
 pub use release::named_in;
 pub use release::{
-    CRD_MARK, ChartSource, Inflation, RANDOM, Reach, Release, Setting, UnreadValues, Values, ValuesFile,
-    overlay as overlay_values,
+    CRD_MARK, ChartSource, HiddenFile, HookPass, Inflation, RANDOM, Reach, Release, Setting, SourceFilter,
+    UnreadValues, Values, ValuesFile, VersionSuffix, overlay as overlay_values,
 };
 pub use renderer::{Extent, Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};

@@ -3,8 +3,8 @@
 use super::linter::{LayerView, RuleContext};
 use super::support::chart_reads::Reads;
 use super::{Check, Diagnostic, Proposal, ReleaseView, Rule, Severity};
-use crate::render::Inflation;
-use crate::yaml::{Path, Step};
+use crate::render::{Inflation, nearest};
+use crate::yaml::{Node, Path, Step};
 
 pub const RULE: Rule = Rule {
     name: "unknown-value",
@@ -13,26 +13,52 @@ pub const RULE: Rule = Rule {
     check: Check::Each(&[Check::Layer(slips), Check::Release(dropped)]),
 };
 
-/// The key that is meant by a `path` which nothing reads. One that the chart's own values have is no slip.
-pub(super) fn meant<'a>(reads: &'a Reads, inflation: &Inflation, path: &Path) -> Option<&'a str> {
-    if inflation.defaults.follow(&path.0).is_some() { None } else { reads.nearest(path) }
+/// What was meant by a key that nothing reads.
+pub(super) enum Meant<'a> {
+    Key(&'a str),
+    /// Nested keys, which are written as one, such as `image.tag`.
+    Nested(&'a str),
+}
+
+/// Whether the chart's own values have the key. For one in a list, any element will do.
+fn has_key(defaults: &Node, steps: &[Step]) -> bool {
+    match steps {
+        [] => true,
+        [Step::Key(key), rest @ ..] => defaults.get(key).is_some_and(|inner| has_key(inner, rest)),
+        [Step::Item(_), rest @ ..] => defaults.items().iter().any(|item| has_key(item, rest)),
+    }
+}
+
+/// For a `path` that nothing reads. One that the chart's own values have is no slip.
+pub(super) fn meant<'a>(reads: &'a Reads, inflation: &Inflation, path: &'a Path) -> Option<Meant<'a>> {
+    let written = path.0.last()?.as_key()?;
+    if has_key(&inflation.defaults, &path.0) {
+        return None;
+    }
+    match written.split_once('.') {
+        Some((first, _)) if reads.keys_beside(path).any(|key| key == first) => Some(Meant::Nested(written)),
+        _ => nearest(written, reads.keys_beside(path)).map(Meant::Key),
+    }
 }
 
 fn slips(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for inflation in view.layer.charts.iter().filter(|inflation| !inflation.values.is_blank()) {
         let reads = Reads::of(inflation);
         for (path, value) in reads.unread(&inflation.values) {
-            let Some(key) = meant(&reads, inflation, &path) else { continue };
+            let Some(meant) = meant(&reads, inflation, &path) else { continue };
             let message = format!("the chart {} does not read {path}", inflation.chart.name);
-            context.add(
-                Diagnostic::new(&RULE, "", message)
-                    .identified_by(format!("{} {path}", inflation.chart.name))
-                    .at(value.origin, "this is ignored")
-                    .help(format!("Did you mean `{key}`?"))
-                    .proposes(
-                        path.0.last().and_then(Step::as_key).map(|old| Proposal::renaming(value.origin, old, key)),
-                    ),
-            );
+            let diagnostic = Diagnostic::new(&RULE, "", message)
+                .identified_by(format!("{} {path}", inflation.chart.name))
+                .at(value.origin, "this is ignored");
+            context.add(match meant {
+                Meant::Key(key) => diagnostic.help(format!("Did you mean `{key}`?")).proposes(
+                    path.0.last().and_then(Step::as_key).map(|old| Proposal::renaming(value.origin, old, key)),
+                ),
+                Meant::Nested(written) => {
+                    let nested = written.rsplit('.').fold("…".to_owned(), |inner, key| format!("{{{key}: {inner}}}"));
+                    diagnostic.help(format!("Helm takes `{written}` as one key. Nest its parts: `{nested}`."))
+                }
+            });
         }
     }
 }

@@ -61,10 +61,15 @@ fn with_old_package(own: &Release, old: &Release, changes: &PathSet) -> Option<R
     let now = version(folder).filter(|now| Some(now) == version(old_folder).as_ref())?;
     let folders = own.chart_folders();
     let changed = Vec::from_iter(folders.iter().flat_map(|folder| changes.within(folder)));
-    if own.packaging.is_none() || own.packaging != old.packaging || !own.may_read_any(&changed) {
+    if own.packaging.is_none() || own.packaging != old.packaging {
         return None;
     }
-    Some(Release { chart: old.chart.clone(), stale_version: Some(now.origin), ..own.clone() })
+    let is_edited = own.may_read_any(&changed) || own.filtered_inputs() != old.filtered_inputs();
+    if !is_edited || !own.can_be_packaged() || !old.can_be_packaged() {
+        return None;
+    }
+    let (chart, source_filter) = (old.chart.clone(), old.source_filter.clone());
+    Some(Release { chart, source_filter, stale_version: Some(now.origin), ..own.clone() })
 }
 
 fn set_aside_unchanged(side: &mut PairedSide, runs_helm: bool) {

@@ -1,11 +1,13 @@
-//! Which kustomize-controller a repository installs, as far as that changes what it does.
+//! Which Flux a repository installs, by its kustomize-controller, as far as that changes what it does.
 
 use super::instance::is_instance;
 use crate::helm::Range;
 use crate::render::split_image;
 use crate::yaml::Node;
 
-const STRICT_GATE: &str = "StrictPostBuildSubstitutions";
+pub(super) const STRICT_GATE: &str = "StrictPostBuildSubstitutions";
+pub(super) const HELM_3_GATE: &str = "UseHelm3Defaults";
+pub(super) const NO_DIGEST_GATE: &str = "DisableChartDigestTracking";
 /// Of Flux 2. It stands for the latest release, whichever that is by now.
 const LATEST_MINOR: u32 = 10;
 
@@ -15,11 +17,16 @@ pub struct Controller {
     version: Option<[u32; 3]>,
     /// What its arguments say of the feature gate for undefined variables.
     strict_gate: Option<bool>,
+    /// Its helm-controller has the gate for that.
+    pub(super) has_helm_3_defaults: bool,
+    /// Its helm-controller has the gate that keeps an artifact's digest out of a chart's version.
+    pub(super) ignores_chart_digests: bool,
 }
 
 impl Controller {
     /// A file that mentions none of these says nothing of it.
-    pub const WORDS: [&str; 3] = ["kustomize-controller:", "fluxcd.controlplane.io/", STRICT_GATE];
+    pub const WORDS: [&str; 5] =
+        ["kustomize-controller:", "fluxcd.controlplane.io/", STRICT_GATE, HELM_3_GATE, NO_DIGEST_GATE];
 
     /// The one that a Deployment or a FluxInstance installs.
     pub fn installed_by(object: &Node) -> Option<Self> {
@@ -30,15 +37,15 @@ impl Controller {
             let mut images = containers.iter().map(|container| split_image(container.text_at(&["image"])));
             parse(images.find(|(name, ..)| name.ends_with("kustomize-controller"))?.1)
         };
-        Some(Self { version, strict_gate: None })
+        Some(Self { version, ..Self::default() })
     }
 
-    /// What a manifest or a patch, inline or not, sets the gate to.
-    pub fn strict_gate_in(document: &Node) -> Option<bool> {
+    /// What a manifest or a patch, inline or not, sets a feature gate to.
+    pub fn gate_in(document: &Node, name: &str) -> Option<bool> {
         let mut gate = None;
         document.walk(&mut |node| {
             for line in node.text().lines().filter(|line| !line.trim_start().starts_with('#')) {
-                if let Some(value) = line.split_once(STRICT_GATE).and_then(|(_, rest)| rest.strip_prefix('=')) {
+                if let Some(value) = line.split_once(name).and_then(|(_, rest)| rest.strip_prefix('=')) {
                     gate = Some(value.starts_with("true"));
                 }
             }
@@ -61,6 +68,11 @@ impl Controller {
             [1, minor, _] => Some(minor),
             _ => None,
         }
+    }
+
+    /// Whether its helm-controller has Helm 4's defaults of Flux 2.`minor`. `None` if the version is not known.
+    pub(super) fn has_helm_4_defaults_of(self, minor: u32) -> Option<bool> {
+        if self.has_helm_3_defaults { Some(false) } else { self.is_at_least([1, minor, 0]) }
     }
 
     pub(super) fn merges_images(self) -> bool {

@@ -1,10 +1,37 @@
 //! Finds the kustomize-controller that a repository installs for each Flux Kustomization.
 
+use super::controller::{HELM_3_GATE, NO_DIGEST_GATE, STRICT_GATE};
 use crate::gitops::Controller;
 use crate::source::{Source, documents_mentioning, paths};
 
-/// Each with its file.
-pub struct Controllers(Vec<(String, Controller)>);
+pub struct Controllers {
+    /// Each with its file.
+    installed: Vec<(String, Controller)>,
+    /// For a repository that shows no version. It may still set gates, as in the values of the flux-instance chart.
+    unknown: Controller,
+}
+
+/// Where a feature gate is set.
+struct Gate<'a> {
+    name: &'static str,
+    folder: &'a str,
+    is_on: bool,
+}
+
+/// A patch anywhere may be for the controller in `folder`, but only one beside it is sure to be, and only that may fail
+/// a build. So one from elsewhere counts only if it has the `lenient` value.
+fn gate_value(gates: &[Gate<'_>], name: &str, folder: Option<&str>, lenient: bool) -> Option<bool> {
+    let mut named = gates.iter().filter(|gate| gate.name == name);
+    let beside = named.clone().rfind(|gate| Some(gate.folder) == folder);
+    beside.or_else(|| named.find(|gate| gate.is_on == lenient)).map(|gate| gate.is_on)
+}
+
+fn with_gates(controller: Controller, gates: &[Gate<'_>], folder: Option<&str>) -> Controller {
+    let mut controller = controller.with_strict_gate(gate_value(gates, STRICT_GATE, folder, false));
+    controller.has_helm_3_defaults = gate_value(gates, HELM_3_GATE, folder, true) == Some(true);
+    controller.ignores_chart_digests = gate_value(gates, NO_DIGEST_GATE, folder, true) == Some(true);
+    controller
+}
 
 /// Those of `all` whose paths have the most in common with `file`.
 pub fn nearest_ones<'a, T>(file: &str, all: impl Iterator<Item = &'a (String, T)> + Clone) -> Vec<&'a T> {
@@ -19,20 +46,20 @@ impl Controllers {
         for path in files {
             for document in documents_mentioning(source, path, &Controller::WORDS) {
                 installed.extend(Controller::installed_by(&document).map(|found| (path.clone(), found)));
-                gates.extend(Controller::strict_gate_in(&document).map(|is_on| (paths::parent(path), is_on)));
+                for name in [STRICT_GATE, HELM_3_GATE, NO_DIGEST_GATE] {
+                    let folder = paths::parent(path);
+                    gates.extend(Controller::gate_in(&document, name).map(|is_on| Gate { name, folder, is_on }));
+                }
             }
         }
-        // A patch anywhere may be for it, but only one beside it is sure to be, and only that may fail a build.
-        let is_turned_off = gates.iter().any(|(_, is_on)| !is_on);
         for (path, controller) in &mut installed {
-            let beside = gates.iter().rfind(|(folder, _)| *folder == paths::parent(path)).map(|(_, is_on)| *is_on);
-            *controller = controller.with_strict_gate(beside.or(is_turned_off.then_some(false)));
+            *controller = with_gates(*controller, &gates, Some(paths::parent(path)));
         }
-        Self(installed)
+        Self { installed, unknown: with_gates(Controller::default(), &gates, None) }
     }
 
     /// Of several that are as near, the oldest.
     pub fn nearest(&self, file: &str) -> Controller {
-        nearest_ones(file, self.0.iter()).into_iter().min().copied().unwrap_or_default()
+        nearest_ones(file, self.installed.iter()).into_iter().min().copied().unwrap_or(self.unknown)
     }
 }

@@ -13,6 +13,7 @@ mod parse;
 mod tests;
 mod tokens;
 pub mod value;
+mod value_uses;
 
 use crate::yaml::Text;
 
@@ -21,6 +22,7 @@ pub use execute::{MissingKey, execute};
 pub use format::print;
 pub use functions::normalize;
 pub use parse::{Template, parse};
+pub use value_uses::{ValueStep, ValueUses};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -28,12 +30,14 @@ pub enum Dialect {
     ArgoCd,
     /// `<< inputs.name >>`.
     ResourceSet,
+    /// A chart's, which is only read. helm runs it.
+    Helm,
 }
 
 impl Dialect {
     fn delimiters(self) -> (&'static str, &'static str) {
         match self {
-            Self::ArgoCd => ("{{", "}}"),
+            Self::ArgoCd | Self::Helm => ("{{", "}}"),
             Self::ResourceSet => ("<<", ">>"),
         }
     }
@@ -43,6 +47,7 @@ impl Dialect {
         let foreign = match self {
             Self::ArgoCd => "bool",
             Self::ResourceSet => "slugify",
+            Self::Helm => return true,
         };
         name != foreign && functions::exists(name)
     }

@@ -7,7 +7,7 @@ use crate::text::Markup;
 use crate::yaml::Node;
 
 const SKIP_SCHEMA: &str = "--skip-schema-validation";
-const KEEP_VALUES: &str = "keep the values that it needs in the repository";
+pub(super) const KEEP_VALUES: &str = "keep the values that it needs in the repository";
 pub(super) const FILLED_IN_LATER: &str = "some of its values are filled in or decrypted later";
 
 pub(super) struct Attempt<'a> {

@@ -2,22 +2,23 @@
 
 mod attempt;
 mod inflation;
+mod kustomize_pass;
 mod output;
+mod packaging;
+mod post_render;
 mod random;
 mod unknowns;
 mod values;
 
 use std::sync::Arc;
 
-use super::build::{Build, Site};
+use super::build::Build;
 use super::customized::LastStep;
 use super::error::{Cause, RenderError, Result};
 use super::fields::Word;
 use super::folder::Folder;
 use super::gap::{Explanation, GapKind};
 use super::kustomization::Kustomization;
-use super::log::Scope;
-use super::recovery::Loss;
 use super::remote::{self, GitUrl};
 use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart, Subject};
 use crate::schema::{self, Version};
@@ -27,8 +28,10 @@ use crate::yaml::{Node, Origin};
 
 use attempt::{Attempt, FILLED_IN_LATER, Outcome};
 pub use inflation::Inflation;
+pub use kustomize_pass::HookPass;
 pub use output::CRD_MARK;
 pub(super) use output::documents_of;
+pub use packaging::{HiddenFile, SourceFilter, VersionSuffix};
 pub use random::RANDOM;
 pub use unknowns::{Reach, UnreadValues};
 #[cfg(fuzzing)]
@@ -59,6 +62,11 @@ pub struct Release {
     pub settings: Vec<Setting>,
     /// The name, namespace and switches.
     pub helm: helm::Release,
+    /// Present if the chart is in git, and some of its files may not reach its controller.
+    pub source_filter: Option<Arc<dyn SourceFilter>>,
+    pub version_suffix: Option<VersionSuffix>,
+    /// Present if its controller passes the output through kustomize.
+    pub kustomize_pass: Option<HookPass>,
     pub post_renderers: Vec<Kustomization>,
     pub last_steps: Vec<Arc<dyn LastStep>>,
     /// The sources of values that are not known.
@@ -84,6 +92,9 @@ impl Release {
             values: Vec::new(),
             settings: Vec::new(),
             helm: helm::Release { name: name.to_owned(), namespace: namespace.to_owned(), ..helm::Release::default() },
+            source_filter: None,
+            version_suffix: None,
+            kustomize_pass: None,
             post_renderers: Vec::new(),
             last_steps: Vec::new(),
             unknown_values: Vec::new(),
@@ -176,7 +187,12 @@ impl Release {
             Vec::from_iter(self.defaults.iter().map(|it| &it.path).chain(&self.storage_namespace).map(|it| &it.text));
         let settings = Vec::from_iter(self.settings.iter().map(|it| (it.flag, &it.name, &*it.value)));
         let facts = format!("{:?}", (chart, name, namespace, kube_version, api_versions, switches, defaults, settings));
+        // With nothing to post-render, hooks are the same either way.
+        let is_post_rendered = !self.post_renderers.is_empty() || !self.last_steps.is_empty();
+        let spares_hooks = is_post_rendered && self.kustomize_pass == Some(HookPass::Spared);
+        let facts = format!("{facts} {:?} {spares_hooks}", self.version_suffix);
         let mut parts = vec![Node::string(facts, self.version_at)];
+        parts.extend(self.filtered_inputs());
         parts.extend(self.values.iter().map(Values::content));
         parts.extend(self.unknown_values.iter().map(|source| Node::string(source, self.version_at)));
         parts.extend(self.ciphertexts.iter().cloned());
@@ -231,7 +247,13 @@ impl Release {
         }
         let unread_reason = self.unread_values.last().map(|source| &source.reason);
         let doubt = unread_reason.cloned().or_else(|| awaited_value(&values));
-        let mut attempt = Attempt { charts, chart: &chart, release: self, arguments: release.clone(), values: &values };
+        let packaged = match self.version_suffix.map(|suffix| charts.with_version(&chart, &suffix.version_of(&chart))) {
+            Some(Ok(packaged)) => packaged,
+            Some(Err(error)) => return not_obtained::<()>(build, error, self.version_at).map(drop),
+            None => chart.clone(),
+        };
+        let mut attempt =
+            Attempt { charts, chart: &packaged, release: self, arguments: release.clone(), values: &values };
         let printed = match attempt.run(!renderer.options.is_verbatim) {
             Ok(Outcome::Printed(printed)) => printed,
             Ok(Outcome::Refused(Complaint { text, subject })) => {
@@ -249,16 +271,11 @@ impl Release {
         let computed = attempt.output_with_numbers().map(|other| output::computed_objects(&printed.output, &other));
         let is_random = printed.again.as_ref().is_some_and(|again| *again != printed.output);
         let templates = output::templates_in(&printed.output);
-        let (output, crds) = output::add(build, self, &chart, printed)?;
-        output::doubt_objects(build, &computed.unwrap_or_default());
-        for kustomization in &self.post_renderers {
-            post_render(build, kustomization, origin)?;
+        let (file, documents) = output::read(build, self, &chart, printed)?;
+        let output = file.id;
+        if let Some(refusal) = self.post_render(build, origin, documents, &computed.unwrap_or_default())? {
+            self.report(build, &chart, &file, refusal);
         }
-        let scope = Arc::new(Scope { origin, lister: None, component: None, is_deployer: true });
-        for step in &self.last_steps {
-            step.run(&mut build.resources, &scope)?;
-        }
-        output::add_documents(build, self, crds)?;
         output::doubt_guesses(build, self, &chart, release.cluster_version.unwrap_or(Version::NEWEST));
         if !unknown_apis.is_empty() {
             let (name, apis) = (&chart.name, list(&unknown_apis, 3));
@@ -311,6 +328,7 @@ impl Release {
                 return Ok(None);
             }
         };
+        let folder = self.filtered(folder)?;
         match charts.local(folder.source(), &folder.path) {
             Ok(chart) => Ok(Some((chart, Some(folder)))),
             Err(helm::LocalError { error, dependency }) => {
@@ -376,18 +394,6 @@ fn awaited_value(values: &Node) -> Option<String> {
         is_awaited |= matches!(Markup::spanning(node.text()), Some(Markup::Variable | Markup::Encrypted));
     });
     is_awaited.then(|| FILLED_IN_LATER.to_owned())
-}
-
-fn post_render(build: &mut Build<'_>, kustomization: &Kustomization, release: Origin) -> Result<()> {
-    // One that a parent adds is often stamped on many releases.
-    let is_deployer = kustomization.origin.file != release.file;
-    let scope = Arc::new(Scope { origin: kustomization.origin, lister: None, component: None, is_deployer });
-    let site = Site { scope, ..build.renderer.top() };
-    for step in kustomization.steps() {
-        let run = |build: &mut Build<'_>| step.transformer.run(build, &site, None).map_err(|it| it.or_at(step.at));
-        build.attempt(Loss::Changes, run)?;
-    }
-    Ok(())
 }
 
 impl ChartSource {

@@ -11,7 +11,7 @@ use crate::render::build::Build;
 use crate::render::error::{Cause, RenderError, Result};
 use crate::schema::{Version, is_served};
 use crate::source::File;
-use crate::yaml::{self, Document, FileId, Node, Origin};
+use crate::yaml::{self, Document, Node, Origin};
 
 /// An annotation for what comes from a chart's `crds/`, which Helm neither deletes nor upgrades with the rest.
 pub const CRD_MARK: &str = "patchlint/crds-folder";
@@ -90,19 +90,31 @@ pub(super) fn templates_in(output: &[u8]) -> Vec<String> {
     sources.map(|(_, path)| path.to_owned()).collect()
 }
 
-/// Adds all but the documents that Helm keeps apart, and returns those.
-pub(super) fn add(
-    build: &mut Build<'_>,
+/// What a chart has printed.
+pub(super) struct Documents {
+    pub templated: Vec<Document>,
+    /// Those of `crds/`, if Helm keeps them apart.
+    pub crds: Vec<Document>,
+}
+
+/// The file of the chart that printed what stands at a place of helm's output.
+pub(super) fn template_at(output: &File, place: Origin) -> Option<&str> {
+    if place.file != output.id {
+        return None;
+    }
+    let before = output.text().get(..place.start as usize)?;
+    Some(before.rsplit_once(SOURCE)?.1.lines().next()?.split_once('/')?.1)
+}
+
+pub(super) fn read(
+    build: &Build<'_>,
     release: &Release,
     chart: &Chart,
     Printed { output, again }: Printed,
-) -> Result<(FileId, Vec<Document>)> {
+) -> Result<(Arc<File>, Documents)> {
     let file: Arc<File> = build.renderer.files().add_generated(chart.name.clone(), output, release.version_at);
     let written = file.documents().map_err(|error| in_output(error.into(), release))?;
     let mut documents = documents_of(&file, written.to_vec(), again.as_deref());
-    for document in documents.iter_mut().filter(|document| document.irregular) {
-        keep_last_keys(&mut document.root);
-    }
     let mut crds = Vec::new();
     if release.storage_namespace.is_some() {
         let starts: Vec<usize> = file.text().match_indices(SOURCE).map(|(at, _)| at + SOURCE.len()).collect();
@@ -112,6 +124,7 @@ pub(super) fn add(
             path.contains("/crds/") && !path.contains("/templates/")
         };
         crds.extend(documents.extract_if(.., is_crd));
+        drop_repeated_keys(&mut crds);
     }
     if !build.renderer.options.is_verbatim {
         crds.iter_mut().filter_map(|crd| crd.root.get_mut("metadata")).for_each(mark);
@@ -120,8 +133,7 @@ pub(super) fn add(
             of_one_kind.sort_by_cached_key(|document| identity(&document.root));
         }
     }
-    add_documents(build, release, documents)?;
-    Ok((file.id, crds))
+    Ok((file, Documents { templated: documents, crds }))
 }
 
 pub(super) fn add_documents(build: &mut Build<'_>, release: &Release, documents: Vec<Document>) -> Result<()> {
@@ -146,8 +158,14 @@ fn mark(metadata: &mut Node) {
     metadata.set("annotations", annotations);
 }
 
+pub(super) fn drop_repeated_keys(documents: &mut [Document]) {
+    for document in documents.iter_mut().filter(|document| document.irregular) {
+        keep_last_keys(&mut document.root);
+    }
+}
+
 /// Of a repeated key, Helm and Argo CD take the last.
-fn keep_last_keys(node: &mut Node) {
+pub(super) fn keep_last_keys(node: &mut Node) {
     if let Some(entries) = node.entries_mut() {
         let mut seen = FxHashSet::default();
         entries.reverse();

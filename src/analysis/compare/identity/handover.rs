@@ -249,10 +249,14 @@ impl Matcher<'_> {
             if !slot.is_compared {
                 continue;
             }
+            let mut delivery = slot.current.map_or(Delivery::default(), |row| row.delivery.clone());
+            if self.run.base.is_some() && slot.is_new() {
+                delivery = delivery.for_first_apply();
+            }
             let output = Output {
                 target: slot.name().to_owned(),
                 placement: slot.placement().cloned().map(Arc::new),
-                delivery: slot.current.map_or(Delivery::default(), |row| row.delivery.clone()),
+                delivery,
                 objects: slot.objects(),
             };
             matched.comparisons.push(RowComparison {

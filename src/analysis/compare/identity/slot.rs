@@ -50,6 +50,11 @@ impl Slot<'_> {
         Some(&self.placement()?.deployed_by.as_ref()?.id)
     }
 
+    /// Whether neither the other commit nor the baseline has it, or any of its objects.
+    pub fn is_new(&self) -> bool {
+        self.earlier.is_none() && self.kept.is_empty() && self.current.is_some_and(|it| it.row.counterpart.is_none())
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.earlier.is_some_and(|row| matches!(row.content, Content::Unchanged))
     }

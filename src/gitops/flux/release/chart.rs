@@ -1,11 +1,16 @@
 //! Which chart a HelmRelease installs.
 
+use std::sync::Arc;
+
 use super::Reader;
+use super::filter::ForeignFilter;
 use crate::gitops::SourceDoubt;
 use crate::gitops::deployer::place_of;
 use crate::gitops::flux::within_artifact;
 use crate::helm::{RemoteChart, Wanted};
-use crate::render::{ChartSource, Fields, Folder, Release, RenderError, Result, Strictness, ValuesFile, Word};
+use crate::render::{
+    ChartSource, Fields, Folder, Release, RenderError, Result, Strictness, ValuesFile, VersionSuffix, Word,
+};
 use crate::text::markup;
 use crate::yaml::{Node, Origin};
 
@@ -60,13 +65,21 @@ impl Reader<'_> {
             _ => return Err(RenderError::invalid(spec.origin, "a HelmRelease needs one of `chart` and `chartRef`")),
         };
         if reference.text_at(&["kind"]) == "ExternalArtifact" {
-            return self.in_git(object, reference, &Word::new("", reference.origin));
+            let release = self.in_git(object, reference, &Word::new("", reference.origin))?;
+            return Ok(self.with_digest(release));
         }
         match self.source(object, reference) {
-            Some(source) if source.text_at(&["kind"]) == "OCIRepository" => Ok(of_oci_repository(&source)),
+            Some(source) if source.text_at(&["kind"]) == "OCIRepository" => {
+                Ok(self.with_digest(of_oci_repository(&source)))
+            }
             Some(chart) => self.packaged(&chart, chart.get("spec").unwrap_or(&chart)),
             None => Ok(not_found(reference)),
         }
+    }
+
+    fn with_digest(&self, release: Release) -> Release {
+        let version_suffix = if self.flux.ignores_chart_digests { None } else { Some(VersionSuffix::Digest) };
+        Release { version_suffix, ..release }
     }
 
     /// One that no target of the cluster has is taken as it is written.
@@ -99,7 +112,15 @@ impl Reader<'_> {
         let is_optional = fields.flag("ignoreMissingValuesFiles")?;
         let files = fields.word("valuesFile")?.given().into_iter().chain(fields.words("valuesFiles")?);
         release.defaults = files.map(|path| ValuesFile { path: in_artifact(&path), is_optional }).collect();
-        release.packaging = (spec.text_at(&["reconcileStrategy"]) != "Revision").then(|| spec.clone());
+        let follows_revision = spec.text_at(&["reconcileStrategy"]) == "Revision";
+        release.packaging = (!follows_revision).then(|| spec.clone());
+        let has_commit = follows_revision && reference.text_at(&["kind"]) == "GitRepository";
+        release.version_suffix = match (has_commit, !release.defaults.is_empty()) {
+            (true, true) => Some(VersionSuffix::CommitAndGeneration),
+            (true, false) => Some(VersionSuffix::Commit),
+            (false, true) => Some(VersionSuffix::Generation),
+            (false, false) => None,
+        };
         Ok(release)
     }
 
@@ -114,7 +135,13 @@ impl Reader<'_> {
                 Err(_) if tree.doubt == Some(SourceDoubt::Assumed) && self.around.parent.is_none() => {
                     Ok(not_found(reference))
                 }
-                chart => Ok(release(chart?, path.origin)),
+                chart => {
+                    let mut release = release(chart?, path.origin);
+                    if tree.artifact.is_certain {
+                        release.source_filter = Some(tree.artifact);
+                    }
+                    Ok(release)
+                }
             };
         }
         let Some(source) = self.source(user, reference) else { return Ok(not_found(reference)) };
@@ -126,6 +153,8 @@ impl Reader<'_> {
             None => ("", path.origin),
         };
         let url = source.text_at(&["spec", "url"]).trim_end_matches('/');
-        Ok(release(ChartSource::Git(format!("{url}//{}?ref={revision}&submodules=false", path.text)), at))
+        let chart = ChartSource::Git(format!("{url}//{}?ref={revision}&submodules=false", path.text));
+        let filter = ForeignFilter { ignore: source.at(&["spec", "ignore"]).cloned() };
+        Ok(Release { source_filter: Some(Arc::new(filter)), ..release(chart, at) })
     }
 }

@@ -2,13 +2,17 @@
 
 use super::namespace_of;
 use crate::gitops::controller::{Controller, Existing, Recreation, Removal};
+use crate::gitops::flux;
 use crate::render::CRD_MARK;
 use crate::yaml::{Node, Text};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Installing {
     spec: Node,
     pub namespace: Option<Text>,
+    flux: flux::Controller,
+    /// The release is known not to be in the cluster yet.
+    is_install: bool,
 }
 
 fn annotation<'a>(object: &'a Node, key: &str) -> &'a str {
@@ -26,7 +30,27 @@ fn is_from_crds(object: &Node) -> bool {
 impl Installing {
     pub fn read(release: &Node) -> Self {
         let namespace = Some(namespace_of(release)).filter(|namespace| !namespace.is_empty()).map(Into::into);
-        Self { spec: release.get("spec").unwrap_or(release).clone(), namespace }
+        let spec = release.get("spec").unwrap_or(release).clone();
+        Self { spec, namespace, flux: flux::Controller::default(), is_install: false }
+    }
+
+    pub(super) fn installed_by(self, flux: flux::Controller) -> Self {
+        Self { flux, ..self }
+    }
+
+    pub fn as_install(&self) -> Self {
+        Self { is_install: true, ..self.clone() }
+    }
+
+    /// Whether it is sure to be. By default an upgrade keeps the way of the last revision, which only the cluster knows.
+    pub fn is_server_side(&self) -> bool {
+        let [install, upgrade] = ["install", "upgrade"].map(|action| self.spec.text_at(&[action, "serverSideApply"]));
+        match (self.is_install, install) {
+            (false, _) => upgrade == "enabled",
+            // One who writes the field has the Flux that brought it.
+            (true, "") => self.flux.has_helm_4_defaults_of(8).unwrap_or(!upgrade.is_empty()),
+            (true, _) => install == "true",
+        }
     }
 
     fn upgrade_policy(&self) -> &str {

@@ -1,7 +1,9 @@
 //! Reads a Flux `HelmRelease`.
 
 mod chart;
+mod filter;
 mod installing;
+mod target_path;
 mod values;
 
 use std::sync::Arc;
@@ -9,11 +11,11 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
-use crate::gitops::{Delivery, Existing};
+use crate::gitops::{Controller, Delivery, Existing};
 use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{
-    ChartSource, Customized, FieldSpec, Fields, Image, Kustomization, PatchEntry, Reach, Release, Result, Stamp,
-    Strictness, UnreadValues, Word,
+    ChartSource, Customized, FieldSpec, Fields, HookPass, Image, Kustomization, PatchEntry, Reach, Release, Result,
+    Stamp, Strictness, UnreadValues, Word,
 };
 use crate::yaml::Node;
 
@@ -47,20 +49,29 @@ pub struct Surroundings<'a> {
 struct Reader<'a> {
     around: &'a Surroundings<'a>,
     object: &'a Node,
+    flux: Controller,
     given: Vec<Node>,
     watched: Vec<String>,
 }
 
 pub fn deployer(object: &Node, around: &Surroundings<'_>) -> Deployer {
-    let mut reader = Reader { around, object, given: Vec::new(), watched: Vec::new() };
+    // A HelmRelease may lie in a folder that several clusters share, while its parent is nearer to one of them.
+    let flux = around.sources.flux_controller(around.parent.map_or(object, Deployer::object));
+    let mut reader = Reader { around, object, flux, given: Vec::new(), watched: Vec::new() };
     let spec = object.get("spec").unwrap_or(object);
     let release = reader.release(spec);
-    let inputs = release.as_ref().map_or_else(|_| spec.clone(), Release::inputs);
+    let installing = Installing::read(object).installed_by(flux);
+    let mut inputs = release.as_ref().map_or_else(|_| spec.clone(), Release::inputs);
+    if installing.is_server_side() {
+        // The objects are the same, but the server may now refuse them.
+        inputs.items_mut().into_iter().for_each(|parts| parts.push(Node::string("server-side", spec.origin)));
+    }
     let file = own_file(object, around.sources);
     let mut recipe = Customized::of_release(place_of(object), file, release);
     recipe.watched = reader.watched;
     let own = settings(spec, &["postRenderers", "commonMetadata"]);
-    let mut deployer = Deployer::new(DeployerKind::HelmRelease, object, recipe, Delivery::of(object), None, own);
+    let delivery = Delivery::HelmRelease(Arc::new(installing));
+    let mut deployer = Deployer::new(DeployerKind::HelmRelease, object, recipe, delivery, None, own);
     (deployer.variation, deployer.given, deployer.deploys) = (inputs, reader.given, Deploys::Chart);
     deployer
 }
@@ -85,6 +96,16 @@ fn release_name(release: &Node) -> String {
     }
     let hash = hex::encode(&Sha256::digest(&name)[..6]);
     format!("{}-{hash}", &name[..name.floor_char_boundary(MAX_NAME_BYTES - hash.len() - 1)])
+}
+
+/// Flux 2.9 made `combined` the default. The first patch releases of 2.8 had it too, and the later ones do not.
+fn hook_pass(spec: &Node, flux: Controller) -> HookPass {
+    match (spec.text_at(&["postRenderStrategy"]), flux.has_helm_4_defaults_of(9)) {
+        ("separate", _) => HookPass::Separate,
+        ("combined", _) | ("", Some(true)) => HookPass::Combined,
+        ("nohooks", _) | ("", Some(false)) => HookPass::Spared,
+        _ => HookPass::Unknown,
+    }
 }
 
 impl Reader<'_> {
@@ -112,6 +133,7 @@ impl Reader<'_> {
             let reason = "something that was not read may change its HelmRelease".to_owned();
             release.unread_values.push(UnreadValues { reason, reach: Reach::Everything });
         }
+        release.kustomize_pass = Some(hook_pass(spec, self.flux));
         release.post_renderers = fields.each("postRenderers", |renderer| {
             let kustomize = renderer.section_or_empty("kustomize")?;
             Ok(Kustomization {

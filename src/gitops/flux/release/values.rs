@@ -1,6 +1,7 @@
-//! The values of a HelmRelease: `valuesFrom` in order, its own over those, and each `targetPath` over all.
+//! The values of a HelmRelease: `valuesFrom` in order, and its own over those.
 
 use super::Reader;
+use super::target_path::{Merged, survivors};
 use crate::render::{Fields, Reach, Release, RenderError, Result, Setting, UnreadValues, Values, Word};
 use crate::text::{Markup, decode_base64};
 use crate::yaml::Node;
@@ -35,12 +36,21 @@ fn setting(path: &Word, value: Word) -> Setting {
 
 impl Reader<'_> {
     pub(super) fn add_values(&mut self, spec: Fields<'_>, release: &mut Release) -> Result<()> {
+        // For each setting, how many trees of values come before it.
+        let mut positions = Vec::new();
         for reference in spec.get("valuesFrom").map_or(&[][..], Node::items) {
             self.add_reference(reference, release)?;
+            positions.resize(release.settings.len(), release.values.len());
         }
-        release
-            .values
-            .extend(spec.section("values")?.and(spec.get("values")).map(|it| Values::Inline(it.as_yaml_1_1())));
+        let inline = spec.section("values")?.and(spec.get("values")).map(Node::as_yaml_1_1);
+        let mut entries = Vec::from_iter(release.values.iter().map(|values| Merged::Tree(values.content())));
+        for (setting, position) in release.settings.iter().zip(positions).rev() {
+            entries.insert(position, Merged::Path(&setting.name));
+        }
+        // helm puts a setting over all values, so it gets only those that Flux does not overwrite.
+        let mut survives = survivors(&entries, inline.as_ref().unwrap_or(&Node::null(spec.origin))).into_iter();
+        release.settings.retain(|_| survives.next() == Some(true));
+        release.values.extend(inline.map(Values::Inline));
         Ok(())
     }
 
