@@ -1,6 +1,7 @@
 //! The releases of Flux and Argo CD, rendered by the real helm.
 
 mod charts;
+mod flux;
 mod presumed;
 mod pulled;
 mod secrets;

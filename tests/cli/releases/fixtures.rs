@@ -33,13 +33,13 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ .Release.Name }}
-  labels: {helm.sh/chart: "{{ .Chart.Name }}-{{ .Chart.Version }}"}
+  labels: {helm.sh/chart: "{{ .Chart.Name }}-{{ .Chart.Version | replace "+" "_" }}"}
 spec:
   replicas: {{ .Values.replicas }}
   selector: {matchLabels: {tier: {{ .Values.tier }}}}
   template:
     metadata:
-      labels: {tier: {{ .Values.tier }}, helm.sh/chart: "{{ .Chart.Name }}-{{ .Chart.Version }}"}
+      labels: {tier: {{ .Values.tier }}, helm.sh/chart: "{{ .Chart.Name }}-{{ .Chart.Version | replace "+" "_" }}"}
     spec:
       containers: [{name: web, image: "shop:{{ .Values.image.tag }}", args: [{{ .Values.token | default "none" }}]}]
 {{- if .Values.ingress.enabled }}

@@ -163,3 +163,35 @@ fn a_chart_can_be_named_with_its_values() {
     let outcome = repo.check("charts/web --values prod.yaml --enable-helm --base-ref HEAD");
     assert_eq!(outcome.findings(), ["immutable-change prod.yaml:1"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn later_values_overwrite_a_target_path() {
+    let repo = with_local_chart(
+        "values: {tier: inline}\nvaluesFrom:\n- {kind: ConfigMap, name: word, valuesKey: v, targetPath: tier}\n\
+         - {kind: ConfigMap, name: word, valuesKey: v, targetPath: token}\n- {kind: ConfigMap, name: later}\n\
+         - {kind: ConfigMap, name: word, valuesKey: v, targetPath: image.tag}",
+    );
+    repo.write("apps/word.yaml", holder("ConfigMap", "word", "v: path"));
+    repo.write("apps/later.yaml", holder("ConfigMap", "later", "values.yaml: '{token: later, image: {tag: later}}'"));
+    let output = built(&repo);
+    assert!(["tier: inline", "- later", "shop:path"].iter().all(|it| output.contains(it)), "{output}");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_slip_is_seen_behind_with_range_and_variables_and_not_in_what_is_handed_on() {
+    let repo = with_local_chart(
+        "values:\n  queue: {host: a, hots: b}\n  users: [{name: a}, {name: b, role: c, rloe: d}]\n  \
+         zones: {east: {size: 1, szie: 2}}\n  free: {host: a, hots: b, host.name: c}\n  queue.host: c",
+    );
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: all}\ndata:\n\
+        {{- with .Values.queue }}\n  host: {{ .host }}\n{{- end }}\n\
+        {{- range .Values.users }}\n  {{ .name }}: role-{{ .role }}\n{{- end }}\n\
+        {{- $zones := .Values.zones }}{{ range $name, $zone := $zones }}\n  {{ $name }}: x{{ $zone.size }}\n{{- end }}\n\
+        {{- with .Values.free }}\n  free: {{ .host }}-{{ toJson . | b64enc }}\n{{- end }}\n";
+    let outcome = repo.write("charts/web/templates/all.yaml", template).check("--enable-helm");
+    let unread = ["queue.hots", "users[1].rloe", "zones.east.szie", r"[\queue.host\]"];
+    let expected = unread.map(|path| format!("the chart web does not read {path}"));
+    assert_eq!(lines(&outcome, "findings", &["message"]), expected);
+}
