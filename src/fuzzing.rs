@@ -9,7 +9,7 @@ use crate::fix::Editor;
 use crate::gitops::{self, Cluster, SetSurroundings, expand_set};
 use crate::mask::{Excerpts, Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
-use crate::plan::{Catalog, DiffConfig, Planner};
+use crate::plan::{Catalog, DiffConfig, Holding, Planner};
 use crate::render::{self, Options, Recipe, Renderer, Setting, Word};
 use crate::report::{annotations, concise, fixes, human, json, markdown, sarif};
 use crate::rules::{self, Extent, Linter, Operation};
@@ -99,8 +99,9 @@ pub fn baseline(data: &[u8]) {
         let output = Output { target: ".".to_owned(), placement: None, delivery: Default::default(), objects };
         let pool: Vec<_> = baseline.objects().map(|(_, stored)| stored.clone()).collect();
         let catalog = Catalog::new(
-            output.objects.iter().map(|it| (".", &it.node)),
-            pool.iter().map(|it| (".", &it.node)),
+            &[Holding::unplaced(".", output.objects.iter().map(|it| &it.node).collect())],
+            &[Holding::unplaced(".", pool.iter().map(|it| &it.node).collect())],
+            Default::default(),
             Default::default(),
         );
         let settings = if data.len() % 2 == 0 { "{}" } else { "apply: [{serverSide: true}]" };

@@ -1,11 +1,11 @@
-//! What a pull request costs that bumps one of many Helm releases.
+//! What a pull request costs among many Helm releases.
 
 use std::path::Path;
 use std::process::Command;
 
 use crate::repositories::write;
 use crate::server::{Response, Server};
-use crate::{git, median, patchlint};
+use crate::{RUNS, git, median, patchlint};
 
 const RELEASES: usize = 200;
 
@@ -41,6 +41,27 @@ fn release(number: usize, version: &str) -> String {
     )
 }
 
+fn settings(name: &str) -> String {
+    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: shop}}}}\n")
+}
+
+/// How often a check has helm render.
+fn renders(repository: &Path, flags: &[&str]) -> usize {
+    let tools = tempfile::tempdir().unwrap();
+    let (script, log) = (tools.path().join("helm"), tools.path().join("log"));
+    write(
+        tools.path(),
+        "helm",
+        &format!("#!/bin/sh\n[ \"$1\" = template ] && echo >> {}\nexec helm \"$@\"\n", log.display()),
+    );
+    assert!(Command::new("chmod").arg("+x").arg(&script).status().unwrap().success());
+    patchlint(
+        &[&["check", "--base-ref", "HEAD", "--helm-command", script.to_str().unwrap()], flags].concat(),
+        repository,
+    );
+    std::fs::read_to_string(log).unwrap().lines().count() / RUNS
+}
+
 fn generate(folder: &Path, url: &str) {
     let mut cluster = kustomization("flux-system", "cluster");
     cluster += "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\n";
@@ -48,12 +69,12 @@ fn generate(folder: &Path, url: &str) {
     for number in 0..RELEASES {
         cluster += &kustomization(&format!("app-{number}"), &format!("apps/{number}"));
         write(folder, &format!("apps/{number}/release.yaml"), &release(number, "1.0.0"));
+        write(folder, &format!("apps/{number}/settings.yaml"), &settings(&format!("settings-{number}")));
     }
     write(folder, "cluster/all.yaml", &cluster);
     git(folder, &["init", "--quiet"]);
     git(folder, &["add", "--all"]);
     git(folder, &["commit", "--quiet", "--message=base"]);
-    write(folder, "apps/7/release.yaml", &release(7, "1.1.0"));
 }
 
 pub fn print() {
@@ -63,6 +84,7 @@ pub fn print() {
     let [charts, repository, cache] = [(); 3].map(|()| tempfile::tempdir().unwrap());
     let server = serve(charts.path());
     generate(repository.path(), &server.url);
+    write(repository.path(), "apps/7/release.yaml", &release(7, "1.1.0"));
     let template = |archive| median("helm", &["template", "app-7", archive], charts.path()).cpu;
     let helm = template("web-1.0.0.tgz") + template("web-1.1.0.tgz");
     let check = |flags: &[&str]| patchlint(&[&["check", "--base-ref", "HEAD"], flags].concat(), repository.path()).cpu;
@@ -72,5 +94,22 @@ pub fn print() {
     println!("| Its two runs of `helm template` | {helm:.3} | |\n| `check` without Helm | {plain:.3} | |");
     let cpu = check(&flags);
     println!("| `check --enable-helm`, pulling and rendering | {cpu:.3} | {:.2} |", cpu / (helm + plain));
+
+    write(
+        repository.path(),
+        "apps/7/release.yaml",
+        &release(7, "1.0.0").replace("replicaCount", "image: {tag: two}, replicaCount"),
+    );
+    println!("\nAn edit to one image runs `helm template` {} times.\n", renders(repository.path(), &flags[..3]));
+
+    write(repository.path(), "apps/7/release.yaml", &release(7, "1.0.0"));
+    write(repository.path(), "apps/7/settings.yaml", &settings("other"));
+    let plain = check(&[]);
+    println!("| A pull request that renames a ConfigMap | CPU s | Against the first |\n|---|---|---|");
+    println!("| `check` without Helm | {plain:.3} | |");
+    for (name, flags) in [("an empty cache", &flags[..]), ("a warm cache", &flags[..3])] {
+        let cpu = check(flags);
+        println!("| `check --enable-helm`, with {name} | {cpu:.3} | {:.2} |", cpu / plain);
+    }
     println!();
 }

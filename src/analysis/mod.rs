@@ -29,6 +29,7 @@ use crate::discover::{Discovery, Former};
 use crate::plan::Plan;
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
+use crate::validate::Action;
 use account::{Ledger, Unchecked};
 use compare::{Compared, Comparison};
 use discover::{Releases, Search};
@@ -143,7 +144,7 @@ impl<'a> Analysis<'a> {
         depth: Depth,
     ) -> Result<Self, AnalysisError> {
         let Shared { options, comparison, base } = &*shared;
-        let releases = comparison.releases(workspace);
+        let releases = comparison.releases(workspace, options.lint);
         let trees = &Trees { head: &renders, base: base.as_ref(), depth };
         let search = Search { workspace, extent: Extent::Selection, recorded: &comparison.recorded(), releases };
         let run = run(search, trees)?;
@@ -250,6 +251,8 @@ impl<'a> Analysis<'a> {
         if self.run.base.is_none() {
             notes.append(&mut at_large);
         }
+        let deletes = self.plan().resources.iter().any(|planned| planned.action == Some(Action::Delete));
+        if deletes { &mut notes } else { &mut at_large }.extend(notes::on_unedited(&self.run.head));
         notes.extend(of_changed.into_iter().chain(self.plan().notes.iter().chain(&self.judged.note).cloned()));
         (notes, at_large)
     }

@@ -111,7 +111,11 @@ impl Environments {
     pub fn of(source: &Source, chart: &str) -> Self {
         let mut environments = Self::default();
         let mut files = source.list(chart, true).unwrap_or_default();
-        files.retain(|path| is_values_file(source, chart, path));
+        files.retain(|path| may_be_values_file(source, chart, path));
+        let sure = FxHashSet::from_iter(files.iter().filter(|path| is_values_file(source, chart, path)).cloned());
+        // One that is empty or does not parse shows nothing itself, but its neighbours do.
+        let folders = FxHashSet::from_iter(sure.iter().map(|path| paths::parent(path)).filter(|it| *it != chart));
+        files.retain(|path| sure.contains(path) || folders.contains(paths::parent(path)) && says_nothing(source, path));
         if files.is_empty() {
             return environments;
         }
@@ -130,6 +134,13 @@ impl Environments {
                 environments.named.push((name, path));
             }
         }
+        let leaves = Vec::from_iter(environments.named.iter().map(|(_, path)| leaves_of(source, path)));
+        let others = environments.shared.extract_if(.., |path| {
+            !environment_name(&paths::relative(path, chart)).is_empty()
+                && is_one_more(&leaves_of(source, path), &leaves)
+        });
+        let others = others.map(|path| (environment_name(&paths::relative(&path, chart)), path));
+        environments.named.extend(others);
         environments
     }
 
@@ -138,27 +149,56 @@ impl Environments {
     }
 }
 
-fn is_values_file(source: &Source, chart: &str, path: &str) -> bool {
+/// The paths of the values that a file sets.
+fn leaves_of(source: &Source, path: &str) -> FxHashSet<String> {
+    fn add(node: &Node, path: &str, leaves: &mut FxHashSet<String>) {
+        if !node.is_map() {
+            leaves.insert(path.to_owned());
+        }
+        node.entries().iter().for_each(|entry| add(&entry.value, &format!("{path}.{}", entry.key), leaves));
+    }
+    let mut leaves = FxHashSet::default();
+    if let Ok(file) = source.read(path) {
+        file.documents().unwrap_or_default().iter().for_each(|document| add(&document.root, "", &mut leaves));
+    }
+    leaves
+}
+
+/// A shared file has what the environments lack. One that sets all that each of them sets, and little that none does, is
+/// another of them, whatever it is called.
+fn is_one_more(own: &FxHashSet<String>, environments: &[FxHashSet<String>]) -> bool {
+    let [first, _, ..] = environments else { return false };
+    let common = Vec::from_iter(first.iter().filter(|leaf| environments.iter().all(|other| other.contains(*leaf))));
+    let known = own.iter().filter(|leaf| environments.iter().any(|other| other.contains(*leaf))).count();
+    !common.is_empty() && common.iter().all(|leaf| own.contains(*leaf)) && known * 4 > own.len() * 3
+}
+
+fn may_be_values_file(source: &Source, chart: &str, path: &str) -> bool {
     let inner = paths::relative(path, chart);
     let top = inner.split('/').next().unwrap_or_default();
     let is_in_other_chart = paths::ancestors(path)
         .take_while(|above| *above != chart)
         .any(|above| source.is_file(&paths::child(above, "Chart.yaml")));
-    if !(path.ends_with(".yaml") || path.ends_with(".yml"))
-        || matches!(top, "Chart.yaml" | "values.yaml" | "requirements.yaml")
-        || top.starts_with('.')
-        || OWN_FOLDERS.contains(&top)
-        || is_in_other_chart
-    {
-        return false;
-    }
+    (path.ends_with(".yaml") || path.ends_with(".yml"))
+        && !matches!(top, "Chart.yaml" | "values.yaml" | "requirements.yaml")
+        && !top.starts_with('.')
+        && !OWN_FOLDERS.contains(&top)
+        && !is_in_other_chart
+}
+
+fn says_nothing(source: &Source, path: &str) -> bool {
+    source.read(path).is_ok_and(|file| file.documents().unwrap_or_default().iter().all(|it| it.root.is_blank()))
+}
+
+fn is_values_file(source: &Source, chart: &str, path: &str) -> bool {
+    let inner = paths::relative(path, chart);
     let Ok(file) = source.read(path) else { return false };
     let is_something_else =
         |root: &Node| root.get("sops").is_some() || root.get("apiVersion").is_some() && root.get("kind").is_some();
     let documents = file.documents().unwrap_or_default();
     let defaults = source.read(&paths::child(chart, "values.yaml"));
     !documents.iter().any(|document| is_something_else(&document.root))
-        && (top.starts_with("values") || has_values(&inner, &file) || defaults.is_ok_and(|it| overrides(&file, &it)))
+        && (inner.starts_with("values") || has_values(&inner, &file) || defaults.is_ok_and(|it| overrides(&file, &it)))
 }
 
 /// `prod` for `values-prod.yaml`, `prod.values.yaml`, `envs/prod.yaml` and `envs/prod/values.yaml`.

@@ -114,6 +114,7 @@ impl Clusters {
 
     /// Gives each known cluster the shortest name that no other has.
     pub fn name_all<'a>(&mut self, placements: impl Iterator<Item = &'a Placement>) {
+        self.names.clear();
         let mut choices: BTreeMap<ClusterKey, (usize, Vec<String>)> = BTreeMap::new();
         for placement in placements {
             let Some(own) = possible_names(placement) else { continue };

@@ -181,8 +181,8 @@ pub(super) fn find_roots(
     for (path, kind) in sniffed {
         match kind {
             _ if source.resolve(path).is_ok_and(|found| claims.reads(&found.path)) => {}
-            _ if test_files.contains(path) => {}
             _ if former.files.contains(path) => add_to_folder(&mut folders, path),
+            _ if test_files.contains(path) => {}
             Sniffed::Manifests if is_commented_out(source, path, &kustomized) => fragments.push(source.display(path)),
             Sniffed::Manifests => add_to_folder(&mut folders, path),
             Sniffed::Template => templates.push(source.display(path)),

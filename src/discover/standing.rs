@@ -10,7 +10,7 @@ use super::search::is_in_comment_above;
 use super::walk::Vertex;
 use super::{Request, Root, RootKind, Row, Target};
 use crate::gitops::{SourceDoubt, Tool};
-use crate::render::{Inputs, Renderer};
+use crate::render::{Inputs, KUSTOMIZATION_FILES, Renderer};
 use crate::source::paths;
 
 /// Applications that no other deploys may be samples. From this many on they are how the repository is deployed.
@@ -119,6 +119,12 @@ fn is_asked_for(vertex: &Vertex, request: &Request) -> bool {
     vertex.is_named || vertex.target.destination.is_none() && vertex.target.folder().is_some_and(is_pointed_at)
 }
 
+/// As `clusters/dev/eu` and `clusters/prod/eu` are: below one folder, they differ in one name.
+fn are_alongside(one: &str, other: &str) -> bool {
+    let (one, other) = (Vec::from_iter(one.split('/')), Vec::from_iter(other.split('/')));
+    one.len() == other.len() && one[0] == other[0] && one.iter().zip(&other).filter(|(a, b)| a != b).count() == 1
+}
+
 impl Branch<'_> {
     fn kind(&self) -> Option<RootKind> {
         self.root.map(|root| root.kind)
@@ -155,9 +161,8 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        let has_bootstrapped_flux = branches
-            .values()
-            .any(|branch| branch.is_bootstrapped_flux() && (!branch.has_deployers() || !branch.deployed.is_empty()));
+        let has_bootstrapped_flux =
+            branches.values().any(|branch| branch.is_bootstrapped_flux() && branch.deployed.len() > 1);
         Self { renderer, request, vertices, branches, has_bootstrapped_flux }
     }
 
@@ -188,6 +193,23 @@ impl<'a> Survey<'a> {
         cluster_folders.contains(paths::parent(&root.path)) || inputs.files.iter().any(holds_entry)
     }
 
+    /// Beside a cluster's folder of Applications, one with mostly the same files is another cluster's. An archive has others.
+    fn mirrors_a_cluster(&self, path: &str, branch: &Branch<'_>) -> bool {
+        let source = self.renderer.source();
+        let files = |folder: &str| {
+            let all = source.list(folder, true).unwrap_or_default();
+            let own = all.iter().filter(|file| !KUSTOMIZATION_FILES.contains(&paths::file_name(file)));
+            FxHashSet::from_iter(own.map(|file| paths::relative(file, folder)))
+        };
+        let entries = self.branches.values().filter(|other| other.tools == branch.tools && self.is_entry(other));
+        let holders = entries.flat_map(|entry| &entry.deployed).map(|number| &self.vertices[*number]);
+        let folders = holders.filter(|holder| !holder.edges.is_empty()).filter_map(|holder| holder.target.folder());
+        folders.filter(|folder| are_alongside(folder, path)).any(|folder| {
+            let own = files(path);
+            own.intersection(&files(folder)).count() * 2 > own.len()
+        })
+    }
+
     /// Whether the tool's entries reach most of its deployers, so that the rest are left out on purpose.
     fn has_known_deployers(&self, tool: Tool) -> bool {
         if tool == Tool::Flux && self.has_bootstrapped_flux {
@@ -202,9 +224,6 @@ impl<'a> Survey<'a> {
 
     /// Whether the `live` roots reach most of the repository. One sample must not silence the rest.
     fn have_known_folders(&self, live: &[&Branch<'_>]) -> bool {
-        if self.has_bootstrapped_flux {
-            return true;
-        }
         let mut reached = FxHashSet::default();
         for number in live.iter().flat_map(|branch| &branch.deployed) {
             if self.vertices[*number].target.deployer.as_ref().is_some_and(|it| it.reads_this_repository()) {
@@ -212,13 +231,17 @@ impl<'a> Survey<'a> {
             }
         }
         let unreached = self.branches.values().filter(|branch| !branch.has_deployers()).count();
+        if self.has_bootstrapped_flux {
+            return reached.len() > unreached.min(MIN_LOOSE_DEPLOYERS);
+        }
         reached.len() > unreached && (reached.len() >= MIN_LOOSE_DEPLOYERS || live.iter().any(|it| it.is_chain))
     }
 
     fn standings(&self, blind_spots: impl FnOnce() -> BlindSpots) -> Standings {
         let known = Vec::from_iter([Tool::Flux, Tool::ArgoCd].into_iter().filter(|it| self.has_known_deployers(*it)));
         let entries = self.branches.values().filter(|branch| branch.kind() == Some(RootKind::SelfDeploying));
-        let cluster_folders = FxHashSet::from_iter(entries.filter_map(|it| Some(paths::parent(&it.root?.path))));
+        let entries = Vec::from_iter(entries.filter_map(|it| Some(it.root?.path.as_str())));
+        let cluster_folders = FxHashSet::from_iter(entries.iter().map(|path| paths::parent(path)));
         let (mut standings, mut live, mut left_out) = (FxHashMap::default(), Vec::new(), Vec::new());
         for (path, branch) in &self.branches {
             let is_left_out = branch.tools.iter().all(|tool| known.contains(tool));
@@ -232,12 +255,11 @@ impl<'a> Survey<'a> {
                 _ if self.is_entry(branch) => Standing::Deployed,
                 // Beside `clusters/prod`, a folder of Kustomizations is likely a cluster that Terraform bootstraps.
                 Some(RootKind::Plain)
-                    if branch.tools == [Tool::Flux]
-                        && path.contains('/')
-                        && cluster_folders.contains(paths::parent(path)) =>
+                    if branch.tools == [Tool::Flux] && entries.iter().any(|entry| are_alongside(entry, path)) =>
                 {
                     Standing::Presumed
                 }
+                Some(RootKind::Plain) if is_left_out && self.mirrors_a_cluster(path, branch) => Standing::Deployed,
                 _ if is_left_out => {
                     left_out.push(*path);
                     continue;

@@ -4,6 +4,7 @@ use globset::GlobBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::is_fragment;
 use crate::schema::group_of;
 use crate::source::{Source, documents_mentioning, file_mentioning, paths};
 use crate::yaml::Node;
@@ -12,16 +13,12 @@ const GROUPS: [&str; 3] = ["chainsaw.kyverno.io", "cli.kyverno.io", "kuttl.dev"]
 
 const GO_TEST_DATA: &str = "testdata";
 
-/// What these name is only compared with a cluster, or given to a policy. Anything else may be the real thing.
-const EXPECTATIONS: [&str; 7] =
-    ["assert", "error", "resources", "patchedResource", "patchedResources", "generatedResource", "variables"];
-
 /// Those of the sorted `files` that are tests, or that a test names.
 pub(super) fn among(source: &Source, files: &[String]) -> FxHashSet<String> {
     let mut found: FxHashSet<String> = files.par_iter().flat_map_iter(|file| of_test(source, file, files)).collect();
     // KUTTL takes each numbered file of a folder for a step, and needs no file that lists them.
     let with_steps =
-        FxHashSet::from_iter(files.iter().filter(|it| is_numbered_assertion(it)).map(|it| paths::parent(it)));
+        FxHashSet::from_iter(files.iter().filter(|it| is_numbered_assertion(source, it)).map(|it| paths::parent(it)));
     let is_step = |file: &&String| with_steps.contains(paths::parent(file)) && after_number(file).is_some();
     found.extend(files.iter().filter(is_step).cloned());
     found.extend(read_by_go_tests(source, files));
@@ -46,8 +43,20 @@ fn after_number(path: &str) -> Option<&str> {
     number.parse::<u32>().ok().and(Some(rest))
 }
 
-fn is_numbered_assertion(path: &str) -> bool {
-    after_number(path).is_some_and(|rest| rest.split(['.', '-']).next() == Some("assert"))
+fn is_numbered_assertion(source: &Source, path: &str) -> bool {
+    after_number(path)
+        .is_some_and(|rest| rest.starts_with("assert.") || rest.starts_with("assert-") && is_assertion(source, path))
+}
+
+/// Whether no cluster could be given the file: it has a part of an object, or Chainsaw's expressions for keys.
+fn is_assertion(source: &Source, path: &str) -> bool {
+    let Ok(file) = source.read(path) else { return false };
+    let mut found = false;
+    for root in file.documents().unwrap_or_default().iter().map(|document| &document.root) {
+        found |= is_fragment(root) || root.get("status").is_some_and(|status| !status.is_blank());
+        root.walk(&mut |node| found |= node.entries().iter().any(|entry| entry.key.starts_with(['(', '~'])));
+    }
+    found
 }
 
 /// Nothing unless `file` is a test.
@@ -65,25 +74,26 @@ fn of_test(source: &Source, file: &str, files: &[String]) -> Vec<String> {
                 found.extend(below(files, &suite).iter().filter(|file| after_number(file).is_some()).cloned());
             }
         }
-        add_named(test, folder, false, files, &mut found);
+        let mut named = Vec::new();
+        add_named(test, folder, files, &mut named);
+        // What lies outside its folder may be the real thing, which the test applies or gives to a policy.
+        let is_own = |path: &str| !folder.is_empty() && paths::is_within(path, folder);
+        found.extend(named.into_iter().filter(|path| is_own(path) || is_assertion(source, path)));
     }
     found
 }
 
-fn add_named(node: &Node, folder: &str, is_expectation: bool, files: &[String], found: &mut Vec<String>) {
+fn add_named(node: &Node, folder: &str, files: &[String], found: &mut Vec<String>) {
     for entry in node.entries().iter().filter(|entry| entry.key != "policies") {
-        add_named(&entry.value, folder, is_expectation || EXPECTATIONS.contains(&&*entry.key), files, found);
+        add_named(&entry.value, folder, files, found);
     }
     for item in node.items() {
-        add_named(item, folder, is_expectation, files, found);
+        add_named(item, folder, files, found);
     }
     // A step may be a script, as in `kubectl apply -f bad-pod.yaml`.
     let words = node.text().split(|c: char| c.is_whitespace() || "\"'=;".contains(c));
     for pattern in words.filter(|word| paths::has_manifest_extension(word)).filter_map(|it| paths::join(folder, it)) {
-        let is_own = !folder.is_empty() && paths::is_within(&pattern, folder);
-        if is_expectation || is_own {
-            found.extend(matching(files, &pattern));
-        }
+        found.extend(matching(files, &pattern));
     }
 }
 

@@ -92,6 +92,11 @@ pub trait Controller {
         false
     }
 
+    /// Whether it deletes what it gives up, whoever has applied that since.
+    fn deletes_from(&self, _taker: &DeployerId) -> bool {
+        false
+    }
+
     /// A label that it writes on every object, with the values that it may have.
     fn tracks_with(&self, _label: &str, _value: &str) -> bool {
         false

@@ -75,7 +75,7 @@ impl Declaration {
     pub fn recipe(&self, sources: &SourceResolver<'_>) -> Recipe {
         let repository = sources.own_repository();
         let (source, path) = (&repository.source, self.path.to_string());
-        let recipe = match self.by {
+        let mut recipe = match self.by {
             _ if self.is_release(source) => local_chart(&repository, &self.path, &self.values, |it| self.settle(it)),
             Applier::ArgoCd => argo::recipe_of_folder(&self.object(), sources, &self.path),
             Applier::Flux => {
@@ -94,6 +94,10 @@ impl Declaration {
                 return Recipe::Manifests { files, searched: source.is_folder(&path) };
             }
         };
+        // Otherwise helm would not run for an entry that a pull request adds or edits.
+        if recipe.release().is_some() {
+            recipe.value_files.push(source.files().path_of(self.path.origin));
+        }
         Recipe::Customized(Arc::new(recipe))
     }
 

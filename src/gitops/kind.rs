@@ -68,6 +68,14 @@ impl DeployerKind {
     }
 }
 
+/// Whether it is of one of Flux's or Argo CD's own kinds.
+pub fn is_of_controller(object: &Node) -> bool {
+    match group_of(object.text_at(&["apiVersion"])) {
+        "argoproj.io" => matches!(object.text_at(&["kind"]), "Application" | "ApplicationSet" | "AppProject"),
+        group => group.ends_with(".fluxcd.io") || group == "fluxcd.controlplane.io",
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,7 +35,7 @@ pub use flux::{
     Artifact, Controller, FluxApi, Installations, Installed, SUBSTITUTION, instance_patches, synced_by_values,
     synced_path,
 };
-pub use kind::{DeployerKind, Tool};
+pub use kind::{DeployerKind, Tool, is_of_controller};
 pub use sources::{Checkout, Guesses, Obstacle, SourceResolver};
 pub use unsupported::is_unsupported_deployer;
 

@@ -16,6 +16,7 @@ mod pull;
 mod questions;
 mod schemas;
 mod scratch;
+mod setup;
 mod store;
 mod subject;
 mod template;
@@ -23,7 +24,7 @@ mod template;
 mod tests;
 mod versions;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::Url;
@@ -64,6 +65,7 @@ pub struct HelmOptions {
 pub struct Charts {
     options: HelmOptions,
     http: http::Http,
+    setup: OnceLock<String>,
     indexes: OnceMap<Url, Result<Arc<index::Index>>>,
     /// The versions in each OCI repository.
     tags: OnceMap<Url, Result<Arc<[String]>>>,

@@ -47,7 +47,7 @@ impl Wanted {
     }
 
     /// Ranges and tags such as `latest` move, so each run asks about them anew.
-    fn is_pinned(&self) -> bool {
+    pub fn is_pinned(&self) -> bool {
         matches!(self, Self::Digest(_)) || self.exact_version().is_some()
     }
 

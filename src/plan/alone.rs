@@ -41,7 +41,7 @@ impl Planner<'_> {
         if let Extent::Fragment { is_group_guessed } = object.extent {
             return self.judge_fragment(output, object, is_group_guessed);
         }
-        let schema = self.catalog.schema(&output.target, &object.node);
+        let schema = self.catalog.schema(output.into(), &object.node);
         if !self.has_fault(output, &object.node, &schema, self.config.version_at(output.placement.as_deref())) {
             let mut planned = Planned::new(&output.target, self.id(&object.node), &object.node, schema);
             planned.caveats.extend((!planned.schema.is_known()).then_some(Caveat::NoSchema));

@@ -6,83 +6,100 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
+use super::definitions::{Definitions, Site, Upkeep};
 use super::memory::Memory;
 use crate::baseline::ObjectId;
-use crate::discover::Placement;
-use crate::gitops::{Installations, Installed};
+use crate::discover::{Clusters, Placement};
+use crate::gitops::{Delivery, Existing, Installations, Installed};
 use crate::schema::{self, CataloguedKind, Definition, Schema, SuppliedSchemas};
 use crate::validate::tree::is_true;
 use crate::yaml::{Node, Text};
 
+/// By group and kind.
+type Kinds = FxHashMap<(Text, Text), Definitions>;
+
 #[derive(Default)]
 pub struct Catalog {
-    kinds: FxHashMap<(Text, Text), Definitions>,
+    kinds: Kinds,
+    /// Those of the baseline.
+    former_kinds: Kinds,
+    clusters: Clusters,
     /// By name: whether any class of that name lets claims grow.
     expandable: FxHashMap<Text, bool>,
     supplied: SuppliedSchemas,
     pub(super) memory: Memory,
-    /// By group and kind, the versions that the baseline serves and no target does.
-    withdrawn: FxHashMap<(Text, Text), Vec<String>>,
     flux: Installations,
 }
 
-/// Targets may be different clusters, each with its own release of a CRD.
-#[derive(Default)]
-struct Definitions {
-    distinct: Vec<Definition>,
-    by_target: FxHashMap<String, usize>,
+/// Objects of one target, of which the catalog takes what it needs.
+pub struct Holding<'a> {
+    pub target: &'a str,
+    /// Where they are applied, and how. Empty if that is not known.
+    pub rows: Vec<(&'a Arc<Placement>, Delivery)>,
+    pub objects: Vec<&'a Node>,
 }
 
-impl Definitions {
-    fn served(&self) -> impl Iterator<Item = String> {
-        self.distinct.iter().flat_map(Definition::served_versions).map(str::to_owned)
+impl<'a> Holding<'a> {
+    pub fn unplaced(target: &'a str, objects: Vec<&'a Node>) -> Self {
+        Self { target, rows: Vec::new(), objects }
     }
 }
 
 impl Catalog {
-    /// `rendered` pairs each object with its target. `baseline` serves only for what no target has.
-    pub fn new<'a>(
-        rendered: impl Iterator<Item = (&'a str, &'a Node)>,
-        baseline: impl Iterator<Item = (&'a str, &'a Node)>,
+    /// `baseline` serves for what no target has, and for the CRDs that an apply leaves as they are.
+    pub fn new(
+        rendered: &[Holding<'_>],
+        baseline: &[Holding<'_>],
         supplied: SuppliedSchemas,
+        clusters: Clusters,
     ) -> Self {
-        let mut catalog = Self { supplied, ..Self::of(baseline) };
-        let Self { kinds, expandable, flux, .. } = Self::of(rendered);
-        catalog.flux = flux;
-        for (key, now) in kinds {
-            let mut versions: Vec<String> = catalog.kinds.get(&key).into_iter().flat_map(Definitions::served).collect();
-            versions.retain(|version| !now.served().any(|served| served == *version));
-            catalog.withdrawn.extend((!versions.is_empty()).then(|| (key.clone(), versions)));
-            catalog.kinds.insert(key, now);
+        let mut catalog = Self { supplied, clusters, ..Self::default() };
+        baseline.iter().for_each(|holding| catalog.add(holding));
+        let former_classes = std::mem::take(&mut catalog.expandable);
+        (catalog.former_kinds, catalog.flux) = (std::mem::take(&mut catalog.kinds), Installations::default());
+        rendered.iter().for_each(|holding| catalog.add(holding));
+        for (name, is_expandable) in former_classes {
+            catalog.expandable.entry(name).or_insert(is_expandable);
         }
-        catalog.expandable.extend(expandable);
         catalog
     }
 
-    fn of<'a>(objects: impl Iterator<Item = (&'a str, &'a Node)>) -> Self {
-        let mut catalog = Self::default();
-        for (target, node) in objects {
+    fn add(&mut self, holding: &Holding<'_>) {
+        for node in &holding.objects {
             match node.text_at(&["kind"]) {
-                "CustomResourceDefinition" => {
-                    let key =
-                        (node.text_at(&["spec", "group"]).into(), node.text_at(&["spec", "names", "kind"]).into());
-                    let Definitions { distinct, by_target } = catalog.kinds.entry(key).or_default();
-                    let known = distinct.iter().position(|known| known.node.get("spec") == node.get("spec"));
-                    by_target.insert(target.to_owned(), known.unwrap_or(distinct.len()));
-                    distinct.extend(known.is_none().then(|| Definition::new(node)));
-                }
+                "CustomResourceDefinition" => self.add_definition(holding, node),
                 "StorageClass" => {
                     let name = node.text_at(&["metadata", "name"]).into();
-                    *catalog.expandable.entry(name).or_default() |= is_true(node, &["allowVolumeExpansion"]);
+                    *self.expandable.entry(name).or_default() |= is_true(node, &["allowVolumeExpansion"]);
                 }
-                _ => catalog.flux.add(target, node),
+                _ => self.flux.add(holding.target, node),
             }
         }
-        catalog
+    }
+
+    fn add_definition(&mut self, Holding { target, rows, .. }: &Holding<'_>, node: &Node) {
+        let key = (node.text_at(&["spec", "group"]).into(), node.text_at(&["spec", "names", "kind"]).into());
+        let former = self.former_kinds.get(&key);
+        let definitions = self.kinds.entry(key).or_default();
+        if rows.is_empty() {
+            definitions.add(node, Upkeep::Upgraded, target, None);
+        }
+        for (placement, delivery) in rows {
+            let installed = || former?.installed(Site { target, placement: Some(placement) }, &self.clusters);
+            let (node, upkeep) = match delivery.controller().skips(node, Existing::Something) {
+                None => (node, Upkeep::Upgraded),
+                Some(_) => match installed().filter(|old| old.node.get("spec") != node.get("spec")) {
+                    Some(old) => (&old.node, Upkeep::Outdated),
+                    None => (node, Upkeep::Left),
+                },
+            };
+            definitions.add(node, upkeep, target, Some((self.clusters.key(placement), placement)));
+        }
     }
 
     fn definitions(&self, id: &ObjectId) -> Option<&Definitions> {
-        self.kinds.get(&(id.group.clone(), id.kind.clone()))
+        let key = (id.group.clone(), id.kind.clone());
+        self.kinds.get(&key).or_else(|| self.former_kinds.get(&key))
     }
 
     pub(super) fn defines(&self, id: &ObjectId) -> bool {
@@ -90,20 +107,28 @@ impl Catalog {
     }
 
     /// Whether its version ceases to be served, which breaks even a manifest that stays as it is.
-    pub(super) fn withdraws(&self, id: &ObjectId, manifest: &Node) -> bool {
-        let versions = self.withdrawn.get(&(id.group.clone(), id.kind.clone())).map_or(&[][..], Vec::as_slice);
-        versions.iter().any(|version| manifest.text_at(&["apiVersion"]).rsplit('/').next() == Some(version))
+    pub(super) fn withdraws(&self, site: Site<'_>, id: &ObjectId, manifest: &Node) -> bool {
+        let Some(former) = self.former_kinds.get(&(id.group.clone(), id.kind.clone())) else { return false };
+        let version = manifest.text_at(&["apiVersion"]).rsplit('/').next().unwrap_or_default();
+        let serves = |definition: &Definition| definition.served_versions().any(|served| served == version);
+        former.in_force(site, &self.clusters).is_some_and(|(old, _)| serves(old))
+            && self.own_definition(site, id).is_some_and(|now| !serves(now))
     }
 
-    /// The target's own CRD, or else the one on which all others agree.
-    fn own_definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
-        let Definitions { distinct, by_target } = self.definitions(id)?;
-        distinct.get(by_target.get(target).copied().or((distinct.len() == 1).then_some(0))?)
+    /// The CRD of the repository or the baseline that is in force there after the apply.
+    pub fn own_definition(&self, site: Site<'_>, id: &ObjectId) -> Option<&Definition> {
+        Some(self.definitions(id)?.in_force(site, &self.clusters)?.0)
+    }
+
+    /// Whether the change has a newer CRD than the one that stays in force.
+    pub(super) fn is_outdated(&self, site: Site<'_>, id: &ObjectId) -> bool {
+        let in_force = self.definitions(id).and_then(|all| all.in_force(site, &self.clusters));
+        in_force.is_some_and(|(_, upkeep)| upkeep == Upkeep::Outdated)
     }
 
     /// The CRD that says which versions are served. The catalogue is too unsure of that to give one.
-    pub(super) fn definition(&self, target: &str, id: &ObjectId) -> Option<&Definition> {
-        self.own_definition(target, id).or_else(|| self.supplied.definition(&id.group, &id.kind))
+    pub(super) fn definition(&self, site: Site<'_>, id: &ObjectId) -> Option<&Definition> {
+        self.own_definition(site, id).or_else(|| self.supplied.definition(&id.group, &id.kind))
     }
 
     /// The catalogue's entry for a kind, if neither that nor a supplied schema has this version of it.
@@ -114,8 +139,8 @@ impl Catalog {
         (!is_known).then_some(kind)
     }
 
-    fn custom_schema(&self, target: &str, id: &ObjectId, version: &str) -> Option<Arc<Schema>> {
-        if let Some(definition) = self.own_definition(target, id) {
+    fn custom_schema(&self, site: Site<'_>, id: &ObjectId, version: &str) -> Option<Arc<Schema>> {
+        if let Some(definition) = self.own_definition(site, id) {
             return definition.schema(version);
         }
         let catalogued = || schema::catalogued(&id.group, &id.kind)?.schema(version);
@@ -123,10 +148,10 @@ impl Catalog {
     }
 
     /// For a kind without a schema, one that knows only the metadata.
-    pub(super) fn schema(&self, target: &str, resource: &Node) -> Arc<Schema> {
+    pub(super) fn schema(&self, site: Site<'_>, resource: &Node) -> Arc<Schema> {
         static UNKNOWN: LazyLock<Arc<Schema>> = LazyLock::new(|| Arc::new(Schema::of_unknown_kind()));
         let (id, api_version) = (ObjectId::of(resource), resource.text_at(&["apiVersion"]));
-        let custom = || self.custom_schema(target, &id, api_version.rsplit('/').next()?);
+        let custom = || self.custom_schema(site, &id, api_version.rsplit('/').next()?);
         schema::builtin(api_version, &id.kind).map(Arc::new).or_else(custom).unwrap_or_else(|| UNKNOWN.clone())
     }
 
@@ -137,7 +162,7 @@ impl Catalog {
     /// Whether the kind is cluster-scoped, if anything says.
     pub fn scope(&self, id: &ObjectId) -> Option<bool> {
         let custom = || {
-            let own = self.definitions(id).and_then(|definitions| definitions.distinct.first());
+            let own = self.definitions(id).and_then(Definitions::any);
             match own.or_else(|| self.supplied.definition(&id.group, &id.kind)) {
                 Some(definition) => Some(definition.is_cluster_scoped()),
                 None => schema::catalogued(&id.group, &id.kind)?.is_cluster_scoped,

@@ -20,7 +20,9 @@ impl Planner<'_> {
     ) -> Option<Planned> {
         let objection = self.new_objection(output, &id, object, prior);
         let is_settled = |prior: &Stored| {
-            prior.is_manifest(&object.node) && objection.is_none() && !self.catalog.withdraws(&id, &object.node)
+            prior.is_manifest(&object.node)
+                && objection.is_none()
+                && !self.catalog.withdraws(output.into(), &id, &object.node)
         };
         if prior.is_some_and(is_settled) {
             return None;

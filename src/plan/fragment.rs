@@ -10,7 +10,7 @@ use crate::validate::{Action, ProblemKind, check_structure};
 impl Planner<'_> {
     pub(super) fn judge_fragment(&self, output: &Output, object: &Object, is_group_guessed: bool) -> Option<Planned> {
         let manifest = without_server_fields(&object.node);
-        let schema = self.catalog.schema(&output.target, &manifest);
+        let schema = self.catalog.schema(output.into(), &manifest);
         let mut problems = Vec::new();
         let version = self.config.version_at(output.placement.as_deref());
         for mut problem in check_structure(&manifest, None, &schema, version) {

@@ -50,12 +50,14 @@ pub struct Planned {
     pub is_pending: bool,
     /// The controller deletes and creates it where it must, so a `Recreate` is no refusal.
     pub is_forced: bool,
+    /// The line that has its release uninstalled, if that is why.
+    pub reinstalled_at: Option<Origin>,
     /// What must happen before the controller carries the action out.
     pub waits_for: Option<String>,
     /// What it waits for if its deployer has no other change to carry out. [`Plan::of`] settles that.
     pub(super) alone_waits_for: Option<&'static str>,
     pub unapplied: Option<Unapplied>,
-    /// The deployer that takes it over, though its old one may prune it first.
+    /// The deployer that takes it over, though its old one deletes it or may prune it first.
     pub contested_by: Option<DeployerId>,
     /// Its pods are replaced, which a chart may ask for with nothing else to show.
     pub restarts: bool,
@@ -163,6 +165,7 @@ impl Planned {
             has_moved: false,
             is_pending: false,
             is_forced: false,
+            reinstalled_at: None,
             waits_for: None,
             alone_waits_for: None,
             unapplied: None,
@@ -188,6 +191,9 @@ impl Planned {
     }
 
     pub(super) fn find_origin<'a>(&'a self, path: &Path, finder: &Finder<'a>) -> Origin {
+        if let (Some(cause), []) = (self.reinstalled_at, &path.0[..]) {
+            return cause;
+        }
         let value = finder.follow(&self.manifest, &path.0);
         let kind = Path::of_keys(&["kind"]);
         let removes = |write: &&Write| {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::generated::fold_references;
 use super::index::{DEFAULT_NAMESPACE, Index};
 use super::store::{decode, without_server_fields};
-use super::{Catalog, DiffConfig, Plan, Planned};
+use super::{Catalog, DiffConfig, Plan, Planned, Site};
 use crate::baseline::{ObjectId, Sealer, State, Stored};
 use crate::discover::Output;
 use crate::render::Object;
@@ -37,7 +37,7 @@ impl Planner<'_> {
     }
 
     pub fn deletion_from(&self, output: &Output, id: &ObjectId, stored: &Stored) -> Planned {
-        Planned { placement: output.placement.clone(), ..self.deletion(&output.target, id, stored) }
+        Planned { placement: output.placement.clone(), ..self.deletion(output.into(), id, stored) }
     }
 
     /// All targets against one set of objects. Deletions are reported under `deletions_in`, if it is given.
@@ -77,7 +77,7 @@ impl Planner<'_> {
                 }
             };
             if is_deleted {
-                resources.push(self.deletion(target, id, stored));
+                resources.push(self.deletion(Site { target, placement: None }, id, stored));
             }
         }
         let mut plan = Plan::of(resources);
@@ -128,8 +128,8 @@ impl Planner<'_> {
         }
     }
 
-    fn deletion(&self, target: &str, id: &ObjectId, stored: &Stored) -> Planned {
-        let mut planned = Planned::new(target, id.clone(), &stored.node, self.catalog.schema(target, &stored.node));
+    fn deletion(&self, site: Site<'_>, id: &ObjectId, stored: &Stored) -> Planned {
+        let mut planned = Planned::new(site.target, id.clone(), &stored.node, self.catalog.schema(site, &stored.node));
         planned.before = Some(decode(&without_server_fields(&stored.node), &planned.schema));
         planned.action = Some(Action::Delete);
         planned

@@ -48,7 +48,7 @@ impl Planner<'_> {
     ) -> Planned {
         let manifest = &object.node;
         let (schema, options) =
-            (self.catalog.schema(&output.target, manifest), self.config.apply_options(output, manifest));
+            (self.catalog.schema(output.into(), manifest), self.config.apply_options(output, manifest));
         let mut planned = Planned::new(&output.target, id, manifest, schema.clone());
         planned.caveats.extend(is_uncompared.then_some(Caveat::UncomparedSecret));
         planned.namespace = self.namespace(output, &planned.id, prior);
@@ -66,7 +66,7 @@ impl Planner<'_> {
             None => self.catalog.memory.recall(&apply, None, &mut planned, |planned| apply.create(None, planned)),
         }
         if planned.action.is_none()
-            && self.catalog.withdraws(&planned.id, manifest)
+            && self.catalog.withdraws(output.into(), &planned.id, manifest)
             && let Some(problem) = apply.unserved(&planned.id, None)
         {
             (planned.action, planned.problems) = (Some(Action::Invalid), vec![problem]);
@@ -88,7 +88,11 @@ impl Planner<'_> {
             planned.ineffective.clear();
         }
         if planned.action.is_some() {
-            planned.caveats.extend((!schema.is_known()).then_some(Caveat::NoSchema));
+            let is_unserved = planned
+                .problems
+                .iter()
+                .any(|it| it.kind == crate::validate::ProblemKind::Unserved && it.doubt.is_none());
+            planned.caveats.extend((!schema.is_known() && !is_unserved).then_some(Caveat::NoSchema));
             planned.caveats.extend(schema.catalogued_from.map(|_| Caveat::Catalogued));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
         }

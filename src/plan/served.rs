@@ -24,7 +24,7 @@ impl Apply<'_> {
         if api_version.is_empty() {
             return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
         }
-        if let Some(definition) = catalog.definition(&self.output.target, id) {
+        if let Some(definition) = catalog.definition(self.output.into(), id) {
             let served: Vec<&str> = definition.served_versions().collect();
             if served.is_empty() || served.iter().any(|version| api_version.rsplit('/').next() == Some(version)) {
                 return None;

@@ -75,6 +75,11 @@ impl Apply<'_> {
             let steps = &problem.path.0;
             problem.is_old = original.as_ref().is_some_and(|it| it.follow(steps) == evidence.desired.follow(steps));
         }
+        if !problems.is_empty() && self.planner.catalog.is_outdated(self.output.into(), &planned.id) {
+            let help = "The change has a newer CRD, but the cluster keeps its old one. For a chart's `crds/`, \
+                set `upgrade.crds: CreateReplace` in the HelmRelease.";
+            problems.iter_mut().for_each(|problem| problem.help = Some(help.to_owned()));
+        }
         let decisive = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first());
         if let Some(action) = decisive.map(|problem| problem.action) {
             problems.retain(|problem| problem.action == action);

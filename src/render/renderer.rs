@@ -147,6 +147,10 @@ impl Renderer {
         &self.options.hosts
     }
 
+    pub fn cache(&self) -> &Cache {
+        &self.options.cache
+    }
+
     pub fn runs_helm(&self) -> bool {
         self.options.helm.is_some()
     }

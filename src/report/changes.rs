@@ -62,7 +62,9 @@ pub fn undeployed(analysis: &Analysis<'_>) -> Vec<Undeployed> {
         resources.entry(&planned.target).or_default().insert(planned.id.to_string());
     }
     let (run, mut all) = (&analysis.run, BTreeMap::new());
-    let gone = run.base.iter().flat_map(|base| base.rows()).filter(|(.., row)| row.counterpart.is_none());
+    let deployed = BTreeSet::from_iter(run.head.checked().filter(|it| !it.is_undeployed()).map(|it| &it.target.name));
+    let gone = run.base.iter().flat_map(|base| base.rows());
+    let gone = gone.filter(|(_, it, row)| row.counterpart.is_none() && !deployed.contains(&it.target.name));
     for (_, evaluated, row) in run.head.rows().chain(gone) {
         let target = evaluated.target.name.as_str();
         if row.is_changed && row.role == Role::Target && row.placement.is_undeployed() {

@@ -1,8 +1,11 @@
 //! Something names what its cluster lacks.
 
+mod mentioned;
 mod near;
 
-use super::cluster::{ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing, UnreadRelease};
+use super::cluster::{
+    ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing, UnreadRelease, makes_only_what_is_known,
+};
 use super::{Check, Diagnostic, Rule, Severity};
 use near::NearMisses;
 
@@ -28,7 +31,7 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
     for (owner, member) in view.members.iter().enumerate() {
         for reference in &member.inventory.references {
             let namespace = member.namespace_of(&reference.namespace);
-            if view.index.meeting(reference, namespace).chain(spared.meeting(reference, namespace)).next().is_none() {
+            if !is_met(view, &spared, reference, namespace) {
                 open.push(Open {
                     reference,
                     owner,
@@ -53,7 +56,12 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
             found.push((open.owner, diagnostic));
         }
     }
+    found.extend(mentioned::check(view, &spared));
     found
+}
+
+fn is_met(view: &ClusterView<'_>, spared: &Index<'_>, reference: &Reference, namespace: &str) -> bool {
+    view.index.meeting(reference, namespace).next().is_some() || spared.meeting(reference, namespace).next().is_some()
 }
 
 /// A pull request that removes a thing may hand it to a chart, or to an operator that is not among the known makers.
@@ -74,6 +82,7 @@ fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
         is_named_after(&thing.id.name)
             && thing.id.kind != open.reference.kind
             && [open.namespace, ""].contains(&&*thing.id.namespace)
+            && !makes_only_what_is_known(&thing.id.kind)
     };
     let is_flux = open.reference.from.group.ends_with("toolkit.fluxcd.io")
         && !matches!(&*open.reference.kind, "Secret" | "ConfigMap");

@@ -30,6 +30,18 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         _ => return Vec::new(),
     };
     let (fate, path, label, help) = match (planned.action, &planned.contested_by) {
+        (Some(Action::Delete), Some(taker)) => (
+            format!("Helm deletes it although {}/{} applies it now", taker.kind, taker.name),
+            None,
+            "the release has it here",
+            "First give it the annotation `helm.sh/resource-policy: keep`, in a change of its own. Then move it.",
+        ),
+        (Some(Action::Recreate), _) if planned.reinstalled_at.is_some() => (
+            "it is deleted when Flux uninstalls its release to install it anew".to_owned(),
+            None,
+            "this makes it another release",
+            "Undo this, or first give the object the annotation `helm.sh/resource-policy: keep` in a change of its own.",
+        ),
         (Some(Action::Delete), _) if !planned.has_moved => (
             "it is deleted".to_owned(),
             None,

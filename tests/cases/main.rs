@@ -12,11 +12,13 @@ mod random_edits;
 #[path = "../cli/support.rs"]
 mod support;
 
+use std::collections::BTreeSet;
+
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 
 use case::Case;
-use support::{Outcome, text};
+use support::{Outcome, Repo, text};
 
 fn main() {
     let cases = Case::all();
@@ -43,6 +45,7 @@ fn run(case: &Case) -> Result<(), Failed> {
         if whole != partial {
             problems.push(format!("--changed-only gives {partial:#?} in place of {whole:#?}"));
         }
+        problems.extend(missed(case, &repo, &report));
     }
     if !problems.is_empty() {
         return Err(problems.join("\n").into());
@@ -50,6 +53,26 @@ fn run(case: &Case) -> Result<(), Failed> {
     let settings = snapshot_settings();
     settings.bind(|| insta::assert_snapshot!(case.name.replace('/', "--"), digest(&report, &comment)));
     Ok(())
+}
+
+/// The findings that a run on the whole tree gains by the pull request, and that the pull request's own run lacks.
+fn missed(case: &Case, repo: &Repo, report: &Outcome) -> Vec<String> {
+    let findings = |outcome: &Outcome| {
+        let mut all = BTreeSet::new();
+        // A tree with nothing to check gives no report.
+        let report: Value = serde_json::from_str(&outcome.stdout).unwrap_or_default();
+        for finding in report["findings"].as_array().into_iter().flatten().filter(|it| it["rule"] != "skipped-target") {
+            let resources = finding["resources"].as_array().cloned().unwrap_or_default();
+            all.insert(text(&finding["rule"]).to_owned());
+            all.extend(resources.iter().map(|resource| format!("{} {}", text(&finding["rule"]), text(resource))));
+        }
+        all
+    };
+    let whole = || findings(&repo.check(&case.expected.args.join(" ")));
+    let after = whole();
+    repo.git(&["checkout", "--quiet", "HEAD~1"]);
+    let known = &whole() | &findings(report);
+    after.difference(&known).map(|finding| format!("only a full run finds {finding}")).collect()
 }
 
 fn snapshot_settings() -> insta::Settings {

@@ -201,3 +201,37 @@ fn a_source_that_the_base_showed_to_be_this_repository_stays_so() {
     let outcome = repo.edit("sync/web.yaml", "./web", "./wbe").check("--base-ref HEAD");
     assert_eq!(outcome.findings(), ["render-error sync/web.yaml:7"]);
 }
+
+#[test]
+fn a_sample_that_deploys_only_itself_passes_nothing_over() {
+    let repo = Repo::new("");
+    repo.write("examples/flux/sync.yaml", flux("flux-system", "examples/flux", ""));
+    assert_eq!(standing(&repo.write("prod/map.yaml", config_map("prod")).check(""), "prod"), "presumed");
+}
+
+#[test]
+fn a_folder_that_mirrors_a_clusters_is_another_cluster_and_no_archive() {
+    let repo = Repo::new("");
+    repo.write("bootstrap/root.yaml", argo("root", "clusters/prod", "name: in-cluster, namespace: argocd"));
+    for (folder, names) in [("prod", &["a", "b", "c", "d"][..]), ("dev", &["a", "b"]), ("old", &["x"])] {
+        for name in names {
+            repo.write(&format!("clusters/{folder}/{name}.yaml"), argo(name, &format!("{folder}/{name}"), HERE));
+            repo.write(&format!("{folder}/{name}/map.yaml"), config_map(name));
+        }
+    }
+    let outcome = repo.check("");
+    assert_eq!([standing(&outcome, "dev/a"), standing(&outcome, "old/x")], ["deployed", "not-deployed"]);
+
+    let deleted = repo.commit().remove("old/x").check("--base-ref HEAD");
+    assert_eq!(severities(&deleted), ["warning render-error"]);
+}
+
+#[test]
+fn a_manifest_outside_a_tests_folder_stays_a_target() {
+    let repo = Repo::new("");
+    repo.write("live/claim.yaml", CLAIM).write("tests/claim.yaml", CLAIM).commit();
+    let test = "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\nresources: [../live/claim.yaml, claim.yaml]\n";
+    let added = repo.write("tests/kyverno-test.yaml", test).check("--base-ref HEAD");
+    assert_eq!(actions(&added), NONE);
+    assert_eq!(repo.check("").targets(), ["live rendered"]);
+}

@@ -11,6 +11,10 @@ mod live;
 mod predictions;
 mod releases;
 mod resources;
+#[allow(dead_code)]
+#[path = "../cli/support.rs"]
+mod support;
+mod upgrades;
 mod validation;
 
 use std::io::Write;

@@ -4,6 +4,7 @@ mod charts;
 mod presumed;
 mod pulled;
 mod secrets;
+mod unedited;
 mod unknowns;
 mod values;
 

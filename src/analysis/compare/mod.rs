@@ -1,5 +1,6 @@
 //! Chooses the baseline, and plans the apply of the head against it. It makes no finding.
 
+mod catalogs;
 mod identity;
 mod live;
 mod planning;
@@ -22,16 +23,15 @@ pub use scope::{Absence, RunScope, is_partial};
 pub use upgrades::Upgrade;
 
 use super::discover::Releases;
-use super::evaluate::{Run, Side, redefined};
+use super::evaluate::Run;
 use super::renders::{Keep, Trees};
 use super::select::{AnalysisError, BaselineLocation, Workspace};
 use crate::baseline::{Baseline, ObjectId, Sealer, State};
 use crate::discover::{Clusters, Former, Placement};
 use crate::plan::{ApplyRule, Catalog, DiffConfig, Plan, Planner, PruneSelector};
-use crate::schema::{SuppliedSchemas, Version};
+use crate::schema::Version;
 use crate::text::note;
 use crate::validate::Action;
-use crate::yaml::Node;
 use live::LiveCluster;
 use planning::Comparer;
 
@@ -139,12 +139,12 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub fn releases(&self, workspace: &Workspace) -> Releases {
+    pub fn releases(&self, workspace: &Workspace, lints: bool) -> Releases {
         match self.against {
             Against::Nothing if !workspace.renderer.runs_helm() => Releases::None,
             Against::Nothing | Against::Commit => Releases::All,
-            // What a recording lacks is compared with the base commit.
-            Against::Baseline(Baseline::Recorded { .. }) if workspace.base.is_some() => Releases::All,
+            // What a recording lacks is still linted, and is compared with the base commit.
+            Against::Baseline(Baseline::Recorded { .. }) if workspace.base.is_some() || lints => Releases::All,
             Against::Baseline(_) | Against::Cluster => Releases::Deployed,
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Comparison<'a> {
             _ => None,
         };
         let is_live = baseline.is_some_and(|baseline| baseline.objects().any(|(_, it)| it.state == State::Live));
-        let catalog = catalog(run, baseline, workspace.schemas.clone());
+        let catalog = catalogs::of_head(run, baseline, workspace.schemas.clone());
         let comparer = Comparer { workspace, planner: &self.planner(&catalog), run, trees };
         let (mut head, base) = match baseline {
             None if matches!(self.against, Against::Nothing) => (SidePlan::default(), None),
@@ -199,29 +199,8 @@ impl<'a> Comparison<'a> {
         if let Some(base) = &base {
             head.mark_pending(base);
         }
-        let former_catalog = former_catalog(run, workspace.schemas.clone());
+        let former_catalog = catalogs::of_base(run, workspace.schemas.clone());
         Ok(Compared { head, base, upgrades, printed, clusters, catalog, former_catalog, is_live })
-    }
-}
-
-/// What the rendered targets keep, each with its target's name: all of them, or only the unchanged ones.
-fn nodes(side: &Side, with_changed: bool) -> impl Iterator<Item = (&str, &Node)> {
-    let results = side.results().filter(move |(evaluated, _)| with_changed || !evaluated.is_changed());
-    results.flat_map(|(evaluated, result)| result.kept_nodes().map(|node| (evaluated.target.name.as_str(), node)))
-}
-
-fn former_catalog(run: &Run, supplied: SuppliedSchemas) -> Option<Catalog> {
-    let base = run.base.as_ref().filter(|base| !redefined(base, &run.head).is_empty())?;
-    Some(Catalog::new(nodes(base, true).chain(nodes(&run.head, false)), std::iter::empty(), supplied))
-}
-
-fn catalog(run: &Run, baseline: Option<&Baseline>, supplied: SuppliedSchemas) -> Catalog {
-    let nodes = |side| nodes(side, true);
-    match baseline {
-        Some(baseline) => {
-            Catalog::new(nodes(&run.head), baseline.objects().map(|(name, it)| (name, &it.node)), supplied)
-        }
-        None => Catalog::new(nodes(&run.head), run.base.iter().flat_map(nodes), supplied),
     }
 }
 

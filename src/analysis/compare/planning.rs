@@ -33,6 +33,8 @@ pub struct SidePlan {
     pub compared: FxHashSet<RowId>,
     pub compared_gone: FxHashSet<RowId>,
     pub gaps: Vec<RowGap>,
+    /// The rows that were planned as releases which are uninstalled first.
+    pub reinstalled: FxHashSet<RowId>,
     rows: FxHashMap<OutputId, RowFacts>,
 }
 
@@ -136,7 +138,10 @@ impl Comparer<'_> {
 
     fn plan(&self, Matched { comparisons, notes, gaps }: Matched) -> SidePlan {
         let of_row = |row: &RowComparison| {
-            let mut resources = self.planner.against_own(&row.output, &row.earlier);
+            let mut resources = match row.reinstalled_at {
+                Some(cause) => self.planner.reinstall(&row.output, &row.earlier, cause),
+                None => self.planner.against_own(&row.output, &row.earlier),
+            };
             self.heed_deployer(&mut resources, row);
             resources
         };
@@ -146,7 +151,8 @@ impl Comparer<'_> {
             comparisons.iter().filter(|row| !is_deployed(row) && row.is_changed).flat_map(of_row).collect();
         let mut planned = SidePlan { plan, undeployed, gaps, ..SidePlan::default() };
         planned.plan.notes.extend(notes);
-        for RowComparison { output, copy, is_changed, row, base_row, earlier, .. } in comparisons {
+        for RowComparison { output, copy, is_changed, row, base_row, earlier, reinstalled_at, .. } in comparisons {
+            planned.reinstalled.extend(reinstalled_at.and(row));
             let facts = RowFacts { copy, is_changed, has_copy: !earlier.is_empty() };
             planned.rows.insert(output_id(&output.target, output.placement.as_ref()), facts);
             match row {
@@ -174,6 +180,11 @@ impl Comparer<'_> {
         for (stored, taker) in &outlook.contested {
             let mut planned = self.planner.deletion_from(output, &ObjectId::of(&stored.node), stored);
             (planned.action, planned.contested_by) = (None, Some(taker.clone()));
+            resources.push(planned);
+        }
+        for (stored, taker) in &outlook.snatched {
+            let mut planned = self.planner.deletion_from(output, &ObjectId::of(&stored.node), stored);
+            planned.contested_by = Some(taker.clone());
             resources.push(planned);
         }
     }

@@ -17,12 +17,26 @@ pub(super) fn add_presumed(sides: &mut [(&mut Discovery, &Renders<'_>)], changes
             rendered.extend(charts_of(&renders.renderer, &found.target.recipe));
         }
     }
-    for (side, renders) in sides {
-        let mut added = Vec::new();
+    let (mut presumed, mut with_environments) = (Vec::new(), FxHashSet::default());
+    for (side, renders) in sides.iter() {
+        let mut targets = Vec::new();
         for chart in side.charts.folders().filter(|chart| !rendered.contains(*chart)) {
             for target in presumed_targets(&renders.renderer, chart) {
+                if !target.is_chart_with_defaults() {
+                    with_environments.insert(chart.to_owned());
+                }
+                targets.push((chart.to_owned(), target));
+            }
+        }
+        presumed.push(targets);
+    }
+    for ((side, renders), targets) in sides.iter_mut().zip(presumed) {
+        let mut added = Vec::new();
+        for (chart, target) in targets {
+            // To add the first environment removes nothing, and to remove the last installs nothing.
+            if !(target.is_chart_with_defaults() && with_environments.contains(&chart)) {
                 let is_edited = renders.renderer.is_affected(&target.recipe, changes);
-                added.push(Discovered::alone(target, side.remainder.standing_of(chart), is_edited));
+                added.push(Discovered::alone(target, side.remainder.standing_of(&chart), is_edited));
             }
         }
         side.targets.extend(added);

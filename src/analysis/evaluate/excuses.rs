@@ -26,7 +26,7 @@ pub enum Excuse {
     /// Without --enable-helm a release is no finding, unless its folder is a target anyway. If Argo CD is sure to fail
     /// on it, it is still a failed target.
     HelmIsOff { is_skipped: bool },
-    /// Nothing deploys it. If it fails, it did not build before either.
+    /// Nothing deploys it. If it fails, its folder is gone, or it did not build before either.
     NotDeployed { fails: bool },
     /// The help for each failure that has an excuse, by its place.
     Failures { excused: Vec<(Origin, String)>, is_whole: bool, is_template: bool },
@@ -99,7 +99,7 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
     let made_files = MadeFiles::new(&source);
     let runs_helm = side.renderer.runs_helm();
     let earlier_roots = base.map(Side::roots).unwrap_or_default();
-    for (number, Evaluated { paired, outcome }) in side.targets.iter_mut().enumerate() {
+    for (number, Evaluated { paired, outcome, .. }) in side.targets.iter_mut().enumerate() {
         let Some(outcome) = outcome else { continue };
         let is_undeployed = paired.is_undeployed();
         let PairedTarget { target, rows, is_named, .. } = paired;
@@ -137,7 +137,10 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
         if is_deployed || *is_named {
             continue;
         }
-        if !has_no_folder && matches!(&target.recipe, Recipe::Customized(recipe) if !recipe.has_folder()) {
+        let is_missing = !has_no_folder && matches!(&target.recipe, Recipe::Customized(recipe) if !recipe.has_folder());
+        if is_missing && is_undeployed && !built.is_empty() {
+            outcome.excuse = Some(Excuse::NotDeployed { fails: true });
+        } else if is_missing {
             for row in rows.iter_mut().filter(|row| row.role.is_checked()) {
                 row.role = doubt(row).map_or(row.role, Role::Elsewhere);
             }

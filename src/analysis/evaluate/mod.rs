@@ -6,12 +6,14 @@ mod made_files;
 mod side;
 #[cfg(test)]
 mod tests;
+mod unedited;
 
 use std::sync::Arc;
 
 pub use definitions::redefined;
 pub use excuses::Excuse;
 pub use side::{Evaluated, Outcome, Side, sure_ones};
+pub use unedited::Unedited;
 
 use super::pair::{Pair, Paired, PairedRow, PairedSide, PairedTarget, Renames};
 use super::renders::{Depth, Keep, Renders, Summary, Trees};
@@ -34,7 +36,7 @@ pub struct Run {
 }
 
 pub fn evaluate(paired: Paired, trees: &Trees<'_>) -> Run {
-    let Paired { head, base, pairs, renames, clusters, unused } = paired;
+    let Paired { head, base, pairs, renames, mut clusters, unused } = paired;
     let (depth, earlier) = (&trees.depth, base.as_ref().zip(trees.base));
     let (mut after, mut before) = rayon::join(
         || summarise(&head, trees.head, depth),
@@ -56,7 +58,6 @@ pub fn evaluate(paired: Paired, trees: &Trees<'_>) -> Run {
     if let (Some((base, renders)), Some(before)) = (earlier, &mut before) {
         hide_late_secrets(base, before, renders);
     }
-    trees.head.finish();
 
     let head = Side::new(trees.head.renderer.clone(), head, after, depth.keep);
     let base = base
@@ -64,7 +65,14 @@ pub fn evaluate(paired: Paired, trees: &Trees<'_>) -> Run {
         .zip(trees.base)
         .map(|((base, before), renders)| Side::new(renders.renderer.clone(), base, before, depth.keep));
     let (head, base) = excuses::excused(head, base);
-    Run { head, base, pairs, changes: depth.changes.clone(), renames, clusters, unused }
+    let unedited = head.targets.iter().flat_map(|it| it.unedited_rows()).map(|row| &*row.placement);
+    clusters.name_all(head.placements().chain(unedited));
+    let mut run = Run { head, base, pairs, changes: depth.changes.clone(), renames, clusters, unused };
+    for (number, unedited) in unedited::read(&run, trees.head) {
+        run.head.targets[number].unedited = Some(unedited);
+    }
+    trees.head.finish();
+    run
 }
 
 fn summarise(side: &PairedSide, renders: &Renders<'_>, depth: &Depth) -> Summaries {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Excuse, Summaries};
+use super::{Excuse, Summaries, Unedited};
 use crate::analysis::pair::{PairedRow, PairedSide, PairedTarget, RowId, Surroundings};
 use crate::analysis::renders::{Keep, Status, Summary};
 use crate::analysis::select::AnalysisError;
@@ -28,6 +28,8 @@ pub struct Evaluated {
     pub(super) paired: PairedTarget,
     /// `None` if the run does not look at it.
     pub outcome: Option<Outcome>,
+    /// For a release that the change does not edit, and can reach.
+    pub unedited: Option<Unedited>,
 }
 
 pub struct Outcome {
@@ -108,7 +110,7 @@ impl Side {
         for (paired, summary) in side.targets.into_iter().zip(summaries) {
             let keeps_objects = keep.covers(paired.is_changed());
             let outcome = summary.map(|summary| Outcome { summary, excuse: None, fails_alike: false, keeps_objects });
-            targets.push(Evaluated { paired, outcome });
+            targets.push(Evaluated { paired, outcome, unedited: None });
         }
         Self { renderer, targets, surroundings: side.surroundings }
     }

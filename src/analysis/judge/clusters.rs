@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Evidence;
 use super::occurrence::{Occurrence, Precedent};
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
+use crate::analysis::pair::PairedRow;
 use crate::analysis::renders::{Renders, Status};
 use crate::analysis::select::Workspace;
 use crate::baseline::ObjectId;
@@ -34,13 +35,15 @@ struct Survey<'a> {
     clusters: &'a Clusters,
     /// For each of the head's targets. One that `--changed-only` left out is rendered if it is asked for.
     inventories: Vec<OnceLock<Arc<Inventory>>>,
+    nothing: Inventory,
 }
 
 /// What the rules find in the head, and in the base commit where that is needed to tell whether the first are new.
 pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'static>>, Vec<Occurrence<'static>>) {
     let Evidence { workspace, trees, run, compared, .. } = evidence;
-    let (clusters, inventories) = (&compared.clusters, run.head.targets.iter().map(|_| OnceLock::new()).collect());
-    let survey = Survey { workspace, renders: trees.head, head: &run.head, planner, clusters, inventories };
+    let (clusters, inventories) = (&run.clusters, run.head.targets.iter().map(|_| OnceLock::new()).collect());
+    let nothing = Inventory::default();
+    let survey = Survey { workspace, renders: trees.head, head: &run.head, planner, clusters, inventories, nothing };
     let is_partial = run.head.checked().any(|evaluated| evaluated.outcome.is_none());
     let touched = run.base.as_ref().map(|base| survey.touched(base));
     let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
@@ -65,7 +68,7 @@ pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'
         }
         let inventories = Vec::from_iter(base.results().map(|(evaluated, outcome)| (evaluated, outcome.inventory())));
         for (evaluated, inventory) in &inventories {
-            for member in survey.rows(evaluated, inventory).filter(|member| member.is_changed) {
+            for member in survey.rows(evaluated, inventory).into_iter().filter(|member| member.is_changed) {
                 before.entry(clusters.key(member.placement)).or_default().push(member);
             }
         }
@@ -172,26 +175,44 @@ impl<'a> Survey<'a> {
         let evaluated = &self.head.targets[position];
         self.inventories[position].get_or_init(|| match &evaluated.outcome {
             Some(outcome) => outcome.inventory(),
-            None if evaluated.target.is_release() => Arc::default(),
+            // A release that prints deployers has been rendered for those.
+            None if evaluated.target.is_release() && !(evaluated.has_deployers && evaluated.is_checked()) => {
+                Arc::default()
+            }
             None => self.renders.inventory(&evaluated.target),
         })
     }
 
-    fn rows<'s>(&'s self, evaluated: &'s Evaluated, inventory: &'s Inventory) -> impl Iterator<Item = Member<'s>> {
+    /// `inventory` is that of its checked rows.
+    fn rows<'s>(&'s self, evaluated: &'s Evaluated, inventory: &'s Inventory) -> Vec<Member<'s>> {
         let target = &evaluated.target;
         let is_loose = matches!(evaluated.target.recipe, Recipe::Manifests { searched: true, .. });
         let of_destination = evaluated.target.destination.as_ref().map(|destination| &destination.delivery);
-        evaluated.checked_rows().filter(|row| !row.placement.is_undeployed()).map(move |row| {
+        let member = |row: &'s PairedRow, inventory: &'s Inventory, is_read: bool| {
             let (placement, deployer, is_changed) = (&*row.placement, row.deployer(), row.is_changed);
             let delivery = deployer.map(|deployer| &deployer.delivery).or(of_destination);
             let namespace = self.planner.config.namespace_of(&target.name, delivery.and_then(|it| it.namespace()));
-            Member { target, placement, deployer, is_changed, inventory, is_loose, namespace }
-        })
+            let unread_release = if is_read { None } else { target.recipe.release() };
+            Member { target, placement, deployer, is_changed, inventory, unread_release, is_loose, namespace }
+        };
+        let mut members = Vec::new();
+        for row in evaluated.checked_rows().filter(|row| !row.placement.is_undeployed()) {
+            members.push(member(row, inventory, !inventory.things.is_empty() || evaluated.is_rendered()));
+        }
+        let footprint = evaluated.unedited.as_ref().and_then(|unedited| unedited.footprint.as_ref());
+        for row in evaluated.unedited_rows() {
+            members.push(match footprint {
+                Some(footprint) => member(row, &footprint.inventory, footprint.is_sure),
+                None => member(row, &self.nothing, false),
+            });
+        }
+        members
     }
 
     fn members(&self, is_wanted: impl Fn(&ClusterKey) -> bool + Sync) -> ByCluster<Vec<Member<'_>>> {
         let is_needed = |(_, evaluated): &(usize, &Evaluated)| {
-            evaluated.checked_rows().any(|row| is_wanted(&self.clusters.key(&row.placement)))
+            let mut rows = evaluated.checked_rows().chain(evaluated.unedited_rows());
+            rows.any(|row| is_wanted(&self.clusters.key(&row.placement)))
         };
         let needed = self.head.targets.par_iter().enumerate().filter(is_needed);
         let needed: Vec<_> = needed.map(|(position, evaluated)| (evaluated, self.inventory(position))).collect();

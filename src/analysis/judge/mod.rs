@@ -77,7 +77,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
         across.extend(now);
         in_base.extend(before);
     }
-    let (of_releases, mut unknown_effects) = releases::check(&compared.upgrades);
+    let (of_releases, mut unknown_effects) = releases::check(&compared.upgrades, &compared.head);
     unknown_effects.extend(releases::unseen_edits(run, &compared.upgrades, &compared.head.plan));
     across.extend(overrides::beside(of_releases, run));
     if let Some(base) = &run.base {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::occurrence::{Occurrence, Precedent};
-use crate::analysis::compare::Upgrade;
+use crate::analysis::compare::{SidePlan, Upgrade};
 use crate::analysis::evaluate::Run;
 use crate::analysis::pair::RowId;
 use crate::plan::Plan;
@@ -13,7 +13,7 @@ use crate::source::paths;
 use crate::yaml::Origin;
 
 /// The findings, and each edit whose effect is not known.
-pub fn check(upgrades: &[Upgrade]) -> (Vec<Occurrence<'_>>, Vec<(RowId, Gap)>) {
+pub fn check<'a>(upgrades: &'a [Upgrade], planned: &SidePlan) -> (Vec<Occurrence<'a>>, Vec<(RowId, Gap)>) {
     let traces = || upgrades.iter().filter_map(|upgrade| Some((upgrade, upgrade.trace.as_ref()?)));
     let with_effect = traces().filter(|(upgrade, _)| !upgrade.is_same_output).flat_map(|(_, trace)| &trace.edits);
     let effective: FxHashSet<Origin> = with_effect.map(|edit| edit.origin).collect();
@@ -37,11 +37,11 @@ pub fn check(upgrades: &[Upgrade]) -> (Vec<Occurrence<'_>>, Vec<(RowId, Gap)>) {
         for ciphertext in after.ciphertexts.iter().filter(|it| !before.ciphertexts.contains(it)) {
             is_unknown(ciphertext.origin, format!("the chart {chart} gets other values, which are encrypted"));
         }
-        if let (Some(old), Some(now)) = (&before.installation, &after.installation)
-            && old.text != now.text
+        if let Some(cause) = after.reinstalled_at(before)
+            && !planned.reinstalled.contains(&row)
         {
             let why = format!("the release of {chart} gets another name or home, so Flux first uninstalls it");
-            is_unknown(now.origin, why);
+            is_unknown(cause, why);
         }
         if upgrade.changes_deployers {
             let place = trace.edits.first().map_or(after.version_at, |edit| edit.origin);

@@ -10,8 +10,9 @@ use super::occurrence::{Occurrence, Precedent};
 use super::severity::Mitigation;
 use super::standing::{WholeTargets, weigh};
 use crate::analysis::evaluate::{Evaluated, Side};
+use crate::baseline::ObjectId;
 use crate::discover::Output;
-use crate::plan::Planner;
+use crate::plan::{Planner, Site};
 use crate::render::Object;
 use crate::rules;
 use crate::validate::ProblemKind;
@@ -37,17 +38,24 @@ fn of_target<'a>(
     was_whole: bool,
 ) -> (Vec<Occurrence<'a>>, BTreeSet<String>) {
     let (mut refusals, mut unknown_kinds, mut judged) = (Vec::new(), BTreeSet::new(), Vec::new());
-    let (target, objects) = (&evaluated.target, evaluated.outcome.as_ref().map_or(&[][..], |it| it.suspects()));
-    if objects.is_empty() {
-        return (refusals, unknown_kinds);
+    let target = &evaluated.target;
+    let own = evaluated.outcome.as_ref().map_or(&[][..], |it| it.suspects());
+    let mut rows = Vec::from_iter(evaluated.checked_rows().map(|row| (row, own)));
+    if let (Some(_), Some(summary)) = (former, evaluated.unedited.as_ref().and_then(|it| it.summary.as_ref())) {
+        rows.extend(evaluated.unedited_rows().map(|row| (row, &summary.suspects[..])));
     }
     let precedent = Precedent::InFiles { is_untouched: evaluated.checked_rows().any(|row| !row.is_changed) };
-    for row in evaluated.checked_rows() {
-        // Rows differ only in their cluster, and in what their deployers object to.
+    for (row, objects) in rows.into_iter().filter(|(_, objects)| !objects.is_empty()) {
+        // Rows differ only in their cluster, in its CRDs, and in what their deployers object to.
         let delivery = row.delivery(target);
-        let objects_to = |object: &Object| delivery.controller().objection(&object.node, true).is_some();
+        let site = Site { target: &target.name, placement: Some(&row.placement) };
+        let circumstances = |object: &Object| {
+            let id = ObjectId::of(&object.node);
+            let definition = |planner: &Planner<'_>| planner.catalog.own_definition(site, &id).map(std::ptr::from_ref);
+            (delivery.controller().objection(&object.node, true).is_some(), definition(planner), former.map(definition))
+        };
         let cluster = (row.placement.root.kind, row.placement.standing, planner.releases_at(&row.placement));
-        let way = (cluster, Vec::from_iter(objects.iter().map(objects_to)));
+        let way = (cluster, row.role, Vec::from_iter(objects.iter().map(circumstances)));
         if judged.contains(&way) {
             continue;
         }
@@ -56,7 +64,7 @@ fn of_target<'a>(
         let output = Output { target: target.name.clone(), placement, delivery, objects: Arc::default() };
         for object in objects {
             let Some(planned) = planner.judge_alone(&output, object) else { continue };
-            if planned.lacks_schema() {
+            if planned.lacks_schema() && row.role.is_checked() {
                 unknown_kinds.insert(planned.id.kind.to_string());
             }
             let diagnostics = rules::check_change(&planned);
@@ -71,6 +79,10 @@ fn of_target<'a>(
                 // What the former CRDs would have let through is the pull request's doing.
                 let is_new =
                     known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
+                // Of a release that is not edited, nothing else is the pull request's business.
+                if !is_new && !row.role.is_checked() {
+                    continue;
+                }
                 let is_unknown = matches!(diagnostic.problem, Some(ProblemKind::UnknownField | ProblemKind::Unserved));
                 let mut refusal =
                     Occurrence::new(diagnostic, &target.name, if is_new { Precedent::None } else { precedent.clone() });

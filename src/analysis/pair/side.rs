@@ -97,6 +97,11 @@ impl PairedTarget {
         self.rows.iter().filter(|row| row.role.is_checked())
     }
 
+    /// Those of a release that runs in a cluster, and has the same inputs on both sides.
+    pub fn unedited_rows(&self) -> impl Iterator<Item = &PairedRow> + Clone {
+        self.rows.iter().filter(|row| row.role == Role::UnchangedRelease && !row.placement.is_undeployed())
+    }
+
     pub fn is_checked(&self) -> bool {
         self.checked_rows().next().is_some()
     }

@@ -1,6 +1,7 @@
 //! The one place where the pipeline renders. Each render tells the mask its secrets, and leaves a small summary that
 //! every later question is answered from, in this run and in the trials of its fixes.
 
+mod footprint;
 mod key;
 mod summary;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use footprint::Footprint;
 pub use summary::{Status, Summary, Validator};
 
 use super::select::Workspace;
@@ -21,6 +23,7 @@ use crate::render::{Object, PathSet, Rendered, Renderer};
 use crate::rules::Linter;
 use crate::rules::cluster::Inventory;
 use crate::source::Source;
+use footprint::Shelf;
 use key::Key;
 
 /// Is told how far the rendering has come.
@@ -88,6 +91,7 @@ struct Entry {
     outline: OnceLock<Outline>,
     supplies: OnceLock<Arc<[Supply]>>,
     inventory: OnceLock<Arc<Inventory>>,
+    footprint: OnceLock<Option<Arc<Footprint>>>,
     summary: Mutex<Option<Arc<Summary>>>,
 }
 
@@ -216,6 +220,30 @@ impl<'a> Renders<'a> {
         entry.inventory.get_or_init(|| inventory).clone()
     }
 
+    /// Those of releases that the run does not look at otherwise; `None` for one that does not render.
+    pub fn footprints(&self, releases: &[&Target]) -> Vec<Option<Arc<Footprint>>> {
+        self.progress.expect(releases.len());
+        let (mask, made) = (&self.workspace.mask, Mutex::new(Vec::new()));
+        let make = |entry: &Entry, target| {
+            let shelf = Shelf::of(target, &self.renderer)?;
+            shelf.read(mask).or_else(|| {
+                let footprint = shelf.footprint(&self.render(entry, target))?;
+                lock(&made).push((shelf, footprint.clone()));
+                Some(footprint)
+            })
+        };
+        let footprint = |position: usize| {
+            let entry = self.entry(releases[position]);
+            let footprint = entry.footprint.get().cloned().unwrap_or_else(|| make(&entry, releases[position]));
+            self.progress.advance();
+            entry.footprint.get_or_init(|| footprint).clone()
+        };
+        let all = (0..releases.len()).into_par_iter().map(footprint).collect();
+        // Only now has each release told the mask its secrets.
+        lock(&made).iter().for_each(|(shelf, footprint)| shelf.write(footprint, mask));
+        all
+    }
+
     /// For one look at a target whose objects are not kept.
     pub fn objects(&self, target: &Target) -> Arc<[Object]> {
         self.render(&self.entry(target), target).objects()
@@ -229,8 +257,8 @@ impl<'a> Renders<'a> {
         if let Some(known) = alike.iter().find(|entry| entry.key == key) {
             return known.clone();
         }
-        let (outline, supplies, inventory, summary) = Default::default();
-        let entry = Arc::new(Entry { key, outline, supplies, inventory, summary });
+        let (outline, supplies, inventory, footprint, summary) = Default::default();
+        let entry = Arc::new(Entry { key, outline, supplies, inventory, footprint, summary });
         alike.push(entry.clone());
         entry
     }

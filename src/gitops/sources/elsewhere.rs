@@ -14,7 +14,7 @@ use crate::yaml::Node;
 
 /// A version or a commit. A branch may be the very one that the pull request is for.
 static FIXED_REVISION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(refs/tags/.+|[0-9a-f]{40}|.*\d+\.\d+\.\d+.*)$").expect("a constant"));
+    LazyLock::new(|| Regex::new(r"^(refs/tags/.+|[0-9a-f]{40}|v\d+\.\d+|.*\d+\.\d+\.\d+.*)$").expect("a constant"));
 
 /// Another repository, as it is on disk.
 pub struct Checkout {

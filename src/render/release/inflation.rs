@@ -25,8 +25,8 @@ pub struct Inflation {
     pub ciphertexts: Vec<Node>,
     /// The chart was edited but keeps this version, so `chart` is the one from before.
     pub stale_version: Option<Origin>,
-    /// What Helm knows the release by. With another, Flux uninstalls it and installs it anew.
-    pub installation: Option<Word>,
+    /// What Helm knows the release by, if Helm itself installs it.
+    pub installation: Vec<Word>,
 }
 
 impl std::fmt::Debug for Inflation {
@@ -66,6 +66,12 @@ impl Inflation {
         let is_other = |(path, _): &&(String, String)| path != "values.yaml";
         self.chart.digest == other.chart.digest
             || self.chart.texts().iter().filter(is_other).eq(other.chart.texts().iter().filter(is_other))
+    }
+
+    /// The line that gives it another name, chart or home than `before`. Flux then uninstalls it and installs it anew.
+    pub fn reinstalled_at(&self, before: &Self) -> Option<Origin> {
+        let mut pairs = self.installation.iter().zip(&before.installation);
+        pairs.find(|(now, old)| now.text != old.text).map(|(now, _)| now.origin)
     }
 
     /// The first dependency that `other` has in another version.

@@ -19,6 +19,7 @@ use super::kustomization::Kustomization;
 use super::log::Scope;
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
+use super::renderer::Renderer;
 use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart, Subject};
 use crate::schema::{self, Version};
 use crate::source::paths;
@@ -69,6 +70,8 @@ pub struct Release {
     pub unread_values: Vec<UnreadValues>,
     /// Present if Helm itself installs it, and so keeps the chart's `crds/` apart from the rest: where it keeps its records.
     pub storage_namespace: Option<Word>,
+    /// Its name and namespaces where they are written, if Helm itself installs it.
+    pub installation: Vec<Word>,
     /// Its deployer packages the chart again only when its version or this changes.
     pub packaging: Option<Node>,
     /// The chart was edited but keeps this version, so `chart` is the one from before.
@@ -90,6 +93,7 @@ impl Release {
             ciphertexts: Vec::new(),
             unread_values: Vec::new(),
             storage_namespace: None,
+            installation: Vec::new(),
             packaging: None,
             stale_version: None,
         }
@@ -181,6 +185,36 @@ impl Release {
         parts.extend(self.unknown_values.iter().map(|source| Node::string(source, self.version_at)));
         parts.extend(self.ciphertexts.iter().cloned());
         Node::list(parts, self.version_at)
+    }
+
+    /// The values that the repository writes for it, those of a local chart included.
+    pub fn written_values(&self) -> Vec<Node> {
+        let mut trees = Vec::from_iter(self.settings.iter().map(Setting::tree));
+        for values in self.values.iter().rev().filter(|values| !matches!(values, Values::OfChart(_))) {
+            trees.push(values.content());
+        }
+        if let Some(folder) = self.own_folder() {
+            let mut files = self.values_files();
+            files.push(paths::child(&folder.path, "values.yaml"));
+            trees.extend(files.iter().flat_map(|path| folder.source().read(path)).map(|it| Values::File(it).content()));
+        }
+        trees
+    }
+
+    /// Equal for two runs in which its chart is the same and runs in the same way. `None` if that cannot be told.
+    pub fn chart_key(&self, renderer: &Renderer) -> Option<String> {
+        let charts = renderer.options.helm.as_ref()?;
+        let chart = match &self.chart {
+            ChartSource::Registry(chart) if chart.wanted.is_pinned() => format!("{chart:?}"),
+            ChartSource::Registry(chart) => charts.pull(chart).ok()?.digest.clone(),
+            ChartSource::Local(folder) if folder.is_own() => {
+                charts.local(folder.source(), &folder.path).ok()?.digest.clone()
+            }
+            ChartSource::Local(_) | ChartSource::Git(_) | ChartSource::Unknown { .. } => return None,
+        };
+        let version = self.helm.cluster_version.or(renderer.options.kubernetes_version);
+        let unread = Vec::from_iter(self.unread_values.iter().map(|source| &source.reason));
+        Some(format!("{:?}", (chart, version, unread, charts.setup())))
     }
 
     /// Whether the values that it is given have this word.
@@ -275,9 +309,10 @@ impl Release {
             && chart.texts().iter().any(|(path, _)| path.contains("/tests/"));
         let unseen = [(is_random, "its random parts are folded away"), (has_tests, "its tests are left out")];
         let unseen = unseen.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.to_owned());
-        let known_as = |storage: &Word| {
-            Word::new([&*storage.text, &release.namespace, &release.name, &chart.name].join("/"), storage.origin)
-        };
+        let mut installation = self.installation.clone();
+        if !installation.is_empty() {
+            installation.push(Word::new(&chart.name, self.version_at));
+        }
         build.layer.charts.push(Arc::new(Inflation {
             defaults,
             values,
@@ -286,7 +321,7 @@ impl Release {
             doubt: doubt.or(unseen),
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,
-            installation: self.storage_namespace.as_ref().map(known_as),
+            installation,
             ..Inflation::new(chart.clone(), self.version_at, output)
         }));
         Ok(())

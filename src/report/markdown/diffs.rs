@@ -61,7 +61,10 @@ fn fold(group: &Group, options: &Options, diff_lines: usize, listed: usize) -> S
             .map(|it| if it.starts_with("@@") { "@@" } else { it })
     };
     let lines = || all().take(diff_lines);
-    entry += &escape::block("diff", lines());
+    // An object may be made anew as it was.
+    if !group.first.diff.is_empty() {
+        entry += &escape::block("diff", lines());
+    }
     match all().count().saturating_sub(diff_lines) {
         0 if lines().any(escape::is_clipped) => entry += "*Long lines are cut.*\n\n",
         0 => {}

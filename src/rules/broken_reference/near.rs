@@ -4,15 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Open;
 use crate::plan::stem;
-use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, FLUX_SOURCES, PODS, Placed, Reference};
+use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, FLUX_SOURCES, PODS, PRIVATE_KINDS, Placed, Reference};
 use crate::rules::support::slips::is_slip;
 use crate::rules::{Diagnostic, Proposal, Severity};
 
 /// Past so many pairs of a reference and a thing in one cluster, names are not searched for slips.
 const MAX_PAIRS: usize = 4_000_000;
-
-/// Only one user would make sense of these, so one that is in use is meant for that.
-const PRIVATE_KINDS: [&str; 4] = ["ConfigMap", "Secret", "PersistentVolumeClaim", "ServiceAccount"];
 
 pub(super) struct NearMisses<'a> {
     view: &'a ClusterView<'a>,

@@ -1,11 +1,12 @@
 //! What is kept of a target's objects once they are dropped.
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Index, Reference, Thing};
 use crate::render::Rendered;
 
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub things: Box<[Thing]>,
     /// Those that the target does not meet by itself, and all of Flux's dependencies.

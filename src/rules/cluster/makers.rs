@@ -57,6 +57,12 @@ const COPIERS: [&str; 4] = [
     "kubed.appscode.com/sync",
 ];
 
+/// Whether the kind is there to make one thing, whose name is known.
+pub fn makes_only_what_is_known(kind: &str) -> bool {
+    let mut own = MAKERS.iter().filter(|(maker, ..)| *maker == kind);
+    matches!((own.next(), own.next()), (Some((_, "Secret" | "*Secret", _)), None))
+}
+
 /// `things` starts with the object itself. A kind after `*` may be made in any namespace.
 pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
     let own = things[0].clone();

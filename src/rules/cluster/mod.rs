@@ -12,11 +12,13 @@ use crate::baseline::ObjectId;
 use crate::discover::{Placement, Target};
 use crate::gitops::Deployer;
 use crate::plan::Catalog;
+use crate::render::Release;
 use crate::yaml::Text;
 
 pub use index::{Index, Placed};
 pub use inventory::Inventory;
-pub use references::{ARGO_CLUSTER, FLUX_SOURCES, PODS, Reference};
+pub use makers::makes_only_what_is_known;
+pub use references::{ARGO_CLUSTER, FLUX_SOURCES, PODS, PRIVATE_KINDS, Reference};
 pub use things::Thing;
 
 /// One row of a target.
@@ -28,6 +30,8 @@ pub struct Member<'a> {
     /// The other side of the pull request lacks it, or may render it otherwise.
     pub is_changed: bool,
     pub inventory: &'a Inventory,
+    /// A release whose objects were not rendered, or may differ in the cluster.
+    pub unread_release: Option<&'a Release>,
     /// Plain files that only a search found, which need not be applied together.
     pub is_loose: bool,
     /// For objects that name none, if anything says.

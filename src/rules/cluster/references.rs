@@ -1,5 +1,7 @@
 //! Which field refers to what.
 
+use serde::{Deserialize, Serialize};
+
 use super::things::pairs;
 use crate::baseline::ObjectId;
 use crate::text::{Markup, markup};
@@ -12,6 +14,8 @@ pub const ARGO_CLUSTER: &str = "Argo CD cluster";
 const WORKLOADS: &str =
     "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout DeploymentConfig";
 const ROUTES: &str = "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute";
+/// Only one user would make sense of these, so one that is in use is meant for that.
+pub const PRIVATE_KINDS: [&str; 4] = ["ConfigMap", "Secret", "PersistentVolumeClaim", "ServiceAccount"];
 pub const FLUX_SOURCES: &str = "GitRepository OCIRepository HelmRepository Bucket";
 const WEBHOOKS: &str = "MutatingWebhookConfiguration ValidatingWebhookConfiguration";
 
@@ -97,7 +101,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("Secret", "flux-system"),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reference {
     pub from: ObjectId,
     pub kind: Text,
@@ -108,14 +112,16 @@ pub struct Reference {
     /// For pods, each as `key=value`.
     pub selector: Box<[Text]>,
     pub part: Option<Part>,
+    #[serde(skip)]
     pub origin: Origin,
 }
 
 /// A key of the thing, or a port.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
-    pub noun: &'static str,
+    pub noun: Text,
     pub name: Text,
+    #[serde(skip)]
     pub origin: Origin,
 }
 
@@ -232,8 +238,9 @@ impl Reference {
         all.extend((all.len() == before).then_some(own));
     }
 
-    fn with_part(&self, noun: &'static str, part: &Node) -> Option<Self> {
-        let part = is_literal(part).then(|| Part { noun, name: part.text().into(), origin: part.origin })?;
+    fn with_part(&self, noun: &str, part: &Node) -> Option<Self> {
+        let part =
+            is_literal(part).then(|| Part { noun: noun.into(), name: part.text().into(), origin: part.origin })?;
         Some(Self { part: Some(part), ..self.clone() })
     }
 

@@ -1,5 +1,7 @@
 //! What an object offers to those that refer to it.
 
+use serde::{Deserialize, Serialize};
+
 use super::makers;
 use super::references::{PODS, pod_template};
 use crate::baseline::ObjectId;
@@ -7,9 +9,10 @@ use crate::gitops::{Delivery, Existing, is_partial_on_purpose, place_of};
 use crate::yaml::{Node, Origin, Text};
 
 /// An object, or what a controller makes of one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Thing {
     pub id: ObjectId,
+    #[serde(skip)]
     pub origin: Origin,
     /// The object that it is made from, as in `Certificate/web`.
     pub maker: Option<Box<str>>,

@@ -166,3 +166,34 @@ fn a_recorded_deployment_is_not_deleted_by_a_run_that_does_not_render_it() {
     }
     assert_eq!(changes(&check(repo.edit("envs/west.yaml", "high", "top"))), ["update ConfigMap/shop west"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_file_that_is_like_the_environments_is_one_whatever_its_name() {
+    let repo = chart_of_applications();
+    repo.write("charts/apps/values-base.yaml", "cluster: base\nshopLevel: base-1\n").commit();
+    let outcome = check(repo.edit("charts/apps/values-base.yaml", "base-1", "base-2"));
+    assert_eq!(changes(&outcome), ["update Application/shop base", "update ConfigMap/shop base"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn environments_come_break_and_go() {
+    let repo = Repo::new(SHOP);
+    let added = check(repo.commit().write("charts/shop/envs/prod.yaml", "level: high\n"));
+    assert_eq!((changes(&added), added.unchecked()), (vec!["create ConfigMap/shop prod".to_owned()], vec![]));
+    repo.write("charts/shop/envs/dev.yaml", "level: none\n").commit();
+    assert_eq!(check(repo.write("charts/shop/envs/dev.yaml", "level: [\n")).status, 1);
+    repo.git(&["rm", "-rfq", "charts/shop/envs"]);
+    assert_eq!(changes(&check(&repo)), ["delete ConfigMap/shop dev", "delete ConfigMap/shop prod"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_baseline_does_not_turn_presumed_charts_off() {
+    let repo = Repo::new(SHOP);
+    repo.add("=== plain/map.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}");
+    assert_eq!(repo.run("record --enable-helm").status, 0);
+    assert_eq!(changes(&repo.check("--enable-helm")), NONE);
+    assert_eq!(repo.write("charts/shop/templates/map.yaml", "{{ if }").check("--enable-helm").status, 1);
+}

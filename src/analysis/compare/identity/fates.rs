@@ -25,6 +25,8 @@ pub struct Outlook {
     pub fates: FxHashMap<ObjectId, Fate>,
     /// The objects that may be deleted before another deployer takes them over.
     pub contested: Vec<(Stored, DeployerId)>,
+    /// The objects that are deleted although another deployer takes them over.
+    pub snatched: Vec<(Stored, DeployerId)>,
     /// The objects that a later source replaces, by the ids that they end up with.
     pub overridden: FxHashSet<ObjectId>,
 }
@@ -99,8 +101,12 @@ impl<'a> Fates<'a> {
         }
         if let Ending::By { delivery, removal, .. } = &ending {
             for (stored, taker) in &slot.handed_over {
-                let is_race = *removal == Removal::Finalizer || delivery.controller().may_outrun(taker);
-                if is_race && matches!(ending.fate(&stored.node), Fate::Deleted(None)) {
+                if !matches!(ending.fate(&stored.node), Fate::Deleted(None)) {
+                    continue;
+                }
+                if delivery.controller().deletes_from(taker) {
+                    outlook.snatched.push((stored.clone(), taker.clone()));
+                } else if *removal == Removal::Finalizer || delivery.controller().may_outrun(taker) {
                     outlook.contested.push((stored.clone(), taker.clone()));
                 }
             }

@@ -18,12 +18,15 @@ use crate::gitops::{Delivery, DeployerId};
 use crate::plan::stem;
 use crate::render::{GapKind, KUSTOMIZATION_FILES, Recipe};
 use crate::source::paths;
+use crate::yaml::Origin;
 
 /// What a row has now, and what those objects were.
 pub struct RowComparison {
     pub output: Output,
     pub earlier: Vec<Stored>,
     pub outlook: Outlook,
+    /// The line that has its release uninstalled and installed anew.
+    pub reinstalled_at: Option<Origin>,
     /// See [`Earlier::copy`].
     pub copy: String,
     pub is_changed: bool,
@@ -204,6 +207,12 @@ impl Matcher<'_> {
                 && self.side.surroundings.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
     }
 
+    fn reinstalled_at(&self, row: &Current<'_>, base_row: RowId) -> Option<Origin> {
+        let (earlier, _) = self.run.base.as_ref()?.row(base_row);
+        let [before, after] = [earlier, row.evaluated].map(|it| it.outcome.as_ref()?.summary.charts.first());
+        after?.reinstalled_at(before?)
+    }
+
     fn finish(&self, mut slots: Vec<Slot<'_>>, notes: Vec<String>) -> Matched {
         // What seems to have left may now be in a target that does not render, or be deployed by one.
         let (mut clusters, mut roots) = (FxHashSet::default(), FxHashSet::default());
@@ -259,6 +268,7 @@ impl Matcher<'_> {
                 copy: slot.earlier.map_or_else(|| output.target.clone(), |row| row.copy.clone()),
                 is_changed: slot.current.is_none_or(|row| row.row.is_changed),
                 outlook,
+                reinstalled_at: slot.current.zip(base_row).and_then(|(now, old)| self.reinstalled_at(now, old)),
                 earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
                 output,
                 row,

@@ -158,6 +158,10 @@ impl<'a> Rows<'a> {
                 row.unrecordable = Some(why);
             }
         }
+        for row in current.iter_mut().filter(|row| row.placement.root.kind == RootKind::Chart) {
+            let remedy = "declare it under `deployments` in .patchlint.yaml, or pass --base-ref";
+            row.unrecordable = Some(Explanation::new("a chart that is only presumed is not recorded", remedy));
+        }
         let remedy = "name its cluster, or pass --base-ref";
         let why = Explanation::new("it is recorded with settings from outside these paths", remedy);
         let left_out = all.into_iter().filter(|row| unfit.iter().any(|name| name == row.name()));

@@ -1,6 +1,7 @@
 //! How helm-controller upgrades and uninstalls a release.
 
 use super::namespace_of;
+use crate::gitops::DeployerId;
 use crate::gitops::controller::{Controller, Existing, Recreation, Removal};
 use crate::render::CRD_MARK;
 use crate::yaml::{Node, Text};
@@ -82,6 +83,15 @@ impl Controller for Installing {
 
     fn removal_waits_for(&self, _: &Node, removal: Removal) -> Option<String> {
         self.waits_for().filter(|_| removal == Removal::Pruning)
+    }
+
+    /// Helm goes by what its last revision printed. Only another release marks an object in a way that Helm 4 heeds.
+    fn deletes_from(&self, taker: &DeployerId) -> bool {
+        taker.kind != "HelmRelease"
+    }
+
+    fn may_outrun(&self, _: &DeployerId) -> bool {
+        true
     }
 
     /// `upgrade.force` replaces an object in place, which an immutable field still stops.
