@@ -37,6 +37,9 @@ impl Apply<'_> {
         if let Some(kind) = catalog.catalogued_without(id, api_version) {
             return Some(unknown_version(kind, api_version));
         }
+        if self.schema.catalogued_from.is_some() {
+            return None;
+        }
         if !self.schema.is_known()
             && !catalog.defines(id)
             && let Some(problem) = uncatalogued(api_version, id)

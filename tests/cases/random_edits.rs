@@ -109,7 +109,8 @@ fn edit(repo: &Repo, dice: &mut Dice) {
             return;
         }
         _ if lines.is_empty() => lines.push("key: value".to_owned()),
-        2 | 3 => drop(lines.remove(number)),
+        // To the server, `podSelector: {}` is the same as none.
+        2 | 3 if !lines[number].ends_with(": {}") => drop(lines.remove(number)),
         // Another name or another number, as in `image: web:1` to `image: web:17`.
         _ => {
             let end = lines[number].rfind(char::is_alphanumeric).map_or(0, |last| last + 1);
