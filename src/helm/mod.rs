@@ -17,6 +17,7 @@ mod questions;
 mod repackaged;
 mod schemas;
 mod scratch;
+mod setup;
 mod store;
 mod subject;
 mod template;
@@ -24,7 +25,7 @@ mod template;
 mod tests;
 mod versions;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::Url;
@@ -65,6 +66,7 @@ pub struct HelmOptions {
 pub struct Charts {
     options: HelmOptions,
     http: http::Http,
+    setup: OnceLock<String>,
     indexes: OnceMap<Url, Result<Arc<index::Index>>>,
     /// The versions in each OCI repository.
     tags: OnceMap<Url, Result<Arc<[String]>>>,

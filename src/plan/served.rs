@@ -24,7 +24,7 @@ impl Apply<'_> {
         if api_version.is_empty() {
             return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
         }
-        if let Some(definition) = catalog.definition(&self.output.target, id) {
+        if let Some(definition) = catalog.definition(self.output.into(), id) {
             let served: Vec<&str> = definition.served_versions().collect();
             if served.is_empty() || served.iter().any(|version| api_version.rsplit('/').next() == Some(version)) {
                 return None;
@@ -36,6 +36,9 @@ impl Apply<'_> {
         }
         if let Some(kind) = catalog.catalogued_without(id, api_version) {
             return Some(unknown_version(kind, api_version));
+        }
+        if self.schema.catalogued_from.is_some() {
+            return None;
         }
         if !self.schema.is_known()
             && !catalog.defines(id)

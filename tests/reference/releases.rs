@@ -5,6 +5,7 @@ mod flux;
 mod presumed;
 mod pulled;
 mod secrets;
+mod unedited;
 mod unknowns;
 mod values;
 
