@@ -7,6 +7,7 @@ use super::{DeployerId, DeployerKind, Tool, argo, flux};
 use crate::yaml::{Node, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
+const HELM_MANAGER: &str = "helm-controller";
 
 /// What only a controller writes, by the section of `metadata`.
 const MARKS: [(&str, &str); 5] = [
@@ -40,6 +41,10 @@ pub struct ApplyOptions {
 }
 
 impl ApplyOptions {
+    pub fn is_server_side_helm(&self) -> bool {
+        self.server_side && self.field_manager == HELM_MANAGER
+    }
+
     /// Whether this applier makes the fields of `manager` its own before it applies.
     pub fn takes_over(&self, manager: &str) -> bool {
         self.field_manager == flux::MANAGER && manager.starts_with(KUBECTL_MANAGER)
@@ -178,7 +183,7 @@ impl Delivery {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
-            Self::HelmRelease(installing) => (installing.is_server_side(), "helm-controller", true),
+            Self::HelmRelease(installing) => (installing.is_server_side(), HELM_MANAGER, true),
             Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => {
                 if asks == Some("true") {
                     (true, argo::MANAGER, true)

@@ -124,13 +124,13 @@ impl Walker {
         let head = self.operand(first, dot);
         let keys: Option<Vec<ValueStep>> = rest.iter().skip(1).map(literal_key).collect();
         let is_piped = piped.is_some();
-        let mut arguments = Vec::from_iter(rest.iter().map(|operand| self.operand(operand, dot)));
-        arguments.extend(piped);
         let function = match &first.term {
             Term::Function(name) => name.as_str(),
-            _ if arguments.is_empty() => return head,
+            _ if rest.is_empty() && !is_piped => return head,
             _ => "",
         };
+        let mut arguments = self.arguments(function, rest, dot);
+        arguments.extend(piped);
         let given = arguments.concat();
         match (function, keys) {
             ("not" | "empty" | "kindIs" | "kindOf" | "typeIs" | "typeOf", _) => Vec::new(),
@@ -149,6 +149,24 @@ impl Walker {
         }
     }
 
+    /// `dict "Values" .Values` only makes another scope, in which `.Values` is seen as it is anywhere.
+    fn arguments(&mut self, function: &str, operands: &[Operand], dot: &Candidates) -> Vec<Candidates> {
+        let (mut arguments, mut is_under_values) = (Vec::new(), false);
+        for (position, operand) in operands.iter().enumerate() {
+            let is_key = function == "dict" && position % 2 == 0 || function == "set" && position == 1;
+            if is_key && literal_key(operand) == Some(ValueStep::Key("Values".into())) {
+                is_under_values = true;
+                continue;
+            }
+            let mut value = self.operand(operand, dot);
+            if std::mem::take(&mut is_under_values) {
+                value.retain(|chain| !chain.is_empty());
+            }
+            arguments.push(value);
+        }
+        arguments
+    }
+
     fn operand(&mut self, operand: &Operand, dot: &Candidates) -> Candidates {
         let start = match &operand.term {
             Term::Dot => dot.clone(),
@@ -163,22 +181,22 @@ impl Walker {
             Term::Literal(_) | Term::Function(_) => Vec::new(),
         };
         let keys = |fields: &[Text]| Vec::from_iter(fields.iter().cloned().map(ValueStep::Key));
-        let fields = &operand.fields[..];
-        // A subchart's scope holds the values under its name.
-        if let Some(position) = fields.iter().position(|field| field == "Subcharts") {
-            self.uses.whole.push(keys(fields.get(position + 1..position + 2).unwrap_or_default()));
-        }
-        let mut value = self.below(start, keys(fields));
+        let at_values = operand.fields.iter().position(|field| field == "Values");
+        let (before, after) = operand.fields.split_at(at_values.unwrap_or(operand.fields.len()));
+        // A subchart's scope stands for the values under its name.
+        let reached = match before.iter().position(|field| field == "Subcharts") {
+            Some(position) => self.below(vec![Vec::new()], keys(&before[position + 1..])),
+            None => self.below(start, keys(before)),
+        };
         // Charts hand their top scope around under many names, as in `.context.Values` or `$root.Values`.
-        if let Some(position) = fields.iter().position(|field| field == "Values") {
-            let rest = match &fields[position + 1..] {
-                [method, rest @ ..] if method == "AsMap" => rest,
-                [method, ..] if matches!(method.as_str(), "YAML" | "Table" | "PathValue") => &[],
-                rest => rest,
-            };
-            value.extend(self.below(vec![Vec::new()], keys(rest)));
-        }
-        value
+        let from_top = match after {
+            [] => return reached,
+            [_, method, rest @ ..] if method == "AsMap" => rest,
+            [_, method, ..] if matches!(method.as_str(), "YAML" | "Table" | "PathValue") => &[],
+            [_, rest @ ..] => rest,
+        };
+        self.uses.whole.extend(reached);
+        self.below(vec![Vec::new()], keys(from_top))
     }
 
     fn below(&mut self, mut value: Candidates, steps: impl AsRef<[ValueStep]>) -> Candidates {
@@ -221,6 +239,9 @@ mod tests {
             ("{{ \"b\" | get .Values.a }}", ".a!"),
             ("{{ define \"x\" }}{{ .context.Values.a }}{{ .b }}{{ end }}", ".a!"),
             ("{{ include \"x\" .Subcharts.db }}{{ .Values.YAML }}", ".db! !"),
+            ("{{ (index .Subcharts \"a-b\").Values.c }}", ".a-b! .c!"),
+            ("{{ include \"x\" (dict \"Values\" .Values \"a\" .Values.b) }}", ".b!"),
+            ("{{ $_ := set $ \"Values\" .Values.a }}{{ dict \"all\" .Values }}", ".a! !"),
         ] {
             assert_eq!(whole(template), expected, "{template}");
         }

@@ -1,8 +1,10 @@
 //! What the three rules about a refused apply have in common.
 
+use crate::gitops::ApplyOptions;
 use crate::plan::Planned;
 use crate::rules::{Applicability, Diagnostic, Operation, Proposal, Rule, Severity};
 use crate::validate::{Action, ApplyProblem, Correction};
+use crate::yaml::{Node, Origin};
 
 /// A finding for each problem. Immutable fields have one remedy between them, so they are one finding.
 pub fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &str) -> Vec<Diagnostic> {
@@ -14,13 +16,17 @@ pub fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &s
             count => format!(", nor can {count} other changed fields"),
         };
         let doubt = first.doubt.as_ref().map(|doubt| crate::text::doubt(doubt.reason())).unwrap_or_default();
-        let diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
+        let mut diagnostic = Diagnostic::new(rule, planned.id.to_string(), format!("{first}{others}{doubt}"))
             .at(planned.origin(&first.path), label)
             .help(first.help.as_deref().unwrap_or(help))
             .with_values(problems.iter().filter_map(|problem| planned.manifest.follow(&problem.path.0)))
             .proposes(proposal(planned, first))
             .identified_by(&first.path)
             .complaining(&first.message);
+        // A field that Helm has let through so far is news once it applies server-side.
+        if planned.options.as_ref().is_some_and(ApplyOptions::is_server_side_helm) {
+            diagnostic = diagnostic.with_values([&Node::string("server-side", Origin::NONE)]);
+        }
         let diagnostic = Diagnostic {
             problem: Some(first.kind),
             is_in_baseline: problems.iter().all(|problem| problem.is_old),

@@ -2,7 +2,9 @@
 
 use super::{NONE, check};
 use crate::registry::Registry;
-use crate::release_fixtures::{IN_GIT, RELEASE, WEB, changes, cluster, lines, release, with_local_chart, with_oci_chart};
+use crate::release_fixtures::{
+    IN_GIT, RELEASE, WEB, changes, cluster, lines, release, with_local_chart, with_oci_chart,
+};
 use crate::support::Repo;
 
 const EXTRA: &str = "charts/web/templates/extra.yaml";
@@ -214,6 +216,7 @@ fn another_repository_is_filtered_by_its_own_file_and_by_the_source() {
     repo.write("apps/source.yaml", source).write(RELEASE, release("web", &IN_GIT.replace("flux-system", "vendor"), ""));
     let output = repo.commit().run("build apps/web.yaml#web --enable-helm --allow-remote").stdout;
     assert!(output.contains("kind: Deployment") && !output.contains("kind: ConfigMap"), "{output}");
-    let outcome = repo.edit("apps/source.yaml", "/docs", "/charts").check("--enable-helm --allow-remote --base-ref HEAD");
+    let outcome =
+        repo.edit("apps/source.yaml", "/docs", "/charts").check("--enable-helm --allow-remote --base-ref HEAD");
     assert_eq!((outcome.status, lines(&outcome, "findings", &["rule"])), (1, vec!["render-error".to_owned()]));
 }

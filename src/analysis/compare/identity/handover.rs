@@ -259,7 +259,8 @@ impl Matcher<'_> {
                 continue;
             }
             let mut delivery = slot.current.map_or(Delivery::default(), |row| row.delivery.clone());
-            if self.run.base.is_some() && slot.is_new() {
+            let reinstalled_at = slot.current.zip(base_row).and_then(|(now, old)| self.reinstalled_at(now, old));
+            if reinstalled_at.is_some() || self.run.base.is_some() && slot.is_new() {
                 delivery = delivery.for_first_apply();
             }
             let output = Output {
@@ -272,7 +273,7 @@ impl Matcher<'_> {
                 copy: slot.earlier.map_or_else(|| output.target.clone(), |row| row.copy.clone()),
                 is_changed: slot.current.is_none_or(|row| row.row.is_changed),
                 outlook,
-                reinstalled_at: slot.current.zip(base_row).and_then(|(now, old)| self.reinstalled_at(now, old)),
+                reinstalled_at,
                 earlier: slot.kept.into_iter().chain(slot.left).map(|(_, stored)| stored).collect(),
                 output,
                 row,
