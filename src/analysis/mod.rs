@@ -26,7 +26,7 @@ pub use renders::{Progress, Status};
 pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
 
 use crate::discover::{Discovery, Former};
-use crate::plan::Plan;
+use crate::plan::{Plan, Planned};
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
 use crate::validate::Action;
@@ -251,8 +251,9 @@ impl<'a> Analysis<'a> {
         if self.run.base.is_none() {
             notes.append(&mut at_large);
         }
-        let deletes = self.plan().resources.iter().any(|planned| planned.action == Some(Action::Delete));
-        if deletes { &mut notes } else { &mut at_large }.extend(notes::on_unedited(&self.run.head));
+        let is_missed = |planned: &Planned| planned.action == Some(Action::Delete) || planned.lacks_schema();
+        if self.plan().resources.iter().any(is_missed) { &mut notes } else { &mut at_large }
+            .extend(notes::on_unedited(&self.run.head));
         notes.extend(of_changed.into_iter().chain(self.plan().notes.iter().chain(&self.judged.note).cloned()));
         (notes, at_large)
     }

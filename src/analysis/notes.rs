@@ -58,7 +58,7 @@ pub fn on_repository(side: &Side, undeployed: usize) -> Vec<String> {
 pub fn on_unedited(side: &Side) -> Option<String> {
     let unread = side.targets.iter().filter(|it| it.unedited.as_ref().is_some_and(|it| it.footprint.is_none()));
     let names = BTreeSet::from_iter(unread.filter_map(|it| it.target.recipe.release()).map(|it| &it.helm.name));
-    note("Only their values were searched for what this change takes away, since these releases do not render", names)
+    note("Their objects and CRDs are not known, since these releases do not render", names)
 }
 
 /// The notes of the targets that are compared and changed, and those of the others that are compared.

@@ -161,8 +161,12 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        let has_bootstrapped_flux =
-            branches.values().any(|branch| branch.is_bootstrapped_flux() && branch.deployed.len() > 1);
+        let has_bootstrapped_flux = branches.values().any(|branch| {
+            // One that deploys only itself is a sample.
+            let is_other =
+                |number: &usize| vertices[*number].target.folder() != branch.root.map(|root| root.path.as_str());
+            branch.is_bootstrapped_flux() && (!branch.has_deployers() || branch.deployed.iter().any(is_other))
+        });
         Self { renderer, request, vertices, branches, has_bootstrapped_flux }
     }
 
@@ -232,7 +236,7 @@ impl<'a> Survey<'a> {
         }
         let unreached = self.branches.values().filter(|branch| !branch.has_deployers()).count();
         if self.has_bootstrapped_flux {
-            return reached.len() > unreached.min(MIN_LOOSE_DEPLOYERS);
+            return reached.len() >= unreached.min(MIN_LOOSE_DEPLOYERS);
         }
         reached.len() > unreached && (reached.len() >= MIN_LOOSE_DEPLOYERS || live.iter().any(|it| it.is_chain))
     }

@@ -92,6 +92,11 @@ pub trait Controller {
         false
     }
 
+    /// Whether an edit takes an object out of its care, so that it deletes the object as if that had gone.
+    fn gives_up(&self, _before: &Node, _now: &Node) -> bool {
+        false
+    }
+
     /// Whether it deletes what it gives up, whoever has applied that since.
     fn deletes_from(&self, _taker: &DeployerId) -> bool {
         false

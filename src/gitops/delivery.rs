@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::controller::{Controller, Unknown};
+use super::flux::release::Operation;
 use super::{DeployerId, DeployerKind, Tool, argo, flux};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Origin, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
 const HELM_MANAGER: &str = "helm-controller";
@@ -79,11 +80,19 @@ impl Delivery {
         }
     }
 
-    /// For a deployer that the cluster does not have yet. Helm may install otherwise than it upgrades.
-    pub fn for_first_apply(&self) -> Self {
+    /// Helm installs otherwise than it upgrades.
+    pub fn doing(&self, operation: Operation) -> Self {
         match self {
-            Self::HelmRelease(installing) => Self::HelmRelease(Arc::new(installing.as_install())),
+            Self::HelmRelease(installing) => Self::HelmRelease(Arc::new(installing.doing(operation))),
             _ => self.clone(),
+        }
+    }
+
+    /// The line that has the release of `before` uninstalled.
+    pub fn reinstalled_at(&self, before: &Self) -> Option<Origin> {
+        match (self, before) {
+            (Self::HelmRelease(now), Self::HelmRelease(before)) => now.reinstalled_at(before),
+            _ => None,
         }
     }
 

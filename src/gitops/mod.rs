@@ -29,6 +29,7 @@ pub use deployer::{
 pub use destination::Remote;
 #[cfg(fuzzing)]
 pub use flux::expand;
+pub use flux::release::Operation;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::resource_set::is_filled_by_operator;
 pub use flux::{

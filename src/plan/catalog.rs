@@ -29,13 +29,15 @@ pub struct Catalog {
     supplied: SuppliedSchemas,
     pub(super) memory: Memory,
     flux: Installations,
+    /// A deployer that was not followed seems to apply CRDs, which may be newer than a chart's own.
+    pub has_unread_definitions: bool,
 }
 
 /// Objects of one target, of which the catalog takes what it needs.
 pub struct Holding<'a> {
     pub target: &'a str,
     /// Where they are applied, and how. Empty if that is not known.
-    pub rows: Vec<(&'a Arc<Placement>, Delivery)>,
+    pub rows: Vec<(Arc<Placement>, Delivery)>,
     pub objects: Vec<&'a Node>,
 }
 
@@ -86,12 +88,14 @@ impl Catalog {
         }
         for (placement, delivery) in rows {
             let installed = || former?.installed(Site { target, placement: Some(placement) }, &self.clusters);
-            let (node, upkeep) = match delivery.controller().skips(node, Existing::Something) {
-                None => (node, Upkeep::Upgraded),
-                Some(_) => match installed().filter(|old| old.node.get("spec") != node.get("spec")) {
-                    Some(old) => (&old.node, Upkeep::Outdated),
-                    None => (node, Upkeep::Left),
-                },
+            let is_skipped = |existing| delivery.controller().skips(node, existing).is_some();
+            let (node, upkeep) = match installed() {
+                _ if !is_skipped(Existing::Something) => (node, Upkeep::Upgraded),
+                Some(old) if old.node.get("spec") != node.get("spec") => (&old.node, Upkeep::Outdated),
+                None if is_skipped(Existing::Nothing) && delivery.is_helm() && former.is_none() => {
+                    (node, Upkeep::Absent)
+                }
+                _ => (node, Upkeep::Left),
             };
             definitions.add(node, upkeep, target, Some((self.clusters.key(placement), placement)));
         }
@@ -120,10 +124,9 @@ impl Catalog {
         Some(self.definitions(id)?.in_force(site, &self.clusters)?.0)
     }
 
-    /// Whether the change has a newer CRD than the one that stays in force.
-    pub(super) fn is_outdated(&self, site: Site<'_>, id: &ObjectId) -> bool {
-        let in_force = self.definitions(id).and_then(|all| all.in_force(site, &self.clusters));
-        in_force.is_some_and(|(_, upkeep)| upkeep == Upkeep::Outdated)
+    /// What the apply does with that.
+    pub(super) fn upkeep(&self, site: Site<'_>, id: &ObjectId) -> Option<Upkeep> {
+        Some(self.definitions(id)?.in_force(site, &self.clusters)?.1)
     }
 
     /// The CRD that says which versions are served. The catalogue is too unsure of that to give one.

@@ -35,6 +35,10 @@ impl Planner<'_> {
             return None;
         }
         let own = prior.filter(|prior| ObjectId::of(&prior.node).name == id.name);
+        // Only a deployer's own earlier output says which objects were hooks, or from `crds/`.
+        if let Some(own) = own.filter(|own| own.delivery.is_some() && controller.gives_up(&own.node, &object.node)) {
+            return Some(self.deletion_from(output, &id, own));
+        }
         let live = own.filter(|prior| prior.state == State::Live).map(|prior| &prior.node);
         let ignored = own.and_then(|own| Some((own, controller.ignored_fields(&object.node)?)));
 

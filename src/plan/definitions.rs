@@ -25,6 +25,8 @@ pub(super) enum Upkeep {
     Left,
     /// It is left as it is, and so this is the one from before the change.
     Outdated,
+    /// It is new among the `crds/` of a release that is only upgraded, so the cluster never gets it.
+    Absent,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +55,8 @@ impl<'a> From<&'a Output> for Site<'a> {
 /// The one on which all of the most weighty agree.
 fn agreed<'a>(all: impl Iterator<Item = &'a Held> + Clone) -> Option<Held> {
     let first = all.clone().min_by_key(|held| held.upkeep)?;
-    let mut rivals = all.filter(|held| (held.upkeep == Upkeep::Upgraded) == (first.upkeep == Upkeep::Upgraded));
+    let weight = |held: &Held| if held.upkeep == Upkeep::Outdated { Upkeep::Left } else { held.upkeep };
+    let mut rivals = all.filter(|held| weight(held) == weight(first));
     if rivals.all(|held| held.number == first.number) { Some(*first) } else { None }
 }
 

@@ -1,5 +1,6 @@
 //! Whether the cluster has an object's kind, in the object's API version.
 
+use super::definitions::Upkeep;
 use super::predict::Apply;
 use crate::baseline::ObjectId;
 use crate::gitops::FluxApi;
@@ -23,6 +24,12 @@ impl Apply<'_> {
         }
         if api_version.is_empty() {
             return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
+        }
+        if live.is_none() && catalog.upkeep(self.output.into(), id) == Some(Upkeep::Absent) {
+            return Some(refusal(
+                api_version,
+                &format!("has no {}, since an upgrade does not install its new CRD", id.kind),
+            ));
         }
         if let Some(definition) = catalog.definition(self.output.into(), id) {
             let served: Vec<&str> = definition.served_versions().collect();

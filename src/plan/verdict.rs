@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::definitions::Upkeep;
 use super::planned::Caveat;
 use super::predict::Apply;
 use super::store::without_server_fields;
@@ -75,15 +76,31 @@ impl Apply<'_> {
             let steps = &problem.path.0;
             problem.is_old = original.as_ref().is_some_and(|it| it.follow(steps) == evidence.desired.follow(steps));
         }
-        if !problems.is_empty() && self.planner.catalog.is_outdated(self.output.into(), &planned.id) {
-            let help = "The change has a newer CRD, but the cluster keeps its old one. For a chart's `crds/`, \
-                set `upgrade.crds: CreateReplace` in the HelmRelease.";
-            problems.iter_mut().for_each(|problem| problem.help = Some(help.to_owned()));
-        }
+        self.heed_upkeep(&planned.id, &mut problems);
         let decisive = problems.iter().find(|problem| problem.doubt.is_none()).or(problems.first());
         if let Some(action) = decisive.map(|problem| problem.action) {
             problems.retain(|problem| problem.action == action);
             (planned.action, planned.problems) = (Some(action), problems);
+        }
+    }
+
+    /// Says where the CRD that refuses is one that Helm leaves as it is.
+    fn heed_upkeep(&self, id: &ObjectId, problems: &mut [ApplyProblem]) {
+        let catalog = self.planner.catalog;
+        for problem in problems {
+            let Some(upkeep @ (Upkeep::Left | Upkeep::Outdated | Upkeep::Absent)) =
+                catalog.upkeep(self.output.into(), id)
+            else {
+                return;
+            };
+            if upkeep != Upkeep::Left {
+                let help = "The change has a newer CRD, but the cluster keeps what it has. For a chart's `crds/`, \
+                    set `upgrade.crds: CreateReplace` in the HelmRelease.";
+                problem.help = Some(help.to_owned());
+            }
+            if catalog.has_unread_definitions {
+                problem.doubt.get_or_insert_with(|| "a deployer that was not followed may apply a newer CRD".into());
+            }
         }
     }
 

@@ -261,9 +261,7 @@ impl GapKind {
             Self::NoLongerFollowed => "make sure that its source and path are right",
             Self::NoLongerTarget => "make sure that what it deployed is meant to stay, or name it as a PATH",
             Self::UnclearRename => "rename the folders in a pull request that changes nothing else",
-            Self::OtherRevision(_) => {
-                "in that repository, check out the new revision and give the old one to --base-ref"
-            }
+            Self::OtherRevision(_) => "check out the new revision of its source, and give the old one to --base-ref",
             Self::UnsupportedDeployer(_) => {
                 "render what it deploys before and after, and run `patchlint check new.yaml --baseline old.yaml`"
             }

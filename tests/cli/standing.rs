@@ -163,7 +163,6 @@ fn the_files_of_tests_are_no_targets() {
     for (files, data) in [
         (format!("=== t/chainsaw-test.yaml\n{chainsaw}    - apply: {{file: 'bad-*.yaml'}}"), "t/bad-pod.yaml"),
         (format!("=== t/test.yaml\n{chainsaw}    - script: {{content: kubectl apply -f pod.yaml}}"), "t/pod.yaml"),
-        (format!("=== t/a/test.yaml\n{chainsaw}    - assert: {{file: ../shared/pod.yaml}}"), "t/shared/pod.yaml"),
         (format!("=== t/00-assert.yaml\n{}", config_map("a")), "t/00-install.yaml"),
         ("=== t/kyverno-test.yaml\nresources: [pod.yaml]\nresults: []".to_owned(), "t/pod.yaml"),
         ("=== a_test.go\nread(\"testdata/pod.yaml\")".to_owned(), "testdata/pod.yaml"),
@@ -173,6 +172,9 @@ fn the_files_of_tests_are_no_targets() {
         let outcome = repo.check("--base-ref HEAD");
         assert_eq!((outcome.targets(), outcome.unchecked()), (vec!["prod rendered".to_owned()], vec![]), "{files}");
     }
+    let repo = Repo::new(&format!("=== t/a/test.yaml\n{chainsaw}    - assert: {{file: ../shared/map.yaml}}"));
+    repo.write("prod/map.yaml", config_map("prod")).write("t/shared/map.yaml", config_map("a") + "(length(data)): 1\n");
+    assert_eq!(repo.check("").targets(), ["prod rendered"]);
     // What a test installs from another folder may be the real thing.
     let repo = Repo::new(&format!("=== t/test.yaml\n{chainsaw}    - apply: {{file: ../prod/map.yaml}}"));
     repo.write("prod/map.yaml", config_map("prod")).write("testdata/map.yaml", config_map("a"));
@@ -222,15 +224,18 @@ fn a_folder_that_mirrors_a_clusters_is_another_cluster_and_no_archive() {
     let outcome = repo.check("");
     assert_eq!([standing(&outcome, "dev/a"), standing(&outcome, "old/x")], ["deployed", "not-deployed"]);
 
-    let deleted = repo.commit().remove("old/x").check("--base-ref HEAD");
-    assert_eq!(severities(&deleted), ["warning render-error"]);
+    repo.commit().git(&["remote", "add", "origin", "https://git.example/infra.git"]);
+    let deleted = repo.remove("old/x").check("--base-ref HEAD");
+    assert_eq!(severities(&deleted), NONE);
+    assert_eq!(deleted.each("undeployed", |it| text(&it["target"]).to_owned()), ["old/x"]);
 }
 
 #[test]
 fn a_manifest_outside_a_tests_folder_stays_a_target() {
     let repo = Repo::new("");
     repo.write("live/claim.yaml", CLAIM).write("tests/claim.yaml", CLAIM).commit();
-    let test = "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\nresources: [../live/claim.yaml, claim.yaml]\n";
+    let test =
+        "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\nresources: [../live/claim.yaml, claim.yaml]\nresults: []\n";
     let added = repo.write("tests/kyverno-test.yaml", test).check("--base-ref HEAD");
     assert_eq!(actions(&added), NONE);
     assert_eq!(repo.check("").targets(), ["live rendered"]);

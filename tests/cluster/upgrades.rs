@@ -141,6 +141,31 @@ fn an_upgrade_deletes_what_is_predicted() {
 
 #[test]
 #[ignore = "needs helm, kubectl and an API server"]
+fn what_becomes_a_hook_is_deleted() {
+    let site = Site::new("hooks");
+    site.repo.write("chart/templates/all.yaml", config_map("seed", "")).commit();
+    site.install("shop");
+    site.repo.write("chart/templates/all.yaml", config_map("seed", "helm.sh/hook: pre-install"));
+    let predicted = predicted_losses(&site.check());
+    assert_eq!(site.lost_by(|| assert_eq!(site.helm("upgrade shop chart").status, 0)), predicted);
+    assert_eq!(Vec::from_iter(predicted), ["seed"]);
+}
+
+#[test]
+#[ignore = "needs helm, kubectl and an API server"]
+fn an_upgrade_installs_no_new_crd() {
+    let site = Site::new("new-crd");
+    site.repo.write("chart/templates/map.yaml", config_map("plain", "")).commit();
+    site.install("shop");
+    site.repo
+        .write("chart/crds/oven.yaml", site.definition(&["v1"]))
+        .write("chart/templates/oven.yaml", site.oven("v1"));
+    assert_eq!(site.check().findings(), ["invalid-resource chart/templates/oven.yaml:1"]);
+    assert!(site.helm("upgrade shop chart").stderr.contains("no matches for kind"));
+}
+
+#[test]
+#[ignore = "needs helm, kubectl and an API server"]
 fn a_reinstall_deletes_what_is_predicted() {
     let site = Site::new("reinstall");
     site.repo.write("chart/templates/all.yaml", config_map("plain", "") + "---\n" + &config_map("kept", KEEP)).commit();

@@ -26,8 +26,10 @@ pub enum Excuse {
     /// Without --enable-helm a release is no finding, unless its folder is a target anyway. If Argo CD is sure to fail
     /// on it, it is still a failed target.
     HelmIsOff { is_skipped: bool },
-    /// Nothing deploys it. If it fails, its folder is gone, or it did not build before either.
+    /// Nothing deploys it. If it fails, it did not build before either.
     NotDeployed { fails: bool },
+    /// Nothing applies its deployer, and its failure says nothing: the folder is deleted, or the deployer is a patch.
+    Idle,
     /// The help for each failure that has an excuse, by its place.
     Failures { excused: Vec<(Origin, String)>, is_whole: bool, is_template: bool },
 }
@@ -39,6 +41,7 @@ impl Excuse {
             self,
             Self::HelmIsOff { is_skipped: true }
                 | Self::NotDeployed { fails: true }
+                | Self::Idle
                 | Self::Failures { is_whole: true, .. }
         )
     }
@@ -129,7 +132,9 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
         };
         // A sample that lacks the core of its kind is for a reader to complete.
         if built.is_empty() && deployer.is_some_and(|deployer| is_fragment(deployer.object())) && is_loose(rows) {
-            outcome.excuse = Some(of_failures(outcome, false, |_| Some(SAMPLE.to_owned())));
+            let is_patch = deployer.is_some_and(|deployer| deployer.object().get("spec").is_none());
+            let sample = of_failures(outcome, false, |_| Some(SAMPLE.to_owned()));
+            outcome.excuse = Some(if is_patch { Excuse::Idle } else { sample });
             continue;
         }
         let is_deployed =
@@ -139,7 +144,7 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
         }
         let is_missing = !has_no_folder && matches!(&target.recipe, Recipe::Customized(recipe) if !recipe.has_folder());
         if is_missing && is_undeployed && !built.is_empty() {
-            outcome.excuse = Some(Excuse::NotDeployed { fails: true });
+            outcome.excuse = Some(Excuse::Idle);
         } else if is_missing {
             for row in rows.iter_mut().filter(|row| row.role.is_checked()) {
                 row.role = doubt(row).map_or(row.role, Role::Elsewhere);

@@ -95,6 +95,12 @@ impl Evaluated {
         self.outcome.as_ref().is_some_and(Outcome::fails)
     }
 
+    /// For a release, the line that makes it another than `earlier`.
+    pub fn reinstalled_at(&self, earlier: &Self) -> Option<Origin> {
+        let [before, after] = [earlier, self].map(|it| it.outcome.as_ref()?.summary.charts.first());
+        after?.reinstalled_at(before?)
+    }
+
     pub fn is_rendered(&self) -> bool {
         self.outcome.as_ref().is_some_and(|outcome| outcome.status() == Status::Rendered)
     }

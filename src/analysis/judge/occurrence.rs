@@ -41,7 +41,7 @@ impl<'a> Occurrence<'a> {
 pub fn of_lint(evaluated: &Evaluated) -> impl Iterator<Item = Occurrence<'_>> {
     let excuse = evaluated.outcome.as_ref().and_then(|outcome| outcome.excuse.as_ref());
     let diagnostics = match (&evaluated.outcome, excuse) {
-        (None, _) | (_, Some(Excuse::HelmIsOff { .. })) => &[][..],
+        (None, _) | (_, Some(Excuse::HelmIsOff { .. } | Excuse::Idle)) => &[][..],
         (Some(outcome), _) => &outcome.summary.lint.diagnostics,
     };
     // Most sets have clusters that are not known, while the folders that they deploy are checked. Its status tells.

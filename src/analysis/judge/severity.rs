@@ -21,7 +21,7 @@ pub enum Mitigation<'a> {
 impl<'a> Mitigation<'a> {
     pub fn by(excuse: &'a Excuse, diagnostic: &Diagnostic) -> Option<Self> {
         match excuse {
-            Excuse::HelmIsOff { .. } => None,
+            Excuse::HelmIsOff { .. } | Excuse::Idle => None,
             // The rules on patches hold whatever the standing.
             Excuse::NotDeployed { .. }
                 if !diagnostic.entries.is_empty() && diagnostic.rule.name != RENDER_ERROR.name =>

@@ -6,6 +6,10 @@ use crate::rules::cluster::{ClusterView, Index, PRIVATE_KINDS, Reference, Thing}
 use crate::rules::{Diagnostic, Severity};
 use crate::yaml::Node;
 
+/// A key that ends so names something else.
+const OTHER_NAMES: [&str; 9] =
+    ["host", "hostname", "server", "repository", "user", "username", "database", "namespace", "nameoverride"];
+
 /// `spared` has what the controllers leave running.
 pub(super) fn check(view: &ClusterView<'_>, spared: &Index<'_>) -> Vec<(usize, Diagnostic)> {
     let is_gone = |thing: &&Thing| {
@@ -68,7 +72,11 @@ fn mention<'a>(node: &'a Node, id: &ObjectId, is_fitting: bool) -> Option<&'a No
     let word = if id.kind == "PersistentVolumeClaim" { "claim".to_owned() } else { id.kind.to_lowercase() };
     let is_typed = ["type", "kind"].iter().any(|key| node.text_at(&[key]).eq_ignore_ascii_case(&id.kind));
     for entry in node.entries() {
-        let is_fitting = is_fitting || is_typed || entry.key.to_lowercase().contains(&word);
+        let key = entry.key.to_lowercase();
+        if entry.value.is_scalar() && OTHER_NAMES.iter().any(|other| key.ends_with(other)) {
+            continue;
+        }
+        let is_fitting = is_fitting || is_typed || key.contains(&word);
         if let Some(found) = mention(&entry.value, id, is_fitting) {
             return Some(found);
         }

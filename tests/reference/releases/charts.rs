@@ -184,7 +184,6 @@ fn what_is_not_followed_is_not_checked() {
         assert_eq!(outcome.findings(), NONE);
         lines(&outcome, "unchecked", &["reason"]).join("")
     };
-    assert!(unchecked("", "timeout: 1m", "storageNamespace: other").contains("first uninstalls it"));
     let hashed = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "{{ bcrypt .Values.word }}"}}"#;
     assert!(unchecked(hashed, "word: a", "word: b").contains("random parts"));
     let inner =

@@ -14,7 +14,7 @@ use super::{Lineup, Matcher};
 use crate::analysis::pair::RowId;
 use crate::baseline::{ObjectId, State, Stored};
 use crate::discover::{ClusterKey, Output};
-use crate::gitops::{Delivery, DeployerId};
+use crate::gitops::{Delivery, DeployerId, Operation};
 use crate::plan::stem;
 use crate::render::{GapKind, KUSTOMIZATION_FILES, Recipe};
 use crate::source::paths;
@@ -207,10 +207,12 @@ impl Matcher<'_> {
                 && self.side.surroundings.passed_over.iter().any(|(path, _)| paths::parent(path) == row.name())
     }
 
-    fn reinstalled_at(&self, row: &Current<'_>, base_row: RowId) -> Option<Origin> {
-        let (earlier, _) = self.run.base.as_ref()?.row(base_row);
-        let [before, after] = [earlier, row.evaluated].map(|it| it.outcome.as_ref()?.summary.charts.first());
-        after?.reinstalled_at(before?)
+    fn reinstalled_at(&self, slot: &Slot<'_>) -> Option<Origin> {
+        let (now, earlier) = slot.current.zip(slot.earlier)?;
+        match self.run.base.as_ref().zip(earlier.base_row) {
+            Some((base, row)) => now.evaluated.reinstalled_at(base.row(row).0),
+            None => now.delivery.reinstalled_at(earlier.delivery.as_ref()?),
+        }
     }
 
     fn finish(&self, mut slots: Vec<Slot<'_>>, notes: Vec<String>) -> Matched {
@@ -258,11 +260,13 @@ impl Matcher<'_> {
             if !slot.is_compared {
                 continue;
             }
-            let mut delivery = slot.current.map_or(Delivery::default(), |row| row.delivery.clone());
-            let reinstalled_at = slot.current.zip(base_row).and_then(|(now, old)| self.reinstalled_at(now, old));
-            if reinstalled_at.is_some() || self.run.base.is_some() && slot.is_new() {
-                delivery = delivery.for_first_apply();
-            }
+            let reinstalled_at = self.reinstalled_at(&slot);
+            let operation = match slot.earlier {
+                _ if reinstalled_at.is_some() || self.run.base.is_some() && slot.is_new() => Operation::Install,
+                Some(_) => Operation::Upgrade,
+                None => Operation::Either,
+            };
+            let delivery = slot.current.map_or(Delivery::default(), |row| row.delivery.doing(operation));
             let output = Output {
                 target: slot.name().to_owned(),
                 placement: slot.placement().cloned().map(Arc::new),

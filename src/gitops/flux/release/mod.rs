@@ -19,7 +19,7 @@ use crate::render::{
 };
 use crate::yaml::Node;
 
-pub use installing::Installing;
+pub use installing::{Installing, Operation};
 
 /// A file that defines a release or the source of a chart mentions one of these.
 pub const RELEASE_GROUPS: [&str; 2] = ["helm.toolkit.fluxcd.io/", "source.toolkit.fluxcd.io/"];
@@ -115,12 +115,7 @@ impl Reader<'_> {
         (release.helm.name, release.helm.namespace) = (release_name(self.object), namespace_of(self.object).to_owned());
         let own_namespace = Word::new(self.object.text_at(&["metadata", "namespace"]), place_of(self.object));
         release.storage_namespace = Some(fields.word("storageNamespace")?.given().unwrap_or(own_namespace));
-        let place = |field| spec.get(field).map_or(place_of(self.object), |value| value.origin);
-        release.installation = vec![
-            Word::new(&release.helm.namespace, place("targetNamespace")),
-            Word::new(&release.helm.name, place("releaseName")),
-        ];
-        release.installation.extend(release.storage_namespace.clone());
+        release.installation = Installing::read(self.object).identity;
         if Delivery::Flux(Arc::default()).controller().skips(self.object, Existing::Something).is_some() {
             let reason = "Flux does not update its HelmRelease".to_owned();
             release.chart = ChartSource::Unknown { reason, remedy: "look at the one in the cluster" };
