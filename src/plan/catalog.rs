@@ -155,6 +155,19 @@ impl Catalog {
         schema::builtin(api_version, &id.kind).map(Arc::new).or_else(custom).unwrap_or_else(|| UNKNOWN.clone())
     }
 
+    /// A built-in object with its defaults, as an admission policy gets it. `None` while it waits for values.
+    pub fn as_admitted(&self, manifest: &Node, namespace: &str) -> Option<Node> {
+        let schema = self.schema(Site { target: "", placement: None }, manifest);
+        if !schema.is_builtin() || super::is_awaiting_values(manifest) {
+            return None;
+        }
+        let mut object = super::store::stored(&super::merge::without_nulls(manifest), None, &schema);
+        if !self.is_cluster_scoped(&ObjectId::of(manifest)) {
+            object.get_mut("metadata")?.set("namespace", Node::string(namespace, manifest.origin));
+        }
+        Some(object)
+    }
+
     pub fn is_cluster_scoped(&self, id: &ObjectId) -> bool {
         self.scope(id).unwrap_or(false)
     }

@@ -1,6 +1,7 @@
 //! Something names what its cluster lacks.
 
 mod mentioned;
+mod monitors;
 mod near;
 
 use super::cluster::{
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
     name: "broken-reference",
     default: Some(Severity::Error),
     documentation: include_str!("broken_reference.md"),
-    check: Check::Cluster(check),
+    check: Check::Each(&[Check::Cluster(check), Check::Cluster(monitors::check)]),
 };
 
 /// A reference that nothing meets.
@@ -26,7 +27,7 @@ struct Open<'a> {
 }
 
 fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
-    let (former, spared) = (Index::of_things(&view.turnover.former), Index::of_things(&view.turnover.spared));
+    let (former, spared) = (&view.former, Index::of_things(&view.turnover.spared));
     let mut open = Vec::new();
     for (owner, member) in view.members.iter().enumerate() {
         for reference in &member.inventory.references {
@@ -46,6 +47,7 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
         let member: &Member<'a> = &view.members[open.owner];
         let met_before = || former.meeting(open.reference, open.namespace);
         let diagnostic = match met_before().find(|placed| !placed.thing.outlives_maker) {
+            Some(_) if is_idle_subject(view, open.reference) => None,
             Some(gone) => (!may_be_made_now(view, open)).then(|| removed(open, gone.thing)),
             None if met_before().next().is_some() => None,
             None => near.find(open),
@@ -58,6 +60,15 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
     }
     found.extend(mentioned::check(view, &spared));
     found
+}
+
+/// A binding that outlives an account harms nothing, unless the account lives on under another name.
+fn is_idle_subject(view: &ClusterView<'_>, reference: &Reference) -> bool {
+    reference.kind == "ServiceAccount"
+        && reference.from.group == "rbac.authorization.k8s.io"
+        && !view.turnover.created.iter().any(|it| {
+            it.id.kind == reference.kind && (it.id.name == reference.name || it.id.namespace == reference.namespace)
+        })
 }
 
 fn is_met(view: &ClusterView<'_>, spared: &Index<'_>, reference: &Reference, namespace: &str) -> bool {
@@ -85,7 +96,7 @@ fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
             && !makes_only_what_is_known(&thing.id.kind)
     };
     let is_flux = open.reference.from.group.ends_with("toolkit.fluxcd.io")
-        && !matches!(&*open.reference.kind, "Secret" | "ConfigMap");
+        && !matches!(&*open.reference.kind, "Secret" | "ConfigMap" | "Deployment" | "StatefulSet" | "DaemonSet");
     open.holder.is_none()
         && !is_flux
         && (view.turnover.is_partly_unknown

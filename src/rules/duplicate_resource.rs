@@ -1,7 +1,10 @@
 //! Two deployers put one object in one cluster.
 
+mod claims;
+
 use super::cluster::{ClusterView, Member, Placed};
 use super::{Check, Diagnostic, Rule, Severity};
+use crate::baseline::ObjectId;
 use crate::discover::RootKind;
 use crate::gitops::{DeployerId, Remote, SourceDoubt};
 
@@ -9,7 +12,7 @@ pub const RULE: Rule = Rule {
     name: "duplicate-resource",
     default: Some(Severity::Error),
     documentation: include_str!("duplicate_resource.md"),
-    check: Check::Cluster(check),
+    check: Check::Each(&[Check::Cluster(check), Check::Cluster(claims::node_ports), Check::Cluster(claims::routes)]),
 };
 
 /// `None` unless it is sure to be at work on this tree, in a known cluster.
@@ -17,6 +20,18 @@ fn deployer<'a>(member: &Member<'a>) -> Option<&'a DeployerId> {
     let at = member.placement;
     let is_sure = at.root.kind != RootKind::Unlisted && !matches!(at.remote, Some(Remote::Unknown(_)));
     member.deployer.filter(|it| is_sure && it.doubt != Some(SourceDoubt::OtherBranch)).map(|it| &it.id)
+}
+
+/// Apart from their metadata, and from how they are encrypted.
+fn are_equal(view: &ClusterView<'_>, copies: &[(Member<'_>, &ObjectId)]) -> bool {
+    let body = |(member, id): &(Member<'_>, &ObjectId)| {
+        let mut object = (view.objects)(member).iter().find(|it| ObjectId::of(&it.node) == **id)?.node.clone();
+        object.remove("metadata");
+        object.remove("sops");
+        Some(object)
+    };
+    let bodies = Vec::from_iter(copies.iter().map(body));
+    bodies.iter().all(|body| body.is_some() && *body == bodies[0])
 }
 
 fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
@@ -50,7 +65,7 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             // Equal copies do no harm until one is dropped. That is worth stopping, but not worth failing a first run for.
             let copies =
                 Vec::from_iter(rivals.iter().map(|(_, placed)| (view.members[placed.owner], &placed.thing.id)));
-            if copies.iter().all(|(member, _)| !member.is_changed) && (view.are_equal)(&copies) {
+            if copies.iter().all(|(member, _)| !member.is_changed) && are_equal(view, &copies) {
                 diagnostic = diagnostic.severity(Severity::Warning);
             }
             for (by, placed) in rivals.iter().take(3) {

@@ -1,14 +1,19 @@
 //! One object has no namespace, where those around it do.
 
-use super::cluster::{ClusterView, Member, Thing};
+use std::collections::BTreeMap;
+
+use super::cluster::{ClusterView, Member, Placed, Thing};
+use super::support::slips::is_slip;
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::gitops::Tool;
+
+const BUILT_IN: [&str; 6] = ["", "*", "default", "kube-system", "kube-public", "kube-node-lease"];
 
 pub const RULE: Rule = Rule {
     name: "missing-namespace",
     default: Some(Severity::Warning),
     documentation: include_str!("missing_namespace.md"),
-    check: Check::Cluster(check),
+    check: Check::Each(&[Check::Cluster(check), Check::Cluster(undeclared)]),
 };
 
 fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
@@ -35,4 +40,43 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         }
     }
     found
+}
+
+/// A new object's namespace is not declared, where its cluster declares all the others that it uses.
+fn undeclared(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
+    let declared = Vec::from_iter(view.all("Namespace").map(|it| &it.thing.id.name));
+    if view.turnover.created.is_empty() || declared.is_empty() || view.turnover.is_partly_unknown {
+        return Vec::new();
+    }
+    let mut lacking = BTreeMap::new();
+    for (owner, member) in view.members.iter().enumerate() {
+        for thing in
+            member.inventory.things.iter().filter(|it| it.maker.is_none() && !view.catalog.is_cluster_scoped(&it.id))
+        {
+            let placed = Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner };
+            // A controller's own is there before any object.
+            let is_given = BUILT_IN.contains(&placed.namespace) || matches!(placed.namespace, "flux-system" | "argocd");
+            if is_given || placed.namespace.contains('$') || !view.index.named("Namespace", placed.namespace).is_empty()
+            {
+                continue;
+            }
+            if !view.is_created(&placed) {
+                return Vec::new();
+            }
+            if member.is_applied && member.deployer.is_some() {
+                lacking.entry(placed.namespace).or_insert(placed);
+            }
+        }
+    }
+    // A slip, or a Namespace that the change removes, is for `broken-reference`.
+    lacking.retain(|name, _| {
+        !declared.iter().any(|own| is_slip(name, own)) && view.former.named("Namespace", name).is_empty()
+    });
+    let diagnostic = |(name, placed): (&str, Placed<'_>)| {
+        let message = format!("nothing creates its namespace {name}, though the cluster's others are declared");
+        let diagnostic =
+            placed.diagnostic(&RULE, message).identified_by(name).at(placed.thing.origin, "this is refused without it");
+        (placed.owner, diagnostic.help("Add the Namespace, or have the deployer create it."))
+    };
+    lacking.into_iter().map(diagnostic).collect()
 }

@@ -16,6 +16,7 @@ mod rule;
 mod support;
 mod usage;
 
+mod apply_order;
 mod broken_reference;
 mod conflicting_patches;
 mod delete_clash;
@@ -35,6 +36,7 @@ mod ineffective_change;
 mod invalid_resource;
 mod list_replaced;
 mod load_restriction;
+mod lost_traffic;
 mod malformed_data;
 mod masked_patch;
 mod missing_merge_key;
@@ -43,13 +45,16 @@ mod multiple_deletes;
 mod no_effect;
 mod null_as_string;
 mod ownership_conflict;
+mod refused_by_policy;
 mod render_error;
 mod replace_clash;
 mod skipped_target;
+mod stuck_workload;
 mod undefined_variable;
 mod unknown_value;
 mod unmatched_target;
 mod unscoped_delete;
+mod unstartable_pod;
 mod unused_allow;
 mod unused_file;
 
@@ -108,13 +113,18 @@ pub const ALL: &[&Rule] = &[
     &missing_namespace::RULE,
     &undefined_variable::RULE,
     &dependency_cycle::RULE,
+    &apply_order::RULE,
+    &refused_by_policy::RULE,
+    &unstartable_pod::RULE,
+    &stuck_workload::RULE,
+    &lost_traffic::RULE,
     &ownership_conflict::RULE,
     &destructive_delete::RULE,
     &ineffective_change::RULE,
 ];
 
 /// The rules whose findings break a deployment, the most harmful first. The rest follow in the order of the reference.
-const BY_HARM: [&str; 8] = [
+const BY_HARM: [&str; 13] = [
     render_error::RULE.name,
     destructive_delete::RULE.name,
     immutable_change::RULE.name,
@@ -122,6 +132,11 @@ const BY_HARM: [&str; 8] = [
     broken_reference::RULE.name,
     duplicate_resource::RULE.name,
     dependency_cycle::RULE.name,
+    apply_order::RULE.name,
+    refused_by_policy::RULE.name,
+    unstartable_pod::RULE.name,
+    lost_traffic::RULE.name,
+    stuck_workload::RULE.name,
     ownership_conflict::RULE.name,
 ];
 

@@ -38,6 +38,7 @@ mod workload;
 
 pub use action::Action;
 pub use ageing::unknown_version;
+pub use custom::PolicyInput;
 pub use difference::Difference;
 pub use immutable::Update;
 pub use metadata::stale_version;

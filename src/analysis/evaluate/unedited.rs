@@ -15,7 +15,9 @@ use crate::gitops::is_of_controller;
 use crate::plan::stem;
 use crate::rules::cluster::Inventory;
 use crate::schema;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
+
+const POLICIES: [&str; 5] = ["AppProject", "LimitRange", "NetworkPolicy", "PodDisruptionBudget", "ResourceQuota"];
 
 /// Every bump of a chart changes these, and nothing selects by them.
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart=", "chart=", "app.kubernetes.io/version="];
@@ -78,7 +80,9 @@ fn names(inventory: &Inventory) -> Vec<String> {
     for thing in &inventory.things {
         let is_lasting = |label: &&_| !VERSION_LABELS.iter().any(|key| str::starts_with(label, key));
         let labels = Vec::from_iter(thing.labels.iter().map(|label| label.as_str()).filter(is_lasting));
-        names.push(format!("{:?}", (stem(&thing.id).as_ref().unwrap_or(&thing.id), &thing.parts, labels)));
+        // These set the terms for others' objects.
+        let terms = if POLICIES.contains(&&*thing.id.kind) { yaml::emit(&thing.facts) } else { String::new() };
+        names.push(format!("{:?}", (stem(&thing.id).as_ref().unwrap_or(&thing.id), &thing.parts, labels, terms)));
     }
     for it in &inventory.references {
         let part = it.part.as_ref().map(|part| &part.name);

@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Evidence;
 use super::occurrence::{Occurrence, Precedent};
+use super::standing::WholeTargets;
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::pair::PairedRow;
 use crate::analysis::renders::{Renders, Status};
 use crate::analysis::select::Workspace;
-use crate::baseline::ObjectId;
-use crate::discover::{ClusterKey, Clusters};
+use crate::discover::{ClusterKey, Clusters, Standing};
 use crate::gitops::Deployer;
 use crate::plan::{Plan, Planned, Planner};
 use crate::render::Recipe;
@@ -36,14 +36,20 @@ struct Survey<'a> {
     /// For each of the head's targets. One that `--changed-only` left out is rendered if it is asked for.
     inventories: Vec<OnceLock<Arc<Inventory>>>,
     nothing: Inventory,
+    whole: &'a WholeTargets<'a>,
 }
 
 /// What the rules find in the head, and in the base commit where that is needed to tell whether the first are new.
-pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'static>>, Vec<Occurrence<'static>>) {
+pub fn check(
+    evidence: Evidence<'_>,
+    planner: &Planner<'_>,
+    whole: &WholeTargets<'_>,
+) -> (Vec<Occurrence<'static>>, Vec<Occurrence<'static>>) {
     let Evidence { workspace, trees, run, compared, .. } = evidence;
     let (clusters, inventories) = (&run.clusters, run.head.targets.iter().map(|_| OnceLock::new()).collect());
     let nothing = Inventory::default();
-    let survey = Survey { workspace, renders: trees.head, head: &run.head, planner, clusters, inventories, nothing };
+    let survey =
+        Survey { workspace, renders: trees.head, head: &run.head, planner, clusters, inventories, nothing, whole };
     let is_partial = run.head.checked().any(|evaluated| evaluated.outcome.is_none());
     let touched = run.base.as_ref().map(|base| survey.touched(base));
     let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
@@ -69,7 +75,7 @@ pub fn check(evidence: Evidence<'_>, planner: &Planner<'_>) -> (Vec<Occurrence<'
         let inventories = Vec::from_iter(base.results().map(|(evaluated, outcome)| (evaluated, outcome.inventory())));
         for (evaluated, inventory) in &inventories {
             for member in survey.rows(evaluated, inventory).into_iter().filter(|member| member.is_changed) {
-                before.entry(clusters.key(member.placement)).or_default().push(member);
+                before.entry(clusters.key(member.placement)).or_default().push(Member { is_applied: true, ..member });
             }
         }
         known.extend(survey.judge(&before, &ByCluster::new()).into_iter().map(occurrence));
@@ -193,7 +199,20 @@ impl<'a> Survey<'a> {
             let delivery = deployer.map(|deployer| &deployer.delivery).or(of_destination);
             let namespace = self.planner.config.namespace_of(&target.name, delivery.and_then(|it| it.namespace()));
             let unread_release = if is_read { None } else { target.recipe.release() };
-            Member { target, placement, deployer, is_changed, inventory, unread_release, is_loose, namespace }
+            let is_applied = placement.standing == Standing::Deployed || self.whole.contains(&target.name);
+            let objects = evaluated.objects();
+            Member {
+                target,
+                placement,
+                deployer,
+                is_changed,
+                is_applied,
+                inventory,
+                objects,
+                unread_release,
+                is_loose,
+                namespace,
+            }
         };
         let mut members = Vec::new();
         for row in evaluated.checked_rows().filter(|row| !row.placement.is_undeployed()) {
@@ -251,14 +270,9 @@ impl<'a> Survey<'a> {
             })
         };
         let rendered = OnceMap::default();
-        let are_equal = |copies: &[(Member<'_>, &ObjectId)]| {
-            let mut written = Vec::new();
-            for (Member { target, .. }, id) in copies {
-                let objects =
-                    rendered.get_or_init(&std::ptr::from_ref(*target).addr(), || self.renders.objects(target));
-                written.push(objects.iter().find(|it| ObjectId::of(&it.node) == **id).map(|it| it.node.clone()));
-            }
-            written.iter().all(|object| object.is_some() && *object == written[0])
+        let objects = |Member { target, objects, .. }: &Member<'_>| match objects {
+            Some(kept) => Arc::clone(kept),
+            None => rendered.get_or_init(&std::ptr::from_ref(*target).addr(), || self.renders.objects(target)),
         };
         let (none, mut found) = (Turnover::default(), Vec::new());
         for (key, members) in all {
@@ -269,7 +283,9 @@ impl<'a> Survey<'a> {
                 turnover,
                 catalog,
                 is_met_elsewhere: &is_met_elsewhere,
-                are_equal: &are_equal,
+                objects: &objects,
+                former: Index::of_things(&turnover.former),
+                created: Index::of_things(&turnover.created),
             };
             found.extend(
                 rules::check_cluster(&view).into_iter().map(|(member, diagnostic)| (key, members[member], diagnostic)),

@@ -73,7 +73,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
     let mut in_base = Vec::from_iter(of_base.into_iter().flatten());
     let mut across = of_changes(&compared.head, whole, run.base.is_some() && compared.base.is_none());
     if trees.head.lints() {
-        let (now, before) = clusters::check(evidence, &planner);
+        let (now, before) = clusters::check(evidence, &planner, whole);
         across.extend(now);
         in_base.extend(before);
     }

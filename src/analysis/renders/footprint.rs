@@ -1,6 +1,6 @@
 //! What a release puts in its cluster, for a run that does not look at it otherwise. Later runs read it from the cache.
 //!
-//! An entry holds names and no values. It is made from the repository's files, so it is not in the folder that the
+//! An entry holds names, and the few fields that rules read. It is made from the repository's files, so it is not in the folder that the
 //! Action shares.
 
 use std::sync::Arc;
@@ -101,7 +101,9 @@ impl<'a> Shelf<'a> {
             |name: &str| self.values.iter().find(|it| !name.is_empty() && it.text() == name).map(|it| it.origin);
         for thing in &mut footprint.inventory.things {
             thing.origin = version_at;
+            thing.facts.attribute_to(version_at);
         }
+        (footprint.inventory.faults, footprint.inventory.premature) = Default::default();
         for reference in &mut footprint.inventory.references {
             reference.origin = place(&reference.name).unwrap_or(version_at);
             if let Some(part) = &mut reference.part {

@@ -79,12 +79,31 @@ impl<'a> NearMisses<'a> {
                 ("this has nearly that name", format!("Did you mean {meant}?"), Some(correction))
             } else if is_private && is_added && id.name.contains(&**name) && is_new() {
                 ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
+            } else if kind == "Service"
+                && is_added
+                && is_beside
+                && is_unclaimed
+                && is_new()
+                && self.has_no_other_maker(open)
+            {
+                ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
             } else {
                 continue;
             };
             return Some(warning(open, near, label, help).proposes(correction.filter(|_| kind != ARGO_CLUSTER)));
         }
-        None
+        let release = self.of_kind("HelmRelease").iter().find(|it| it.thing.id.name == *name);
+        let (Some(release), true) = (release, open.reference.is_dependency() && kind == "Kustomization") else {
+            return None;
+        };
+        let help = "A Kustomization waits only for other Kustomizations. Name the one that holds the release.";
+        Some(warning(open, release, "this has that name, but is a HelmRelease", help.to_owned()))
+    }
+
+    /// Whether its target has nothing custom that may make the object.
+    fn has_no_other_maker(&self, open: &Open<'_>) -> bool {
+        let mut ids = self.view.members[open.owner].inventory.things.iter().map(|thing| &thing.id);
+        ids.all(|id| *id == open.reference.from || !id.group.contains('.') || id.group.ends_with(".k8s.io"))
     }
 
     /// An operator or a chart names what it makes after its own object.

@@ -15,8 +15,9 @@ pub struct Placed<'a> {
 
 #[derive(Default)]
 pub struct Index<'a> {
-    /// By kind and name; pods by each of their labels.
+    /// By kind and name. `pods` has those by each of their labels too.
     named: FxHashMap<(&'a str, &'a str), Vec<Placed<'a>>>,
+    pods: FxHashMap<&'a str, Vec<Placed<'a>>>,
 }
 
 impl Placed<'_> {
@@ -46,9 +47,19 @@ impl<'a> Index<'a> {
 
     fn add(&mut self, placed: Placed<'a>) {
         let Thing { id, labels, .. } = placed.thing;
-        for name in if id.kind == PODS { &labels[..] } else { std::slice::from_ref(&id.name) } {
-            self.named.entry((&id.kind, name)).or_default().push(placed);
+        self.named.entry((&id.kind, &id.name)).or_default().push(placed);
+        if id.kind == PODS {
+            labels.iter().for_each(|label| self.pods.entry(label).or_default().push(placed));
         }
+    }
+
+    /// `label` is written `key=value`.
+    pub fn pods(&self, label: &str) -> &[Placed<'a>] {
+        self.pods.get(label).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn objects(&self, kind: &'a str, name: &'a str) -> impl Iterator<Item = &'a Thing> {
+        self.named(kind, name).iter().map(|placed| placed.thing)
     }
 
     /// In any namespace.
@@ -58,7 +69,7 @@ impl<'a> Index<'a> {
 
     /// What `reference` names from `namespace`, whether or not that has the key or port.
     pub fn find(&self, reference: &'a Reference, namespace: &'a str) -> impl Iterator<Item = &Placed<'a>> {
-        let by_label = reference.selector.iter().map(|label| self.named(PODS, label)).min_by_key(|found| found.len());
+        let by_label = reference.selector.iter().map(|label| self.pods(label)).min_by_key(|found| found.len());
         let found = by_label.unwrap_or_else(|| self.named(&reference.kind, &reference.name));
         let has_labels =
             |placed: &&Placed<'_>| reference.selector.iter().all(|label| placed.thing.labels.contains(label));
@@ -71,7 +82,7 @@ impl<'a> Index<'a> {
             .filter(|it| reference.part.as_ref().is_none_or(|part| it.thing.has_part(&part.name)))
     }
 
-    /// Each group has one kind and name, or is the pods with one label.
+    /// Each group has one kind and name.
     pub fn groups(&self) -> impl Iterator<Item = &[Placed<'a>]> {
         self.named.values().map(Vec::as_slice)
     }

@@ -3,14 +3,29 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::order::premature;
 use super::{Index, Reference, Thing};
 use crate::render::Rendered;
+use crate::rules::{Diagnostic, unstartable_pod};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub things: Box<[Thing]>,
     /// Those that the target does not meet by itself, and all of Flux's dependencies.
     pub references: Box<[Reference]>,
+    /// Those that it meets only in a later phase or wave of Argo CD.
+    pub premature: Box<[Reference]>,
+    /// Why pods cannot start, whatever else their cluster has. No other target can cause these, so they are not cached.
+    #[serde(skip)]
+    pub faults: Box<[Fault]>,
+}
+
+pub struct Fault(pub Diagnostic);
+
+impl PartialEq for Fault {
+    fn eq(&self, Self(other): &Self) -> bool {
+        (&self.0.subject, &self.0.identity, self.0.values) == (&other.subject, &other.identity, other.values)
+    }
 }
 
 impl Inventory {
@@ -31,6 +46,9 @@ impl Inventory {
         }
         used.into_iter().for_each(|position| things[position].is_used = true);
         let open = references.into_iter().zip(is_open).filter_map(|(reference, is_open)| is_open.then_some(reference));
-        Self { things: things.into(), references: open.collect() }
+        let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
+        let sure = Vec::from_iter(sure.map(|resource| &resource.node));
+        let faults = sure.iter().flat_map(|object| unstartable_pod::faults_of(object)).map(Fault).collect();
+        Self { things: things.into(), references: open.collect(), premature: premature(&sure).into(), faults }
     }
 }

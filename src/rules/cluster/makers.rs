@@ -1,9 +1,9 @@
 //! The objects that well-known controllers make from others.
 
 use super::Thing;
-use super::references::{ARGO_CLUSTER, nodes_at};
+use super::references::{ARGO_CLUSTER, QUALIFIED_MIDDLEWARE, nodes_at};
 use crate::gitops::registration;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 /// The kind that is read, the kind that is made, and its name. That is the text at the first of the paths that has any;
 /// a suffix that starts with `-` follows the object's own name.
@@ -106,6 +106,7 @@ pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
         {
             add("Namespace", object.text_at(&["spec", "destination", "namespace"]));
         }
+        "Middleware" => add(&format!("*{QUALIFIED_MIDDLEWARE}"), &format!("{}-{}", own.id.namespace, own.id.name)),
         "Canary" => {
             let names =
                 ["spec.service.name", "spec.targetRef.name"].into_iter().flat_map(|path| nodes_at(object, path));
@@ -122,4 +123,26 @@ pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
     }
     // Crossplane's, of any kind.
     add("*Secret", object.text_at(&["spec", "writeConnectionSecretToRef", "name"]));
+    if let ("ExternalSecret", [_, secret, ..]) = (&*own.id.kind, &mut things[..]) {
+        secret.parts = if own.is_sure { object.get("spec").and_then(keys_of_external_secret) } else { None };
+    }
+}
+
+/// `None` if the store or another writer may add some.
+fn keys_of_external_secret(spec: &Node) -> Option<Box<[Text]>> {
+    let has = |path: &str| !nodes_at(spec, path).is_empty();
+    if has("target.template.templateFrom")
+        || !matches!(spec.text_at(&["target", "creationPolicy"]), "" | "Owner" | "Orphan")
+    {
+        return None;
+    }
+    let templated = spec.at(&["target", "template", "data"]).map_or(&[][..], Node::entries);
+    let mut keys = Vec::from_iter(templated.iter().map(|entry| entry.key.clone()));
+    if keys.is_empty() || spec.text_at(&["target", "template", "mergePolicy"]) == "Merge" {
+        if has("dataFrom") {
+            return None;
+        }
+        keys.extend(nodes_at(spec, "data[].secretKey").iter().map(|key| key.text().into()));
+    }
+    if keys.is_empty() || keys.iter().any(|key| key.contains("{{")) { None } else { Some(keys.into()) }
 }

@@ -1,10 +1,15 @@
 //! What the rules across objects see: the small inventory that each target leaves behind, by cluster.
 
+mod facts;
 mod index;
 mod inventory;
+pub mod lookup;
 mod makers;
+mod order;
 mod references;
 mod things;
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -12,13 +17,13 @@ use crate::baseline::ObjectId;
 use crate::discover::{Placement, Target};
 use crate::gitops::Deployer;
 use crate::plan::Catalog;
-use crate::render::Release;
+use crate::render::{Object, Release};
 use crate::yaml::Text;
 
 pub use index::{Index, Placed};
 pub use inventory::Inventory;
 pub use makers::makes_only_what_is_known;
-pub use references::{ARGO_CLUSTER, FLUX_SOURCES, PODS, PRIVATE_KINDS, Reference};
+pub use references::{ARGO_CLUSTER, FLUX_SOURCES, PODS, PRIVATE_KINDS, ROUTES, Reference, pod_template};
 pub use things::Thing;
 
 /// One row of a target.
@@ -29,7 +34,11 @@ pub struct Member<'a> {
     pub deployer: Option<&'a Deployer>,
     /// The other side of the pull request lacks it, or may render it otherwise.
     pub is_changed: bool,
+    /// It is deployed, or is presumed to be and was whole in the base commit.
+    pub is_applied: bool,
     pub inventory: &'a Inventory,
+    /// Those that the run has kept.
+    pub objects: Option<&'a Arc<[Object]>>,
     /// A release whose objects were not rendered, or may differ in the cluster.
     pub unread_release: Option<&'a Release>,
     /// Plain files that only a search found, which need not be applied together.
@@ -66,11 +75,14 @@ pub struct ClusterView<'a> {
     pub members: &'a [Member<'a>],
     pub index: Index<'a>,
     pub turnover: &'a Turnover,
+    /// Those of the turnover.
+    pub former: Index<'a>,
+    pub created: Index<'a>,
     pub catalog: &'a Catalog,
     /// Whether something that may be in this cluster satisfies a member's reference.
     pub is_met_elsewhere: &'a dyn Fn(&Member<'_>, &Reference) -> bool,
-    /// Whether these objects are written alike. It renders their targets again.
-    pub are_equal: &'a dyn Fn(&[(Member<'_>, &ObjectId)]) -> bool,
+    /// It renders the member's target again, unless its objects were kept.
+    pub objects: &'a dyn Fn(&Member<'_>) -> Arc<[Object]>,
 }
 
 impl<'a> Member<'a> {

@@ -10,10 +10,14 @@ use crate::yaml::{Node, Origin, Text};
 /// Stand for the kinds of what is no object.
 pub const PODS: &str = "pods";
 pub const ARGO_CLUSTER: &str = "Argo CD cluster";
+/// An Ingress names one by its namespace and name together.
+pub const QUALIFIED_MIDDLEWARE: &str = "Traefik middleware";
+
+const WITHOUT_NAMESPACE: &str = "Namespace ClusterRole AppProject PriorityClass RuntimeClass ClusterIssuer ClusterSecretStore ClusterTriggerBinding";
 
 const WORKLOADS: &str =
     "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job Rollout DeploymentConfig";
-const ROUTES: &str = "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute";
+pub const ROUTES: &str = "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute";
 /// Only one user would make sense of these, so one that is in use is meant for that.
 pub const PRIVATE_KINDS: [&str; 4] = ["ConfigMap", "Secret", "PersistentVolumeClaim", "ServiceAccount"];
 pub const FLUX_SOURCES: &str = "GitRepository OCIRepository HelmRepository Bucket";
@@ -37,7 +41,13 @@ const OF_POD: &[Link] = &[
     ("volumes[].persistentVolumeClaim.claimName", "PersistentVolumeClaim"),
     ("imagePullSecrets[]", "Secret"),
     ("serviceAccountName", "ServiceAccount"),
+    ("priorityClassName", "PriorityClass"),
+    ("runtimeClassName", "RuntimeClass"),
 ];
+
+/// By annotation, for an Ingress or a Gateway.
+const OF_ANNOTATIONS: &[Link] =
+    &[("cert-manager.io/cluster-issuer", "ClusterIssuer"), ("cert-manager.io/issuer", "Issuer")];
 
 /// By the end of the group, and the kinds.
 const OF_OBJECT: &[(&str, &str, &[Link])] = &[
@@ -50,11 +60,41 @@ const OF_OBJECT: &[(&str, &str, &[Link])] = &[
             ("spec.tls[].secretName", "Secret"),
         ],
     ),
-    ("gateway.networking.k8s.io", ROUTES, &[("spec.rules[].backendRefs[]", "Service")]),
+    (
+        "gateway.networking.k8s.io",
+        ROUTES,
+        &[("spec.rules[].backendRefs[]", "Service"), ("spec.parentRefs[]", "Gateway")],
+    ),
     ("gateway.networking.k8s.io", "Gateway", &[("spec.listeners[].tls.certificateRefs[]", "Secret")]),
     ("route.openshift.io", "Route", &[("spec.to", "Service")]),
-    ("traefik.io", "IngressRoute", &[("spec.routes[].services[]", "Service"), ("spec.tls.secretName", "Secret")]),
-    ("rbac.authorization.k8s.io", "RoleBinding ClusterRoleBinding", &[("roleRef", "ClusterRole")]),
+    (
+        "traefik.io",
+        "IngressRoute",
+        &[
+            ("spec.routes[].services[]", "Service"),
+            ("spec.routes[].middlewares[]", "Middleware"),
+            ("spec.tls.secretName", "Secret"),
+        ],
+    ),
+    (
+        "rbac.authorization.k8s.io",
+        "RoleBinding ClusterRoleBinding",
+        &[("roleRef", "ClusterRole"), ("subjects[]", "ServiceAccount")],
+    ),
+    ("cert-manager.io", "Certificate", &[("spec.issuerRef", "Issuer")]),
+    ("external-secrets.io", "ExternalSecret", &[("spec.secretStoreRef", "SecretStore")]),
+    ("triggers.tekton.dev", "Trigger", &[("spec.template", "TriggerTemplate"), ("spec.bindings[]", "TriggerBinding")]),
+    (
+        "triggers.tekton.dev",
+        "EventListener",
+        &[
+            ("spec.triggers[].triggerRef", "Trigger"),
+            ("spec.triggers[].template", "TriggerTemplate"),
+            ("spec.triggers[].bindings[]", "TriggerBinding"),
+        ],
+    ),
+    ("tekton.dev", "Pipeline", &[("spec.tasks[].taskRef", "Task"), ("spec.finally[].taskRef", "Task")]),
+    ("toolkit.fluxcd.io", "ImagePolicy", &[("spec.imageRepositoryRef", "ImageRepository")]),
     ("autoscaling", "HorizontalPodAutoscaler", &[("spec.scaleTargetRef", "Deployment")]),
     ("keda.sh", "ScaledObject", &[("spec.scaleTargetRef", "Deployment")]),
     ("admissionregistration.k8s.io", WEBHOOKS, &[("webhooks[].clientConfig.service", "Service")]),
@@ -67,6 +107,7 @@ const OF_OBJECT: &[(&str, &str, &[Link])] = &[
             ("spec.dependsOn[]", "Kustomization"),
             ("spec.postBuild.substituteFrom[]", "ConfigMap"),
             ("spec.decryption.secretRef", "Secret"),
+            ("spec.healthChecks[]", "Deployment"),
         ],
     ),
     (
@@ -93,6 +134,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("ClusterRole", "view edit admin cluster-admin"),
     ("Role", "extension-apiserver-authentication-reader"),
     ("Service", "kubernetes"),
+    ("PriorityClass", "system-cluster-critical system-node-critical"),
     ("AppProject", "default"),
     (ARGO_CLUSTER, "in-cluster"),
     ("GitRepository", "flux-system"),
@@ -151,12 +193,12 @@ pub(super) fn nodes_at<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
     found
 }
 
-fn is_among(words: &str, word: &str) -> bool {
+pub(super) fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|own| own == word)
 }
 
 /// The map with the pods' `metadata` and `spec`.
-pub(super) fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
+pub fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
     match &*id.kind {
         "Pod" => Some(object),
         "CronJob" => object.at(&["spec", "jobTemplate", "spec", "template"]),
@@ -194,22 +236,33 @@ impl Reference {
             .into_iter()
             .for_each(|name| Self::read(&from, name, "Namespace", &mut all));
         Self::add_selector(&from, object, &mut all);
+        if matches!(&*from.kind, "Ingress" | "Gateway") {
+            Self::add_annotations(&from, object, &mut all);
+        }
         all
     }
 
     fn read(from: &ObjectId, holder: &Node, usual_kind: &str, all: &mut Vec<Self>) {
-        let name = if holder.is_map() { holder.get("name").or(holder.get("secretName")) } else { Some(holder) };
+        // Tekton's triggers keep `name` for what is written in place.
+        let keys = if from.group == "triggers.tekton.dev" { &["ref"][..] } else { &["name", "secretName"] };
+        let name = if holder.is_map() { keys.iter().find_map(|key| holder.get(key)) } else { Some(holder) };
         let kind = holder.get("kind").map_or(usual_kind, Node::text);
         let is_built_in = |name: &Node| {
             name.text().starts_with("system:")
+                || matches!(kind, "User" | "Group")
+                || name.text().contains('@')
                 || BUILT_IN.iter().any(|(own, names)| *own == kind && is_among(names, name.text()))
         };
         let Some(name) = name.filter(|name| is_literal(name) && !is_built_in(name)) else { return };
         let namespace = match holder.get("namespace") {
-            _ if matches!(kind, "Namespace" | "ClusterRole" | "AppProject" | ARGO_CLUSTER) => "*",
+            _ if is_among(WITHOUT_NAMESPACE, kind) || matches!(kind, ARGO_CLUSTER | QUALIFIED_MIDDLEWARE) => "*",
             Some(namespace) if !namespace.text().is_empty() => namespace.text(),
             _ => &from.namespace,
         };
+        // A health check of a Kustomization is no entry of `dependsOn`, which alone has no `kind`.
+        if kind == from.kind && holder.get("kind").is_some() {
+            return;
+        }
         // With this port, an Ingress names an action in its annotations, as for AWS's load balancers.
         let is_action = from.kind == "Ingress" && holder.text_at(&["port", "name"]) == "use-annotation";
         if is_action || holder.text_at(&["optional"]) == "true" || markup(namespace).is_some() {
@@ -236,6 +289,18 @@ impl Reference {
             visit(holder, path, &mut |part| all.extend(own.with_part(noun, part)));
         }
         all.extend((all.len() == before).then_some(own));
+    }
+
+    fn add_annotations(from: &ObjectId, object: &Node, all: &mut Vec<Self>) {
+        let annotation = |key: &str| object.at(&["metadata", "annotations", key]);
+        for (key, kind) in OF_ANNOTATIONS {
+            let kind = annotation("cert-manager.io/issuer-kind").map_or(*kind, Node::text);
+            annotation(key).into_iter().for_each(|name| Self::read(from, name, kind, all));
+        }
+        let Some(listed) = annotation("traefik.ingress.kubernetes.io/router.middlewares") else { return };
+        for name in listed.text().split(',').filter_map(|name| name.trim().strip_suffix("@kubernetescrd")) {
+            Self::read(from, &Node::string(name, listed.origin), QUALIFIED_MIDDLEWARE, all);
+        }
     }
 
     fn with_part(&self, noun: &str, part: &Node) -> Option<Self> {

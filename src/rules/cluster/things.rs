@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::facts::Facts;
 use super::makers;
 use super::references::{PODS, pod_template};
 use crate::baseline::ObjectId;
@@ -20,8 +21,11 @@ pub struct Thing {
     pub outlives_maker: bool,
     /// Its keys, or the names and numbers of its ports. `None` if they are not known.
     pub parts: Option<Box<[Text]>>,
-    /// For pods, each as `key=value`.
+    /// For pods, Services and Namespaces, each as `key=value`.
     pub labels: Box<[Text]>,
+    pub facts: Facts,
+    /// Nothing that was not read may change it.
+    pub is_sure: bool,
     /// Its own target refers to it.
     pub is_used: bool,
     /// Another deployer may apply it too without a fight, or it is not known in full.
@@ -30,7 +34,11 @@ pub struct Thing {
 
 impl PartialEq for Thing {
     fn eq(&self, other: &Self) -> bool {
-        (&self.id, &self.maker, &self.parts, &self.labels) == (&other.id, &other.maker, &other.parts, &other.labels)
+        // Each field is named, so that a new one cannot be forgotten.
+        let Self { id, origin: _, maker, outlives_maker, parts, labels, facts, is_sure, is_used, may_be_shared } = self;
+        (id, maker, parts, labels, facts) == (&other.id, &other.maker, &other.parts, &other.labels, &other.facts)
+            && [*outlives_maker, *is_sure, *is_used, *may_be_shared]
+                == [other.outlives_maker, other.is_sure, other.is_used, other.may_be_shared]
     }
 }
 
@@ -51,6 +59,8 @@ impl Thing {
             outlives_maker: false,
             parts: None,
             labels: Box::default(),
+            facts: Facts::default(),
+            is_sure: false,
             is_used: false,
             may_be_shared: false,
         }
@@ -61,6 +71,12 @@ impl Thing {
         let mut own = Self::new(ObjectId::of(object), place_of(object));
         own.parts = parts_of(&own.id, object).filter(|_| !is_unsure);
         own.may_be_shared = is_unsure || is_shared_on_purpose(object);
+        if !is_unsure {
+            (own.facts, own.is_sure) = (Facts::of(&own.id, object), !is_partial_on_purpose(object));
+        }
+        if own.id.is("", "Namespace") || own.id.is("", "Service") {
+            own.labels = object.at(&["metadata", "labels"]).map(pairs).unwrap_or_default();
+        }
         let mut all = vec![own];
         if let Some(template) = pod_template(&all[0].id, object) {
             let mut pods = all[0].made(PODS, &all[0].id.name);
@@ -68,6 +84,9 @@ impl Thing {
             let containers = ["containers", "initContainers"].into_iter().flat_map(|it| list(template, &["spec", it]));
             let ports = containers.flat_map(|container| list(container, &["ports"]));
             pods.parts = Some(ports.filter_map(|port| Some(port.get("name")?.text().into())).collect());
+            if let (Some(spec), true) = (template.get("spec"), all[0].is_sure) {
+                (pods.facts, pods.is_sure) = (Facts::of_pods(object, spec), true);
+            }
             all.push(pods);
         }
         makers::add(object, &mut all);

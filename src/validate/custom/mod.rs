@@ -13,6 +13,8 @@ pub(super) use go::Url;
 pub(super) use pattern::is_refused_by_go;
 pub(super) use rules::field_path;
 
+pub use cel::PolicyInput;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ApplyProblem;

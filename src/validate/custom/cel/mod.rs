@@ -19,6 +19,7 @@ use kube_cel::cel::{Context, Value};
 
 use super::budget::Budget;
 use super::cache::Cache;
+use crate::yaml::Node;
 
 const MAX_SOURCE_BYTES: usize = 4 << 10;
 const MAX_BRACKETS: u16 = 24;
@@ -35,6 +36,35 @@ pub enum Verdict {
 
 /// With `is_old_optional`, `oldSelf` is an optional value.
 pub fn evaluate(rule: &str, own: &Input, old: Option<&Input>, is_old_optional: bool, budget: &mut Budget) -> Verdict {
+    evaluate_as("self", rule, own, old, is_old_optional, budget)
+}
+
+/// The `object` of an admission policy.
+pub struct PolicyInput(Input);
+
+impl PolicyInput {
+    pub fn of(object: &Node) -> Option<Self> {
+        Input::of(object, &Node::null(object.origin), true, &mut Budget::of_resource()).map(Self)
+    }
+
+    /// `None` if it needs more than the object, or ends in an error.
+    pub fn holds(&self, expression: &str) -> Option<bool> {
+        match evaluate_as("object", expression, &self.0, None, false, &mut Budget::of_resource()) {
+            Verdict::Holds => Some(true),
+            Verdict::Broken => Some(false),
+            Verdict::Fails(_) | Verdict::Unknown => None,
+        }
+    }
+}
+
+fn evaluate_as(
+    name: &str,
+    rule: &str,
+    own: &Input,
+    old: Option<&Input>,
+    is_old_optional: bool,
+    budget: &mut Budget,
+) -> Verdict {
     static RULES: Cache<Expression> = Cache::new();
     static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| {
         let mut context = Context::default().with_all();
@@ -51,7 +81,7 @@ pub fn evaluate(rule: &str, own: &Input, old: Option<&Input>, is_old_optional: b
     let Some(expression) = RULES.get(rule, compile) else { return Verdict::Unknown };
 
     let mut scope = FUNCTIONS.new_inner_scope();
-    scope.add_variable_from_value("self", own.value.clone());
+    scope.add_variable_from_value(name, own.value.clone());
     let earlier = old.map(|old| old.value.clone());
     if let Some(earlier) = if is_old_optional { Some(value::optional(earlier)) } else { earlier } {
         scope.add_variable_from_value("oldSelf", earlier);

@@ -1,0 +1,46 @@
+//! A ServiceMonitor finds its Services by their labels, and their ports by name.
+
+use super::RULE;
+use crate::rules::Diagnostic;
+use crate::rules::cluster::lookup::{items, selects};
+use crate::rules::cluster::{ClusterView, Placed};
+
+pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
+    let mut found = Vec::new();
+    let edited = Vec::from_iter(
+        view.all("Service").filter_map(|now| Some((now, view.before(&now).filter(|old| *old != now.thing)?))),
+    );
+    if edited.is_empty() {
+        return found;
+    }
+    for monitor in view.applied("ServiceMonitor") {
+        let facts = &monitor.thing.facts;
+        let Some(selector) = facts.get("selector") else { continue };
+        let is_watched = |service: &Placed<'_>| match items(facts, &["namespaceSelector", "matchNames"]) {
+            _ if facts.text_at(&["namespaceSelector", "any"]) == "true" => true,
+            [] => service.namespace == monitor.namespace,
+            names => names.iter().any(|name| name.text() == service.namespace),
+        };
+        for port in facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port")) {
+            let serves =
+                |thing: &crate::rules::cluster::Thing| selects(selector, &thing.labels) && thing.has_part(port.text());
+            let lost = edited.iter().find(|(now, old)| is_watched(now) && serves(old) && !serves(now.thing));
+            let Some((service, _)) = lost else { continue };
+            if view.all("Service").any(|other| is_watched(&other) && serves(other.thing)) {
+                continue;
+            }
+            let message =
+                format!("it scrapes the port `{}` of {}, which this change takes away", port.text(), service.thing.id);
+            let diagnostic = monitor.diagnostic(&RULE, message).identified_by(port.text());
+            let diagnostic = diagnostic
+                .at(port.origin, "named here")
+                .at(service.thing.origin, "this had that port and those labels");
+            found.push((
+                monitor.owner,
+                diagnostic
+                    .help("Change the monitor in the same pull request. Otherwise its metrics stop, with no error."),
+            ));
+        }
+    }
+    found
+}
