@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::controller::{Controller, Unknown};
+use super::flux::release::Operation;
 use super::{DeployerId, DeployerKind, Tool, argo, flux};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Origin, Text};
 
 pub const KUBECTL_MANAGER: &str = "kubectl";
+const HELM_MANAGER: &str = "helm-controller";
 
 /// What only a controller writes, by the section of `metadata`.
 const MARKS: [(&str, &str); 5] = [
@@ -40,6 +42,10 @@ pub struct ApplyOptions {
 }
 
 impl ApplyOptions {
+    pub fn is_server_side_helm(&self) -> bool {
+        self.server_side && self.field_manager == HELM_MANAGER
+    }
+
     /// Whether this applier makes the fields of `manager` its own before it applies.
     pub fn takes_over(&self, manager: &str) -> bool {
         self.field_manager == flux::MANAGER && manager.starts_with(KUBECTL_MANAGER)
@@ -71,6 +77,22 @@ impl Delivery {
             Some(Tool::Flux) => Self::Flux(Arc::default()),
             Some(Tool::ArgoCd) => Self::ArgoCd(Arc::new(argo::Syncing::into_namespace(namespace))),
             None => Self::default(),
+        }
+    }
+
+    /// Helm installs otherwise than it upgrades.
+    pub fn doing(&self, operation: Operation) -> Self {
+        match self {
+            Self::HelmRelease(installing) => Self::HelmRelease(Arc::new(installing.doing(operation))),
+            _ => self.clone(),
+        }
+    }
+
+    /// The line that has the release of `before` uninstalled.
+    pub fn reinstalled_at(&self, before: &Self) -> Option<Origin> {
+        match (self, before) {
+            (Self::HelmRelease(now), Self::HelmRelease(before)) => now.reinstalled_at(before),
+            _ => None,
         }
     }
 
@@ -170,7 +192,7 @@ impl Delivery {
             Self::Flux(_) => (true, flux::MANAGER, true),
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
-            Self::HelmRelease(_) => (false, "helm-controller", false),
+            Self::HelmRelease(installing) => (installing.is_server_side(), HELM_MANAGER, true),
             Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => {
                 if asks == Some("true") {
                     (true, argo::MANAGER, true)

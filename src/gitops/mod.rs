@@ -29,6 +29,7 @@ pub use deployer::{
 pub use destination::Remote;
 #[cfg(fuzzing)]
 pub use flux::expand;
+pub use flux::release::Operation;
 pub use flux::release::{RELEASE_GROUPS, Surroundings, deployer as release_deployer, is_release, values_sources};
 pub use flux::resource_set::is_filled_by_operator;
 pub use flux::{
@@ -37,6 +38,7 @@ pub use flux::{
 };
 pub use kind::{DeployerKind, Tool, is_of_controller};
 pub use sources::{Checkout, Guesses, Obstacle, SourceResolver};
+pub use template::{ValueStep, ValueUses};
 pub use unsupported::is_unsupported_deployer;
 
 /// A file that mentions none of these holds nothing that says what is deployed where.
