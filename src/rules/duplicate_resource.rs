@@ -6,13 +6,19 @@ use super::cluster::{ClusterView, Member, Placed};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::baseline::ObjectId;
 use crate::discover::RootKind;
-use crate::gitops::{DeployerId, Remote, SourceDoubt};
+use crate::gitops::{DeployerId, DeployerKind, Remote, SourceDoubt};
+use crate::render::{GapKind, LeftOut, Rendered};
 
 pub const RULE: Rule = Rule {
     name: "duplicate-resource",
     default: Some(Severity::Error),
     documentation: include_str!("duplicate_resource.md"),
-    check: Check::Each(&[Check::Cluster(check), Check::Cluster(claims::node_ports), Check::Cluster(claims::routes)]),
+    check: Check::Each(&[
+        Check::Cluster(check),
+        Check::Cluster(repeats),
+        Check::Cluster(claims::node_ports),
+        Check::Cluster(claims::routes),
+    ]),
 };
 
 /// `None` unless it is sure to be at work on this tree, in a known cluster.
@@ -20,6 +26,31 @@ fn deployer<'a>(member: &Member<'a>) -> Option<&'a DeployerId> {
     let at = member.placement;
     let is_sure = at.root.kind != RootKind::Unlisted && !matches!(at.remote, Some(Remote::Unknown(_)));
     member.deployer.filter(|it| is_sure && it.doubt != Some(SourceDoubt::OtherBranch)).map(|it| &it.id)
+}
+
+/// The objects that a later document of the same render replaces with another.
+pub(super) fn repeats_in(rendered: &Rendered) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for LeftOut { gap, document } in
+        rendered.left_out().iter().filter(|it| matches!(it.gap.kind, GapKind::DefinedAgain(_)))
+    {
+        let id = ObjectId::of(document);
+        let Some(later) = rendered.resources.iter().find(|it| ObjectId::of(&it.node) == id && it.node != *document)
+        else {
+            continue;
+        };
+        let diagnostic = Diagnostic::new(&RULE, id.to_string(), "its folder has it twice, and Argo CD keeps only one");
+        let diagnostic = diagnostic.at(later.declared_at(), "this is kept").at(gap.at, "this is dropped");
+        found.push(diagnostic.severity(Severity::Warning).help("Give one of them another name, or remove it."));
+    }
+    found
+}
+
+fn repeats(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
+    let is_read_by_argo =
+        |it: &Member<'_>| it.deployer.is_some_and(|by| by.kind == DeployerKind::Application) && !it.target.is_release();
+    let folders = view.members.iter().enumerate().filter(|(_, member)| is_read_by_argo(member));
+    folders.flat_map(|(owner, it)| it.inventory.faults_of(&RULE).map(move |fault| (owner, fault))).collect()
 }
 
 /// Apart from their metadata, and from how they are encrypted.

@@ -25,7 +25,10 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());
         let is_lacking =
             |it: &&Thing| it.id.namespace.is_empty() && !it.may_be_shared && view.catalog.scope(&it.id) == Some(false);
-        let lacking: Vec<&Thing> = own().filter(is_lacking).collect();
+        // An operator's samples have none on purpose, and are bundled with its own objects.
+        let may_be_sample =
+            |it: &&Thing| !member.is_applied && crate::schema::is_cluster_scoped(&it.id.group, &it.id.kind).is_none();
+        let lacking: Vec<&Thing> = own().filter(is_lacking).filter(|it| !may_be_sample(it)).collect();
         let placed =
             || own().filter(|it| !it.id.namespace.is_empty() && !view.catalog.is_cluster_scoped(&it.id)).count();
         // Where `default` is in use, an object may well be meant for it.

@@ -100,7 +100,7 @@ fn is_malformed(image: &str) -> bool {
 
 fn own_faults(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let applied = view.members.iter().enumerate().filter(|(_, member)| member.is_applied);
-    applied.flat_map(|(owner, it)| it.inventory.faults.iter().map(move |fault| (owner, fault.0.clone()))).collect()
+    applied.flat_map(|(owner, it)| it.inventory.faults_of(&RULE).map(move |fault| (owner, fault))).collect()
 }
 
 fn sub_paths(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {

@@ -8,6 +8,7 @@
 mod cases;
 mod custom;
 mod live;
+mod policies;
 mod predictions;
 mod releases;
 mod resources;

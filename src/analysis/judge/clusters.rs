@@ -21,9 +21,11 @@ use crate::rules::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
 };
 use crate::rules::{self, Diagnostic};
-use crate::source::OnceMap;
+use crate::source::{OnceMap, file_mentioning, paths};
 use crate::validate::Action;
 use crate::yaml::{Path, Text};
+
+const POLICY_BINDING: &str = "ValidatingAdmissionPolicyBinding";
 
 type ByCluster<T> = BTreeMap<ClusterKey, T>;
 
@@ -171,10 +173,28 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        let differs = |[before, now]: &[Vec<_>; 2]| before != now;
+        // An admission policy may read any field.
+        let has_policies = !changed.is_empty() && self.may_have_policies();
+        let differs = |[before, now]: &[Vec<_>; 2]| has_policies || before != now;
         let moved = self.head.rows().filter(|(_, evaluated, row)| row.is_changed && !evaluated.is_edited);
         let moved = moved.map(|(.., row)| self.clusters.key(&row.placement));
         changed.into_iter().filter(|(_, sides)| differs(sides)).map(|(key, _)| key).chain(moved).collect()
+    }
+
+    fn may_have_policies(&self) -> bool {
+        let is_binding = |thing: &Thing| thing.id.kind == POLICY_BINDING;
+        if self.head.results().any(|(_, outcome)| outcome.inventory().things.iter().any(is_binding)) {
+            return true;
+        }
+        // With `--changed-only`, only a deployer can share its cluster with a target that was left out.
+        let is_shared = self.head.rows().any(|(.., row)| row.is_changed && row.deployer.is_some());
+        let source = self.head.renderer.source();
+        let has_one = |path: &String| {
+            paths::has_manifest_extension(path) && file_mentioning(source, path, &[POLICY_BINDING]).is_some()
+        };
+        is_shared
+            && self.head.checked().any(|evaluated| evaluated.outcome.is_none())
+            && source.list("", true).unwrap_or_default().par_iter().any(has_one)
     }
 
     fn inventory(&self, position: usize) -> &Inventory {
@@ -282,6 +302,7 @@ impl<'a> Survey<'a> {
                 index: Index::of_members(members),
                 turnover,
                 catalog,
+                files: self.workspace.files(),
                 is_met_elsewhere: &is_met_elsewhere,
                 objects: &objects,
                 former: Index::of_things(&turnover.former),

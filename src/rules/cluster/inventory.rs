@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::order::premature;
 use super::{Index, Reference, Thing};
 use crate::render::Rendered;
-use crate::rules::{Diagnostic, unstartable_pod};
+use crate::rules::{Diagnostic, Rule, duplicate_resource, unstartable_pod};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
@@ -15,7 +15,7 @@ pub struct Inventory {
     pub references: Box<[Reference]>,
     /// Those that it meets only in a later phase or wave of Argo CD.
     pub premature: Box<[Reference]>,
-    /// Why pods cannot start, whatever else their cluster has. No other target can cause these, so they are not cached.
+    /// What is wrong whatever else the cluster has. No other target can cause these, so they are not cached.
     #[serde(skip)]
     pub faults: Box<[Fault]>,
 }
@@ -29,6 +29,10 @@ impl PartialEq for Fault {
 }
 
 impl Inventory {
+    pub fn faults_of(&self, rule: &Rule) -> impl Iterator<Item = Diagnostic> {
+        self.faults.iter().filter(|fault| fault.0.rule.name == rule.name).map(|fault| fault.0.clone())
+    }
+
     pub fn of(rendered: &Rendered) -> Self {
         let (mut things, mut references) = (Vec::new(), Vec::new());
         let mut namespaces = FxHashSet::default();
@@ -48,7 +52,8 @@ impl Inventory {
         let open = references.into_iter().zip(is_open).filter_map(|(reference, is_open)| is_open.then_some(reference));
         let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
         let sure = Vec::from_iter(sure.map(|resource| &resource.node));
-        let faults = sure.iter().flat_map(|object| unstartable_pod::faults_of(object)).map(Fault).collect();
+        let faults = sure.iter().flat_map(|object| unstartable_pod::faults_of(object));
+        let faults = faults.chain(duplicate_resource::repeats_in(rendered)).map(Fault).collect();
         Self { things: things.into(), references: open.collect(), premature: premature(&sure).into(), faults }
     }
 }

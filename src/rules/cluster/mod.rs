@@ -18,6 +18,7 @@ use crate::discover::{Placement, Target};
 use crate::gitops::Deployer;
 use crate::plan::Catalog;
 use crate::render::{Object, Release};
+use crate::source::Files;
 use crate::yaml::Text;
 
 pub use index::{Index, Placed};
@@ -79,6 +80,7 @@ pub struct ClusterView<'a> {
     pub former: Index<'a>,
     pub created: Index<'a>,
     pub catalog: &'a Catalog,
+    pub files: &'a Files,
     /// Whether something that may be in this cluster satisfies a member's reference.
     pub is_met_elsewhere: &'a dyn Fn(&Member<'_>, &Reference) -> bool,
     /// It renders the member's target again, unless its objects were kept.
