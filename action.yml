@@ -35,6 +35,11 @@ inputs:
   enable-helm:
     description: Render the Helm releases of Flux and Argo CD, and the `helmCharts` of kustomizations.
     default: "false"
+  helm-version:
+    description: "The helm to render with: `3`, `4`, or a version such as `3.19.5`. It is downloaded unless the runner has it. By default, the runner's."
+  helm-download-url:
+    description: Where `helm-version` downloads helm's archives and their checksums.
+    default: https://get.helm.sh
   helm-kube-version:
     description: The Kubernetes version that charts see.
   helm-api-versions:
@@ -134,6 +139,17 @@ runs:
         path: ${{ steps.locate.outputs.binary }}
         key: ${{ steps.locate.outputs.cache-key }}
 
+    - id: helm
+      name: Find helm
+      if: inputs.helm-version != ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/helm.sh"
+      env:
+        INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        INPUT_HELM_VERSION: ${{ inputs.helm-version }}
+        INPUT_HELM_DOWNLOAD_URL: ${{ inputs.helm-download-url }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+
     - id: charts
       name: Find the cache of charts
       shell: bash
@@ -174,6 +190,7 @@ runs:
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_SCHEMAS: ${{ inputs.schemas }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        HELM_COMMAND: ${{ steps.helm.outputs.command }}
         INPUT_HELM_KUBE_VERSION: ${{ inputs.helm-kube-version }}
         INPUT_HELM_API_VERSIONS: ${{ inputs.helm-api-versions }}
         INPUT_VALUES: ${{ inputs.values }}

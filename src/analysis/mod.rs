@@ -11,6 +11,7 @@ pub mod discover;
 pub mod evaluate;
 #[cfg(test)]
 mod fixture;
+mod helm_notes;
 pub mod judge;
 mod log;
 pub mod notes;
@@ -251,6 +252,7 @@ impl<'a> Analysis<'a> {
             notes.append(&mut at_large);
         }
         notes.extend(of_changed.into_iter().chain(self.plan().notes.iter().chain(&self.judged.note).cloned()));
+        notes.extend(helm_notes::all(self.workspace, &self.run));
         (notes, at_large)
     }
 }

@@ -12,7 +12,9 @@ use super::sniff::deployers_in;
 use super::unfollowed::UnfollowedObject;
 use super::walk::{Edge, Graph, Naming, Seat, Vertex, Walked};
 use super::{Outline, Outlines, Placement, Request, Target};
-use crate::gitops::{Deployer, DeployerId, Obstacle, SourceResolver, foreign_sources, place_of, value_files_of};
+use crate::gitops::{
+    Deployer, DeployerId, Obstacle, SourceResolver, as_stored, foreign_sources, place_of, value_files_of,
+};
 use crate::render::{Inputs, PathSet, Recipe, Renderer};
 use crate::source::paths;
 use crate::yaml::{Node, Origin};
@@ -69,8 +71,10 @@ impl Waves<'_> {
         let set = parent
             .and_then(|parent| self.found.vertices[parent].target.deployer.clone())
             .filter(|it| it.kind.generates());
+        let applier = parent.map(|parent| self.found.vertices[parent].target.delivery()).unwrap_or_default();
         let mut edges = Vec::new();
         for object in objects {
+            let object = &as_stored(object, &applier);
             self.found.seen.insert(place_of(object));
             self.found.value_files.extend(value_files_of(object));
             let mut deployers = Deployer::all_of(object, &self.sources);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{Delivery, ListedCluster, SourceResolver, Sources, argo, flux};
+use crate::helm::Resolver;
 use crate::render::{ChartSource, Customized, Method, Recipe, Release, RenderError, Repository, Setting, Values, Word};
 use crate::render::{Folder, has_kustomization};
 use crate::source::{Source, paths};
@@ -76,7 +77,14 @@ impl Declaration {
         let repository = sources.own_repository();
         let (source, path) = (&repository.source, self.path.to_string());
         let recipe = match self.by {
-            _ if self.is_release(source) => local_chart(&repository, &self.path, &self.values, |it| self.settle(it)),
+            _ if self.is_release(source) => local_chart(&repository, &self.path, &self.values, |release| {
+                self.settle(release);
+                release.resolver = match self.by {
+                    Applier::ArgoCd => argo::resolver(&release.chart, sources),
+                    Applier::Flux => Resolver::Flux,
+                    Applier::Helm | Applier::Kubectl => Resolver::Helm,
+                };
+            }),
             Applier::ArgoCd => argo::recipe_of_folder(&self.object(), sources, &self.path),
             Applier::Flux => {
                 flux::recipe_of_folder(&self.kustomization(sources.listed_clusters()), sources, &self.path)

@@ -1,6 +1,6 @@
 //! A Flux or Argo CD object that deploys something: its source, what the object adds to it, and how it is applied.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -23,6 +23,8 @@ pub trait Sources {
     fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
     fn own_repository(&self) -> Arc<Repository>;
     fn listed_clusters(&self) -> &[ListedCluster];
+    /// The URL of each chart repository that Argo CD has a name for.
+    fn argo_repositories(&self) -> &BTreeMap<String, String>;
 }
 
 /// How to find the objects that a deployer reads from the cluster that it is in.

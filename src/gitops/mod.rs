@@ -3,6 +3,7 @@
 mod addresses;
 mod argo;
 mod controller;
+mod controller_helms;
 mod declared;
 mod delivery;
 mod deployer;
@@ -19,7 +20,9 @@ pub use addresses::DeclaredRepository;
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
 pub use argo::{ListedCluster, Registration, registration, value_files_of};
 pub use argo::{Overridden, OverriddenPlace, is_override_file, values_in_effect};
+pub use argo::{as_stored, note_on_nulls};
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};
+pub use controller_helms::ControllerHelms;
 pub use declared::{Applier, Declaration, is_chart, local_chart};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{

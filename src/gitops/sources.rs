@@ -13,6 +13,7 @@ pub use elsewhere::Checkout;
 pub use remedies::Obstacle;
 
 use super::addresses::{Address, Addresses, DeclaredRepository, normalised};
+use super::argo::installed::{REPOSITORY_WORDS, add_repositories};
 use super::flux::installed::{Controllers, nearest_ones};
 use super::flux::resource_set::possible_objects;
 use super::flux::usage::Usage;
@@ -41,6 +42,7 @@ pub struct SourceResolver<'a> {
     /// By the place of `spec.ignore`, and whether that is certain.
     contents: OnceMap<(Option<Origin>, bool), Arc<Artifact>>,
     controllers: OnceLock<Controllers>,
+    argo_repositories: OnceLock<BTreeMap<String, String>>,
     guesses: Mutex<Guesses>,
 }
 
@@ -69,6 +71,14 @@ impl Home {
     fn presumed(folder: String) -> Self {
         Self { folder, is_presumed: true }
     }
+}
+
+pub(super) fn manifests_and_kustomizations(renderer: &Renderer, excludes: &GlobSet) -> Vec<String> {
+    let mut found = FileList::take(renderer, &[String::new()], excludes).unwrap_or_default();
+    for folder in &found.kustomizations {
+        found.files.extend(KUSTOMIZATION_FILES.map(|name| paths::child(folder, name)));
+    }
+    found.files
 }
 
 fn is_usual_branch(revision: &str) -> bool {
@@ -104,6 +114,18 @@ impl Sources for SourceResolver<'_> {
 
     fn listed_clusters(&self) -> &[ListedCluster] {
         self.clusters
+    }
+
+    fn argo_repositories(&self) -> &BTreeMap<String, String> {
+        self.argo_repositories.get_or_init(|| {
+            let mut repositories = BTreeMap::new();
+            for path in manifests_and_kustomizations(self.renderer, self.excludes) {
+                for document in documents_mentioning(self.renderer.source(), &path, &REPOSITORY_WORDS) {
+                    add_repositories(&document, &mut repositories);
+                }
+            }
+            repositories
+        })
     }
 
     /// Without a remote, only the path can tell. A path that a template or variable stands in is never followed.
@@ -173,6 +195,7 @@ impl<'a> SourceResolver<'a> {
             artifacts: OnceMap::default(),
             contents: OnceMap::default(),
             controllers: OnceLock::new(),
+            argo_repositories: OnceLock::new(),
             guesses: Mutex::default(),
         }
     }
@@ -232,16 +255,11 @@ impl<'a> SourceResolver<'a> {
 
     fn flux_files(&self) -> &[String] {
         self.flux_files.get_or_init(|| {
-            let mut found = FileList::take(self.renderer, &[String::new()], self.excludes).unwrap_or_default();
-            for folder in &found.kustomizations {
-                found.files.extend(KUSTOMIZATION_FILES.map(|name| paths::child(folder, name)));
-            }
+            let mut files = manifests_and_kustomizations(self.renderer, self.excludes);
             let words = [[".fluxcd.io/"].as_slice(), &Controller::WORDS].concat();
             let Repository { source, mentions_flux, .. } = &**self.renderer.repository();
-            found
-                .files
-                .retain(|path| mentions_flux.get_or_init(path, || file_mentioning(source, path, &words).is_some()));
-            found.files
+            files.retain(|path| mentions_flux.get_or_init(path, || file_mentioning(source, path, &words).is_some()));
+            files
         })
     }
 

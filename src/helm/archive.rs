@@ -17,6 +17,7 @@ pub const MAX_PACKED_MIB: u64 = 20;
 const MAX_UNPACKED_MIB: u64 = 100;
 const MAX_FILES: usize = 20_000;
 pub const MAX_DEPTH: usize = 8;
+pub const IGNORE_FILE: &str = ".helmignore";
 
 /// By their paths in the chart.
 pub type Contents = BTreeMap<String, Vec<u8>>;
@@ -75,6 +76,12 @@ pub fn unpack(archive: &[u8], room: &mut Room) -> Result<Contents> {
         contents.insert(path, bytes);
     }
     Ok(contents)
+}
+
+/// helm takes every file of an archive. It is given a folder here, in which it would heed the ignore file.
+pub fn as_packaged(mut contents: Contents) -> Contents {
+    contents.remove(IGNORE_FILE);
+    contents
 }
 
 /// Equal contents give equal bytes. It is compressed, since helm limits the size of each file in a chart.

@@ -1,7 +1,8 @@
 //! GET requests to the hosts that a repository names: only to allowed ones, with bounded retries and sizes.
 
 use std::error::Error;
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -35,11 +36,13 @@ pub struct Request<'a> {
     pub max_mib: u64,
     /// Not for archives, which some servers label as compressed in transit.
     pub takes_gzip: bool,
+    /// Takes the body, if that may be too large for memory.
+    pub into_file: Option<&'a File>,
 }
 
 impl<'a> Request<'a> {
     pub fn new(url: &'a Url, max_mib: u64) -> Self {
-        Self { url, authorization: None, accept: "*/*", max_mib, takes_gzip: false }
+        Self { url, authorization: None, accept: "*/*", max_mib, takes_gzip: false, into_file: None }
     }
 }
 
@@ -50,6 +53,8 @@ pub struct Response {
     pub headers: HeaderMap,
     /// Empty unless the request succeeded.
     pub body: Vec<u8>,
+    /// Of the body, wherever that went.
+    length: u64,
     /// It was asked for with the user's login for the host, so others may have no right to it.
     pub used_login: bool,
 }
@@ -157,7 +162,7 @@ impl Http {
                 return Err(error.clone());
             }
             let fault = match self.attempt(&client, request) {
-                Ok(response) if response.body.len() as u64 > request.max_mib << 20 => return Err(too_large(request)),
+                Ok(response) if response.length > request.max_mib << 20 => return Err(too_large(request)),
                 Ok(response) => return Ok(response),
                 Err(fault) => fault,
             };
@@ -189,7 +194,7 @@ impl Http {
         }
         let answer = builder.send().map_err(|error| self.broken(&error.without_url()))?;
         let (url, status, headers) = (request.url.clone(), answer.status(), answer.headers().clone());
-        let mut response = Response { url, status, headers, body: Vec::new(), used_login: false };
+        let mut response = Response { url, status, headers, body: Vec::new(), length: 0, used_login: false };
         let is_limited = status == StatusCode::TOO_MANY_REQUESTS;
         if is_limited || status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             let asked = response.header(header::RETRY_AFTER).and_then(|seconds| seconds.trim().parse().ok());
@@ -204,16 +209,19 @@ impl Http {
         if status.is_success() {
             let is_gzip = request.takes_gzip && response.header(header::CONTENT_ENCODING) == Some("gzip");
             let reader: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(answer)) } else { Box::new(answer) };
-            reader.take((request.max_mib << 20) + 1).read_to_end(&mut response.body).map_err(|error| {
-                match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-                    Some(cause) => self.broken(cause),
-                    None => Fault {
-                        reason: format!("sent a broken answer: {}", root_cause(&error)),
-                        least_wait: Some(Duration::ZERO),
-                        is_of_host: false,
-                        is_outage: true,
-                    },
-                }
+            let mut reader = reader.take((request.max_mib << 20) + 1);
+            let copied = match request.into_file {
+                Some(file) => overwrite(file, &mut reader),
+                None => std::io::copy(&mut reader, &mut response.body),
+            };
+            response.length = copied.map_err(|error| match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+                Some(cause) => self.broken(cause),
+                None => Fault {
+                    reason: format!("sent a broken answer: {}", root_cause(&error)),
+                    least_wait: Some(Duration::ZERO),
+                    is_of_host: false,
+                    is_outage: true,
+                },
             })?;
         }
         Ok(response)
@@ -249,6 +257,13 @@ impl Http {
             })
         })
     }
+}
+
+/// An earlier attempt may have left a part of its answer.
+fn overwrite(mut file: &File, body: &mut impl Read) -> std::io::Result<u64> {
+    file.set_len(0)?;
+    file.rewind()?;
+    std::io::copy(body, &mut file)
 }
 
 /// In TLS 1.3, a host that wants a client certificate says so only after the client has finished its handshake.

@@ -41,6 +41,8 @@ struct Login {
 #[derive(Default)]
 pub struct Logins {
     logins: Vec<Login>,
+    /// The URL of each repository that `helm repo add` has given a name.
+    pub repositories: BTreeMap<String, String>,
     /// Sources that could not be read. They matter only once a host asks for credentials.
     pub unread: Vec<String>,
     timeout: Duration,
@@ -63,6 +65,7 @@ struct RepositoryConfig {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Account {
+    name: String,
     url: String,
     username: String,
     password: String,
@@ -93,6 +96,7 @@ impl Logins {
             if let Some(secret) = account.secret() {
                 all.add(&account.url, secret);
             }
+            all.repositories.insert(account.name, account.url);
         }
         let config: RegistryConfig =
             all.file(sources.registry_config.as_deref(), |bytes| serde_json::from_slice(bytes).ok());

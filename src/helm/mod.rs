@@ -4,6 +4,7 @@ mod archive;
 mod chart;
 mod complaint;
 mod deciders;
+mod dependencies;
 mod error;
 mod file_reads;
 mod http;
@@ -12,6 +13,7 @@ mod local;
 mod logins;
 mod mirror;
 mod oci;
+mod program;
 mod pull;
 mod questions;
 mod schemas;
@@ -23,23 +25,26 @@ mod template;
 mod tests;
 mod versions;
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::Url;
 
 pub use chart::Chart;
 pub use complaint::{Complaint, whole_words};
+pub use dependencies::{LocalChart, LocalError, Resolver, Surprise, chart_folders, named_repositories};
 pub use error::ChartError;
 pub use file_reads::FileReads;
-pub use local::{LocalError, chart_folders};
 pub use logins::{LOGINS_VARIABLE, LoginSources};
 pub use mirror::Mirror;
+pub use program::HelmVersion;
 pub use pull::{RemoteChart, Wanted};
 pub use questions::{actions, calls};
 pub use scratch::remove_scratch;
 pub use subject::{Place, Subject, Violation};
 pub use template::{Printed, Release};
+pub use versions::Range;
 
 use crate::source::{AllowedHosts, Cache, OnceMap};
 use error::Result;
@@ -70,11 +75,13 @@ pub struct Charts {
     schemas: OnceMap<Url, Result<Arc<serde_json::Value>>>,
     /// By the chart's digest.
     offline: OnceMap<String, Result<Option<Arc<schemas::OfflineChart>>>>,
-    pulled: OnceMap<RemoteChart, Result<Arc<Chart>>>,
+    pulled: OnceMap<RemoteChart, Result<Arc<archive::Contents>>>,
     /// By digest.
     unpacked: OnceMap<String, Result<Arc<Chart>>>,
     /// By the digest of their inputs. Any value may turn out to be a secret, so none is kept beyond the run.
     renders: OnceMap<String, Result<Arc<[u8]>>>,
+    has_rendered: AtomicBool,
+    version: OnceLock<Option<HelmVersion>>,
 }
 
 impl Charts {

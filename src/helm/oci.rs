@@ -13,7 +13,8 @@ use super::error::{ChartError, Result};
 use super::http::{Http, Request, Response, TRY_LATER, shown};
 use super::logins::is_loopback;
 use super::store::{Download, Sha256Digest};
-use super::{Charts, Wanted, versions};
+use super::versions::{self, Range};
+use super::{Charts, Wanted};
 use crate::source::host_and_port;
 
 const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
@@ -23,10 +24,18 @@ const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application
 /// For a manifest, a token, or a page of tags.
 const MAX_JSON_MIB: u64 = 4;
 const MAX_TAG_PAGES: usize = 200;
+const MAX_INDEXED_MANIFESTS: usize = 16;
 
 #[derive(Deserialize)]
 struct Manifest {
     layers: Option<Vec<Layer>>,
+    /// Those that it lists, if it is an image index.
+    manifests: Option<Vec<Indexed>>,
+}
+
+#[derive(Deserialize)]
+struct Indexed {
+    digest: String,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +43,12 @@ struct Manifest {
 struct Layer {
     media_type: String,
     digest: String,
+}
+
+impl Layer {
+    fn is_chart(&self) -> bool {
+        self.media_type == CHART_LAYER
+    }
 }
 
 #[derive(Deserialize)]
@@ -65,20 +80,32 @@ impl Charts {
     pub(super) fn archive_in_registry(&self, address: &Url, is_insecure: bool, wanted: &Wanted) -> Result<Download> {
         let mut repository = Repository::new(&self.http, address, is_insecure)?;
         let manifest = match wanted {
-            Wanted::Digest(digest) => repository.manifest_with(digest)?,
+            Wanted::Digest(digest) | Wanted::Revision(digest) if wanted.digest().is_some() => {
+                repository.manifest_with(digest)?
+            }
+            Wanted::Revision(tag) if versions::is_version(tag) || Range::parse(tag).is_err() => {
+                self.tagged(&mut repository, tag)?
+            }
             Wanted::Tag(tag) => self.tagged(&mut repository, tag)?,
             // As in helm, a whole version is a tag, so a registry need not list its tags.
             Wanted::Version(version) if versions::is_exact(version) => self.tagged(&mut repository, version)?,
-            Wanted::Version(_) | Wanted::Semver { .. } => {
+            _ => {
                 let listed = self.versions_in(&mut repository)?;
                 let listed: Vec<_> = listed.iter().map(String::as_str).collect();
                 let version = wanted.choose(&repository.shown, &listed)?;
                 self.tagged(&mut repository, version)?
             }
         };
-        let layers = manifest.layers.unwrap_or_default();
+        let layers = repository.layers_of(manifest)?;
+        if matches!(wanted, Wanted::Revision(_)) && !layers.iter().any(Layer::is_chart) {
+            let reason = format!("the artifact in {} is no packaged chart", repository.shown);
+            return Err(ChartError::unavailable(
+                reason,
+                "if it is made from this repository, list it in `repositories`",
+            ));
+        }
         let is_archive = |layer: &&Layer| ["tar+gzip", "tar.gzip"].iter().any(|end| layer.media_type.ends_with(end));
-        let layer = layers.iter().find(|layer| layer.media_type == CHART_LAYER).or(layers.iter().find(is_archive));
+        let layer = layers.iter().find(|layer| layer.is_chart()).or(layers.iter().find(is_archive));
         let Some(digest) = layer.and_then(|layer| Sha256Digest::parse(&layer.digest)) else {
             return Err(ChartError::Refused(format!("the artifact in {} holds no chart", repository.shown)));
         };
@@ -150,6 +177,17 @@ impl<'a> Repository<'a> {
         let response = self.http.successful(response)?;
         digest.verify(&response.body, &url)?;
         json(&response)
+    }
+
+    /// An image index may list images and attestations beside the chart.
+    fn layers_of(&mut self, manifest: Manifest) -> Result<Vec<Layer>> {
+        for indexed in manifest.manifests.iter().flatten().take(MAX_INDEXED_MANIFESTS) {
+            let layers = self.manifest_with(&indexed.digest)?.layers.unwrap_or_default();
+            if layers.iter().any(Layer::is_chart) {
+                return Ok(layers);
+            }
+        }
+        Ok(manifest.layers.unwrap_or_default())
     }
 
     fn tags(&mut self) -> Result<Vec<String>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use regex::Regex;
 use url::Url;
 
-use super::archive::{self, Room};
+use super::archive::{self, Contents, Room};
 use super::error::{ChartError, Result};
 use super::mirror::mirrored;
 use super::versions::{self, Range};
@@ -18,6 +18,8 @@ pub enum Wanted {
     /// Of an OCI artifact.
     Tag(String),
     Digest(String),
+    /// What an Argo CD `oci://` source names: a digest, a tag, or else a range. The artifact need not be a chart.
+    Revision(String),
     /// The highest tag in a range, among those that a regular expression finds. That may be empty.
     Semver {
         range: String,
@@ -40,15 +42,32 @@ impl Wanted {
     pub(super) fn exact_version(&self) -> Option<String> {
         let version = match self {
             Self::Version(version) | Self::Semver { range: version, .. } => version.clone(),
-            Self::Tag(tag) => tag.replace('_', "+"),
+            Self::Tag(tag) | Self::Revision(tag) => tag.replace('_', "+"),
             Self::Digest(_) => return None,
         };
         versions::is_exact(&version).then_some(version)
     }
 
+    pub(super) fn digest(&self) -> Option<&str> {
+        match self {
+            Self::Digest(digest) => Some(digest),
+            Self::Revision(digest) if digest.starts_with("sha256:") => Some(digest),
+            _ => None,
+        }
+    }
+
+    /// Whether a chart repository can have it.
+    pub(super) fn is_version_or_range(&self) -> bool {
+        match self {
+            Self::Version(_) | Self::Semver { .. } => true,
+            Self::Revision(revision) if Range::parse(revision).is_ok() => true,
+            Self::Tag(_) | Self::Digest(_) | Self::Revision(_) => self.exact_version().is_some(),
+        }
+    }
+
     /// Ranges and tags such as `latest` move, so each run asks about them anew.
     fn is_pinned(&self) -> bool {
-        matches!(self, Self::Digest(_)) || self.exact_version().is_some()
+        self.digest().is_some() || self.exact_version().is_some()
     }
 
     /// One of the versions that `place` lists.
@@ -56,7 +75,7 @@ impl Wanted {
         let mut listed = listed.to_vec();
         let range = match self {
             Self::Version(range) | Self::Digest(range) => range.clone(),
-            Self::Tag(tag) => tag.replace('_', "+"),
+            Self::Tag(tag) | Self::Revision(tag) => tag.replace('_', "+"),
             Self::Semver { range, filter } => {
                 let broken = |_| ChartError::Refused(format!("`{filter}` is no regular expression"));
                 let filter = Regex::new(filter).map_err(broken)?;
@@ -74,7 +93,17 @@ enum Place {
 }
 
 impl Charts {
+    /// As helm reads its archive.
     pub fn pull(&self, chart: &RemoteChart) -> Result<Arc<Chart>> {
+        self.unpacked(archive::as_packaged(Contents::clone(&*self.download(chart)?)))
+    }
+
+    /// As helm reads the folder that kustomize unpacks it into, with its .helmignore in force.
+    pub fn pull_as_folder(&self, chart: &RemoteChart) -> Result<Arc<Chart>> {
+        self.unpacked(Contents::clone(&*self.download(chart)?))
+    }
+
+    pub(super) fn download(&self, chart: &RemoteChart) -> Result<Arc<Contents>> {
         self.pulled.get_or_init(chart, || {
             let place = self.place(chart)?;
             let mut wanted = chart.wanted.clone();
@@ -90,15 +119,15 @@ impl Charts {
             }
             let pin = wanted.is_pinned().then(|| format!("{address} {wanted:?}"));
             if let Some(archive) = pin.as_ref().and_then(|pin| self.pinned_archive(pin)) {
-                return self.unpacked(archive::unpack(&archive, &mut Room::default())?);
+                return Ok(Arc::new(archive::unpack(&archive, &mut Room::default())?));
             }
             let download = match &place {
                 Place::Repository { url, name } => self.archive_in_repository(url, name, &wanted)?,
                 Place::Registry { url, is_insecure } => self.archive_in_registry(url, *is_insecure, &wanted)?,
             };
-            let chart = self.unpacked(archive::unpack(&download.archive, &mut Room::default())?)?;
+            let contents = archive::unpack(&download.archive, &mut Room::default())?;
             self.store_archive(&download, pin.as_deref());
-            Ok(chart)
+            Ok(Arc::new(contents))
         })
     }
 

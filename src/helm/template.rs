@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::chart::{Chart, Steadiness, digest_of};
@@ -122,7 +123,11 @@ impl Charts {
         let name = if release.name.is_empty() { ["--generate-name", "--"] } else { ["--", &release.name] };
         arguments.extend(name.map(String::from));
         arguments.push(folder.display().to_string());
-        self.run(&arguments, scratch.path(), zone).map_err(|error| match error {
+        let printed = self.run(&arguments, scratch.path(), zone);
+        if matches!(printed, Ok(_) | Err(ChartError::Refused(_))) {
+            self.has_rendered.store(true, Ordering::Relaxed);
+        }
+        printed.map_err(|error| match error {
             ChartError::Refused(said) => {
                 if let Some(cause) = offline.as_ref().and_then(|offline| offline.cause_of(&said)) {
                     return cause;
@@ -135,7 +140,7 @@ impl Charts {
         })
     }
 
-    fn run(&self, arguments: &[String], scratch: &Path, zone: Option<&str>) -> Result<Vec<u8>> {
+    pub(super) fn run(&self, arguments: &[String], scratch: &Path, zone: Option<&str>) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.options.command);
         // A repository's `configHome` could hold plugins, so helm always gets an empty one.
         for variable in ["HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME"] {

@@ -56,6 +56,11 @@ pub fn is_exact(text: &str) -> bool {
     Partial::parse(text).is_some_and(|partial| partial.given == 3)
 }
 
+/// Whether the text has no operator and no wildcard, like `1.2`.
+pub fn is_version(text: &str) -> bool {
+    Version::parse(text).is_some()
+}
+
 #[derive(Clone, Copy)]
 enum Operator {
     Equal,

@@ -149,6 +149,10 @@ impl Renderer {
         self.options.helm.is_some()
     }
 
+    pub fn helm_that_rendered(&self) -> Option<&crate::helm::HelmVersion> {
+        self.options.helm.as_ref()?.version_that_rendered()
+    }
+
     pub fn source(&self) -> &Arc<Source> {
         &self.repository.source
     }

@@ -44,6 +44,7 @@ impl Report {
             unapplied: changes::unapplied(analysis.plan(), clusters),
             undeployed: changes::undeployed(analysis),
             releases: releases::of(analysis),
+            helm_version: workspace.renderer.helm_that_rendered().map(ToString::to_string),
             baseline: analysis.baseline().cloned(),
             allowed: analysis.judged.allowed,
             notes,

@@ -15,7 +15,7 @@ use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const READABLE: [&str; 22] = [
+const READABLE: [&str; 23] = [
     "action",
     "apiVersion",
     "asked",
@@ -25,6 +25,7 @@ const READABLE: [&str; 22] = [
     "file",
     "fingerprint",
     "flag",
+    "helmVersion",
     "kind",
     "name",
     "namespace",

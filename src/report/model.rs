@@ -29,6 +29,9 @@ pub struct Report {
     /// The Helm charts whose version or output changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub releases: Vec<Release>,
+    /// The version of the helm that rendered charts, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm_version: Option<String>,
     /// What the changes are measured against, in words; absent if nothing was compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<String>,

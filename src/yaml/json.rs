@@ -89,7 +89,11 @@ pub fn is_json_longer(node: &Node, limit: usize) -> bool {
 pub fn go_json(node: &Node, indented: bool) -> String {
     let mut json = to_json(node);
     json.sort_all_objects();
-    let text = if indented { format!("{json:#}") } else { json.to_string() };
+    with_go_escapes(&if indented { format!("{json:#}") } else { json.to_string() })
+}
+
+/// A JSON text with the characters escaped that only Go's encoder escapes.
+pub fn with_go_escapes(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

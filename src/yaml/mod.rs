@@ -20,7 +20,7 @@ pub use builder::parser_options;
 pub use emit::{emit, emit_after, emit_documents};
 pub use first_document::{FirstDocument, is_one_plain_document, parse_first};
 pub use input::Input;
-pub use json::{from_json, go_json, is_json_longer, to_json, with_json_keys};
+pub use json::{from_json, go_json, is_json_longer, to_json, with_go_escapes, with_json_keys};
 pub use node::{Entry, Node, Text, Value};
 pub use origin::{FileId, Origin};
 #[cfg(fuzzing)]

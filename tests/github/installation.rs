@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::job::{Job, Repository};
 use crate::runner::{ACTION_PATH, ACTION_REPOSITORY, BINARY};
+use crate::server::{Response, Server};
 
 fn write_script(path: &Path, script: &str) {
     fs::write(path, format!("#!/usr/bin/env bash\n{script}\n")).unwrap();
@@ -95,6 +96,46 @@ fn a_branch_or_a_missing_release_is_built_from_the_actions_folder_and_cached() {
         assert!(run.stdout.contains(&format!(" in {ACTION_PATH}\n")), "{run:?}");
         let [(restore, restored), (save, saved)] = &run.used[..] else { panic!("{run:?}") };
         assert_eq!((restore.as_str(), save.as_str(), restored), ("actions/cache/restore", "actions/cache/save", saved));
+    }
+}
+
+/// A helm that prints one ConfigMap for any chart.
+fn write_helm(path: &Path, version: &str) {
+    let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
+    write_script(path, &format!("if [[ $1 == version ]]; then echo v{version}+g0; else echo '{object}'; fi"));
+}
+
+#[test]
+fn the_helm_that_is_asked_for_is_the_runners_or_a_download_that_matches_its_checksum() {
+    let repository = Repository::new();
+    repository.write("site/kustomization.yaml", "helmCharts: [{name: web}]\n");
+    repository.write("site/charts/web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}\n");
+    repository.write("site/charts/web/values.yaml", "{}\n");
+    repository.set_patches(&[("scale-up.yaml", 5)]);
+    let (downloads, folder) = (Server::empty(), tempfile::tempdir().unwrap());
+    fs::create_dir(folder.path().join("linux-amd64")).unwrap();
+    write_helm(&folder.path().join("linux-amd64/helm"), "3.19.5");
+    let archive = Command::new("tar").current_dir(&folder).args(["-czf", "-", "linux-amd64"]).output().unwrap().stdout;
+    for (version, checksummed) in [("3.19.5", &archive[..]), ("3.18.0", &archive[1..])] {
+        let path = format!("/helm-v{version}-linux-amd64.tar.gz");
+        let checksum = format!("{}  {}\n", hex::encode(Sha256::digest(checksummed)), &path[1..]);
+        downloads.put(&path, Response::ok(archive.clone())).put(&format!("{path}.sha256sum"), Response::ok(checksum));
+    }
+    let mut job = repository.pull_request_job();
+    write_helm(&job.temporary.join("helm"), "4.1.0");
+    job.set("PATH", &format!("{}:{}", job.temporary.display(), job.variables["PATH"]));
+    let run = |version| {
+        job.action(&[("enable-helm", "true"), ("helm-version", version), ("helm-download-url", &downloads.url)])
+    };
+
+    assert_eq!(run("4").exits(0).file("report")["helmVersion"], "4.1.0");
+    assert!(downloads.paths().is_empty());
+    assert_eq!(run("3").exits(0).file("report")["helmVersion"], "3.19.5");
+    for (version, problem) in
+        [("3.18.0", "does not match its checksum"), ("4.0.0", "cannot download"), ("latest", "must be 3, 4, or")]
+    {
+        let run = run(version).exits(2);
+        assert!(run.stdout.contains(problem) && run.outputs["report"].is_empty(), "{run:?}");
     }
 }
 

@@ -43,11 +43,14 @@ pub fn registration(object: &Node) -> Option<Registration> {
     if !is_kind(object, "", "Secret") || role != "cluster" {
         return None;
     }
-    let value = |key| match object.at(&["stringData", key]) {
+    Some(Registration { name: secret_value(object, "name")?, server: server(&secret_value(object, "server")?) })
+}
+
+pub(super) fn secret_value(secret: &Node, key: &str) -> Option<String> {
+    match secret.at(&["stringData", key]) {
         Some(plain) => Some(plain.text().to_owned()),
-        None => String::from_utf8(decode_base64(object.at(&["data", key])?.text())?).ok(),
-    };
-    Some(Registration { name: value("name")?, server: server(&value("server")?) })
+        None => String::from_utf8(decode_base64(secret.at(&["data", key])?.text())?).ok(),
+    }
 }
 
 /// What is known of a cluster outside the repository.

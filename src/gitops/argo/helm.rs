@@ -1,11 +1,12 @@
 //! A source that Argo CD renders with `helm template`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::encrypted_values;
 use super::variables::expand;
 use crate::gitops::deployer::{Sources, Tree};
-use crate::helm::{RemoteChart, Wanted};
+use crate::helm::{RemoteChart, Resolver, Wanted, named_repositories};
 use crate::render::{Cause, ChartSource, Fields, Release, Result, Setting, Values, ValuesFile, Word};
 use crate::source::{File, Source, SourceError, paths};
 use crate::text::{markup, without_credentials};
@@ -27,9 +28,33 @@ enum Place {
     Elsewhere,
 }
 
-pub(super) fn is_in_registry(source: &Node) -> bool {
-    !source.text_at(&["chart"]).is_empty()
-        || source.text_at(&["repoURL"]).starts_with("oci://") && source.get("helm").is_some()
+/// An `oci://` source needs no `helm` to be a chart, but a packaged chart is at the root of its artifact.
+pub(super) fn is_in_registry(object: &Node, source: &Node, sources: &dyn Sources) -> bool {
+    let [chart, url, path, revision] = ["chart", "repoURL", "path", "targetRevision"].map(|it| source.text_at(&[it]));
+    if !chart.is_empty() {
+        return true;
+    }
+    if !url.starts_with("oci://") || !matches!(path, "" | "." | "./") {
+        return false;
+    }
+    if source.get("helm").is_some() {
+        return true;
+    }
+    let has_other_use = super::SETTINGS.into_iter().chain(["ref"]).any(|key| source.get(key).is_some());
+    !has_other_use && sources.argo_source(object, url, path, revision).is_none()
+}
+
+/// With only those of Argo CD's repositories that the chart names, so that no other changes the release.
+pub(in crate::gitops) fn resolver(chart: &ChartSource, sources: &dyn Sources) -> Resolver {
+    let mut repositories = BTreeMap::new();
+    if let ChartSource::Local(folder) = chart {
+        for name in named_repositories(folder.source(), &folder.path) {
+            if let Some(url) = sources.argo_repositories().get(&name) {
+                repositories.insert(name, url.clone());
+            }
+        }
+    }
+    Resolver::ArgoCd { repositories }
 }
 
 /// With the line of its version.
@@ -44,6 +69,7 @@ pub(super) fn registry_chart(source: &Node) -> (ChartSource, Origin) {
     // With the scheme, the URL is the artifact's own.
     let name = if url.starts_with("oci://") { "" } else { name }.to_owned();
     let wanted = match version {
+        revision if url.starts_with("oci://") => Wanted::Revision(revision.to_owned()),
         digest if digest.starts_with("sha256:") => Wanted::Digest(digest.to_owned()),
         version => Wanted::Version(version.to_owned()),
     };
@@ -66,6 +92,7 @@ impl HelmSource<'_> {
         let name = or("releaseName", &["metadata", "name"])?;
         let mut release =
             Release::new(chart, version_at, &name, &or("namespace", &["spec", "destination", "namespace"])?);
+        release.resolver = resolver(&release.chart, self.sources);
         release.helm.kube_version = fields.word("kubeVersion")?.to_string();
         release.helm.api_versions = fields.words("apiVersions")?.iter().map(|api| api.to_string()).collect();
         for (switch, is_wanted) in [

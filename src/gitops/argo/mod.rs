@@ -6,7 +6,9 @@ mod directory;
 pub(super) mod encrypted_values;
 mod generating;
 mod helm;
+pub(super) mod installed;
 mod kustomize;
+mod nulls;
 mod overridden;
 mod overrides;
 pub(super) mod sets;
@@ -25,6 +27,8 @@ use crate::yaml::Node;
 
 pub use clusters::{ListedCluster, Registration, destination, registration};
 pub use generating::Generating;
+pub(super) use helm::resolver;
+pub use nulls::{as_stored, note_on_nulls};
 pub use overridden::{Overridden, Place as OverriddenPlace, values_in_effect};
 pub use overrides::is_override_file;
 pub use syncing::{Syncing, sync_option};
@@ -68,7 +72,7 @@ pub(super) fn recipe_of_folder(object: &Node, resolver: &dyn Sources, path: &Wor
 pub(super) fn deployers(object: &Node, resolver: &dyn Sources) -> Vec<Deployer> {
     let mut deployers = Vec::new();
     for source in sources(object) {
-        if helm::is_in_registry(source) {
+        if helm::is_in_registry(object, source, resolver) {
             deployers.push(source::of_registry_chart(object, source, resolver));
             continue;
         }

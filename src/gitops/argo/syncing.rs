@@ -73,6 +73,10 @@ impl Syncing {
         self.own_option("ServerSideApply") == Some("true")
     }
 
+    pub(super) fn replaces(&self) -> bool {
+        self.own_option("Replace") == Some("true")
+    }
+
     fn automation(&self) -> Option<&Node> {
         self.at(&["spec", "syncPolicy", "automated"]).filter(|automated| automated.text_at(&["enabled"]) != "false")
     }

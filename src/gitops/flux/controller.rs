@@ -43,6 +43,11 @@ impl Controller {
         gate
     }
 
+    /// Flux has had Helm 4 since 2.8.
+    pub fn helm_major(self) -> Option<u64> {
+        Some(if self.is_at_least([1, 8, 0])? { 4 } else { 3 })
+    }
+
     pub fn with_strict_gate(self, strict_gate: Option<bool>) -> Self {
         Self { strict_gate, ..self }
     }

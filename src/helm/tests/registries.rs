@@ -84,6 +84,37 @@ fn the_chart_layer_counts_or_else_the_first_archive() {
 }
 
 #[test]
+fn an_image_index_leads_to_its_chart() {
+    let ((server, address), charts) = (registry(), Charts::new(options()));
+    let image = manifest(&[("application/vnd.oci.image.layer.v1.tar+gzip", "1.0.0")]);
+    let digests = [&image, &manifest(&[(HELM_LAYER, "v1.2.0")])].map(|it| format!("sha256:{}", Sha256Digest::of(it)));
+    server.put(&format!("/v2/team/web/manifests/{}", digests[0]), Response::ok(image));
+    let index = json!({"manifests": digests.map(|digest| json!({"digest": digest}))});
+    server.put("/v2/team/web/manifests/3.0.0", Response::ok(index.to_string()));
+    assert_eq!(pull(&charts, &address, version("3.0.0")), "v1.2.0");
+}
+
+#[test]
+fn a_revision_is_a_digest_a_tag_or_a_range_and_may_be_no_chart() {
+    let ((server, address), charts) = (registry(), Charts::new(options()));
+    for (tag, layer) in [("stable", HELM_LAYER), ("1.1", HELM_LAYER), ("manifests", FLUX_LAYER)] {
+        server.put(&format!("/v2/team/web/manifests/{tag}"), Response::ok(manifest(&[(layer, "1.0.0")])));
+    }
+    let Wanted::Digest(digest) = digest_of("v1.2.0") else { unreachable!() };
+    for (revision, expected) in [
+        ("stable", "1.0.0"),
+        ("1.1", "1.0.0"),
+        ("1.1.x", "1.1.0+b"),
+        (&digest, "v1.2.0"),
+        ("stabel", "refused: "),
+        ("manifests", "unavailable: the artifact"),
+    ] {
+        let said = pull(&charts, &address, Wanted::Revision(revision.into()));
+        assert!(said.starts_with(expected), "{revision}: {said}");
+    }
+}
+
+#[test]
 fn what_is_missing_is_refused_and_what_is_corrupt_is_unavailable() {
     let ((server, address), charts) = (registry(), Charts::new(options()));
     server.put(&blob("1.0.0"), Response::ok(packed("6.6.6")));

@@ -95,6 +95,46 @@ fn an_index_may_be_compressed_and_its_urls_keep_the_repositorys_query() {
 }
 
 #[test]
+fn an_index_is_read_in_each_form_that_helm_takes() {
+    let plain = index(&["1.0.0"], "");
+    let stale = plain.replace(&Sha256Digest::of(packed("1.0.0")).to_string(), &"0".repeat(64));
+    let json = r#"{"entries": {"web": [null, {"version": "1.0.0", "urls": ["web-1.0.0.tgz"]}]}, "apiVersion": "v1"}"#;
+    for text in [
+        format!("\u{feff}{plain}"),
+        format!("---\n{plain}---\n"),
+        plain.replace('\n', "\r\n"),
+        stale,
+        format!("\u{feff}{json}"),
+        "apiVersion: v1\nentries:\n  a: &a\n  - {b: &b 1.0.0, version: *b, urls: [web-1.0.0.tgz]}\n  web: *a"
+            .to_owned(),
+    ] {
+        let server = repository(&["1.0.0"]);
+        server.put("/index.yaml", Response::ok(text.clone()));
+        assert_eq!(pull(&Charts::new(options()), &server.url, version("")), "1.0.0", "{text}");
+    }
+}
+
+#[test]
+fn an_index_may_be_larger_than_any_other_file() {
+    // In a second document, since a build for tests would take long to parse that much.
+    let padded = index(&["1.0.0"], "") + "---\n" + &"- a\n".repeat(17 << 20);
+    let server = repository(&["1.0.0"]);
+    server.put("/index.yaml", Response::ok(padded));
+    assert_eq!(pull(&Charts::new(options()), &server.url, version("")), "1.0.0");
+}
+
+#[test]
+fn an_ignore_file_counts_only_where_the_archive_is_unpacked_first() {
+    let (server, charts) = (repository(&["1.0.0"]), Charts::new(options()));
+    let files = contents(&[("Chart.yaml", "{name: web, version: 1.0.0}"), (".helmignore", "examples/")]);
+    server.put("/web-1.0.0.tgz", Response::ok(archive::pack(&files).unwrap()));
+    let (repository, name) = (server.url.clone(), "web".to_owned());
+    let chart = RemoteChart { repository, name, wanted: version(""), is_insecure: false };
+    assert!(!charts.pull(&chart).unwrap().folder.join(".helmignore").exists());
+    assert!(charts.pull_as_folder(&chart).unwrap().folder.join(".helmignore").exists());
+}
+
+#[test]
 fn a_passing_fault_is_tried_again() {
     let answered = AtomicUsize::new(0);
     let server = Server::start(move |_| match answered.fetch_add(1, Ordering::Relaxed) {
@@ -236,7 +276,7 @@ fn a_locked_version_counts_only_inside_the_range() {
         let files = contents(&[("Chart.yaml", &listing(range)), ("Chart.lock", &listing("1.0.0"))]);
         archive::write(&files, folder.path()).unwrap();
         let source = Source::on_disk(folder.path().canonicalize().unwrap(), "", Arc::default());
-        let chart = Charts::new(options()).local(&source, "").unwrap();
+        let chart = Charts::new(options()).local(&source, "", &Default::default()).unwrap().chart;
         assert_eq!(Vec::from_iter(chart.contents.keys()), ["Chart.lock", "Chart.yaml", expected]);
     }
 }

@@ -189,7 +189,7 @@ impl Chart {
                 let takes_prereleases = version.is_empty() && self.switches.contains(&"--devel");
                 let wanted = Wanted::Version(if takes_prereleases { ">0.0.0-0" } else { version }.to_owned());
                 let (repository, name) = (repo.to_string(), name.to_string());
-                Ok(charts.pull(&RemoteChart { repository, name, wanted, is_insecure: false }))
+                Ok(charts.pull_as_folder(&RemoteChart { repository, name, wanted, is_insecure: false }))
             }
         }
     }

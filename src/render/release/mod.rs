@@ -50,6 +50,8 @@ pub enum ChartSource {
 #[derive(Clone)]
 pub struct Release {
     pub chart: ChartSource,
+    /// What fetches the dependencies of a chart that is in a git repository.
+    pub resolver: helm::Resolver,
     /// The line that chooses the version. What is known of no other line is shown there.
     pub version_at: Origin,
     /// Files that take the place of the chart's values.yaml.
@@ -79,6 +81,7 @@ impl Release {
     pub fn new(chart: ChartSource, version_at: Origin, name: &str, namespace: &str) -> Self {
         Self {
             chart,
+            resolver: helm::Resolver::default(),
             version_at,
             defaults: Vec::new(),
             values: Vec::new(),
@@ -166,7 +169,7 @@ impl Release {
     /// Equal for two releases that give helm the same, apart from a local chart's files.
     pub fn inputs(&self) -> Node {
         let chart = match &self.chart {
-            ChartSource::Local(folder) => format!("{} {:?}", folder.path, folder.repository.remote),
+            ChartSource::Local(folder) => format!("{} {:?} {:?}", folder.path, folder.repository.remote, self.resolver),
             ChartSource::Registry(chart) => format!("{chart:?}"),
             ChartSource::Git(url) => url.clone(),
             ChartSource::Unknown { reason, .. } => reason.clone(),
@@ -213,7 +216,7 @@ impl Release {
             build.skip(origin, GapKind::ReleaseWithoutHelm(self.helm.name.clone()));
             return Ok(());
         };
-        let Some((chart, folder)) = self.obtain(build, charts)? else { return Ok(()) };
+        let Some((chart, folder)) = self.obtain(build, charts, notes)? else { return Ok(()) };
         let (mut release, mut defaults, mut values) = match self.arguments(&chart, folder.as_ref()) {
             Err(error) if build.skips_locked(error.at.file, origin) => return Ok(()),
             _ if build.skips_locked_chart(&chart, origin) => return Ok(()),
@@ -292,7 +295,12 @@ impl Release {
     }
 
     /// With its folder, if it is in a git repository. `None` where the target is skipped.
-    fn obtain(&self, build: &mut Build<'_>, charts: &Charts) -> Result<Option<(Arc<Chart>, Option<Folder>)>> {
+    fn obtain(
+        &self,
+        build: &mut Build<'_>,
+        charts: &Charts,
+        notes: &mut Vec<(Origin, String)>,
+    ) -> Result<Option<(Arc<Chart>, Option<Folder>)>> {
         let folder = match &self.chart {
             ChartSource::Local(folder) => folder.clone(),
             ChartSource::Registry(chart) => {
@@ -310,13 +318,19 @@ impl Release {
                 return Ok(None);
             }
         };
-        match charts.local(folder.source(), &folder.path) {
-            Ok(chart) => Ok(Some((chart, Some(folder)))),
-            Err(helm::LocalError { error, dependency }) => {
-                let listed = values::dependencies(&folder);
-                let at_fault = listed.iter().find(|(name, _)| Some(name) == dependency.as_ref());
-                not_obtained(build, error, at_fault.map_or(self.version_at, |(_, version)| version.origin))
+        let place = |dependency: Option<&String>| {
+            let listed = values::dependencies(&folder);
+            let entry = listed.iter().find(|(name, _)| Some(name) == dependency);
+            entry.map_or(self.version_at, |(_, version)| version.origin)
+        };
+        match charts.local(folder.source(), &folder.path, &self.resolver) {
+            Ok(helm::LocalChart { chart, surprises }) => {
+                notes.extend(
+                    surprises.into_iter().map(|helm::Surprise { dependency, text }| (place(Some(&dependency)), text)),
+                );
+                Ok(Some((chart, Some(folder))))
             }
+            Err(helm::LocalError { error, dependency }) => not_obtained(build, error, place(dependency.as_ref())),
         }
     }
 

@@ -132,6 +132,7 @@ fn footer(overview: &Overview<'_>, options: &Options) -> String {
     }
     parts.extend(options.links.map(|links| format!("checked at {}", links.commit.get(..7).unwrap_or(&links.commit))));
     parts.extend(report.baseline.as_deref().map(|baseline| format!("compared with {}", escape::prose(baseline))));
+    parts.extend(report.helm_version.as_deref().map(|version| format!("helm {}", escape::prose(version))));
     let untouched = overview.unrendered().filter(|target| target.edited == Some(false)).count();
     let older = [(tally.existing, "older finding"), (untouched, "unchecked target"), (tally.pending, "pending change")];
     let older = Vec::from_iter(older.into_iter().filter(|(number, _)| *number > 0).map(|(it, noun)| count(it, noun)));

@@ -4,7 +4,7 @@ use super::Reader;
 use crate::gitops::SourceDoubt;
 use crate::gitops::deployer::place_of;
 use crate::gitops::flux::within_artifact;
-use crate::helm::{RemoteChart, Wanted};
+use crate::helm::{RemoteChart, Resolver, Wanted};
 use crate::render::{ChartSource, Fields, Folder, Release, RenderError, Result, Strictness, ValuesFile, Word};
 use crate::text::markup;
 use crate::yaml::{Node, Origin};
@@ -12,7 +12,7 @@ use crate::yaml::{Node, Origin};
 const NAME_THE_CHART: &str = "name a copy of the chart as a PATH, with --values";
 
 fn release(chart: ChartSource, version_at: Origin) -> Release {
-    Release::new(chart, version_at, "", "")
+    Release { resolver: Resolver::Flux, ..Release::new(chart, version_at, "", "") }
 }
 
 fn unknown(reason: String, at: Origin) -> Release {

@@ -1,48 +1,39 @@
 //! Chart repositories: an index.yaml, and the archives that it lists.
 
-use std::collections::HashMap;
+mod listing;
+
 use std::sync::Arc;
 
-use serde::Deserialize;
 use url::Url;
 
-use super::archive::MAX_PACKED_MIB;
+use super::archive::{self, MAX_PACKED_MIB, Room};
+use super::chart::document;
 use super::error::{ChartError, Result};
 use super::http::{Request, TRY_LATER, has_credentials, shown};
 use super::mirror::mirrored;
 use super::store::{Download, Sha256Digest};
 use super::{Charts, Wanted};
-use crate::source::MAX_FILE_MIB;
+use listing::Listing;
 
-#[derive(Deserialize)]
+/// It is never in memory as a whole.
+const MAX_INDEX_MIB: u64 = 1024;
+
 pub struct Index {
-    /// Any text is some YAML, so this tells an index from a proxy's error page.
-    #[serde(rename = "apiVersion")]
-    _api_version: String,
-    entries: Option<HashMap<String, Option<Vec<Option<Entry>>>>>,
+    listing: Listing,
     /// Then its archives are private too, even if their URLs are signed and need no login of their own.
-    #[serde(skip)]
     used_login: bool,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    version: Option<String>,
-    digest: Option<String>,
-    urls: Option<Vec<String>>,
 }
 
 impl Charts {
     pub(super) fn archive_in_repository(&self, repository: &Url, name: &str, wanted: &Wanted) -> Result<Download> {
-        if matches!(wanted, Wanted::Digest(_) | Wanted::Tag(_)) && wanted.exact_version().is_none() {
+        if !wanted.is_version_or_range() {
             let reason = format!("{} lists charts by version, not by OCI tag or digest", shown(repository));
             return Err(ChartError::unavailable(reason, "name an oci:// mirror for this chart"));
         }
         let index = self.indexes.get_or_init(repository, || self.index(repository))?;
-        let Some(Some(entries)) = index.entries.as_ref().and_then(|entries| entries.get(name)) else {
+        let Some(entries) = index.listing.entries(name)? else {
             return Err(ChartError::Refused(format!("{} has no chart {name}", shown(repository))));
         };
-        let entries: Vec<_> = entries.iter().flatten().collect();
         let listed: Vec<_> = entries.iter().filter_map(|entry| entry.version.as_deref()).collect();
         let place = format!("{name} in {}", shown(repository));
         let version = wanted.choose(&place, &listed)?;
@@ -55,13 +46,13 @@ impl Charts {
         let mut download = if url.scheme() == "oci" {
             self.archive_in_listed_registry(url, version)?
         } else {
-            self.archive_at(&url, entry.digest.as_deref().and_then(Sha256Digest::parse))?
+            self.archive_at(&url, version, entry.digest.as_deref().and_then(Sha256Digest::parse))?
         };
         download.used_login |= index.used_login;
         Ok(download)
     }
 
-    fn archive_at(&self, url: &Url, digest: Option<Sha256Digest>) -> Result<Download> {
+    fn archive_at(&self, url: &Url, version: &str, digest: Option<Sha256Digest>) -> Result<Download> {
         if let Some(archive) = digest.as_ref().and_then(|digest| self.stored_archive(digest)) {
             return Ok(Download { archive, used_login: false });
         }
@@ -70,7 +61,10 @@ impl Charts {
             return Err(ChartError::Refused(format!("{} is in the index, but does not exist", shown(url))));
         }
         let response = self.http.successful(response)?;
-        if let Some(digest) = digest {
+        // helm checks no digest, so an index may keep the old one of a version that was published again.
+        if let Some(digest) = digest
+            && !holds_version(&response.body, version)
+        {
             digest.verify(&response.body, url)?;
         }
         Ok(Download { archive: response.body, used_login: response.used_login || has_credentials(url) })
@@ -90,19 +84,26 @@ impl Charts {
 
     fn index(&self, repository: &Url) -> Result<Arc<Index>> {
         let url = below(repository, "index.yaml")?;
-        let response = self.http.get_with_login(Request { takes_gzip: true, ..Request::new(&url, MAX_FILE_MIB) })?;
+        let text = tempfile::tempfile()?;
+        let request = Request { takes_gzip: true, into_file: Some(&text), ..Request::new(&url, MAX_INDEX_MIB) };
+        let response = self.http.get_with_login(request)?;
         if response.is_missing() {
             // Some hosts hide a private repository in this way, so it proves no fault.
             let remedy = "check the repository's address, and whether it needs a login";
             return Err(ChartError::unavailable(format!("{} was not found", shown(&url)), remedy));
         }
         let used_login = response.used_login || has_credentials(&url);
-        let body = self.http.successful(response)?.body;
-        match serde_json::from_slice(&body).or_else(|_| serde_yaml::from_slice(&body)) {
-            Ok(index) => Ok(Arc::new(Index { used_login, ..index })),
-            Err(_) => Err(ChartError::unavailable(format!("{} is no index of charts", shown(&url)), TRY_LATER)),
+        self.http.successful(response)?;
+        match Listing::read(text)? {
+            Some(listing) => Ok(Arc::new(Index { listing, used_login })),
+            None => Err(ChartError::unavailable(format!("{} is no index of charts", shown(&url)), TRY_LATER)),
         }
     }
+}
+
+fn holds_version(archive: &[u8], version: &str) -> bool {
+    let about = archive::unpack(archive, &mut Room::default()).and_then(|contents| document(&contents, "Chart.yaml"));
+    matches!(about, Ok(Some(about)) if about.text_at(&["version"]) == version)
 }
 
 /// A relative address keeps the repository's query, which may be its token.
