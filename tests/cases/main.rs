@@ -89,7 +89,7 @@ fn digest(outcome: &Outcome, comment: &Outcome) -> String {
     let report = outcome.json();
     let verdict = comment.stdout.lines().take(1).map(str::to_owned).collect();
     let notes = report["notes"].as_array().into_iter().flatten().map(|note| format!("notes: {}", text(note)));
-    [
+    let all = [
         verdict,
         news(outcome),
         lines(&report, "unapplied", &["/asked", "/kind", "/name", "/reason"]),
@@ -97,6 +97,11 @@ fn digest(outcome: &Outcome, comment: &Outcome) -> String {
         lines(&report, "targets", &["/status", "/path", "/cluster"]),
         notes.collect(),
     ]
-    .concat()
-    .join("\n")
+    .concat();
+    // Each version of helm words its complaints in its own way.
+    let until_helms_words = |line: &String| match line.split_once("helm failed:") {
+        Some((start, _)) => format!("{start}helm failed"),
+        None => line.clone(),
+    };
+    Vec::from_iter(all.iter().map(until_helms_words)).join("\n")
 }
