@@ -9,10 +9,21 @@ use crate::helm::HelmVersion;
 
 pub fn all(workspace: &Workspace, run: &Run) -> Vec<String> {
     let mut notes = on_nulls(run);
-    if let Some(version) = workspace.renderer.helm_that_rendered() {
+    if let Some(version) = version(run) {
         notes.extend(on_versions(workspace, run, version));
     }
     notes.into_iter().collect()
+}
+
+/// That of the helm which rendered the run's targets. Releases that are only read for their names do not count, or a
+/// report would change once the cache has those.
+pub fn version(run: &Run) -> Option<&HelmVersion> {
+    let mut results = run.head.results().chain(run.base.iter().flat_map(|base| base.results()));
+    if results.any(|(_, outcome)| !outcome.summary.charts.is_empty() || outcome.summary.problem.is_some()) {
+        run.head.renderer.helm_that_rendered()
+    } else {
+        None
+    }
 }
 
 /// For the Applications in the files that the pull request edits.

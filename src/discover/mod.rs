@@ -19,6 +19,7 @@ mod test_files;
 mod unfollowed;
 mod unused;
 pub mod values;
+mod versions;
 mod walk;
 mod waves;
 
@@ -36,3 +37,4 @@ pub use standing::Standing;
 pub use target::{Destination, Discovered, Output, Role, Row, Target};
 pub use unfollowed::{Unfollowed, UnfollowedObject};
 pub use unused::{TOOLS, Unused, kustomization_of, newly_unused, unused_files};
+pub use versions::with_cluster_versions;

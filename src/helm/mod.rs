@@ -18,6 +18,7 @@ mod pull;
 mod questions;
 mod schemas;
 mod scratch;
+mod setup;
 mod store;
 mod subject;
 mod template;
@@ -68,6 +69,7 @@ pub struct HelmOptions {
 pub struct Charts {
     options: HelmOptions,
     http: http::Http,
+    setup: OnceLock<String>,
     indexes: OnceMap<Url, Result<Arc<index::Index>>>,
     /// The versions in each OCI repository.
     tags: OnceMap<Url, Result<Arc<[String]>>>,

@@ -66,7 +66,7 @@ impl Wanted {
     }
 
     /// Ranges and tags such as `latest` move, so each run asks about them anew.
-    fn is_pinned(&self) -> bool {
+    pub fn is_pinned(&self) -> bool {
         self.digest().is_some() || self.exact_version().is_some()
     }
 

@@ -12,11 +12,11 @@ use crate::discover::Output;
 use crate::gitops::{ApplyOptions, is_partial_on_purpose};
 use crate::mask::is_last_applied;
 use crate::render::Object;
-use crate::schema::Schema;
+use crate::schema::{Schema, Version};
 use crate::text::Markup;
 use crate::validate::difference::{Difference, differences};
 use crate::validate::tree::{self, is_default, items};
-use crate::validate::{Action, ApplyProblem, check_object};
+use crate::validate::{Action, ApplyProblem};
 use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
@@ -26,6 +26,8 @@ pub(super) struct Apply<'a> {
     pub manifest: &'a Node,
     pub schema: &'a Schema,
     pub options: &'a ApplyOptions,
+    /// That of the cluster, if it is stated.
+    pub version: Option<Version>,
 }
 
 struct Merged {
@@ -46,14 +48,15 @@ impl Planner<'_> {
     ) -> Planned {
         let manifest = &object.node;
         let (schema, options) =
-            (self.catalog.schema(&output.target, manifest), self.config.apply_options(output, manifest));
+            (self.catalog.schema(output.into(), manifest), self.config.apply_options(output, manifest));
         let mut planned = Planned::new(&output.target, id, manifest, schema.clone());
         planned.caveats.extend(is_uncompared.then_some(Caveat::UncomparedSecret));
         planned.namespace = self.namespace(output, &planned.id, prior);
         planned.placement.clone_from(&output.placement);
         planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
 
-        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options };
+        let version = self.config.version_at(output.placement.as_deref());
+        let apply = Apply { planner: self, output, manifest, schema: &schema, options: &options, version };
         match prior {
             Some(prior) if prior.is_manifest(manifest) => {}
             Some(prior) if ObjectId::of(&prior.node).name == planned.id.name => {
@@ -63,7 +66,7 @@ impl Planner<'_> {
             None => self.catalog.memory.recall(&apply, None, &mut planned, |planned| apply.create(None, planned)),
         }
         if planned.action.is_none()
-            && self.catalog.withdraws(&planned.id, manifest)
+            && self.catalog.withdraws(output.into(), &planned.id, manifest)
             && let Some(problem) = apply.unserved(&planned.id, None)
         {
             (planned.action, planned.problems) = (Some(Action::Invalid), vec![problem]);
@@ -85,7 +88,11 @@ impl Planner<'_> {
             planned.ineffective.clear();
         }
         if planned.action.is_some() {
-            planned.caveats.extend((!schema.is_known()).then_some(Caveat::NoSchema));
+            let is_unserved = planned
+                .problems
+                .iter()
+                .any(|it| it.kind == crate::validate::ProblemKind::Unserved && it.doubt.is_none());
+            planned.caveats.extend((!schema.is_known() && !is_unserved).then_some(Caveat::NoSchema));
             planned.caveats.extend(schema.catalogued_from.map(|_| Caveat::Catalogued));
             planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
         }
@@ -150,7 +157,7 @@ impl Apply<'_> {
             let (first, merge_problems) = server_side.apply(desired);
             // If its second apply is refused, kubectl only warns.
             let is_valid = |merged: &Node| {
-                check_object(&stored(merged, Some(old), self.schema), Some(old), self.schema)
+                self.check(&stored(merged, Some(old), self.schema), Some(old))
                     .problems
                     .iter()
                     .all(|problem| problem.doubt.is_some())

@@ -6,7 +6,7 @@ use super::Overwritten;
 use super::{
     ChangedFile, Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text,
 };
-use crate::analysis::{Analysis, FindingGroup, Workspace, account};
+use crate::analysis::{Analysis, FindingGroup, Workspace, account, helm_notes};
 use crate::commands::fixing::{Fix, Offers};
 use crate::mask::Excerpts;
 use crate::render::Remedy;
@@ -44,7 +44,7 @@ impl Report {
             unapplied: changes::unapplied(analysis.plan(), clusters),
             undeployed: changes::undeployed(analysis),
             releases: releases::of(analysis),
-            helm_version: workspace.renderer.helm_that_rendered().map(ToString::to_string),
+            helm_version: helm_notes::version(&analysis.run).map(ToString::to_string),
             baseline: analysis.baseline().cloned(),
             allowed: analysis.judged.allowed,
             notes,

@@ -7,6 +7,7 @@ mod nulls;
 mod presumed;
 mod pulled;
 mod secrets;
+mod unedited;
 mod unknowns;
 mod values;
 

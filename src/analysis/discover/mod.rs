@@ -131,6 +131,10 @@ impl<'a> Search<'a> {
         if self.presumes_charts() {
             charts::add_presumed(sides, changes);
         }
+        for (side, _) in sides {
+            side.targets =
+                discover::with_cluster_versions(std::mem::take(&mut side.targets), &self.workspace.config.clusters);
+        }
         Ok(())
     }
 }

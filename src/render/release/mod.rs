@@ -19,8 +19,9 @@ use super::kustomization::Kustomization;
 use super::log::Scope;
 use super::recovery::Loss;
 use super::remote::{self, GitUrl};
+use super::renderer::Renderer;
 use crate::helm::{self, Chart, ChartError, Charts, Complaint, FileReads, RemoteChart, Subject};
-use crate::schema;
+use crate::schema::{self, Version};
 use crate::source::paths;
 use crate::text::{Markup, list};
 use crate::yaml::{Node, Origin};
@@ -71,6 +72,8 @@ pub struct Release {
     pub unread_values: Vec<UnreadValues>,
     /// Present if Helm itself installs it, and so keeps the chart's `crds/` apart from the rest: where it keeps its records.
     pub storage_namespace: Option<Word>,
+    /// Its name and namespaces where they are written, if Helm itself installs it.
+    pub installation: Vec<Word>,
     /// Its deployer packages the chart again only when its version or this changes.
     pub packaging: Option<Node>,
     /// The chart was edited but keeps this version, so `chart` is the one from before.
@@ -93,6 +96,7 @@ impl Release {
             ciphertexts: Vec::new(),
             unread_values: Vec::new(),
             storage_namespace: None,
+            installation: Vec::new(),
             packaging: None,
             stale_version: None,
         }
@@ -186,6 +190,36 @@ impl Release {
         Node::list(parts, self.version_at)
     }
 
+    /// The values that the repository writes for it, those of a local chart included.
+    pub fn written_values(&self) -> Vec<Node> {
+        let mut trees = Vec::from_iter(self.settings.iter().map(Setting::tree));
+        for values in self.values.iter().rev().filter(|values| !matches!(values, Values::OfChart(_))) {
+            trees.push(values.content());
+        }
+        if let Some(folder) = self.own_folder() {
+            let mut files = self.values_files();
+            files.push(paths::child(&folder.path, "values.yaml"));
+            trees.extend(files.iter().flat_map(|path| folder.source().read(path)).map(|it| Values::File(it).content()));
+        }
+        trees
+    }
+
+    /// Equal for two runs in which its chart is the same and runs in the same way. `None` if that cannot be told.
+    pub fn chart_key(&self, renderer: &Renderer) -> Option<String> {
+        let charts = renderer.options.helm.as_ref()?;
+        let chart = match &self.chart {
+            ChartSource::Registry(chart) if chart.wanted.is_pinned() => format!("{chart:?}"),
+            ChartSource::Registry(chart) => charts.pull(chart).ok()?.digest.clone(),
+            ChartSource::Local(folder) if folder.is_own() => {
+                charts.local(folder.source(), &folder.path, &self.resolver).ok()?.chart.digest.clone()
+            }
+            ChartSource::Local(_) | ChartSource::Git(_) | ChartSource::Unknown { .. } => return None,
+        };
+        let version = self.helm.cluster_version.or(renderer.options.kubernetes_version);
+        let unread = Vec::from_iter(self.unread_values.iter().map(|source| &source.reason));
+        Some(format!("{:?}", (chart, version, unread, charts.setup())))
+    }
+
     /// Whether the values that it is given have this word.
     pub fn values_mention(&self, word: &str) -> bool {
         let mut found = false;
@@ -222,6 +256,7 @@ impl Release {
             _ if build.skips_locked_chart(&chart, origin) => return Ok(()),
             arguments => arguments?,
         };
+        release.cluster_version = release.cluster_version.or(renderer.options.kubernetes_version);
         let dependencies = folder.as_ref().map(values::dependencies).unwrap_or_default();
         values::take_those_of(&dependencies, &mut defaults, &mut values);
         let unknown_apis = add_apis(&mut release, &chart, charts, renderer.options.is_verbatim);
@@ -261,7 +296,7 @@ impl Release {
             step.run(&mut build.resources, &scope)?;
         }
         output::add_documents(build, self, crds)?;
-        output::doubt_guesses(build, self, &chart);
+        output::doubt_guesses(build, self, &chart, release.cluster_version.unwrap_or(Version::NEWEST));
         if !unknown_apis.is_empty() {
             let (name, apis) = (&chart.name, list(&unknown_apis, 3));
             notes.push((
@@ -277,9 +312,10 @@ impl Release {
             && chart.texts().iter().any(|(path, _)| path.contains("/tests/"));
         let unseen = [(is_random, "its random parts are folded away"), (has_tests, "its tests are left out")];
         let unseen = unseen.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.to_owned());
-        let known_as = |storage: &Word| {
-            Word::new([&*storage.text, &release.namespace, &release.name, &chart.name].join("/"), storage.origin)
-        };
+        let mut installation = self.installation.clone();
+        if !installation.is_empty() {
+            installation.push(Word::new(&chart.name, self.version_at));
+        }
         build.layer.charts.push(Arc::new(Inflation {
             defaults,
             values,
@@ -288,7 +324,7 @@ impl Release {
             doubt: doubt.or(unseen),
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,
-            installation: self.storage_namespace.as_ref().map(known_as),
+            installation,
             ..Inflation::new(chart.clone(), self.version_at, output)
         }));
         Ok(())
@@ -365,7 +401,7 @@ fn add_apis(release: &mut helm::Release, chart: &Chart, charts: &Charts, is_verb
     }
     let (stated, mut unknown) = (charts.stated_apis(), Vec::new());
     for api in chart.asked_apis().into_iter().filter(|api| !stated.contains(api)) {
-        match schema::is_served(&api) {
+        match schema::is_served(&api, release.cluster_version.unwrap_or(Version::NEWEST)) {
             Some(is_served) => release.api_versions.extend(is_served.then_some(api)),
             None if !is_verbatim && chart.prints_on_request(&api) => release.api_versions.push(api),
             None => unknown.push(api),
