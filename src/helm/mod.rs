@@ -16,6 +16,7 @@ mod oci;
 mod program;
 mod pull;
 mod questions;
+mod repackaged;
 mod schemas;
 mod scratch;
 mod setup;

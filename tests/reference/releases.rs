@@ -2,6 +2,7 @@
 
 mod charts;
 mod dependencies;
+mod flux;
 mod helms;
 mod nulls;
 mod presumed;

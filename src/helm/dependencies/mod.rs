@@ -119,6 +119,10 @@ impl Assembly<'_> {
                 wanted
             }
         };
+        // Flux adds them after it has read the folder, so a `*.tgz` in .helmignore does not hide them.
+        if matches!(self.resolver, Resolver::Flux) && !wanted.is_empty() {
+            contents = archive::as_packaged(loaded);
+        }
         for dependency in &wanted {
             let subchart = self.fetch(dependency, folder, depth).map_err(|error| LocalError::of(dependency, error))?;
             let about = document(&subchart, "Chart.yaml")?;

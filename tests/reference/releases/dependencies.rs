@@ -189,6 +189,7 @@ fn flux_follows_a_stale_lock_and_a_note_says_so() {
 #[ignore = "needs helm"]
 fn only_a_pipeline_may_build_the_dependencies_of_a_dependency_or_renew_a_lock() {
     let (flux, presumed) = (under_flux(DB), with_charts(Repo::new(""), DB));
+    flux.write("charts/web/.helmignore", "*.tgz\n");
     lock(&presumed, &Registry::http());
     for repo in [&flux, &presumed] {
         write_chart(repo.commit(), "db", "1.1.0", CACHE);
