@@ -11,6 +11,7 @@ pub mod discover;
 pub mod evaluate;
 #[cfg(test)]
 mod fixture;
+pub mod helm_notes;
 pub mod judge;
 mod log;
 pub mod notes;
@@ -255,6 +256,7 @@ impl<'a> Analysis<'a> {
         if self.plan().resources.iter().any(is_missed) { &mut notes } else { &mut at_large }
             .extend(notes::on_unedited(&self.run.head));
         notes.extend(of_changed.into_iter().chain(self.plan().notes.iter().chain(&self.judged.note).cloned()));
+        notes.extend(helm_notes::all(self.workspace, &self.run));
         (notes, at_large)
     }
 }
