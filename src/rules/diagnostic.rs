@@ -36,6 +36,8 @@ pub struct Diagnostic {
     pub refused: Vec<Origin>,
     /// The baseline has the same fault.
     pub is_in_baseline: bool,
+    /// A change that edits none of its files, such as one that adds a cluster, does not make it new.
+    pub is_as_old_as_its_files: bool,
     /// All findings of its rule in a run have one remedy, and so are reported as one.
     pub once_per_run: bool,
 }
@@ -91,6 +93,7 @@ impl Diagnostic {
             rivals: None,
             refused: Vec::new(),
             is_in_baseline: false,
+            is_as_old_as_its_files: false,
             once_per_run: false,
         }
     }
@@ -157,6 +160,11 @@ impl Diagnostic {
 
     pub fn severity(mut self, severity: Severity) -> Self {
         self.severity = severity;
+        self
+    }
+
+    pub fn as_old_as_its_files(mut self) -> Self {
+        self.is_as_old_as_its_files = true;
         self
     }
 

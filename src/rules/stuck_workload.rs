@@ -64,6 +64,7 @@ fn claims(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                     ))
                     .at(name.origin, "the old and the new pod both need this")
                     .help("Set `strategy: {type: Recreate}`.")
+                    .as_old_as_its_files()
                     .severity(Severity::Warning)
                 }
                 _ => continue,
@@ -166,7 +167,9 @@ fn missing_request(scaler: &Placed<'_>, pods: &Placed<'_>) -> Option<Diagnostic>
         let diagnostic = pods.diagnostic(&RULE, message).identified_by(format!("{} {resource}", name.text()));
         let diagnostic =
             diagnostic.at(name.origin, "this has no request").at(at, "this measures a share of the requests");
-        return Some(diagnostic.help(format!("Give every container `resources.requests.{resource}`.")));
+        return Some(
+            diagnostic.help(format!("Give every container `resources.requests.{resource}`.")).as_old_as_its_files(),
+        );
     }
     None
 }

@@ -125,7 +125,7 @@ fn an_admission_policy_refuses_what_is_predicted() {
         let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["pods"]});
         let policy = json!({
             "matchConstraints": {"resourceRules": [rule]},
-            "matchConditions": [{"name": "plain", "expression": "!has(object.spec.volumes)"}],
+            "matchConditions": [{"name": "plain", "expression": "!has(object.spec.hostPID)"}],
             "variables": [{"name": "all", "expression": "object.spec.containers + object.spec.initContainers"}],
             "validations": [
                 {"expression": "variables.all.all(c, c.image.startsWith('registry.example.com/'))"},

@@ -95,6 +95,13 @@ fn reaches(run: &Run) -> Vec<Reach<'_>> {
     let mut clusters: BTreeMap<ClusterKey, (&Placement, [Contents<'_>; 2])> = BTreeMap::new();
     for (number, side) in run.base.iter().chain([&run.head]).enumerate() {
         for (_, evaluated, row) in side.rows().filter(|(.., row)| row.is_changed && !row.placement.is_undeployed()) {
+            // A release that does not render on one side only seems to lose or gain all its names.
+            let other = if number == 0 { run.later(row) } else { run.earlier(row) };
+            if evaluated.target.is_release()
+                && !(evaluated.is_rendered() && other.is_none_or(|(it, _)| it.is_rendered()))
+            {
+                continue;
+            }
             let cluster = clusters.entry(run.clusters.key(&row.placement));
             cluster.or_insert_with(|| (&row.placement, Default::default())).1[number].add(evaluated, row);
         }

@@ -59,11 +59,10 @@ pub fn check(
     let found = survey.judge(&now, &turnovers(&compared.head.plan, run, clusters));
     let occurrence = |(cluster, member, diagnostic): (&ClusterKey, Member<'_>, Diagnostic)| {
         let namespace = member.namespace.unwrap_or_default().into();
-        Occurrence::new(
-            diagnostic,
-            &member.target.name,
-            Precedent::InCluster { namespace, is_untouched: !is_touched(cluster) },
-        )
+        let is_edited = |place| run.changes.contains(&workspace.files().path_of(place));
+        let is_untouched =
+            !is_touched(cluster) || diagnostic.is_as_old_as_its_files && !diagnostic.places().any(is_edited);
+        Occurrence::new(diagnostic, &member.target.name, Precedent::InCluster { namespace, is_untouched })
     };
 
     let mut known = Vec::new();

@@ -56,6 +56,7 @@ impl<'a> NearMisses<'a> {
             let (id, is_beside) = (&near.thing.id, near.owner == open.owner);
             let is_unclaimed = !near.thing.is_used && (id.name == *name || !self.wanted.contains(&(kind, &id.name)));
             let is_new = || self.view.turnover.created.iter().any(|new| new.id.kind == *kind && new.id.name == id.name);
+            let is_stray_service = || kind == "Service" && is_beside && is_unclaimed && self.has_no_other_maker(open);
             // A cluster's name is a value of its Secret.
             let meant =
                 if kind == ARGO_CLUSTER { "the name in this Secret".to_owned() } else { format!("`{}`", id.name) };
@@ -77,15 +78,7 @@ impl<'a> NearMisses<'a> {
                 continue;
             } else if is_slip(name, &id.name) && !self.may_be_an_operators(open) {
                 ("this has nearly that name", format!("Did you mean {meant}?"), Some(correction))
-            } else if is_private && is_added && id.name.contains(&**name) && is_new() {
-                ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
-            } else if kind == "Service"
-                && is_added
-                && is_beside
-                && is_unclaimed
-                && is_new()
-                && self.has_no_other_maker(open)
-            {
+            } else if is_added && is_new() && (is_private && id.name.contains(&**name) || is_stray_service()) {
                 ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
             } else {
                 continue;

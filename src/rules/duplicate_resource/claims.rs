@@ -27,7 +27,9 @@ fn contested<'a>(view: &ClusterView<'a>, claims: Claims<'a>, consequence: &str) 
                 && (it.namespace, &it.thing.id.name) != (first.namespace, &first.thing.id.name)
         };
         let Some((rival, there)) = all.iter().find(|(it, _)| is_rival(it)) else { continue };
-        let diagnostic = first.diagnostic(&RULE, format!("{} has {claim} too, so {consequence}", rival.thing.id));
+        // The subject must not depend on which of them is edited.
+        let (one, other) = if first.thing.id < rival.thing.id { (&first, rival) } else { (rival, &first) };
+        let diagnostic = one.diagnostic(&RULE, format!("{} has {claim} too, so {consequence}", other.thing.id));
         let diagnostic = diagnostic.identified_by(&claim).at(at, "claimed here").at(*there, "and here");
         found.push((first.owner, diagnostic.help("Give one of them another.")));
     }

@@ -14,6 +14,10 @@ use crate::yaml::{Node, Text};
 
 const MAX_EXPRESSION_BYTES: usize = 4 << 10;
 
+/// The server's own plugins fill these in before a policy sees a pod.
+const ADDED_TO_PODS: [&str; 6] =
+    ["volume", "toleration", "serviceAccount", "priority", "resources", "imagePullSecrets"];
+
 /// An object on its way to the server.
 struct Request<'a> {
     id: ObjectId,
@@ -73,7 +77,11 @@ fn denials<'a>(view: &ClusterView<'a>, policy: &Placed<'a>, binding: &Placed<'a>
             else {
                 continue;
             };
-            let holds = |entry: &Node| input.holds(&inlined(entry.text_at(&["expression"]), terms.list("variables"))?);
+            let holds = |entry: &Node| {
+                let expression = inlined(entry.text_at(&["expression"]), terms.list("variables"))?;
+                let is_unknown = request.id.kind == "Pod" && ADDED_TO_PODS.iter().any(|word| expression.contains(word));
+                if is_unknown { None } else { input.holds(&expression) }
+            };
             if !terms.list("matchConditions").iter().all(|condition| holds(condition) == Some(true)) {
                 continue;
             }

@@ -14,7 +14,7 @@ const OWN_NAME: &str = "in-cluster";
 
 /// What is not known in full may match.
 fn matches(pattern: &str, text: &str) -> bool {
-    pattern == text
+    [text, "*"].contains(&pattern)
         || pattern.contains('$')
         || text.contains(['$', '{'])
         || pattern.contains(['*', '?', '[', '{'])

@@ -55,7 +55,8 @@ fn a_refused_bump_points_at_the_version_and_at_the_value_that_is_lost() {
     for registry in Registry::both().map(stocked) {
         let outcome = check(&bumped(&registry, "2.x"));
         assert_eq!(outcome.findings(), ["immutable-change apps/web.yaml:5", "unknown-value apps/web.yaml:6"]);
-        assert_eq!(registry.downloads(), ["web-1.0.0", "web-2.0.0"]);
+        // Its pods get other labels, which another release may select by.
+        assert_eq!(registry.downloads(), ["other-1.0.0", "web-1.0.0", "web-2.0.0"]);
     }
 }
 
