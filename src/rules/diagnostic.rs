@@ -163,7 +163,7 @@ impl Diagnostic {
         self
     }
 
-    pub fn as_old_as_its_files(mut self) -> Self {
+    pub fn dated_by_its_files(mut self) -> Self {
         self.is_as_old_as_its_files = true;
         self
     }

@@ -64,12 +64,14 @@ fn claims(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                     ))
                     .at(name.origin, "the old and the new pod both need this")
                     .help("Set `strategy: {type: Recreate}`.")
-                    .as_old_as_its_files()
+                    .dated_by_its_files()
                     .severity(Severity::Warning)
                 }
                 _ => continue,
             };
             found.push((pods.owner, diagnostic.at(mode.origin, "it has one user at a time")));
+            // One remedy serves all its claims.
+            break;
         }
     }
     found
@@ -168,7 +170,7 @@ fn missing_request(scaler: &Placed<'_>, pods: &Placed<'_>) -> Option<Diagnostic>
         let diagnostic =
             diagnostic.at(name.origin, "this has no request").at(at, "this measures a share of the requests");
         return Some(
-            diagnostic.help(format!("Give every container `resources.requests.{resource}`.")).as_old_as_its_files(),
+            diagnostic.help(format!("Give every container `resources.requests.{resource}`.")).dated_by_its_files(),
         );
     }
     None
