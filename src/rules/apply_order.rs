@@ -102,7 +102,10 @@ fn phases(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     {
         for reference in &member.inventory.premature {
             let makers = Vec::from_iter(view.index.find(reference, member.namespace_of(&reference.namespace)));
-            if makers.is_empty() || !makers.iter().all(|it| it.owner == owner && view.is_created(it)) {
+            // What pods have used before is there already, whoever makes it from now on.
+            let is_old = view.former.find(reference, member.namespace_of(&reference.namespace)).next().is_some()
+                || !view.turnover.new_references.contains(&(reference.from.name.clone(), reference.name.clone()));
+            if is_old || makers.is_empty() || !makers.iter().all(|it| it.owner == owner && view.is_created(it)) {
                 continue;
             }
             let needed = &makers[0].thing;

@@ -170,7 +170,10 @@ fn sealed_secrets(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         let Some(old) = former.iter().find(|old| old.facts.get("encryptedData") == Some(data)) else { continue };
         // kubeseal notes what it sealed for. If that is unedited and names the new place, the move mends a mistake.
         let moves = |key: &str, old_value: &str, new: &str| {
-            !new.is_empty() && old_value != new && old.facts.text_at(&["template", "metadata", key]) != new
+            !new.is_empty()
+                && !old_value.is_empty()
+                && old_value != new
+                && old.facts.text_at(&["template", "metadata", key]) != new
         };
         let is_moved = moves("namespace", &old.id.namespace, sealed.namespace)
             || !has_scope("namespace-wide") && moves("name", &old.id.name, &id.name);

@@ -3,7 +3,8 @@
 use super::RULE;
 use crate::rules::Diagnostic;
 use crate::rules::cluster::lookup::{items, selects};
-use crate::rules::cluster::{ClusterView, Placed};
+use crate::rules::cluster::{ClusterView, Placed, Thing};
+use crate::yaml::Node;
 
 pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
@@ -22,10 +23,14 @@ pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             names => names.iter().any(|name| name.text() == service.namespace),
         };
         for port in facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port")) {
-            let serves =
-                |thing: &crate::rules::cluster::Thing| selects(selector, &thing.labels) && thing.has_part(port.text());
+            let serves = |thing: &Thing| selects(selector, &thing.labels) && thing.has_part(port.text());
             let lost = edited.iter().find(|(now, old)| is_watched(now) && serves(old) && !serves(now.thing));
-            let Some((service, _)) = lost else { continue };
+            let Some((service, old)) = lost else { continue };
+            // A monitor may name a port's old and new name side by side.
+            let is_gained = |name: &Node| service.thing.has_part(name.text()) && !old.has_part(name.text());
+            if facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port")).any(is_gained) {
+                continue;
+            }
             if view.all("Service").any(|other| is_watched(&other) && serves(other.thing)) {
                 continue;
             }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::order::premature;
+use super::references::is_never_applied;
 use super::{Index, Reference, Thing};
 use crate::render::Rendered;
 use crate::rules::{Diagnostic, Rule, duplicate_resource, unstartable_pod};
@@ -51,7 +52,7 @@ impl Inventory {
         used.into_iter().for_each(|position| things[position].is_used = true);
         let open = references.into_iter().zip(is_open).filter_map(|(reference, is_open)| is_open.then_some(reference));
         let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
-        let sure = Vec::from_iter(sure.map(|resource| &resource.node));
+        let sure = Vec::from_iter(sure.map(|resource| &resource.node).filter(|object| !is_never_applied(object)));
         let faults = sure.iter().flat_map(|object| unstartable_pod::faults_of(object));
         let faults = faults.chain(duplicate_resource::repeats_in(rendered)).map(Fault).collect();
         Self { things: things.into(), references: open.collect(), premature: premature(&sure).into(), faults }

@@ -104,10 +104,11 @@ impl<'a> ClusterView<'a> {
     }
 
     /// The labels of a Namespace that the repository declares, with the one that the server adds.
+    /// `None` too while one waits for a variable.
     pub fn labels_of_namespace(&self, name: &'a str) -> Option<Vec<Text>> {
         let mut labels = self.only("Namespace", name, None)?.thing.labels.to_vec();
         labels.push(format!("kubernetes.io/metadata.name={name}").into());
-        Some(labels)
+        if labels.iter().any(|label| label.contains('$')) { None } else { Some(labels) }
     }
 
     /// The pods of a namespace that have all these labels.

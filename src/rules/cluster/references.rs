@@ -207,6 +207,12 @@ pub fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
     }
 }
 
+/// A chart's test, or a hook that Argo CD skips.
+pub fn is_never_applied(object: &Node) -> bool {
+    let annotation = |key| object.text_at(&["metadata", "annotations", key]);
+    annotation("argocd.argoproj.io/hook") == "Skip" || annotation("helm.sh/hook").starts_with("test")
+}
+
 fn is_literal(node: &Node) -> bool {
     !node.text().is_empty()
         && markup(node.text()).is_none_or(|kind| kind == Markup::Possible && !node.text().contains(['$', '<']))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::Facts;
 use super::makers;
-use super::references::{PODS, pod_template};
+use super::references::{PODS, is_never_applied, pod_template};
 use crate::baseline::ObjectId;
 use crate::gitops::{Delivery, Existing, is_partial_on_purpose, place_of};
 use crate::yaml::{Node, Origin, Text};
@@ -84,7 +84,7 @@ impl Thing {
             let containers = ["containers", "initContainers"].into_iter().flat_map(|it| list(template, &["spec", it]));
             let ports = containers.flat_map(|container| list(container, &["ports"]));
             pods.parts = Some(ports.filter_map(|port| Some(port.get("name")?.text().into())).collect());
-            if let (Some(spec), true) = (template.get("spec"), all[0].is_sure) {
+            if let (Some(spec), true) = (template.get("spec"), all[0].is_sure && !is_never_applied(object)) {
                 (pods.facts, pods.is_sure) = (Facts::of_pods(object, spec), true);
             }
             all.push(pods);

@@ -1,6 +1,7 @@
 //! The routes of the Gateway API, against their listeners and grants.
 
 use super::RULE;
+use crate::plan::is_awaiting_values;
 use crate::rules::cluster::lookup::selects;
 use crate::rules::cluster::{ClusterView, Placed, ROUTES};
 use crate::rules::{Diagnostic, Severity};
@@ -11,9 +12,14 @@ pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     for route in ROUTES.split(' ').flat_map(|kind| view.applied(kind)).filter(|it| is_plain(it.namespace)) {
         let facts = &route.thing.facts;
-        let of_parents = facts.list("parentRefs").iter().filter_map(|parent| detached(view, &route, parent));
+        let parents = facts.list("parentRefs");
+        let mut of_parents = Vec::from_iter(parents.iter().filter_map(|parent| detached(view, &route, parent)));
+        // Each parent attaches by itself, and a route that clusters share may name one for each.
+        if of_parents.len() < parents.len() && view.turnover.former.iter().all(|it| it.id.kind != "Gateway") {
+            of_parents.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Warning);
+        }
         let of_backends = facts.list("backendRefs").iter().filter_map(|backend| ungranted(view, &route, backend));
-        found.extend(of_parents.chain(of_backends).map(|diagnostic| (route.owner, diagnostic)));
+        found.extend(of_parents.into_iter().chain(of_backends).map(|diagnostic| (route.owner, diagnostic)));
     }
     found
 }
@@ -42,25 +48,25 @@ fn detached<'a>(view: &ClusterView<'a>, route: &Placed<'a>, parent: &'a Node) ->
         Vec::from_iter(listeners.iter().filter(|it| section.is_none_or(|name| name.text() == it.text_at(&["name"]))));
     let Some(first) = chosen.first() else {
         let message =
-            format!("{} has no listener `{}`, so the route gets no traffic", gateway.thing.id, section?.text());
+            format!("{} has no listener `{}`, so the route gets no traffic from it", gateway.thing.id, section?.text());
         let diagnostic =
             diagnostic(message).at(section?.origin, "named here").at(gateway.thing.origin, "this lacks it");
         return Some(diagnostic.help(format!("Its listeners are {}.", list(&names, 6))));
     };
     let labels = view.labels_of_namespace(route.namespace);
     let may_allow = |listener: &&Node| match listener.text_at(&["allowedRoutes", "namespaces", "from"]) {
-        "" | "Same" => route.namespace == gateway.namespace,
+        "" | "Same" => route.namespace == gateway.namespace || !is_plain(gateway.namespace),
         "Selector" => labels
             .as_ref()
             .zip(listener.at(&["allowedRoutes", "namespaces", "selector"]))
-            .is_none_or(|(labels, selector)| selects(selector, labels)),
+            .is_none_or(|(labels, selector)| selects(selector, labels) || is_awaiting_values(selector)),
         _ => true,
     };
     if chosen.iter().any(may_allow) {
         return None;
     }
     let message = format!(
-        "{} takes no route from the namespace {}, so this one gets no traffic",
+        "{} takes no route from the namespace {}, so this one gets no traffic from it",
         gateway.thing.id, route.namespace
     );
     let at = first.get("allowedRoutes").or(first.get("name")).unwrap_or(first).origin;

@@ -18,6 +18,16 @@ const MAX_EXPRESSION_BYTES: usize = 4 << 10;
 const ADDED_TO_PODS: [&str; 6] =
     ["volume", "toleration", "serviceAccount", "priority", "resources", "imagePullSecrets"];
 
+/// A deployer fills in these variables, labels and annotations.
+const FROM_DEPLOYERS: [&str; 6] = [
+    "${",
+    "toolkit.fluxcd.io/",
+    "argocd.argoproj.io/",
+    "meta.helm.sh/",
+    "kubernetes.io/instance",
+    "kubernetes.io/managed-by",
+];
+
 /// An object on its way to the server.
 struct Request<'a> {
     id: ObjectId,
@@ -79,7 +89,8 @@ fn denials<'a>(view: &ClusterView<'a>, policy: &Placed<'a>, binding: &Placed<'a>
             };
             let holds = |entry: &Node| {
                 let expression = inlined(entry.text_at(&["expression"]), terms.list("variables"))?;
-                let is_unknown = request.id.kind == "Pod" && ADDED_TO_PODS.iter().any(|word| expression.contains(word));
+                let mentions = |words: &[&str]| words.iter().any(|word| expression.contains(word));
+                let is_unknown = mentions(&FROM_DEPLOYERS) || request.id.kind == "Pod" && mentions(&ADDED_TO_PODS);
                 if is_unknown { None } else { input.holds(&expression) }
             };
             if !terms.list("matchConditions").iter().all(|condition| holds(condition) == Some(true)) {

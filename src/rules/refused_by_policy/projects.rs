@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::RULE;
 use crate::gitops::DeployerKind;
-use crate::rules::cluster::{ClusterView, Placed};
+use crate::rules::cluster::ClusterView;
 use crate::rules::{Diagnostic, Severity};
 use crate::yaml::Node;
 
@@ -15,8 +15,8 @@ const OWN_NAME: &str = "in-cluster";
 /// What is not known in full may match.
 fn matches(pattern: &str, text: &str) -> bool {
     [text, "*"].contains(&pattern)
-        || pattern.contains('$')
-        || text.contains(['$', '{'])
+        || pattern.contains(['$', '<'])
+        || text.contains(['$', '{', '<'])
         || pattern.contains(['*', '?', '[', '{'])
             && Glob::new(pattern).map_or(true, |glob| glob.compile_matcher().is_match(text))
 }
@@ -26,24 +26,31 @@ fn admits(pattern: &str, text: &str) -> bool {
     pattern.strip_prefix('!').map_or_else(|| matches(pattern, text), |denied| !matches(denied, text))
 }
 
-/// A project that no Application names may be a global one, which adds to the others.
+/// A global project adds to what the others allow.
 fn certainty(view: &ClusterView<'_>) -> Severity {
-    let used = FxHashSet::from_iter(view.all("Application").map(|it| it.thing.facts.text_at(&["project"])));
-    let is_global = |it: Placed<'_>| it.thing.id.name.contains("global") && !used.contains(it.thing.id.name.as_str());
-    if view.all("AppProject").any(is_global) { Severity::Warning } else { Severity::Error }
+    const SETTING: &str = "globalProjects";
+    let mut settings = view.index.objects("ConfigMap", "argocd-cm").flat_map(|it| it.parts.iter().flatten());
+    let has_global = settings.any(|key| key == SETTING)
+        || view.members.iter().any(|member| member.unread_release.is_some_and(|it| it.values_mention(SETTING)))
+        || view.all("AppProject").any(|project| project.thing.id.name.contains("global"));
+    if has_global { Severity::Warning } else { Severity::Error }
 }
 
-fn may_allow(entry: &Node, destination: &Node) -> bool {
-    let [mut server, name, namespace] = ["server", "name", "namespace"].map(|key| destination.text_at(&[key]));
+fn has_cluster(entry: &Node, destination: &Node) -> bool {
+    let [mut server, name] = ["server", "name"].map(|key| destination.text_at(&[key]));
     if name == OWN_NAME && server.is_empty() {
         server = OWN_SERVER;
     }
     // Only Argo CD knows which name a server has.
-    let is_cluster = |key: &str, own: &str| {
+    let may_be = |key: &str, own: &str| {
         !entry.text_at(&[key]).is_empty() && (own.is_empty() || admits(entry.text_at(&[key]), own))
     };
-    (is_cluster("server", server) || is_cluster("name", name))
-        && (namespace.is_empty() || admits(entry.text_at(&["namespace"]), namespace))
+    may_be("server", server) || may_be("name", name)
+}
+
+fn may_allow(entry: &Node, destination: &Node) -> bool {
+    let namespace = destination.text_at(&["namespace"]);
+    has_cluster(entry, destination) && (namespace.is_empty() || admits(entry.text_at(&["namespace"]), namespace))
 }
 
 fn normal(url: &str) -> String {
@@ -61,7 +68,9 @@ pub(super) fn applications(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             && !terms.list("destinations").iter().any(|entry| may_allow(entry, destination))
         {
             // A cluster that is registered for the project needs no entry.
-            let severity = if terms.list("destinations").is_empty() { Severity::Warning } else { certainty(view) };
+            let is_local = destination.text_at(&["server"]) == OWN_SERVER || destination.text_at(&["name"]) == OWN_NAME;
+            let is_listed = terms.list("destinations").iter().any(|entry| has_cluster(entry, destination));
+            let severity = if is_local || is_listed { certainty(view) } else { Severity::Warning };
             let diagnostic =
                 application.diagnostic(&RULE, format!("{name} does not allow its destination, so it is never synced"));
             let diagnostic = diagnostic
