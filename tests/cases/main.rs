@@ -112,6 +112,8 @@ fn digest(outcome: &Outcome, comment: &Outcome) -> String {
     let report = outcome.json();
     let verdict = comment.stdout.lines().take(1).map(str::to_owned).collect();
     let notes = report["notes"].as_array().into_iter().flatten().map(|note| format!("notes: {}", text(note)));
+    // The cases run with both major versions of helm.
+    let notes = notes.filter(|note| !note.contains("Charts were rendered with helm"));
     let all = [
         verdict,
         news(outcome),
