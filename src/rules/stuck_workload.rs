@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cluster::lookup::items;
 use super::cluster::{ClusterView, PODS, Placed};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::baseline::ObjectId;
 use crate::gitops::{Delivery, Existing};
+use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::cluster::lookup::items;
 use super::cluster::{ClusterView, PODS, Placed, Thing, pod_template};
 use super::support::slips::is_slip;
 use super::{Check, Diagnostic, Proposal, Rule, Severity};
 use crate::baseline::ObjectId;
 use crate::text::{is_placeholder, markup};
+use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {

@@ -2,8 +2,9 @@
 
 use super::RULE;
 use crate::rules::Diagnostic;
-use crate::rules::cluster::lookup::{items, selects};
+use crate::rules::cluster::lookup::selects;
 use crate::rules::cluster::{ClusterView, Placed, Thing};
+use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {

@@ -4,14 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::{ClusterView, PODS, Placed, Thing};
 use crate::rules::{Diagnostic, Rule};
+use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 pub type ByNamespace<'a> = FxHashMap<&'a str, Vec<Placed<'a>>>;
-
-/// The items of the list at `keys`.
-pub fn items<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
-    node.at(keys).map_or(&[], Node::items)
-}
 
 /// The value that `labels`, each as `key=value`, have for a key.
 pub fn label<'a>(labels: &'a [Text], key: &str) -> Option<&'a str> {

@@ -7,6 +7,7 @@ use super::makers;
 use super::references::{PODS, is_never_applied, pod_template};
 use crate::baseline::ObjectId;
 use crate::gitops::{Delivery, Existing, is_partial_on_purpose, place_of};
+use crate::validate::tree::items;
 use crate::yaml::{Node, Origin, Text};
 
 /// An object, or what a controller makes of one.
@@ -46,10 +47,6 @@ pub(super) fn pairs(map: &Node) -> Box<[Text]> {
     map.entries().iter().map(|entry| format!("{}={}", entry.key, entry.value.text()).into()).collect()
 }
 
-fn list<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
-    node.at(keys).map_or(&[], Node::items)
-}
-
 impl Thing {
     pub(super) fn new(id: ObjectId, origin: Origin) -> Self {
         Self {
@@ -81,8 +78,8 @@ impl Thing {
         if let Some(template) = pod_template(&all[0].id, object) {
             let mut pods = all[0].made(PODS, &all[0].id.name);
             pods.labels = template.at(&["metadata", "labels"]).map(pairs).unwrap_or_default();
-            let containers = ["containers", "initContainers"].into_iter().flat_map(|it| list(template, &["spec", it]));
-            let ports = containers.flat_map(|container| list(container, &["ports"]));
+            let containers = ["containers", "initContainers"].into_iter().flat_map(|it| items(template, &["spec", it]));
+            let ports = containers.flat_map(|container| items(container, &["ports"]));
             pods.parts = Some(ports.filter_map(|port| Some(port.get("name")?.text().into())).collect());
             if let (Some(spec), true) = (template.get("spec"), all[0].is_sure && !is_never_applied(object)) {
                 (pods.facts, pods.is_sure) = (Facts::of_pods(object, spec), true);
@@ -112,7 +109,7 @@ fn parts_of(id: &ObjectId, object: &Node) -> Option<Box<[Text]>> {
             maps.flat_map(Node::entries).map(|entry| entry.key.clone()).collect()
         }
         ("", "Service") => {
-            let fields = list(object, &["spec", "ports"]).iter().flat_map(|port| [port.get("name"), port.get("port")]);
+            let fields = items(object, &["spec", "ports"]).iter().flat_map(|port| [port.get("name"), port.get("port")]);
             fields.flatten().map(|field| field.text().into()).collect()
         }
         _ => return None,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::RULE;
 use crate::discover::RootKind;
-use crate::rules::cluster::lookup::items;
 use crate::rules::cluster::{ClusterView, Placed};
 use crate::rules::{Diagnostic, Severity};
+use crate::validate::tree::items;
 use crate::yaml::Origin;
 
 /// By what they claim, in words.

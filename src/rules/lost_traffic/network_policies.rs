@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::RULE;
 use super::services::target_of;
-use crate::rules::cluster::lookup::items;
 use crate::rules::cluster::{ClusterView, Placed};
 use crate::rules::{Diagnostic, Severity};
+use crate::validate::tree::items;
 use crate::yaml::Node;
 
 /// These may allow what no NetworkPolicy does, or make more of those.

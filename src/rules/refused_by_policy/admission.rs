@@ -7,9 +7,10 @@ use regex::{Captures, Regex};
 use super::{RULE, severity_unless_mutated};
 use crate::baseline::ObjectId;
 use crate::rules::Diagnostic;
-use crate::rules::cluster::lookup::{items, selects};
+use crate::rules::cluster::lookup::selects;
 use crate::rules::cluster::{ClusterView, Placed};
 use crate::validate::PolicyInput;
+use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 const MAX_EXPRESSION_BYTES: usize = 4 << 10;

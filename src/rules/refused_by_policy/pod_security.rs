@@ -1,9 +1,10 @@
 //! The Pod Security Standards, as a Namespace's `enforce` label asks for them.
 
 use super::{RULE, running_pods, severity_unless_mutated};
-use crate::rules::cluster::lookup::{items, label};
+use crate::rules::cluster::lookup::label;
 use crate::rules::cluster::{ClusterView, Thing};
 use crate::rules::{Diagnostic, Severity};
+use crate::validate::tree::items;
 use crate::yaml::{Node, Origin};
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
