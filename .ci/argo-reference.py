@@ -185,9 +185,19 @@ def evaluate(api: str, documents: list[Object], repo: Path) -> Iterator[Object]:
         kubectl("delete", "-f", "-", objects=clusters)
 
 
+def permissions(api: str, documents: list[Object]) -> Iterator[Object]:
+    """Whether each Application's project lets it be created. Without `validate`, no source or cluster is asked."""
+    kubectl("apply", "-f", "-", objects=[d for d in documents if d["kind"] in ("AppProject", "Secret")])
+    time.sleep(2)
+    for application in (d for d in documents if d["kind"] == "Application"):
+        answer = call(f"{api}/applications?validate=false", application)
+        yield {"kind": "Application", "name": application["metadata"]["name"], "error": answer.get("error")}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--url", default="https://git.example.com/acme/platform.git")
+    parser.add_argument("--permissions", action="store_true", help="say only what AppProjects refuse")
     parser.add_argument("trees", nargs="+", type=Path)
     options = parser.parse_args()
     ensure_throw_away_cluster()
@@ -195,7 +205,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, argo(Path(scratch)) as api:
         for number, tree in enumerate(options.trees):
             repo = Path(scratch) / f"tree{number}.git"
-            answers = list(evaluate(api, publish(tree, repo, options.url), repo))
+            documents = publish(tree, repo, options.url)
+            answers = list(permissions(api, documents) if options.permissions else evaluate(api, documents, repo))
             print(json.dumps({"tree": str(tree), "answers": answers}).replace(repo.as_uri(), options.url), flush=True)
 
 

@@ -158,10 +158,12 @@ impl Catalog {
         schema::builtin(api_version, &id.kind).map(Arc::new).or_else(custom).unwrap_or_else(|| UNKNOWN.clone())
     }
 
-    /// A built-in object with its defaults, as an admission policy gets it. `None` while it waits for values.
-    pub fn as_admitted(&self, manifest: &Node, namespace: &str) -> Option<Node> {
-        let schema = self.schema(Site { target: "", placement: None }, manifest);
-        if !schema.is_builtin() || super::is_awaiting_values(manifest) {
+    /// An object with its defaults, as an admission policy gets it. `None` while it waits for values, and for a custom
+    /// kind whose defaults only another CRD than the repository's could tell.
+    pub fn as_admitted(&self, site: Site<'_>, manifest: &Node, namespace: &str) -> Option<Node> {
+        let schema = self.schema(site, manifest);
+        let is_known = schema.is_builtin() || self.own_definition(site, &ObjectId::of(manifest)).is_some();
+        if !is_known || super::is_awaiting_values(manifest) {
             return None;
         }
         let mut object = super::store::stored(&super::merge::without_nulls(manifest), None, &schema);

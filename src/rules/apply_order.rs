@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "apply-order",
     default: Some(Severity::Error),
     documentation: include_str!("apply_order.md"),
-    check: Check::Each(&[Check::Cluster(kinds), Check::Cluster(phases)]),
+    checks: &[Check::Cluster(kinds), Check::Cluster(phases)],
 };
 
 const SPLIT: &str =

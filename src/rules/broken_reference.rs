@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     name: "broken-reference",
     default: Some(Severity::Error),
     documentation: include_str!("broken_reference.md"),
-    check: Check::Each(&[Check::Cluster(check), Check::Cluster(monitors::check), Check::Cluster(markers::check)]),
+    checks: &[Check::Cluster(check), Check::Cluster(monitors::check), Check::Cluster(markers::check)],
 };
 
 /// A reference that nothing meets.

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "conflicting-patches",
     default: Some(Severity::Error),
     documentation: include_str!("conflicting_patches.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// A local patch that restates a shared patch's comma-separated settings, and adds its own, loses none of them.

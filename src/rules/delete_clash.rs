@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     name: "delete-clash",
     default: Some(Severity::Error),
     documentation: include_str!("delete_clash.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

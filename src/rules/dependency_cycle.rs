@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "dependency-cycle",
     default: Some(Severity::Error),
     documentation: include_str!("dependency_cycle.md"),
-    check: Check::Cluster(check),
+    checks: &[Check::Cluster(check)],
 };
 
 /// A kind, a namespace and a name.

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "destructive-delete",
     default: Some(Severity::Warning),
     documentation: include_str!("destructive_delete.md"),
-    check: Check::Change(check),
+    checks: &[Check::Change(check)],
 };
 
 fn is_contested_by_set(planned: &Planned) -> bool {

@@ -38,8 +38,16 @@ pub struct Diagnostic {
     pub is_in_baseline: bool,
     /// A change that edits none of its files, such as one that adds a cluster, does not make it new.
     pub is_as_old_as_its_files: bool,
-    /// All findings of its rule in a run have one remedy, and so are reported as one.
-    pub once_per_run: bool,
+    pub reach: Reach,
+}
+
+/// How far one remedy reaches. The diagnostics of a rule within that are one finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Place,
+    /// All objects of a target, as a namespace in its kustomization does.
+    Target,
+    Run,
 }
 
 /// What tells a cause from others of its rule in the same resource and files. It holds no line number and none of
@@ -94,13 +102,13 @@ impl Diagnostic {
             refused: Vec::new(),
             is_in_baseline: false,
             is_as_old_as_its_files: false,
-            once_per_run: false,
+            reach: Reach::Place,
         }
     }
 
     /// The places that tell it from other findings of its rule.
     pub fn places(&self) -> impl Iterator<Item = Origin> {
-        let labels = if self.once_per_run { &[][..] } else { &self.labels };
+        let labels = if self.reach == Reach::Run { &[][..] } else { &self.labels };
         labels.iter().map(|label| label.origin)
     }
 
@@ -151,11 +159,23 @@ impl Diagnostic {
         self
     }
 
-    /// Whether `other`, about the same target, is the server's refusal of what this one reports.
+    /// Whether `other`, about the same target, is the server's refusal of what this one reports. An overlay may have
+    /// renamed the resource in between.
     pub fn causes(&self, other: &Self) -> bool {
         other.rule.name == super::invalid_resource::RULE.name
-            && other.subject == self.subject
             && other.labels.first().is_some_and(|label| self.refused.contains(&label.origin))
+    }
+
+    /// For a refusal: takes over what its cause says and advises.
+    pub fn explain_by(&mut self, cause: &Self) {
+        self.message = format!("{}: {}", self.message, cause.message);
+        self.help.clone_from(&cause.help);
+        self.proposals.clone_from(&cause.proposals);
+    }
+
+    pub fn reaching(mut self, reach: Reach) -> Self {
+        self.reach = reach;
+        self
     }
 
     pub fn severity(mut self, severity: Severity) -> Self {

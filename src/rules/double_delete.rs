@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     name: "double-delete",
     default: Some(Severity::Error),
     documentation: include_str!("double_delete.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     name: "dropped-documents",
     default: Some(Severity::Error),
     documentation: include_str!("dropped_documents.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 const MAX_LABELS: usize = 5;

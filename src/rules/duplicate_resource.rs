@@ -13,12 +13,12 @@ pub const RULE: Rule = Rule {
     name: "duplicate-resource",
     default: Some(Severity::Error),
     documentation: include_str!("duplicate_resource.md"),
-    check: Check::Each(&[
+    checks: &[
         Check::Cluster(check),
         Check::Cluster(repeats),
         Check::Cluster(claims::node_ports),
         Check::Cluster(claims::routes),
-    ]),
+    ],
 };
 
 /// `None` unless it is sure to be at work on this tree, in a known cluster.

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "env-order",
     default: Some(Severity::Warning),
     documentation: include_str!("env_order.md"),
-    check: Check::Resource(check),
+    checks: &[Check::Resource(check)],
 };
 
 /// The names in `$(NAME)`, which `$$` escapes.

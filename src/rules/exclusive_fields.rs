@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "exclusive-fields",
     default: Some(Severity::Error),
     documentation: include_str!("exclusive_fields.md"),
-    check: Check::Resource(check),
+    checks: &[Check::Resource(check)],
 };
 
 /// The entry of `map`, which stands at `path`, that cannot be set together with `key`.

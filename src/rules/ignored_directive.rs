@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "ignored-directive",
     default: Some(Severity::Error),
     documentation: include_str!("ignored_directive.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// A directive that a patch copied into the resource.

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "immutable-change",
     default: Some(Severity::Error),
     documentation: include_str!("immutable_change.md"),
-    check: Check::Change(check),
+    checks: &[Check::Change(check)],
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "implicit-null",
     default: Some(Severity::Warning),
     documentation: include_str!("implicit_null.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// Whether the delete comes from a key with nothing after it, and does not clear the way for a field beside it.

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "incomplete-element",
     default: Some(Severity::Error),
     documentation: include_str!("incomplete_element.md"),
-    check: Check::Resource(check),
+    checks: &[Check::Resource(check)],
 };
 
 const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];

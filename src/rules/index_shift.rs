@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     name: "index-shift",
     default: Some(Severity::Warning),
     documentation: include_str!("index_shift.md"),
-    check: Check::Each(&[Check::Layer(check), Check::Sides(check_sides)]),
+    checks: &[Check::Layer(check), Check::Sides(check_sides)],
 };
 
 /// An index that names another element than it does in the base.

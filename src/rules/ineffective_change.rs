@@ -9,11 +9,7 @@ pub const RULE: Rule = Rule {
     name: "ineffective-change",
     default: Some(Severity::Warning),
     documentation: include_str!("ineffective_change.md"),
-    check: Check::Each(&[
-        Check::Change(check),
-        Check::Release(check_release),
-        Check::Overrides(overridden_edit::check),
-    ]),
+    checks: &[Check::Change(check), Check::Release(check_release), Check::Overrides(overridden_edit::check)],
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {

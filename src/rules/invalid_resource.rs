@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     name: "invalid-resource",
     default: Some(Severity::Error),
     documentation: include_str!("invalid_resource.md"),
-    check: Check::Change(check),
+    checks: &[Check::Change(check)],
 };
 
 /// What a target's patches write into resources that were not read. A pipeline may fill in a placeholder such as

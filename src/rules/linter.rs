@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::support::clashes::{self, Clash};
 use super::usage::{self, LayerUsage, Usage};
 use super::{
-    ALL, Check, Condition, Diagnostic, ignored_directive, index_shift, load_restriction, missing_merge_key,
+    Check, Condition, Diagnostic, checks, ignored_directive, index_shift, load_restriction, missing_merge_key,
     null_as_string, unscoped_delete,
 };
 use crate::discover::Target;
@@ -168,7 +168,7 @@ impl<'a> Linter<'a> {
         let shifts = index_shift::find(layer);
         let view = LayerView { layer, clashes: clashes::find(layer, &shifts), shifts };
         let mut context = self.context();
-        for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        for check in checks() {
             if let Check::Layer(check) = check {
                 check(&view, &mut context);
             }
@@ -184,7 +184,7 @@ impl<'a> Linter<'a> {
     /// What only a target's two sides together show.
     pub fn check_sides(&self, before: &LintResult, after: &LintResult) -> Vec<Diagnostic> {
         let mut context = self.context();
-        for check in ALL.iter().flat_map(|rule| rule.checks()) {
+        for check in checks() {
             if let Check::Sides(check) = check {
                 check(before, after, &mut context);
             }
@@ -215,16 +215,16 @@ impl<'a> Linter<'a> {
             .filter(|resource| resource.history.iter().any(|edit| edit.author.role.is_patch()));
         if rendered.is_complete() {
             for resource in patched {
-                for rule in ALL {
-                    if let Check::Resource(check) = rule.check {
+                for check in checks() {
+                    if let Check::Resource(check) = check {
                         check(resource, &mut context);
                     }
                 }
             }
         }
         if rendered.is_finished {
-            for rule in ALL {
-                let Check::Object(check) = rule.check else { continue };
+            for check in checks() {
+                let Check::Object(check) = check else { continue };
                 for resource in rendered.resources.iter().filter(|resource| !resource.is_unsure) {
                     check(resource, &mut context);
                 }

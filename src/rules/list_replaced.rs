@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "list-replaced",
     default: Some(Severity::Warning),
     documentation: include_str!("list_replaced.md"),
-    check: Check::Each(&[Check::Layer(check), Check::Layer(check_adds)]),
+    checks: &[Check::Layer(check), Check::Layer(check_adds)],
 };
 
 fn holds_named_objects(list: &Node) -> bool {
@@ -26,6 +26,23 @@ fn only_renames(before: &Node, after: &Node) -> bool {
     before.items().len() > 1
         && before.items().len() == after.items().len()
         && before.items().iter().zip(after.items()).all(is_renamed)
+}
+
+/// Lists that are merged in a pod, so that a patch is likely to count on it in a custom resource too.
+const MERGED_IN_PODS: [&str; 7] =
+    ["containers", "initContainers", "env", "volumes", "volumeMounts", "ports", "imagePullSecrets"];
+
+/// The patch has a substitute for each element that it leaves out, and restates the others in full.
+fn is_exchange(write: &Write, before: &Node, after: &Node, lost: &[(Path, &Node)]) -> bool {
+    let field = write.path.0.last().and_then(Step::as_key).unwrap_or_default();
+    !MERGED_IN_PODS.contains(&field)
+        && after.items().len() >= before.items().len()
+        && lost.iter().all(|(path, _)| path.0.len() == 1)
+}
+
+/// As a scaffold's `icon: [{data: ""}]` is, which waits to be replaced.
+fn holds_nothing(node: &Node) -> bool {
+    if node.is_scalar() { node.is_null() || node.text().is_empty() } else { node.children().all(holds_nothing) }
 }
 
 /// The entries of a Flux Kustomization's `spec.patches` have no names, and are as easily lost. An overlay that has
@@ -75,7 +92,12 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 continue;
             }
             let lost = if holds_named_objects(before) {
-                lost_elements(before, after)
+                let lost = lost_elements(before, after);
+                // A parent's patch is for all its children, and knows nothing of their own elements.
+                if !act.scope.is_deployer && is_exchange(write, before, after, &lost) {
+                    continue;
+                }
+                lost
             } else {
                 lost_patches(act, touch, write)
             };
@@ -114,7 +136,7 @@ fn lost_by_add<'a>(touch: &Touch, write: &'a Write, later: &[Write]) -> Vec<(Pat
         let puts_back = |write: &Write| {
             write.path.0.starts_with(&path) || write.after.as_ref().is_some_and(|value| restates(value, was))
         };
-        !was.is_blank() && touch.start.follow(&path).is_some() && !later.iter().any(puts_back)
+        !holds_nothing(was) && touch.start.follow(&path).is_some() && !later.iter().any(puts_back)
     });
     lost
 }

@@ -10,9 +10,5 @@ pub const RULE: Rule = Rule {
     name: "lost-traffic",
     default: Some(Severity::Error),
     documentation: include_str!("lost_traffic.md"),
-    check: Check::Each(&[
-        Check::Cluster(routes::check),
-        Check::Cluster(services::check),
-        Check::Cluster(network_policies::check),
-    ]),
+    checks: &[Check::Cluster(routes::check), Check::Cluster(services::check), Check::Cluster(network_policies::check)],
 };

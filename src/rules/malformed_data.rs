@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "malformed-data",
     default: Some(Severity::Warning),
     documentation: include_str!("malformed_data.md"),
-    check: Check::Object(check),
+    checks: &[Check::Object(check)],
 };
 
 fn check(resource: &Resource, context: &mut RuleContext<'_>) {

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "masked-patch",
     default: Some(Severity::Warning),
     documentation: include_str!("masked_patch.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// Whether a replacement wrote only a part of the patch's value, or found its place by that value.

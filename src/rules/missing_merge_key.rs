@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "missing-merge-key",
     default: Some(Severity::Error),
     documentation: include_str!("missing_merge_key.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// The lists into which the patch put an element without its key.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::cluster::{ClusterView, Member, Placed, Thing};
 use super::support::slips::is_slip;
-use super::{Check, Diagnostic, Rule, Severity};
+use super::{Check, Diagnostic, Reach, Rule, Severity};
 use crate::gitops::Tool;
 
 const BUILT_IN: [&str; 6] = ["", "*", "default", "kube-system", "kube-public", "kube-node-lease"];
@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     name: "missing-namespace",
     default: Some(Severity::Warning),
     documentation: include_str!("missing_namespace.md"),
-    check: Check::Each(&[Check::Cluster(check), Check::Cluster(undeclared)]),
+    checks: &[Check::Cluster(check), Check::Cluster(undeclared)],
 };
 
 fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
@@ -37,6 +37,7 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         }
         for thing in lacking {
             let diagnostic = Diagnostic::new(&RULE, thing.id.to_string(), "it has no namespace, though most objects beside it do")
+                .reaching(Reach::Target)
                 .at(thing.origin, "this goes to whichever namespace the apply defaults to")
                 .help("Write its namespace here or in the kustomization, or state the default under `diff.apply` in .patchlint.yaml.");
             found.push((number, diagnostic));

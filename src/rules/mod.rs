@@ -59,7 +59,7 @@ mod unused_allow;
 mod unused_file;
 
 pub use allows::Allows;
-pub use diagnostic::{Condition, Diagnostic, Identity, Label};
+pub use diagnostic::{Condition, Diagnostic, Identity, Label, Reach};
 pub use digest::Digest;
 pub use evidence::Evidence;
 pub use invalid_resource::fragments_to_validate;
@@ -155,10 +155,15 @@ pub fn unknown_rule(name: &str) -> String {
     format!("there is no rule `{name}`; {}", suggestion.as_deref().unwrap_or("`patchlint explain` lists them"))
 }
 
+/// What every rule does, in the order of the reference.
+fn checks() -> impl Iterator<Item = &'static Check> {
+    ALL.iter().flat_map(|rule| rule.checks)
+}
+
 /// The findings of the rules that need a baseline.
 pub fn check_change(planned: &Planned) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+    for check in checks() {
         if let Check::Change(check) = check {
             diagnostics.extend(check(planned));
         }
@@ -168,7 +173,7 @@ pub fn check_change(planned: &Planned) -> Vec<Diagnostic> {
 
 pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+    for check in checks() {
         if let Check::Release(check) = check {
             diagnostics.extend(check(view));
         }
@@ -178,7 +183,7 @@ pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
 
 pub fn check_overrides(view: &OverrideView<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+    for check in checks() {
         if let Check::Overrides(check) = check {
             diagnostics.extend(check(view));
         }
@@ -188,7 +193,7 @@ pub fn check_overrides(view: &OverrideView<'_>) -> Vec<Diagnostic> {
 
 pub fn check_cluster(view: &cluster::ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut diagnostics = Vec::new();
-    for check in ALL.iter().flat_map(|rule| rule.checks()) {
+    for check in checks() {
         if let Check::Cluster(check) = check {
             diagnostics.extend(check(view));
         }

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "multiple-deletes",
     default: None,
     documentation: include_str!("multiple_deletes.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     name: "no-effect",
     default: Some(Severity::Warning),
     documentation: include_str!("no_effect.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// Nulls that tools print, and those that clear the way for another field, are not meant to find anything.

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "null-as-string",
     default: Some(Severity::Error),
     documentation: include_str!("null_as_string.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 /// The labels and annotations that a null of the patch gave a value instead of deleting.

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     name: "ownership-conflict",
     default: Some(Severity::Error),
     documentation: include_str!("ownership_conflict.md"),
-    check: Check::Change(check),
+    checks: &[Check::Change(check)],
 };
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {

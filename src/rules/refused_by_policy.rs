@@ -12,14 +12,14 @@ pub const RULE: Rule = Rule {
     name: "refused-by-policy",
     default: Some(Severity::Error),
     documentation: include_str!("refused_by_policy.md"),
-    check: Check::Each(&[
+    checks: &[
         Check::Cluster(pod_security::check),
         Check::Cluster(limits::ranges),
         Check::Cluster(limits::quotas),
         Check::Cluster(projects::applications),
         Check::Cluster(projects::kinds),
         Check::Cluster(admission::check),
-    ]),
+    ],
 };
 
 /// The kinds with which a cluster completes objects before it judges them.

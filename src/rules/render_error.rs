@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "render-error",
     default: Some(Severity::Error),
     documentation: include_str!("render_error.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {

@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     name: "replace-clash",
     default: Some(Severity::Error),
     documentation: include_str!("replace_clash.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

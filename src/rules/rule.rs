@@ -23,7 +23,7 @@ pub struct Rule {
     pub default: Option<Severity>,
     /// Markdown without a title. Its first line is a summary.
     pub documentation: &'static str,
-    pub check: Check,
+    pub checks: &'static [Check],
 }
 
 /// When a rule runs.
@@ -45,17 +45,11 @@ pub enum Check {
     Release(fn(&ReleaseView<'_>) -> Vec<Diagnostic>),
     /// On each source of an Application that a pull request changes.
     Overrides(fn(&OverrideView<'_>) -> Vec<Diagnostic>),
-    /// At each of these times.
-    Each(&'static [Check]),
     /// Once for the run, when the findings of all rules before it have met the allow comments.
     Repository(fn(&RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError>),
 }
 
 impl Rule {
-    pub fn checks(&self) -> &[Check] {
-        if let Check::Each(checks) = self.check { checks } else { std::slice::from_ref(&self.check) }
-    }
-
     pub fn summary(&self) -> &'static str {
         self.documentation.lines().next().unwrap_or_default()
     }

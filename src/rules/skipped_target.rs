@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     name: "skipped-target",
     default: Some(Severity::Warning),
     documentation: include_str!("skipped_target.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     name: "stuck-workload",
     default: Some(Severity::Error),
     documentation: include_str!("stuck_workload.md"),
-    check: Check::Each(&[Check::Cluster(claims), Check::Cluster(budgets), Check::Cluster(autoscalers)]),
+    checks: &[Check::Cluster(claims), Check::Cluster(budgets), Check::Cluster(autoscalers)],
 };
 
 /// Volumes of such classes pin their pods to one node, or attach to none.

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "undefined-variable",
     default: Some(Severity::Warning),
     documentation: include_str!("undefined_variable.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
@@ -23,6 +23,7 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             format!("the variable `{name}` has no value, so Flux leaves an empty string, and from 2.9 on fails");
         let correction = |meant| Proposal::respelling(*at, &format!("${{{name}}}"), &format!("${{{meant}}}"));
         let diagnostic = Diagnostic::new(&RULE, "", message).identified_by(name.as_str()).at(*at, "used here");
+        let diagnostic = Diagnostic { refused: vec![*at], ..diagnostic };
         context.add(diagnostic.help(help).proposes(nearest.as_ref().map(correction)));
     }
 }

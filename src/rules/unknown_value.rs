@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "unknown-value",
     default: Some(Severity::Warning),
     documentation: include_str!("unknown_value.md"),
-    check: Check::Each(&[Check::Layer(slips), Check::Release(dropped)]),
+    checks: &[Check::Layer(slips), Check::Release(dropped)],
 };
 
 /// What was meant by a key that nothing reads.

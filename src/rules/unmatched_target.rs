@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     name: "unmatched-target",
     default: Some(Severity::Error),
     documentation: include_str!("unmatched_target.md"),
-    check: Check::Each(&[Check::Layer(check), Check::Layer(check_searches), Check::Layer(check_paths)]),
+    checks: &[Check::Layer(check), Check::Layer(check_searches), Check::Layer(check_paths)],
 };
 
 /// Past so many pairs of a miss and a resource or image in one kustomization, the nearest is not looked for.

@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     name: "unscoped-delete",
     default: Some(Severity::Error),
     documentation: include_str!("unscoped_delete.md"),
-    check: Check::Layer(check),
+    checks: &[Check::Layer(check)],
 };
 
 pub fn is_unscoped(act: &Act) -> bool {

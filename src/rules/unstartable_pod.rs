@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     name: "unstartable-pod",
     default: Some(Severity::Error),
     documentation: include_str!("unstartable_pod.md"),
-    check: Check::Each(&[Check::Cluster(own_faults), Check::Cluster(sub_paths), Check::Cluster(sealed_secrets)]),
+    checks: &[Check::Cluster(own_faults), Check::Cluster(sub_paths), Check::Cluster(sealed_secrets)],
 };
 
 /// A host, a path in lower case, a tag and a digest.

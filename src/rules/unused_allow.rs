@@ -8,16 +8,23 @@ pub const RULE: Rule = Rule {
     name: "unused-allow",
     default: Some(Severity::Warning),
     documentation: include_str!("unused_allow.md"),
-    check: Check::Repository(check),
+    checks: &[Check::Repository(check)],
 };
+
+/// Whether it fires depends on what a run compares or covers, so another run may need the comment.
+fn depends_on_the_run(check: &Check) -> bool {
+    match check {
+        Check::Change(_) | Check::Release(_) | Check::Overrides(_) | Check::Repository(_) => true,
+        Check::Layer(_) | Check::Resource(_) | Check::Object(_) | Check::Sides(_) | Check::Cluster(_) => false,
+    }
+}
 
 fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
     let mut diagnostics = Vec::new();
     for allow in view.allows.unused().filter(|allow| (view.is_fully_checked)(allow.comment)) {
-        let help = match named(&allow.rule).map(|rule| &rule.check) {
+        let help = match named(&allow.rule) {
             None => unknown_rule(&allow.rule),
-            // Whether these fire depends on what a run compares or covers, so another run may need the comment.
-            Some(Check::Change(_) | Check::Release(_) | Check::Repository(_)) => continue,
+            Some(rule) if rule.checks.iter().any(depends_on_the_run) => continue,
             Some(_) => "remove it, or move it on or just above a line that the finding points at".to_owned(),
         };
         let message = format!("this comment allows `{}`, but silences nothing", allow.rule);

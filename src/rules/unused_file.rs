@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "unused-file",
     default: Some(Severity::Warning),
     documentation: include_str!("unused_file.md"),
-    check: Check::Repository(check),
+    checks: &[Check::Repository(check)],
 };
 
 /// Words in a path that say that the file is to be copied or kept, and not deployed.

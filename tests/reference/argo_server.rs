@@ -15,11 +15,21 @@ pub const URL: &str = "https://git.example.com/acme/platform.git";
 ///
 /// Starting the servers takes seconds, so a test hands over all its trees at once.
 pub fn answers(trees: &[Repo]) -> Vec<Vec<Value>> {
+    ask(&[], trees)
+}
+
+/// An answer for each Application, with an `error` if its AppProject refuses it.
+pub fn permissions(tree: &Repo) -> Vec<Value> {
+    ask(&["--permissions"], std::slice::from_ref(tree)).remove(0)
+}
+
+fn ask(flags: &[&str], trees: &[Repo]) -> Vec<Vec<Value>> {
     // Calls take turns, since they share one cluster.
     static CLUSTER: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = CLUSTER.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     let output = Command::new(project_path(".ci/argo-reference.py"))
         .args(["--url", URL])
+        .args(flags)
         .args(trees.iter().map(Repo::root))
         .output()
         .expect("python3 on the PATH");

@@ -15,6 +15,7 @@ mod envsubst;
 mod generate;
 mod helm;
 mod private_hosts;
+mod projects;
 mod recorded;
 mod registries;
 mod registry;

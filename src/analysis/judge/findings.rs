@@ -13,7 +13,7 @@ use crate::analysis::compare::PrintedDeployers;
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::Target;
-use crate::rules::{self, Allows, Check, Diagnostic, Identity, RepositoryView, Severity};
+use crate::rules::{self, Allows, Check, Diagnostic, Identity, Reach, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
 
@@ -127,15 +127,9 @@ impl<'a> Findings<'a> {
         Self { workspace, coverage, printed, allows: Allows::read(workspace.files()), groups: Vec::new(), allowed: 0 }
     }
 
-    /// A cause hides its refusal, unless the configuration makes less of the cause than of the refusal.
-    pub fn hides(&self, cause: &Occurrence<'_>, refusal: &Occurrence<'_>) -> bool {
-        let severities = || cause.severity(self.workspace).zip(refusal.severity(self.workspace));
-        cause.diagnostic.causes(&refusal.diagnostic) && severities().is_some_and(|(cause, refusal)| cause <= refusal)
-    }
-
     /// Adds a finding for each group, unless the configuration or a comment silences it.
     pub fn add_all(&mut self, grouping: Grouping<'_>) {
-        let files = self.workspace.files();
+        let (files, mut of_whole_targets) = (self.workspace.files(), FxHashMap::default());
         for group in grouping.groups {
             let diagnostic = &group.worst.diagnostic;
             let labelled = diagnostic.labels.iter().map(|label| self.printed.cause_of(label.origin));
@@ -151,6 +145,16 @@ impl<'a> Findings<'a> {
                 label.origin = self.printed.cause_of(label.origin);
             }
             finding.diagnostic.protect_shared_patches(files, |edit| self.coverage.sharing(edit, group.targets.len()));
+            if diagnostic.reach == Reach::Target {
+                // Joined only now, so that an old or allowed object hides no new one.
+                let cause = (diagnostic.rule.name, &diagnostic.identity, group.targets, severity, finding.existing);
+                let number = *of_whole_targets.entry(cause).or_insert(self.groups.len());
+                if let Some(first) = self.groups.get_mut(number) {
+                    first.subjects.extend(finding.subjects);
+                    first.diagnostic.labels.extend(finding.diagnostic.labels);
+                    continue;
+                }
+            }
             self.groups.push(finding);
         }
     }
@@ -180,8 +184,9 @@ impl<'a> Findings<'a> {
                 && coverage.is_whole(&path)
                 && !coverage.bears_on_unrendered_release(&path)
         };
-        for rule in rules::ALL.iter().filter(|rule| workspace.config.may_enable(rule)) {
-            let Check::Repository(check) = rule.check else { continue };
+        let enabled = rules::ALL.iter().filter(|rule| workspace.config.may_enable(rule));
+        for (rule, check) in enabled.flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))) {
+            let Check::Repository(check) = check else { continue };
             let diagnostics = check(&RepositoryView {
                 renderer,
                 excludes: &workspace.excludes(),

@@ -2,6 +2,7 @@
 //! an age. It changes no summary and no plan.
 
 mod age;
+mod causes;
 mod clusters;
 mod coverage;
 mod findings;
@@ -87,7 +88,7 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
 
     let (ages, coverage) = (Ages::new(workspace, run, &in_base), Coverage::new(workspace, trees.head, &run.head));
     let mut findings = Findings::new(workspace, &coverage, &compared.printed);
-    let (mut of_targets, mut refusals) = of_targets(evidence, &coverage, &findings, refusals, across);
+    let (mut of_targets, mut refusals) = of_targets(evidence, &coverage, refusals, across);
     let mut left_out = standing::extract_untouched(&run.head, &mut of_targets);
     left_out.extend(standing::extract_untouched(&run.head, &mut refusals));
     let unrendered = if trees.depth.is_changed_only { Some(&coverage) } else { None };
@@ -114,7 +115,6 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
 fn of_targets<'a>(
     evidence: Evidence<'a>,
     coverage: &Coverage<'_>,
-    findings: &Findings<'_>,
     refusals: Vec<Vec<Occurrence<'a>>>,
     across: Vec<Occurrence<'a>>,
 ) -> (Vec<Occurrence<'a>>, Vec<Occurrence<'a>>) {
@@ -134,10 +134,6 @@ fn of_targets<'a>(
             of_both_sides.push(Occurrence::new(diagnostic, &evaluated.target.name, Precedent::None));
         }
     }
-    let mut causes: FxHashMap<&str, Vec<&Occurrence<'_>>> = FxHashMap::default();
-    for cause in own.iter().filter(|occurrence| !occurrence.diagnostic.refused.is_empty()) {
-        causes.entry(&cause.target).or_default().push(cause);
-    }
     let mut left = Vec::new();
     for (evaluated, refusals) in run.head.targets.iter().zip(refusals) {
         for refusal in refusals {
@@ -151,9 +147,8 @@ fn of_targets<'a>(
         }
     }
     left.extend(across);
-    left.retain(|refusal| {
-        !causes.get(&*refusal.target).into_iter().flatten().any(|cause| findings.hides(cause, refusal))
-    });
+    causes::join_refusals_to_causes(workspace, &mut own, &mut left);
+    causes::leave_out_generated_copies(workspace, &run.head, &mut left);
     own.extend(of_both_sides);
     for occurrences in [&mut own, &mut left] {
         leave_out_foreign(run, occurrences);

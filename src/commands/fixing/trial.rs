@@ -83,7 +83,7 @@ impl<'a> Prover<'_, 'a> {
             // A rule on files as such judges by the real base, so only the run above speaks for it.
             let counts = |it: &&FindingGroup| {
                 !it.existing
-                    && !matches!(it.diagnostic.rule.check, Check::Repository(_))
+                    && !it.diagnostic.rule.checks.iter().any(|check| matches!(check, Check::Repository(_)))
                     && it.subjects.values().any(|own| !expected.contains_key(own))
             };
             blame.extend(self.blame_findings(batch, &effect.run, effect.findings.iter().filter(counts)));

@@ -80,8 +80,9 @@ impl Substitution {
             let Expanded { text: new, mut origin, holds_secret, values, undefined } =
                 self.expand(text, node.origin, is_strict, false)?;
             // A patch or a file in a string is read line by line later, and its faults lie where it is written.
+            // So do those of a text that lacks a variable.
             let is_patch = matches!(route.last(), Some(Hop::Key(key)) if key == "patch");
-            if !holds_secret && (is_patch || text.trim_end().contains('\n')) {
+            if !holds_secret && (is_patch || text.trim_end().contains('\n') || !undefined.is_empty()) {
                 origin = node.origin;
             }
             for name in undefined {

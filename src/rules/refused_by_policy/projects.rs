@@ -1,6 +1,6 @@
 //! What an AppProject lets its Applications do.
 
-use globset::Glob;
+use globset::GlobBuilder;
 use rustc_hash::FxHashSet;
 
 use super::RULE;
@@ -12,18 +12,41 @@ use crate::yaml::Node;
 const OWN_SERVER: &str = "https://kubernetes.default.svc";
 const OWN_NAME: &str = "in-cluster";
 
-/// What is not known in full may match.
-fn matches(pattern: &str, text: &str) -> bool {
-    [text, "*"].contains(&pattern)
-        || pattern.contains(['$', '<'])
-        || text.contains(['$', '{', '<'])
-        || pattern.contains(['*', '?', '[', '{'])
-            && Glob::new(pattern).map_or(true, |glob| glob.compile_matcher().is_match(text))
+/// Whether `*` stops at a `/`.
+#[derive(Clone, Copy, PartialEq)]
+enum Wildcard {
+    AnyText,
+    OneSegment,
+}
+
+/// `None` if either is not known in full.
+fn matches(pattern: &str, text: &str, wildcard: Wildcard) -> Option<bool> {
+    if [text, "*"].contains(&pattern) {
+        return Some(true);
+    }
+    if pattern.contains(['$', '<']) || text.contains(['$', '{', '<']) {
+        return None;
+    }
+    if !pattern.contains(['*', '?', '[', '{']) {
+        return Some(false);
+    }
+    // For Argo CD `**` is any text wherever it stands, which globset allows only between slashes.
+    let is_segment = wildcard == Wildcard::OneSegment && !pattern.contains("**");
+    let glob = GlobBuilder::new(&pattern.replace("**", "*")).literal_separator(is_segment).build().ok()?;
+    Some(glob.compile_matcher().is_match(text))
 }
 
 /// A pattern after `!` allows all that it does not match.
-fn admits(pattern: &str, text: &str) -> bool {
-    pattern.strip_prefix('!').map_or_else(|| matches(pattern, text), |denied| !matches(denied, text))
+fn admits(pattern: &str, text: &str, wildcard: Wildcard) -> Option<bool> {
+    match pattern.strip_prefix('!') {
+        Some(denied) => matches(denied, text, wildcard).map(|is_denied| !is_denied),
+        None => matches(pattern, text, wildcard),
+    }
+}
+
+/// What a pattern after `!` matches is refused, whatever other entries allow.
+fn denies(pattern: &str, text: &str, wildcard: Wildcard) -> bool {
+    pattern.starts_with('!') && admits(pattern, text, wildcard) == Some(false)
 }
 
 /// A global project adds to what the others allow.
@@ -36,25 +59,53 @@ fn certainty(view: &ClusterView<'_>) -> Severity {
     if has_global { Severity::Warning } else { Severity::Error }
 }
 
-fn has_cluster(entry: &Node, destination: &Node) -> bool {
-    let [mut server, name] = ["server", "name"].map(|key| destination.text_at(&[key]));
-    if name == OWN_NAME && server.is_empty() {
-        server = OWN_SERVER;
+fn server_of(destination: &Node) -> &str {
+    match destination.text_at(&["server"]) {
+        "" if destination.text_at(&["name"]) == OWN_NAME => OWN_SERVER,
+        server => server,
     }
+}
+
+fn has_cluster(entry: &Node, destination: &Node) -> bool {
     // Only Argo CD knows which name a server has.
     let may_be = |key: &str, own: &str| {
-        !entry.text_at(&[key]).is_empty() && (own.is_empty() || admits(entry.text_at(&[key]), own))
+        let pattern = entry.text_at(&[key]);
+        !pattern.is_empty() && (own.is_empty() || admits(pattern, own, Wildcard::AnyText) != Some(false))
     };
-    may_be("server", server) || may_be("name", name)
+    may_be("server", server_of(destination)) || may_be("name", destination.text_at(&["name"]))
 }
 
-fn may_allow(entry: &Node, destination: &Node) -> bool {
-    let namespace = destination.text_at(&["namespace"]);
-    has_cluster(entry, destination) && (namespace.is_empty() || admits(entry.text_at(&["namespace"]), namespace))
+fn refuses_destination(entries: &[Node], destination: &Node) -> bool {
+    let (server, namespace) = (server_of(destination), destination.text_at(&["namespace"]));
+    let mut may_be_allowed = false;
+    for entry in entries {
+        let (servers, namespaces) = (entry.text_at(&["server"]), entry.text_at(&["namespace"]));
+        let has_namespace = if namespace.is_empty() { None } else { admits(namespaces, namespace, Wildcard::AnyText) };
+        if has_cluster(entry, destination) && has_namespace != Some(false) {
+            may_be_allowed = true;
+        } else if !server.is_empty() && !namespace.is_empty() {
+            let has_server = admits(servers, server, Wildcard::AnyText) == Some(true);
+            if has_server && denies(namespaces, namespace, Wildcard::AnyText)
+                || has_namespace == Some(true) && denies(servers, server, Wildcard::AnyText)
+            {
+                return true;
+            }
+        }
+    }
+    !may_be_allowed
 }
 
-fn normal(url: &str) -> String {
-    url.trim().trim_end_matches('/').trim_end_matches(".git").trim_start_matches("oci://").to_lowercase()
+fn refuses_source(patterns: &[Node], url: &str) -> bool {
+    let normal =
+        |url: &str| url.trim().trim_end_matches('/').trim_end_matches(".git").replace("oci://", "").to_lowercase();
+    let (url, mut may_be_allowed) = (normal(url), false);
+    for pattern in patterns.iter().map(|pattern| normal(pattern.text())) {
+        if denies(&pattern, &url, Wildcard::OneSegment) {
+            return true;
+        }
+        may_be_allowed |= admits(&pattern, &url, Wildcard::OneSegment) != Some(false);
+    }
+    !may_be_allowed
 }
 
 pub(super) fn applications(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
@@ -65,7 +116,7 @@ pub(super) fn applications(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         let (terms, name) = (&project.thing.facts, &project.thing.id);
         let place = |key: &str| terms.get(key).map_or(project.thing.origin, |list| list.origin);
         if let Some(destination) = facts.get("destination")
-            && !terms.list("destinations").iter().any(|entry| may_allow(entry, destination))
+            && refuses_destination(terms.list("destinations"), destination)
         {
             // A cluster that is registered for the project needs no entry.
             let is_local = destination.text_at(&["server"]) == OWN_SERVER || destination.text_at(&["name"]) == OWN_NAME;
@@ -83,11 +134,8 @@ pub(super) fn applications(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 diagnostic.at(at, "it deploys here").at(place("destinations"), "the project allows only these"),
             ));
         }
-        let is_allowed =
-            |url: &&Node| terms.list("sourceRepos").iter().any(|it| admits(&normal(it.text()), &normal(url.text())));
-        if let Some(url) =
-            facts.list("sources").iter().filter_map(|source| source.get("repoURL")).find(|url| !is_allowed(url))
-        {
+        let is_refused = |url: &&Node| refuses_source(terms.list("sourceRepos"), url.text());
+        if let Some(url) = facts.list("sources").iter().filter_map(|source| source.get("repoURL")).find(is_refused) {
             let diagnostic =
                 application.diagnostic(&RULE, format!("{name} does not allow its source, so it is never synced"));
             let diagnostic = diagnostic
@@ -116,15 +164,18 @@ pub(super) fn kinds(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let Some(is_cluster_scoped) = view.catalog.scope(id) else { continue };
             let scope = if is_cluster_scoped { "cluster" } else { "namespace" };
             let [allowed, denied] = ["Whitelist", "Blacklist"].map(|list| terms.get(&format!("{scope}Resource{list}")));
-            let is_it = |entry: &&Node| {
-                matches(entry.text_at(&["group"]), &id.group)
-                    && matches(entry.text_at(&["kind"]), &id.kind)
-                    && entry.get("name").is_none_or(|name| matches(name.text(), &id.name))
+            // An entry that is not known in full neither denies nor fails to allow.
+            let names = |entry: &Node| {
+                let name = entry.get("name").map_or("*", Node::text);
+                [(entry.text_at(&["group"]), &*id.group), (entry.text_at(&["kind"]), &*id.kind), (name, &*id.name)]
+                    .map(|(pattern, text)| matches(pattern, text, Wildcard::AnyText))
             };
+            let is_it = |entry: &&Node| names(entry) == [Some(true); 3];
+            let may_be_it = |entry: &Node| !names(entry).contains(&Some(false));
             let at = match (denied.and_then(|list| list.items().iter().find(is_it)), allowed) {
                 (Some(entry), _) => entry.origin,
                 (None, Some(list))
-                    if !list.items().iter().any(|entry| is_it(&entry)) && (is_cluster_scoped || !list.is_blank()) =>
+                    if !list.items().iter().any(may_be_it) && (is_cluster_scoped || !list.is_blank()) =>
                 {
                     list.origin
                 }

@@ -2,8 +2,8 @@
 
 use crate::gitops::ApplyOptions;
 use crate::plan::Planned;
-use crate::rules::{Applicability, Diagnostic, Operation, Proposal, Rule, Severity};
-use crate::validate::{Action, ApplyProblem, Correction};
+use crate::rules::{Applicability, Diagnostic, Operation, Proposal, Reach, Rule, Severity};
+use crate::validate::{Action, ApplyProblem, Correction, ProblemKind};
 use crate::yaml::{Node, Origin};
 
 /// A finding for each problem. Immutable fields have one remedy between them, so they are one finding.
@@ -26,6 +26,9 @@ pub fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &s
         // A field that Helm has let through so far is news once it applies server-side.
         if planned.options.as_ref().is_some_and(ApplyOptions::is_server_side_helm) {
             diagnostic = diagnostic.with_values([&Node::string("server-side", Origin::NONE)]);
+        }
+        if first.kind == ProblemKind::Objection && first.path.starts_with_keys(&["metadata", "namespace"]) {
+            diagnostic = diagnostic.reaching(Reach::Target);
         }
         let diagnostic = Diagnostic {
             problem: Some(first.kind),
