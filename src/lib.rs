@@ -18,6 +18,7 @@ mod patch;
 mod plan;
 mod render;
 mod report;
+mod review;
 mod rules;
 mod schema;
 mod source;

@@ -245,6 +245,7 @@ impl<'a> Analysis<'a> {
         for Unchecked { path, reason, gap, .. } in &self.ledger.untouched {
             at_large.push(format!("{path} is not compared with the baseline, as {reason}; {}.", gap.remedy()));
         }
+        at_large.extend(self.plan().catalogue_note.clone());
         let mut notes = Vec::from_iter(self.workspace.notes.iter().chain(&self.workspace.loosening).cloned());
         if !self.shared.options.lint {
             notes.extend(self.run.head.require_rendered(self.workspace.files()).unwrap_or_default());

@@ -83,6 +83,7 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     report.fails_for_unchecked =
         !has_fault && (outage.is_some() || args.fail_on_unchecked && Overview::of(&report).has_unchecked());
     report.failed = has_fault || report.fails_for_unchecked;
+    report.routine = report.is_routine();
     deliver(&report, &args.output, analysis.source())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.

@@ -141,6 +141,31 @@ impl Clusters {
         }
     }
 
+    /// For each name that says little, what people are told in its place. That is empty for a lone cluster
+    /// that has no other.
+    pub fn titles(&self) -> BTreeMap<String, String> {
+        let mut titles = BTreeMap::new();
+        for (key, name) in &self.names {
+            let mut title = Vec::from_iter(telling_parts(plain_name(name))).join("/");
+            if let (Some(root), "") = (&key.root, title.as_str()) {
+                title = telling_parts(root).next_back().unwrap_or_default().to_owned();
+            }
+            if title == "in-cluster" && self.names.len() == 1 {
+                title.clear();
+            }
+            if !title.is_empty() || self.names.len() == 1 {
+                titles.insert(name.clone(), title);
+            }
+        }
+        // Two clusters must not read as one.
+        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+        for name in self.names.values() {
+            *uses.entry(titles.get(name).unwrap_or(name).clone()).or_default() += 1;
+        }
+        titles.retain(|name, title| title != plain_name(name) && uses[title] == 1);
+        titles
+    }
+
     /// `None` if the cluster is unknown.
     pub fn name(&self, placement: &Placement) -> Option<&str> {
         self.names.get(&self.key(placement)).map(String::as_str)
@@ -161,6 +186,13 @@ impl Clusters {
 /// A cluster's name as a person is told it. Two files that name one cluster are compared apart, but mean the same.
 pub fn plain_name(name: &str) -> &str {
     name.rsplit_once(".yaml/").or(name.rsplit_once(".yml/")).map_or(name, |(_, name)| name)
+}
+
+/// The names in a path, without those that any repository's folders might have.
+fn telling_parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    const COMMON: &str = ". cluster clusters config flux flux-system kubernetes k8s gitops base bootstrap \
+        apps argo argocd setup sync";
+    path.split('/').filter(|name| !COMMON.split(' ').any(|word| word == *name))
 }
 
 /// How telling they are, best first, and the names from short to long. `None` if the placement names no cluster.

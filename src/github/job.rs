@@ -29,6 +29,7 @@ pub fn set_outputs(report: &Report, files: &[(&str, Option<&Path>)]) -> Result<(
     let Tally { errors, warnings, existing, .. } = Tally::of(report);
     let changes = report.changes.len();
     let mut outputs = format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
+    outputs += &format!("routine={}\n", report.routine);
     for (name, path) in files {
         // Later steps may run in another folder.
         if let Some(path) = path.and_then(|path| std::path::absolute(path).ok()) {

@@ -9,8 +9,7 @@ use crate::yaml::Node;
 const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 
 pub(super) fn fold(planned: &mut Planned) {
-    let is_hook = planned.manifest.at(&["metadata", "annotations", "helm.sh/hook"]).is_some();
-    if (is_hook && planned.is_forced || planned.id.name.contains(RANDOM)) && planned.action == Some(Action::Recreate) {
+    if (planned.is_rerun_hook() || planned.id.name.contains(RANDOM)) && planned.action == Some(Action::Recreate) {
         // It is made anew for each run, so that is no risk.
         (planned.action, planned.problems) = (Some(Action::Update), Vec::new());
     }
@@ -20,13 +19,12 @@ pub(super) fn fold(planned: &mut Planned) {
             metadata.remove("annotations");
         }
     }
-    let (Some(Action::Update), Some(before), Some(after)) = (planned.action, &mut planned.before, &planned.after)
-    else {
-        return;
-    };
+    let is_update = planned.action == Some(Action::Update);
+    let is_like_update = is_update || planned.has_only_old_faults();
+    let (true, Some(before), Some(after)) = (is_like_update, &mut planned.before, &planned.after) else { return };
     planned.restarts = is_workload(&planned.id) && rolls_out(before, after);
     adopt_noise(before, after, false);
-    if before == after && planned.former_name.is_none() {
+    if is_update && before == after && planned.former_name.is_none() {
         (planned.action, planned.caveats) = (None, Vec::new());
     }
 }

@@ -31,5 +31,6 @@ pub use generated::stem;
 pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};
 pub use planner::Planner;
 pub use predict::is_awaiting_values;
+pub use restarts::is_workload;
 pub use settings::{ApplyRule, DiffConfig, PruneSelector};
 pub use trace::{Trace, ValueEdit};

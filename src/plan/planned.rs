@@ -23,6 +23,8 @@ pub struct Plan {
     pub resources: Vec<Planned>,
     /// What could not be compared or judged.
     pub notes: Vec<String>,
+    /// Which kinds have only a built-in schema. That is the same in most runs of a repository.
+    pub catalogue_note: Option<String>,
 }
 
 /// A resource about which there is something to say.
@@ -142,8 +144,10 @@ impl Plan {
                 caveats.entry(*caveat).or_default().push(subject);
             }
         }
+        let catalogued = caveats.remove(&Caveat::Catalogued);
+        let catalogue_note = catalogued.and_then(|kinds| note(Caveat::Catalogued.words(), kinds));
         let notes = caveats.into_iter().filter_map(|(caveat, subjects)| note(caveat.words(), subjects)).collect();
-        Self { resources, notes }
+        Self { resources, notes, catalogue_note }
     }
 }
 
@@ -219,6 +223,26 @@ impl Planned {
     /// What the cluster had, as far as it is compared.
     pub fn before(&self) -> Option<&Node> {
         self.before.as_ref()
+    }
+
+    /// What the cluster will have.
+    pub fn after(&self) -> Option<&Node> {
+        self.after.as_ref()
+    }
+
+    pub fn is_hook(&self) -> bool {
+        let has = |key| self.manifest.at(&["metadata", "annotations", key]).is_some();
+        has("helm.sh/hook") || has("argocd.argoproj.io/hook")
+    }
+
+    /// A hook is made anew for each run, so that is no risk.
+    pub fn is_rerun_hook(&self) -> bool {
+        self.is_forced && self.is_hook()
+    }
+
+    /// Whether all that the server would refuse of it is in the baseline too.
+    pub fn has_only_old_faults(&self) -> bool {
+        self.action == Some(Action::Invalid) && !self.problems.is_empty() && self.problems.iter().all(|it| it.is_old)
     }
 
     pub fn lacks_schema(&self) -> bool {

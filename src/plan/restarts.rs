@@ -5,7 +5,7 @@ use crate::baseline::ObjectId;
 use crate::validate::Action;
 use crate::yaml::Node;
 
-pub(super) fn is_workload(id: &ObjectId) -> bool {
+pub fn is_workload(id: &ObjectId) -> bool {
     id.group == "apps" && matches!(&*id.kind, "Deployment" | "StatefulSet" | "DaemonSet")
 }
 

@@ -54,6 +54,11 @@ impl Planned {
         View { before, after, fields }
     }
 
+    /// Before and after, with their defaults.
+    pub fn masked_sides(&self, mask: &Mask) -> [Option<Node>; 2] {
+        masked([self.before.clone(), self.after.clone()], &self.id.kind, mask)
+    }
+
     /// Equal for those whose views are, because they share their trees.
     pub fn view_key(&self) -> [Option<usize>; 2] {
         [&self.before, &self.after].map(|side| side.as_ref().map(Node::address))

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::Overwritten;
 use super::{
-    ChangedFile, Excerpt, Finding, Location, Report, Target, Unchecked, VERSION, changes, fixes, releases, text,
+    ChangedFile, Excerpt, Finding, Images, Location, Report, Target, Unchecked, VERSION, attention, changes, fixes,
+    releases, review, text,
 };
 use crate::analysis::{Analysis, FindingGroup, Workspace, account, helm_notes};
 use crate::commands::fixing::{Fix, Offers};
@@ -38,9 +39,19 @@ impl Report {
             notes.push(format!("Fixes were not tried for {findings}; --fix-diff has no limit."));
         }
         let files = ledger.files.iter().map(|(path, outcome)| ChangedFile { path: path.clone(), outcome: *outcome });
+        let review = review::review(analysis);
+        let (accepted, attention): (Vec<_>, Vec<_>) = review.attention.iter().partition(|it| it.is_accepted);
+        let entries = |all: Vec<_>| all.into_iter().map(|it| attention::entry(it, analysis)).collect();
         Self {
             targets,
-            changes: changes::changes(analysis.plan(), clusters, workspace),
+            attention: entries(attention),
+            accepted: entries(accepted),
+            images: Images {
+                added: review.added_images.into_iter().collect(),
+                removed: review.removed_images.into_iter().collect(),
+            },
+            cluster_titles: clusters.titles(),
+            changes: changes::changes(analysis.plan(), review.meanings, clusters, workspace),
             unapplied: changes::unapplied(analysis.plan(), clusters),
             undeployed: changes::undeployed(analysis),
             releases: releases::of(analysis),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::review::Meaning;
 use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, Undeployed, text};
 use crate::analysis::{Analysis, Workspace};
 use crate::discover::{Clusters, Role};
@@ -17,22 +18,26 @@ const MAX_REASONS: usize = 3;
 
 /// The resources that are listed as changes.
 pub fn listed(plan: &Plan) -> impl ParallelIterator<Item = (&Planned, Action)> {
-    plan.resources
-        .par_iter()
-        .filter(|planned| !planned.is_folded)
-        .filter_map(|planned| Some((planned, planned.action?)))
+    plan.resources.par_iter().filter_map(|planned| Some((planned, listed_action(planned)?)))
 }
 
-pub fn changes(plan: &Plan, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
+fn listed_action(planned: &Planned) -> Option<Action> {
+    if planned.is_folded { None } else { planned.action }
+}
+
+/// `meanings` has one for each resource of the plan.
+pub fn changes(plan: &Plan, meanings: Vec<Meaning>, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
     let shown = OnceMap::default();
-    let of_planned = |(planned, action): (&Planned, Action)| {
+    let of_planned = |(planned, Meaning { definition, stale_pods }): (&Planned, Meaning)| {
+        let action = listed_action(planned)?;
         let show = || {
             let view = planned.view(&workspace.mask);
             Arc::new((view.hunks(), view.fields))
         };
-        change(planned, action, &shown.get_or_init(&planned.view_key(), show), clusters, workspace)
+        let change = change(planned, action, &shown.get_or_init(&planned.view_key(), show), clusters, workspace);
+        Some(Change { definition, stale_pods, ..change })
     };
-    listed(plan).map(of_planned).collect()
+    plan.resources.par_iter().zip(meanings).filter_map(of_planned).collect()
 }
 
 /// Without what the base commit already had.
@@ -49,6 +54,7 @@ pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
             namespace: namespace(planned),
             name: planned.id.name.to_string(),
             asked: unapplied.action,
+            hook: planned.chart.is_some() && planned.is_hook() && unapplied.action != Action::Delete,
             reason: unapplied.reason.to_owned(),
         });
     }
@@ -135,9 +141,13 @@ fn change(
         waits_for: planned.waits_for.clone(),
         reason: reason(planned),
         uncertain: !planned.problems.is_empty() && planned.problems.iter().all(|problem| problem.doubt.is_some()),
+        existing: planned.has_only_old_faults(),
         restarts: planned.replaces_pods(),
         chart: planned.chart.clone(),
         upgrades: planned.upgrades.clone(),
+        hook: planned.is_rerun_hook(),
+        definition: None,
+        stale_pods: Vec::new(),
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),
         diff: hunks.clone(),

@@ -22,7 +22,7 @@ pub fn groups<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Group<'a
         .into_iter()
         .map(|(_, members)| Group { first: members[0], members })
         .collect();
-    groups.sort_by_key(|group| match group.first.action {
+    groups.sort_by_key(|group| match group.first.told_action() {
         Action::Invalid | Action::Conflict | Action::Recreate => 0,
         Action::Delete => 1,
         Action::Update | Action::Create => 2,

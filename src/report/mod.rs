@@ -1,9 +1,11 @@
 //! The one report model, and a file for each format.
 
 pub mod annotations;
+mod attention;
 pub mod blame;
 mod build;
 mod changes;
+mod children;
 pub mod concise;
 pub mod diff;
 pub mod door;
@@ -16,6 +18,7 @@ mod model;
 pub mod overview;
 pub mod recording;
 mod releases;
+mod review;
 pub mod sarif;
 mod tally;
 pub mod text;

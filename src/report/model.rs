@@ -1,12 +1,15 @@
 //! What a run found. Every format is made from this alone, so a saved report can be published later.
 //! It holds no secret value: masking is done before it is built.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub use crate::analysis::Status;
 pub use crate::analysis::account::FileOutcome;
 pub use crate::discover::Standing;
 pub use crate::gitops::DeployerId;
+pub use crate::review::{AttentionKind, DefinitionChange, DefinitionEffect};
 pub use crate::rules::Severity;
 pub use crate::validate::Action;
 
@@ -20,6 +23,20 @@ pub struct Report {
     /// New before existing, errors before warnings, then by place.
     pub findings: Vec<Finding>,
     pub changes: Vec<Change>,
+    /// It may be merged without a person.
+    #[serde(default)]
+    pub routine: bool,
+    /// What a person should see first, the most pressing first.
+    #[serde(default)]
+    pub attention: Vec<Attention>,
+    /// What would be in `attention`, if the configuration did not accept it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Attention>,
+    #[serde(default)]
+    pub images: Images,
+    /// What people are told in place of a cluster's name, where that says little. Empty for the only cluster.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub cluster_titles: BTreeMap<String, String>,
     /// What the repository asks for, and the controller will not do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unapplied: Vec<Unapplied>,
@@ -88,6 +105,36 @@ pub struct Target {
     /// With a base, whether the pull request touches what it reads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edited: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attention {
+    pub kind: AttentionKind,
+    /// As in `Deployment/api` or `Chart/shop`; for a looser configuration, its file.
+    pub resource: String,
+    /// Names stand between backticks.
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<DeployerId>,
+    /// The old version or image.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// The line that causes it, whose file the configuration's `accept` goes by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Images {
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -221,6 +268,9 @@ pub struct Change {
     /// The server may accept it after all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncertain: bool,
+    /// All that refuses it is in the baseline too, which is taken to have been applied.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub existing: bool,
     /// What must happen before the controller carries it out, such as a manual sync.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<String>,
@@ -233,6 +283,15 @@ pub struct Change {
     /// The releases that take their chart or values from it, and so change with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub upgrades: Vec<String>,
+    /// It is a hook, which is made anew for each run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hook: bool,
+    /// For a CRD that is updated, what that means.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<DefinitionChange>,
+    /// The workloads whose running pods keep its old values, as in `Deployment/api`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_pods: Vec<String>,
     pub fields: Vec<FieldChange>,
     /// Where the resource is declared; absent for a deleted one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -257,6 +316,9 @@ pub struct Unapplied {
     pub name: String,
     /// `create`, `update` or `delete`.
     pub asked: Action,
+    /// It is a chart's hook, which Helm runs at other times than this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hook: bool,
     pub reason: String,
 }
 
@@ -290,6 +352,9 @@ pub struct Release {
     /// The workloads whose pods are replaced, as in `Deployment/api`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub restarts: Vec<String>,
+    /// What the chart's authors say of the versions that are crossed. It is not to be trusted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -312,12 +377,28 @@ pub struct SourceLine {
 }
 
 impl Report {
+    /// Without the hooks that every bump of their chart would list.
+    pub fn told_unapplied(&self) -> impl Iterator<Item = &Unapplied> {
+        self.unapplied.iter().filter(|unapplied| !unapplied.hook)
+    }
+
     /// The worst row of each target. They differ only where a cluster's own values make them.
     pub fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
         let is_undeployed = |row: &Target| row.standing == Some(Standing::NotDeployed);
         let rank =
             move |row: &&Target| (is_undeployed(row), row.status != Status::Failed, row.status != Status::Skipped);
         self.targets.chunk_by(|a, b| a.path == b.path).filter_map(move |rows| rows.iter().min_by_key(rank))
+    }
+}
+
+impl Change {
+    /// Its action as a person is told it. A hook's next run is no news, and nor is a fault that has done no harm so far.
+    pub fn told_action(&self) -> Action {
+        match self.action {
+            Action::Recreate if self.hook => Action::Update,
+            Action::Invalid if self.existing => Action::Update,
+            action => action,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grouping::{self, Group, distinct, gather};
 use super::overview::place;
+use super::review;
 use super::text::list;
 use super::{Release, Report};
 use crate::analysis::Analysis;
@@ -36,6 +37,7 @@ pub(super) fn of(analysis: &Analysis<'_>) -> Vec<Release> {
                 from,
                 to,
                 restarts: restarts.remove(&key).unwrap_or_default(),
+                notes: review::chart_notes(upgrade),
             });
         }
     }

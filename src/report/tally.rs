@@ -37,7 +37,7 @@ impl Tally {
             existing: report.findings.iter().filter(|finding| finding.existing).count(),
             allowed: report.allowed,
             pending: report.changes.iter().filter(|change| change.pending).count(),
-            unapplied: report.unapplied.len(),
+            unapplied: report.told_unapplied().count(),
             releases: report.releases.len(),
             unchecked: report.unchecked.len(),
             has_base: report.inputs_changed.is_some(),

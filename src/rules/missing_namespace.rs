@@ -76,6 +76,9 @@ fn undeclared(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     lacking.retain(|name, _| {
         !declared.iter().any(|own| is_slip(name, own)) && view.former.named("Namespace", name).is_empty()
     });
+    // A chart that was not rendered may create those that its values list.
+    let unread = Vec::from_iter(view.members.iter().filter_map(|member| member.unread_release));
+    lacking.retain(|name, _| !unread.iter().any(|release| release.values_mention(name)));
     let diagnostic = |(name, placed): (&str, Placed<'_>)| {
         let message = format!("nothing creates its namespace {name}, though the cluster's others are declared");
         let diagnostic =

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::support::{Outcome, text};
 
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Expectation {
     why: String,
     exit: i32,
@@ -20,6 +20,8 @@ pub struct Expectation {
     changes: Option<Vec<Entry>>,
     unchecked: Option<BTreeSet<String>>,
     tick: Option<bool>,
+    routine: Option<bool>,
+    max_bytes: Option<usize>,
     #[serde(default)]
     targets: BTreeMap<String, usize>,
     #[serde(default)]
@@ -103,6 +105,12 @@ impl Expectation {
         let verdict = comment.stdout.lines().next().unwrap_or_default();
         if self.tick.is_some_and(|tick| tick != verdict.contains('✅')) {
             problems.push(format!("the verdict is {verdict}"));
+        }
+        if self.routine.is_some_and(|routine| report["routine"] != routine) {
+            problems.push(format!("routine is {}", report["routine"]));
+        }
+        if self.max_bytes.is_some_and(|most| comment.stdout.len() > most) {
+            problems.push(format!("the comment has {} bytes", comment.stdout.len()));
         }
         for (status, count) in &self.targets {
             let found = list(&report["targets"]).iter().filter(|it| it["status"] == *status).count();

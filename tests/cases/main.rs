@@ -95,13 +95,14 @@ fn lines(report: &Value, list: &str, fields: &[&str]) -> Vec<String> {
     lines
 }
 
-/// The new findings, the changes and the edits that were not checked.
+/// The new findings, the changes, what needs attention, and the edits that were not checked.
 fn news(outcome: &Outcome) -> Vec<String> {
     let mut report = outcome.json();
     report["findings"].as_array_mut().unwrap().retain(|finding| finding["existing"] == false);
     [
         lines(&report, "findings", &["/severity", "/rule", "/locations/0/file", "/locations/0/line", "/message"]),
         lines(&report, "changes", &["/action", "/cluster", "/kind", "/namespace", "/name"]),
+        lines(&report, "attention", &["/kind", "/cluster", "/source/file", "/message"]),
         lines(&report, "unchecked", &["/path", "/reason", "/remedy"]),
     ]
     .concat()

@@ -28,7 +28,10 @@ fn a_row_says_what_happens_to_an_app_in_all_its_clusters() {
 
     repo.edit("apps/store/api.yaml", "1.4.2", "1.5.0").edit("clusters/prod/kustomization.yaml", " jobs.yaml,", "");
     let comment = comment(repo.remove("clusters/prod/jobs.yaml"));
-    assert!(comment.starts_with("### ✅ patchlint: no problems · 3 apps change in 2 clusters\n"), "{comment}");
+    assert!(
+        comment.starts_with("### ✅ patchlint: no problems · 3 apps change in 2 clusters · needs a look\n"),
+        "{comment}"
+    );
     assert_eq!(
         rows(&comment),
         [
@@ -67,7 +70,7 @@ fn what_the_pull_request_does_not_touch_is_only_counted() {
     repo.write("remote/kustomization.yaml", "resources: ['https://git.example.com/a//b?ref=v1']\n").commit();
     repo.write("extra/map.yaml", crate::fixtures::config_map("new"));
     let comment = comment(&repo);
-    assert!(comment.starts_with("### ✅ patchlint: no new problems · 1 app changes\n"), "{comment}");
+    assert!(comment.starts_with("### ✅ patchlint: no new problems · 1 app changes · routine\n"), "{comment}");
     assert!(comment.contains("2 older findings, 1 unchecked target") && !comment.contains("remote"), "{comment}");
     for page in [comment, repo.run("check --base-ref HEAD").stdout] {
         assert!(!page.contains("conflicting-patches"), "{page}");
@@ -98,9 +101,21 @@ fn one_lost_patch_is_one_finding_that_lists_its_fields() {
 }
 
 #[test]
+fn one_fault_that_each_overlay_has_a_copy_of_is_told_once() {
+    let repo = Repo::new(BASE);
+    ["east", "north", "west"].iter().for_each(|name| add_overlay(&repo, name, &[5, 2]));
+    let comment = repo.run("check --format markdown").stdout;
+    assert!(
+        comment.starts_with("### ❌ patchlint: 1 error\n") && comment.contains("`east`, `north`, `west`"),
+        "{comment}"
+    );
+    assert_eq!(repo.check("").findings().len(), 3);
+}
+
+#[test]
 fn many_findings_are_grouped_by_rule_and_end_with_the_next_step() {
     let repo = Repo::new(BASE);
-    (0..30).for_each(|number| add_overlay(&repo, &format!("overlay-{number:02}"), &[5, 2]));
+    (0..30).for_each(|number| add_overlay(&repo, &format!("overlay-{number:02}"), &[5 + number, 2]));
     repo.write("zero/kustomization.yaml", "resources: [gone.yaml]\n");
     let page = repo.run("check").stdout;
     let headings = Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("error[")?.split(':').next()));
@@ -129,7 +144,7 @@ fn a_row_pairs_no_app_with_a_cluster_in_which_it_stays_the_same() {
     repo.write("clusters/staging/jobs.yaml", flux("jobs", "apps/jobs", patch));
     let comment = comment(&repo);
     assert!(
-        comment.contains("| `store` | `prod` | Deployment `api`") && comment.contains("| `jobs` | `staging` |"),
+        comment.contains("| `store` | `prod` | 👀 Deployment `api`") && comment.contains("| `jobs` | `staging` |"),
         "{comment}"
     );
 }

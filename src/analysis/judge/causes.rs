@@ -66,6 +66,6 @@ pub fn leave_out_generated_copies(workspace: &Workspace, head: &Side, refusals: 
     refusals.retain(|refusal| {
         let Some(set) = sets.get(&refusal.target) else { return true };
         let of_set = in_templates.get(&(set.clone(), refusal.diagnostic.identity.parts.clone()));
-        !of_set.zip(refusal.severity(workspace)).is_some_and(|(of_set, own)| *of_set <= own)
+        of_set.zip(refusal.severity(workspace)).is_none_or(|(of_set, own)| *of_set > own)
     });
 }

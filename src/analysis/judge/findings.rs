@@ -37,6 +37,8 @@ pub(super) struct Findings<'a> {
     pub groups: Vec<FindingGroup>,
     /// How many were silenced by comments.
     pub allowed: usize,
+    /// The rule and place of those among them that are new.
+    pub newly_allowed: Vec<(&'static str, Origin)>,
 }
 
 /// For a command that has one rendered thing, and no base or configuration to heed.
@@ -124,7 +126,15 @@ impl Group<'_> {
 
 impl<'a> Findings<'a> {
     pub fn new(workspace: &'a Workspace, coverage: &'a Coverage<'a>, printed: &'a PrintedDeployers) -> Self {
-        Self { workspace, coverage, printed, allows: Allows::read(workspace.files()), groups: Vec::new(), allowed: 0 }
+        Self {
+            workspace,
+            coverage,
+            printed,
+            allows: Allows::read(workspace.files()),
+            groups: Vec::new(),
+            allowed: 0,
+            newly_allowed: Vec::new(),
+        }
     }
 
     /// Adds a finding for each group, unless the configuration or a comment silences it.
@@ -138,6 +148,9 @@ impl<'a> Findings<'a> {
             let Some(severity) = group.worst.severity(self.workspace) else { continue };
             if is_allowed {
                 self.allowed += 1;
+                if group.age != Age::Existing {
+                    self.newly_allowed.push((diagnostic.rule.name, diagnostic.places().next().unwrap_or(Origin::NONE)));
+                }
                 continue;
             }
             let mut finding = group.finding(severity);

@@ -30,6 +30,7 @@ use crate::render::Gap;
 use crate::rules::{self, Diagnostic, Linter};
 use crate::text::note;
 use crate::validate::{Action, ProblemKind};
+use crate::yaml::Origin;
 use age::Ages;
 use coverage::Coverage;
 use findings::{Findings, Grouping};
@@ -40,6 +41,8 @@ pub struct Judged {
     pub findings: Vec<FindingGroup>,
     /// How many findings comments silenced.
     pub allowed: usize,
+    /// The rule and place of those among them that the base commit lacks.
+    pub newly_allowed: Vec<(&'static str, Origin)>,
     /// How many are left out, since their targets are neither deployed nor touched.
     pub undeployed: usize,
     /// The edits to releases whose effect their output does not show.
@@ -107,7 +110,15 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
         findings.add_those_about_files(run, trees.depth.is_changed_only, &ages)?;
     }
     let note = if comparison.description.is_none() { note(NO_SCHEMA, unknown_kinds) } else { None };
-    Ok(Judged { findings: findings.groups, allowed: findings.allowed, undeployed, unknown_effects, note })
+    let newly_allowed = if run.base.is_some() { findings.newly_allowed } else { Vec::new() };
+    Ok(Judged {
+        findings: findings.groups,
+        allowed: findings.allowed,
+        newly_allowed,
+        undeployed,
+        unknown_effects,
+        note,
+    })
 }
 
 /// Returns what the rules on renders say, and what they leave of the objects' refusals and of the findings `across`

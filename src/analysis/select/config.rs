@@ -17,6 +17,7 @@ use crate::gitops::{DeclaredRepository, ListedCluster};
 use crate::mask::MaskConfig;
 use crate::plan::DiffConfig;
 use crate::render::nearest;
+use crate::review::AttentionKind;
 use crate::rules::{self, Rule, Severity, unknown_rule};
 use crate::source::{File, paths};
 use crate::yaml::Node;
@@ -59,6 +60,8 @@ pub struct Config {
     rules: Levels,
     /// Severities for some paths. A later entry wins.
     overrides: Vec<Override>,
+    /// Kinds of attention that leave a pull request routine, for some paths.
+    accept: Vec<Acceptance>,
     pub load_restrictor: Option<LoadRestrictor>,
     /// Fields to treat as secret.
     #[serde(rename = "mask")]
@@ -92,6 +95,31 @@ pub struct PatchSet {
 struct Override {
     paths: Vec<PathGlob>,
     rules: Levels,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct Acceptance {
+    paths: Vec<PathGlob>,
+    attention: Vec<AcceptedKind>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "AttentionKind", inline))]
+#[serde(try_from = "AttentionKind")]
+struct AcceptedKind(AttentionKind);
+
+impl TryFrom<AttentionKind> for AcceptedKind {
+    type Error = &'static str;
+
+    fn try_from(kind: AttentionKind) -> Result<Self, Self::Error> {
+        if kind == AttentionKind::LooserConfiguration {
+            Err("a looser configuration cannot be accepted")
+        } else {
+            Ok(Self(kind))
+        }
+    }
 }
 
 type Levels = BTreeMap<RuleName, Level>;
@@ -230,6 +258,15 @@ impl Config {
         };
         let mut levels = self.overrides.iter().rev().filter(covers).map(|entry| &entry.rules).chain([&self.rules]);
         levels.find_map(|levels| levels.get(rule.name))
+    }
+
+    /// Whether attention of this kind, with its cause in `file`, leaves a pull request routine.
+    pub fn accepts(&self, kind: AttentionKind, file: &str) -> bool {
+        let is_inside = !file.is_empty() && paths::is_within(file, &self.folder);
+        let file = paths::relative(file, &self.folder);
+        let entries = self.accept.iter().filter(|entry| entry.attention.iter().any(|own| own.0 == kind));
+        let mut patterns = entries.flat_map(|entry| &entry.paths);
+        is_inside && patterns.any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
     }
 
     /// Whether the configuration gives the rule a level for this file.

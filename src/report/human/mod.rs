@@ -8,8 +8,8 @@ use std::fmt::{self, Display, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::grouping::{self, Group, cluster_remark};
-use super::overview::{Outcome, Overview, Wording};
-use super::{Action, Finding, Report, Status, releases, text};
+use super::overview::{Outcome, Overview, Wording, with_cluster_titles};
+use super::{Action, DefinitionEffect, Finding, Report, Status, releases, text};
 
 const LISTED: usize = 8;
 /// More findings than this are grouped by rule.
@@ -26,6 +26,7 @@ const WORDING: Wording = Wording {
     code: one_line,
     prose: one_line,
     alert: |_, words| words.to_owned(),
+    marked: |_, sentence| format!("! {sentence}"),
     limit: LISTED,
 };
 
@@ -37,7 +38,7 @@ pub struct Options {
 }
 
 pub fn render(report: &Report, options: Options) -> String {
-    Page { overview: Overview::of(report), options }.to_string()
+    Page { overview: Overview::of(&with_cluster_titles(report)), options }.to_string()
 }
 
 struct Page<'a> {
@@ -53,7 +54,7 @@ impl Display for Page<'_> {
             Outcome::Doubtful => YELLOW.bold(),
             Outcome::Clean => GREEN.bold(),
         };
-        writeln!(out, "{}\n", self.paint(style, &format!("patchlint: {}", overview.verdict(false))))?;
+        writeln!(out, "{}\n", self.paint(style, &format!("patchlint: {}", overview.verdict(false, &WORDING))))?;
         let existing = if is_whole || overview.fails_for_existing() { &overview.existing[..] } else { &[] };
         let shown: Vec<&Finding> = overview.new.iter().chain(existing).map(AsRef::as_ref).collect();
         let rules = if shown.len() > MAX_IN_FULL && !is_whole { findings::by_rule(&shown) } else { Vec::new() };
@@ -142,9 +143,22 @@ impl Page<'_> {
         }
         // Any other has a row, or a finding, that says why.
         if let Some(reason) = &change.reason
-            && (change.pending || change.action == Action::Update)
+            && (change.pending || change.told_action() == Action::Update)
         {
             writeln!(out, "  {}", self.paint(style, reason))?;
+        }
+        // `patchlint diff` prints a CRD's thousands of lines.
+        if let Some(definition) = &change.definition
+            && !self.options.is_whole
+        {
+            for phrase in definition.losses.iter().chain(&definition.others) {
+                writeln!(out, "  {}", one_line(phrase))?;
+            }
+            return writeln!(
+                out,
+                "{}",
+                if definition.effect == DefinitionEffect::Wording { "  is only reworded\n" } else { "" }
+            );
         }
         for line in change.diff.lines() {
             let style = match line.as_bytes().first() {

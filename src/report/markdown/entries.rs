@@ -8,16 +8,18 @@ use crate::report::{Finding, Fix, Location, Severity, Status, Target, Unchecked,
 
 /// How many apps, names or source lines a short form lists.
 pub const FEW: usize = 5;
-const QUOTED_PLACES: usize = 12;
+const QUOTED_PLACES: usize = 6;
+const SHOWN_FIXES: usize = 12;
 /// A clash has two ways out. More fixes than that are folded.
 const UNFOLDED_FIXES: usize = 2;
 const FIX_LINES: usize = 12;
 
-const IN_TABLE: Wording = Wording {
+pub const IN_TABLE: Wording = Wording {
     code: escape::cell,
     prose: |words| prose(&words.replace('|', "¦")),
     remedy: for_the_action,
     alert: |icon, words| format!("{icon} **{words}**").trim_start().to_owned(),
+    marked: |icon, sentence| format!("{icon} {sentence}"),
     limit: 3,
 };
 
@@ -81,7 +83,7 @@ fn quotation(place: &Location, links: Option<&Links>) -> String {
 
 fn fixes(fixes: &[Fix]) -> String {
     let mut page = String::new();
-    for (number, fix) in fixes.iter().enumerate().take(QUOTED_PLACES) {
+    for (number, fix) in fixes.iter().enumerate().take(SHOWN_FIXES) {
         let is_alternative = number > 0 && fixes[number - 1].field == fix.field;
         let how = if fix.safe { ", as `patchlint check --fix` does" } else { "" };
         page += &format!("\n**{}:** {}{how}\n\n", if is_alternative { "Or" } else { "Fix" }, prose(&fix.title));
@@ -91,7 +93,7 @@ fn fixes(fixes: &[Fix]) -> String {
     if fixes.len() <= UNFOLDED_FIXES {
         return page;
     }
-    format!("\n<details><summary>Fixes for each field</summary>\n{page}</details>\n")
+    format!("\n<details><summary>Fixes</summary>\n{page}</details>\n")
 }
 
 /// Each hunk starts with its file's name. A deleted file is left to the title.
@@ -126,7 +128,8 @@ pub fn table_head(has_clusters: bool) -> &'static str {
 
 pub fn row(row: &Row<'_>, overview: &Overview<'_>, has_clusters: bool) -> Vec<String> {
     let names = |names: &[&str]| text::list(names.iter().map(|name| escape::cell(name)), FEW);
-    let clusters = if has_clusters { format!(" {} |", names(&row.clusters)) } else { String::new() };
+    let unknown = if row.has_unknown_cluster && !row.clusters.is_empty() { ", and one that is not known" } else { "" };
+    let clusters = if has_clusters { format!(" {}{unknown} |", names(&row.clusters)) } else { String::new() };
     vec![format!("| {} |{clusters} {} |\n", names(&row.apps), overview.effects(row, &IN_TABLE).join("<br>"))]
 }
 

@@ -89,7 +89,7 @@ fn is_closing_punctuation(character: char) -> bool {
 /// Whether a word means nothing to GitHub. `www.` starts a link, and `GH-` a reference to an issue.
 fn is_inert(word: &str) -> bool {
     let lowercase = word.to_ascii_lowercase();
-    word.chars().all(|character| character.is_alphanumeric() || "/.,-'\"()%=+…".contains(character))
+    word.chars().all(|character| character.is_alphanumeric() || "/.,-'\"()%=+…→".contains(character))
         && !lowercase.contains("www.")
         && !lowercase.contains("gh-")
 }

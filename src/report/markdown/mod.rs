@@ -7,13 +7,13 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use super::overview::{Outcome, Overview, has_many_unchecked};
+use super::overview::{Outcome, Overview, has_many_unchecked, with_cluster_titles};
 use super::text::{self, count};
-use super::{Finding, Fix, Report, releases};
+use super::{Finding, Fix, Report};
 use layout::Section;
 
 /// A list longer than this is folded.
-const UNFOLDED_ENTRIES: usize = 12;
+const UNFOLDED_ENTRIES: usize = 4;
 
 /// Where the checked files can be seen.
 #[derive(Clone, Debug)]
@@ -46,13 +46,13 @@ pub struct Options<'a> {
 }
 
 pub fn render(report: &Report, options: &Options) -> String {
+    let report = &*with_cluster_titles(report);
     let (overview, links, is_summary) = (&Overview::of(report), options.links, options.is_summary);
     let mut new = Section::open(overview.new.iter().map(|finding| entries::finding(finding, overview, links)));
-    let has_clusters = overview.rows.iter().any(|row| !row.clusters.is_empty());
+    let has_clusters = overview.lone_cluster().is_none() && overview.rows.iter().any(|row| !row.clusters.is_empty());
     let rows = overview.rows.iter().map(|row| entries::row(row, overview, has_clusters));
     let mut table = Section::open(rows).starting_with(entries::table_head(has_clusters));
-    let chapters = releases::chapters(report, is_summary);
-    let diffs = Vec::from_iter(chapters.iter().flat_map(|chapter| diffs::of_chapter(chapter, options)));
+    let diffs = diffs::all(overview, options);
     let mut diffs = match diffs.len() {
         0..=UNFOLDED_ENTRIES => Section::open(diffs.into_iter()),
         _ => Section::folded("Diffs", diffs.into_iter()),
@@ -117,16 +117,12 @@ fn verdict(overview: &Overview<'_>, options: &Options) -> String {
         Outcome::Clean => "✅",
     };
     let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();
-    format!("{icon} patchlint{key}: {}", overview.verdict(options.had_findings))
+    format!("{icon} patchlint{key}: {}", overview.verdict(options.had_findings, &entries::IN_TABLE))
 }
 
 fn footer(overview: &Overview<'_>, options: &Options) -> String {
     let (report, tally, apps) = (overview.report, &overview.tally, overview.names.count_apps());
-    let affected = super::grouping::distinct(overview.rows.iter().flat_map(|row| &row.apps)).len();
-    let mut parts = match report.baseline {
-        Some(_) => vec![format!("{affected} of {} affected", count(apps.max(affected), "app"))],
-        None => vec![count(apps, "app")],
-    };
+    let mut parts = vec![format!("{} in all", count(apps.max(overview.changing_apps()), "app"))];
     if tally.allowed > 0 {
         parts.push(format!("{} allowed", count(tally.allowed, "finding")));
     }

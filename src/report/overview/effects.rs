@@ -3,80 +3,51 @@
 use rustc_hash::FxHashSet;
 
 use super::rows::{Life, Row, has_many_unchecked};
-use super::{Overview, fields};
+use super::wording::abridged;
+use super::{Overview, Wording, attention, charts, fields};
 use crate::report::grouping::{distinct, fate_of_unapplied, gather};
-use crate::report::text::{count, list};
-use crate::report::{Action, Change, Unapplied, Unchecked};
+use crate::report::text::list;
+use crate::report::{Action, Change, Unapplied};
 
-/// A deletion names these first, since more than the object goes with them.
-const WEIGHTY_KINDS: [&str; 6] =
-    ["Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "StatefulSet", "Deployment"];
-
-/// How a format writes each kind of text. All that comes from a repository goes through `code` or `prose`.
-pub struct Wording {
-    pub code: fn(&str) -> String,
-    pub prose: fn(&str) -> String,
-    pub remedy: fn(&Unchecked) -> String,
-    /// Takes an icon and some words.
-    pub alert: fn(&str, &str) -> String,
-    /// How many things of a sort a row names.
-    pub limit: usize,
-}
-
-impl Wording {
-    pub fn codes(&self, names: &[&str]) -> String {
-        list(names.iter().map(|name| (self.code)(name)), self.limit)
-    }
-
-    fn kind(&self, kind: &str) -> String {
-        (self.prose)(kind)
-    }
-
-    /// As in "Deployment `api`".
-    fn subject(&self, members: &[&Change]) -> String {
-        let names = distinct(members.iter().map(|it| without_hash(it)));
-        format!("{} {}", self.kind(&members[0].kind), list(names.iter().map(|name| (self.code)(name)), 2))
-    }
-
-    fn objects<'a>(&self, objects: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-        let mut objects = distinct(objects);
-        objects.sort_by_key(|(kind, _)| WEIGHTY_KINDS.iter().position(|it| it == kind).unwrap_or(usize::MAX));
-        list(objects.iter().map(|(kind, name)| format!("{} {}", self.kind(kind), (self.code)(name))), self.limit)
-    }
+/// As in "Deployment `api`".
+fn subject(members: &[&Change], wording: &Wording) -> String {
+    let names = distinct(members.iter().map(|it| without_hash(it)));
+    format!("{} {}", wording.kind(&members[0].kind), list(names.iter().map(|name| (wording.code)(name)), 2))
 }
 
 impl Overview<'_> {
-    /// Sentences without their full stops.
+    /// Sentences without their full stops. Those that need a person come first.
     pub fn effects(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
         let mut sentences = match row.life {
             Life::Begins => vec!["New".to_owned()],
             Life::Continues => Vec::new(),
             Life::Ends => vec![(wording.alert)("", "Removed")],
         };
-        sentences.extend(
-            row.fails.then(|| format!("{}, so its changes are unknown", (wording.alert)("❌", "Does not build"))),
-        );
-        sentences.extend(versions(row, wording));
-        let groups =
-            |actions: &'static [Action]| row.changes.values().filter(move |it| actions.contains(&it[0].action));
-        let refused = Vec::from_iter(groups(&[Action::Invalid, Action::Conflict, Action::Recreate]));
-        sentences.extend(abridged(&refused, wording.limit, "refusal", |members| self.refusal(members, wording)));
-        for (action, verb) in
-            [(Action::Delete, (wording.alert)("⚠️", "Deletes")), (Action::Create, "Creates".to_owned())]
-        {
-            let objects = objects_with(row, action);
-            let objects = objects.iter().map(|(kind, name)| (*kind, name.as_str()));
-            sentences
-                .extend(Some(wording.objects(objects)).filter(|it| !it.is_empty()).map(|it| format!("{verb} {it}")));
+        if row.fails {
+            sentences.push(format!("{}, so its changes are unknown", (wording.alert)("❌", "Does not build")));
         }
-        // The release's own changes say what an edit to its version or values does.
-        let mut updated =
-            Vec::from_iter(groups(&[Action::Update]).filter(|it| it[0].upgrades.is_empty() || row.releases.is_empty()));
-        let is_weighty = |members: &&&Vec<&Change>| members[0].fields.iter().any(fields::is_weighty);
-        updated.sort_by_key(|members| (!is_weighty(&members), members[0].restarts.is_none()));
-        let limit = updated.iter().filter(is_weighty).count().clamp(wording.limit, 4 * wording.limit);
-        sentences.extend(abridged(&updated, limit, "update", |members| update(members, wording)));
+        sentences.extend(charts::versions(row, wording));
+        sentences.extend(attention::of_charts(row, wording));
+        let is_refused =
+            |it: &Change| matches!(it.told_action(), Action::Invalid | Action::Conflict | Action::Recreate);
+        let refused = row.changes.values().filter(|members| is_refused(members[0]));
+        sentences.extend(abridged(refused.map(|it| self.refusal(it, wording)).collect(), wording.limit, "refusal"));
+        sentences.extend(charts::losses(row, wording));
+        sentences.extend(attention::of_objects(row, wording));
+        let with_action = |action, verb: &str| {
+            let objects = objects_with(row, action);
+            let objects = wording.objects(objects.iter().map(|(kind, name)| (*kind, name.as_str())));
+            if objects.is_empty() { None } else { Some(format!("{verb} {objects}")) }
+        };
+        sentences.extend(with_action(Action::Delete, &(wording.alert)("⚠️", "Deletes")));
+        sentences.extend(with_action(Action::Create, "Creates"));
+        sentences.extend(updates(row, wording));
+        sentences.extend(charts::definitions(row, wording));
+        if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none()) {
+            sentences.push("Only its version labels and checksums change".to_owned());
+        }
         sentences.extend(restarts(row));
+        sentences.extend(stale_pods(row, wording));
         let waits = distinct(row.changes().filter_map(|it| it.waits_for.as_deref()));
         // "A manual sync with pruning" says all that "a manual sync" does.
         let is_implied = |what: &str| waits.iter().any(|other| other.len() > what.len() && other.starts_with(what));
@@ -91,6 +62,7 @@ impl Overview<'_> {
             ]);
         }
         sentences.extend(self.unchecked(row, wording));
+        sentences.extend(charts::notes(row, wording));
         sentences
     }
 
@@ -109,7 +81,7 @@ impl Overview<'_> {
             _ if change.uncertain => "may be refused",
             _ => "is refused",
         };
-        format!("{} {}{reason}", wording.subject(members), (wording.alert)("", fate))
+        format!("{} {}{reason}", subject(members, wording), (wording.alert)("", fate))
     }
 
     fn unchecked(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
@@ -143,35 +115,62 @@ fn objects_with<'a>(row: &Row<'a>, action: Action) -> Vec<(&'a str, String)> {
         Some(namespace) if others.contains(&(&it.kind, &it.name)) => format!("{namespace}/{}", it.name),
         _ => it.name.clone(),
     };
-    row.changes().filter(|it| it.action == action).map(|it| (it.kind.as_str(), name(it))).collect()
+    row.changes().filter(|it| it.told_action() == action).map(|it| (it.kind.as_str(), name(it))).collect()
 }
 
-fn abridged<T>(all: &[T], limit: usize, noun: &str, tell: impl Fn(&T) -> String) -> Vec<String> {
-    let rest = all.len().checked_sub(limit).filter(|rest| *rest > 0).map(|rest| count(rest, &format!("more {noun}")));
-    all.iter().take(limit).map(tell).chain(rest).collect()
-}
-
-fn versions(row: &Row<'_>, wording: &Wording) -> Vec<String> {
-    let mut sentences = Vec::new();
-    for (chart, from, to) in distinct(row.releases.iter().map(|it| (&it.chart, it.from.as_deref(), it.to.as_deref()))) {
-        let chart = (wording.code)(chart);
-        match (from.map(wording.code), to.map(wording.code)) {
-            (Some(from), Some(to)) if from != to => sentences.push(format!("Chart {chart} {from} → {to}")),
-            (None, Some(to)) if row.life == Life::Begins => sentences.push(format!("Chart {chart} {to}")),
-            _ => {}
+/// A chart puts one image into several workloads, so there each image is told once, by itself.
+fn updates(row: &Row<'_>, wording: &Wording) -> Vec<String> {
+    let (mut images, mut hooks, mut relabelled, mut ranked) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for members in row.changes.values() {
+        let change = members[0];
+        if change.told_action() != Action::Update || change.definition.is_some() {
+            continue;
+        }
+        let mut untold = row.untold_fields(change);
+        let objects = members.iter().map(|it| (it.kind.as_str(), it.name.as_str()));
+        if change.chart.is_some() {
+            for field in untold.extract_if(.., |field| fields::images(field).is_some()) {
+                let pairs = fields::images(field).into_iter().flatten().filter(|(_, new)| !row.tells_image(new));
+                images.extend(pairs.map(|pair| fields::image(pair, wording)));
+            }
+        }
+        if change.chart.is_some() && change.hook {
+            hooks.extend(objects);
+        } else if change.chart.is_some() && !untold.is_empty() && untold.iter().all(|field| fields::is_label(field)) {
+            relabelled.extend(objects);
+        } else if !untold.is_empty() || change.fields.is_empty() {
+            let rank = (change.hook, !untold.iter().any(|field| fields::is_weighty(field)), change.restarts.is_none());
+            let releases = distinct(members.iter().flat_map(|it| &it.upgrades).map(String::as_str));
+            let mut sentence = format!("{}: {}", subject(members, wording), fields::describe(&untold, wording));
+            if !releases.is_empty() {
+                sentence += &format!(", which upgrades {}", wording.codes(&releases));
+            }
+            ranked.push((rank, sentence));
         }
     }
-    if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none()) {
-        sentences.push("Only its version labels and checksums change".to_owned());
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let weighty = ranked.iter().filter(|((_, is_light, _), _)| !is_light).count();
+    let limit = weighty.clamp(wording.limit, 4 * wording.limit);
+    let mut sentences = abridged(distinct(ranked.into_iter().map(|(_, sentence)| sentence)), limit, "update");
+    let images = distinct(images.into_iter());
+    if !images.is_empty() {
+        let noun = if images.len() == 1 { "Image" } else { "Images" };
+        sentences.insert(0, format!("{noun} {}", list(images, 2 * wording.limit)));
+    }
+    for (words, objects) in [("Labels change on", relabelled), ("Hooks change:", hooks)] {
+        if !objects.is_empty() {
+            sentences.push(format!("{words} {}", wording.objects(objects.into_iter())));
+        }
     }
     sentences
 }
 
-fn update(members: &[&Change], wording: &Wording) -> String {
-    let releases = distinct(members.iter().flat_map(|it| &it.upgrades).map(String::as_str));
-    let upgrades =
-        if releases.is_empty() { String::new() } else { format!(", which upgrades {}", wording.codes(&releases)) };
-    format!("{}: {}{upgrades}", wording.subject(members), fields::describe(&members[0].fields, wording))
+fn stale_pods(row: &Row<'_>, wording: &Wording) -> Option<String> {
+    let workloads = distinct(row.changes().flat_map(|it| &it.stale_pods).filter_map(|it| it.split_once('/')));
+    if workloads.is_empty() {
+        return None;
+    }
+    Some(format!("Running pods of {} keep the old values until they restart", wording.objects(workloads.into_iter())))
 }
 
 /// Nothing is said where no workload changes, since a controller may restart pods for a ConfigMap.

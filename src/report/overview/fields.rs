@@ -4,17 +4,15 @@ use serde_json::Value;
 
 use super::Wording;
 use crate::mask::HIDDEN;
-use crate::render::split_image;
 use crate::report::FieldChange;
 use crate::report::grouping::distinct;
 use crate::report::text::list;
-use crate::source::paths;
+use crate::review::{image_in, told_apart};
 
 const LONGEST_VALUE: usize = 48;
-const DIGEST_CHARS: usize = 7;
 
 /// Images and replicas come first.
-pub fn describe(fields: &[FieldChange], wording: &Wording) -> String {
+pub fn describe(fields: &[&FieldChange], wording: &Wording) -> String {
     let mut fields = Vec::from_iter(fields.iter().filter(|field| field.path != "metadata.name"));
     fields.sort_by_key(|field| (!is_image(field), field.path != "spec.replicas"));
     match distinct(fields.into_iter().map(|field| phrase(field, wording))) {
@@ -27,19 +25,46 @@ pub fn is_weighty(field: &FieldChange) -> bool {
     is_image(field) || field.path == "spec.replicas"
 }
 
+/// Each image that takes the place of another, if that is all that happens to the field.
+pub fn images(field: &FieldChange) -> Option<Vec<(&str, &str)>> {
+    fn pair<'a>(old: &'a Value, new: &'a Value, is_image: bool) -> Option<(&'a str, &'a str)> {
+        let [old, new] = [old, new].map(|side| side.as_str().filter(|text| !text.contains(HIDDEN)));
+        let (old, new) = old.zip(new)?;
+        if is_image {
+            return Some((old, new));
+        }
+        let images = image_in(old).zip(image_in(new))?;
+        if old.strip_suffix(images.0) == new.strip_suffix(images.1) { Some(images) } else { None }
+    }
+    match field.before.as_ref().zip(field.after.as_ref())? {
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).filter(|(old, new)| old != new).map(|(old, new)| pair(old, new, false)).collect()
+        }
+        (old, new) => Some(vec![pair(old, new, field.path.ends_with(".image"))?]),
+    }
+}
+
 fn is_image(field: &FieldChange) -> bool {
-    field.path.ends_with(".image") && field.after.as_ref().is_some_and(Value::is_string)
+    images(field).is_some()
+}
+
+/// As in "`shop` `1.4` → `1.5`".
+pub fn image((old, new): (&str, &str), wording: &Wording) -> String {
+    let (name, [old, new]) = told_apart(old, new);
+    let name = name.map(|name| (wording.code)(name) + " ").unwrap_or_default();
+    format!("{name}{} → {}", (wording.code)(&old), (wording.code)(&new))
+}
+
+pub fn is_label(field: &FieldChange) -> bool {
+    field.path.starts_with("metadata.labels") || field.path.contains(".metadata.labels")
 }
 
 fn phrase(field: &FieldChange, wording: &Wording) -> String {
+    if let Some(images) = images(field) {
+        return format!("image {}", list(images.into_iter().map(|pair| image(pair, wording)), wording.limit));
+    }
     let name = match field.path.as_str() {
         "spec.replicas" => "replicas".to_owned(),
-        _ if is_image(field) => {
-            match [&field.before, &field.after].map(|it| Some(split_image(it.as_ref()?.as_str()?).0)) {
-                [Some(old), Some(new)] if old == new => format!("image {}", (wording.code)(paths::file_name(new))),
-                _ => "image".to_owned(),
-            }
-        }
         path => (wording.code)(short_path(path)),
     };
     let [old, new] = [&field.before, &field.after].map(|side| side.as_ref().and_then(spelt));
@@ -49,12 +74,9 @@ fn phrase(field: &FieldChange, wording: &Wording) -> String {
             None => format!("{name} added"),
         },
         (_, None, _) => format!("{name} removed"),
-        (.., Some((old, new))) => match shortened(&old, &new, is_image(field)) {
-            [old, new] if is_image(field) || is_short(&old) && is_short(&new) => {
-                format!("{name} {} → {}", (wording.code)(&old), (wording.code)(&new))
-            }
-            _ => format!("{name} edited"),
-        },
+        (.., Some((old, new))) if is_short(&old) && is_short(&new) => {
+            format!("{name} {} → {}", (wording.code)(&old), (wording.code)(&new))
+        }
         _ => format!("{name} edited"),
     }
 }
@@ -62,6 +84,7 @@ fn phrase(field: &FieldChange, wording: &Wording) -> String {
 /// `None` for a collection or a secret.
 fn spelt(value: &Value) -> Option<String> {
     match value {
+        Value::String(text) if text.is_empty() => Some("\"\"".to_owned()),
         Value::String(text) => (!text.contains(HIDDEN) && !text.contains('\n')).then(|| text.clone()),
         Value::Array(_) | Value::Object(_) => None,
         _ => Some(value.to_string()),
@@ -70,21 +93,6 @@ fn spelt(value: &Value) -> Option<String> {
 
 fn is_short(value: &str) -> bool {
     value.chars().nth(LONGEST_VALUE).is_none()
-}
-
-/// Without the repository that two images share, and without digests unless nothing else differs.
-fn shortened(old: &str, new: &str, is_image: bool) -> [String; 2] {
-    let names = [old, new].map(|it| split_image(it).0);
-    let shared =
-        if is_image && names[0] == names[1] && names[0] != old && names[1] != new { names[0].len() } else { 0 };
-    let parts = [old, new].map(|it| it[shared..].split_once("@sha256:").unwrap_or((&it[shared..], "")));
-    parts.map(|(rest, digest)| {
-        let rest = if shared > 0 { rest.trim_start_matches(':') } else { rest };
-        match parts[0].0 == parts[1].0 && !digest.is_empty() || rest.is_empty() && !digest.is_empty() {
-            true => format!("{rest}@{}", String::from_iter(digest.chars().take(DIGEST_CHARS))),
-            false => rest.to_owned(),
-        }
-    })
 }
 
 /// Its last two steps, which tell most.
@@ -105,14 +113,6 @@ fn short_path(path: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_image_shows_what_differs() {
-        assert_eq!(shortened("a.example:5000/b:1@sha256:aa", "a.example:5000/b:2@sha256:bb", true), ["1", "2"]);
-        assert_eq!(shortened("b:1@sha256:0123456789", "b:1@sha256:9876543210", true), ["1@0123456", "1@9876543"]);
-        assert_eq!(shortened("b:1", "c:1", true), ["b:1", "c:1"]);
-        assert_eq!(shortened("b", "b:1", true), ["b", "b:1"]);
-    }
 
     #[test]
     fn a_path_keeps_its_end() {

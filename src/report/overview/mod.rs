@@ -1,16 +1,19 @@
 //! What a reader is told first, in a comment or a terminal: the verdict, each new finding once, and a row for each app.
 
+mod attention;
+mod charts;
 mod effects;
 mod fields;
 mod findings;
 mod names;
 mod rows;
+mod wording;
 
 use std::borrow::Cow;
 
-pub use effects::Wording;
-pub use names::{Names, Place, place};
+pub use names::{Names, Place, place, with_cluster_titles};
 pub use rows::{Row, has_many_unchecked};
+pub use wording::Wording;
 
 use super::grouping::distinct;
 use super::text::count;
@@ -71,7 +74,12 @@ impl<'a> Overview<'a> {
         let Tally { errors, warnings, .. } = self.tally;
         if self.report.failed || errors > 0 {
             Outcome::Failed
-        } else if warnings > 0 || self.unjudged() > 0 || !self.knows_all_changes() || self.loosening().is_some() {
+        } else if warnings > 0
+            || self.unjudged() > 0
+            || !self.knows_all_changes()
+            || self.loosening().is_some()
+            || self.rows.iter().any(Row::has_refusal)
+        {
             Outcome::Doubtful
         } else {
             Outcome::Clean
@@ -79,7 +87,7 @@ impl<'a> Overview<'a> {
     }
 
     /// As in "1 error · 4 apps change in 3 clusters · 1 edited file not checked".
-    pub fn verdict(&self, had_findings: bool) -> String {
+    pub fn verdict(&self, had_findings: bool, wording: &Wording) -> String {
         let tally = &self.tally;
         let counts =
             [(tally.errors, "error"), (tally.warnings, "warning")].into_iter().filter(|(number, _)| *number > 0);
@@ -92,7 +100,10 @@ impl<'a> Overview<'a> {
             problems.push(format!("{} existing", tally.existing));
         }
         let mut parts = vec![problems.join(", ")];
-        parts.extend(self.about_changes());
+        parts.extend(self.about_changes(wording));
+        if self.tally.new_findings() == 0 && self.rows.iter().any(Row::has_refusal) {
+            parts.push("the apply may fail".to_owned());
+        }
         let failing = distinct(self.rows.iter().filter(|row| row.fails).flat_map(|row| &row.apps)).len();
         if failing > 0 {
             parts.push(format!("{} cannot be built", count(failing, "app")));
@@ -107,16 +118,32 @@ impl<'a> Overview<'a> {
         parts.extend(tally.about_unchecked().or_else(|| {
             Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))
         }));
+        if self.report.routine {
+            parts.push("routine".to_owned());
+        } else if !self.report.attention.is_empty() && tally.errors == 0 {
+            parts.push("needs a look".to_owned());
+        }
         parts.join(" · ")
+    }
+
+    /// The cluster of every row, if that is one. The verdict then names it, and no row does.
+    pub fn lone_cluster(&self) -> Option<&'a str> {
+        let cluster = *self.rows.iter().find_map(|row| row.clusters.first())?;
+        let is_there = |row: &Row<'_>| row.apps.is_empty() || row.clusters == [cluster] && !row.has_unknown_cluster;
+        if self.changing_apps() > 0 && self.rows.iter().all(is_there) { Some(cluster) } else { None }
+    }
+
+    pub fn changing_apps(&self) -> usize {
+        distinct(self.rows.iter().filter(|row| row.has_changes()).flat_map(|row| &row.apps)).len()
     }
 
     pub fn knows_all_changes(&self) -> bool {
         self.tally.unchecked == 0 && self.rows.iter().all(|row| !row.fails)
     }
 
-    fn about_changes(&self) -> Option<String> {
+    fn about_changes(&self, wording: &Wording) -> Option<String> {
         let rows = || self.rows.iter().filter(|row| row.has_changes());
-        let apps = distinct(rows().flat_map(|row| &row.apps)).len();
+        let apps = self.changing_apps();
         let clusters = distinct(rows().flat_map(|row| &row.clusters)).len();
         let subject = match apps {
             0 if self.tally.changes.is_none() || !self.knows_all_changes() => return None,
@@ -127,6 +154,13 @@ impl<'a> Overview<'a> {
             1 => "1 app changes".to_owned(),
             _ => format!("{apps} apps change"),
         };
-        Some(if clusters == 0 { subject } else { format!("{subject} in {}", count(clusters, "cluster")) })
+        Some(match self.lone_cluster() {
+            Some(cluster) => format!("{subject} in {}", (wording.code)(cluster)),
+            None if clusters == 0 => subject,
+            None if rows().any(|row| row.has_unknown_cluster) => {
+                format!("{subject} in {} or more", count(clusters, "cluster"))
+            }
+            None => format!("{subject} in {}", count(clusters, "cluster")),
+        })
     }
 }

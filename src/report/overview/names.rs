@@ -1,5 +1,7 @@
 //! What a person calls an app or a cluster. A target's own name is for programs.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use crate::discover::plain_name;
@@ -25,6 +27,25 @@ fn app<'a>(target: &'a str, deployer: Option<&'a DeployerId>) -> &'a str {
 
 pub fn place<'a>(target: &'a str, deployer: &'a Option<DeployerId>, cluster: &'a Option<String>) -> Place<'a> {
     (app(target, deployer.as_ref()), cluster.as_deref().map(plain_name))
+}
+
+/// The report as people are told it, with each cluster's title in place of its name.
+pub fn with_cluster_titles(report: &Report) -> Cow<'_, Report> {
+    if report.cluster_titles.is_empty() {
+        return Cow::Borrowed(report);
+    }
+    let mut told = report.clone();
+    let clusters = (told.targets.iter_mut().map(|it| &mut it.cluster))
+        .chain(told.changes.iter_mut().map(|it| &mut it.cluster))
+        .chain(told.unapplied.iter_mut().map(|it| &mut it.cluster))
+        .chain(told.releases.iter_mut().map(|it| &mut it.cluster))
+        .chain(told.attention.iter_mut().chain(&mut told.accepted).map(|it| &mut it.cluster));
+    for cluster in clusters {
+        if let Some(title) = cluster.as_ref().and_then(|name| report.cluster_titles.get(name)) {
+            *cluster = if title.is_empty() { None } else { Some(title.clone()) };
+        }
+    }
+    Cow::Owned(told)
 }
 
 impl<'a> Names<'a> {

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Names, Place, place};
+use crate::report::children::Children;
 use crate::report::grouping::{distinct, gather, groups};
-use crate::report::{Action, Change, Release, Report, Status, Unapplied, Unchecked};
+use crate::report::{Action, Attention, AttentionKind, Change, Release, Report, Status, Unapplied, Unchecked};
 
 /// Then a row no longer names each edit, and those with one remedy are told together.
 pub fn has_many_unchecked(report: &Report) -> bool {
-    report.unchecked.len() > 8
+    report.unchecked.len() > 4
 }
 
 #[derive(Default)]
@@ -18,6 +19,10 @@ pub struct Row<'a> {
     /// Empty for an edit that belongs to no known app.
     pub apps: Vec<&'a str>,
     pub clusters: Vec<&'a str>,
+    /// It is also about a target whose cluster is not known.
+    pub has_unknown_cluster: bool,
+    pub(super) attention: Vec<&'a Attention>,
+    pub(super) accepted: Vec<&'a Attention>,
     /// Those that are alike stand together, the riskiest first.
     pub(super) changes: BTreeMap<usize, Vec<&'a Change>>,
     pub(super) releases: Vec<&'a Release>,
@@ -43,6 +48,10 @@ impl<'a> Row<'a> {
         !self.changes.is_empty() || !self.releases.is_empty()
     }
 
+    pub fn has_refusal(&self) -> bool {
+        self.changes().any(|it| matches!(it.told_action(), Action::Invalid | Action::Conflict))
+    }
+
     pub(super) fn changes(&self) -> impl Iterator<Item = &'a Change> {
         self.changes.values().flatten().copied()
     }
@@ -57,6 +66,7 @@ impl<'a> Row<'a> {
         (
             Vec::from_iter(self.changes.keys().copied()),
             releases,
+            [&self.attention, &self.accepted].map(|all| BTreeSet::from_iter(all.iter().map(|it| it.kind))),
             unapplied,
             unchecked,
             self.life,
@@ -65,20 +75,27 @@ impl<'a> Row<'a> {
         )
     }
 
-    fn risk(&self) -> usize {
-        match self.changes().next().map(|change| change.action) {
-            _ if self.fails => 0,
-            Some(Action::Invalid | Action::Conflict | Action::Recreate) => 0,
-            Some(Action::Delete) => 1,
-            _ if !self.unchecked.is_empty() || !self.unapplied.is_empty() => 2,
-            _ if self.is_undeployed => 4,
-            _ => 3,
-        }
+    /// Lower for one that needs a person more.
+    fn urgency(&self) -> (usize, Option<AttentionKind>) {
+        let rank = match self.attention.first() {
+            _ if self.fails || self.has_refusal() => 0,
+            _ if self.changes().any(|it| it.told_action() == Action::Recreate) => 0,
+            Some(_) => 1,
+            None if !self.unapplied.is_empty() => 2,
+            None if self.has_changes() && !self.unchecked.is_empty() => 2,
+            None if self.has_changes() => 3,
+            None if self.is_undeployed => 5,
+            None => 4,
+        };
+        (rank, self.attention.first().map(|it| it.kind))
     }
 
     fn absorb(mut self, mut other: Self) -> Self {
         self.apps.append(&mut other.apps);
         self.clusters.append(&mut other.clusters);
+        self.has_unknown_cluster |= other.has_unknown_cluster;
+        self.attention.append(&mut other.attention);
+        self.accepted.append(&mut other.accepted);
         self.releases.append(&mut other.releases);
         self.unchecked.append(&mut other.unchecked);
         other.changes.into_iter().for_each(|(group, members)| self.changes.entry(group).or_default().extend(members));
@@ -101,7 +118,9 @@ fn merged<'a>(units: Vec<Row<'a>>, deployed: &FxHashMap<Place<'a>, usize>) -> Ve
 
 pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
     let mut units: BTreeMap<Place<'a>, Row<'a>> = BTreeMap::new();
-    for (number, group) in groups(report.changes.iter().filter(|change| !change.pending)).into_iter().enumerate() {
+    let told = Children::of(report);
+    let changes = report.changes.iter().filter(|change| !change.pending && !told.tell_all_of(change));
+    for (number, group) in groups(changes).into_iter().enumerate() {
         for it in group.members {
             units
                 .entry(place(&it.target, &it.deployed_by, &it.cluster))
@@ -117,7 +136,14 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
         let own = names.places(&it.target).into_iter().find(|place| place.1 == cluster);
         units.entry(own.unwrap_or((app, cluster))).or_default().releases.push(it);
     }
-    for it in &report.unapplied {
+    for (all, is_accepted) in [(&report.attention, false), (&report.accepted, true)] {
+        for it in all {
+            let Some(target) = &it.target else { continue };
+            let row = units.entry(place(target, &it.deployed_by, &it.cluster)).or_default();
+            if is_accepted { &mut row.accepted } else { &mut row.attention }.push(it);
+        }
+    }
+    for it in report.told_unapplied() {
         units.entry(place(&it.target, &it.deployed_by, &it.cluster)).or_default().unapplied.push(it);
     }
     for it in &report.undeployed {
@@ -140,6 +166,7 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
     }
     for (place @ (app, cluster), row) in &mut units {
         (row.apps, row.clusters) = (Vec::from_iter(Some(*app).filter(|it| !it.is_empty())), Vec::from_iter(*cluster));
+        row.has_unknown_cluster = cluster.is_none() && !app.is_empty() && !row.is_undeployed;
         let asked = Vec::from_iter(row.changes().map(|it| it.action).chain(row.unapplied.iter().map(|it| it.asked)));
         let are_all = |action| !asked.is_empty() && asked.iter().all(|it| *it == action);
         row.life = match sizes.get(place) {
@@ -153,8 +180,9 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
         rows.extend(merged(alike, &sizes));
     }
     for row in &mut rows {
+        row.attention.sort_by_key(|it| it.kind);
         (row.apps, row.clusters) = (distinct(row.apps.drain(..)), distinct(row.clusters.drain(..)));
     }
-    rows.sort_by_key(Row::risk);
+    rows.sort_by_key(Row::urgency);
     rows
 }

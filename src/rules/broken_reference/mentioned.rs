@@ -6,6 +6,8 @@ use crate::rules::cluster::{ClusterView, Index, PRIVATE_KINDS, Reference, Thing}
 use crate::rules::{Diagnostic, Severity};
 use crate::yaml::Node;
 
+/// A key that names an object has one of these.
+const NAMING_WORDS: [&str; 9] = ["name", "ref", "existing", "secret", "config", "claim", "pvc", "volume", "account"];
 /// A key that ends so names something else.
 const OTHER_NAMES: [&str; 9] =
     ["host", "hostname", "server", "repository", "user", "username", "database", "namespace", "nameoverride"];
@@ -73,7 +75,9 @@ fn mention<'a>(node: &'a Node, id: &ObjectId, is_fitting: bool) -> Option<&'a No
     let is_typed = ["type", "kind"].iter().any(|key| node.text_at(&[key]).eq_ignore_ascii_case(&id.kind));
     for entry in node.entries() {
         let key = entry.key.to_lowercase();
-        if entry.value.is_scalar() && OTHER_NAMES.iter().any(|other| key.ends_with(other)) {
+        let may_name_it =
+            NAMING_WORDS.iter().any(|word| key.contains(word)) && !OTHER_NAMES.iter().any(|other| key.ends_with(other));
+        if entry.value.is_scalar() && !may_name_it {
             continue;
         }
         let is_fitting = is_fitting || is_typed || key.contains(&word);

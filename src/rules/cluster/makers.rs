@@ -126,6 +126,18 @@ pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
     if let ("ExternalSecret", [_, secret, ..]) = (&*own.id.kind, &mut things[..]) {
         secret.parts = if own.is_sure { object.get("spec").and_then(keys_of_external_secret) } else { None };
     }
+    // Each maker has its own place for the annotations of what it makes.
+    if things[1..].iter().any(|made| made.id.kind == "Secret") && asks_for_copies(object) {
+        for secret in things[1..].iter_mut().filter(|made| made.id.kind == "Secret") {
+            secret.id.namespace = "*".into();
+        }
+    }
+}
+
+fn asks_for_copies(object: &Node) -> bool {
+    let mut is_asked = false;
+    object.walk(&mut |node| is_asked |= COPIERS.iter().any(|key| node.get(key).is_some()));
+    is_asked
 }
 
 /// `None` if the store or another writer may add some.

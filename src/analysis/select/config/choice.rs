@@ -123,12 +123,14 @@ impl Workspace {
                 let targets = earlier.targets.iter().filter_map(|target| base.join(&earlier.folder, target).ok());
                 self.deleted_targets = targets.filter(|path| !self.source.exists(path)).collect();
             }
-            match earlier.map(|earlier| loosening::between(&earlier, &self.config, &self.here)) {
-                Some(found) if found.is_empty() => {}
-                Some(found) => {
-                    self.loosening = Some(format!("This change loosens {file}: it {}.", found.join("; it ")))
-                }
-                None => notes.push(format!("The base commit's configuration has a fault, so {file} was not compared.")),
+            if earlier.is_none() {
+                notes.push(format!(
+                    "The base commit's configuration has a fault, so {file} was compared with the defaults."
+                ));
+            }
+            let found = loosening::between(&earlier.unwrap_or_default(), &self.config, &self.here);
+            if !found.is_empty() {
+                self.loosening = Some(format!("This change loosens {file}: it {}.", found.join("; it ")));
             }
         }
         self.mask = Mask::new(&masks).reading(&self.source).into();

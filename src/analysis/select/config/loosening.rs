@@ -22,6 +22,7 @@ pub(super) fn between(old: &Config, new: &Config, here: &str) -> Vec<String> {
     tell("narrows `targets`, which covered", lost_targets(old, new, here));
     tell("takes out of `patchSets`", only_in(old.patch_set_files(), &new.patch_set_files()));
     tell("lowers", lowered_rules(old, new));
+    tell("accepts", only_in(new.acceptances(), &old.acceptances()));
     tell("drops the mask of", only_in(fields(&old.written["mask"]), &fields(&new.written["mask"])));
     let ignored = |config: &Config| fields(&config.written["diff"]["ignore"]);
     tell("ignores", only_in(ignored(new), &ignored(old)));
@@ -182,6 +183,17 @@ impl Config {
             None => Level::Off,
         });
         (level, written.is_none() && rule.name == rules::UNUSED_FILE.name)
+    }
+
+    /// Each kind with each of its paths, in words.
+    fn acceptances(&self) -> Vec<String> {
+        let mut all = Vec::new();
+        for (entry, written) in self.accept.iter().zip(self.written["accept"].as_sequence().into_iter().flatten()) {
+            for kind in written["attention"].as_sequence().into_iter().flatten().filter_map(Value::as_str) {
+                all.extend(entry.paths.iter().map(|it| format!("{kind} in {}", shown(&self.pattern_from_root(it)))));
+            }
+        }
+        all
     }
 
     fn patch_set_files(&self) -> Vec<String> {

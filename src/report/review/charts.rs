@@ -1,0 +1,74 @@
+//! The versions of a release's chart, and of the dependencies that the repository pins.
+
+use super::Attention;
+use crate::analysis::compare::Upgrade;
+use crate::review::{AttentionKind, ChartRelease, Concern, leap, notes_between};
+use crate::yaml::Origin;
+
+/// A chart that is new or has another version, and the line that says which.
+struct Bump<'a> {
+    old: Option<ChartRelease<'a>>,
+    new: ChartRelease<'a>,
+    origin: Origin,
+}
+
+fn bumps(upgrade: &Upgrade) -> Vec<Bump<'_>> {
+    let (Some(after), before) = (&upgrade.after, upgrade.before.as_deref()) else { return Vec::new() };
+    let mut all = Vec::new();
+    if before.is_some_and(|before| before.chart.digest == after.chart.digest) {
+        return all;
+    }
+    if let Some(new) = ChartRelease::of(&after.chart) {
+        all.push(Bump { old: before.and_then(|it| ChartRelease::of(&it.chart)), new, origin: after.version_at });
+    }
+    for (name, version) in &after.dependencies {
+        let Some(new) = ChartRelease::of_dependency(&after.chart, name) else { continue };
+        let old = before.and_then(|it| ChartRelease::of_dependency(&it.chart, name));
+        all.push(Bump { old, new, origin: version.origin });
+    }
+    all.retain(|Bump { old, new, .. }| {
+        old.as_ref().is_none_or(|old| {
+            (old.name(), old.version(), old.is_deprecated()) != (new.name(), new.version(), new.is_deprecated())
+        })
+    });
+    all
+}
+
+pub(super) fn attention(upgrade: &Upgrade) -> Vec<Attention<'_>> {
+    let mut found = Vec::new();
+    for Bump { old, new, origin } in bumps(upgrade) {
+        let (name, version, mut concerns) = (new.name(), new.version(), Vec::new());
+        if let Some(old) = &old {
+            let (kind, message) = if old.name() == name {
+                let kind = if old.version() == version { None } else { leap(old.version(), version) };
+                (kind, format!("Chart `{name}` `{}` → `{version}`", old.version()))
+            } else {
+                let message = format!("Chart `{}` `{}` → `{name}` `{version}`", old.name(), old.version());
+                (Some(AttentionKind::UnknownVersion), message)
+            };
+            let values = Some([old.version().to_owned(), version.to_owned()]);
+            concerns.extend(kind.map(|kind| Concern { values, ..Concern::new(kind, message, origin) }));
+        }
+        if new.is_deprecated() {
+            concerns.push(Concern::new(
+                AttentionKind::DeprecatedChart,
+                format!("Chart `{name}` is deprecated"),
+                origin,
+            ));
+        }
+        for concern in concerns {
+            let target = Some((upgrade.target.as_str(), Some(&upgrade.placement)));
+            found.push(Attention { concern, resource: format!("Chart/{name}"), target, is_accepted: false });
+        }
+    }
+    found
+}
+
+/// What the charts' authors say of the versions that the upgrade crosses.
+pub fn chart_notes(upgrade: &Upgrade) -> Vec<String> {
+    let mut notes = Vec::new();
+    for Bump { old, new, .. } in bumps(upgrade) {
+        notes.extend(old.filter(|old| old.name() == new.name()).iter().flat_map(|old| notes_between(old, &new)));
+    }
+    notes
+}

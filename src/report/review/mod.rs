@@ -1,0 +1,177 @@
+//! What a reviewer needs besides the findings: what asks for a person, and what the changes mean.
+
+mod charts;
+mod neighbours;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use charts::chart_notes;
+
+use crate::analysis::Analysis;
+use crate::discover::{ClusterKey, Placement};
+use crate::mask::{HIDDEN, Mask};
+use crate::plan::Planned;
+use crate::review::{self, AttentionKind, Concern, DefinitionChange, Redefinition, Sides};
+use crate::validate::Action;
+use crate::yaml::{Origin, Path};
+use neighbours::Neighbours;
+
+/// A concern in one target and cluster.
+pub struct Attention<'a> {
+    pub concern: Concern,
+    /// As in `Deployment/api`.
+    pub resource: String,
+    /// `None` for what is about the whole change.
+    pub target: Option<(&'a str, Option<&'a Arc<Placement>>)>,
+    pub is_accepted: bool,
+}
+
+/// What one change means, beyond its fields.
+#[derive(Default)]
+pub struct Meaning {
+    pub definition: Option<DefinitionChange>,
+    /// The workloads whose running pods keep its old values, as in `Deployment/api`.
+    pub stale_pods: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Review<'a> {
+    pub attention: Vec<Attention<'a>>,
+    /// For each resource of the plan.
+    pub meanings: Vec<Meaning>,
+    pub added_images: BTreeSet<String>,
+    pub removed_images: BTreeSet<String>,
+}
+
+/// Its texts are taken from masked objects, so the mask must be complete.
+pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
+    let (workspace, resources) = (analysis.workspace, &analysis.plan().resources);
+    let neighbours = Neighbours::new(analysis);
+    let of_planned = |planned: &Planned| meaning_of(planned, &neighbours, &workspace.mask);
+    let (meanings, concerns): (Vec<_>, Vec<Vec<_>>) = resources.par_iter().map(of_planned).unzip();
+    let mut review = Review { meanings, ..Review::default() };
+    let new_roles = new_roles(resources);
+    for (planned, concerns) in resources.iter().zip(concerns).filter(|(planned, _)| !planned.is_pending) {
+        let role = ["kind", "name"].map(|key| planned.manifest.text_at(&["roleRef", key]));
+        // What a new role grants is told of the role, and not again of the binding that comes with it.
+        if planned.before().is_none() && new_roles.contains(&(planned.target.as_str(), role)) {
+            continue;
+        }
+        for mut concern in concerns {
+            if planned.trace.is_some() || !concern.origin.is_known() {
+                concern.origin = planned.origin(&Path::default());
+            }
+            let target = Some((planned.target.as_str(), planned.placement.as_ref()));
+            review.attention.push(Attention { concern, resource: planned.id.to_string(), target, is_accepted: false });
+        }
+    }
+    review.attention.extend(analysis.compared.upgrades.iter().flat_map(charts::attention));
+    for attention in &mut review.attention {
+        let file = workspace.files().path_of(attention.concern.origin);
+        attention.is_accepted = workspace.config.accepts(attention.concern.kind, &file);
+    }
+    let loosenings = workspace.loosening.iter().map(|words| (words.trim_end_matches('.').to_owned(), None));
+    let allows = analysis.judged.newly_allowed.iter();
+    let allows = allows.map(|(rule, at)| (format!("A comment allows a new finding of `{rule}`"), Some(*at)));
+    for (message, origin) in loosenings.chain(allows) {
+        let resource = origin.map_or(workspace.config.file.clone(), |origin| workspace.files().path_of(origin));
+        let concern = Concern::new(AttentionKind::LooserConfiguration, message, origin.unwrap_or(Origin::NONE));
+        review.attention.push(Attention { concern, resource, target: None, is_accepted: false });
+    }
+    review.attention.sort_by_key(|attention| attention.concern.kind);
+    (review.added_images, review.removed_images) = images(analysis);
+    review
+}
+
+/// Each as its target, and its kind and name.
+fn new_roles(resources: &[Planned]) -> FxHashSet<(&str, [&str; 2])> {
+    let is_new_role = |it: &&Planned| {
+        it.action == Some(Action::Create)
+            && it.id.kind.ends_with("Role")
+            && it.manifest.get("rules").is_some_and(|rules| !rules.is_blank())
+    };
+    resources.iter().filter(is_new_role).map(|it| (it.target.as_str(), [&*it.id.kind, &*it.id.name])).collect()
+}
+
+fn meaning_of(planned: &Planned, neighbours: &Neighbours<'_>, mask: &Mask) -> (Meaning, Vec<Concern>) {
+    let (mut meaning, mut concerns, id) = (Meaning::default(), Vec::new(), &planned.id);
+    let mut add = |kind, words: &str| {
+        concerns.push(Concern::new(kind, format!("{} {words}", review::subject(id)), Origin::NONE));
+    };
+    match planned.action {
+        None => return (meaning, concerns),
+        Some(Action::Delete) => add(AttentionKind::Deletion, "is deleted"),
+        Some(Action::Recreate) if !planned.is_rerun_hook() => {
+            add(AttentionKind::Recreation, "is deleted and created again")
+        }
+        Some(_) => {}
+    }
+    if let Some((before, after)) = planned.before().zip(planned.after()) {
+        if id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
+            let change = Redefinition::between(before, after).change(&neighbours.defined_by(planned));
+            if !change.losses.is_empty() {
+                let affected = review::whom_it_affects(&[&change]);
+                let message = format!("CRD `{}` {}{affected}", change.kind, change.losses.join("; "));
+                concerns.push(Concern::new(AttentionKind::CrdLoss, message, Origin::NONE));
+            }
+            meaning.definition = Some(change);
+        } else if (id.is("", "ConfigMap") || id.is("", "Secret"))
+            && before.at(&["metadata", "name"]) == after.at(&["metadata", "name"])
+        {
+            meaning.stale_pods = neighbours.stale_pods(planned, [before, after]);
+        }
+    }
+    // The releases that it upgrades speak for it.
+    if planned.upgrades.is_empty() {
+        concerns.extend(masked_concerns(planned, mask));
+    }
+    (meaning, concerns)
+}
+
+/// They are found in the real objects, so that a mask hides none, and worded from the masked ones.
+fn masked_concerns(planned: &Planned, mask: &Mask) -> Vec<Concern> {
+    let id = &planned.id;
+    let real = review::concerns(Sides { id, before: planned.before(), after: planned.after() });
+    if real.is_empty() {
+        return real;
+    }
+    let [before, after] = planned.masked_sides(mask);
+    let mut shown = review::concerns(Sides { id, before: before.as_ref(), after: after.as_ref() });
+    shown.retain(|concern| real.iter().any(|it| it.kind == concern.kind));
+    for Concern { kind, origin, .. } in real {
+        if shown.iter().all(|concern| concern.kind != kind) {
+            shown.push(Concern::new(kind, format!("{} changes in a masked value", review::subject(id)), origin));
+        }
+    }
+    shown
+}
+
+/// Those that the changed objects of some cluster newly run, and those that they stop running.
+fn images(analysis: &Analysis<'_>) -> (BTreeSet<String>, BTreeSet<String>) {
+    let mut by_cluster: BTreeMap<Option<ClusterKey>, [BTreeSet<String>; 2]> = BTreeMap::new();
+    let has_images = |planned: &&Planned| {
+        let [before, after] =
+            [planned.before(), planned.after()].map(|side| side.map(review::images_of).unwrap_or_default());
+        before != after
+    };
+    let is_direct = |it: &&Planned| it.action.is_some() && !it.is_pending && !review::is_indirect(&it.id, &it.manifest);
+    for planned in analysis.plan().resources.iter().filter(is_direct).filter(has_images) {
+        let cluster = planned.placement.as_ref().map(|placement| analysis.compared.clusters.key(placement));
+        let sides = planned.masked_sides(&analysis.workspace.mask);
+        for (images, side) in by_cluster.entry(cluster).or_default().iter_mut().zip(&sides) {
+            let shown = side.iter().flat_map(review::images_of).filter(|image| !image.contains(HIDDEN));
+            images.extend(shown.map(str::to_owned));
+        }
+    }
+    let (mut added, mut removed) = (BTreeSet::new(), BTreeSet::new());
+    for [before, after] in by_cluster.values() {
+        added.extend(after.difference(before).cloned());
+        removed.extend(before.difference(after).cloned());
+    }
+    removed.retain(|image| !added.contains(image));
+    (added, removed)
+}

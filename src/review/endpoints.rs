@@ -1,0 +1,86 @@
+//! The ways into a cluster that an object opens. Whether one reaches the internet is not written in a manifest.
+
+use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject};
+use crate::baseline::ObjectId;
+use crate::text::list;
+use crate::validate::tree::items;
+use crate::yaml::Node;
+
+pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
+    let gains = gained(&before.map(|before| endpoints(id, before)).unwrap_or_default(), endpoints(id, after));
+    let origin = gains.first()?.1;
+    let message = format!("{} exposes {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
+    Some(Concern::new(AttentionKind::PublicEndpoint, message, origin))
+}
+
+fn endpoints(id: &ObjectId, object: &Node) -> Vec<Trait> {
+    let Some(spec) = object.get("spec") else { return Vec::new() };
+    let each = |list: &str, key: &str| Vec::from_iter(items(spec, &[list]).iter().map(|it| it.get(key).unwrap_or(it)));
+    let all = |list: &str| Vec::from_iter(items(spec, &[list]));
+    // What is served, and the classes or gateways that it is served through.
+    let (hosts, ways) = match (&*id.group, &*id.kind) {
+        ("", "Service") => return of_service(object, spec),
+        ("networking.k8s.io", "Ingress") => {
+            let class = object.at(&["metadata", "annotations", "kubernetes.io/ingress.class"]);
+            let mut hosts = each("rules", "host");
+            hosts.extend(spec.get("defaultBackend"));
+            (hosts, Vec::from_iter(spec.get("ingressClassName").or(class)))
+        }
+        ("gateway.networking.k8s.io", "Gateway") => return of_listeners(spec, "listeners", &["hostname"], &["port"]),
+        ("networking.istio.io", "Gateway") => return of_listeners(spec, "servers", &["hosts"], &["port", "number"]),
+        ("gateway.networking.k8s.io", kind) if kind.ends_with("Route") => {
+            let hosts = all("hostnames");
+            (if hosts.is_empty() { vec![spec] } else { hosts }, each("parentRefs", "name"))
+        }
+        ("networking.istio.io", "VirtualService") if spec.get("gateways").is_some() => (all("hosts"), all("gateways")),
+        ("traefik.io" | "traefik.containo.us", kind) if kind.starts_with("IngressRoute") => {
+            (each("routes", "match"), all("entryPoints"))
+        }
+        ("route.openshift.io", "Route") => (vec![spec.get("host").unwrap_or(spec)], Vec::new()),
+        ("projectcontour.io", "HTTPProxy") => (Vec::from_iter(spec.at(&["virtualhost", "fqdn"])), Vec::new()),
+        _ => return Vec::new(),
+    };
+    let mut found = Vec::new();
+    for host in hosts {
+        let name = if host.text().is_empty() { "any host".to_owned() } else { format!("`{}`", host.text()) };
+        found.extend(ways.iter().map(|way| (format!("{name} through `{}`", way.text()), host.origin)));
+        if ways.is_empty() {
+            found.push((name, host.origin));
+        }
+    }
+    found
+}
+
+fn of_listeners(spec: &Node, list: &str, hosts: &[&str], port: &[&str]) -> Vec<Trait> {
+    let mut found = Vec::new();
+    for listener in items(spec, &[list]) {
+        let names = match listener.at(hosts) {
+            Some(names) if names.is_list() => quoted(names.items().iter().map(Node::text)),
+            Some(name) => format!("`{}`", name.text()),
+            None => "any host".to_owned(),
+        };
+        found.push((format!("{names} on port {}", listener.text_at(port)), listener.origin));
+    }
+    found
+}
+
+fn of_service(service: &Node, spec: &Node) -> Vec<Trait> {
+    let annotations = service.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
+    // Each cloud has its own annotation, with this word in its key or its value.
+    let is_internal = annotations.iter().any(|it| {
+        let value = it.value.text().to_ascii_lowercase();
+        value == "internal" || it.key.contains("internal") && value == "true"
+    });
+    let way = match spec.text_at(&["type"]) {
+        "LoadBalancer" if is_internal => "an internal load balancer",
+        "LoadBalancer" if !items(spec, &["loadBalancerSourceRanges"]).is_empty() => {
+            "a load balancer, to some addresses"
+        }
+        "LoadBalancer" => "a load balancer",
+        "NodePort" => "every node",
+        _ if !items(spec, &["externalIPs"]).is_empty() => "external addresses",
+        _ => return Vec::new(),
+    };
+    let origin = spec.get("type").unwrap_or(spec).origin;
+    items(spec, &["ports"]).iter().map(|port| (format!("port {} on {way}", port.text_at(&["port"])), origin)).collect()
+}

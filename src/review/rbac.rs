@@ -1,0 +1,125 @@
+//! What a role or a binding newly grants.
+
+use std::collections::BTreeMap;
+
+use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject};
+use crate::baseline::ObjectId;
+use crate::text::list;
+use crate::validate::tree::items;
+use crate::yaml::Node;
+
+/// These are named first, since each can lead to all other powers.
+const WEIGHTY: [&str; 8] =
+    ["*", "secrets", "clusterroles", "clusterrolebindings", "roles", "rolebindings", "pods/exec", "nodes/proxy"];
+
+pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
+    if id.group != "rbac.authorization.k8s.io" {
+        return None;
+    }
+    let (gains, verb) = match (id.kind.ends_with("Binding"), before) {
+        (true, _) => (gained(&before.map(grantees).unwrap_or_default(), grantees(after)), "gives"),
+        (false, Some(_)) => (role_gains(before, after), "gains"),
+        (false, None) => (role_gains(before, after), "is new, and grants"),
+    };
+    let origin = gains.first()?.1;
+    let message = format!("{} {verb} {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
+    Some(Concern::new(AttentionKind::WiderRbac, message, origin))
+}
+
+fn grantees(binding: &Node) -> Vec<Trait> {
+    let (role, mut found) = (binding.text_at(&["roleRef", "name"]), Vec::new());
+    // A Role and a ClusterRole may have one name.
+    let role = format!("{} `{role}`", binding.text_at(&["roleRef", "kind"]));
+    for grantee in items(binding, &["subjects"]) {
+        let name = match grantee.text_at(&["namespace"]) {
+            "" => grantee.text_at(&["name"]).to_owned(),
+            namespace => format!("{namespace}/{}", grantee.text_at(&["name"])),
+        };
+        found.push((format!("{role} to {} `{name}`", grantee.text_at(&["kind"])), grantee.origin));
+    }
+    found
+}
+
+fn texts<'a>(rule: &'a Node, key: &str) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    items(rule, &[key]).iter().map(Node::text)
+}
+
+fn lists(rule: &Node, key: &str, wanted: &str) -> bool {
+    texts(rule, key).any(|own| own == wanted || own == "*")
+}
+
+/// Whether `old` has every object that `new` is for.
+fn covers_names(old: &Node, new: &Node) -> bool {
+    let (known, wanted) = (items(old, &["resourceNames"]), items(new, &["resourceNames"]));
+    known.is_empty() || !wanted.is_empty() && wanted.iter().all(|name| known.contains(name))
+}
+
+/// What a role has of one resource or URL.
+#[derive(Default)]
+struct Gain<'a> {
+    verbs: Vec<&'a str>,
+    had_some: bool,
+    rule: Option<&'a Node>,
+}
+
+fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
+    let old_rules = before.map_or(&[][..], |role| items(role, &["rules"]));
+    let mut gains: BTreeMap<&str, Gain<'_>> = BTreeMap::new();
+    for rule in items(after, &["rules"]).iter().filter(|rule| !old_rules.contains(rule)) {
+        let mut targets = Vec::from_iter(texts(rule, "nonResourceURLs").map(|url| (None, "nonResourceURLs", url)));
+        for group in texts(rule, "apiGroups") {
+            targets.extend(texts(rule, "resources").map(|resource| (Some(group), "resources", resource)));
+        }
+        for (group, key, target) in targets {
+            let is_about_it =
+                |old: &&Node| lists(old, key, target) && group.is_none_or(|group| lists(old, "apiGroups", group));
+            let earlier = Vec::from_iter(old_rules.iter().filter(is_about_it));
+            for verb in texts(rule, "verbs") {
+                if earlier.iter().any(|old| lists(old, "verbs", verb) && covers_names(old, rule)) {
+                    continue;
+                }
+                let gain = gains.entry(target).or_default();
+                if !gain.verbs.contains(&verb) {
+                    gain.verbs.push(verb);
+                }
+                gain.had_some |= !earlier.is_empty();
+                gain.rule.get_or_insert(rule);
+            }
+        }
+    }
+    let mut gains = Vec::from_iter(gains);
+    gains.sort_by_key(|(target, _)| WEIGHTY.iter().position(|it| it == target).unwrap_or(usize::MAX));
+    let mut found = Vec::new();
+    for (target, gain) in gains {
+        let words = if gain.had_some { format!("{} on `{target}`", quoted(gain.verbs)) } else { format!("`{target}`") };
+        found.push((words, gain.rule.unwrap_or(after).origin));
+    }
+    found.extend(gained(&before.map(aggregations).unwrap_or_default(), aggregations(after)));
+    found
+}
+
+/// The roles that it takes rules from, or gives its own to.
+fn aggregations(role: &Node) -> Vec<Trait> {
+    let mut found = Vec::new();
+    for selector in items(role, &["aggregationRule", "clusterRoleSelectors"]) {
+        let mut terms = Vec::new();
+        selector.walk(&mut |node| {
+            terms.extend(
+                node.entries()
+                    .iter()
+                    .filter(|it| it.value.is_scalar())
+                    .map(|it| format!("{}={}", it.key, it.value.text())),
+            );
+            terms.extend(node.items().iter().filter(|item| item.is_scalar()).map(|item| item.text().to_owned()));
+        });
+        found.push((format!("the rules of roles with `{}`", terms.join(",")), selector.origin));
+    }
+    for label in role.at(&["metadata", "labels"]).map_or(&[][..], Node::entries) {
+        if let Some((_, other)) = label.key.split_once("aggregate-to-")
+            && label.value.text() != "false"
+        {
+            found.push((format!("a share in the role `{other}`"), label.value.origin));
+        }
+    }
+    found
+}
