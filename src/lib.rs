@@ -8,9 +8,9 @@ pub mod cli;
 mod commands;
 mod discover;
 mod fix;
+mod forge;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod github;
 mod gitops;
 mod helm;
 mod mask;

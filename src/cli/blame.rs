@@ -71,5 +71,5 @@ fn blame(args: &BlameArgs, workspace: &Workspace) -> Result<(), CliError> {
         (Format::Human, Some(route)) => blame.chain(route),
         (Format::Json, _) => format!("{:#}\n", blame.json(field)),
     };
-    Ok(super::output::print(&crate::github::log_safe(output))?)
+    Ok(super::output::print(&crate::forge::log_safe(output))?)
 }

@@ -98,7 +98,7 @@ fn write(args: &BuildArgs, (rendered, files): (Rendered, Arc<Files>)) -> Result<
     }
     for dropped in rendered.layer.all().iter().flat_map(|layer| &layer.dropped_documents) {
         let place = files.describe(dropped.at).unwrap_or_default();
-        crate::github::warn(&format!("{place}: this document is lost, since {}", dropped.cause.explanation()));
+        crate::forge::warn(&format!("{place}: this document is lost, since {}", dropped.cause.explanation()));
     }
     match &args.output {
         None => print_in_pieces(&rendered.resources)?,

@@ -36,6 +36,9 @@ pub struct CheckArgs {
     /// Check only the targets whose inputs differ from the base commit
     #[arg(long)]
     changed_only: bool,
+    /// Check nothing, and end with status 2 for this cause. The Action's earlier steps report their failures so
+    #[arg(long, value_name = "MESSAGE", hide = true)]
+    failed_with: Option<String>,
     #[command(flatten)]
     targets: TargetArgs,
     #[command(flatten)]
@@ -43,11 +46,14 @@ pub struct CheckArgs {
     #[command(flatten)]
     fixes: FixArgs,
     #[command(flatten)]
-    output: OutputArgs,
+    pub output: OutputArgs,
 }
 
 /// Returns whether the run fails.
 pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
+    if let Some(cause) = &args.failed_with {
+        return Err(CliError::Handed(cause.clone()));
+    }
     guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
         check(args, workspace)
     })
@@ -83,7 +89,7 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     report.fails_for_unchecked =
         !has_fault && (outage.is_some() || args.fail_on_unchecked && Overview::of(&report).has_unchecked());
     report.failed = has_fault || report.fails_for_unchecked;
-    deliver(&report, &args.output, analysis.source())?;
+    deliver(&report, &args.output, analysis.source(), &args.scope())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.
     std::mem::forget((analysis, report));
@@ -91,6 +97,13 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
 }
 
 impl CheckArgs {
+    /// What tells this job from others of a matrix.
+    pub fn scope(&self) -> String {
+        let TargetArgs { paths, patch, values, config, .. } = &self.targets;
+        let CompareArgs { baseline, kubernetes_version, .. } = &self.compare;
+        format!("{:?}", (paths, patch, values, config, baseline, kubernetes_version))
+    }
+
     fn fails(&self, report: &Report) -> bool {
         let reaches =
             |severity| self.fail_on == FailOn::Warning || self.fail_on == FailOn::Error && severity == Severity::Error;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::error::CliError;
 use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Workspace};
 use crate::baseline::{Kubectl, Sealer};
-use crate::github::{EventBase, base_commit};
+use crate::forge::{self, BaseError, EventBase};
 use crate::plan::{ApplyRule, PruneSelector};
 use crate::schema::Version;
 use crate::source::Git;
@@ -14,7 +14,7 @@ use crate::source::Git;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct CompareArgs {
-    /// The other side of a pull request [default: found by itself in GitHub Actions]
+    /// The other side of a pull request [default: found by itself in GitHub Actions, Gitea and GitLab CI]
     #[arg(long, value_name = "REF")]
     base_ref: Option<String>,
     /// Compare with the commit at which this branch left --base-ref, as a pull request does [default: if there is one]
@@ -22,7 +22,7 @@ pub struct CompareArgs {
     merge_base: Option<bool>,
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// The version of the clusters that state none of their own; it decides which APIs and fields exist
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<Version>,
@@ -78,23 +78,31 @@ pub struct ClusterArgs {
 }
 
 impl CompareArgs {
-    /// What `--base-ref` names, or else the commit that GitHub Actions implies.
+    /// What `--base-ref` names, or else the commit that the forge's event implies.
     pub fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
-        let (reference, absence) = match &self.base_ref {
-            Some(given) => (Some(given.clone()), None),
-            None => match base_commit(&Git::new(workspace.source.root()))? {
-                EventBase::Commit(commit) => (Some(commit), None),
-                EventBase::Lacking(why) => (None, Some(why)),
-                EventBase::None => (None, None),
-            },
-        };
-        let merge_base = match (&self.base_ref, self.merge_base) {
-            // The event's base is the right commit already.
-            (None, _) | (Some(_), Some(false)) => MergeBase::Never,
-            (Some(_), Some(true)) => MergeBase::Required,
-            (Some(_), None) => MergeBase::IfAny,
-        };
-        Ok(BaseOptions { reference, merge_base, absence })
+        let git = Git::new(workspace.source.root());
+        if let Some(given) = &self.base_ref {
+            let merge_base = match self.merge_base {
+                Some(false) => MergeBase::Never,
+                Some(true) => MergeBase::Required,
+                None => MergeBase::IfAny,
+            };
+            let mut reference = given.clone();
+            if forge::is_job() {
+                reference = forge::fetch_reference(&git, given, merge_base != MergeBase::Never)?;
+            }
+            return Ok(BaseOptions { reference: Some(reference), merge_base, absence: None });
+        }
+        // The event's base is the right commit already.
+        let mut base = BaseOptions { reference: None, merge_base: MergeBase::Never, absence: None };
+        if forge::is_job() {
+            match forge::from_environment().map_err(BaseError::from)?.base_commit(&git)? {
+                EventBase::Commit(commit) => base.reference = Some(commit),
+                EventBase::Lacking(why) => base.absence = Some(why),
+                EventBase::None => {}
+            }
+        }
+        Ok(base)
     }
 
     pub fn options(&self) -> CompareOptions {

@@ -11,7 +11,7 @@ use super::progress::Bar;
 use super::target_args::TargetArgs;
 use crate::analysis::{Analysis, AnalysisError, Options, Workspace, analyse};
 use crate::commands::fixing::Offers;
-use crate::github;
+use crate::forge;
 use crate::report::{Report, diff, door};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -44,6 +44,19 @@ pub struct DiffArgs {
     compare: CompareArgs,
 }
 
+impl DiffArgs {
+    /// `None` for the formats that `check` does not have.
+    pub fn output(&self) -> Option<OutputArgs> {
+        Some(OutputArgs::only(match self.format {
+            DiffFormat::Json => Format::Json,
+            DiffFormat::Markdown => Format::Markdown,
+            DiffFormat::Github => Format::Github,
+            DiffFormat::Sarif => Format::Sarif,
+            DiffFormat::Human | DiffFormat::Patch => return None,
+        }))
+    }
+}
+
 /// Returns whether there are differences.
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
     guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
@@ -66,15 +79,9 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
 }
 
 fn deliver_changes(args: &DiffArgs, analysis: &Analysis<'_>, differs: bool) -> Result<(), CliError> {
-    let format = match args.format {
-        DiffFormat::Json => Format::Json,
-        DiffFormat::Markdown => Format::Markdown,
-        DiffFormat::Github => Format::Github,
-        DiffFormat::Sarif => Format::Sarif,
-        DiffFormat::Human | DiffFormat::Patch => return show(args, analysis),
-    };
+    let Some(output) = args.output() else { return show(args, analysis) };
     let report = Report { failed: differs, ..door::report(analysis, &Offers::default())? };
-    Ok(deliver(&report, &OutputArgs::only(format), analysis.source())?)
+    Ok(deliver(&report, &output, analysis.source(), "")?)
 }
 
 /// The changes go to standard output, and all else to standard error.
@@ -88,7 +95,7 @@ fn show(args: &DiffArgs, analysis: &Analysis<'_>) -> Result<(), CliError> {
     say_notes(&notes, workspace);
     let findings = diff::finding_lines(analysis.findings(), &workspace.mask);
     for line in [diff::release_lines(analysis), diff::unapplied_lines(analysis), findings].concat() {
-        github::say(&line);
+        forge::say(&line);
     }
     let (plan, mask) = (analysis.plan(), &workspace.mask);
     match args.external_diff.as_deref().filter(|program| !program.trim().is_empty()) {
@@ -99,7 +106,7 @@ fn show(args: &DiffArgs, analysis: &Analysis<'_>) -> Result<(), CliError> {
             diff::write_sides(plan, mask, &live, &merged).map_err(AnalysisError::unusable(scratch.path()))?;
             run_external(program, [&live, &merged])?;
         }
-        _ => print(&github::log_safe(diff::unified(analysis, mask)))?,
+        _ => print(&forge::log_safe(diff::unified(analysis, mask)))?,
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::error::CliError;
 use crate::analysis::Workspace;
-use crate::github;
+use crate::forge;
 
 /// Runs a command on `workspace`, and removes the secret values from its error.
 pub fn guard<T>(
@@ -11,7 +11,10 @@ pub fn guard<T>(
 ) -> Result<T, CliError> {
     let outcome = command(&mut workspace).map_err(|error| {
         workspace.mask.survey(&workspace.source);
-        CliError::Scrubbed(workspace.mask.scrub(&error.to_string()).into_owned())
+        match error {
+            CliError::Outage(cause) => CliError::Outage(workspace.mask.scrub(&cause).into_owned()),
+            _ => CliError::Scrubbed(workspace.mask.scrub(&error.to_string()).into_owned()),
+        }
     });
     // The process is about to end, which frees the trees faster than dropping them does.
     std::mem::forget(workspace);
@@ -21,6 +24,6 @@ pub fn guard<T>(
 /// Writes notes to standard error.
 pub fn say_notes(notes: &[String], workspace: &Workspace) {
     for note in notes {
-        github::say(&format!("note: {}", workspace.mask.scrub(note)));
+        forge::say(&format!("note: {}", workspace.mask.scrub(note)));
     }
 }

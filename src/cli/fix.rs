@@ -7,7 +7,7 @@ use crate::mask::Excerpts;
 use crate::report::{door, fixes};
 use crate::rules::Applicability;
 use crate::text::{count, note};
-use crate::{fix, github};
+use crate::{fix, forge};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Fixes")]
@@ -35,12 +35,12 @@ impl FixArgs {
         let files = Vec::from_iter(fixed.files.iter().map(|(old, new)| (&**old, new.as_ref().map(|it| it.bytes()))));
         fix::write(workspace.source.root(), &files)?;
         workspace.mask.survey(&workspace.source);
-        fixed.fixes.iter().for_each(|fix| github::say(&workspace.mask.scrub(fix)));
+        fixed.fixes.iter().for_each(|fix| forge::say(&workspace.mask.scrub(fix)));
         files
             .iter()
             .filter(|(_, new)| new.is_none())
-            .for_each(|(old, _)| github::say(&format!("Deleted {}.", old.path)));
-        github::say(&format!("Fixed {}.", summary(&fixed)));
+            .for_each(|(old, _)| forge::say(&format!("Deleted {}.", old.path)));
+        forge::say(&format!("Fixed {}.", summary(&fixed)));
         let linked = note("Not fixed, since a symbolic link leads to them", &fixed.linked);
         Ok((result.unwrap_or(analysis), Vec::from_iter(linked)))
     }
@@ -50,11 +50,11 @@ impl FixArgs {
         let (fixed, _) = fixing::apply(analysis, self.limit())?;
         // The lines that a fix removes are known to be secret only to the run that had them.
         door::prepare(analysis);
-        github::say(&format!("Would fix {}.", summary(&fixed)));
+        forge::say(&format!("Would fix {}.", summary(&fixed)));
         let excerpts = Excerpts::new(&analysis.workspace.mask);
         let diffs =
             fixed.files.iter().map(|(old, new)| fixes::unified(old, new.as_ref().map(|it| it.text()), 3, &excerpts));
-        Ok(github::log_safe(diffs.collect()))
+        Ok(forge::log_safe(diffs.collect()))
     }
 }
 

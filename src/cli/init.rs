@@ -35,7 +35,7 @@ pub fn run(args: &InitArgs) -> Result<(), CliError> {
 fn init(args: &InitArgs, workspace: &Workspace) -> Result<(), CliError> {
     let survey = Survey::of(workspace)?;
     workspace.mask.survey(&workspace.source);
-    let say = |line: &str| print(&crate::github::log_safe(format!("{}\n", text::line(&workspace.mask.scrub(line)))));
+    let say = |line: &str| print(&crate::forge::log_safe(format!("{}\n", text::line(&workspace.mask.scrub(line)))));
     for line in lines(&survey) {
         say(&line)?;
     }

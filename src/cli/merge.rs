@@ -17,7 +17,7 @@ pub struct MergeArgs {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    output: OutputArgs,
+    pub output: OutputArgs,
 }
 
 /// Returns whether the patches clash.
@@ -36,10 +36,10 @@ fn merge(args: &MergeArgs, workspace: &Workspace) -> Result<bool, CliError> {
     };
     match args.output.format {
         // Standard output is where the patch would have gone, and is often a file.
-        Format::Human => human::render(&report, human::Options { colour: false, is_whole: true })
-            .lines()
-            .for_each(crate::github::say),
-        _ => deliver(&report, &args.output, &workspace.source)?,
+        Format::Human => {
+            human::render(&report, human::Options { colour: false, is_whole: true }).lines().for_each(crate::forge::say)
+        }
+        _ => deliver(&report, &args.output, &workspace.source, "")?,
     }
     Ok(true)
 }

@@ -8,6 +8,7 @@ mod diff;
 mod door;
 mod error;
 mod explain;
+mod failure;
 mod fix;
 mod init;
 mod merge;
@@ -111,35 +112,47 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
     Ok(false)
 }
 
+/// Runs the command on threads with room for it.
+fn run(command: &Command) -> Result<bool, CliError> {
+    crate::source::termination::on_signal(crate::helm::remove_scratch)
+        .map_err(|cause| CliError::System { action: "watch for signals", cause })?;
+    // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
+    if matches!(command, Command::Build(_)) && cfg!(unix) {
+        return dispatch(command);
+    }
+    // If it fails, the default pool serves.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || dispatch(command));
+        let thread = thread.map_err(|cause| CliError::System { action: "start a thread", cause })?;
+        thread.join().unwrap_or(Err(CliError::Panic))
+    })
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let Cli { command, verbose } = Cli::parse();
+    let Cli { command, verbose } = Cli::try_parse().unwrap_or_else(|error| {
+        failure::tell_bad_usage(&error);
+        error.exit()
+    });
     if verbose {
         verbose::start();
     }
-    if let Err(cause) = crate::source::termination::on_signal(crate::helm::remove_scratch) {
-        crate::github::say(&format!("error: cannot watch for signals: {cause}"));
-        return ExitCode::from(2);
-    }
-    // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
-    let outcome = if matches!(command, Command::Build(_)) && cfg!(unix) {
-        Ok(Ok(dispatch(&command)))
-    } else {
-        // If it fails, the default pool serves.
-        let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
-        std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(move || dispatch(&command))
-            .map(|thread| thread.join())
-    };
+    let outcome = run(&command);
     crate::helm::remove_scratch();
-    match outcome {
-        Ok(Ok(Ok(failed))) => return ExitCode::from(u8::from(failed)),
-        Ok(Ok(Err(error))) => error.to_string().lines().enumerate().for_each(|(number, line)| {
-            crate::github::say(&format!("{}{line}", if number == 0 { "error: " } else { "" }));
-        }),
-        Ok(Err(_)) => crate::github::say("error: this is a fault in patchlint; please report it with the lines above"),
-        Err(cause) => crate::github::say(&format!("error: cannot start a thread: {cause}")),
+    let error = match outcome {
+        Ok(failed) => return ExitCode::from(u8::from(failed)),
+        Err(error) => error,
+    };
+    for (number, line) in error.to_string().lines().enumerate() {
+        crate::forge::say(&format!("{}{line}", if number == 0 { "error: " } else { "" }));
+    }
+    match (&command, &error) {
+        (_, CliError::Outage(_)) => {}
+        (Command::Check(args), _) => failure::tell(error.to_string(), &args.output, &args.scope()),
+        (Command::Diff(args), _) => failure::tell(error.to_string(), &args.output().unwrap_or_default(), ""),
+        (Command::Merge(args), _) => failure::tell(error.to_string(), &args.output, ""),
+        _ => {}
     }
     ExitCode::from(2)
 }

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::github::{self, ApiError, Client, Comment, CommentError, Context, job};
+use super::target_args::working_folder;
+use crate::forge::{self, Actions, ApiError, Client, Comment, CommentError, Forge, job};
 use crate::report::markdown::{self, Links};
 use crate::report::{Report, concise, human, json, sarif, text};
-use crate::source::Source;
+use crate::source::{self, Source};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -39,7 +40,7 @@ pub struct OutputArgs {
     /// Also write the findings to this file as SARIF
     #[arg(long, value_name = "FILE")]
     sarif_file: Option<PathBuf>,
-    /// Keep one comment up to date on the pull request that the GITHUB_* variables name
+    /// Keep one comment up to date on the pull request or merge request that started this job
     #[arg(long)]
     comment: bool,
     /// Post the fixes for lines of that pull request's diff as a review of suggestions
@@ -51,10 +52,10 @@ pub struct OutputArgs {
 
 #[derive(Debug, Default, clap::Args)]
 pub struct CommentArgs {
-    /// Keep a separate comment under this name, as each job of a matrix should
+    /// Keep a separate comment under this name, which its heading shows
     #[arg(long, value_name = "KEY")]
     comment_key: Option<String>,
-    /// The login that GITHUB_TOKEN writes as; needed for a GitHub App's token
+    /// The login that the token writes as; needed for a GitHub App's token
     #[arg(long, value_name = "LOGIN")]
     comment_author: Option<String>,
     /// Give up on the comment after this long, waits for rate limits included
@@ -92,74 +93,136 @@ impl CommentArgs {
         self.comment_key.as_deref().filter(|key| !key.is_empty())
     }
 
-    pub(super) fn client(&self) -> Result<Client, ApiError> {
-        Client::from_environment(Duration::from_secs(self.comment_timeout.into()))
+    pub(super) fn client(&self, forge: &dyn Forge) -> Result<Client, ApiError> {
+        Client::new(forge, Duration::from_secs(self.comment_timeout.into()))
     }
 
-    pub(super) fn comment<'a>(&'a self, client: &'a Client, context: &'a Context, report: &'a Report) -> Comment<'a> {
+    pub(super) fn comment<'a>(
+        &'a self,
+        client: &'a Client,
+        forge: &'a dyn Forge,
+        report: &'a Report,
+        scope: &'a str,
+    ) -> Comment<'a> {
         let author = self.comment_author.as_deref().filter(|author| !author.is_empty());
-        Comment { client, context, report, key: self.key(), author }
+        Comment { client, forge, report, key: self.key(), scope, author }
     }
 }
 
-/// A comment that cannot be posted is a warning, so that the exit status stays the findings' own.
-pub fn deliver(report: &Report, args: &OutputArgs, source: &Source) -> Result<(), OutputError> {
-    let links = Context::links_to_checkout(source.root());
-    let as_json = || {
-        let number = Context::from_environment().ok().and_then(|context| Some(context.pull_request()?.number));
-        let origin =
-            number.zip(links.as_ref()).map(|(number, it)| json::PullRequest { number, commit: it.commit.clone() });
-        json::render(report, origin.as_ref())
-    };
-    let options = markdown::Options { links: links.as_ref(), key: args.commenting.key(), ..Default::default() };
-    print(&match args.format {
-        Format::Human => {
-            github::log_safe(human::render(report, human::Options { colour: wants_colour(), is_whole: false }))
-        }
-        Format::Concise => github::log_safe(concise::render(report)),
-        Format::Json => as_json()?,
-        Format::Markdown => github::log_safe(markdown::render(report, &options)),
-        Format::Github => job::log(report),
-        Format::Sarif => sarif::render(report)?,
-    })?;
-    if let Some(path) = &args.json_file {
-        fs::write(path, as_json()?).map_err(unwritable(path))?;
-    }
-    if let Some(path) = &args.sarif_file {
-        fs::write(path, sarif::render(report)?).map_err(unwritable(path))?;
-    }
+/// A report, with what the forge adds to it.
+struct Delivery<'a> {
+    report: &'a Report,
+    args: &'a OutputArgs,
+    links: Option<Links>,
+    pull_request: Option<json::PullRequest>,
+}
+
+/// A comment that cannot be posted is a warning, so that the exit status stays the findings' own. `scope` says what
+/// the job was asked to check.
+pub fn deliver(report: &Report, args: &OutputArgs, source: &Source, scope: &str) -> Result<(), OutputError> {
+    let delivery = Delivery::new(report, args, source.root());
+    print(&delivery.render(args.format)?)?;
+    delivery.save(Format::Json, args.json_file.as_deref())?;
+    delivery.save(Format::Sarif, args.sarif_file.as_deref())?;
     if args.format == Format::Github {
         job::set_outputs(report, &[("report", args.json_file.as_deref()), ("sarif", args.sarif_file.as_deref())])?;
-        job::add_summary(report, options)?;
+        job::add_summary(report, delivery.markdown_options())?;
     }
-    if args.comment
-        && let Err(error) = comment(report, &args.commenting, links.as_ref())
-    {
-        github::warn(&format!("cannot comment on the pull request: {error}"));
-    }
+    delivery.comment(scope);
     if args.suggestions
         && let Err(error) = suggest(report, &args.commenting, source)
     {
-        github::warn(&format!("cannot suggest fixes on the pull request: {error}"));
+        forge::warn(&format!("cannot suggest fixes on the pull request: {error}"));
     }
     Ok(())
+}
+
+/// Sends the report of a run that stopped to each place that could otherwise look like a pass. It writes no SARIF,
+/// since a file without results closes every alert.
+pub fn deliver_stopped(report: &Report, args: &OutputArgs, root: &Path, scope: &str) -> Result<(), OutputError> {
+    let delivery = Delivery::new(report, args, root);
+    delivery.comment(scope);
+    if args.format == Format::Github {
+        print(&delivery.render(Format::Github)?)?;
+        job::add_summary(report, delivery.markdown_options())?;
+    }
+    // `publish` takes it to a fork's pull request.
+    delivery.save(Format::Json, args.json_file.as_deref())?;
+    if args.format == Format::Github {
+        job::set_outputs(report, &[("report", args.json_file.as_deref())])?;
+    }
+    Ok(())
+}
+
+impl<'a> Delivery<'a> {
+    fn new(report: &'a Report, args: &'a OutputArgs, root: &Path) -> Self {
+        let mut delivery = Self { report, args, links: None, pull_request: None };
+        if let Ok(forge) = forge::from_environment() {
+            delivery.links = forge::links_to_checkout(&*forge, root, report.base_commit.as_deref());
+            if let (Some(pull_request), Some(links)) = (forge.pull_request(), &delivery.links) {
+                delivery.pull_request =
+                    Some(json::PullRequest { number: pull_request.number, commit: links.commit.clone() });
+            }
+        }
+        delivery
+    }
+
+    fn markdown_options(&self) -> markdown::Options<'_> {
+        markdown::Options { links: self.links.as_ref(), key: self.args.commenting.key(), ..Default::default() }
+    }
+
+    fn render(&self, format: Format) -> Result<String, OutputError> {
+        let report = self.report;
+        Ok(match format {
+            Format::Human => {
+                forge::log_safe(human::render(report, human::Options { colour: wants_colour(), is_whole: false }))
+            }
+            Format::Concise => forge::log_safe(concise::render(report)),
+            Format::Json => json::render(report, self.pull_request.as_ref())?,
+            Format::Markdown => forge::log_safe(markdown::render(report, &self.markdown_options())),
+            Format::Github => job::log(report, self.links.as_ref()),
+            Format::Sarif => sarif::render(report)?,
+        })
+    }
+
+    fn save(&self, format: Format, path: Option<&Path>) -> Result<(), OutputError> {
+        let Some(path) = path else { return Ok(()) };
+        fs::write(path, self.render(format)?).map_err(unwritable(path))
+    }
+
+    fn comment(&self, scope: &str) {
+        if self.args.comment
+            && let Err(error) = self.post(scope)
+        {
+            forge::warn(&format!("cannot comment on the pull request: {error}"));
+        }
+    }
+
+    fn post(&self, scope: &str) -> Result<(), CommentError> {
+        let forge = forge::from_environment().map_err(ApiError::from)?;
+        let Some(pull_request) = forge.pull_request() else {
+            forge::say("No comment: this run is not for a pull request.");
+            return Ok(());
+        };
+        // The checkout itself lies elsewhere on each runner.
+        let folder = working_folder().unwrap_or_default();
+        let below_root = source::repository_root(&folder).and_then(|root| folder.strip_prefix(root).ok());
+        let (scope, commenting) = (format!("{below_root:?} {scope}"), &self.args.commenting);
+        let client = commenting.client(&*forge)?;
+        let comment = commenting.comment(&client, &*forge, self.report, &scope);
+        forge::say(&comment.post(&pull_request, self.links.as_ref())?.to_string());
+        Ok(())
+    }
 }
 
 fn suggest(report: &Report, args: &CommentArgs, source: &Source) -> Result<(), ApiError> {
-    if let Some(pull_request) = Context::from_environment()?.pull_request() {
-        let posted = github::suggest(&args.client()?, &pull_request, report, source)?;
-        github::say(&format!("Posted {}.", text::count(posted, "new suggestion")));
-    }
-    Ok(())
-}
-
-fn comment(report: &Report, args: &CommentArgs, links: Option<&Links>) -> Result<(), CommentError> {
-    let context = Context::from_environment().map_err(ApiError::from)?;
-    match context.pull_request() {
+    let actions = Actions::from_environment()?;
+    match actions.pull_request() {
         Some(pull_request) => {
-            github::say(&args.comment(&args.client()?, &context, report).post(&pull_request, links)?.to_string());
+            let posted = forge::suggest(&args.client(&actions)?, &actions, &pull_request, report, source)?;
+            forge::say(&format!("Posted {}.", text::count(posted, "new suggestion")));
         }
-        None => github::say("No comment: this run is not for a pull request."),
+        None => forge::say("No suggestions: this run is not for a pull request of GitHub, Gitea or Forgejo."),
     }
     Ok(())
 }

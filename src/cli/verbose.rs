@@ -11,7 +11,7 @@ struct Log;
 
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        String::from_utf8_lossy(event).lines().for_each(crate::github::say);
+        String::from_utf8_lossy(event).lines().for_each(crate::forge::say);
         Ok(event.len())
     }
 

@@ -1,5 +1,6 @@
 //! Workflow commands that put findings on the lines of a pull request.
 
+use super::markdown::Links;
 use super::{Finding, Location, Report, Severity, Tally, text};
 
 /// The runner keeps this many annotations of each level from a step.
@@ -14,7 +15,7 @@ pub enum Level {
     Notice,
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, links: Option<&Links>) -> String {
     // Old findings would mark every pull request, so they appear only when nothing else explains a failure.
     let with_existing = report.failed && Tally::of(report).new_findings() == 0;
     let mut findings: Vec<&Finding> = report.findings.iter().filter(|it| with_existing || !it.existing).collect();
@@ -27,25 +28,37 @@ pub fn render(report: &Report) -> String {
         room[level as usize] = left;
         Some(level)
     };
+    let mut commands = String::new();
+    if let Some(cause) = &report.error
+        && let Some(level) = take(Level::Error)
+    {
+        commands += &command(level, &[("title", "patchlint could not finish".to_owned())], cause);
+    }
     let level_of = |finding: &Finding| match finding.severity {
         Severity::Error => Level::Error,
         Severity::Warning => Level::Warning,
     };
     // Every finding gets its first line before any gets a second.
     let shown: Vec<_> = findings.iter().filter_map(|&it| Some((it, take(level_of(it))?))).collect();
-    let mut commands = String::new();
     for &(finding, level) in &shown {
-        commands += &annotation(level, finding, finding.locations.first());
-        for place in finding.locations.iter().skip(1) {
+        // A line of the base commit is gone, and its number may now be another object's.
+        let mut places = finding.locations.iter().filter(|place| !place.in_base);
+        commands += &annotation(level, finding, places.next(), links);
+        for place in places {
             if let Some(level) = take(level).or_else(|| take(Level::Notice)) {
-                commands += &annotation(level, finding, Some(place));
+                commands += &annotation(level, finding, Some(place), links);
             }
         }
     }
     for edit in &report.unchecked {
         let Some(level) = take(Level::Warning).or_else(|| take(Level::Notice)) else { break };
-        let properties = [("file", edit.path.clone()), ("title", "patchlint did not check this".to_owned())];
-        commands += &command(level, &properties, &format!("{}; {}", edit.reason, edit.remedy));
+        let (title, why) =
+            (("title", "patchlint did not check this".to_owned()), format!("{}; {}", edit.reason, edit.remedy));
+        commands += &if edit.deleted {
+            command(level, &[title], &format!("{}{}: {why}", edit.path, in_base(links, &edit.path, 1)))
+        } else {
+            command(level, &[("file", edit.path.clone()), title], &why)
+        };
     }
     if shown.len() < findings.len() {
         let rest = text::count(findings.len() - shown.len(), "more finding");
@@ -54,7 +67,14 @@ pub fn render(report: &Report) -> String {
     commands
 }
 
-fn annotation(level: Level, finding: &Finding, place: Option<&Location>) -> String {
+fn in_base(links: Option<&Links>, file: &str, line: usize) -> String {
+    match links.and_then(|links| links.to_line_in_base(file, line)) {
+        Some(url) => format!(" (in the base commit, {url} )"),
+        None => " (in the base commit)".to_owned(),
+    }
+}
+
+fn annotation(level: Level, finding: &Finding, place: Option<&Location>, links: Option<&Links>) -> String {
     let mut properties = Vec::new();
     if let Some(place) = place.filter(|place| text::is_repository_path(&place.file)) {
         properties.extend([("file", place.file.clone()), ("line", place.line.to_string())]);
@@ -67,7 +87,8 @@ fn annotation(level: Level, finding: &Finding, place: Option<&Location>) -> Stri
     let mut lines = vec![finding.message.clone()];
     lines.extend(finding.locations.iter().map(|other| {
         let here = if place.is_some_and(|place| std::ptr::eq(place, other)) { " (here)" } else { "" };
-        format!("{}:{}{here}: {}", other.file, other.line, other.label)
+        let side = if other.in_base { in_base(links, &other.file, other.line) } else { String::new() };
+        format!("{}:{}{here}{side}: {}", other.file, other.line, other.label)
     }));
     lines.push(finding.help.clone());
     command(level, &properties, lines.join("\n").trim_end())
@@ -109,7 +130,7 @@ mod tests {
 
     #[test]
     fn both_patches_are_marked_and_existing_findings_are_not() {
-        let commands = render(&Report { unchecked: Vec::new(), ..samples::full() });
+        let commands = render(&Report { unchecked: Vec::new(), ..samples::full() }, None);
         assert_eq!(commands.lines().count(), 2);
         assert_eq!(starting(&commands, "::error file=overlays/prod/save-0.yaml,line=6,col=13,endColumn=13,title="), 1);
         assert_eq!(starting(&commands, "::error file=overlays/prod/scale.yaml,line=6,"), 1);
@@ -119,7 +140,7 @@ mod tests {
     fn the_worst_findings_fill_the_limits_and_the_rest_are_counted() {
         let severity = |index| if index < 30 { Severity::Warning } else { Severity::Error };
         let findings = (0..45).map(|index| Finding { severity: severity(index), ..samples::conflict(index) });
-        let commands = render(&Report { findings: findings.collect(), ..Report::default() });
+        let commands = render(&Report { findings: findings.collect(), ..Report::default() }, None);
         assert!(commands.starts_with("::error file=overlays/prod/save-30.yaml"));
         assert_eq!(starting(&commands, "::error file=overlays/prod/save-"), 10);
         assert_eq!(["::error", "::warning", "::notice"].map(|level| starting(&commands, level)), [10, 9, 10]);

@@ -46,12 +46,14 @@ impl Report {
             releases: releases::of(analysis),
             helm_version: helm_notes::version(&analysis.run).map(ToString::to_string),
             baseline: analysis.baseline().cloned(),
+            base_commit: workspace.base.as_ref().map(|base| base.id.clone()),
+            error: analysis.outage(),
             allowed: analysis.judged.allowed,
             notes,
             repository_notes,
             loosening: workspace.loosening.clone(),
             files: if has_base { Some(files.collect()) } else { None },
-            unchecked: ledger.unchecked.iter().map(unchecked).collect(),
+            unchecked: ledger.unchecked.iter().map(|edit| unchecked(edit, workspace)).collect(),
             inputs_changed: analysis.inputs_changed(),
             ..Self::of_findings(analysis.findings(), offers, workspace)
         }
@@ -73,9 +75,10 @@ impl Report {
     }
 }
 
-fn unchecked(edit: &account::Unchecked) -> Unchecked {
+fn unchecked(edit: &account::Unchecked, workspace: &Workspace) -> Unchecked {
     Unchecked {
         path: edit.path.clone(),
+        deleted: workspace.is_deleted(&edit.path),
         reason: edit.reason.clone(),
         remedy: edit.gap.remedy().to_string(),
         flag: match edit.gap.remedy() {
@@ -104,7 +107,7 @@ fn finding(group: &FindingGroup, offered: &[Fix], workspace: &Workspace, excerpt
     if locations.is_empty() {
         let file = group.targets.first().map_or(".", String::as_str).to_owned();
         let label = "in this target".to_owned();
-        locations.push(Location { file, line: 1, column: 1, end_column: 1, label, excerpt: None });
+        locations.push(Location { file, line: 1, column: 1, end_column: 1, label, in_base: false, excerpt: None });
     }
     Finding {
         rule: diagnostic.rule.name.to_owned(),
@@ -138,6 +141,7 @@ fn location(label: &Label, workspace: &Workspace, excerpts: &Excerpts) -> Option
         column: start.column,
         end_column,
         label: label.text.clone(),
+        in_base: workspace.is_only_in_base(&file),
         excerpt: Some(Excerpt { first_line, lines }),
     })
 }

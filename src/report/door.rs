@@ -15,10 +15,11 @@ use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const READABLE: [&str; 23] = [
+const READABLE: [&str; 24] = [
     "action",
     "apiVersion",
     "asked",
+    "baseCommit",
     "cause",
     "chart",
     "cluster",

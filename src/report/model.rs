@@ -35,6 +35,12 @@ pub struct Report {
     /// What the changes are measured against, in words; absent if nothing was compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<String>,
+    /// The full hash of the base commit, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_commit: Option<String>,
+    /// Why the run ends with status 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// How many findings `# patchlint: allow` comments silenced.
     #[serde(default)]
     pub allowed: usize,
@@ -104,6 +110,9 @@ pub struct Unchecked {
     /// The switch that the remedy asks for, without its dashes. It is an input of the Action too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flag: Option<String>,
+    /// Only the base commit has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
     /// The targets that it may change, if they are known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
@@ -185,6 +194,9 @@ pub struct Location {
     #[serde(default)]
     pub end_column: usize,
     pub label: String,
+    /// The line is one of the base commit's, as for an object that the pull request deletes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_base: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
 }
@@ -312,6 +324,16 @@ pub struct SourceLine {
 }
 
 impl Report {
+    /// That of a run which could not do its job.
+    pub fn stopped(cause: String) -> Self {
+        Self { version: VERSION, error: Some(cause), failed: true, ..Self::default() }
+    }
+
+    /// Whether its error is all that it has. After a registry's outage there are results too.
+    pub fn is_stopped(&self) -> bool {
+        self.error.is_some() && self.targets.is_empty() && self.unchecked.is_empty()
+    }
+
     /// The worst row of each target. They differ only where a cluster's own values make them.
     pub fn distinct_targets(&self) -> impl Iterator<Item = &Target> {
         let is_undeployed = |row: &Target| row.standing == Some(Standing::NotDeployed);

@@ -4,7 +4,15 @@ use super::*;
 
 pub fn place(file: &str, line: usize, label: &str) -> Location {
     let excerpt = Excerpt { first_line: line - 1, lines: vec!["spec:".into(), "  replicas: 2".into()] };
-    Location { file: file.into(), line, column: 13, end_column: 14, label: label.into(), excerpt: Some(excerpt) }
+    Location {
+        file: file.into(),
+        line,
+        column: 13,
+        end_column: 14,
+        label: label.into(),
+        in_base: false,
+        excerpt: Some(excerpt),
+    }
 }
 
 pub fn conflict(number: usize) -> Finding {
@@ -78,6 +86,7 @@ pub fn full() -> Report {
     let unchecked = Unchecked {
         flag: Some("enable-helm".into()),
         path: "charts/values.yaml".into(),
+        deleted: false,
         reason: "the release cache is not rendered".into(),
         remedy: "pass --enable-helm".into(),
         targets: vec!["charts".into()],

@@ -26,7 +26,7 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": used.into_values().map(rule).collect::<Vec<_>>(),
             }},
-            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
+            "invocations": [{"executionSuccessful": report.error.is_none(), "toolExecutionNotifications": notifications}],
             "columnKind": "unicodeCodePoints",
             "results": report.findings.iter().map(result).collect::<Vec<_>>(),
         }],
@@ -93,6 +93,13 @@ fn result(finding: &Finding) -> Value {
 }
 
 fn location(place: &Location) -> Value {
+    // A result needs a place in the new commit, where the base's line may be another object's.
+    if place.in_base {
+        return json!({
+            "physicalLocation": {"artifactLocation": {"uri": text::url_path(&place.file)}, "region": {"startLine": 1}},
+            "message": message(&format!("line {} in the base commit: {}", place.line, place.label)),
+        });
+    }
     let mut region = json!({"startLine": place.line.max(1), "startColumn": place.column.max(1)});
     if place.end_column > place.column {
         region["endColumn"] = place.end_column.into();

@@ -7,7 +7,7 @@ use crate::job::{Job, Repository, deployment};
 use crate::stand_in::TOKEN;
 
 /// `topic` adds a conflict over two commits, while `main` gains an unrelated resource.
-fn diverged() -> Repository {
+pub fn diverged() -> Repository {
     let repository = Repository::with_conflict();
     repository.commit();
     repository.advance_main("theirs/api.yaml", &deployment("theirs"));
@@ -22,7 +22,7 @@ fn push(repository: &Repository, branch: &str, before: &str, forced: bool) -> Jo
 }
 
 #[track_caller]
-fn assert_sees_only_the_branchs_work(job: &Job) {
+pub fn assert_sees_only_the_branchs_work(job: &Job) {
     let report = job.action(&[]).exits(1).file("report");
     let changes = report["changes"].as_array().unwrap();
     assert_eq!(changes.len(), 1, "{report:#}");
@@ -127,9 +127,19 @@ fn a_named_base_can_be_compared_from_the_merge_base() {
     let job = repository.job("workflow_dispatch", &json!({}), "topic");
     let inputs = [("base-ref", "origin/main"), ("merge-base", "true")];
     job.git(&["fetch", "--quiet", "--depth=1", "origin", "main"]);
-    assert!(job.action(&inputs).exits(2).stderr.contains("--unshallow"));
-    job.git(&["fetch", "--quiet", "--unshallow", "origin"]);
     assert_eq!(job.action(&inputs).exits(1).outputs["changes"], "1");
     assert_eq!(job.action(&inputs[..1]).exits(1).outputs["changes"], "1");
     assert_eq!(job.action(&[inputs[0], ("merge-base", "False")]).exits(1).outputs["changes"], "2");
+}
+
+#[test]
+fn a_named_base_is_fetched() {
+    let repository = diverged();
+    repository.git(&["tag", "v1", "main"]);
+    for name in ["origin/main", "main", "v1", "HEAD~2", "origin/main~1", &repository.git(&["rev-parse", "main"])] {
+        let run = repository.job("workflow_dispatch", &json!({}), "topic").action(&[("base-ref", name)]).exits(1);
+        assert_eq!((run.outputs["changes"].as_str(), run.summary.contains("common ancestor")), ("1", false), "{name}");
+    }
+    let run = repository.job("workflow_dispatch", &json!({}), "topic").action(&[("base-ref", "origin/mian")]).exits(2);
+    assert!(run.summary.contains("cannot fetch the base") && run.summary.contains("mian"), "{run:?}");
 }

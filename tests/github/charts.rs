@@ -34,7 +34,7 @@ fn mirrors_hosts_and_logins_reach_the_check() {
 fn values_reach_the_check() {
     let repository = Repository::with_conflict();
     let run = repository.pull_request_job().action(&[("values", "prod.yaml\n")]);
-    assert_eq!(run.stderr, "error: prod.yaml does not exist\n");
+    assert_eq!(run.stderr, "error: prod.yaml does not exist\nCommented on the pull request.\n");
 }
 
 #[test]

@@ -6,12 +6,17 @@ mod base_commit;
 mod charts;
 mod delivery;
 mod demo;
+mod gitea;
+mod gitlab;
 mod installation;
+mod matrix;
 mod publish;
 mod pull_request;
+mod stopped;
 mod suggestions;
 
 mod job;
+mod other_forges;
 mod runner;
 #[allow(dead_code)]
 #[path = "../reference/server.rs"]

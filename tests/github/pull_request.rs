@@ -190,3 +190,29 @@ fn a_pull_request_that_only_loosens_the_configuration_gets_a_comment() {
     repository.pull_request_job().action(&[]).exits(0);
     assert!(repository.github.only_comment().contains("conflicting-patches to off"));
 }
+
+#[test]
+fn what_is_deleted_is_linked_in_the_base_and_marks_no_line() {
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: orders}\n\
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n";
+    let both = format!("{claim}---\n{}", deployment("db"));
+    // Where the file stays, its first line is another object's.
+    for (before, after) in [(claim, None), (&both, Some(deployment("db")))] {
+        let repository = Repository::new();
+        repository.advance_main("db/web.yaml", &deployment("web"));
+        repository.advance_main("db/a.yaml", before);
+        let base = repository.advance_main("old/app.jsonnet", "{}");
+        repository.git(&["merge", "--quiet", "main"]);
+        repository.git(&["rm", "--quiet", "db/a.yaml", "old/app.jsonnet"]);
+        after.iter().for_each(|text| repository.write("db/a.yaml", text));
+        repository.commit();
+        let job = repository.pull_request_job();
+        let (run, comment) = (job.action(&[]), repository.github.only_comment());
+        let in_base = format!("/acme/shop/blob/{base}/db/a.yaml#L");
+        assert!(comment.contains(&in_base) && run.summary.contains(&in_base), "{comment}");
+        assert!(!comment.contains(&format!("{}/db/a.yaml", job.variables["GITHUB_SHA"])), "{comment}");
+        let [finding, unchecked] = run.commands()[..] else { panic!("{run:?}") };
+        assert!(finding.contains(&in_base) && !finding.contains("file="), "{finding}");
+        assert!(unchecked.contains(&format!("{base}/old/app.jsonnet")) && !unchecked.contains("file="), "{unchecked}");
+    }
+}

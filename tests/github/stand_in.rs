@@ -24,6 +24,7 @@ pub struct State {
     /// Who the token is. A bot may not ask.
     pub login: String,
     pub is_read_only: bool,
+    pub flavour: Flavour,
     /// Pull request 7; null for one that the token cannot see.
     pub pull_request: Value,
     pub comments: Vec<Value>,
@@ -46,11 +47,25 @@ pub struct State {
     held: Vec<TcpStream>,
 }
 
+/// Whose API is served. `other_forges.rs` has the routes that are not GitHub's.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Flavour {
+    #[default]
+    GitHub,
+    Gitea,
+    GitLab,
+}
+
 pub enum Fault {
-    RateLimit { status: u16, retry_after: u64 },
+    RateLimit {
+        status: u16,
+        retry_after: u64,
+    },
     Outage,
     StoreThenBadGateway,
     StoreThenSilence,
+    /// Another job, which chose the same comment, writes this just afterwards.
+    StoreThenOverwrite(String),
 }
 
 #[derive(serde::Serialize)]
@@ -60,17 +75,17 @@ pub struct Request {
     pub body: Value,
 }
 
-struct Response {
-    status: u16,
-    header: String,
-    body: Vec<u8>,
+pub struct Response {
+    pub status: u16,
+    pub header: String,
+    pub body: Vec<u8>,
 }
 
-fn answer(status: u16, body: &Value) -> Response {
+pub fn answer(status: u16, body: &Value) -> Response {
     Response { status, header: "content-type: application/json\r\n".into(), body: body.to_string().into_bytes() }
 }
 
-fn refuse(status: u16, message: &str) -> Response {
+pub fn refuse(status: u16, message: &str) -> Response {
     answer(status, &json!({"message": message}))
 }
 
@@ -108,7 +123,12 @@ impl StandIn {
 impl Drop for StandIn {
     fn drop(&mut self) {
         if let Ok(state) = self.state.lock() {
-            crate::record(".requests.json", &serde_json::to_string(&state.requests).unwrap());
+            let suffix = match state.flavour {
+                Flavour::GitHub => ".requests.json",
+                Flavour::Gitea => ".gitea.json",
+                Flavour::GitLab => ".gitlab.json",
+            };
+            crate::record(suffix, &serde_json::to_string(&state.requests).unwrap());
         }
     }
 }
@@ -126,7 +146,7 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let target = target.strip_prefix("http://").map_or(target, |rest| &rest[rest.find('/').unwrap()..]);
 
     let mut state = state.lock().unwrap();
-    let response = match target.strip_prefix(API_PREFIX) {
+    let response = match target.strip_prefix(state.flavour.api_prefix()) {
         Some(_) if header("authorization") != Some(&format!("Bearer {TOKEN}")) => Some(refuse(401, "Bad credentials")),
         Some(_) if header("user-agent").is_none() => Some(refuse(403, "A User-Agent header is required")),
         Some(target) => {
@@ -183,6 +203,15 @@ impl State {
                 self.write(request);
                 Some(Response { status: 502, header: String::new(), body: b"<html>Bad Gateway</html>".to_vec() })
             }
+            Some(Fault::StoreThenOverwrite(body)) => {
+                let response = self.write(request);
+                self.write(&Request {
+                    method: request.method.clone(),
+                    target: request.target.clone(),
+                    body: json!({"body": body}),
+                });
+                Some(response)
+            }
             Some(Fault::StoreThenSilence) => {
                 self.write(request);
                 None
@@ -193,12 +222,18 @@ impl State {
     fn read(&self, target: &str) -> Response {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let number = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.parse::<usize>().ok());
+        let page = number("page=").unwrap_or(1);
+        match self.flavour {
+            Flavour::GitHub => {}
+            Flavour::Gitea => return self.read_from_gitea(path, number("limit="), page),
+            Flavour::GitLab => return self.read_from_gitlab(path, number("per_page="), page),
+        }
         match path.strip_prefix(&format!("/repos/{REPOSITORY}/")).unwrap_or(path) {
             "/user" if self.login.ends_with("[bot]") => refuse(403, "Resource not accessible by integration"),
             "/user" => answer(200, &json!({"login": self.login})),
             "pulls/7" if !self.pull_request.is_null() => answer(200, &self.pull_request),
             "issues/7/comments" => {
-                let (size, page) = (number("per_page=").unwrap_or(30).min(100), number("page=").unwrap_or(1));
+                let size = number("per_page=").unwrap_or(30).min(100);
                 let mut response = answer(200, &json!(self.comments.chunks(size).nth(page - 1).unwrap_or_default()));
                 if page * size < self.comments.len() {
                     let next = format!("{API_PREFIX}{path}?per_page={size}&page={}", page + 1);
@@ -219,6 +254,9 @@ impl State {
 
     /// As on GitHub, all of a comment's lines must lie in one hunk of the diff.
     fn is_in_diff(&self, comment: &Value) -> bool {
+        if self.flavour == Flavour::Gitea {
+            return comment["new_position"].is_u64();
+        }
         let last = comment["line"].as_u64().unwrap();
         let first = comment["start_line"].as_u64().unwrap_or(last);
         let patches = self.changed_files.iter().filter(|file| file["filename"] == comment["path"]);
@@ -244,6 +282,9 @@ impl State {
     fn write(&mut self, request: &Request) -> Response {
         if self.is_read_only {
             return refuse(403, "Resource not accessible by integration");
+        }
+        if self.flavour == Flavour::GitLab {
+            return self.write_to_gitlab(request);
         }
         if request.target == format!("/repos/{REPOSITORY}/pulls/7/reviews") {
             return self.review(&request.body);

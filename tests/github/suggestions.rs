@@ -8,7 +8,7 @@ use crate::stand_in::Fault;
 const ON: [(&str, &str); 1] = [("suggestions", "true")];
 
 /// `topic` misspells a field near the end of a file to whose start `main` has since added two lines.
-fn with_slip() -> Repository {
+pub fn with_slip() -> Repository {
     let repository = Repository::new();
     repository.write("base/api.yaml", &(deployment("api") + "          workngDir: /srv\n"));
     repository.commit();
@@ -16,7 +16,7 @@ fn with_slip() -> Repository {
     repository
 }
 
-fn comments(repository: &Repository) -> Vec<Value> {
+pub fn comments(repository: &Repository) -> Vec<Value> {
     repository.github.state().reviews.iter().flat_map(|it| it["comments"].as_array().unwrap().clone()).collect()
 }
 

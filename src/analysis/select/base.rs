@@ -6,7 +6,7 @@ mod history;
 use std::sync::Arc;
 
 use crate::analysis::select::{AnalysisError, Workspace};
-use crate::source::{Git, GitError, Source};
+use crate::source::{File, Git, GitError, Source};
 
 pub struct BaseOptions {
     pub reference: Option<String>,
@@ -76,5 +76,16 @@ impl Workspace {
         self.heed_earlier_config(&source)?;
         self.base = Some(BaseCommit { id, source });
         Ok(self.require_paths()?)
+    }
+
+    /// Whether the base commit has `path`, and the work tree does not.
+    pub fn is_deleted(&self, path: &str) -> bool {
+        self.base.as_ref().is_some_and(|base| base.source.exists(path) && !self.source.exists(path))
+    }
+
+    /// Whether `file` is the base commit's version of one that has since been edited or deleted.
+    pub fn is_only_in_base(&self, file: &File) -> bool {
+        let is_in = |source: &Source| source.read(&file.path).is_ok_and(|own| own.id == file.id);
+        self.base.as_ref().is_some_and(|base| !is_in(&self.source) && is_in(&base.source))
     }
 }

@@ -1,8 +1,9 @@
 //! The folded diffs under a comment's table. Each comes as a list of its forms, shortest first.
 
 use super::Options;
-use super::entries::{FEW, codes, link};
+use super::entries::{FEW, codes};
 use super::escape::{self, code, html_code};
+use super::links::link;
 use crate::report::grouping::{self, Group};
 use crate::report::releases::Chapter;
 use crate::report::{Action, text};

@@ -2,6 +2,7 @@
 
 use super::Links;
 use super::escape::{self, code, prose};
+use super::links::link_to_place;
 use crate::report::grouping::cluster_remark;
 use crate::report::overview::{Overview, Row, Wording};
 use crate::report::{Finding, Fix, Location, Severity, Status, Target, Unchecked, text};
@@ -30,14 +31,6 @@ pub fn codes(items: &[impl AsRef<str>], limit: usize) -> String {
     text::list(items.iter().map(|item| code(item.as_ref())), limit)
 }
 
-pub fn link(links: Option<&Links>, file: &str, line: usize) -> String {
-    let name = code(&format!("{file}:{line}"));
-    match links.and_then(|links| links.to_line(file, line)) {
-        Some(url) => format!("[{name}]({url})"),
-        None => name,
-    }
-}
-
 fn icon(finding: &Finding) -> &'static str {
     match finding.severity {
         Severity::Error => "❌",
@@ -47,7 +40,7 @@ fn icon(finding: &Finding) -> &'static str {
 
 /// The finding and its places on one line.
 pub fn brief_finding(finding: &Finding, overview: &Overview<'_>, links: Option<&Links>) -> String {
-    let places = text::list(finding.locations.iter().map(|place| link(links, &place.file, place.line)), FEW);
+    let places = text::list(finding.locations.iter().map(|place| link_to_place(links, place)), FEW);
     format!("{} {} · {} {places}", icon(finding), prose(&overview.names.plain(&finding.message)), code(&finding.rule))
 }
 
@@ -76,7 +69,7 @@ fn quotation(place: &Location, links: Option<&Links>) -> String {
     let line = line.filter(|line| !line.is_empty()).map(|line| format!(" {}", code(line))).unwrap_or_default();
     let label = if place.label.is_empty() { String::new() } else { format!(": {}", prose(&place.label)) };
     // A line that started with the link's bracket could be read as a link definition.
-    format!("- **{}**{line}{label}\n", link(links, &place.file, place.line))
+    format!("- **{}**{line}{label}\n", link_to_place(links, place))
 }
 
 fn fixes(fixes: &[Fix]) -> String {
@@ -95,7 +88,7 @@ fn fixes(fixes: &[Fix]) -> String {
 }
 
 /// Each hunk starts with its file's name. A deleted file is left to the title.
-fn fix_diff(fix: &Fix) -> String {
+pub fn fix_diff(fix: &Fix) -> String {
     let (mut lines, mut file, mut all) = (Vec::new(), None, fix.diff.lines().peekable());
     while let Some(line) = all.next() {
         if line.starts_with("--- ")

@@ -4,31 +4,19 @@ mod diffs;
 mod entries;
 mod escape;
 mod layout;
+mod links;
+mod stopped;
 #[cfg(test)]
 mod tests;
 
 use super::overview::{Outcome, Overview, has_many_unchecked};
-use super::text::{self, count};
+use super::text::count;
 use super::{Finding, Fix, Report, releases};
 use layout::Section;
+pub use links::Links;
 
 /// A list longer than this is folded.
 const UNFOLDED_ENTRIES: usize = 12;
-
-/// Where the checked files can be seen.
-#[derive(Clone, Debug)]
-pub struct Links {
-    pub repository_url: String,
-    pub commit: String,
-}
-
-impl Links {
-    fn to_line(&self, file: &str, line: usize) -> Option<String> {
-        let Self { repository_url, commit } = self;
-        text::is_repository_path(file)
-            .then(|| format!("{repository_url}/blob/{commit}/{}#L{line}", text::url_path(file)))
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
@@ -43,9 +31,14 @@ pub struct Options<'a> {
     pub had_findings: bool,
     /// The job summary also lists what the pull request does not touch, which a comment only counts.
     pub is_summary: bool,
+    /// The forge shows no job summary.
+    pub lacks_summary: bool,
 }
 
 pub fn render(report: &Report, options: &Options) -> String {
+    if report.is_stopped() {
+        return stopped::page(report, options);
+    }
     let (overview, links, is_summary) = (&Overview::of(report), options.links, options.is_summary);
     let mut new = Section::open(overview.new.iter().map(|finding| entries::finding(finding, overview, links)));
     let has_clusters = overview.rows.iter().any(|row| !row.clusters.is_empty());
@@ -73,6 +66,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
 
     let mut page = format!("### {}\n\n", verdict(overview, options));
+    page += &stopped::shortfall(report, options);
     page.extend(overview.loosening().map(|note| format!("⚠️ {}\n\n", prose(note))));
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(overview, options);
@@ -101,13 +95,18 @@ pub fn render(report: &Report, options: &Options) -> String {
 /// A review comment that suggests `text` for its lines. `None` if a code block cannot hold that as it is.
 pub fn suggestion(finding: &Finding, fix: &Fix, text: &str) -> Option<String> {
     let block = escape::block("suggestion", text.lines());
-    let heading = format!(
-        "**Fix:** {}\n\n{} · {}",
-        escape::prose(&fix.title),
-        escape::code(&finding.rule),
-        escape::prose(&finding.message)
-    );
+    let heading = suggestion_heading(finding, fix);
     block.lines().skip(1).zip(text.lines()).all(|(shown, line)| shown == line).then(|| format!("{heading}\n\n{block}"))
+}
+
+/// The same for a forge whose suggestions cannot span lines.
+pub fn suggestion_as_diff(finding: &Finding, fix: &Fix) -> String {
+    format!("{}\n\n{}", suggestion_heading(finding, fix), entries::fix_diff(fix))
+}
+
+fn suggestion_heading(finding: &Finding, fix: &Fix) -> String {
+    let (title, message) = (escape::prose(&fix.title), escape::prose(&finding.message));
+    format!("**Fix:** {title}\n\n{} · {message}", escape::code(&finding.rule))
 }
 
 fn verdict(overview: &Overview<'_>, options: &Options) -> String {
@@ -137,7 +136,8 @@ fn footer(overview: &Overview<'_>, options: &Options) -> String {
     let older = [(tally.existing, "older finding"), (untouched, "unchecked target"), (tally.pending, "pending change")];
     let older = Vec::from_iter(older.into_iter().filter(|(number, _)| *number > 0).map(|(it, noun)| count(it, noun)));
     if !older.is_empty() && !options.is_summary {
-        parts.push(format!("not from this pull request, and listed in the job summary: {}", older.join(", ")));
+        let listing = if options.lacks_summary { "" } else { ", and listed in the job summary" };
+        parts.push(format!("not from this pull request{listing}: {}", older.join(", ")));
     }
     format!("<sub>{}</sub>\n", parts.join(" · "))
 }

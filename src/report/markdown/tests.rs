@@ -5,7 +5,7 @@ use super::*;
 use crate::report::samples;
 
 fn page(report: &Report, limit: Option<usize>) -> String {
-    let links = Links { repository_url: "https://github.example/o/r".into(), commit: "c0ffee0123".into() };
+    let links = Links { files_url: "https://github.example/o/r/blob".into(), commit: "c0ffee0123".into(), base: None };
     render(report, &Options { links: Some(&links), limit, overflow: "the job summary", ..Options::default() })
 }
 

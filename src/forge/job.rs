@@ -18,10 +18,13 @@ pub struct JobError {
 }
 
 /// The terminal's report, with the runner told to obey nothing in it, and then the annotations.
-pub fn log(report: &Report) -> String {
+pub fn log(report: &Report, links: Option<&markdown::Links>) -> String {
+    if report.is_stopped() {
+        return annotations::render(report, links);
+    }
     let unguessable = format!("patchlint-{:016x}", RandomState::new().hash_one(()));
     let page = annotations::defuse(&human::render(report, human::Options { colour: false, is_whole: true }));
-    format!("::stop-commands::{unguessable}\n{page}::{unguessable}::\n{}", annotations::render(report))
+    format!("::stop-commands::{unguessable}\n{page}::{unguessable}::\n{}", annotations::render(report, links))
 }
 
 /// `files` are the reports that the step saved, by the name of their output.
@@ -29,6 +32,10 @@ pub fn set_outputs(report: &Report, files: &[(&str, Option<&Path>)]) -> Result<(
     let Tally { errors, warnings, existing, .. } = Tally::of(report);
     let changes = report.changes.len();
     let mut outputs = format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
+    // A later step must not take `errors=0` for a pass.
+    if report.is_stopped() {
+        outputs.clear();
+    }
     for (name, path) in files {
         // Later steps may run in another folder.
         if let Some(path) = path.and_then(|path| std::path::absolute(path).ok()) {

@@ -3,28 +3,17 @@
 use std::ops::RangeInclusive;
 
 use http::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::actions::Server;
 use super::client::{ApiError, Client};
-use super::context::PullRequest;
+use super::reviews::{self, Patches};
+use super::{Actions, PullRequest};
 use crate::report::{Finding, Fix, Report, markdown};
 use crate::source::{File, Source};
 
 const MAX_SUGGESTIONS: usize = 30;
-
-#[derive(Deserialize)]
-struct ChangedFile {
-    filename: String,
-    /// GitHub leaves it out for a large or binary file.
-    patch: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct ReviewComment {
-    body: String,
-}
 
 /// New text for whole lines of the file that was checked.
 struct Replacement {
@@ -35,6 +24,7 @@ struct Replacement {
 /// Returns how many were posted. `source` has the files that the report is about.
 pub fn suggest(
     client: &Client,
+    actions: &Actions,
     pull_request: &PullRequest,
     report: &Report,
     source: &Source,
@@ -45,16 +35,16 @@ pub fn suggest(
         return Ok(0);
     }
     let route = format!("pulls/{}", pull_request.number);
-    let files: Vec<ChangedFile> = client.list(&format!("{route}/files"))?;
-    let posted: Vec<ReviewComment> = client.list(&format!("{route}/comments"))?;
-    let all = fixes.into_iter().filter_map(|(finding, fix)| comment(finding, fix, &files, source));
-    let unposted = all.filter(|(marker, _)| posted.iter().all(|it| !it.body.contains(marker)));
+    let patches = reviews::patches(actions.server, client, &route)?;
+    let posted = reviews::comments(actions.server, client, &route)?;
+    let all = fixes.into_iter().filter_map(|(finding, fix)| comment(actions.server, finding, fix, &patches, source));
+    let unposted = all.filter(|(marker, _)| posted.iter().all(|body| !body.contains(marker)));
     let comments = Vec::from_iter(unposted.map(|(_, comment)| comment).take(MAX_SUGGESTIONS));
     if comments.is_empty() {
         return Ok(0);
     }
     // The files are those of the branch as it is now, so a newer commit is left to its own run.
-    let current: Value = client.get(&client.route(&route))?.body;
+    let current: Value = client.get(&client.route(&route))?;
     let Some(head) =
         current["head"]["sha"].as_str().filter(|now| pull_request.head.as_deref().is_none_or(|it| it == *now))
     else {
@@ -63,30 +53,37 @@ pub fn suggest(
     let body = "patchlint rendered each of these edits: it ends its finding, and adds none.";
     let review = json!({"commit_id": head, "event": "COMMENT", "body": body, "comments": comments});
     loop {
-        match client.send::<Value>(Method::POST, &client.route(&format!("{route}/reviews")), Some(&review)) {
+        match client.send(Method::POST, &client.route(&format!("{route}/reviews")), &review) {
             Ok(_) => return Ok(comments.len()),
             // After any other failure it may have been stored, and the next run will see whether it was.
-            Err(error @ ApiError::RateLimited(_)) => client.wait_out(error)?,
+            Err(error @ ApiError::RateLimited { .. }) => client.wait_out(error)?,
             Err(error) => return Err(error),
         }
     }
 }
 
 /// The review comment for a fix that one suggestion can make, and the hidden line by which it is known.
-fn comment(finding: &Finding, fix: &Fix, files: &[ChangedFile], source: &Source) -> Option<(String, Value)> {
+fn comment(
+    server: Server,
+    finding: &Finding,
+    fix: &Fix,
+    patches: &Patches,
+    source: &Source,
+) -> Option<(String, Value)> {
     let path = &fix.edits.first()?.file;
     let file =
         source.read(path).ok().filter(|it| fix.edits.iter().all(|edit| edit.file == it.path && !edit.deletes_file))?;
     let Replacement { lines, text } = replacement(fix, &file)?;
-    let patch = files.iter().find(|it| it.filename == *path)?.patch.as_deref()?;
-    let (first, last) = in_branch(patch, &file, &lines)?;
+    let (first, last) = in_branch(patches.get(path)?, &file, &lines)?;
     let digest = Sha256::digest([&*finding.fingerprint, &fix.title, path, &text].join("\0"));
     let marker = format!("<!-- patchlint suggestion={} -->", hex::encode(&digest[..12]));
-    let body = format!("{marker}\n{}", markdown::suggestion(finding, fix, &text)?);
-    let mut comment = json!({"path": path, "body": body, "side": "RIGHT", "line": last});
-    if first < last {
-        (comment["start_line"], comment["start_side"]) = (first.into(), "RIGHT".into());
-    }
+    // Gitea's comments mark one line, and it shows a suggestion as plain code, so an empty one would say nothing.
+    let advice = if server == Server::Gitea && (first < last || text.is_empty()) {
+        markdown::suggestion_as_diff(finding, fix)
+    } else {
+        markdown::suggestion(finding, fix, &text)?
+    };
+    let comment = reviews::comment(server, path, first..=last, &format!("{marker}\n{advice}"));
     Some((marker, comment))
 }
 
