@@ -35,7 +35,7 @@ pub fn log_targets(run: &Run) {
                 Role::Covered => "no target, as the other side deploys or includes it",
                 Role::Unlisted => "no target, as nothing lists it",
                 Role::UnchangedRelease => "a release whose inputs do not change",
-                Role::NotAskedFor => "it reads none of the named files",
+                Role::NotAskedFor => "it reads none of the named files, or is in another cluster",
                 Role::Elsewhere(doubt) => doubt,
             };
             let outcome = match evaluated.outcome.as_ref().map(|outcome| outcome.status()) {

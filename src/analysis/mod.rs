@@ -108,7 +108,10 @@ pub fn analyse<'a>(workspace: &'a mut Workspace, options: Options<'a>) -> Result
 pub fn run(search: Search<'_>, trees: &Trees<'_>) -> Result<Run, AnalysisError> {
     let sides = stage("discover", || discover::sides(search, trees))?;
     let has_parts = matches!(search.extent, Extent::Selection) && !search.workspace.parts.is_empty();
-    let paired = stage("pair", || pair::pair(sides, trees, if has_parts { Some(search.workspace) } else { None }));
+    let mut paired = stage("pair", || pair::pair(sides, trees, if has_parts { Some(search.workspace) } else { None }));
+    if let (Extent::Selection, Some(name)) = (search.extent, &search.workspace.only_cluster) {
+        paired = paired.narrowed_to(name, trees)?;
+    }
     Ok(stage("evaluate", || evaluate::evaluate(paired, trees)))
 }
 
@@ -246,6 +249,9 @@ impl<'a> Analysis<'a> {
             at_large.push(format!("{path} is not compared with the baseline, as {reason}; {}.", gap.remedy()));
         }
         let mut notes = Vec::from_iter(self.workspace.notes.iter().chain(&self.workspace.loosening).cloned());
+        if let Some(name) = &self.workspace.only_cluster {
+            notes.push(format!("Only the cluster {name} is checked."));
+        }
         if !self.shared.options.lint {
             notes.extend(self.run.head.require_rendered(self.workspace.files()).unwrap_or_default());
         }

@@ -65,7 +65,7 @@ fn blame(args: &BlameArgs, workspace: &Workspace) -> Result<(), CliError> {
     })?;
     say_notes(&notes, workspace);
     let field = args.field.as_deref().map(|field| route_to(&resource, field)).transpose()?;
-    let blame = Blame { workspace, resource: &resource };
+    let blame = Blame { workspace, resource: &resource, viewpoint: super::output::viewpoint(workspace.source.root()) };
     let output = match (args.format, &field) {
         (Format::Human, None) => blame.listing(),
         (Format::Human, Some(route)) => blame.chain(route),

@@ -7,10 +7,11 @@ use super::fix::FixArgs;
 use super::output::{OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{Options, Workspace, analyse};
+use crate::analysis::{BaseOptions, MergeBase, Options, Selection, Workspace, analyse};
 use crate::commands::fixing;
 use crate::report::overview::Overview;
 use crate::report::{Report, Severity, door};
+use crate::source::Git;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum FailOn {
@@ -36,6 +37,9 @@ pub struct CheckArgs {
     /// Check only the targets whose inputs differ from the base commit
     #[arg(long)]
     changed_only: bool,
+    /// Fail only on what the next commit adds: compare with HEAD, and pass over the files that git does not track
+    #[arg(long)]
+    pre_commit: bool,
     /// Check nothing, and end with status 2 for this cause. The Action's earlier steps report their failures so
     #[arg(long, value_name = "MESSAGE", hide = true)]
     failed_with: Option<String>,
@@ -54,14 +58,13 @@ pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
     if let Some(cause) = &args.failed_with {
         return Err(CliError::Handed(cause.clone()));
     }
-    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
-        check(args, workspace)
-    })
+    let selection = Selection { hides_untracked: args.pre_commit, ..args.compare.selection(&args.targets)? };
+    guard(Workspace::open(selection)?, |workspace| check(args, workspace))
 }
 
 fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> {
     let options = Options {
-        base: &args.compare.base(workspace)?,
+        base: &args.base(workspace)?,
         changed_only: args.changed_only,
         lint: true,
         compare: &args.compare.options(),
@@ -100,8 +103,22 @@ impl CheckArgs {
     /// What tells this job from others of a matrix.
     pub fn scope(&self) -> String {
         let TargetArgs { paths, patch, values, config, .. } = &self.targets;
-        let CompareArgs { baseline, kubernetes_version, .. } = &self.compare;
-        format!("{:?}", (paths, patch, values, config, baseline, kubernetes_version))
+        let CompareArgs { baseline, kubernetes_version, only_cluster, .. } = &self.compare;
+        format!("{:?}", (paths, patch, values, config, baseline, kubernetes_version, only_cluster))
+    }
+
+    fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
+        let base = self.compare.base(workspace)?;
+        if !self.pre_commit || base.reference.is_some() {
+            return Ok(base);
+        }
+        // pre-commit sets this before a push, and for `run --from-ref`.
+        if let Ok(from) = std::env::var("PRE_COMMIT_FROM_REF") {
+            return Ok(BaseOptions { reference: Some(from), merge_base: MergeBase::IfAny, absence: None });
+        }
+        // A repository's first commit adds everything.
+        let git = Git::new(workspace.source.root());
+        Ok(BaseOptions { reference: if git.is_work_tree() { git.commit("HEAD").ok() } else { None }, ..base })
     }
 
     fn fails(&self, report: &Report) -> bool {

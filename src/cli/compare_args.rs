@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::error::CliError;
-use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Workspace};
+use super::target_args::TargetArgs;
+use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Selection, Workspace};
 use crate::baseline::{Kubectl, Sealer};
 use crate::forge::{self, BaseError, EventBase};
 use crate::plan::{ApplyRule, PruneSelector};
@@ -23,12 +24,15 @@ pub struct CompareArgs {
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
     pub baseline: Option<PathBuf>,
+    /// Only what is deployed to the cluster with this name, as reports give it
+    #[arg(long, value_name = "NAME")]
+    pub only_cluster: Option<String>,
     /// The version of the clusters that state none of their own; it decides which APIs and fields exist
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<Version>,
     /// CRDs or JSON Schemas for custom kinds, as a file or folder; can be repeated
     #[arg(long, value_name = "PATH")]
-    pub schemas: Vec<PathBuf>,
+    schemas: Vec<PathBuf>,
     /// Predict a server-side apply [default: only for Flux, and Argo CD's ServerSideApply=true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     server_side: Option<bool>,
@@ -54,7 +58,7 @@ pub struct CompareArgs {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
-    /// Read the live objects through kubectl; the cluster is never changed
+    /// Read the live objects through kubectl; the cluster is never changed. To choose one by name, see --only-cluster
     #[arg(long)]
     cluster: bool,
     /// The namespace of objects that name none [default: the context's, or `default`]
@@ -78,6 +82,12 @@ pub struct ClusterArgs {
 }
 
 impl CompareArgs {
+    pub fn selection(&self, targets: &TargetArgs) -> Result<Selection, CliError> {
+        let mut selection = targets.selection()?;
+        selection.render.kubernetes_version = self.kubernetes_version;
+        Ok(Selection { schemas: self.schemas.clone(), only_cluster: self.only_cluster.clone(), ..selection })
+    }
+
     /// What `--base-ref` names, or else the commit that the forge's event implies.
     pub fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
         let git = Git::new(workspace.source.root());

@@ -28,6 +28,10 @@ enum DiffFormat {
     Github,
     /// The findings as SARIF 2.1.0
     Sarif,
+    /// The findings as a GitLab Code Quality report
+    Gitlab,
+    /// The targets and findings as JUnit XML
+    Junit,
 }
 
 #[derive(Debug, clap::Args)]
@@ -52,6 +56,8 @@ impl DiffArgs {
             DiffFormat::Markdown => Format::Markdown,
             DiffFormat::Github => Format::Github,
             DiffFormat::Sarif => Format::Sarif,
+            DiffFormat::Gitlab => Format::Gitlab,
+            DiffFormat::Junit => Format::Junit,
             DiffFormat::Human | DiffFormat::Patch => return None,
         }))
     }
@@ -59,9 +65,7 @@ impl DiffArgs {
 
 /// Returns whether there are differences.
 pub fn run(args: &DiffArgs) -> Result<bool, CliError> {
-    guard(args.targets.open_with(&args.compare.schemas, args.compare.kubernetes_version)?, |workspace| {
-        compare(args, workspace)
-    })
+    guard(Workspace::open(args.compare.selection(&args.targets)?)?, |workspace| compare(args, workspace))
 }
 
 fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError> {

@@ -9,13 +9,14 @@ use crate::report::Report;
 use crate::{forge, source};
 
 /// The flags that say where a report goes, each with whether it takes a value.
-const DESTINATIONS: [(&str, bool); 6] = [
+const DESTINATIONS: [(&str, bool); 7] = [
     ("--comment", false),
     ("--comment-author", true),
     ("--comment-key", true),
     ("--comment-timeout", true),
     ("--format", true),
     ("--json-file", true),
+    ("--junit-file", true),
 ];
 
 #[derive(Parser)]

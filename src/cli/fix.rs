@@ -17,7 +17,7 @@ pub struct FixArgs {
     #[arg(long, group = "fixing")]
     pub fix: bool,
     /// Print the fixes as a diff in place of the report, and write nothing
-    #[arg(long, group = "fixing", conflicts_with_all = ["format", "json_file", "sarif_file", "comment", "suggestions"])]
+    #[arg(long, group = "fixing", conflicts_with_all = ["format", "json_file", "sarif_file", "gitlab_file", "junit_file", "comment", "suggestions"])]
     pub fix_diff: bool,
     /// With either, also take the fixes that change a render as the author evidently meant
     #[arg(long, requires = "fixing")]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::door::guard;
 use super::error::CliError;
-use super::output::{Format, OutputArgs, deliver, print};
+use super::output::{Format, OutputArgs, deliver, print, viewpoint};
 use super::target_args::TargetArgs;
 use crate::analysis::Workspace;
 use crate::commands::Merged;
@@ -36,9 +36,12 @@ fn merge(args: &MergeArgs, workspace: &Workspace) -> Result<bool, CliError> {
     };
     match args.output.format {
         // Standard output is where the patch would have gone, and is often a file.
-        Format::Human => {
-            human::render(&report, human::Options { colour: false, is_whole: true }).lines().for_each(crate::forge::say)
-        }
+        Format::Human => human::render(
+            &viewpoint(workspace.source.root()).report(&report),
+            human::Options { colour: false, is_whole: true },
+        )
+        .lines()
+        .for_each(crate::forge::say),
         _ => deliver(&report, &args.output, &workspace.source, "")?,
     }
     Ok(true)

@@ -135,9 +135,7 @@ pub fn main() -> ExitCode {
         failure::tell_bad_usage(&error);
         error.exit()
     });
-    if verbose {
-        verbose::start();
-    }
+    verbose::start(verbose);
     let outcome = run(&command);
     crate::helm::remove_scratch();
     let error = match outcome {

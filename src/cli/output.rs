@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::target_args::working_folder;
 use crate::forge::{self, Actions, ApiError, Client, Comment, CommentError, Forge, job};
 use crate::report::markdown::{self, Links};
-use crate::report::{Report, concise, human, json, sarif, text};
+use crate::report::viewpoint::Viewpoint;
+use crate::report::{Report, concise, gitlab, human, json, junit, sarif, text};
 use crate::source::{self, Source};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -26,6 +27,10 @@ pub enum Format {
     Github,
     /// The findings as SARIF 2.1.0
     Sarif,
+    /// The findings as a GitLab Code Quality report
+    Gitlab,
+    /// The targets and findings as JUnit XML
+    Junit,
 }
 
 #[derive(Debug, Default, clap::Args)]
@@ -40,6 +45,12 @@ pub struct OutputArgs {
     /// Also write the findings to this file as SARIF
     #[arg(long, value_name = "FILE")]
     sarif_file: Option<PathBuf>,
+    /// Also write the findings to this file as a GitLab Code Quality report
+    #[arg(long, value_name = "FILE")]
+    gitlab_file: Option<PathBuf>,
+    /// Also write the report to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit_file: Option<PathBuf>,
     /// Keep one comment up to date on the pull request or merge request that started this job
     #[arg(long)]
     comment: bool,
@@ -69,6 +80,8 @@ pub enum OutputError {
     Write { place: String, cause: io::Error },
     #[error("cannot write the report as JSON: {0}")]
     Json(#[from] serde_json::Error),
+    #[error("cannot write the report as JUnit: {0}")]
+    Junit(#[from] quick_junit::SerializeError),
     #[error(transparent)]
     Job(#[from] job::JobError),
 }
@@ -113,6 +126,7 @@ impl CommentArgs {
 struct Delivery<'a> {
     report: &'a Report,
     args: &'a OutputArgs,
+    root: &'a Path,
     links: Option<Links>,
     pull_request: Option<json::PullRequest>,
 }
@@ -124,6 +138,8 @@ pub fn deliver(report: &Report, args: &OutputArgs, source: &Source, scope: &str)
     print(&delivery.render(args.format)?)?;
     delivery.save(Format::Json, args.json_file.as_deref())?;
     delivery.save(Format::Sarif, args.sarif_file.as_deref())?;
+    delivery.save(Format::Gitlab, args.gitlab_file.as_deref())?;
+    delivery.save(Format::Junit, args.junit_file.as_deref())?;
     if args.format == Format::Github {
         job::set_outputs(report, &[("report", args.json_file.as_deref()), ("sarif", args.sarif_file.as_deref())])?;
         job::add_summary(report, delivery.markdown_options())?;
@@ -137,8 +153,8 @@ pub fn deliver(report: &Report, args: &OutputArgs, source: &Source, scope: &str)
     Ok(())
 }
 
-/// Sends the report of a run that stopped to each place that could otherwise look like a pass. It writes no SARIF,
-/// since a file without results closes every alert.
+/// Sends the report of a run that stopped to each place that could otherwise look like a pass. It writes no SARIF
+/// or Code Quality report, since one without results says that every finding is mended.
 pub fn deliver_stopped(report: &Report, args: &OutputArgs, root: &Path, scope: &str) -> Result<(), OutputError> {
     let delivery = Delivery::new(report, args, root);
     delivery.comment(scope);
@@ -146,6 +162,10 @@ pub fn deliver_stopped(report: &Report, args: &OutputArgs, root: &Path, scope: &
         print(&delivery.render(Format::Github)?)?;
         job::add_summary(report, delivery.markdown_options())?;
     }
+    if args.format == Format::Junit {
+        print(&delivery.render(Format::Junit)?)?;
+    }
+    delivery.save(Format::Junit, args.junit_file.as_deref())?;
     // `publish` takes it to a fork's pull request.
     delivery.save(Format::Json, args.json_file.as_deref())?;
     if args.format == Format::Github {
@@ -155,8 +175,8 @@ pub fn deliver_stopped(report: &Report, args: &OutputArgs, root: &Path, scope: &
 }
 
 impl<'a> Delivery<'a> {
-    fn new(report: &'a Report, args: &'a OutputArgs, root: &Path) -> Self {
-        let mut delivery = Self { report, args, links: None, pull_request: None };
+    fn new(report: &'a Report, args: &'a OutputArgs, root: &'a Path) -> Self {
+        let mut delivery = Self { report, args, root, links: None, pull_request: None };
         if let Ok(forge) = forge::from_environment() {
             delivery.links = forge::links_to_checkout(&*forge, root, report.base_commit.as_deref());
             if let (Some(pull_request), Some(links)) = (forge.pull_request(), &delivery.links) {
@@ -175,13 +195,16 @@ impl<'a> Delivery<'a> {
         let report = self.report;
         Ok(match format {
             Format::Human => {
-                forge::log_safe(human::render(report, human::Options { colour: wants_colour(), is_whole: false }))
+                let options = human::Options { colour: wants_colour(), is_whole: false };
+                forge::log_safe(human::render(&viewpoint(self.root).report(report), options))
             }
-            Format::Concise => forge::log_safe(concise::render(report)),
+            Format::Concise => forge::log_safe(concise::render(&viewpoint(self.root).report(report))),
             Format::Json => json::render(report, self.pull_request.as_ref())?,
             Format::Markdown => forge::log_safe(markdown::render(report, &self.markdown_options())),
             Format::Github => job::log(report, self.links.as_ref()),
             Format::Sarif => sarif::render(report)?,
+            Format::Gitlab => gitlab::render(report)?,
+            Format::Junit => junit::render(report)?,
         })
     }
 
@@ -225,6 +248,11 @@ fn suggest(report: &Report, args: &CommentArgs, source: &Source) -> Result<(), A
         None => forge::say("No suggestions: this run is not for a pull request of GitHub, Gitea or Forgejo."),
     }
     Ok(())
+}
+
+/// For the paths of the repository at `root`.
+pub fn viewpoint(root: &Path) -> Viewpoint<'_> {
+    Viewpoint::new(root, &working_folder().unwrap_or_else(|_| root.to_owned()))
 }
 
 fn wants_colour() -> bool {

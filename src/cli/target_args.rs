@@ -6,7 +6,6 @@ use super::error::CliError;
 use super::render_args::RenderArgs;
 use crate::analysis::{AnalysisError, Input, Selection, Workspace};
 use crate::render::Options;
-use crate::schema::Version;
 use crate::source::read_limited;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -41,13 +40,12 @@ pub fn working_folder() -> Result<PathBuf, AnalysisError> {
 
 impl TargetArgs {
     pub fn open(&self) -> Result<Workspace, CliError> {
-        let workspace = self.open_with(&[], None)?;
+        let workspace = Workspace::open(self.selection()?)?;
         workspace.require_paths()?;
         Ok(workspace)
     }
 
-    /// For a command that may have a base commit, in which a missing path may still be.
-    pub fn open_with(&self, schemas: &[PathBuf], kubernetes_version: Option<Version>) -> Result<Workspace, CliError> {
+    pub fn selection(&self) -> Result<Selection, CliError> {
         let mut inputs = Vec::new();
         for path in &self.paths {
             inputs.push(match path.to_str() {
@@ -55,16 +53,16 @@ impl TargetArgs {
                 _ => Input::Path(path.clone()),
             });
         }
-        Ok(Workspace::open(Selection {
+        Ok(Selection {
             working_folder: working_folder()?,
             inputs,
             patches: self.patch.clone(),
             values: self.values.clone(),
-            schemas: schemas.to_vec(),
             repositories: self.repo.clone(),
             config: self.config.clone(),
             allows_foreign_files: self.render.allows_foreign_files(),
-            render: Options { is_verbatim: self.is_verbatim, kubernetes_version, ..self.render.options() },
-        })?)
+            render: Options { is_verbatim: self.is_verbatim, ..self.render.options() },
+            ..Selection::default()
+        })
     }
 }

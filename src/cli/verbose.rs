@@ -1,4 +1,4 @@
-//! `--verbose`: the pipeline's account of itself, on standard error.
+//! The log on standard error: signs of life, and with `--verbose` the pipeline's account of itself.
 
 use std::io::{self, Write};
 
@@ -11,7 +11,7 @@ struct Log;
 
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        String::from_utf8_lossy(event).lines().for_each(crate::forge::say);
+        super::progress::above_bar(|| String::from_utf8_lossy(event).lines().for_each(crate::forge::say));
         Ok(event.len())
     }
 
@@ -20,9 +20,9 @@ impl Write for Log {
     }
 }
 
-pub fn start() {
+pub fn start(is_verbose: bool) {
     // The libraries' own events could show a token.
-    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::DEBUG);
+    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), if is_verbose { Level::DEBUG } else { Level::INFO });
     let lines =
         tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false).with_writer(|| Log);
     tracing_subscriber::registry().with(lines).with(own).init();

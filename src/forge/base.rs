@@ -71,7 +71,8 @@ pub fn fetch_reference(git: &Git, reference: &str, needs_merge_base: bool) -> Re
         if is_present && (!needs_merge_base || !git.is_shallow()? || checkout.merge_base(&local).is_some()) {
             break;
         }
-        match checkout.fetch(depth, &[&refspec, &checkout.head]) {
+        // `origin` lacks HEAD if an earlier step has made a commit.
+        match checkout.fetch(depth, &[&refspec, &checkout.head]).or_else(|_| checkout.fetch(depth, &[&refspec])) {
             // The comparison says itself when history is missing.
             Err(_) if is_present => break,
             fetched => fetched?,

@@ -14,7 +14,7 @@ use url::Url;
 
 use super::error::{ChartError, Result};
 use super::logins::{LoginSources, Logins, is_loopback};
-use crate::source::{AllowedHosts, OnceMap, host_and_port};
+use crate::source::{AllowedHosts, OnceMap, host_and_port, waiting};
 use crate::text::{root_cause, without_credentials};
 
 const MAX_REDIRECTS: usize = 10;
@@ -161,7 +161,7 @@ impl Http {
             if let Some((MAX_FAILED_REQUESTS.., error)) = failures().get(&origin) {
                 return Err(error.clone());
             }
-            let fault = match self.attempt(&client, request) {
+            let fault = match waiting::for_download(|| self.attempt(&client, request)) {
                 Ok(response) if response.length > request.max_mib << 20 => return Err(too_large(request)),
                 Ok(response) => return Ok(response),
                 Err(fault) => fault,

@@ -81,7 +81,10 @@ impl Planner<'_> {
             }
         }
         let mut plan = Plan::of(resources);
-        plan.notes.extend(note("In the cluster and in no target, but not pruned without --prune-selector", spared));
+        plan.notes.extend(note(
+            "In the cluster and in no target, but not pruned without --prune-selector or `diff.pruneSelector`",
+            spared,
+        ));
         plan
     }
 

@@ -11,6 +11,7 @@ use crate::yaml::{self, Entry, Node, Origin, Path, to_json};
 pub struct Blame<'a> {
     pub workspace: &'a Workspace,
     pub resource: &'a Resource,
+    pub viewpoint: super::viewpoint::Viewpoint<'a>,
 }
 
 fn author(version: &Version) -> &'static str {
@@ -28,7 +29,8 @@ impl Blame<'_> {
     }
 
     fn place(&self, origin: Origin) -> String {
-        self.workspace.files().describe(origin).unwrap_or_default()
+        let Some((file, position)) = self.workspace.files().locate(origin) else { return String::new() };
+        format!("{}:{}", self.viewpoint.path(&file.path), position.line)
     }
 
     /// The route to every scalar and empty collection, in the order of the resource.

@@ -2,6 +2,9 @@
 
 use super::{Finding, Report, Severity, Unchecked, text};
 
+/// Follows a place that the work tree no longer has.
+pub(super) const IN_BASE: &str = " (in the base commit)";
+
 /// As in "error[no-effect]".
 pub(super) fn tag(finding: &Finding) -> String {
     let severity = match finding.severity {
@@ -18,7 +21,8 @@ pub(super) fn place(finding: &Finding) -> String {
 pub fn render(report: &Report) -> String {
     let findings = report.findings.iter().map(|finding| {
         let age = if finding.existing { " (existing)" } else { "" };
-        format!("{}: {}: {}{age}", place(finding), tag(finding), finding.message)
+        let side = if finding.locations.first().is_some_and(|at| at.in_base) { IN_BASE } else { "" };
+        format!("{}: {}: {}{age}{side}", place(finding), tag(finding), finding.message)
     });
     let unchecked = |Unchecked { path, reason, remedy, .. }: &Unchecked| {
         format!("{path}:1:1: note: not checked: {reason}; {remedy}")

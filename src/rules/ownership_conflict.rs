@@ -16,6 +16,6 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Conflict) {
         return Vec::new();
     }
-    let help = "Leave the field to its owner by removing it from the manifest, or take it with --force-conflicts.";
+    let help = "Leave the field to its owner by removing it from the manifest, or take it with --force-conflicts (`diff.apply` in .patchlint.yaml).";
     refusal::diagnostics(&RULE, planned, "this differs from the owner's value", help)
 }

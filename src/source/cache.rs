@@ -91,7 +91,7 @@ impl Cache {
         let scratch = tempfile::tempdir_in(cache).map_err(unwritable)?;
         let fresh = scratch.path().join("new");
         std::fs::create_dir(&fresh).map_err(unwritable)?;
-        fill(&fresh)?;
+        super::waiting::for_download(|| fill(&fresh))?;
         if self.refresh && entry.is_dir() {
             std::fs::rename(entry, scratch.path().join("old")).map_err(unwritable)?;
         }

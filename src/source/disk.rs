@@ -1,5 +1,6 @@
 //! The work tree.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::encryption::Encryption;
 use super::index::Index;
-use super::{GitError, OnceMap, Probe, SourceError, paths, read_limited};
+use super::{Git, GitError, OnceMap, Probe, SourceError, paths, read_limited};
 
 type Entries = std::sync::Arc<[(String, fs::FileType)]>;
 
@@ -19,6 +20,8 @@ pub(super) struct Disk {
     /// The folder that displayed paths start from.
     viewpoint: String,
     is_confined: bool,
+    /// Files that count as missing.
+    hidden: BTreeSet<String>,
     listed: OnceMap<String, Result<Entries, SourceError>>,
     index: OnceLock<Result<Index, GitError>>,
     pub encryption: Encryption,
@@ -36,10 +39,21 @@ impl Disk {
             label: label.to_owned(),
             viewpoint: String::new(),
             is_confined: true,
+            hidden: BTreeSet::new(),
             listed: OnceMap::default(),
             index: OnceLock::new(),
             encryption: Encryption::default(),
         }
+    }
+
+    pub fn without_untracked(root: PathBuf) -> Result<Self, GitError> {
+        let whole = Self::confined(root.clone(), "");
+        if !Git::new(&root).is_work_tree() {
+            return Ok(whole);
+        }
+        let index = whole.index()?;
+        let hidden = whole.list("", true)?.into_iter().filter(|path| !index.covers(path)).collect();
+        Ok(Self { hidden, index: whole.index, ..Self::confined(root, "") })
     }
 
     pub fn unconfined(working_folder: PathBuf) -> Self {
@@ -93,6 +107,9 @@ impl Disk {
     }
 
     pub fn probe(&self, path: &str) -> Result<Probe, SourceError> {
+        if self.hidden.contains(path) {
+            return Ok(Probe::Missing);
+        }
         let full = self.root.join(path);
         let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidFilename];
         match fs::symlink_metadata(&full) {
@@ -128,6 +145,9 @@ impl Disk {
                     }
                     Err(_) => {}
                 }
+            }
+            if !self.hidden.is_empty() {
+                entries.retain(|(name, _)| !self.hidden.contains(&paths::child(folder, name)));
             }
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
             Ok(entries.into())

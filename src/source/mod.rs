@@ -22,6 +22,7 @@ mod once;
 pub mod paths;
 pub mod process;
 pub mod termination;
+pub mod waiting;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -105,6 +106,11 @@ impl Source {
     /// The files below `root`, which must be canonical. Reports name them `label` + their path.
     pub fn on_disk(root: PathBuf, label: &str, files: Arc<Files>) -> Self {
         Self::new(Tree::Disk(Disk::confined(root, label)), files)
+    }
+
+    /// The work tree at `root`, without the files that git neither tracks nor ignores.
+    pub fn without_untracked(root: PathBuf) -> Result<Self, GitError> {
+        Ok(Self::new(Tree::Disk(Disk::without_untracked(root)?), Arc::default()))
     }
 
     /// The whole file system that holds `working_folder`, as kustomize sees it. Reports name files from there.

@@ -43,6 +43,7 @@ mod secrets;
 mod sources;
 mod standing;
 mod support;
+mod terminal;
 mod threads;
 mod unread_bases;
 mod versions;

@@ -16,7 +16,8 @@ fn assert_hidden(text: &str) {
 
 /// What every format prints, which must hide every secret.
 fn reports(repo: &Repo, arguments: &str) -> String {
-    let checks = ["human", "json", "markdown", "github", "sarif"].map(|format| format!("check --format {format}"));
+    let checks = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit"]
+        .map(|format| format!("check --format {format}"));
     let mut printed = String::new();
     for command in checks.iter().map(String::as_str).chain(["diff", "diff --format patch"]) {
         let outcome = repo.run(&format!("{command} {arguments}"));
@@ -70,8 +71,8 @@ fn a_change_shows_and_its_value_does_not() {
         let fields = outcome.each("changes", |it| format!("{} {}", it["fields"][0]["path"], it["fields"][0]["after"]));
         assert_eq!(fields, ["data.a", "data.a", "spec.password"].map(|path| format!("\"{path}\" \"*** (after)\"")));
         assert!(!outcome.stdout.contains("data.b"));
-        let commands =
-            ["human", "json", "markdown", "github", "sarif"].map(|format| format!("check --format {format}"));
+        let commands = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit"]
+            .map(|format| format!("check --format {format}"));
         for command in commands.iter().map(String::as_str).chain(["diff", "diff --format patch"]) {
             let outcome = repo.run(&format!("{command} {against}"));
             assert_eq!(outcome.status, 1, "{outcome:?}");

@@ -105,7 +105,7 @@ impl Repo {
     pub fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            name.starts_with("GITHUB_") || name.starts_with("PATCHLINT_") || name.starts_with("KUBE")
+            ["GITHUB_", "GITLAB_", "PATCHLINT_", "PRE_COMMIT_", "KUBE"].iter().any(|prefix| name.starts_with(prefix))
         }) {
             command.env_remove(name);
         }

@@ -140,6 +140,9 @@ fn a_named_base_is_fetched() {
         let run = repository.job("workflow_dispatch", &json!({}), "topic").action(&[("base-ref", name)]).exits(1);
         assert_eq!((run.outputs["changes"].as_str(), run.summary.contains("common ancestor")), ("1", false), "{name}");
     }
-    let run = repository.job("workflow_dispatch", &json!({}), "topic").action(&[("base-ref", "origin/mian")]).exits(2);
+    let job = repository.job("workflow_dispatch", &json!({}), "topic");
+    job.git(&["commit", "--quiet", "--allow-empty", "--message=generated"]);
+    assert_eq!(job.action(&[("base-ref", "origin/main")]).exits(1).outputs["errors"], "1");
+    let run = job.action(&[("base-ref", "origin/mian")]).exits(2);
     assert!(run.summary.contains("cannot fetch the base") && run.summary.contains("mian"), "{run:?}");
 }

@@ -71,6 +71,7 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
 
     let (covers, signs) = (workspace.covers()?, Signs::new(workspace, &run.head, Some(base)));
     let (excludes, mut files) = (workspace.excludes_path(), Vec::new());
+    let of_other_clusters = pairs::read_in_other_clusters(workspace, run);
     for path in run.changes.iter() {
         let (is_covered, is_excluded, why_checked) = (covers(path), excludes(path), readings.why_checked(path));
         if is_covered {
@@ -84,6 +85,9 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
         } else if let Some(why) = why_checked.or_else(|| why_judged(path, workspace, run)) {
             tracing::debug!(file = path, "checked: {why}");
             FileOutcome::Checked
+        } else if of_other_clusters.contains(path) {
+            tracing::debug!(file = path, "unrelated: only other clusters read it");
+            FileOutcome::Unrelated
         } else if let Some(sign) = signs.of_unread(path, is_covered, is_excluded) {
             readings.add(Some(sign), None, [path]);
             FileOutcome::Unchecked

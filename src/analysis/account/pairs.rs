@@ -9,6 +9,7 @@ use super::{Entries, Entry};
 use crate::analysis::compare::{RowGap, SidePlan};
 use crate::analysis::evaluate::{Evaluated, Outcome, Run, Side};
 use crate::analysis::pair::{Pair, PairedRow, RowId};
+use crate::analysis::select::Workspace;
 use crate::discover::Role;
 use crate::gitops::Tool;
 use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES, Release};
@@ -328,4 +329,23 @@ fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> (FxHashSet<&'a str>, FxH
     }
     read.extend(&named);
     (read, named)
+}
+
+/// In a run for one cluster, the changed files that the rows of the others read.
+pub(super) fn read_in_other_clusters(workspace: &Workspace, run: &Run) -> FxHashSet<String> {
+    let mut files = FxHashSet::default();
+    if workspace.only_cluster.is_none() {
+        return files;
+    }
+    for side in run.base.iter().chain([&run.head]) {
+        let mut inputs = Inputs::default();
+        for evaluated in &side.targets {
+            for row in evaluated.rows.iter().filter(|row| row.role == Role::NotAskedFor && row.is_changed) {
+                Placed { side, evaluated, row }.add_inputs(&mut inputs);
+                files.extend(row.deployer().into_iter().flat_map(|deployer| deployer.files()));
+            }
+        }
+        files.extend(run.changes.among(&inputs).into_iter().map(str::to_owned));
+    }
+    files
 }

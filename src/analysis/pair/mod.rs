@@ -2,6 +2,7 @@
 //! Every later stage asks this, and none matches the sides by name.
 
 mod matching;
+mod one_cluster;
 pub mod overlap;
 mod releases;
 mod rows;

@@ -16,6 +16,8 @@ pub enum AnalysisError {
     Usage(String),
     #[error("say which {name} is meant: {choices}")]
     WhichCluster { name: String, choices: String },
+    #[error("no cluster is named {name}; {choices}")]
+    NoSuchCluster { name: String, choices: String },
     #[error("nothing to check: no kustomization or manifest was found in {0}")]
     NothingToCheck(String),
     #[error("--changed-only needs a base commit: pass --base-ref")]

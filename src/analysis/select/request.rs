@@ -41,7 +41,7 @@ impl Workspace {
     }
 
     pub fn is_whole_repository(&self) -> bool {
-        self.given.is_empty() && self.here.is_empty()
+        self.given.is_empty() && self.here.is_empty() && self.only_cluster.is_none()
     }
 
     pub fn excludes_path(&self) -> impl Fn(&str) -> bool + use<> {

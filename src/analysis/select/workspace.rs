@@ -35,6 +35,9 @@ pub struct Selection {
     /// It wins over the configuration.
     pub allows_foreign_files: Option<bool>,
     pub render: render::Options,
+    pub only_cluster: Option<String>,
+    /// Read the work tree as a commit would have it.
+    pub hides_untracked: bool,
 }
 
 pub enum Input {
@@ -52,6 +55,8 @@ pub struct Workspace {
     /// The working folder as a repository path; the root if the repository is elsewhere.
     pub here: String,
     pub allows_foreign_files: bool,
+    /// The name of the one cluster that is asked for.
+    pub only_cluster: Option<String>,
     pub base: Option<BaseCommit>,
     /// How the configuration checks or hides less than the base commit's.
     pub loosening: Option<String>,
@@ -124,7 +129,10 @@ fn open_checkout(path: &Path, own: &Renderer) -> Result<Checkout, AnalysisError>
 impl Workspace {
     pub fn open(mut selection: Selection) -> Result<Self, AnalysisError> {
         let root = find_root(&selection.working_folder, selection.inputs.first());
-        let source = Arc::new(Source::on_disk(root, "", Arc::default()));
+        let source = Arc::new(match selection.hides_untracked {
+            true => Source::without_untracked(root)?,
+            false => Source::on_disk(root, "", Arc::default()),
+        });
         let here = source.locate(&selection.working_folder).unwrap_or_default();
         let existing = |path: &PathBuf| Ok::<_, SourceError>(source.resolve(&source.locate(path)?)?.path);
         let mut given = Vec::new();
@@ -161,6 +169,7 @@ impl Workspace {
             renderer,
             mask: Arc::new(Mask::new(&config_place.masks(&source)?).reading(&source)),
             allows_foreign_files: selection.allows_foreign_files.unwrap_or(configured),
+            only_cluster: selection.only_cluster,
             base: None,
             loosening: None,
             deleted_targets: Vec::new(),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
-use crate::report::{Excerpt, Location, text};
+use crate::report::{Excerpt, Location, concise, text};
 
 /// miette's time grows with the square of the labels.
 const MAX_QUOTED: usize = 20;
@@ -42,7 +42,7 @@ impl Snippets {
                 continue;
             };
             let touches = |(other, theirs): &(&Location, &Excerpt)| {
-                other.file == location.file
+                (&other.file, other.in_base) == (&location.file, location.in_base)
                     && theirs.first_line <= excerpt.first_line + excerpt.lines.len()
                     && excerpt.first_line <= theirs.first_line + theirs.lines.len()
             };
@@ -79,7 +79,8 @@ impl Snippet {
         for (number, line) in lines {
             for (location, _) in neighbours.iter().filter(|(location, _)| location.line == number) {
                 let (start, length) = labelled_bytes(line, location);
-                let label = Some(text::line(&location.label).into_owned()).filter(|label| !label.is_empty());
+                let side = if location.in_base { concise::IN_BASE } else { "" };
+                let label = Some(format!("{}{side}", text::line(&location.label))).filter(|label| !label.is_empty());
                 let span = LabeledSpan::new(label, offset + snippet.text.len() + start, length);
                 snippet.labels.push((span, location.line, location.column));
             }
