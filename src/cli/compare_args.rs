@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::error::CliError;
-use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Workspace};
+use super::target_args::TargetArgs;
+use crate::analysis::{BaseOptions, CompareOptions, LiveOptions, MergeBase, Selection, Workspace};
 use crate::baseline::{Kubectl, Sealer};
-use crate::github::{EventBase, base_commit};
+use crate::forge::{self, BaseError, EventBase};
 use crate::plan::{ApplyRule, PruneSelector};
 use crate::schema::Version;
 use crate::source::Git;
@@ -14,7 +15,7 @@ use crate::source::Git;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct CompareArgs {
-    /// The other side of a pull request [default: found by itself in GitHub Actions]
+    /// The other side of a pull request [default: found by itself in GitHub Actions, Gitea and GitLab CI]
     #[arg(long, value_name = "REF")]
     base_ref: Option<String>,
     /// Compare with the commit at which this branch left --base-ref, as a pull request does [default: if there is one]
@@ -22,13 +23,16 @@ pub struct CompareArgs {
     merge_base: Option<bool>,
     /// A recorded baseline, manifests, or a `kubectl get -o yaml` dump [default: .patchlint/baseline, if it exists]
     #[arg(long, value_name = "PATH", conflicts_with = "cluster")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    /// Only what is deployed to the cluster with this name, as reports give it
+    #[arg(long, value_name = "NAME")]
+    pub only_cluster: Option<String>,
     /// The version of the clusters that state none of their own; it decides which APIs and fields exist
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<Version>,
     /// CRDs or JSON Schemas for custom kinds, as a file or folder; can be repeated
     #[arg(long, value_name = "PATH")]
-    pub schemas: Vec<PathBuf>,
+    schemas: Vec<PathBuf>,
     /// Predict a server-side apply [default: only for Flux, and Argo CD's ServerSideApply=true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     server_side: Option<bool>,
@@ -54,7 +58,7 @@ pub struct CompareArgs {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
-    /// Read the live objects through kubectl; the cluster is never changed
+    /// Read the live objects through kubectl; the cluster is never changed. To choose one by name, see --only-cluster
     #[arg(long)]
     cluster: bool,
     /// The namespace of objects that name none [default: the context's, or `default`]
@@ -78,23 +82,37 @@ pub struct ClusterArgs {
 }
 
 impl CompareArgs {
-    /// What `--base-ref` names, or else the commit that GitHub Actions implies.
+    pub fn selection(&self, targets: &TargetArgs) -> Result<Selection, CliError> {
+        let mut selection = targets.selection()?;
+        selection.render.kubernetes_version = self.kubernetes_version;
+        Ok(Selection { schemas: self.schemas.clone(), only_cluster: self.only_cluster.clone(), ..selection })
+    }
+
+    /// What `--base-ref` names, or else the commit that the forge's event implies.
     pub fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {
-        let (reference, absence) = match &self.base_ref {
-            Some(given) => (Some(given.clone()), None),
-            None => match base_commit(&Git::new(workspace.source.root()))? {
-                EventBase::Commit(commit) => (Some(commit), None),
-                EventBase::Lacking(why) => (None, Some(why)),
-                EventBase::None => (None, None),
-            },
-        };
-        let merge_base = match (&self.base_ref, self.merge_base) {
-            // The event's base is the right commit already.
-            (None, _) | (Some(_), Some(false)) => MergeBase::Never,
-            (Some(_), Some(true)) => MergeBase::Required,
-            (Some(_), None) => MergeBase::IfAny,
-        };
-        Ok(BaseOptions { reference, merge_base, absence })
+        let git = Git::new(workspace.source.root());
+        if let Some(given) = &self.base_ref {
+            let merge_base = match self.merge_base {
+                Some(false) => MergeBase::Never,
+                Some(true) => MergeBase::Required,
+                None => MergeBase::IfAny,
+            };
+            let mut reference = given.clone();
+            if forge::is_job() {
+                reference = forge::fetch_reference(&git, given, merge_base != MergeBase::Never)?;
+            }
+            return Ok(BaseOptions { reference: Some(reference), merge_base, absence: None });
+        }
+        // The event's base is the right commit already.
+        let mut base = BaseOptions { reference: None, merge_base: MergeBase::Never, absence: None };
+        if forge::is_job() {
+            match forge::from_environment().map_err(BaseError::from)?.base_commit(&git)? {
+                EventBase::Commit(commit) => base.reference = Some(commit),
+                EventBase::Lacking(why) => base.absence = Some(why),
+                EventBase::None => {}
+            }
+        }
+        Ok(base)
     }
 
     pub fn options(&self) -> CompareOptions {

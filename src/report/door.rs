@@ -15,10 +15,11 @@ use crate::source::{Source, paths};
 use crate::yaml::FileId;
 
 /// Names, paths and fixed words, by their JSON field.
-const READABLE: [&str; 24] = [
+const READABLE: &[&str] = &[
     "action",
     "apiVersion",
     "asked",
+    "baseCommit",
     "cause",
     "chart",
     "cluster",

@@ -21,7 +21,7 @@ const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
-const WORDING: Wording = Wording {
+pub(super) const WORDING: Wording = Wording {
     remedy: |edit| edit.remedy.clone(),
     code: one_line,
     prose: one_line,

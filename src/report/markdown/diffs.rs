@@ -1,8 +1,9 @@
 //! The folded diffs under a comment's table. Each comes as a list of its forms, shortest first.
 
 use super::Options;
-use super::entries::{FEW, codes, link};
+use super::entries::{FEW, codes};
 use super::escape::{self, code, html_code, prose};
+use super::links::link;
 use crate::report::children::Children;
 use crate::report::grouping::{self, Group, distinct};
 use crate::report::overview::Overview;
@@ -59,12 +60,7 @@ fn listing(groups: &[&Group]) -> Option<String> {
         lines.push(match &change.definition {
             Some(definition) if definition.effect == DefinitionEffect::Wording => continue,
             Some(DefinitionChange { kind, losses, others, .. }) => {
-                format!(
-                    "- CRD {} {}
-",
-                    code(kind),
-                    prose(&[&losses[..], others].concat().join("; "))
-                )
+                format!("- CRD {} {}\n", code(kind), prose(&[&losses[..], others].concat().join("; ")))
             }
             None => {
                 format!("- {} {}\n", grouping::verb(change.action), code(&format!("{}/{}", change.kind, change.name)))
