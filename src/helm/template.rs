@@ -163,9 +163,10 @@ impl Charts {
             }
             Err(error @ ProcessError::TooLong { .. }) => Err(ChartError::Refused(error.to_string())),
             Err(error @ ProcessError::TimedOut { .. }) => Err(ChartError::unavailable(error, "raise --fetch-timeout")),
-            Err(error @ ProcessError::Start { .. }) => {
-                Err(ChartError::outage(error, "install helm, or name it with --helm-command"))
-            }
+            Err(error @ ProcessError::Start { .. }) => Err(ChartError::outage(
+                error,
+                "install helm, name it with --helm-command, or give the Action `helm-version`",
+            )),
         }
     }
 }

@@ -49,6 +49,8 @@ const MAX_LINKS: usize = 40;
 pub enum SourceError {
     #[error("{0} does not exist")]
     Missing(String),
+    #[error("{0} matches no folder or manifest")]
+    NoMatch(String),
     #[error("{0} is outside the repository")]
     Outside(String),
     #[error("{0} is one of git's own files, which are never read")]

@@ -72,6 +72,7 @@ impl Workspace {
         self.notes.extend(note);
         let source = Arc::new(Source::at_commit(&self.source, &id).map_err(BaseCommitError::Git)?);
         self.renderer.hosts().limit_private_hosts_to(&source);
+        self.add_deleted_matches(&source)?;
         self.require_submodules(&source)?;
         self.heed_earlier_config(&source)?;
         self.base = Some(BaseCommit { id, source });

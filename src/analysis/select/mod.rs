@@ -5,6 +5,7 @@ mod base;
 mod baseline_location;
 mod config;
 mod error;
+mod patterns;
 mod request;
 mod schemas;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use globset::GlobSet;
 
 use super::base::BaseCommit;
-use super::{AnalysisError, schemas};
+use super::{AnalysisError, patterns, schemas};
 use crate::analysis::select::config::{Config, ConfigPlace, LoadRestrictor};
 use crate::discover::{Placement, read_by_kustomizations};
 use crate::gitops::{Checkout, SourceResolver};
@@ -63,6 +63,8 @@ pub struct Workspace {
     pub given: Vec<Given>,
     pub patches: Vec<String>,
     pub values: Vec<String>,
+    /// The inputs that are patterns. `given` has their matches, or the pattern itself while it has none.
+    pub(super) patterns: Vec<String>,
     /// The given files that stand for the targets that read them.
     pub parts: Vec<String>,
     /// A baseline of manifests in the repository, which a search must not take for a target.
@@ -85,7 +87,15 @@ pub enum Given {
 }
 
 impl Given {
-    fn path(&self) -> Option<String> {
+    fn at(source: &Source, written: String) -> Result<Self, SourceError> {
+        match source.resolve(&written) {
+            // The pull request may delete it, which `require_paths` settles.
+            Err(SourceError::Missing(_)) => Ok(Self::Path { path: written.clone(), written }),
+            found => Ok(Self::Path { path: found?.path, written }),
+        }
+    }
+
+    pub(super) fn path(&self) -> Option<String> {
         match self {
             Self::Path { path, .. } => Some(path.clone()),
             Self::StandardInput(_) => None,
@@ -127,19 +137,27 @@ impl Workspace {
         let source = Arc::new(Source::on_disk(root, "", Arc::default()));
         let here = source.locate(&selection.working_folder).unwrap_or_default();
         let existing = |path: &PathBuf| Ok::<_, SourceError>(source.resolve(&source.locate(path)?)?.path);
-        let mut given = Vec::new();
+        let (mut given, mut patterns) = (Vec::new(), Vec::new());
         for input in selection.inputs {
-            given.push(match input {
-                Input::Path(path) => {
-                    let written = source.locate(&path)?;
-                    match source.resolve(&written) {
-                        // The pull request may delete it, which `require_paths` settles.
-                        Err(SourceError::Missing(_)) => Given::Path { path: written.clone(), written },
-                        found => Given::Path { path: found?.path, written },
-                    }
+            let written = match input {
+                Input::Path(path) => source.locate(&path)?,
+                Input::Piped(bytes) => {
+                    given.push(Given::StandardInput(source.files().add("-".to_owned(), bytes)));
+                    continue;
                 }
-                Input::Piped(bytes) => Given::StandardInput(source.files().add("-".to_owned(), bytes)),
-            });
+            };
+            if !patterns::is_pattern(&written) || source.exists(&written) {
+                given.push(Given::at(&source, written)?);
+                continue;
+            }
+            let matches = patterns::matches(&source, &written)?;
+            if matches.is_empty() {
+                given.push(Given::Path { path: written.clone(), written: written.clone() });
+            }
+            for path in matches {
+                given.push(Given::at(&source, path)?);
+            }
+            patterns.push(written);
         }
         let config_place = match &selection.config {
             Some(path) => ConfigPlace::Named(source.locate(path)?),
@@ -155,6 +173,7 @@ impl Workspace {
             checkout_paths: selection.repositories.iter().filter_map(|path| source.locate(path).ok()).collect(),
             foreign_deployers: OnceLock::new(),
             given,
+            patterns,
             patches: selection.patches.iter().map(existing).collect::<Result<_, _>>()?,
             values: selection.values.iter().map(existing).collect::<Result<_, _>>()?,
             schemas: schemas::read(&source, &selection.working_folder, &selection.schemas)?,
@@ -177,6 +196,9 @@ impl Workspace {
     /// Fails if a given path is neither in the work tree nor in the base commit.
     pub fn require_paths(&self) -> Result<(), SourceError> {
         for path in self.given_paths() {
+            if self.patterns.contains(&path) {
+                return Err(SourceError::NoMatch(path));
+            }
             if self.base.as_ref().is_none_or(|base| !base.source.exists(&path)) {
                 self.source.resolve(&path)?;
             }
