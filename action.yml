@@ -6,7 +6,7 @@ branding:
 
 inputs:
   paths:
-    description: Kustomizations, charts, manifests or folders to search, one on each line. By default, the working directory.
+    description: Kustomizations, charts, manifests or folders to search, one on each line, with `*` and `**` for any name. By default, the working directory.
   working-directory:
     description: The folder that `paths` and `baseline` start from.
     default: .
@@ -32,11 +32,15 @@ inputs:
     default: "false"
   schemas:
     description: Files or folders of CRDs or JSON Schemas for custom kinds, one on each line.
+  kubernetes-version:
+    description: The version of the clusters that state none of their own.
   enable-helm:
     description: Render the Helm releases of Flux and Argo CD, and the `helmCharts` of kustomizations.
     default: "false"
   helm-version:
     description: "The helm to render with: `3`, `4`, or a version such as `3.19.5`. It is downloaded unless the runner has it. By default, the runner's."
+  helm-command:
+    description: A helm program to render with, in place of `helm-version`.
   helm-download-url:
     description: Where `helm-version` downloads helm's archives and their checksums.
     default: https://get.helm.sh
@@ -60,6 +64,8 @@ inputs:
   allow-remote:
     description: Fetch remote bases, and the git sources of Applications.
     default: "false"
+  fetch-timeout:
+    description: The limit in seconds for each download of a chart or base, and each run of helm. By default, 120.
   load-restrictor:
     description: "`LoadRestrictionsNone` if the repository is built with that setting."
   comment:
@@ -73,13 +79,15 @@ inputs:
     description: "Post the fixes for lines of the pull request's diff as a review. Needs `pull-requests: write`."
     default: "false"
   sarif:
-    description: "Upload to code scanning. Needs `security-events: write`, and `actions: read` in a private repository."
+    description: "Upload to code scanning. Needs `security-events: write`."
     default: "false"
   publish:
     description: Check nothing, and post this saved report. For a `workflow_run` job.
   token:
-    description: The token for the comment, the release lookup, and fetching the base commit if the checkout kept no credentials.
+    description: The token for the comment, code scanning, and fetching the base commit if the checkout kept no credentials.
     default: ${{ github.token }}
+  download-url:
+    description: A mirror of patchlint's releases, which has `TAG/ARCHIVE` below it. By default, the place where this version was released.
   binary:
     description: A patchlint binary to run instead of a release or a build.
 
@@ -96,6 +104,9 @@ outputs:
   changes:
     description: The number of resources that change.
     value: ${{ steps.run.outputs.changes }}
+  routine:
+    description: "`true` if every changed file was checked and nothing asks for a person's attention, else `false`."
+    value: ${{ steps.run.outputs.routine }}
   report:
     description: The path of the JSON report.
     value: ${{ steps.run.outputs.report }}
@@ -112,9 +123,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/.github/action/locate.sh"
       env:
         INPUT_BINARY: ${{ inputs.binary }}
-        ACTION_REPOSITORY: ${{ github.action_repository }}
-        ACTION_REF: ${{ github.action_ref }}
-        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_DOWNLOAD_URL: ${{ inputs.download-url }}
 
     # Restored and saved in separate steps, since actions/cache saves nothing from a job that findings fail.
     - id: cache
@@ -147,6 +156,7 @@ runs:
       env:
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
         INPUT_HELM_VERSION: ${{ inputs.helm-version }}
+        INPUT_HELM_COMMAND: ${{ inputs.helm-command }}
         INPUT_HELM_DOWNLOAD_URL: ${{ inputs.helm-download-url }}
         INPUT_PUBLISH: ${{ inputs.publish }}
 
@@ -179,6 +189,7 @@ runs:
       env:
         BINARY: ${{ steps.locate.outputs.binary }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        PATCHLINT_MATRIX: ${{ toJSON(matrix) }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_BASE_REF: ${{ inputs.base-ref }}
@@ -190,7 +201,11 @@ runs:
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_SCHEMAS: ${{ inputs.schemas }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
+        HELM_FAILURE: ${{ steps.helm.outputs.failure }}
         HELM_COMMAND: ${{ steps.helm.outputs.command }}
+        INPUT_HELM_COMMAND: ${{ inputs.helm-command }}
+        INPUT_KUBERNETES_VERSION: ${{ inputs.kubernetes-version }}
+        INPUT_FETCH_TIMEOUT: ${{ inputs.fetch-timeout }}
         INPUT_HELM_KUBE_VERSION: ${{ inputs.helm-kube-version }}
         INPUT_HELM_API_VERSIONS: ${{ inputs.helm-api-versions }}
         INPUT_VALUES: ${{ inputs.values }}
@@ -205,6 +220,8 @@ runs:
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
         INPUT_SUGGESTIONS: ${{ inputs.suggestions }}
+        INPUT_CACHE_CHARTS: ${{ inputs.cache-charts }}
+        INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_PUBLISH: ${{ inputs.publish }}
 
     - id: new-charts
@@ -227,10 +244,10 @@ runs:
 
     - name: Upload to code scanning
       if: always() && inputs.sarif == 'true' && steps.run.outputs.sarif != ''
-      # As with the comment, a refused upload leaves the result to the findings.
-      continue-on-error: true
-      uses: github/codeql-action/upload-sarif@8aad20d150bbac5944a9f9d289da16a4b0d87c1e # v4.36.2
-      with:
-        sarif_file: ${{ steps.run.outputs.sarif }}
-        category: patchlint/${{ inputs.comment-key }}
-        token: ${{ inputs.token }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/sarif.sh"
+      env:
+        SARIF_FILE: ${{ steps.run.outputs.sarif }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        GITHUB_TOKEN: ${{ inputs.token }}

@@ -3,17 +3,12 @@
 # something new to save. Forks can read that cache, so it gets only `helm/public`, where patchlint puts what it fetched
 # without a login. Remote bases stay out: they may be private, and a branch that they name would never be fetched again.
 set -euo pipefail
+source "$GITHUB_ACTION_PATH/.github/action/common.sh"
 
 if [[ $1 == before ]]; then
-  [[ $INPUT_ENABLE_HELM =~ ^(true|True|TRUE)$ && -z $INPUT_PUBLISH ]] || exit 0
-  case $INPUT_CACHE_CHARTS in
-    true | True | TRUE) ;;
-    false | False | FALSE | '') exit 0 ;;
-    *)
-      echo "::error title=patchlint::the input 'cache-charts' must be true or false"
-      exit 2
-      ;;
-  esac
+  [[ -z $INPUT_PUBLISH ]] || exit 0
+  is_on "$INPUT_ENABLE_HELM" || exit 0
+  is_on "$INPUT_CACHE_CHARTS" || exit 0
   folder=${PATCHLINT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/patchlint}
   folder=$(mkdir -p -- "$folder" && cd -- "$folder" && pwd) || exit 0
   [[ $RUNNER_OS != Windows ]] || folder=$(cygpath --mixed "$folder")

@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
 # Turns the Action's inputs into one command line.
 set -euo pipefail
+source "$GITHUB_ACTION_PATH/.github/action/common.sh"
 
 arguments=()
+# Why the check cannot run. patchlint then tells that in place of a report, and ends with status 2.
+failure=$HELM_FAILURE
 
 # option NAME VALUE: joined by `=`, so that no value is taken for another option.
 option() {
@@ -16,16 +19,17 @@ options() {
   done <<<"${2//$'\r'/}"
 }
 
+# require_boolean NAME VALUE
+require_boolean() {
+  is_on "$2" || [[ $2 =~ ^(false|False|FALSE)?$ ]] || failure="the input '$1' must be true or false"
+}
+
 # switch NAME true|false
 switch() {
-  case $2 in
-    true | True | TRUE) arguments+=("--$1") ;;
-    false | False | FALSE | '') ;;
-    *)
-      echo "::error title=patchlint::the input '$1' must be true or false"
-      exit 2
-      ;;
-  esac
+  require_boolean "$1" "$2"
+  if is_on "$2"; then
+    arguments+=("--$1")
+  fi
 }
 
 option comment-key "$INPUT_COMMENT_KEY"
@@ -41,11 +45,18 @@ option json-file "$reports/patchlint.json"
 option sarif-file "$reports/patchlint.sarif"
 option baseline "$INPUT_BASELINE"
 option base-ref "$INPUT_BASE_REF"
-option merge-base "$(tr "[:upper:]" "[:lower:]" <<<"$INPUT_MERGE_BASE")"
+require_boolean merge-base "$INPUT_MERGE_BASE"
+if is_on "$INPUT_MERGE_BASE"; then
+  option merge-base true
+elif [[ -n $INPUT_MERGE_BASE ]]; then
+  option merge-base false
+fi
 option fail-on "$INPUT_FAIL_ON"
 option load-restrictor "$INPUT_LOAD_RESTRICTOR"
 option cache-dir "$CACHE_FOLDER"
-option helm-command "$HELM_COMMAND"
+option helm-command "${HELM_COMMAND:-$INPUT_HELM_COMMAND}"
+option fetch-timeout "$INPUT_FETCH_TIMEOUT"
+option kubernetes-version "$INPUT_KUBERNETES_VERSION"
 options schemas "$INPUT_SCHEMAS"
 options helm-kube-version "$INPUT_HELM_KUBE_VERSION"
 options helm-api-versions "$INPUT_HELM_API_VERSIONS"
@@ -62,6 +73,9 @@ switch enable-helm "$INPUT_ENABLE_HELM"
 switch allow-remote "$INPUT_ALLOW_REMOTE"
 switch comment "$INPUT_COMMENT"
 switch suggestions "$INPUT_SUGGESTIONS"
+require_boolean cache-charts "$INPUT_CACHE_CHARTS"
+require_boolean sarif "$INPUT_SARIF"
+option failed-with "$failure"
 
 arguments+=(--)
 while read -r path; do

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use serde::Deserialize;
@@ -12,7 +13,6 @@ use crate::stand_in::TOKEN;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_patchlint");
 pub const ACTION_PATH: &str = env!("CARGO_MANIFEST_DIR");
-pub const ACTION_REPOSITORY: &str = "tools/patchlint";
 
 type Table = BTreeMap<String, String>;
 
@@ -80,14 +80,14 @@ impl Contexts {
 impl Job {
     /// Runs the Action with the binary under test.
     pub fn action(&self, inputs: &[(&str, &str)]) -> Run {
-        self.action_at("main", &[&[("binary", BINARY)], inputs].concat())
+        self.action_from(Path::new(ACTION_PATH), &[&[("binary", BINARY)], inputs].concat())
     }
 
-    /// Runs the Action as `uses: …@reference`.
-    pub fn action_at(&self, reference: &str, inputs: &[(&str, &str)]) -> Run {
+    /// Runs the Action as a runner would that had fetched it into `folder`.
+    pub fn action_from(&self, folder: &Path, inputs: &[(&str, &str)]) -> Run {
         let action: Action = serde_yaml::from_str(include_str!("../../action.yml")).unwrap();
-        let github = [("token", TOKEN), ("action_repository", ACTION_REPOSITORY), ("action_ref", reference)];
-        let mut contexts = Contexts(github.map(|(name, value)| (format!("github.{name}"), value.to_owned())).into());
+        let of_job = [("github.token", TOKEN), ("toJSON(matrix)", "null")];
+        let mut contexts = Contexts(of_job.map(|(name, value)| (name.to_owned(), value.to_owned())).into());
         for (name, input) in &action.inputs {
             let default = contexts.expand(input.get("default").map_or("", String::as_str));
             contexts.0.insert(format!("inputs.{name}"), default);
@@ -107,7 +107,7 @@ impl Job {
             }
             assert!(!step.run.contains("${{"), "an expression in a script would run an input as code");
             let mut variables: Table = expand(&step.env);
-            variables.insert("GITHUB_ACTION_PATH".into(), ACTION_PATH.into());
+            variables.insert("GITHUB_ACTION_PATH".into(), folder.display().to_string());
             let arguments = ["--noprofile", "--norc", "-eo", "pipefail", "-c", &step.run];
             let run = self.execute("bash", &arguments, &contexts.expand(&step.working_directory), variables);
             contexts
