@@ -13,7 +13,7 @@ inputs:
   baseline:
     description: A recorded baseline, manifests, or a `kubectl get -o yaml` dump to compare with.
   base-ref:
-    description: The commit to compare with. By default, the base of the pull request, merge group or push.
+    description: The branch, tag or commit to compare with, which is fetched if need be. By default, the base of the pull request, merge group or push.
   merge-base:
     description: "`false` compares with `base-ref` itself. By default, with the commit at which the branch left it, if there is one."
   fail-on:
@@ -27,6 +27,8 @@ inputs:
   fail-on-unchecked:
     description: Fail if an edit could not be checked.
     default: "false"
+  only-cluster:
+    description: Check only what is deployed to the cluster with this name.
   changed-only:
     description: Check only the targets that read a changed file.
     default: "false"
@@ -72,7 +74,7 @@ inputs:
     description: "Keep one comment up to date on the pull request. Needs `pull-requests: write`."
     default: "true"
   comment-key:
-    description: Keeps a separate comment, and SARIF category, for each job of a matrix.
+    description: A name for the job's comment, and its SARIF category.
   comment-author:
     description: The login that `token` writes as, if it is a GitHub App's, such as `my-app[bot]`.
   suggestions:
@@ -198,6 +200,7 @@ runs:
         INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
         INPUT_FAIL_ON_EXISTING: ${{ inputs.fail-on-existing }}
         INPUT_FAIL_ON_UNCHECKED: ${{ inputs.fail-on-unchecked }}
+        INPUT_ONLY_CLUSTER: ${{ inputs.only-cluster }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
         INPUT_SCHEMAS: ${{ inputs.schemas }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}

@@ -51,6 +51,7 @@ if is_on "$INPUT_MERGE_BASE"; then
 elif [[ -n $INPUT_MERGE_BASE ]]; then
   option merge-base false
 fi
+option only-cluster "$INPUT_ONLY_CLUSTER"
 option fail-on "$INPUT_FAIL_ON"
 option load-restrictor "$INPUT_LOAD_RESTRICTOR"
 option cache-dir "$CACHE_FOLDER"

@@ -178,26 +178,28 @@ fn the_helm_that_is_asked_for_is_the_runners_or_a_download_that_matches_its_chec
         let checksum = format!("{}  {}\n", hex::encode(Sha256::digest(checksummed)), &path[1..]);
         downloads.put(&path, Response::ok(archive.clone())).put(&format!("{path}.sha256sum"), Response::ok(checksum));
     }
-    let mut job = repository.pull_request_job();
-    write_helm(&job.temporary.join("helm"), "4.1.0");
-    job.set("PATH", &format!("{}:{}", job.temporary.display(), job.variables["PATH"]));
+    let job = || {
+        let mut job = repository.pull_request_job();
+        write_helm(&job.temporary.join("helm"), "4.1.0");
+        job.set("PATH", &format!("{}:{}", job.temporary.display(), job.variables["PATH"]));
+        job
+    };
     let run = |version| {
-        job.action(&[("enable-helm", "true"), ("helm-version", version), ("helm-download-url", &downloads.url)])
+        job().action(&[("enable-helm", "true"), ("helm-version", version), ("helm-download-url", &downloads.url)])
     };
 
     assert_eq!(run("4").exits(0).file("report")["helmVersion"], "4.1.0");
     assert!(downloads.paths().is_empty());
     let named = folder.path().join("linux-amd64/helm").display().to_string();
-    let with_named = job.action(&[("enable-helm", "true"), ("helm-command", &named)]).exits(0);
+    let with_named = job().action(&[("enable-helm", "true"), ("helm-command", &named)]).exits(0);
     assert_eq!(with_named.file("report")["helmVersion"], "3.19.5");
     assert_eq!(run("3").exits(0).file("report")["helmVersion"], "3.19.5");
     for (version, problem) in
         [("3.18.0", "does not match its checksum"), ("4.0.0", "cannot download"), ("latest", "must be 3, 4, or")]
     {
         let run = run(version).exits(2);
-        assert!(run.stdout.contains(problem) && run.outputs["report"].is_empty(), "{run:?}");
-        let comments = repository.github.state().comments.clone();
-        assert!(comments.len() == 1 && comments[0]["body"].as_str().unwrap().contains(problem), "{comments:?}");
+        assert!(run.stdout.contains(problem) && run.outputs["errors"].is_empty(), "{run:?}");
+        assert!(repository.github.only_comment().contains(problem), "{run:?}");
     }
 }
 

@@ -8,6 +8,7 @@ mod delivery;
 mod demo;
 mod gitea;
 mod gitlab;
+mod inputs;
 mod installation;
 mod matrix;
 mod publish;

@@ -123,15 +123,10 @@ fn inputs_reach_the_check_as_text() {
 }
 
 #[test]
-fn sarif_is_uploaded_despite_findings_and_its_fingerprints_survive_moved_lines() {
+fn sarif_fingerprints_survive_moved_lines() {
     let repository = Repository::with_conflict();
     let result = || {
-        let run = repository.pull_request_job().action(&[("sarif", "true")]).exits(1);
-        let (action, with) = &run.used[0];
-        assert_eq!(
-            (action.as_str(), &with["sarif_file"]),
-            ("github/codeql-action/upload-sarif", &run.outputs["sarif"])
-        );
+        let run = repository.pull_request_job().action(&[]).exits(1);
         run.file("sarif")["runs"][0]["results"][0].take()
     };
     let before = result();

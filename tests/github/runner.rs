@@ -86,7 +86,9 @@ impl Job {
     /// Runs the Action as a runner would that had fetched it into `folder`.
     pub fn action_from(&self, folder: &Path, inputs: &[(&str, &str)]) -> Run {
         let action: Action = serde_yaml::from_str(include_str!("../../action.yml")).unwrap();
-        let of_job = [("github.token", TOKEN), ("toJSON(matrix)", "null")];
+        // As the job's own steps have it, so that they and the Action keep one comment.
+        let matrix = self.variables.get("PATCHLINT_MATRIX").map_or("", String::as_str);
+        let of_job = [("github.token", TOKEN), ("toJSON(matrix)", matrix)];
         let mut contexts = Contexts(of_job.map(|(name, value)| (name.to_owned(), value.to_owned())).into());
         for (name, input) in &action.inputs {
             let default = contexts.expand(input.get("default").map_or("", String::as_str));

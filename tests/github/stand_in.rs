@@ -1,6 +1,6 @@
 //! A stateful stand-in for the parts of GitHub that patchlint uses: one repository with one pull request.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -31,12 +31,8 @@ pub struct State {
     /// The pull request's files, each with its `filename` and `patch`.
     pub changed_files: Vec<Value>,
     pub reviews: Vec<Value>,
-    /// The commits of tags, by `OWNER/NAME/commits/TAG`.
-    pub tags: HashMap<String, String>,
     /// What happens to the next writes.
     pub faults: VecDeque<Fault>,
-    /// What is served outside the API.
-    pub files: HashMap<String, Vec<u8>>,
     /// The API's requests.
     pub requests: Vec<Request>,
     /// The `Authorization` headers of other requests.
@@ -156,7 +152,7 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
             state.requests.push(request);
             response
         }
-        None => Some(state.file(target, header("authorization"))),
+        None => Some(state.outside_the_api(header("authorization"))),
     };
     let Some(Response { status, header, body }) = response else {
         state.held.push(stream);
@@ -177,12 +173,9 @@ impl State {
         comment
     }
 
-    fn file(&mut self, path: &str, credentials: Option<&str>) -> Response {
+    fn outside_the_api(&mut self, credentials: Option<&str>) -> Response {
         self.other_credentials.extend(credentials.map(str::to_owned));
-        match self.files.get(path) {
-            Some(bytes) => Response { status: 200, header: String::new(), body: bytes.clone() },
-            None => refuse(404, "Not Found"),
-        }
+        refuse(404, "Not Found")
     }
 
     fn respond(&mut self, request: &Request) -> Option<Response> {
@@ -245,10 +238,7 @@ impl State {
             "pulls/7/comments" => {
                 answer(200, &self.reviews.iter().flat_map(|it| it["comments"].as_array().unwrap().clone()).collect())
             }
-            _ => match path.strip_prefix("/repos/").and_then(|tag| self.tags.get(tag)) {
-                Some(commit) => Response { status: 200, header: String::new(), body: commit.clone().into_bytes() },
-                None => refuse(404, "Not Found"),
-            },
+            _ => refuse(404, "Not Found"),
         }
     }
 
@@ -288,6 +278,9 @@ impl State {
         }
         if request.target == format!("/repos/{REPOSITORY}/pulls/7/reviews") {
             return self.review(&request.body);
+        }
+        if request.target == format!("/repos/{REPOSITORY}/code-scanning/sarifs") {
+            return answer(202, &json!({"id": "1"}));
         }
         let Some(body) = request.body["body"].as_str().filter(|body| body.chars().count() <= 65_536) else {
             return refuse(422, "Validation Failed");
