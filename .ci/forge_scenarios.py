@@ -1,6 +1,7 @@
-"""Pull requests on a real Gitea, checked by the README's workflow. .ci/end-to-end runs this with a folder of archives."""
+"""Pull requests on a real Gitea, checked by the README's workflow. .ci/end-to-end runs this with the binary to test."""
 
 import json
+import platform
 import re
 import shutil
 import sys
@@ -51,9 +52,10 @@ def stand_in(folder: Path, script: str) -> None:
     (folder / "action.yml").write_text(json.dumps({"name": folder.name, "runs": {"using": "composite", "steps": steps}}))
 
 
-def released_action(scratch: Path, dist: Path) -> tuple[Path, Repository]:
+def released_action(scratch: Path, program: Path) -> tuple[Path, Repository]:
     """Does what the release workflow does. The home is not the repository that `uses` names, which Gitea lacks."""
-    action = scratch / "action"
+    action, dist = scratch / "action", scratch / "dist"
+    release.pack(program, [], "Linux-ARM64" if platform.machine() == "aarch64" else "Linux-X64", dist)
     shutil.copytree(release.ROOT / ".github/action", action / ".github/action")
     # act copies the whole folder for each step, so one file stands for the sources.
     (action / "src").mkdir()
@@ -116,8 +118,8 @@ def a_failure_its_fix_and_status_2(scratch: Path, runner: Runner) -> None:
 
 
 def a_chart_and_a_remote_base(scratch: Path, runner: Runner) -> None:
-    platform = Repository(scratch / "platform", app("proxy"))
-    overlay = f"resources: ['{gitea.URL}/{platform.name}.git//apps/proxy?ref=main']\nhelmCharts: [{{name: web}}]\n"
+    bases = Repository(scratch / "bases", app("proxy"))
+    overlay = f"resources: ['{gitea.URL}/{bases.name}.git//apps/proxy?ref=main']\nhelmCharts: [{{name: web}}]\n"
     files = {
         "site/kustomization.yaml": overlay,
         "site/charts/web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}\n",
@@ -135,7 +137,7 @@ def a_chart_and_a_remote_base(scratch: Path, runner: Runner) -> None:
 
 def a_matrix(scratch: Path, runner: Runner) -> None:
     """No job has a `comment-key`, and the one that passes ends last."""
-    workflow = WORKFLOW.replace("    steps:\n", "    strategy: {fail-fast: false, matrix: {app: [api, web]}}\n    steps:\n")
+    workflow = WORKFLOW.replace("    steps:\n", "    strategy: {matrix: {app: [api, web]}}\n    steps:\n")
     workflow += "          paths: apps/${{ matrix.app }}\n"
     repository = Repository(scratch / "fleet", {**app("api"), **app("web"), WORKFLOW_FILE: workflow})
     number = repository.open_pull_request("both", {**app("api", 2, TYPO), **app("web", 2)})

@@ -26,7 +26,7 @@ USER = "dev"
 PASSWORD = secrets.token_hex(12)
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 SETTINGS = f"""
-RUN_USER = git
+RUN_USER = nobody
 [server]
 HTTP_ADDR = 127.0.0.1
 ROOT_URL = {URL}/
@@ -90,12 +90,14 @@ def serving(home: Path) -> Iterator[None]:
     home.mkdir()
     (home / "app.ini").write_text(SETTINGS)
     # Gitea does not run as root, which is who we are in the namespace.
-    as_user = ["unshare", "--map-user=1000", "--map-group=1000"]
+    as_user = ["unshare", "--map-user=nobody"]
     gitea = [*as_user, "gitea", "--work-path", str(home), "--config", str(home / "app.ini")]
-    environment = {"PATH": search_path(), "HOME": str(home), "USER": "git"}
+    environment = {"PATH": search_path(), "HOME": str(home), "USER": "nobody"}
     account = ["--username", USER, "--password", PASSWORD, "--email", f"{USER}@example.com"]
     for command in ["migrate"], ["admin", "user", "create", "--admin", "--must-change-password=false", *account]:
-        subprocess.run([*gitea, *command], env=environment, check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run([*gitea, *command], env=environment, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(done.stdout + done.stderr)
     with subprocess.Popen([*gitea, "web"], env=environment, stdout=subprocess.DEVNULL) as server:
         try:
             wait_for("Gitea", is_listening)
@@ -176,7 +178,7 @@ class Runner:
         for name, folder in self.actions.items():
             command.append(f"--local-repository={name}={folder}")
         for name in "server_url", "api_url", "repository", "ref", "run_id", "run_number", "run_attempt":
-            command.append(f"--env=GITHUB_{name.upper()}={context[name]}")
+            command.append(f"--env=GITHUB_{name.upper()}={str(context[name]).rstrip('/')}")
         # Gitea's own runner sets the second.
         command += [f"--env=SHA_REF={context['sha']}", "--env=GITEA_ACTIONS=true"]
         # A job inherits act's environment.

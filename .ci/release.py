@@ -45,13 +45,14 @@ def write_notices() -> None:
             notices.write(f"{address} ({licence})\n")
 
 
-def run_demo(program: Path, scratch: Path) -> None:
+def run_demo(program: Path) -> None:
     """Checks a copy of the demo, so that nothing of the checkout can help the program."""
-    demo = shutil.copytree(ROOT / "testdata/demo", scratch / "demo", dirs_exist_ok=True)
     version = subprocess.check_output([program, "--version"], text=True).strip()
     if version != f"patchlint {VERSION}":
         sys.exit(f"{program} is {version}, not {VERSION}")
-    check = subprocess.run([str(program), "check", "--format=json"], cwd=demo, stdout=subprocess.PIPE, check=False)
+    with tempfile.TemporaryDirectory() as demo:
+        shutil.copytree(ROOT / "testdata/demo", demo, dirs_exist_ok=True)
+        check = subprocess.run([str(program), "check", "--format=json"], cwd=demo, stdout=subprocess.PIPE, check=False)
     if check.returncode != 1:
         sys.exit(f"the demo has errors, but {program} ended with status {check.returncode}")
     report = json.loads(check.stdout)
@@ -61,28 +62,33 @@ def run_demo(program: Path, scratch: Path) -> None:
     print(f"{program} checks the demo: {len(report['findings'])} findings, {len(report['changes'])} changes")
 
 
-def build(platform: str, out: Path, licences: list[Path], maturin_arguments: list[str]) -> None:
-    """Writes a wheel and an archive of one binary to `out`, once both have run the demo."""
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        built, environment = scratch / "built", scratch / "environment"
+def pack(program: Path, licences: list[Path], platform: str, out: Path) -> None:
+    """Writes the archive that the Action asks for, and runs the demo with what it holds."""
+    out.mkdir(parents=True, exist_ok=True)
+    archive = out / f"patchlint-{platform}.tar.gz"
+    with tarfile.open(archive, "w:gz", compresslevel=6) as packed:
+        for file in [program, *licences]:
+            packed.add(file, file.name)
+    with tempfile.TemporaryDirectory() as unpacked:
+        shutil.unpack_archive(archive, unpacked)
+        run_demo(Path(unpacked) / PROGRAM)
+
+
+def build(licences: list[Path], platform: str, out: Path, maturin_arguments: list[str]) -> None:
+    """Writes a wheel, runs the demo with what it installs, and packs the same binary as an archive."""
+    with tempfile.TemporaryDirectory() as scratch:
+        built, environment = Path(scratch) / "built", Path(scratch) / "environment"
         subprocess.run(["maturin", "build", "--out", str(built), *maturin_arguments], cwd=ROOT, check=True)
         [wheel] = built.glob("*.whl")
         venv.create(environment, with_pip=True)
         scripts = Path(sysconfig.get_path("scripts", "venv", {"base": str(environment)}))
         subprocess.run([scripts / "python", "-m", "pip", "install", "--quiet", "--no-index", wheel], check=True)
-        run_demo(scripts / PROGRAM, scratch)
+        run_demo(scripts / PROGRAM)
         for licence in licences:
             if not any(environment.rglob(f"patchlint-*.dist-info/licenses/{licence.name}")):
                 sys.exit(f"{wheel.name} lacks {licence.name}")
-
-        archive = built / f"patchlint-{platform}.tar.gz"
-        with tarfile.open(archive, "w:gz", compresslevel=6) as packed:
-            for file in [scripts / PROGRAM, *licences]:
-                packed.add(file, file.name)
-        shutil.unpack_archive(archive, scratch / "unpacked")
-        run_demo(scratch / "unpacked" / PROGRAM, scratch)
-        shutil.copytree(built, out, dirs_exist_ok=True)
+        pack(scripts / PROGRAM, licences, platform, out)
+        shutil.copy(wheel, out)
 
 
 def record(home: str, archives: Path, source: Path) -> None:
@@ -117,9 +123,9 @@ def main() -> None:
     elif options.command == "record":
         record(options.home, options.archives, ROOT)
     elif options.without_notices:
-        build(options.platform, options.out, [ROOT / "LICENSE"], options.maturin)
+        build([ROOT / "LICENSE"], options.platform, options.out, options.maturin)
     else:
-        build(options.platform, options.out, [ROOT / "LICENSE", NOTICES], options.maturin)
+        build([ROOT / "LICENSE", NOTICES], options.platform, options.out, options.maturin)
 
 
 if __name__ == "__main__":
