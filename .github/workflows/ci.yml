@@ -44,7 +44,7 @@ jobs:
         with:
           persist-credentials: false
       - id: patchlint
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] The checkout is what is tested.
         with:
           paths: testdata/demo
           baseline: testdata/demo/.patchlint/baseline

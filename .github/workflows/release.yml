@@ -134,7 +134,7 @@ jobs:
           [[ $RUNNER_OS != Windows ]] || folder=/$(cygpath --mixed "$folder")
           echo "url=file://$folder" >>"$GITHUB_OUTPUT"
       - id: patchlint
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] The checkout is what is tested.
         with:
           download-url: ${{ steps.mirror.outputs.url }}
           paths: testdata/demo
@@ -199,7 +199,7 @@ jobs:
           persist-credentials: false
       - name: The Action can download what was published
         if: ${{ !github.event.repository.private }}
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] The checkout is what is tested.
         with:
           download-url: ${{ github.server_url }}/${{ github.repository }}/releases/download
           paths: testdata/demo
