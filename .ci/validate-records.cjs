@@ -10,7 +10,7 @@ const [descriptions, records] = process.argv.slice(2);
 const read = (...names) => JSON.parse(fs.readFileSync(path.join(...names), "utf8"));
 const recorded = (suffix) =>
   fs.readdirSync(records).filter((name) => name.endsWith(suffix)).map((name) => read(records, name));
-const bodies = new Ajv({ strict: false });
+const bodies = addFormats(new Ajv({ strict: false }));
 const parameters = addFormats(new Ajv({ strict: false, coerceTypes: true }));
 
 /** The operation for a request, with its parameters. Of two templates, the one with fewer variables wins. */
@@ -39,9 +39,11 @@ function problemsOf(description, request) {
   }
   problems.push(...declared.filter((it) => it.required && !(it.name in given)).map((it) => `no ${it.name}`));
   const schema = found.operation.requestBody?.content["application/json"].schema;
+  // A body's schema may refer to the description's.
+  const additions = { additionalProperties: false, components: { schemas: description.components.schemas } };
   if (!schema) {
     if (request.body !== null) problems.push("a body where none is taken");
-  } else if (!bodies.validate(Object.assign(schema, { additionalProperties: false }), request.body)) {
+  } else if (!bodies.validate(Object.assign(schema, additions), request.body)) {
     problems.push(bodies.errorsText());
   }
   return problems;
