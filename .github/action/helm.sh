@@ -42,7 +42,8 @@ esac
 name=helm-v$version-$platform.tar.gz
 folder=$(mktemp -d "$RUNNER_TEMP/patchlint-helm.XXXXXX")
 for file in "$name" "$name.sha256sum"; do
-  download "${INPUT_HELM_DOWNLOAD_URL%/}/$file" "$folder/$file" || give_up "cannot download $file from the input 'helm-download-url'"
+  download "${INPUT_HELM_DOWNLOAD_URL%/}/$file" "$folder/$file" ||
+    give_up "cannot download $file from the input 'helm-download-url'"
 done
 [[ $(sha256 <"$folder/$name") == "$(cut -d ' ' -f 1 <"$folder/$name.sha256sum")" ]] ||
   give_up "$name does not match its checksum"
