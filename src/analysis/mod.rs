@@ -21,12 +21,14 @@ pub mod select;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use compare::{CompareOptions, LiveOptions};
 pub use judge::FindingGroup;
 pub use renders::{Progress, Status};
 pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
 
-use crate::discover::{Discovery, Former};
+use crate::discover::{Discovery, Former, Role};
 use crate::plan::{Plan, Planned};
 use crate::render::{GapKind, PathSet, Recipe};
 use crate::source::Source;
@@ -227,6 +229,23 @@ impl<'a> Analysis<'a> {
                 || !self.ledger.unchecked.is_empty()
                 || targets.any(|evaluated| evaluated.is_changed()),
         )
+    }
+
+    /// Whether the change reaches a target that the run's paths or cluster leave out. True if that cannot be told.
+    pub fn leaves_out_a_reader(&self) -> bool {
+        let (run, workspace) = (&self.run, self.workspace);
+        let mut rows =
+            run.head.targets.iter().chain(run.base.iter().flat_map(|base| &base.targets)).flat_map(|it| &it.rows);
+        if rows.any(|row| row.role == Role::NotAskedFor && row.is_changed) {
+            return true;
+        }
+        if workspace.is_whole_repository() {
+            return false;
+        }
+        let Ok(all) = Search::of_repository(workspace, &Former::default()).tree(&self.renders) else { return true };
+        let own = FxHashSet::from_iter(run.head.checked().map(|evaluated| &evaluated.target.name));
+        let mut others = all.checked().filter(|found| !own.contains(&found.target.name));
+        others.any(|found| run.head.renderer.is_affected(&found.target.recipe, &run.changes))
     }
 
     /// Why something that the run had to render was not, though another try may do better.

@@ -92,7 +92,7 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
     report.fails_for_unchecked =
         !has_fault && (outage.is_some() || args.fail_on_unchecked && Overview::of(&report).has_unchecked());
     report.failed = has_fault || report.fails_for_unchecked;
-    report.routine = report.is_routine();
+    report.routine = report.is_routine() && !analysis.leaves_out_a_reader();
     deliver(&report, &args.output, analysis.source(), &args.scope())?;
     let failed = report.failed;
     // The process is about to end, which frees the trees faster than dropping them does.

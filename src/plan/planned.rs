@@ -235,9 +235,11 @@ impl Planned {
         has("helm.sh/hook") || has("argocd.argoproj.io/hook")
     }
 
-    /// A hook is made anew for each run, so that is no risk.
+    /// A hook is made anew for each run, so that is no risk unless it holds data.
     pub fn is_rerun_hook(&self) -> bool {
-        self.is_forced && self.is_hook()
+        const HOLDERS: [&str; 5] =
+            ["PersistentVolumeClaim", "PersistentVolume", "StatefulSet", "Namespace", "CustomResourceDefinition"];
+        self.is_forced && self.is_hook() && !HOLDERS.contains(&&*self.id.kind)
     }
 
     /// Whether all that the server would refuse of it is in the baseline too.

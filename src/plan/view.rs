@@ -54,9 +54,9 @@ impl Planned {
         View { before, after, fields }
     }
 
-    /// Before and after, with their defaults.
-    pub fn masked_sides(&self, mask: &Mask) -> [Option<Node>; 2] {
-        masked([self.before.clone(), self.after.clone()], &self.id.kind, mask)
+    /// `before`, and what the cluster will have, with their defaults.
+    pub fn masked_sides(&self, before: Option<&Node>, mask: &Mask) -> [Option<Node>; 2] {
+        masked([before.cloned(), self.after.clone()], &self.id.kind, mask)
     }
 
     /// Equal for those whose views are, because they share their trees.

@@ -54,9 +54,10 @@ fn wrong_type<T>(node: &Node, what: &str, wanted: &'static str) -> Result<T> {
 
 /// The one of `known` that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored =
-        known.into_iter().map(|other| (strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()), other));
-    scored.filter(|(distance, _)| *distance <= 1 + name.len() / 4).min().map(|(_, other)| other)
+    let (lowercase, furthest) = (name.to_lowercase(), 1 + name.len() / 4);
+    let candidates = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= furthest);
+    let scored = candidates.map(|other| (strsim::osa_distance(&lowercase, &other.to_lowercase()), other));
+    scored.filter(|(distance, _)| *distance <= furthest).min().map(|(_, other)| other)
 }
 
 impl<'a> Fields<'a> {

@@ -10,6 +10,7 @@ use super::{Change, DeployerId, FieldChange, SourceLine, Unapplied, Undeployed, 
 use crate::analysis::{Analysis, Workspace};
 use crate::discover::{Clusters, Role};
 use crate::plan::{Plan, Planned};
+use crate::review::{DefinitionEffect, Redefinition};
 use crate::source::OnceMap;
 use crate::validate::{Action, ApplyProblem, Difference};
 use crate::yaml::{self, Origin, Path};
@@ -54,11 +55,22 @@ pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
             namespace: namespace(planned),
             name: planned.id.name.to_string(),
             asked: unapplied.action,
-            hook: planned.chart.is_some() && planned.is_hook() && unapplied.action != Action::Delete,
+            trivial: planned.chart.is_some()
+                && unapplied.action != Action::Delete
+                && (planned.is_hook() || is_reworded(planned)),
             reason: unapplied.reason.to_owned(),
         });
     }
     all
+}
+
+fn is_reworded(planned: &Planned) -> bool {
+    let (Some(before), Some(after), "CustomResourceDefinition") =
+        (planned.before(), planned.after(), &*planned.id.kind)
+    else {
+        return false;
+    };
+    Redefinition::between(before, after).change(&[]).effect == DefinitionEffect::Wording
 }
 
 /// Of the targets that have changed, or are gone.

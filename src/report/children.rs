@@ -6,7 +6,7 @@ use super::overview::place;
 use super::{Action, Change, Report};
 
 /// The fields of a Flux or Argo CD object that only say what it renders.
-const INPUTS: [&str; 12] = [
+const INPUTS: [&str; 11] = [
     "spec.values",
     "spec.chart.spec.version",
     "spec.postRenderers",
@@ -18,7 +18,6 @@ const INPUTS: [&str; 12] = [
     "spec.source.targetRevision",
     "spec.sources",
     "spec.ref.",
-    "data",
 ];
 
 /// The apps whose own changes are known, each with its cluster if that is.
@@ -56,10 +55,15 @@ impl<'a> Children<'a> {
             [] => self.deployers.contains(&(&change.kind, &change.name)) && !self.unchecked.contains(&*change.name),
             releases => releases.iter().all(|it| self.names.contains(&**it) && !self.unchecked.contains(&**it)),
         };
-        let is_input = |path: &str| path == "metadata.name" || INPUTS.iter().any(|input| path.starts_with(input));
+        // A ConfigMap's other keys may be for pods.
+        let holds_values = |path: &str| path.starts_with("data") && path.contains("values");
+        let is_input = |path: &str| {
+            path == "metadata.name" || holds_values(path) || INPUTS.iter().any(|input| path.starts_with(input))
+        };
         is_told
             && change.action == Action::Update
             && change.waits_for.is_none()
+            && change.stale_pods.is_empty()
             && change.fields.iter().all(|field| is_input(&field.path))
     }
 }

@@ -328,9 +328,9 @@ pub struct Unapplied {
     pub name: String,
     /// `create`, `update` or `delete`.
     pub asked: Action,
-    /// It is a chart's hook, which Helm runs at other times than this.
+    /// Nobody misses it: a chart's hook that Helm runs at other times, or a CRD that is only reworded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub hook: bool,
+    pub trivial: bool,
     pub reason: String,
 }
 
@@ -389,9 +389,9 @@ pub struct SourceLine {
 }
 
 impl Report {
-    /// Without the hooks that every bump of their chart would list.
+    /// Without those that every bump of their chart would list.
     pub fn told_unapplied(&self) -> impl Iterator<Item = &Unapplied> {
-        self.unapplied.iter().filter(|unapplied| !unapplied.hook)
+        self.unapplied.iter().filter(|unapplied| !unapplied.trivial)
     }
 
     /// That of a run which could not do its job.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::is_on;
 use super::version::Version;
 use crate::helm::Chart;
 use crate::source::paths;
@@ -33,10 +34,10 @@ impl<'a> ChartRelease<'a> {
         Self::in_folder(chart, "")
     }
 
-    pub fn of_dependency(chart: &'a Chart, name: &str) -> Option<Self> {
+    pub fn of_dependencies(chart: &'a Chart) -> Vec<Self> {
         let folders = chart.texts().iter().filter_map(|(path, _)| path.strip_suffix("/Chart.yaml"));
         let own = folders.filter(|folder| paths::parent(folder) == "charts");
-        own.filter_map(|folder| Self::in_folder(chart, folder)).find(|release| release.name() == name)
+        own.filter_map(|folder| Self::in_folder(chart, folder)).collect()
     }
 
     fn in_folder(chart: &'a Chart, folder: &str) -> Option<Self> {
@@ -55,7 +56,7 @@ impl<'a> ChartRelease<'a> {
     }
 
     pub fn is_deprecated(&self) -> bool {
-        self.about.text_at(&["deprecated"]) == "true"
+        self.about.get("deprecated").is_some_and(is_on)
     }
 
     fn listed_changes(&self) -> Vec<String> {

@@ -30,7 +30,7 @@ fn endpoints(id: &ObjectId, object: &Node) -> Vec<Trait> {
         ("networking.istio.io", "Gateway") => return of_listeners(spec, "servers", &["hosts"], &["port", "number"]),
         ("gateway.networking.k8s.io", kind) if kind.ends_with("Route") => {
             let hosts = all("hostnames");
-            (if hosts.is_empty() { vec![spec] } else { hosts }, each("parentRefs", "name"))
+            (if hosts.is_empty() { vec![spec] } else { hosts }, all("parentRefs"))
         }
         ("networking.istio.io", "VirtualService") if spec.get("gateways").is_some() => (all("hosts"), all("gateways")),
         ("traefik.io" | "traefik.containo.us", kind) if kind.starts_with("IngressRoute") => {
@@ -43,12 +43,18 @@ fn endpoints(id: &ObjectId, object: &Node) -> Vec<Trait> {
     let mut found = Vec::new();
     for host in hosts {
         let name = if host.text().is_empty() { "any host".to_owned() } else { format!("`{}`", host.text()) };
-        found.extend(ways.iter().map(|way| (format!("{name} through `{}`", way.text()), host.origin)));
+        found.extend(ways.iter().map(|way| (format!("{name} through `{}`", name_of_way(way)), host.origin)));
         if ways.is_empty() {
             found.push((name, host.origin));
         }
     }
     found
+}
+
+/// A route's parent is a map, and two gateways may differ only in their namespace or listener.
+fn name_of_way(way: &Node) -> String {
+    let parts = ["namespace", "name", "sectionName"].into_iter().filter_map(|key| way.get(key));
+    if way.is_map() { Vec::from_iter(parts.map(Node::text)).join("/") } else { way.text().to_owned() }
 }
 
 fn of_listeners(spec: &Node, list: &str, hosts: &[&str], port: &[&str]) -> Vec<Trait> {
@@ -73,14 +79,19 @@ fn of_service(service: &Node, spec: &Node) -> Vec<Trait> {
     });
     let way = match spec.text_at(&["type"]) {
         "LoadBalancer" if is_internal => "an internal load balancer",
-        "LoadBalancer" if !items(spec, &["loadBalancerSourceRanges"]).is_empty() => {
-            "a load balancer, to some addresses"
-        }
         "LoadBalancer" => "a load balancer",
         "NodePort" => "every node",
         _ if !items(spec, &["externalIPs"]).is_empty() => "external addresses",
         _ => return Vec::new(),
     };
     let origin = spec.get("type").unwrap_or(spec).origin;
-    items(spec, &["ports"]).iter().map(|port| (format!("port {} on {way}", port.text_at(&["port"])), origin)).collect()
+    let (ranges, mut found) = (items(spec, &["loadBalancerSourceRanges"]), Vec::new());
+    for port in items(spec, &["ports"]) {
+        let words = format!("port {} on {way}", port.text_at(&["port"]));
+        found.extend(ranges.iter().map(|range| (format!("{words} to `{}`", range.text()), range.origin)));
+        if ranges.is_empty() {
+            found.push((words, origin));
+        }
+    }
+    found
 }

@@ -1,11 +1,11 @@
 //! The images that an object runs, and the versions that it asks an operator for.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashSet;
 
-use super::{AttentionKind, Concern, leap, subject, walk_entries};
+use super::{AttentionKind, Concern, leap, subject};
 use crate::baseline::ObjectId;
 use crate::render::split_image;
 use crate::schema;
@@ -14,11 +14,18 @@ use crate::yaml::{Node, Origin};
 
 const DIGEST_CHARS: usize = 7;
 
-/// An image or a version, and the key or container that it belongs to.
-struct Pin<'a> {
-    holder: &'a str,
-    text: &'a str,
+/// An image or a version that an object asks for.
+struct Pin {
+    /// Its keys, and the names of its elements that have one.
+    path: String,
+    text: String,
     origin: Origin,
+}
+
+#[derive(Default)]
+struct Pins {
+    images: Vec<Pin>,
+    versions: Vec<Pin>,
 }
 
 /// The image in a setting or in a flag such as `--solver=r.example/solver:v1`, which an operator goes on to run.
@@ -30,73 +37,91 @@ pub fn image_in(text: &str) -> Option<&str> {
     Some(IMAGE.captures(text)?.get(1)?.as_str())
 }
 
-fn images(object: &Node) -> Vec<Pin<'_>> {
-    let mut found = Vec::new();
-    walk_entries(object, &mut |map, key, value| {
-        let holder = map.get("name").map_or(key, Node::text);
-        // These are the keys of a pod, and of most operators' kinds.
-        if let (Some(text), "image" | "imageName") = (value.as_str().filter(|it| !it.is_empty()), key) {
-            return found.push(Pin { holder, text, origin: value.origin });
-        }
-        for scalar in std::iter::once(value).chain(value.items()) {
-            // A flag is no holder, so only the same name makes a pair of these.
-            found.extend(image_in(scalar.text()).map(|text| Pin {
-                holder: split_image(text).0,
-                text,
-                origin: scalar.origin,
-            }));
-        }
-    });
-    found
-}
-
-fn versions(object: &Node) -> Vec<Pin<'_>> {
-    let mut found = Vec::new();
-    walk_entries(object, &mut |map, key, value| {
-        let is_version = matches!(key, "version" | "tag") || key.ends_with("Version") && key != "apiVersion";
-        if is_version && !value.is_blank() && !value.text().is_empty() {
-            found.push(Pin {
-                holder: map.get("name").map_or(key, Node::text),
-                text: value.text(),
-                origin: value.origin,
-            });
-        }
-    });
-    found
-}
-
-pub fn images_of(object: &Node) -> Vec<&str> {
-    images(object).into_iter().map(|pin| pin.text).collect()
-}
-
-/// Each new value with the old one that it replaces: one that `is_alike`, at best in the same holder.
-fn replacements<'p, 'a>(
-    before: &'p [Pin<'a>],
-    after: &'p [Pin<'a>],
-    is_alike: impl Fn(&str, &str) -> bool,
-) -> Vec<[&'p Pin<'a>; 2]> {
-    let [old_ones, new_ones] =
-        [before, after].map(|all| FxHashSet::from_iter(all.iter().map(|it| (it.holder, it.text))));
-    let gone = Vec::from_iter(before.iter().filter(|old| !new_ones.contains(&(old.holder, old.text))));
-    let mut pairs = Vec::new();
-    for new in after.iter().filter(|new| !old_ones.contains(&(new.holder, new.text))) {
-        let likeness = |old: &&&Pin<'_>| (is_alike(old.text, new.text), old.holder == new.holder);
-        let old = gone.iter().filter(|old| likeness(old) != (false, false)).rev().max_by_key(likeness);
-        pairs.extend(old.filter(|old| old.text != new.text).map(|old| [*old, new]));
+impl Pins {
+    fn of(object: &Node) -> Self {
+        let mut pins = Self::default();
+        pins.gather(object, "", &mut String::new());
+        pins
     }
+
+    fn gather(&mut self, node: &Node, key: &str, path: &mut String) {
+        let pin = |text: &str| Pin { path: path.clone(), text: text.to_owned(), origin: node.origin };
+        if key.to_ascii_lowercase().ends_with("image") && !node.text_at(&["repository"]).is_empty() {
+            let parts = ["registry", "repository"].into_iter().filter_map(|key| node.get(key)).map(Node::text);
+            let tag = node.get("tag").map(|tag| format!(":{}", tag.text())).unwrap_or_default();
+            let image = pin(&(Vec::from_iter(parts).join("/") + &tag));
+            return self.images.push(Pin { origin: node.get("tag").unwrap_or(node).origin, ..image });
+        }
+        match (key, node.text()) {
+            (_, "") => {}
+            // These are the keys of a pod, and of most operators' kinds.
+            ("image" | "imageName", text) if node.as_str().is_some() => self.images.push(pin(text)),
+            ("version" | "tag", text) => self.versions.push(pin(text)),
+            (_, text) if key.ends_with("Version") && key != "apiVersion" => self.versions.push(pin(text)),
+            (_, text) => self.images.extend(image_in(text).map(pin)),
+        }
+        let length = path.len();
+        // Labels and annotations may have any key.
+        for entry in node.entries().iter().filter(|entry| entry.key != "metadata") {
+            path.extend([".", &entry.key]);
+            self.gather(&entry.value, &entry.key, path);
+            path.truncate(length);
+        }
+        for item in node.items() {
+            path.extend(["/", item.text_at(&["name"])]);
+            self.gather(item, "", path);
+            path.truncate(length);
+        }
+    }
+}
+
+pub fn images_of(object: &Node) -> Vec<String> {
+    Pins::of(object).images.into_iter().map(|pin| pin.text).collect()
+}
+
+/// Without the parts that Docker Hub's images may leave out.
+fn repository_of(image: &str) -> &str {
+    let name = split_image(image).0;
+    name.trim_start_matches("index.").trim_start_matches("docker.io/").trim_start_matches("library/")
+}
+
+/// Each new value with the old one that it replaces. The likeliest pairs are taken first, and each value once.
+fn replacements<'a>(before: &'a [Pin], after: &'a [Pin], name_of: fn(&str) -> &str) -> Vec<[&'a Pin; 2]> {
+    let likenesses: [&dyn Fn(&'a Pin) -> (&'a str, &'a str); 6] = [
+        &|pin| (&pin.path, &pin.text),
+        &|pin| (&pin.path, name_of(&pin.text)),
+        &|pin| ("", &pin.text),
+        &|pin| ("", name_of(&pin.text)),
+        &|pin| (&pin.path, ""),
+        &|_| ("", ""),
+    ];
+    let (mut old, mut new, mut pairs) = (Vec::from_iter(before), Vec::from_iter(after), Vec::new());
+    for likeness in likenesses {
+        let mut alike: BTreeMap<_, VecDeque<&Pin>> = BTreeMap::new();
+        for pin in old {
+            alike.entry(likeness(pin)).or_default().push_back(pin);
+        }
+        new.retain(|pin| {
+            let earlier = alike.get_mut(&likeness(pin)).and_then(VecDeque::pop_front);
+            pairs.extend(earlier.map(|earlier| [earlier, *pin]));
+            earlier.is_none()
+        });
+        old = alike.into_values().flatten().collect();
+    }
+    pairs.retain(|[old, new]| old.text != new.text);
     pairs
 }
 
 pub(super) fn concerns(id: &ObjectId, before: &Node, after: &Node) -> Vec<Concern> {
     let mut found = Vec::new();
-    let mut add = |kind: AttentionKind, message: String, [old, new]: [&Pin<'_>; 2]| {
-        let values = Some([old.text.to_owned(), new.text.to_owned()]);
+    let mut add = |kind: AttentionKind, message: String, [old, new]: [&Pin; 2]| {
+        let values = Some([old.text.clone(), new.text.clone()]);
         found.push(Concern { values, ..Concern::new(kind, message, new.origin) });
     };
-    let has_one_name = |old: &str, new: &str| split_image(old).0 == split_image(new).0;
-    for pair in replacements(&images(before), &images(after), has_one_name) {
-        let [old, new] = pair.map(|pin| pin.text);
-        let kind = if has_one_name(old, new) {
+    let (old_pins, new_pins) = (Pins::of(before), Pins::of(after));
+    for pair in replacements(&old_pins.images, &new_pins.images, repository_of) {
+        let [old, new] = pair.map(|pin| pin.text.as_str());
+        let kind = if repository_of(old) == repository_of(new) {
             leap(split_image(old).1, split_image(new).1)
         } else {
             Some(AttentionKind::UnknownVersion)
@@ -108,8 +133,8 @@ pub(super) fn concerns(id: &ObjectId, before: &Node, after: &Node) -> Vec<Concer
         }
     }
     if schema::builtin(after.text_at(&["apiVersion"]), &id.kind).is_none() {
-        for pair in replacements(&versions(before), &versions(after), |_, _| false) {
-            let [old, new] = pair.map(|pin| pin.text);
+        for pair in replacements(&old_pins.versions, &new_pins.versions, |_| "") {
+            let [old, new] = pair.map(|pin| pin.text.split('@').next().unwrap_or_default());
             if let Some(kind) = leap(old, new) {
                 add(kind, format!("{}: version `{old}` → `{new}`", subject(id)), pair);
             }

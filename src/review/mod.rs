@@ -96,8 +96,8 @@ pub fn concerns(sides: Sides<'_>) -> Vec<Concern> {
     if let Some(before) = sides.before {
         found.extend(images::concerns(sides.id, before, after));
         if let Some(replicas) = after.at(&["spec", "replicas"])
-            && replicas.text() == "0"
-            && before.text_at(&["spec", "replicas"]) != "0"
+            && replicas.as_i64() == Some(0)
+            && before.at(&["spec", "replicas"]).and_then(Node::as_i64) != Some(0)
         {
             let message = format!("{} scales to zero", subject(sides.id));
             found.push(Concern::new(AttentionKind::ScaleToZero, message, replicas.origin));
@@ -107,6 +107,15 @@ pub fn concerns(sides: Sides<'_>) -> Vec<Concern> {
     found.extend(privileges::concern(sides.id, sides.before, after));
     found.extend(endpoints::concern(sides.id, sides.before, after));
     found
+}
+
+/// In any of YAML's spellings.
+fn is_on(value: &Node) -> bool {
+    value.as_yaml_1_1().as_bool() == Some(true)
+}
+
+fn is_off(value: &Node) -> bool {
+    value.as_yaml_1_1().as_bool() == Some(false)
 }
 
 /// Something that an object has, in words, and where it is written.

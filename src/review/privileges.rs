@@ -1,11 +1,14 @@
 //! What a pod newly may do on its node. Custom kinds spell these as pods do.
 
-use super::{AttentionKind, Concern, NAMED, Trait, gained, subject, walk_entries};
+use std::collections::BTreeSet;
+
+use super::{AttentionKind, Concern, NAMED, Trait, gained, is_off, is_on, subject, walk_entries};
 use crate::baseline::ObjectId;
 use crate::text::list;
 use crate::validate::tree::items;
 use crate::yaml::Node;
 
+const ROOT: &str = "leave to run as root";
 const POD_SECURITY: &str = "pod-security.kubernetes.io/enforce";
 
 pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
@@ -13,18 +16,30 @@ pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Opt
         return of_namespace(id, before, after);
     }
     let mut gains = gained(&before.map(privileges).unwrap_or_default(), privileges(after));
-    if before.is_some_and(forbids_root) && !forbids_root(after) {
-        gains.push(("leave to run as root".to_owned(), after.origin));
+    let kept = restraints(after);
+    for lost in before.map(restraints).unwrap_or_default().difference(&kept) {
+        gains.push(((*lost).to_owned(), after.origin));
     }
     let origin = gains.first()?.1;
     let message = format!("{} gets {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
     Some(Concern::new(AttentionKind::PrivilegedPod, message, origin))
 }
 
-fn forbids_root(object: &Node) -> bool {
-    let mut is_forbidden = false;
-    walk_entries(object, &mut |_, key, value| is_forbidden |= key == "runAsNonRoot" && value.text() == "true");
-    is_forbidden
+/// What it gives up anywhere, each as what it would get back without that.
+fn restraints(object: &Node) -> BTreeSet<&'static str> {
+    let mut found = BTreeSet::new();
+    walk_entries(object, &mut |_, key, value| {
+        found.extend(match key {
+            "runAsNonRoot" if is_on(value) => Some(ROOT),
+            "runAsUser" if value.as_i64().is_some_and(|user| user > 0) => Some(ROOT),
+            "allowPrivilegeEscalation" if is_off(value) => Some("leave to escalate its privileges"),
+            "drop" if value.items().iter().any(|it| it.text().eq_ignore_ascii_case("all")) => {
+                Some("the default capabilities")
+            }
+            _ => None,
+        });
+    });
+    found
 }
 
 fn privileges(object: &Node) -> Vec<Trait> {
@@ -32,9 +47,9 @@ fn privileges(object: &Node) -> Vec<Trait> {
     walk_entries(object, &mut |holder, key, value| {
         let mut add = |words: String, at: &Node| found.push((words, at.origin));
         match (key, value.text()) {
-            ("hostNetwork", "true") => add("the node's network".to_owned(), value),
-            ("hostPID", "true") => add("the node's processes".to_owned(), value),
-            ("hostIPC", "true") => add("the node's shared memory".to_owned(), value),
+            ("hostNetwork", _) if is_on(value) => add("the node's network".to_owned(), value),
+            ("hostPID", _) if is_on(value) => add("the node's processes".to_owned(), value),
+            ("hostIPC", _) if is_on(value) => add("the node's shared memory".to_owned(), value),
             ("hostPort", port) if !matches!(port, "" | "0") => add(format!("the node's port {port}"), value),
             ("hostPath", _) if !value.is_blank() => {
                 add(format!("the node's `{}`", value.get("path").unwrap_or(value).text()), value);
@@ -52,18 +67,20 @@ fn privileges(object: &Node) -> Vec<Trait> {
 }
 
 fn of_security_context(context: &Node) -> Vec<(String, &Node)> {
-    const SETTINGS: [(&[&str], &str, &str); 7] = [
-        (&["privileged"], "true", "privileged mode"),
-        (&["windowsOptions", "hostProcess"], "true", "a host process"),
-        (&["allowPrivilegeEscalation"], "true", "privilege escalation"),
-        (&["runAsUser"], "0", "the user root"),
-        (&["procMount"], "Unmasked", "an unmasked `/proc`"),
-        (&["seccompProfile", "type"], "Unconfined", "no seccomp profile"),
-        (&["appArmorProfile", "type"], "Unconfined", "no AppArmor profile"),
+    type Setting = (&'static [&'static str], fn(&Node) -> bool, &'static str);
+    const SETTINGS: [Setting; 8] = [
+        (&["privileged"], is_on, "privileged mode"),
+        (&["windowsOptions", "hostProcess"], is_on, "a host process"),
+        (&["allowPrivilegeEscalation"], is_on, "privilege escalation"),
+        (&["runAsUser"], |user| user.as_i64() == Some(0), "the user root"),
+        (&["runAsNonRoot"], is_off, ROOT),
+        (&["procMount"], |it| it.text() == "Unmasked", "an unmasked `/proc`"),
+        (&["seccompProfile", "type"], |it| it.text() == "Unconfined", "no seccomp profile"),
+        (&["appArmorProfile", "type"], |it| it.text() == "Unconfined", "no AppArmor profile"),
     ];
     let mut found = Vec::new();
-    for (path, value, words) in SETTINGS {
-        found.extend(context.at(path).filter(|own| own.text() == value).map(|own| (words.to_owned(), own)));
+    for (path, is_loose, words) in SETTINGS {
+        found.extend(context.at(path).filter(|own| is_loose(own)).map(|own| (words.to_owned(), own)));
     }
     // Even the restricted level allows that one.
     for added in items(context, &["capabilities", "add"]).iter().filter(|it| it.text() != "NET_BIND_SERVICE") {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject};
+use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject, walk_entries};
 use crate::baseline::ObjectId;
-use crate::text::list;
+use crate::text::{list, without_credentials};
 use crate::validate::tree::items;
 use crate::yaml::Node;
 
@@ -13,10 +13,16 @@ const WEIGHTY: [&str; 8] =
     ["*", "secrets", "clusterroles", "clusterrolebindings", "roles", "rolebindings", "pods/exec", "nodes/proxy"];
 
 pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
-    if id.group != "rbac.authorization.k8s.io" {
+    if let Some(change) = before.and_then(|before| new_account(id, before, after)) {
+        return Some(change);
+    }
+    if id.group != "rbac.authorization.k8s.io" && !id.is("argoproj.io", "AppProject") {
         return None;
     }
     let (gains, verb) = match (id.kind.ends_with("Binding"), before) {
+        _ if id.kind == "AppProject" => {
+            (gained(&before.map(permissions).unwrap_or_default(), permissions(after)), "allows")
+        }
         (true, _) => (gained(&before.map(grantees).unwrap_or_default(), grantees(after)), "gives"),
         (false, Some(_)) => (role_gains(before, after), "gains"),
         (false, None) => (role_gains(before, after), "is new, and grants"),
@@ -24,6 +30,37 @@ pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Opt
     let origin = gains.first()?.1;
     let message = format!("{} {verb} {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
     Some(Concern::new(AttentionKind::WiderRbac, message, origin))
+}
+
+/// What another account may do is not known from the workload.
+fn new_account(id: &ObjectId, before: &Node, after: &Node) -> Option<Concern> {
+    let [old, new] = [before, after].map(|object| {
+        let mut account = None;
+        walk_entries(object, &mut |_, key, value| {
+            if key == "serviceAccountName" && !matches!(value.text(), "" | "default") {
+                account = Some(value);
+            }
+        });
+        account
+    });
+    let new = new.filter(|new| old != Some(new))?;
+    let message = format!("{} runs as ServiceAccount `{}`", subject(id), new.text());
+    Some(Concern::new(AttentionKind::WiderRbac, message, new.origin))
+}
+
+/// What an Argo CD project lets its Applications do.
+fn permissions(project: &Node) -> Vec<Trait> {
+    let mut found = Vec::new();
+    for (list, noun) in
+        [("sourceRepos", "source"), ("destinations", "destination"), ("clusterResourceWhitelist", "kind")]
+    {
+        for entry in items(project, &["spec", list]) {
+            let mut parts = Vec::new();
+            entry.walk(&mut |node| parts.extend(node.as_str().map(without_credentials)));
+            found.push((format!("the {noun} `{}`", parts.join(" ").trim()), entry.origin));
+        }
+    }
+    found
 }
 
 fn grantees(binding: &Node) -> Vec<Trait> {

@@ -125,3 +125,56 @@ fn an_image_that_an_operator_is_told_to_run_counts_too() {
     assert_eq!(told(&form, "v1.9", "v2.0"), ["MajorVersion: Image `solver` `v1.9` → `v2.0`"]);
     assert_eq!(images_of(&node(&form.replace('@', "v1"))), ["r.example/solver:v1"]);
 }
+
+#[test]
+fn versions_are_paired_by_their_place() {
+    let form = "{apiVersion: db.example.com/v1, kind: Base, metadata: {name: b}, spec: {@}}";
+    let old = "db: {tag: 1.0.0}, ui: {tag: 2.0.0}";
+    assert_eq!(told(form, old, "db: {tag: 1.0.1}, ui: {tag: '2.0.1@sha256:aa'}"), NONE);
+    assert_eq!(
+        told(form, old, "db: {tag: 2.0.0}, ui: {tag: 2.0.0}"),
+        ["MajorVersion: Base `b`: version `1.0.0` → `2.0.0`"]
+    );
+    assert_eq!(
+        told(form, "image: {repository: a/db, tag: 1.0.0}", "image: {repository: b/db, tag: 1.0.0}"),
+        ["UnknownVersion: Image `a/db:1.0.0` → `b/db:1.0.0`"]
+    );
+    let container = |name: &str, image: &str| format!("containers: [{{name: {name}, image: '{image}'}}]");
+    assert_eq!(told(POD, &container("a", "nginx:1.1"), &container("a", "docker.io/library/nginx:1.2")), NONE);
+    assert_eq!(
+        told(POD, &container("a", "postgres:16.1"), &container("b", "x/pg:17.0")),
+        ["UnknownVersion: Image `postgres:16.1` → `x/pg:17.0`"]
+    );
+}
+
+#[test]
+fn a_privilege_counts_in_any_spelling_and_so_does_a_restraint_that_goes() {
+    assert_eq!(
+        told(POD, "hostPID: false", "hostPID: True"),
+        ["PrivilegedPod: Deployment `d` gets the node's processes"]
+    );
+    let as_user = |user: &str| format!("securityContext: {{{user}}}");
+    assert_eq!(told(POD, &as_user("runAsUser: 1000"), &as_user("runAsNonRoot: true")), NONE);
+    assert_eq!(
+        told(POD, &as_user("runAsUser: 1000"), &as_user("")),
+        ["PrivilegedPod: Deployment `d` gets leave to run as root"]
+    );
+}
+
+#[test]
+fn a_rule_for_everyone_undoes_a_policy() {
+    let form = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: n}, \
+        spec: {podSelector: {}, ingress: [@]}}";
+    let from = |cidr: &str| format!("{{from: [{{ipBlock: {{cidr: {cidr}}}}}]}}");
+    let open = ["RemovedNetworkPolicy: NetworkPolicy `n` lets all traffic in"];
+    assert_eq!(told(form, &from("10.0.0.0/8"), &from("0.0.0.0/0")), open);
+    assert_eq!(told(form, "", "{}"), open);
+    assert_eq!(told(form, "", &from("10.0.0.0/8")), NONE);
+}
+
+#[test]
+fn another_account_may_have_other_powers() {
+    let [own, admin] = ["serviceAccountName: own", "serviceAccountName: admin"];
+    assert_eq!(told(POD, own, admin), ["WiderRbac: Deployment `d` runs as ServiceAccount `admin`"]);
+    assert_eq!(told(POD, own, "serviceAccountName: default"), NONE);
+}

@@ -7,6 +7,8 @@ use super::AttentionKind;
 /// A lone number from here on is a date or a build, and says nothing of compatibility.
 const FIRST_BUILD_NUMBER: u64 = 1000;
 const SHORTEST_COMMIT_ID: usize = 7;
+/// The number after one of these only counts builds.
+const COUNTERS: [&str; 7] = ["r", "ls", "b", "build", "p", "v", "rev"];
 const PRE_RELEASES: [&str; 6] = ["alpha", "beta", "rc", "pre", "dev", "snapshot"];
 
 /// As in `pg-` `16.4` `-alpine3.20`.
@@ -39,20 +41,43 @@ impl<'a> Version<'a> {
         PRE_RELEASES.iter().any(|known| word.starts_with(known))
     }
 
-    /// The suffix's words, and its numbers.
-    fn suffix_parts(&self) -> (String, Vec<u64>) {
-        let numbers = self.suffix.split(|letter: char| !letter.is_ascii_digit()).filter_map(|it| it.parse().ok());
-        (self.suffix.replace(|letter: char| letter.is_ascii_digit(), ""), numbers.collect())
+    /// The words of its suffix, without the ids of commits.
+    fn suffix_words(&self) -> impl Iterator<Item = &'a str> {
+        self.suffix.split(['-', '_', '+']).filter(|word| !word.is_empty() && !is_id(word.trim_start_matches('g')))
     }
+
+    /// What it is built on or with, as `pg` 16 or `alpine` 3. A word without a number has 0.
+    fn flavours(&self) -> Vec<(&'a str, u64)> {
+        let mut found: Vec<(&str, Option<u64>)> = Vec::new();
+        for word in self.suffix_words() {
+            let name = word.split(|letter: char| !letter.is_ascii_alphabetic()).next().unwrap_or_default();
+            match (name, found.last_mut()) {
+                // As in `debian-12`.
+                ("", Some((_, number))) => *number = number.or(numbers_in(word).next()),
+                ("", None) => {}
+                _ => found.push((name, numbers_in(word).next())),
+            }
+        }
+        found.retain(|(name, _)| !COUNTERS.contains(name) && !PRE_RELEASES.contains(name));
+        found.into_iter().map(|(name, number)| (name, number.unwrap_or(0))).collect()
+    }
+}
+
+fn numbers_in(word: &str) -> impl Iterator<Item = u64> {
+    word.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+}
+
+fn is_id(word: &str) -> bool {
+    word.len() >= SHORTEST_COMMIT_ID && word.chars().all(|letter| letter.is_ascii_hexdigit())
 }
 
 /// As `main-1a2b3c4` is. Its digits have no order.
 fn is_commit_id(text: &str, version: &Version<'_>) -> bool {
-    let is_id = |word: &str| word.len() >= SHORTEST_COMMIT_ID && word.chars().all(|letter| letter.is_ascii_hexdigit());
     version.numbers.len() == 1 && text.split(['-', '_', '.']).any(is_id)
 }
 
 fn comparable(text: &str) -> Option<Version<'_>> {
+    let text = text.split('@').next().unwrap_or(text);
     let version = Version::parse(text)?;
     let is_build = version.numbers.len() == 1 && version.number(0) >= FIRST_BUILD_NUMBER;
     let is_literal = !text.contains(['$', '{', '*', '^', '~', '>', '<']);
@@ -69,23 +94,18 @@ pub fn leap(old: &str, new: &str) -> Option<AttentionKind> {
         return Some(AttentionKind::UnknownVersion);
     }
     let is_major = old.number(0) != new.number(0) || old.number(0) == 0 && old.number(1) != new.number(1);
-    match new.compare_numbers(&old) {
-        Ordering::Less => Some(AttentionKind::Downgrade),
-        Ordering::Greater if is_major => Some(AttentionKind::MajorVersion),
-        Ordering::Greater => None,
-        Ordering::Equal => leap_of_suffix(&old, &new),
-    }
-}
-
-fn leap_of_suffix(old: &Version<'_>, new: &Version<'_>) -> Option<AttentionKind> {
-    let ((old_words, old_numbers), (new_words, new_numbers)) = (old.suffix_parts(), new.suffix_parts());
-    if old_words == new_words {
-        return if new_numbers < old_numbers { Some(AttentionKind::Downgrade) } else { None };
-    }
-    match (old.is_pre_release(), new.is_pre_release()) {
-        (true, false) => None,
-        (false, true) => Some(AttentionKind::Downgrade),
-        _ => Some(AttentionKind::UnknownVersion),
+    let [old_flavours, new_flavours] = [&old, &new].map(Version::flavours);
+    let has_same_flavours = old_flavours.iter().map(|it| it.0).eq(new_flavours.iter().map(|it| it.0));
+    let of_suffix = || new.suffix_words().flat_map(numbers_in).cmp(old.suffix_words().flat_map(numbers_in));
+    match (new.compare_numbers(&old), old.is_pre_release(), new.is_pre_release()) {
+        (Ordering::Less, ..) | (Ordering::Equal, false, true) => Some(AttentionKind::Downgrade),
+        (Ordering::Greater, ..) if is_major => Some(AttentionKind::MajorVersion),
+        (_, false, true) => Some(AttentionKind::UnknownVersion),
+        _ if !has_same_flavours => Some(AttentionKind::UnknownVersion),
+        _ if new_flavours > old_flavours => Some(AttentionKind::MajorVersion),
+        _ if new_flavours < old_flavours => Some(AttentionKind::Downgrade),
+        (Ordering::Equal, was, is) if was == is && of_suffix().is_lt() => Some(AttentionKind::Downgrade),
+        _ => None,
     }
 }
 
@@ -103,6 +123,13 @@ mod tests {
             ("16.3-alpine", "16.4-alpine", None),
             ("4.0.1-ls9", "4.0.1-ls10", None),
             ("2.0.0-rc.1", "2.0.0", None),
+            ("1.2.3-debian-12-r9", "1.2.4-debian-12-r0", None),
+            ("1.2.3-alpine3.20", "1.2.3-alpine3.21", None),
+            ("1.2.3-4c1d2e3", "1.2.4-0aa11bb", None),
+            ("1.2.3", "1.2.3@sha256:abc", None),
+            ("2.17.1-pg16", "2.17.1-pg17", Some(MajorVersion)),
+            ("16.3-bookworm", "16.4-alpine", Some(UnknownVersion)),
+            ("1.0.0", "1.1.0-alpha.1", Some(UnknownVersion)),
             ("0.4.1", "0.5.0", Some(MajorVersion)),
             ("1.9.2", "2.0.0", Some(MajorVersion)),
             ("pg16", "pg17", Some(MajorVersion)),

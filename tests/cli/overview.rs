@@ -44,6 +44,38 @@ fn a_row_says_what_happens_to_an_app_in_all_its_clusters() {
 }
 
 #[test]
+fn a_run_that_leaves_out_an_app_which_the_change_reaches_is_not_routine() {
+    let repo = fleet();
+    repo.write("apps/store/api.yaml", DEPLOYMENT).commit().edit("apps/store/api.yaml", "1.4.2", "1.4.3");
+    let is_routine = |arguments: &str| repo.check(&format!("--base-ref HEAD {arguments}")).json()["routine"] == true;
+    assert!(is_routine("") && !is_routine("--only-cluster prod"));
+
+    let repo = Repo::new(BASE);
+    ["east", "west"].iter().for_each(|name| add_overlay(&repo, name, &[5]));
+    repo.commit()
+        .write("base/kustomization.yaml", repo.read("base/kustomization.yaml") + "commonAnnotations: {a: b}\n");
+    let is_routine = |paths: &str| repo.check(&format!("--base-ref HEAD {paths}")).json()["routine"] == true;
+    assert!(is_routine("base east west") && !is_routine("east"));
+}
+
+#[test]
+fn a_version_is_compared_with_the_base_commit_where_the_baseline_is_older() {
+    let repo = Repo::new("=== app/kustomization.yaml\nresources: [api.yaml]");
+    repo.write("app/api.yaml", DEPLOYMENT).run("record");
+    repo.edit("app/api.yaml", "1.4.2", "2.0.0").commit().edit("app/api.yaml", "2.0.0", "1.4.3");
+    let outcome = repo.check("--base-ref HEAD");
+    assert!(outcome.json()["baseline"].as_str().unwrap().contains(".patchlint"), "{outcome:?}");
+    assert_eq!(
+        outcome.each("attention", |it| format!("{} {}", it["kind"], it["from"])),
+        [r#""downgrade" "example.com/shop:2.0.0""#]
+    );
+    assert_eq!(
+        outcome.json()["images"],
+        serde_json::json!({"added": ["example.com/shop:1.4.3"], "removed": ["example.com/shop:2.0.0"]})
+    );
+}
+
+#[test]
 fn what_is_left_running_is_in_its_apps_row() {
     let repo = fleet();
     repo.edit("clusters/prod/store.yaml", "prune: true", "prune: false").commit().remove("apps/store/map.yaml");

@@ -88,6 +88,9 @@ pub fn find(run: &Run) -> Vec<Upgrade> {
         let mut old = earlier.map_or(Vec::new(), |earlier| charts(earlier).to_vec());
         for after in charts(evaluated) {
             let position = old.iter().position(|it| is_release || it.chart.name == after.chart.name);
+            // Failing that, it takes the place of one that has gone.
+            let is_gone = |it: &Arc<Inflation>| charts(evaluated).iter().all(|own| own.chart.name != it.chart.name);
+            let position = position.or_else(|| old.iter().position(is_gone));
             let before = position.map(|position| old.remove(position));
             let trace = || Arc::new(Trace::new(before.as_deref(), after, edited_template(run, evaluated)));
             upgrades.push(Upgrade {

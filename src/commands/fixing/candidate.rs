@@ -92,22 +92,48 @@ fn may_follow_a_rename(finding: usize, analysis: &Analysis<'_>) -> bool {
     !finding.existing && kinds(Action::Create).any(|kind| deleted.contains(kind))
 }
 
-/// Targets, each with a resource in it.
-type Claims<'a> = FxHashSet<(&'a str, &'a str)>;
+/// What a fix may bear on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Claim<'a> {
+    /// A target, and a resource in it.
+    Resource(&'a str, &'a str),
+    /// The finding of this number alone.
+    Finding(usize),
+}
 
-/// Fixes for different resources, or in different targets, do not bear on each other, and so share a trial.
+impl Candidate {
+    /// Whether it edits only the value or comment at fault, which mends no other finding.
+    fn is_local(&self) -> bool {
+        let is_local =
+            |it: &Operation| matches!(it, Operation::Quote(_) | Operation::Unquote(_) | Operation::Disallow { .. });
+        self.proposal.operations.iter().all(is_local)
+    }
+
+    fn claims<'a>(&self, analysis: &'a Analysis<'_>) -> Vec<Claim<'a>> {
+        let (finding, mut claims) = (&analysis.findings()[self.finding], vec![Claim::Finding(self.finding)]);
+        if self.is_local() {
+            return claims;
+        }
+        for (name, fingerprint) in &finding.subjects {
+            let subject = if name.is_empty() { fingerprint } else { name };
+            claims.extend(finding.targets.iter().map(|target| Claim::Resource(target, subject)));
+            if finding.targets.is_empty() {
+                claims.push(Claim::Resource("", subject));
+            }
+        }
+        claims
+    }
+}
+
+/// Fixes that do not bear on each other share a trial.
 pub fn batches(candidates: impl IntoIterator<Item = Candidate>, analysis: &Analysis<'_>) -> VecDeque<Vec<Candidate>> {
-    let mut batches: Vec<(Vec<Candidate>, Claims<'_>)> = Vec::new();
+    let mut batches: Vec<(Vec<Candidate>, FxHashSet<Claim<'_>>)> = Vec::new();
     for candidate in candidates {
-        let finding = &analysis.findings()[candidate.finding];
-        let subjects =
-            || finding.subjects.iter().map(|(name, fingerprint)| if name.is_empty() { fingerprint } else { name });
-        let targets = finding.targets.iter().map(String::as_str).chain(finding.targets.is_empty().then_some(""));
-        let claims = Vec::from_iter(targets.flat_map(|target| subjects().map(move |it| (target, it.as_str()))));
+        let claims = candidate.claims(analysis);
         // A safe fix must show that its targets stay the same, so it shares with none that changes them.
-        let is_safe = |candidate: &Candidate| candidate.proposal.applicability == Applicability::Safe;
-        let has_room = |(members, taken): &&mut (Vec<Candidate>, Claims<'_>)| {
-            is_safe(&members[0]) == is_safe(&candidate) && claims.iter().all(|claim| !taken.contains(claim))
+        let sort = |it: &Candidate| (it.proposal.applicability == Applicability::Safe, it.is_local());
+        let has_room = |(members, taken): &&mut (Vec<Candidate>, FxHashSet<Claim<'_>>)| {
+            sort(&members[0]) == sort(&candidate) && claims.iter().all(|claim| !taken.contains(claim))
         };
         match batches.iter_mut().find(has_room) {
             Some((members, taken)) => {

@@ -72,11 +72,14 @@ impl<'a> Prover<'_, 'a> {
         for fingerprint in batch.iter().flat_map(own) {
             *expected.entry(fingerprint).or_default() -= 1;
         }
+        // Findings of one file may share a fingerprint, and then any of their fixes may be the one that failed.
+        let mut unmended: BTreeMap<&String, Vec<usize>> = BTreeMap::new();
         for (number, candidate) in batch.iter().enumerate() {
-            if own(candidate).any(|it| found.get(it) > expected.get(it)) {
-                blame.insert(vec![number]);
+            for fingerprint in own(candidate).filter(|it| found.get(it) > expected.get(it)) {
+                unmended.entry(fingerprint).or_default().push(number);
             }
         }
+        blame.extend(unmended.into_values());
 
         // The edit as a pull request, for what it does to renders, and to the targets that the run leaves out.
         for effect in self.analysis.effects_of(&edited)? {

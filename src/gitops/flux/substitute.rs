@@ -13,6 +13,8 @@ use crate::render::{
 };
 use crate::yaml::{self, Node, Origin, Scalar, Style, Text};
 
+/// Each is a search of all variables, and more undefined ones than this are no slips.
+const MOST_SUGGESTIONS: usize = 50;
 const POST_BUILD: &str = "postBuild";
 /// That of the edits in which a variable is filled in.
 pub const SUBSTITUTION: Role = Role::Transformer(POST_BUILD);
@@ -60,7 +62,13 @@ impl LastStep for Substitution {
             }
             resources.put_all(slot, found.writes)?;
             resources.note_compositions(slot, found.compositions);
-            resources.undefined_variables.extend(found.undefined);
+            for mut variable in found.undefined {
+                if resources.undefined_variables.len() < MOST_SUGGESTIONS {
+                    let known = self.variables.known.keys().map(Text::as_str);
+                    variable.nearest = nearest(&variable.name, known).map(Text::from);
+                }
+                resources.undefined_variables.push(variable);
+            }
         }
         Ok(())
     }
@@ -86,8 +94,7 @@ impl Substitution {
                 origin = node.origin;
             }
             for name in undefined {
-                let nearest = nearest(&name, self.variables.known.keys().map(Text::as_str)).map(Text::from);
-                found.undefined.push(UndefinedVariable { name, at: node.origin, nearest });
+                found.undefined.push(UndefinedVariable { name, at: node.origin, nearest: None });
             }
             if new != text {
                 let is_item = matches!(route.last(), Some(Hop::Index(_)));

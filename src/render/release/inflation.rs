@@ -9,6 +9,8 @@ use crate::yaml::{FileId, Node, Origin};
 pub struct Inflation {
     pub chart: Arc<Chart>,
     pub version_at: Origin,
+    /// It is a folder of this repository, and not published.
+    pub is_local: bool,
     /// What helm printed.
     pub output: FileId,
     pub defaults: Node,
@@ -43,6 +45,7 @@ impl Inflation {
         Self {
             chart,
             version_at,
+            is_local: false,
             output,
             defaults,
             values,

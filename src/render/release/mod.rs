@@ -201,6 +201,7 @@ impl Release {
             doubt: doubt.or(unseen),
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,
+            is_local: self.own_folder().is_some(),
             installation,
             ..Inflation::new(chart.clone(), self.version_at, output)
         }));

@@ -112,7 +112,9 @@ fn tells(attention: &Attention, field: &FieldChange) -> bool {
         AttentionKind::Downgrade | AttentionKind::MajorVersion | AttentionKind::UnknownVersion => {
             new.is_some() && new == attention.to.as_deref()
         }
-        AttentionKind::WiderRbac => path.starts_with("rules") || path.starts_with("subjects"),
+        AttentionKind::WiderRbac => {
+            path.starts_with("rules") || path.starts_with("subjects") || path.ends_with("serviceAccountName")
+        }
         AttentionKind::PrivilegedPod => [".privileged", ".hostNetwork", ".hostPID", ".hostIPC", ".capabilities.add"]
             .iter()
             .any(|end| path.ends_with(end)),

@@ -7,7 +7,7 @@ use super::wording::abridged;
 use super::{Overview, Wording, attention, charts, fields};
 use crate::report::grouping::{distinct, fate_of_unapplied, gather};
 use crate::report::text::list;
-use crate::report::{Action, Change, Unapplied};
+use crate::report::{Action, Attention, AttentionKind, Change, Unapplied};
 
 /// As in "Deployment `api`".
 fn subject(members: &[&Change], wording: &Wording) -> String {
@@ -39,7 +39,9 @@ impl Overview<'_> {
             let objects = wording.objects(objects.iter().map(|(kind, name)| (*kind, name.as_str())));
             if objects.is_empty() { None } else { Some(format!("{verb} {objects}")) }
         };
-        sentences.extend(with_action(Action::Delete, &(wording.alert)("⚠️", "Deletes")));
+        let has = |all: &[&Attention]| all.iter().any(|it| it.kind == AttentionKind::Deletion);
+        let remark = if has(&row.accepted) && !has(&row.attention) { " (accepted)" } else { "" };
+        sentences.extend(with_action(Action::Delete, &(wording.alert)("⚠️", "Deletes")).map(|words| words + remark));
         sentences.extend(with_action(Action::Create, "Creates"));
         sentences.extend(updates(row, wording));
         sentences.extend(charts::definitions(row, wording));

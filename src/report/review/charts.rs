@@ -21,10 +21,20 @@ fn bumps(upgrade: &Upgrade) -> Vec<Bump<'_>> {
     if let Some(new) = ChartRelease::of(&after.chart) {
         all.push(Bump { old: before.and_then(|it| ChartRelease::of(&it.chart)), new, origin: after.version_at });
     }
-    for (name, version) in &after.dependencies {
-        let Some(new) = ChartRelease::of_dependency(&after.chart, name) else { continue };
-        let old = before.and_then(|it| ChartRelease::of_dependency(&it.chart, name));
-        all.push(Bump { old, new, origin: version.origin });
+    // A published chart answers for its own dependencies.
+    if after.is_local || !after.dependencies.is_empty() {
+        let mut earlier = before.map(|it| ChartRelease::of_dependencies(&it.chart)).unwrap_or_default();
+        let mut now = ChartRelease::of_dependencies(&after.chart);
+        // One chart may be there in two versions, of which one stays.
+        now.retain(|new| {
+            let same = earlier.iter().position(|old| (old.name(), old.version()) == (new.name(), new.version()));
+            same.map(|position| earlier.remove(position)).is_none()
+        });
+        for new in now {
+            let old = earlier.iter().position(|old| old.name() == new.name()).map(|position| earlier.remove(position));
+            let listed = after.dependencies.iter().find(|(name, _)| name == new.name());
+            all.push(Bump { old, new, origin: listed.map_or(after.version_at, |(_, version)| version.origin) });
+        }
     }
     all.retain(|Bump { old, new, .. }| {
         old.as_ref().is_none_or(|old| {

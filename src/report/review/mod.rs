@@ -7,17 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use charts::chart_notes;
 
 use crate::analysis::Analysis;
-use crate::discover::{ClusterKey, Placement};
+use crate::baseline::ObjectId;
+use crate::discover::{ClusterKey, Clusters, Placement};
 use crate::mask::{HIDDEN, Mask};
 use crate::plan::Planned;
 use crate::review::{self, AttentionKind, Concern, DefinitionChange, Redefinition, Sides};
 use crate::validate::Action;
-use crate::yaml::{Origin, Path};
+use crate::yaml::{Node, Origin, Path};
 use neighbours::Neighbours;
 
 /// A concern in one target and cluster.
@@ -51,14 +52,15 @@ pub struct Review<'a> {
 pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
     let (workspace, resources) = (analysis.workspace, &analysis.plan().resources);
     let neighbours = Neighbours::new(analysis);
-    let of_planned = |planned: &Planned| meaning_of(planned, &neighbours, &workspace.mask);
+    let earlier = Earlier::new(analysis);
+    let of_planned = |planned: &Planned| meaning_of(planned, earlier.of(planned), &neighbours, &workspace.mask);
     let (meanings, concerns): (Vec<_>, Vec<Vec<_>>) = resources.par_iter().map(of_planned).unzip();
     let mut review = Review { meanings, ..Review::default() };
     let new_roles = new_roles(resources);
     for (planned, concerns) in resources.iter().zip(concerns).filter(|(planned, _)| !planned.is_pending) {
         let role = ["kind", "name"].map(|key| planned.manifest.text_at(&["roleRef", key]));
         // What a new role grants is told of the role, and not again of the binding that comes with it.
-        if planned.before().is_none() && new_roles.contains(&(planned.target.as_str(), role)) {
+        if earlier.of(planned).is_none() && new_roles.contains(&(planned.target.as_str(), role)) {
             continue;
         }
         for mut concern in concerns {
@@ -70,9 +72,18 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
         }
     }
     review.attention.extend(analysis.compared.upgrades.iter().flat_map(charts::attention));
+    let (changes, mut accepts_all) = (&analysis.run.changes, FxHashMap::default());
     for attention in &mut review.attention {
-        let file = workspace.files().path_of(attention.concern.origin);
-        attention.is_accepted = workspace.config.accepts(attention.concern.kind, &file);
+        let (kind, file) = (attention.concern.kind, workspace.files().path_of(attention.concern.origin));
+        // An object may go by an edit to another file than its own, and then any edit may be the cause.
+        attention.is_accepted = if changes.contains(&file) {
+            workspace.config.accepts(kind, &file)
+        } else {
+            let is_accepted = |path: &str| workspace.config.accepts(kind, path);
+            *accepts_all
+                .entry(kind)
+                .or_insert_with(|| changes.iter().next().is_some() && changes.iter().all(is_accepted))
+        };
     }
     let loosenings = workspace.loosening.iter().map(|words| (words.trim_end_matches('.').to_owned(), None));
     let allows = analysis.judged.newly_allowed.iter();
@@ -83,8 +94,34 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
         review.attention.push(Attention { concern, resource, target: None, is_accepted: false });
     }
     review.attention.sort_by_key(|attention| attention.concern.kind);
-    (review.added_images, review.removed_images) = images(analysis);
+    (review.added_images, review.removed_images) = images(analysis, &earlier);
     review
+}
+
+/// What each object was before the change. The base commit was applied too, so it wins over an older baseline.
+struct Earlier<'a> {
+    clusters: &'a Clusters,
+    in_base: FxHashMap<(Option<ClusterKey>, &'a str, &'a ObjectId), &'a Planned>,
+}
+
+impl<'a> Earlier<'a> {
+    fn new(analysis: &'a Analysis<'_>) -> Self {
+        let mut earlier = Self { clusters: &analysis.compared.clusters, in_base: FxHashMap::default() };
+        for planned in analysis.compared.base.iter().flat_map(|base| &base.plan.resources) {
+            if planned.action.is_some() {
+                earlier.in_base.insert(earlier.key(planned), planned);
+            }
+        }
+        earlier
+    }
+
+    fn key(&self, planned: &'a Planned) -> (Option<ClusterKey>, &'a str, &'a ObjectId) {
+        (planned.placement.as_ref().map(|placement| self.clusters.key(placement)), &planned.target, &planned.id)
+    }
+
+    fn of(&self, planned: &'a Planned) -> Option<&'a Node> {
+        self.in_base.get(&self.key(planned)).map_or(planned.before(), |in_base| in_base.after())
+    }
 }
 
 /// Each as its target, and its kind and name.
@@ -97,7 +134,12 @@ fn new_roles(resources: &[Planned]) -> FxHashSet<(&str, [&str; 2])> {
     resources.iter().filter(is_new_role).map(|it| (it.target.as_str(), [&*it.id.kind, &*it.id.name])).collect()
 }
 
-fn meaning_of(planned: &Planned, neighbours: &Neighbours<'_>, mask: &Mask) -> (Meaning, Vec<Concern>) {
+fn meaning_of(
+    planned: &Planned,
+    before: Option<&Node>,
+    neighbours: &Neighbours<'_>,
+    mask: &Mask,
+) -> (Meaning, Vec<Concern>) {
     let (mut meaning, mut concerns, id) = (Meaning::default(), Vec::new(), &planned.id);
     let mut add = |kind, words: &str| {
         concerns.push(Concern::new(kind, format!("{} {words}", review::subject(id)), Origin::NONE));
@@ -110,7 +152,7 @@ fn meaning_of(planned: &Planned, neighbours: &Neighbours<'_>, mask: &Mask) -> (M
         }
         Some(_) => {}
     }
-    if let Some((before, after)) = planned.before().zip(planned.after()) {
+    if let Some((before, after)) = before.zip(planned.after()) {
         if id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
             let change = Redefinition::between(before, after).change(&neighbours.defined_by(planned));
             if !change.losses.is_empty() {
@@ -127,19 +169,19 @@ fn meaning_of(planned: &Planned, neighbours: &Neighbours<'_>, mask: &Mask) -> (M
     }
     // The releases that it upgrades speak for it.
     if planned.upgrades.is_empty() {
-        concerns.extend(masked_concerns(planned, mask));
+        concerns.extend(masked_concerns(planned, before, mask));
     }
     (meaning, concerns)
 }
 
 /// They are found in the real objects, so that a mask hides none, and worded from the masked ones.
-fn masked_concerns(planned: &Planned, mask: &Mask) -> Vec<Concern> {
+fn masked_concerns(planned: &Planned, before: Option<&Node>, mask: &Mask) -> Vec<Concern> {
     let id = &planned.id;
-    let real = review::concerns(Sides { id, before: planned.before(), after: planned.after() });
+    let real = review::concerns(Sides { id, before, after: planned.after() });
     if real.is_empty() {
         return real;
     }
-    let [before, after] = planned.masked_sides(mask);
+    let [before, after] = planned.masked_sides(before, mask);
     let mut shown = review::concerns(Sides { id, before: before.as_ref(), after: after.as_ref() });
     shown.retain(|concern| real.iter().any(|it| it.kind == concern.kind));
     for Concern { kind, origin, .. } in real {
@@ -151,20 +193,20 @@ fn masked_concerns(planned: &Planned, mask: &Mask) -> Vec<Concern> {
 }
 
 /// Those that the changed objects of some cluster newly run, and those that they stop running.
-fn images(analysis: &Analysis<'_>) -> (BTreeSet<String>, BTreeSet<String>) {
+fn images<'a>(analysis: &'a Analysis<'_>, earlier: &Earlier<'a>) -> (BTreeSet<String>, BTreeSet<String>) {
     let mut by_cluster: BTreeMap<Option<ClusterKey>, [BTreeSet<String>; 2]> = BTreeMap::new();
-    let has_images = |planned: &&Planned| {
+    let has_images = |planned: &&'a Planned| {
         let [before, after] =
-            [planned.before(), planned.after()].map(|side| side.map(review::images_of).unwrap_or_default());
+            [earlier.of(planned), planned.after()].map(|side| side.map(review::images_of).unwrap_or_default());
         before != after
     };
     let is_direct = |it: &&Planned| it.action.is_some() && !it.is_pending && !review::is_indirect(&it.id, &it.manifest);
     for planned in analysis.plan().resources.iter().filter(is_direct).filter(has_images) {
         let cluster = planned.placement.as_ref().map(|placement| analysis.compared.clusters.key(placement));
-        let sides = planned.masked_sides(&analysis.workspace.mask);
+        let sides = planned.masked_sides(earlier.of(planned), &analysis.workspace.mask);
         for (images, side) in by_cluster.entry(cluster).or_default().iter_mut().zip(&sides) {
             let shown = side.iter().flat_map(review::images_of).filter(|image| !image.contains(HIDDEN));
-            images.extend(shown.map(str::to_owned));
+            images.extend(shown);
         }
     }
     let (mut added, mut removed) = (BTreeSet::new(), BTreeSet::new());

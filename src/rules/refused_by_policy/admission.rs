@@ -18,8 +18,8 @@ use crate::yaml::{Node, Text};
 const MAX_EXPRESSION_BYTES: usize = 4 << 10;
 
 /// The server's own plugins fill these in before a policy sees a pod.
-const ADDED_TO_PODS: [&str; 6] =
-    ["volume", "toleration", "serviceAccount", "priority", "resources", "imagePullSecrets"];
+const ADDED_TO_PODS: [&str; 8] =
+    ["volume", "toleration", "serviceAccount", "priority", "preemption", "overhead", "resources", "imagePullSecrets"];
 
 /// A workload's controller fills these in as it makes a pod of the template.
 const FROM_CONTROLLERS: [&str; 11] = [
