@@ -45,7 +45,7 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
         (Some(Action::Delete), _) if !planned.has_moved => (
             "it is deleted".to_owned(),
             None,
-            "it was declared here",
+            if planned.chart.is_some() { "this release loses it" } else { "it was declared here" },
             "If that is not meant, put the resource back. A new name or namespace also deletes the old object.",
         ),
         (Some(Action::Recreate), _) if planned.is_forced => (

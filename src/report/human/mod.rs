@@ -26,7 +26,7 @@ pub(super) const WORDING: Wording = Wording {
     code: one_line,
     prose: one_line,
     alert: |_, words| words.to_owned(),
-    marked: |_, sentence| format!("! {sentence}"),
+    marked: |_, sentence| format!("! {}", sentence.replace('`', "")),
     limit: LISTED,
 };
 
@@ -62,6 +62,9 @@ impl Display for Page<'_> {
             self.findings(out, &shown)?;
         }
         rules.iter().try_for_each(|members| self.rule(out, members))?;
+        for (words, at) in overview.new_allows() {
+            writeln!(out, "{}\n", one_line(&format!("! {words} at {}:{}", at.file, at.line)))?;
+        }
         self.apps(out)?;
         self.changes(out)?;
         self.caveats(out, if rules.is_empty() { usize::MAX } else { LISTED })?;

@@ -22,6 +22,7 @@ pub fn all(overview: &Overview<'_>, options: &Options) -> Vec<Vec<String>> {
         let mut groups = Vec::from_iter(&chapter.groups);
         let (mut entries, mut listed) = (Vec::new(), Vec::new());
         if !options.is_summary {
+            groups.retain(|group| !group.first.existing || !group.first.diff.is_empty());
             groups.retain(|group| !group.members.iter().all(|change| children.tell_all_of(change)));
             let mut chart_diffs = 0;
             listed.extend(groups.extract_if(.., |group| {

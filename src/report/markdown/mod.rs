@@ -68,6 +68,9 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut page = format!("### {}\n\n", verdict(overview, options));
     page += &stopped::shortfall(report, options);
     page.extend(overview.loosening().map(|note| format!("⚠️ {}\n\n", prose(note))));
+    for (words, at) in overview.new_allows().take(entries::FEW) {
+        page += &format!("👀 {} at {}\n\n", escape::prose(words), links::link(links, &at.file, at.line));
+    }
     let shortened = format!("**Shortened to fit.** See {} for the rest.\n\n", options.overflow);
     let footer = footer(overview, options);
     let frames = [&new, &table, &diffs, &existing, &edits, &unrendered, &notes].map(Section::frame_size);

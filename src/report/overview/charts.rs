@@ -30,7 +30,7 @@ pub(super) fn versions(row: &Row<'_>, wording: &Wording) -> Vec<String> {
 }
 
 pub(super) fn notes(row: &Row<'_>, wording: &Wording) -> Option<String> {
-    let notes = distinct(row.releases.iter().flat_map(|it| &it.notes));
+    let notes = &row.notes;
     let quoted = notes.iter().map(|note| format!("“{}”", (wording.prose)(&clip(note, LONGEST_NOTE))));
     let quoted = crate::text::list_with(quoted, QUOTED_NOTES, " ", " and");
     if notes.is_empty() { None } else { Some(format!("The chart's notes: {quoted}")) }

@@ -45,7 +45,7 @@ impl Overview<'_> {
         sentences.extend(with_action(Action::Create, "Creates"));
         sentences.extend(updates(row, wording));
         sentences.extend(charts::definitions(row, wording));
-        if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none()) {
+        if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none() || it.existing && it.fields.is_empty()) {
             sentences.push("Only its version labels and checksums change".to_owned());
         }
         sentences.extend(restarts(row));
@@ -140,7 +140,7 @@ fn updates(row: &Row<'_>, wording: &Wording) -> Vec<String> {
             hooks.extend(objects);
         } else if change.chart.is_some() && !untold.is_empty() && untold.iter().all(|field| fields::is_label(field)) {
             relabelled.extend(objects);
-        } else if !untold.is_empty() || change.fields.is_empty() {
+        } else if !untold.is_empty() || change.fields.is_empty() && !change.existing {
             let rank = (change.hook, !untold.iter().any(|field| fields::is_weighty(field)), change.restarts.is_none());
             let releases = distinct(members.iter().flat_map(|it| &it.upgrades).map(String::as_str));
             let mut sentence = format!("{}: {}", subject(members, wording), fields::describe(&untold, wording));

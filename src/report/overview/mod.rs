@@ -17,7 +17,7 @@ pub use wording::Wording;
 
 use super::grouping::distinct;
 use super::text::count;
-use super::{Finding, Report, Severity, Standing, Status, Tally, Target};
+use super::{AttentionKind, Finding, Report, Severity, SourceLine, Standing, Status, Tally, Target};
 
 pub struct Overview<'a> {
     pub report: &'a Report,
@@ -64,6 +64,12 @@ impl<'a> Overview<'a> {
 
     pub fn loosening(&self) -> Option<&'a String> {
         self.report.loosening.as_ref()
+    }
+
+    /// The allow comments that silence a new finding. They belong to no row.
+    pub fn new_allows(&self) -> impl Iterator<Item = (&'a str, &'a SourceLine)> + use<'a> {
+        let own = self.report.attention.iter().filter(|it| it.kind == AttentionKind::LooserConfiguration);
+        own.filter_map(|it| Some((it.message.as_str(), it.source.as_ref()?)))
     }
 
     pub fn has_unchecked(&self) -> bool {

@@ -26,6 +26,8 @@ pub struct Row<'a> {
     /// Those that are alike stand together, the riskiest first.
     pub(super) changes: BTreeMap<usize, Vec<&'a Change>>,
     pub(super) releases: Vec<&'a Release>,
+    /// Those of its charts that no earlier row quotes.
+    pub(super) notes: Vec<&'a String>,
     pub(super) unapplied: Vec<&'a Unapplied>,
     pub(super) unchecked: Vec<&'a Unchecked>,
     /// The pull request edits it, and no cluster gets it.
@@ -184,5 +186,9 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
         (row.apps, row.clusters) = (distinct(row.apps.drain(..)), distinct(row.clusters.drain(..)));
     }
     rows.sort_by_key(Row::urgency);
+    let mut quoted = FxHashSet::default();
+    for row in &mut rows {
+        row.notes = row.releases.iter().flat_map(|it| &it.notes).filter(|note| quoted.insert(*note)).collect();
+    }
     rows
 }
