@@ -165,9 +165,9 @@ runs:
     - id: charts
       name: Find the cache of charts
       shell: bash
-      working-directory: ${{ inputs.working-directory }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/charts.sh" before
       env:
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
         INPUT_CACHE_CHARTS: ${{ inputs.cache-charts }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
@@ -186,9 +186,9 @@ runs:
     - id: run
       name: Run patchlint
       shell: bash
-      working-directory: ${{ inputs.working-directory }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
       env:
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         BINARY: ${{ steps.locate.outputs.binary }}
         GITHUB_TOKEN: ${{ inputs.token }}
         PATCHLINT_MATRIX: ${{ toJSON(matrix) }}

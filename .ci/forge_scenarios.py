@@ -95,24 +95,27 @@ def opened_links(comment: str) -> list[str]:
 
 
 def a_failure_its_fix_and_status_2(scratch: Path, runner: Runner) -> None:
-    repository = Repository(scratch / "shop", {**app("web"), WORKFLOW_FILE: WORKFLOW})
+    workflow = WORKFLOW + "        id: check\n      - if: always()\n        run: echo 'routine is ${{ steps.check.outputs.routine }}.'\n"
+    repository = Repository(scratch / "shop", {**app("web"), WORKFLOW_FILE: workflow})
     number = repository.open_pull_request("typo", app("web", 2, TYPO))
     job = runner.run_next_job()
     comment = only_comment(repository, number, job)
     assert not job.passed and "::error file=apps/web/app.yaml,line=15" in job.log, job.log
     assert "❌" in comment and TYPO in comment, comment
+    assert "routine is false." in job.log, job.log
     assert any(TYPO in page for page in opened_links(comment)), comment
 
-    repository.push(app("web", 2))
+    repository.push({name: text.replace("Always", "IfNotPresent") for name, text in app("web").items()})
     job = runner.run_next_job()
     comment = only_comment(repository, number, job)
-    assert job.passed, job.log
+    assert job.passed and "routine is true." in job.log, job.log
     assert "✅" in comment and "resolved" in comment, comment
 
     repository.push({".patchlint.yaml": "exlude: [docs]\n"})
     job = runner.run_next_job()
     comment = only_comment(repository, number, job)
     assert not job.passed and "exit status 2" in job.log and re.search("::error.*exlude", job.log), job.log
+    assert "routine is false." in job.log, job.log
     assert "✅" not in comment and "exlude" in comment, comment
     assert opened_links(comment), f"no link leads to the run:\n{comment}"
 

@@ -9,6 +9,7 @@ if [[ $1 == before ]]; then
   [[ -z $INPUT_PUBLISH ]] || exit 0
   is_on "$INPUT_ENABLE_HELM" || exit 0
   is_on "$INPUT_CACHE_CHARTS" || exit 0
+  enter_working_directory || exit 0
   folder=${PATCHLINT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/patchlint}
   folder=$(mkdir -p -- "$folder" && cd -- "$folder" && pwd) || exit 0
   [[ $RUNNER_OS != Windows ]] || folder=$(cygpath --mixed "$folder")

@@ -8,6 +8,11 @@ fail() {
   exit 2
 }
 
+# The runner's own `working-directory` would fail the step before it could tell why.
+enter_working_directory() {
+  CDPATH='' cd -- "${INPUT_WORKING_DIRECTORY:-.}" 2>/dev/null || return
+}
+
 is_on() {
   [[ $1 =~ ^(true|True|TRUE)$ ]]
 }

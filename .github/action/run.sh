@@ -6,6 +6,10 @@ source "$GITHUB_ACTION_PATH/.github/action/common.sh"
 arguments=()
 # Why the check cannot run. patchlint then tells that in place of a report, and ends with status 2.
 failure=$HELM_FAILURE
+if ! enter_working_directory; then
+  failure="the input 'working-directory' names no folder: $INPUT_WORKING_DIRECTORY"
+  [[ -z $INPUT_PUBLISH ]] || fail "$failure"
+fi
 
 # option NAME VALUE: joined by `=`, so that no value is taken for another option.
 option() {

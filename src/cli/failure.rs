@@ -25,7 +25,8 @@ struct Destinations {
     output: OutputArgs,
 }
 
-pub fn tell(cause: String, output: &OutputArgs, scope: &str) {
+/// `scope` is `None` if the command line could not be read.
+pub fn tell(cause: String, output: &OutputArgs, scope: Option<&str>) {
     let folder = working_folder().unwrap_or_default();
     let root = source::repository_root(&folder).unwrap_or(&folder);
     if let Err(error) = deliver_stopped(&Report::stopped(cause), output, root, scope) {
@@ -43,7 +44,8 @@ pub fn tell_bad_usage(error: &clap::Error) {
     // clap's own words quote the value, which may be a secret that only the job's log hides.
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).filter(|flag| flag.starts_with("--"));
     let problem = error.kind().as_str().unwrap_or("bad usage");
-    tell(flag.map_or_else(|| problem.to_owned(), |flag| format!("{problem}: {flag}")), &output, "");
+    let cause = flag.map_or_else(|| problem.to_owned(), |flag| format!("{problem}: {flag}"));
+    tell(super::credentials::hide(&cause), &output, None);
 }
 
 /// The program's name, and those of its arguments that are among [`DESTINATIONS`].

@@ -4,6 +4,7 @@ mod blame;
 mod build;
 mod check;
 mod compare_args;
+mod credentials;
 mod diff;
 mod door;
 mod error;
@@ -142,14 +143,15 @@ pub fn main() -> ExitCode {
         Ok(failed) => return ExitCode::from(u8::from(failed)),
         Err(error) => error,
     };
-    for (number, line) in error.to_string().lines().enumerate() {
+    let cause = credentials::hide(&error.to_string());
+    for (number, line) in cause.lines().enumerate() {
         crate::forge::say(&format!("{}{line}", if number == 0 { "error: " } else { "" }));
     }
     match (&command, &error) {
         (_, CliError::Outage(_)) => {}
-        (Command::Check(args), _) => failure::tell(error.to_string(), &args.output, &args.scope()),
-        (Command::Diff(args), _) => failure::tell(error.to_string(), &args.output().unwrap_or_default(), ""),
-        (Command::Merge(args), _) => failure::tell(error.to_string(), &args.output, ""),
+        (Command::Check(args), _) => failure::tell(cause, &args.output, Some(&args.scope())),
+        (Command::Diff(args), _) => failure::tell(cause, &args.output().unwrap_or_default(), Some("")),
+        (Command::Merge(args), _) => failure::tell(cause, &args.output, Some("")),
         _ => {}
     }
     ExitCode::from(2)

@@ -115,7 +115,7 @@ impl CommentArgs {
         client: &'a Client,
         forge: &'a dyn Forge,
         report: &'a Report,
-        scope: &'a str,
+        scope: Option<&'a str>,
     ) -> Comment<'a> {
         let author = self.comment_author.as_deref().filter(|author| !author.is_empty());
         Comment { client, forge, report, key: self.key(), scope, author }
@@ -144,7 +144,7 @@ pub fn deliver(report: &Report, args: &OutputArgs, source: &Source, scope: &str)
         job::set_outputs(report, &[("report", args.json_file.as_deref()), ("sarif", args.sarif_file.as_deref())])?;
         job::add_summary(report, delivery.markdown_options())?;
     }
-    delivery.comment(scope);
+    delivery.comment(Some(scope));
     if args.suggestions
         && let Err(error) = suggest(report, &args.commenting, source)
     {
@@ -155,7 +155,12 @@ pub fn deliver(report: &Report, args: &OutputArgs, source: &Source, scope: &str)
 
 /// Sends the report of a run that stopped to each place that could otherwise look like a pass. It writes no SARIF
 /// or Code Quality report, since one without results says that every finding is mended.
-pub fn deliver_stopped(report: &Report, args: &OutputArgs, root: &Path, scope: &str) -> Result<(), OutputError> {
+pub fn deliver_stopped(
+    report: &Report,
+    args: &OutputArgs,
+    root: &Path,
+    scope: Option<&str>,
+) -> Result<(), OutputError> {
     let delivery = Delivery::new(report, args, root);
     delivery.comment(scope);
     if args.format == Format::Github {
@@ -213,7 +218,7 @@ impl<'a> Delivery<'a> {
         fs::write(path, self.render(format)?).map_err(unwritable(path))
     }
 
-    fn comment(&self, scope: &str) {
+    fn comment(&self, scope: Option<&str>) {
         if self.args.comment
             && let Err(error) = self.post(scope)
         {
@@ -221,7 +226,7 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    fn post(&self, scope: &str) -> Result<(), CommentError> {
+    fn post(&self, scope: Option<&str>) -> Result<(), CommentError> {
         let forge = forge::from_environment().map_err(ApiError::from)?;
         let Some(pull_request) = forge.pull_request() else {
             forge::say("No comment: this run is not for a pull request.");
@@ -230,9 +235,9 @@ impl<'a> Delivery<'a> {
         // The checkout itself lies elsewhere on each runner.
         let folder = working_folder().unwrap_or_default();
         let below_root = source::repository_root(&folder).and_then(|root| folder.strip_prefix(root).ok());
-        let (scope, commenting) = (format!("{below_root:?} {scope}"), &self.args.commenting);
+        let (scope, commenting) = (scope.map(|scope| format!("{below_root:?} {scope}")), &self.args.commenting);
         let client = commenting.client(&*forge)?;
-        let comment = commenting.comment(&client, &*forge, self.report, &scope);
+        let comment = commenting.comment(&client, &*forge, self.report, scope.as_deref());
         forge::say(&comment.post(&pull_request, self.links.as_ref())?.to_string());
         Ok(())
     }

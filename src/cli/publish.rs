@@ -64,7 +64,7 @@ pub fn run(args: &PublishArgs) -> Result<(), PublishError> {
         }
     };
     let links = commit.and_then(|commit| forge::links(&actions, &commit, report.base_commit.as_deref()));
-    let outcome = commenting.comment(&client, &actions, &report, &path).post(&pull_request, links.as_ref())?;
+    let outcome = commenting.comment(&client, &actions, &report, Some(&path)).post(&pull_request, links.as_ref())?;
     forge::say(&outcome.to_string());
     Ok(())
 }

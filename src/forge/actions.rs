@@ -117,13 +117,15 @@ impl Forge for Actions {
             Server::GitHub => id,
             Server::Gitea => of_run("run_number", "GITHUB_RUN_NUMBER"),
         };
-        // The runner tells a step nothing of its matrix, so the Action passes that on.
-        let mut job = ["GITHUB_WORKFLOW", "GITHUB_JOB", "PATCHLINT_MATRIX"].map(variable).to_vec();
+        let mut job = ["GITHUB_WORKFLOW", "GITHUB_JOB"].map(variable).to_vec();
         job.push(self.get("/workflow_run/name").as_str().map(str::to_owned));
         Run {
             id,
-            attempt: number("GITHUB_RUN_ATTEMPT").unwrap_or(1),
+            attempt: number("GITHUB_RUN_ATTEMPT"),
             job: job.into_iter().map(Option::unwrap_or_default).collect(),
+            // The runner tells a step nothing of its matrix, so the Action passes that on.
+            matrix: variable("PATCHLINT_MATRIX").unwrap_or_default(),
+            step: variable("GITHUB_ACTION").unwrap_or_default(),
             commit: variable("GITHUB_SHA"),
             page: self.repository_url().zip(in_address).map(|(url, run)| format!("{url}/actions/runs/{run}")),
             has_summary: self.server == Server::GitHub,

@@ -31,6 +31,8 @@ pub enum ApiError {
     Refused { forge: &'static str, status: StatusCode, message: String },
     #[error("{forge}'s rate limit asks for a wait of {} s", wait.as_secs())]
     RateLimited { forge: &'static str, wait: Duration },
+    #[error("{forge} stored nothing. If the API's address redirects, as from http to https, give the final one")]
+    NotStored { forge: &'static str },
     /// The request may or may not have been carried out.
     #[error("{forge} is unavailable: {cause}")]
     Unavailable { forge: &'static str, cause: String },
@@ -127,9 +129,12 @@ impl Client {
         Ok(all)
     }
 
-    /// Sends one request, once.
-    pub(super) fn send(&self, method: Method, route: &str, body: &Value) -> Result<Value, ApiError> {
-        self.parse(&self.exchange(method, route, Some(body))?)
+    /// Sends one request, once. Returns what was stored, and its id.
+    pub(super) fn send(&self, method: Method, route: &str, body: &Value) -> Result<(u64, Value), ApiError> {
+        let stored: Value = self.parse(&self.exchange(method, route, Some(body))?)?;
+        // A 301 or 302 turns a POST into a GET, which succeeds with a list.
+        let id = stored["id"].as_u64().ok_or(ApiError::NotStored { forge: self.api.name })?;
+        Ok((id, stored))
     }
 
     pub(super) fn unavailable(&self, cause: String) -> ApiError {

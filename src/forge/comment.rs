@@ -1,5 +1,6 @@
 //! Keeps one comment on a pull request up to date.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use http::{Method, StatusCode};
@@ -7,10 +8,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{ApiError, Client};
-use super::marker::{self, Marker, State, Writer};
+use super::marker::{self, Marker, State};
+use super::writer::{Claim, Verdict, Writer};
 use super::{Forge, PullRequest, Run, runner};
 use crate::report::markdown::{self, Links};
 use crate::report::{Report, Tally};
+
+/// How often a job writes its comment while others overwrite it, or while the list lags behind.
+const MAX_EDITS: usize = 4;
+const OUTDATED: &str = "### patchlint: outdated\n\nThis report was for an earlier commit or run. \
+    If its job still runs, the new report will take this place.\n";
 
 /// Where a forge keeps the comments of one pull request. Routes start at the repository.
 pub struct Thread {
@@ -62,8 +69,8 @@ pub struct Comment<'a> {
     pub forge: &'a dyn Forge,
     pub report: &'a Report,
     pub key: Option<&'a str>,
-    /// What the job was asked to check, in any words that are the same in its next run.
-    pub scope: &'a str,
+    /// What the job was asked to check, in any words that are the same in its next run. `None` if unknown.
+    pub scope: Option<&'a str>,
     /// The login that the token writes as, if the user gave it.
     pub author: Option<&'a str>,
 }
@@ -102,7 +109,9 @@ impl User {
 impl Comment<'_> {
     pub fn post(&self, pull_request: &PullRequest, links: Option<&Links>) -> Result<Outcome, CommentError> {
         let (thread, run) = (self.forge.thread(pull_request.number), self.forge.run());
-        let writer = Writer::new(&run, self.scope, links.map(|links| links.commit.as_str()));
+        // Two jobs for one push may have checked out different commits: the branch, and its test merge.
+        let commit = pull_request.head.as_deref().or(links.map(|links| links.commit.as_str()));
+        let writer = Writer::new(&run, self.scope, commit, Verdict::of(self.report));
         let posting =
             Posting { comment: self, marker: Marker::new(self.key), pull_request, links, thread, run, writer };
         posting.post().map_err(|error| match error {
@@ -133,47 +142,109 @@ struct Posting<'a> {
 
 impl Posting<'_> {
     fn post(&self) -> Result<Outcome, ApiError> {
-        let client = self.comment.client;
-        let mut sent: Option<(State, Outcome)> = None;
-        // All is read again after a write. One that failed may have been stored, and since no forge edits a comment
-        // on a condition, one that succeeded may have been overwritten by a job that chose the same comment.
-        loop {
-            let marked = self.marked_comments()?;
-            if let Some((state, outcome)) = &sent
-                && marked.iter().any(|comment| comment.state == *state)
-            {
-                return Ok(*outcome);
-            }
-            let own = self.own(marked)?;
-            if own.iter().any(|comment| self.says_it_already(comment)) {
-                return Ok(Outcome::UpToDate);
-            }
-            let earlier = self.writer.choose(own.iter().map(|comment| &comment.state.writer)).map(|it| &own[it]);
-            let continued = earlier.filter(|comment| self.writer.continues(&comment.state.writer));
-            if continued.is_none() && !self.comment.is_worth_making() {
-                return Ok(Outcome::NothingToSay);
-            }
-            if self.is_superseded(earlier)? {
-                return Ok(Outcome::Superseded);
-            }
-            let (state, body) = self.body(continued.is_some_and(|comment| comment.state.had_findings));
-            // After an edit was lost, a new comment is the one place that no other job can choose.
-            let was_overwritten = matches!(sent, Some((_, Outcome::Updated)));
-            let outcome = match self.write(if was_overwritten { None } else { earlier }, &body) {
-                Ok(Outcome::Created) => return Ok(Outcome::Created),
-                Ok(outcome) => outcome,
-                // Someone deleted the comment since it was listed.
-                Err(ApiError::Refused { status: StatusCode::NOT_FOUND, message, .. }) if earlier.is_some() => {
-                    client.wait_out(client.unavailable(message))?;
-                    Outcome::UpToDate
-                }
-                Err(error) => {
-                    client.wait_out(error)?;
-                    Outcome::UpToDate
-                }
-            };
-            sent = Some((state, outcome));
+        let mut comments = self.own(self.marked_comments()?)?;
+        let (outcome, kept) = self.place(&mut comments)?;
+        if outcome != Outcome::Superseded {
+            self.mark_outdated(comments, kept)?;
         }
+        Ok(outcome)
+    }
+
+    /// Returns also the id of the comment that has the report. It leaves `comments` as they were last listed.
+    fn place(&self, comments: &mut Vec<Marked>) -> Result<(Outcome, Option<u64>), ApiError> {
+        let mut edits = 0;
+        loop {
+            let chosen = self.choose(comments);
+            if let Some(comment) = self.saying_it_already(comments, chosen) {
+                return Ok((Outcome::UpToDate, Some(comment.id)));
+            }
+            let (claim, earlier) = chosen.unzip();
+            if claim <= Some(Claim::Vacant) && !self.comment.is_worth_making() {
+                return Ok((Outcome::NothingToSay, None));
+            }
+            if self.is_superseded(comments)? {
+                return Ok((Outcome::Superseded, None));
+            }
+            let (state, body) =
+                self.body(claim > Some(Claim::Vacant) && earlier.is_some_and(|it| it.state.had_findings));
+            let earlier = earlier.map(|comment| comment.id);
+            let outcome = if earlier.is_some() { Outcome::Updated } else { Outcome::Created };
+            match self.write(earlier, &body) {
+                Ok(id) if earlier.is_none() || edits + 1 == MAX_EDITS => return Ok((outcome, Some(id))),
+                Ok(_) => edits += 1,
+                Err(error) => self.wait_out(error, earlier)?,
+            }
+            // A write that failed may have been stored. And since no forge edits a comment on a condition, one that
+            // succeeded may have been overwritten. A list that merely lags leads to the same comment again.
+            *comments = self.own(self.marked_comments()?)?;
+            if let Some(stored) = comments.iter().find(|comment| comment.state == state) {
+                return Ok((outcome, Some(stored.id)));
+            }
+        }
+    }
+
+    fn mark_outdated(&self, comments: Vec<Marked>, kept: Option<u64>) -> Result<(), ApiError> {
+        let is_outdated = |comment: &Marked| {
+            Some(comment.id) != kept && self.writer.outdates(&comment.state.writer, self.comment.key.is_some())
+        };
+        if !comments.iter().any(is_outdated) || self.is_superseded(&comments)? {
+            return Ok(());
+        }
+        let mut settled = Vec::new();
+        loop {
+            // The other jobs of a matrix are writing their reports just now, so each edit gets a fresh list.
+            let comments = self.own(self.marked_comments()?)?;
+            let next = comments.into_iter().find(|comment| is_outdated(comment) && !settled.contains(&comment.id));
+            let Some(Marked { id, mut state, .. }) = next else { return Ok(()) };
+            state.writer.verdict = Verdict::Outdated;
+            state.text = marker::digest(OUTDATED);
+            match self.write(Some(id), &(self.marker.line(&state) + OUTDATED)) {
+                Ok(_) => settled.push(id),
+                Err(error) => self.wait_out(error, Some(id))?,
+            }
+        }
+    }
+
+    fn wait_out(&self, error: ApiError, edited: Option<u64>) -> Result<(), ApiError> {
+        let client = self.comment.client;
+        match error {
+            // Someone deleted the comment since it was listed.
+            ApiError::Refused { status: StatusCode::NOT_FOUND, message, .. } if edited.is_some() => {
+                client.wait_out(client.unavailable(message))
+            }
+            _ => client.wait_out(error),
+        }
+    }
+
+    /// Among the comments of jobs that look alike, it is the one with this text, or else one that failed, since such a
+    /// job is the one that is run again.
+    fn choose<'a>(&self, comments: &'a [Marked]) -> Option<(Claim, &'a Marked)> {
+        let has_key = self.comment.key.is_some();
+        let claimed = comments.iter().filter_map(|it| Some((self.writer.claim(&it.state.writer, has_key)?, it)));
+        claimed.max_by_key(|(claim, comment)| {
+            let Writer { run, commit, verdict, .. } = &comment.state.writer;
+            let is_retried = *run == self.writer.run && *verdict != Verdict::Passed;
+            let is_current = *commit == self.writer.commit;
+            (*claim, is_current, is_current && self.has_this_text(comment), is_retried, Reverse(comment.id))
+        })
+    }
+
+    /// A comment for an earlier commit is written anew even so, or another job would take it for vacant.
+    fn saying_it_already<'a>(&self, comments: &'a [Marked], chosen: Option<(Claim, &Marked)>) -> Option<&'a Marked> {
+        let of_this_work = comments.iter().filter(|it| self.writer.has_same_work(&it.state.writer)).count();
+        comments.iter().find(|comment| {
+            let writer = &comment.state.writer;
+            let counts = match chosen {
+                Some((claim, own)) => claim == Claim::Own && own.id == comment.id && of_this_work == 1,
+                // Another run's comment counts, as when `publish` follows a job that could comment itself.
+                None => self.writer.has_same_work(writer) || self.writer.run != writer.run,
+            };
+            counts && writer.commit == self.writer.commit && self.has_this_text(comment)
+        })
+    }
+
+    fn has_this_text(&self, comment: &Marked) -> bool {
+        self.text(comment.state.had_findings).trim() == comment.visible
     }
 
     /// Oldest first.
@@ -209,15 +280,8 @@ impl Posting<'_> {
         Ok(marked)
     }
 
-    /// Another run's comment counts too, as when `publish` follows a job that could comment itself.
-    fn says_it_already(&self, comment: &Marked) -> bool {
-        let State { writer, had_findings, .. } = &comment.state;
-        (self.writer.continues(writer) || self.writer.run != writer.run)
-            && self.text(*had_findings).trim() == comment.visible
-    }
-
     /// Whether the branch has moved on. If the forge will not say, the order of the runs decides.
-    fn is_superseded(&self, earlier: Option<&Marked>) -> Result<bool, ApiError> {
+    fn is_superseded(&self, comments: &[Marked]) -> Result<bool, ApiError> {
         let client = self.comment.client;
         let current = match client.get::<Value>(&client.route(&self.thread.pull_request)) {
             Err(ApiError::Refused { .. }) => Value::Null,
@@ -225,7 +289,10 @@ impl Posting<'_> {
         };
         Ok(match (current.pointer(self.thread.head_field).and_then(Value::as_str), &self.pull_request.head) {
             (Some(current), Some(ours)) => current != ours,
-            _ => self.run.id.zip(earlier).is_some_and(|(run, comment)| run < comment.state.writer.run),
+            _ => comments.iter().map(|comment| &comment.state.writer).any(|other| {
+                let is_later = self.run.id.is_some_and(|run| run < other.run);
+                is_later && (other.commit != self.writer.commit || self.writer.has_same_work(other))
+            }),
         })
     }
 
@@ -255,19 +322,20 @@ impl Posting<'_> {
         (state, body)
     }
 
-    fn write(&self, earlier: Option<&Marked>, body: &str) -> Result<Outcome, ApiError> {
+    /// Returns the comment's id.
+    fn write(&self, earlier: Option<u64>, body: &str) -> Result<u64, ApiError> {
         let (client, Thread { comments, update, job_logins, .. }) = (self.comment.client, &self.thread);
-        let (method, route, outcome) = match earlier {
-            Some(comment) => (update.0.clone(), format!("{}/{}", update.1, comment.id), Outcome::Updated),
-            None => (Method::POST, comments.clone(), Outcome::Created),
+        let (method, route) = match earlier {
+            Some(id) => (update.0.clone(), format!("{}/{id}", update.1)),
+            None => (Method::POST, comments.clone()),
         };
-        let stored = client.send(method, &client.route(&route), &json!({"body": body}))?;
+        let (id, stored) = client.send(method, &client.route(&route), &json!({"body": body}))?;
         if let Some(login) = stored["user"]["login"].as_str()
             && login.ends_with("[bot]")
             && !self.comment.author.map_or(job_logins.contains(&login), |author| author.eq_ignore_ascii_case(login))
         {
             runner::warn(&format!("set comment-author to {login}, or the next run will not find this comment"));
         }
-        Ok(outcome)
+        Ok(id)
     }
 }

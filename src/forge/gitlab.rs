@@ -52,11 +52,16 @@ impl Forge for GitLab {
     }
 
     fn run(&self) -> Run {
+        // As in `patchlint: [eu, prod]`, the name holds the values of a matrix.
+        let name = variable("CI_JOB_NAME").unwrap_or_default();
+        let (job, matrix) = name.split_once(": [").unwrap_or((&name, ""));
         Run {
             id: number("CI_PIPELINE_ID"),
-            // A job that is tried again gets a new id, and keeps its name. That holds the values of its matrix.
-            attempt: number("CI_JOB_ID").unwrap_or(1),
-            job: Vec::from_iter(variable("CI_JOB_NAME")),
+            // A job that is tried again gets a new id.
+            attempt: number("CI_JOB_ID"),
+            job: vec![job.to_owned()],
+            matrix: matrix.to_owned(),
+            step: String::new(),
             commit: commit_in("CI_COMMIT_SHA"),
             page: variable("CI_JOB_URL"),
             has_summary: false,

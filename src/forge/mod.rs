@@ -10,6 +10,7 @@ mod marker;
 mod reviews;
 mod runner;
 mod suggestions;
+mod writer;
 
 use std::path::Path;
 
@@ -63,10 +64,14 @@ pub struct PullRequest {
 pub struct Run {
     /// Later runs have higher numbers.
     pub id: Option<u64>,
-    /// Differs when the job is run again.
-    pub attempt: u64,
+    /// Differs when the job is run again. Gitea's runner long gave none.
+    pub attempt: Option<u64>,
     /// The names by which the same job is known in every run.
     pub job: Vec<String>,
+    /// What tells it from the other jobs of its matrix. That may change with each push.
+    pub matrix: String,
+    /// What tells this step from the others of its job.
+    pub step: String,
     /// The commit that the forge asked for.
     pub commit: Option<String>,
     /// The address of its log.

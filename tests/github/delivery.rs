@@ -167,3 +167,20 @@ fn a_closed_pipe_costs_neither_the_status_nor_the_comment() {
     let output = command.env_clear().envs(&job.variables).env("GITHUB_TOKEN", TOKEN).output().unwrap();
     assert_eq!((output.status.code(), repository.github.bodies().len()), (Some(1), 1), "{output:?}");
 }
+
+#[test]
+fn a_list_that_lags_behind_an_edit_makes_no_duplicate() {
+    let repository = Repository::new();
+    run_with(&repository, 2, &[]);
+    repository.github.state().faults.push_back(Fault::StoreThenLag);
+    run_with(&repository, 3, &[]);
+    assert!(repository.github.only_comment().contains("replicas: 3"));
+}
+
+#[test]
+fn a_redirect_that_stores_nothing_is_a_warning() {
+    let repository = Repository::new();
+    repository.github.state().faults.push_back(Fault::Redirect);
+    let run = run_with(&repository, 2, &[]);
+    assert!(run.warning().contains("stored nothing") && !run.stderr.contains("Commented"), "{run:?}");
+}

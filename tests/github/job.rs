@@ -180,6 +180,7 @@ impl Repository {
             ("GITHUB_REF", reference),
             ("GITHUB_SHA", &commit),
             ("GITHUB_RUN_ID", &self.runs.get().to_string()),
+            ("GITHUB_RUN_ATTEMPT", "1"),
             ("RUNNER_TEMP", home.join("temp").to_str().unwrap()),
             ("RUNNER_OS", "Linux"),
             ("RUNNER_ARCH", "X64"),

@@ -49,7 +49,7 @@ fn a_new_conflict_is_reported_everywhere_and_its_fix_resolves_it() {
         assert!(repository.pull_request_job().action(&[]).exits(0).commands().is_empty());
         assert_eq!(
             verdict(&repository.github.only_comment()),
-            "### ✅ patchlint: resolved, no problems · 1 app changes"
+            "### ✅ patchlint: resolved, no problems · 1 app changes · routine"
         );
     }
 }
@@ -210,4 +210,17 @@ fn what_is_deleted_is_linked_in_the_base_and_marks_no_line() {
         assert!(finding.contains(&in_base) && !finding.contains("file="), "{finding}");
         assert!(unchecked.contains(&format!("{base}/old/app.jsonnet")) && !unchecked.contains("file="), "{unchecked}");
     }
+}
+
+#[test]
+fn only_a_harmless_change_that_was_checked_is_routine() {
+    let repository = Repository::new();
+    let routine = |inputs: &[(&str, &str)]| repository.pull_request_job().action(inputs).outputs["routine"].clone();
+    repository.set_patches(&[("scale-up.yaml", 6)]);
+    assert_eq!(routine(&[]), "true");
+    assert_eq!(routine(&[("base-ref", "origin/gone")]), "false");
+    repository.set_patches(&[("scale-up.yaml", 0)]);
+    assert_eq!(routine(&[]), "false");
+    repository.set_patches(&[("scale-up.yaml", 5), ("save-cost.yaml", 2)]);
+    assert_eq!(routine(&[]), "false");
 }

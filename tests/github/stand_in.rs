@@ -39,6 +39,8 @@ pub struct State {
     pub other_credentials: Vec<String>,
     /// A request before this time ignores a rate limit.
     limited_until: Option<Instant>,
+    /// What the next read sees of the comments.
+    lagging: Option<Vec<Value>>,
     /// Connections that get no answer.
     held: Vec<TcpStream>,
 }
@@ -62,6 +64,10 @@ pub enum Fault {
     StoreThenSilence,
     /// Another job, which chose the same comment, writes this just afterwards.
     StoreThenOverwrite(String),
+    /// The next list is as it was before the write.
+    StoreThenLag,
+    /// A 301 to the same address, which a client follows with a GET.
+    Redirect,
 }
 
 #[derive(serde::Serialize)]
@@ -183,7 +189,11 @@ impl State {
             return Some(refuse(401, "Banned for ignoring retry-after"));
         }
         if request.method == "GET" {
-            return Some(self.read(&request.target));
+            let lagging = self.lagging.take().unwrap_or_else(|| self.comments.clone());
+            let current = std::mem::replace(&mut self.comments, lagging);
+            let response = self.read(&request.target);
+            self.comments = current;
+            return Some(response);
         }
         match self.faults.pop_front() {
             None => Some(self.write(request)),
@@ -205,6 +215,14 @@ impl State {
                 });
                 Some(response)
             }
+            Some(Fault::StoreThenLag) => {
+                self.lagging = Some(self.comments.clone());
+                Some(self.write(request))
+            }
+            Some(Fault::Redirect) => Some(Response {
+                header: format!("location: {API_PREFIX}{}\r\n", request.target),
+                ..refuse(301, "Moved")
+            }),
             Some(Fault::StoreThenSilence) => {
                 self.write(request);
                 None

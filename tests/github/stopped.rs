@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::job::Repository;
 use crate::runner::Run;
+use crate::stand_in::TOKEN;
 
 /// A pull request whose comment has a tick.
 fn green() -> Repository {
@@ -94,4 +95,49 @@ fn a_forks_error_is_published() {
     repository.job("workflow_run", &event, "main").action(&[("publish", &run.outputs["report"])]).exits(0);
     let comment = repository.github.only_comment();
     assert!(comment.contains("### ❌") && comment.contains("rulez"), "{comment}");
+}
+
+#[test]
+fn a_mended_workflow_clears_the_error_though_no_manifest_changes() {
+    for mistake in [("fail-on", "warn"), ("paths", "prdo"), ("working-directory", "gone")] {
+        let repository = Repository::new();
+        repository.commit();
+        repository.pull_request_job().action(&[mistake]).exits(2);
+        repository.commit();
+        repository.pull_request_job().action(&[]).exits(0);
+        assert!(repository.github.only_comment().contains("### ✅"), "{mistake:?}");
+    }
+}
+
+#[test]
+fn bad_usage_in_a_later_attempt_replaces_the_pass() {
+    let repository = green();
+    let mut job = repository.pull_request_job();
+    job.action(&[]).exits(0);
+    job.set("GITHUB_RUN_ATTEMPT", "2");
+    assert_tells(&repository, job.action(&[("fail-on", "warn")]), "--fail-on");
+}
+
+#[test]
+fn a_working_directory_that_is_gone_is_told() {
+    let repository = green();
+    let run = repository.pull_request_job().action(&[("working-directory", "gone"), ("enable-helm", "true")]);
+    assert_tells(&repository, run, "names no folder");
+}
+
+#[test]
+fn credentials_in_arguments_are_not_told() {
+    let repository = green();
+    let with_token = format!("charts/{TOKEN}");
+    for input in [
+        ("repo", "https://me:hunter2@git.invalid/x.git"),
+        ("schemas", "https://hunter2@git.invalid/x"),
+        ("baseline", "https://me:hunter2@git.invalid/x"),
+        ("values", "https://git.invalid/x?t=hunter2"),
+        ("paths", &with_token),
+    ] {
+        let run = repository.pull_request_job().action(&[input]).exits(2);
+        let told = format!("{run:?} {} {}", repository.github.only_comment(), run.file("report"));
+        assert!(run.stderr.contains("***") && !told.contains("hunter2") && !told.contains(TOKEN), "{told}");
+    }
 }
