@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub use compare::{CompareOptions, LiveOptions};
 pub use judge::FindingGroup;
 pub use renders::{Progress, Status};
-pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Workspace};
+pub use select::{AnalysisError, BaseOptions, Input, MergeBase, Selection, Untracked, Workspace};
 
 use crate::discover::{Discovery, Former};
 use crate::plan::{Plan, Planned};
@@ -110,7 +110,7 @@ pub fn run(search: Search<'_>, trees: &Trees<'_>) -> Result<Run, AnalysisError> 
     let has_parts = matches!(search.extent, Extent::Selection) && !search.workspace.parts.is_empty();
     let mut paired = stage("pair", || pair::pair(sides, trees, if has_parts { Some(search.workspace) } else { None }));
     if let (Extent::Selection, Some(name)) = (search.extent, &search.workspace.only_cluster) {
-        paired = paired.narrowed_to(name, trees)?;
+        paired = paired.narrowed_to(name, trees, search.workspace)?;
     }
     Ok(stage("evaluate", || evaluate::evaluate(paired, trees)))
 }

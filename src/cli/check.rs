@@ -7,7 +7,7 @@ use super::fix::FixArgs;
 use super::output::{OutputArgs, deliver, print};
 use super::progress::Bar;
 use super::target_args::TargetArgs;
-use crate::analysis::{BaseOptions, MergeBase, Options, Selection, Workspace, analyse};
+use crate::analysis::{AnalysisError, BaseOptions, MergeBase, Options, Untracked, Workspace, analyse};
 use crate::commands::fixing;
 use crate::report::overview::Overview;
 use crate::report::{Report, Severity, door};
@@ -58,7 +58,12 @@ pub fn run(args: &CheckArgs) -> Result<bool, CliError> {
     if let Some(cause) = &args.failed_with {
         return Err(CliError::Handed(cause.clone()));
     }
-    let selection = Selection { hides_untracked: args.pre_commit, ..args.compare.selection(&args.targets)? };
+    let mut selection = args.compare.selection(&args.targets)?;
+    if args.pre_commit {
+        let mut named = [&selection.schemas[..], &selection.values, &selection.patches].concat();
+        named.extend(selection.config.iter().chain(&args.compare.baseline).cloned());
+        selection.untracked = Untracked::HiddenExcept(named);
+    }
     guard(Workspace::open(selection)?, |workspace| check(args, workspace))
 }
 
@@ -70,7 +75,14 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
         compare: &args.compare.options(),
         progress: &Bar::new(),
     };
-    let mut analysis = analyse(workspace, options)?;
+    let mut analysis = match analyse(workspace, options) {
+        // A repository's first commit has no base, and often only a README.
+        Err(error @ AnalysisError::NothingToCheck(_)) if args.pre_commit => {
+            crate::forge::say(&error.to_string());
+            return Ok(false);
+        }
+        analysed => analysed?,
+    };
     if args.fixes.fix_diff {
         let diff = args.fixes.diff(&analysis)?;
         print(&diff)?;
@@ -101,11 +113,13 @@ fn check(args: &CheckArgs, workspace: &mut Workspace) -> Result<bool, CliError> 
 }
 
 impl CheckArgs {
-    /// What tells this job from others of a matrix.
+    /// What tells this job from others of a matrix, or this command from others of its step.
     pub fn scope(&self) -> String {
-        let TargetArgs { paths, patch, values, config, .. } = &self.targets;
+        let TargetArgs { paths, patch, values, config, repo, .. } = &self.targets;
         let CompareArgs { baseline, kubernetes_version, only_cluster, .. } = &self.compare;
-        format!("{:?}", (paths, patch, values, config, baseline, kubernetes_version, only_cluster))
+        let strictness = (self.fail_on, self.fail_on_diff, self.fail_on_existing, self.fail_on_unchecked);
+        let targets = (paths, patch, values, config, repo, only_cluster, self.changed_only);
+        format!("{:?}", (targets, baseline, kubernetes_version, strictness))
     }
 
     fn base(&self, workspace: &Workspace) -> Result<BaseOptions, CliError> {

@@ -102,7 +102,11 @@ pub fn discover(
 ) -> Result<Discovery, SourceError> {
     let files_found = FileList::take(renderer, &request.folders, &request.excludes)?;
     let claims = Claims::of(renderer, &files_found);
-    let written = Written::in_files(renderer, &files_found, &claims);
+    let mut written = Written::in_files(renderer, &files_found, &claims);
+    for (path, object) in &request.former.unreadable_roots {
+        written.deployers.push((path, object.clone()));
+        written.files.push(path);
+    }
     let sources = request.sources(renderer);
 
     let mut named = declared_targets(request, &sources);

@@ -32,7 +32,7 @@ pub use outline::{Outline, Outlines, Supply};
 pub use releases::releases;
 pub use search::{Former, Request, read_by_kustomizations};
 pub use shortcut::has_same_targets;
-pub use sniff::{Sniffed, sniff};
+pub use sniff::{Sniffed, deployers_in, is_malformed, sniff};
 pub use standing::Standing;
 pub use target::{Destination, Discovered, Output, Role, Row, Target};
 pub use unfollowed::{Unfollowed, UnfollowedObject};

@@ -53,6 +53,8 @@ pub struct Former {
     pub files: FxHashSet<String>,
     /// The folders that deployed themselves, each with the object that did it.
     pub roots: Vec<(String, DeployerId)>,
+    /// Those objects whose file no longer builds, each with that file. They are still in their clusters.
+    pub unreadable_roots: Vec<(String, Node)>,
 }
 
 pub(super) struct Roots {

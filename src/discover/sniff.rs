@@ -3,7 +3,7 @@
 use super::fragment::is_fragment;
 use crate::gitops::{GROUPS, is_deployer};
 use crate::render::is_manifest;
-use crate::source::{File, Source, documents_mentioning, mentions};
+use crate::source::{File, Source, documents_mentioning, mentions, paths};
 use crate::text::has_bare_markup;
 use crate::yaml::Node;
 
@@ -53,4 +53,9 @@ pub fn sniff(file: &File) -> Sniffed {
     } else {
         Sniffed::Manifests
     }
+}
+
+/// Whether there is a YAML or JSON file at `path` that does not parse.
+pub fn is_malformed(source: &Source, path: &str) -> bool {
+    paths::has_manifest_extension(path) && source.read(path).is_ok_and(|file| file.documents().is_err())
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::search::is_in_comment_above;
+use super::sniff::is_malformed;
 use super::walk::Vertex;
 use super::{Request, Root, RootKind, Row, Target};
 use crate::gitops::{SourceDoubt, Tool};
@@ -197,6 +198,21 @@ impl<'a> Survey<'a> {
         cluster_folders.contains(paths::parent(&root.path)) || inputs.files.iter().any(holds_entry)
     }
 
+    /// Inside a cluster's folder, a file that does not parse may hold the very object that deploys that folder.
+    fn may_hide_entry(&self, branch: &Branch<'_>, entries: &[&str]) -> bool {
+        let Some((holder, root)) = branch.holder.zip(branch.root) else { return false };
+        let is_cluster_folder = |folder: &str| {
+            self.branches.get(folder).is_some_and(Branch::has_deployers)
+                || entries.iter().any(|entry| are_alongside(entry, folder))
+        };
+        if holder.target.is_release() || !paths::ancestors(&root.path).skip(1).any(is_cluster_folder) {
+            return false;
+        }
+        let mut inputs = Inputs::default();
+        self.renderer.add_inputs(&holder.target.recipe, &mut inputs);
+        inputs.files.iter().any(|file| is_malformed(self.renderer.source(), file))
+    }
+
     /// Beside a cluster's folder of Applications, one with mostly the same files is another cluster's. An archive has others.
     fn mirrors_a_cluster(&self, path: &str, branch: &Branch<'_>) -> bool {
         let source = self.renderer.source();
@@ -253,6 +269,7 @@ impl<'a> Survey<'a> {
                 _ if branch.holder.is_some_and(|holder| is_asked_for(holder, self.request)) => Standing::Deployed,
                 Some(RootKind::SelfDeploying | RootKind::Declared | RootKind::OtherRepository) => Standing::Deployed,
                 _ if self.may_be_broken_entry(branch, &cluster_folders) => Standing::Presumed,
+                _ if self.may_hide_entry(branch, &entries) => Standing::Presumed,
                 _ if !branch.has_deployers() => continue,
                 _ if self.is_commented_out(branch) => Standing::NotDeployed,
                 Some(RootKind::Chart) => Standing::Presumed,

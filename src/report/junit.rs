@@ -38,8 +38,10 @@ pub fn render(report: &Report) -> Result<String, SerializeError> {
     }
     let mut document = quick_junit::Report::new("patchlint");
     document.add_test_suite(cases.suite);
+    // Jenkins' strict schema has `skipped` for a suite only, and quick-junit always writes it for the root too.
+    let written = document.to_string()?.replacen(&format!(" skipped=\"{}\"", document.skipped), "", 1);
     // `##[` starts a command anywhere in a line of an Actions log.
-    Ok(document.to_string()?.replace("##[", "##&#91;"))
+    Ok(written.replace("##[", "##&#91;"))
 }
 
 struct Cases {

@@ -1,6 +1,5 @@
 //! The work tree.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -20,8 +19,8 @@ pub(super) struct Disk {
     /// The folder that displayed paths start from.
     viewpoint: String,
     is_confined: bool,
-    /// Files that count as missing.
-    hidden: BTreeSet<String>,
+    /// If present, all other paths count as missing.
+    visible: Option<Index>,
     listed: OnceMap<String, Result<Entries, SourceError>>,
     index: OnceLock<Result<Index, GitError>>,
     pub encryption: Encryption,
@@ -39,21 +38,26 @@ impl Disk {
             label: label.to_owned(),
             viewpoint: String::new(),
             is_confined: true,
-            hidden: BTreeSet::new(),
+            visible: None,
             listed: OnceMap::default(),
             index: OnceLock::new(),
             encryption: Encryption::default(),
         }
     }
 
-    pub fn without_untracked(root: PathBuf) -> Result<Self, GitError> {
-        let whole = Self::confined(root.clone(), "");
-        if !Git::new(&root).is_work_tree() {
+    pub fn without_untracked(root: PathBuf, named: &[PathBuf]) -> Result<Self, GitError> {
+        let whole = Self::confined(root, "");
+        if !Git::new(&whole.root).is_work_tree() {
             return Ok(whole);
         }
-        let index = whole.index()?;
-        let hidden = whole.list("", true)?.into_iter().filter(|path| !index.covers(path)).collect();
-        Ok(Self { hidden, index: whole.index, ..Self::confined(root, "") })
+        let index = Index::of_next_commit(&whole.root)?;
+        let visible = index.with(named.iter().filter_map(|path| whole.locate(path).ok()));
+        Ok(Self { visible: Some(visible), index: OnceLock::from(Ok(index)), ..whole })
+    }
+
+    fn is_hidden(&self, path: &str) -> bool {
+        let Some(visible) = &self.visible else { return false };
+        !path.is_empty() && paths::file_name(path) != ".git" && !visible.covers(path) && !visible.has_files_in(path)
     }
 
     pub fn unconfined(working_folder: PathBuf) -> Self {
@@ -107,7 +111,7 @@ impl Disk {
     }
 
     pub fn probe(&self, path: &str) -> Result<Probe, SourceError> {
-        if self.hidden.contains(path) {
+        if self.is_hidden(path) {
             return Ok(Probe::Missing);
         }
         let full = self.root.join(path);
@@ -146,8 +150,8 @@ impl Disk {
                     Err(_) => {}
                 }
             }
-            if !self.hidden.is_empty() {
-                entries.retain(|(name, _)| !self.hidden.contains(&paths::child(folder, name)));
+            if self.visible.is_some() {
+                entries.retain(|(name, _)| !self.is_hidden(&paths::child(folder, name)));
             }
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
             Ok(entries.into())

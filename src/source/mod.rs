@@ -110,9 +110,9 @@ impl Source {
         Self::new(Tree::Disk(Disk::confined(root, label)), files)
     }
 
-    /// The work tree at `root`, without the files that git neither tracks nor ignores.
-    pub fn without_untracked(root: PathBuf) -> Result<Self, GitError> {
-        Ok(Self::new(Tree::Disk(Disk::without_untracked(root)?), Arc::default()))
+    /// The work tree at `root`, with only the files that git tracks, and the `named` files and folders.
+    pub fn without_untracked(root: PathBuf, named: &[PathBuf]) -> Result<Self, GitError> {
+        Ok(Self::new(Tree::Disk(Disk::without_untracked(root, named)?), Arc::default()))
     }
 
     /// The whole file system that holds `working_folder`, as kustomize sees it. Reports name files from there.

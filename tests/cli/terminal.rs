@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::process::Stdio;
 
 use crate::fixtures::{CONFLICT, NONE, add_overlay, config_map, conflict};
-use crate::gitops::{CLAIM, argo, fleet, flux};
+use crate::gitops::{CLAIM, apps, argo, fleet, flux};
 use crate::support::{Outcome, Repo, text};
 
 fn run_in(repo: &Repo, folder: &str, arguments: &str) -> String {
@@ -140,4 +140,82 @@ fn a_commit_that_forgets_a_file_is_blocked() {
     repo.commit().write("base/map.yaml", config_map("map"));
     repo.edit("base/kustomization.yaml", "  - api.yaml", "  - api.yaml\n  - map.yaml").git(&["add", "--update"]);
     assert_eq!(blocking(&repo), (1, vec!["render-error base/kustomization.yaml:3".to_owned()]));
+}
+
+#[test]
+fn a_file_that_is_ignored_or_left_out_of_a_partial_commit_is_missing() {
+    let repo = conflict();
+    repo.write(".gitignore", "map.yaml\nlive.yaml\n").commit().write("base/map.yaml", config_map("map"));
+    repo.write("live.yaml", config_map("live"));
+    assert_eq!(repo.check("--pre-commit --baseline live.yaml").status, 0, "what a flag names is read");
+    repo.edit("base/kustomization.yaml", "  - api.yaml", "  - api.yaml\n  - map.yaml").git(&["add", "--all"]);
+    assert_eq!(blocking(&repo), (1, vec!["render-error base/kustomization.yaml:3".to_owned()]));
+
+    // As `git commit base/kustomization.yaml` does, though the other file is staged too.
+    std::fs::copy(repo.root().join(".git/index"), repo.root().join(".git/next-index.lock")).unwrap();
+    repo.git(&["add", "--force", "base/map.yaml"]);
+    assert_eq!(blocking(&repo).0, 0);
+    let partial = Outcome::of(repo.command("check --pre-commit").env("GIT_INDEX_FILE", ".git/next-index.lock"));
+    assert!(partial.status == 1 && partial.stdout.contains("map.yaml does not exist"), "{partial:?}");
+}
+
+#[test]
+fn a_first_commit_needs_no_manifest() {
+    let repo = Repo::new("=== README.md\nThe shop.");
+    repo.git(&["init", "--quiet"]);
+    repo.git(&["add", "--all"]);
+    assert_eq!((repo.run("check --pre-commit").status, repo.run("check").status), (0, 2));
+}
+
+#[test]
+fn paths_that_leave_out_a_clusters_folder_are_told_so() {
+    let outcome = fleet().run("check apps/store --only-cluster prod");
+    assert!(outcome.status == 2 && outcome.stderr.contains("nothing in apps/store says what the cluster prod gets"));
+    assert_eq!(fleet().run("check clusters/prod --only-cluster prod").status, 0);
+}
+
+const SYNC: &str = "clusters/prod/flux-system/gotk-sync.yaml";
+
+/// As `flux bootstrap` leaves them, with no kustomization in a cluster's own folder.
+fn bootstrapped() -> Repo {
+    let repo = apps();
+    for folder in ["clusters/prod", "clusters/staging"] {
+        repo.write(&format!("{folder}/flux-system/kustomization.yaml"), "resources: [gotk-sync.yaml]\n")
+            .write(&format!("{folder}/flux-system/gotk-sync.yaml"), flux("flux-system", folder, ""))
+            .write(&format!("{folder}/jobs.yaml"), flux("jobs", "apps/jobs", ""))
+            .write(&format!("{folder}/store.yaml"), flux("store", "apps/store", ""));
+    }
+    repo.commit();
+    repo
+}
+
+#[track_caller]
+fn assert_does_not_build(repo: &Repo, arguments: &str) {
+    let outcome = repo.check(arguments);
+    assert_eq!((outcome.status, outcome.new_rules()), (1, vec!["render-error".to_owned()]), "{arguments}");
+    assert_eq!(changes(&outcome), NONE, "{arguments}");
+}
+
+#[test]
+fn a_root_whose_own_file_does_not_build_is_an_error_and_deletes_nothing() {
+    let with_typo = flux("flux-system", "clusters/prod", "") + "  bad: [\n";
+    for content in ["a: [", &with_typo] {
+        let repo = bootstrapped();
+        repo.write(SYNC, content);
+        for arguments in ["--base-ref HEAD", "--base-ref HEAD --only-cluster prod", ""] {
+            assert_does_not_build(&repo, arguments);
+        }
+        assert_eq!(repo.run("check --only-cluster prod").status, 2, "no file says that prod is a cluster");
+        assert_does_not_build(repo.remove("clusters/staging"), "--only-cluster prod");
+    }
+    assert_does_not_build(bootstrapped().write(SYNC, "a: b\n"), "--base-ref HEAD");
+    assert_does_not_build(bootstrapped().remove(SYNC), "--base-ref HEAD --only-cluster prod");
+
+    let repo = apps();
+    let own = "server: 'https://kubernetes.default.svc', namespace: shop";
+    repo.write("argo/root.yaml", argo("root", "argo", own)).write("argo/jobs.yaml", argo("jobs", "apps/jobs", own));
+    assert_does_not_build(
+        repo.commit().write("argo/root.yaml", argo("root", "argo", own) + "  bad: [\n"),
+        "--base-ref HEAD",
+    );
 }

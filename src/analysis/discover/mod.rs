@@ -58,7 +58,7 @@ pub fn sides(search: Search<'_>, trees: &Trees<'_>) -> Result<Sides, AnalysisErr
         base = head.clone();
     } else {
         base = targets(earlier, search.recorded)?;
-        if let Some(mut former) = former::lost_in(&head, &base, trees.head.source()) {
+        if let Some(mut former) = former::lost_in(&head, &base, trees.head) {
             former.folders.extend_from_slice(&search.recorded.folders);
             head = targets(trees.head, &former)?;
         }

@@ -6,9 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::{Paired, PairedRow, PairedSide, RowId};
 use crate::analysis::renders::{Renders, Trees};
-use crate::analysis::select::AnalysisError;
+use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::{Clusters, Role, plain_name};
 use crate::render::PathSet;
+use crate::source::paths;
 use crate::text::list;
 
 const LISTED_CLUSTERS: usize = 20;
@@ -21,7 +22,7 @@ struct NamedRows<'a> {
 }
 
 impl Paired {
-    pub fn narrowed_to(mut self, name: &str, trees: &Trees<'_>) -> Result<Self, AnalysisError> {
+    pub fn narrowed_to(mut self, name: &str, trees: &Trees<'_>, workspace: &Workspace) -> Result<Self, AnalysisError> {
         let head = NamedRows::new(&self.head, self.pairs.iter().filter_map(|pair| pair.after), &self.clusters);
         let (after, mut before, mut names) = (head.needed_for(name, trees.head), FxHashSet::default(), head.names());
         if let Some((base, renders)) = self.base.as_ref().zip(trees.base) {
@@ -30,6 +31,9 @@ impl Paired {
             names.extend(base.names());
         }
         if after.is_empty() && before.is_empty() {
+            if !workspace.given.is_empty() || !workspace.here.is_empty() {
+                return Err(AnalysisError::ClusterNotInPaths { name: name.to_owned(), paths: workspace.description() });
+            }
             let choices = match names.is_empty() {
                 true => "none of these targets is in a cluster that has a name".to_owned(),
                 false => format!("choose from {}", list(names, LISTED_CLUSTERS)),
@@ -78,8 +82,12 @@ impl<'a> NamedRows<'a> {
         let deployers = PathSet::new(placements.iter().filter_map(|it| Some(it.deployed_by.as_ref()?.file.as_str())));
         for id in self.ids.iter().copied() {
             let paired = &self.side.targets[id.target];
-            let is_needed = if roots.contains(&self.row(id).placement.root.path) {
+            let own_root = &self.row(id).placement.root.path;
+            let is_needed = if roots.contains(own_root) {
                 paired.has_deployers || self.cluster(id).is_none()
+            } else if self.cluster(id).is_none() && roots.iter().any(|root| paths::is_within(own_root, root)) {
+                // While `flux-system` does not build, nothing says that it belongs to the cluster around it.
+                true
             } else {
                 // A folder that fails deploys nothing, so the Applications in it are roots of their own.
                 !paired.has_deployers && renders.renderer.is_affected(&paired.target.recipe, &deployers)

@@ -18,6 +18,11 @@ pub enum AnalysisError {
     WhichCluster { name: String, choices: String },
     #[error("no cluster is named {name}; {choices}")]
     NoSuchCluster { name: String, choices: String },
+    #[error(
+        "nothing in {paths} says what the cluster {name} gets; run --only-cluster from the repository's root with \
+         no PATH, or name that cluster's own folder"
+    )]
+    ClusterNotInPaths { name: String, paths: String },
     #[error("nothing to check: no kustomization or manifest was found in {0}")]
     NothingToCheck(String),
     #[error("--changed-only needs a base commit: pass --base-ref")]

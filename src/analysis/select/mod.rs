@@ -17,4 +17,4 @@ pub use baseline_location::BaselineLocation;
 pub use config::Config;
 pub use error::AnalysisError;
 pub use request::Extent;
-pub use workspace::{Given, Input, Selection, Workspace};
+pub use workspace::{Given, Input, Selection, Untracked, Workspace};

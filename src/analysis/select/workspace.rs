@@ -36,8 +36,16 @@ pub struct Selection {
     pub allows_foreign_files: Option<bool>,
     pub render: render::Options,
     pub only_cluster: Option<String>,
-    /// Read the work tree as a commit would have it.
-    pub hides_untracked: bool,
+    pub untracked: Untracked,
+}
+
+/// What becomes of the files that git does not track.
+#[derive(Default)]
+pub enum Untracked {
+    #[default]
+    Read,
+    /// The work tree is read as a commit would have it, but for these files and folders, which flags name.
+    HiddenExcept(Vec<PathBuf>),
 }
 
 pub enum Input {
@@ -139,9 +147,9 @@ fn open_checkout(path: &Path, own: &Renderer) -> Result<Checkout, AnalysisError>
 impl Workspace {
     pub fn open(mut selection: Selection) -> Result<Self, AnalysisError> {
         let root = find_root(&selection.working_folder, selection.inputs.first());
-        let source = Arc::new(match selection.hides_untracked {
-            true => Source::without_untracked(root)?,
-            false => Source::on_disk(root, "", Arc::default()),
+        let source = Arc::new(match &selection.untracked {
+            Untracked::HiddenExcept(named) => Source::without_untracked(root, named)?,
+            Untracked::Read => Source::on_disk(root, "", Arc::default()),
         });
         let here = source.locate(&selection.working_folder).unwrap_or_default();
         let existing = |path: &PathBuf| Ok::<_, SourceError>(source.resolve(&source.locate(path)?)?.path);
