@@ -153,10 +153,12 @@ jobs:
     if: github.event_name == 'workflow_dispatch' && inputs.publish
     needs: [record, action]
     runs-on: ubuntu-24.04
+    environment: release
     permissions:
       contents: write # For the tags and the release.
     env:
-      GH_TOKEN: ${{ github.token }}
+      # The workflow's own token may not push a tag whose workflow files differ from the default branch's.
+      GH_TOKEN: ${{ secrets.RELEASE_TOKEN || github.token }}
       TAG: ${{ needs.record.outputs.tag }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -187,10 +189,12 @@ jobs:
     name: Move the major version's tag
     needs: [record, publish]
     runs-on: ubuntu-24.04
+    environment: release
     permissions:
       contents: write # For the tag.
     env:
-      GH_TOKEN: ${{ github.token }}
+      # The workflow's own token may not push a tag whose workflow files differ from the default branch's.
+      GH_TOKEN: ${{ secrets.RELEASE_TOKEN || github.token }}
       TAG: ${{ needs.record.outputs.tag }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
