@@ -44,6 +44,7 @@ impl<'a> Viewpoint<'a> {
             let of_fields = change.fields.iter_mut().filter_map(|field| field.source.as_mut());
             files.extend(of_fields.chain(&mut change.source).map(|source| &mut source.file));
         }
+        files.extend(report.attention.iter_mut().filter_map(|it| it.source.as_mut()).map(|source| &mut source.file));
         // Without a base, these may be the names of targets.
         let unchecked = report.unchecked.iter_mut().filter(|edit| edit.deleted || self.root.join(&edit.path).is_file());
         files.extend(unchecked.map(|edit| &mut edit.path));

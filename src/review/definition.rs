@@ -77,7 +77,7 @@ pub struct Redefinition<'a> {
     widened: BTreeSet<FieldPath<'a>>,
 }
 
-fn keys<'a>(sides: [&'a Node; 2]) -> BTreeSet<&'a str> {
+fn keys(sides: [&Node; 2]) -> BTreeSet<&str> {
     sides.iter().flat_map(|side| side.entries()).map(|entry| entry.key.as_str()).collect()
 }
 

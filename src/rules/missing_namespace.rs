@@ -25,9 +25,11 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         let own = || member.inventory.things.iter().filter(|thing| thing.maker.is_none());
         let is_lacking =
             |it: &&Thing| it.id.namespace.is_empty() && !it.may_be_shared && view.catalog.scope(&it.id) == Some(false);
-        // An operator's samples have none on purpose, and are bundled with its own objects.
-        let may_be_sample =
-            |it: &&Thing| !member.is_applied && crate::schema::is_cluster_scoped(&it.id.group, &it.id.kind).is_none();
+        // Samples and test data have none on purpose. Of a presumed target, only a new object of a built-in kind counts.
+        let may_be_sample = |it: &&Thing| {
+            let is_new = || view.is_created(&Placed { thing: it, namespace: "", owner: number });
+            !member.is_applied && (crate::schema::is_cluster_scoped(&it.id.group, &it.id.kind).is_none() || !is_new())
+        };
         let lacking: Vec<&Thing> = own().filter(is_lacking).filter(|it| !may_be_sample(it)).collect();
         let placed =
             || own().filter(|it| !it.id.namespace.is_empty() && !view.catalog.is_cluster_scoped(&it.id)).count();

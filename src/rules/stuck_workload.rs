@@ -35,6 +35,12 @@ fn scaled<'a>(view: &ClusterView<'a>, scaler: &Placed<'a>) -> Option<Placed<'a>>
     named.find(|it| it.namespace == scaler.namespace && it.thing.facts.text_at(&["kind"]) == kind).copied()
 }
 
+/// Whether the change creates the object, or edits this fact of it.
+fn is_news<'a>(view: &ClusterView<'a>, placed: &Placed<'a>, fact: &str) -> bool {
+    view.is_created(placed)
+        || view.before(placed).is_some_and(|old| old.facts.get(fact) != placed.thing.facts.get(fact))
+}
+
 fn claims(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     for pods in view.applied(PODS) {
@@ -44,10 +50,12 @@ fn claims(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let [mode] = claim.thing.facts.list("accessModes") else { continue };
             let diagnostic = |message: String| pods.diagnostic(&RULE, message).identified_by(name.text());
             let class = claim.thing.facts.text_at(&["storageClassName"]);
-            let may_change_node =
-                ["nodeName", "nodeSelector", "affinity"].iter().all(|key| facts.get(key).is_none_or(Node::is_blank))
-                    && !UNATTACHED_CLASSES.iter().any(|word| class.contains(word))
-                    && claim.thing.facts.get("volumeName").is_none();
+            // The default class is often a local one, so that is told only by the change that brings it about.
+            let may_attach = !class.is_empty() || ["strategy", "volumes"].iter().any(|fact| is_news(view, &pods, fact));
+            let may_change_node = may_attach
+                && ["nodeName", "nodeSelector", "affinity"].iter().all(|key| facts.get(key).is_none_or(Node::is_blank))
+                && !UNATTACHED_CLASSES.iter().any(|word| class.contains(word))
+                && claim.thing.facts.get("volumeName").is_none();
             let diagnostic = match mode.text() {
                 "ReadWriteOncePod" if replicas > 1 => diagnostic(format!(
                     "only one of its {replicas} pods can have {}, so the others are never scheduled",
@@ -121,6 +129,10 @@ fn budgets(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             // `maxUnavailable: 0` says outright that no eviction is wanted.
             _ => None,
         };
+        // Teams keep a lone pod from eviction on purpose, so that is told only by the change that brings it about.
+        if total == 1 && !is_news(view, &budget, "minAvailable") && !is_news(view, &selected[0], "replicas") {
+            continue;
+        }
         if let Some(least) = blocks {
             let pods = selected[0].thing;
             let message = format!("it lets no pod of {} be evicted, so their nodes cannot be drained", pods.subject());

@@ -45,7 +45,8 @@ impl Overview<'_> {
         sentences.extend(with_action(Action::Create, "Creates"));
         sentences.extend(updates(row, wording));
         sentences.extend(charts::definitions(row, wording));
-        if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none() || it.existing && it.fields.is_empty()) {
+        if !row.releases.is_empty() && row.changes().all(|it| it.chart.is_none() || it.existing && it.fields.is_empty())
+        {
             sentences.push("Only its version labels and checksums change".to_owned());
         }
         sentences.extend(restarts(row));

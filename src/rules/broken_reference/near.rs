@@ -52,6 +52,8 @@ impl<'a> NearMisses<'a> {
         let Reference { kind, name, from, .. } = open.reference;
         let is_private = PRIVATE_KINDS.contains(&&**kind);
         let is_added = self.view.turnover.new_references.contains(&(from.name.clone(), name.clone()));
+        // In a presumed target, an overlay may yet rewrite the namespace that a webhook or a binding names.
+        let is_final = open.reference.namespace == from.namespace || self.view.members[open.owner].is_applied;
         for near in self.of_kind(kind) {
             let (id, is_beside) = (&near.thing.id, near.owner == open.owner);
             let is_unclaimed = !near.thing.is_used && (id.name == *name || !self.wanted.contains(&(kind, &id.name)));
@@ -68,7 +70,9 @@ impl<'a> NearMisses<'a> {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
                 ("this gets a hash after its name", help.to_owned(), None)
-            } else if (is_beside && is_unclaimed || FLUX_SOURCES.split(' ').any(|it| it == kind)) && id.name == *name {
+            } else if (is_beside && is_unclaimed && is_final || FLUX_SOURCES.split(' ').any(|it| it == kind))
+                && id.name == *name
+            {
                 let help =
                     format!("It is in the namespace {}, and is looked for in {}.", near.namespace, open.namespace);
                 ("this is in another namespace", help, None)
