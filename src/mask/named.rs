@@ -116,7 +116,7 @@ fn random_words(text: &str) -> Vec<Range<usize>> {
     for line in text.split_inclusive('\n') {
         let key = line.split_once(": ").map_or("", |(key, _)| key);
         let mut start = if key.contains(['{', '"', '=']) { 0 } else { key.len() };
-        let is_setting = start > 0 && is_chart_setting(key);
+        let has_key = start > 0;
         for word in line[start..].split([' ', '\t', '\r', '\n', '"', '\'', ',']) {
             // A URL keeps its host, and an assignment its name.
             let kept = match word.split_once("://") {
@@ -124,7 +124,8 @@ fn random_words(text: &str) -> Vec<Range<usize>> {
                 None => word.trim_end_matches('=').find('=').map_or(0, |sign| sign + 1),
             };
             let is_image = word.contains("@sha256:");
-            if !is_setting && !is_image && looks_random(&word[kept..]) && Says::MaybeSecret.hides(&word[kept..]) {
+            let may_be_secret = !is_image && looks_random(&word[kept..]) && Says::MaybeSecret.hides(&word[kept..]);
+            if may_be_secret && !(has_key && is_chart_setting(key)) {
                 found.push(line_start + start + kept..line_start + start + word.len());
             }
             start += word.len() + 1;

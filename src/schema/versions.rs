@@ -169,7 +169,8 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
     }
     // A CRD's group has a dot, and none is a letter away from Kubernetes' own for the same kind.
     let group = group_of(api_version);
-    let is_slip = |own: &str| own != group && (!group.contains('.') || strsim::osa_distance(own, group) == 1);
+    let is_near = |own: &str| own.len().abs_diff(group.len()) <= 1 && strsim::osa_distance(own, group) == 1;
+    let is_slip = |own: &str| own != group && (!group.contains('.') || is_near(own));
     if let Some(served) = same_kind.filter(|served| is_slip(group_of(served.api_version))) {
         return Availability::Unknown { nearest: Some((served.api_version, served.kind)) };
     }

@@ -58,7 +58,10 @@ fn beside_objects_in_the_default_namespace_one_needs_none() {
     let repo = Repo::new("=== kustomization.yaml\nresources: [all.yaml]");
     let all = ["a", "b", "c"].map(placed).concat() + POD;
     assert_eq!(rules(repo.write("all.yaml", &all), ""), [""; 0]);
-    assert_eq!(rules(repo.write("all.yaml", all.replace("default", "shop")), "kustomization.yaml"), ["missing-namespace"]);
+    assert_eq!(
+        rules(repo.write("all.yaml", all.replace("default", "shop")), "kustomization.yaml"),
+        ["missing-namespace"]
+    );
     assert_eq!(rules(repo.remove("kustomization.yaml"), ""), [""; 0], "loose files are applied one by one");
 }
 
