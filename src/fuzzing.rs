@@ -221,6 +221,6 @@ pub fn report(data: &[u8]) {
     human::render(&report, human::Options::default());
     concise::render(&report);
     sarif::render(&report).unwrap();
-    assert!(annotations::render(&report).lines().all(|line| line.starts_with("::")));
+    assert!(annotations::render(&report, None).lines().all(|line| line.starts_with("::")));
     markdown::render(&report, &markdown::Options { limit: Some(3000), ..Default::default() });
 }
