@@ -6,7 +6,7 @@ use crate::rules::cluster::{ClusterView, Index, PRIVATE_KINDS, Reference, Thing}
 use crate::rules::{Diagnostic, Severity};
 use crate::yaml::Node;
 
-/// A key that names an object has one of these.
+/// A name of one word may be any value, as in `game: chess`, unless its key has one of these.
 const NAMING_WORDS: [&str; 9] = ["name", "ref", "existing", "secret", "config", "claim", "pvc", "volume", "account"];
 /// A key that ends so names something else.
 const OTHER_NAMES: [&str; 9] =
@@ -75,8 +75,8 @@ fn mention<'a>(node: &'a Node, id: &ObjectId, is_fitting: bool) -> Option<&'a No
     let is_typed = ["type", "kind"].iter().any(|key| node.text_at(&[key]).eq_ignore_ascii_case(&id.kind));
     for entry in node.entries() {
         let key = entry.key.to_lowercase();
-        let may_name_it =
-            NAMING_WORDS.iter().any(|word| key.contains(word)) && !OTHER_NAMES.iter().any(|other| key.ends_with(other));
+        let may_name_it = (id.name.contains('-') || NAMING_WORDS.iter().any(|word| key.contains(word)))
+            && !OTHER_NAMES.iter().any(|other| key.ends_with(other));
         if entry.value.is_scalar() && !may_name_it {
             continue;
         }

@@ -98,7 +98,7 @@ fn a_source_names_its_releases_and_version_labels_only_restart_pods() {
     assert_eq!(lines(&check(&repo), "changes", &["kind", "upgrades"]), ["OCIRepository [admin,web]"]);
     assert_eq!(registry.downloads(), ["web-1.0.0", "web-1.0.1"]);
     let comment = repo.run("check --enable-helm --base-ref HEAD --format markdown").stdout;
-    let line = "| `admin`, `web` | `prod` | Chart `web` `1.0.0` → `1.0.1`<br>Only its version labels and checksums \
+    let line = "| `admin`, `web` | Chart `web` `1.0.0` → `1.0.1`<br>Only its version labels and checksums \
         change<br>Pods restart |";
     assert!(comment.contains(line), "{comment}");
 }
