@@ -1,6 +1,6 @@
 //! A Flux or Argo CD object that deploys something: its source, what the object adds to it, and how it is applied.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -9,25 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::DeployerKind::{self, Application, ApplicationSet, FluxKustomization, HelmRelease, ResourceSet};
 use super::argo::application_set::{self, Generation};
+use super::source_tree::{SourceDoubt, Sources, Tree};
 use super::{Delivery, ListedCluster, Remote, Tool, argo, flux};
-use crate::render::{Customized, Fields, Folder, Repository, Result, Word};
+use crate::render::{Customized, Fields, Folder, Result, Word};
 use crate::schema::group_of;
 use crate::source::paths;
-use crate::yaml::{Node, Origin, Scalar, Text};
-
-/// Finds the files that an object's source stands for. `None` means that they are in another repository.
-pub trait Sources {
-    fn flux_source(&self, object: &Node, reference: &Node, path: &str) -> Option<Tree>;
-    /// The Flux source that `reference` names, before any patch.
-    fn written_source(&self, object: &Node, reference: &Node) -> Option<Node>;
-    /// The Flux that is installed nearest to an object.
-    fn flux_controller(&self, object: &Node) -> flux::Controller;
-    fn argo_source(&self, object: &Node, url: &str, path: &str, revision: &str) -> Option<Tree>;
-    fn own_repository(&self) -> Arc<Repository>;
-    fn listed_clusters(&self) -> &[ListedCluster];
-    /// The URL of each chart repository that Argo CD has a name for.
-    fn argo_repositories(&self) -> &BTreeMap<String, String>;
-}
+use crate::yaml::{Node, Origin, Scalar};
 
 /// How to find the objects that a deployer reads from the cluster that it is in.
 pub struct Needs {
@@ -37,50 +24,10 @@ pub struct Needs {
     pub may_come_from_elsewhere: bool,
 }
 
-#[derive(Clone)]
-pub struct Tree {
-    pub repository: Arc<Repository>,
-    /// Where the source's root is in that, as for an artifact that is made from `kubernetes/`.
-    pub folder: String,
-    /// The source's name and URL, if it is only presumed to be this repository.
-    pub presumed: Option<String>,
-    /// What an artifact is made from.
-    pub watched: Vec<String>,
-    pub doubt: Option<SourceDoubt>,
-    /// The revision that a Flux source follows, if that is not the usual branch.
-    pub pinned_to: Option<Text>,
-    /// For Flux: which of the files reach it, and the version that reads them.
-    pub artifact: Arc<flux::Artifact>,
-    pub controller: flux::Controller,
-}
-
-impl Tree {
-    pub(super) fn whole(repository: Arc<Repository>) -> Self {
-        let (folder, presumed, watched, doubt, pinned_to, artifact, controller) = Default::default();
-        Self { repository, folder, presumed, watched, doubt, pinned_to, artifact, controller }
-    }
-
-    /// A path of the source, from the repository's root.
-    pub(super) fn path(&self, path: &Word) -> Word {
-        if self.folder.is_empty() {
-            return path.clone();
-        }
-        Word::new(paths::child(&self.folder, path.trim_start_matches('/')), path.origin)
-    }
-}
-
 /// What working out a recipe has shown.
 pub(super) struct Rendering {
     pub variation: Node,
     pub scan: Option<Arc<flux::Scan>>,
-}
-
-/// Why a source that is taken for this tree may be another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SourceDoubt {
-    /// It is `flux-system`, and no URL says that this is the repository.
-    Assumed,
-    OtherBranch,
 }
 
 /// What one source of a deploying object is.

@@ -11,6 +11,7 @@ mod destination;
 mod flux;
 mod ignored;
 mod kind;
+mod source_tree;
 mod sources;
 mod template;
 mod unsupported;
@@ -26,8 +27,8 @@ pub use controller_helms::ControllerHelms;
 pub use declared::{Applier, Declaration, is_chart, local_chart};
 pub use delivery::{ApplyOptions, Delivery, KUBECTL_MANAGER};
 pub use deployer::{
-    Deployer, DeployerId, Deploys, Needs, SourceDoubt, Sources, Tree, foreign_sources, generates_or_reads,
-    has_settings, is_deployer, known_folder, paths_of, place_of, remote_of,
+    Deployer, DeployerId, Deploys, Needs, foreign_sources, generates_or_reads, has_settings, is_deployer, known_folder,
+    paths_of, place_of, remote_of,
 };
 pub use destination::Remote;
 #[cfg(fuzzing)]
@@ -40,6 +41,7 @@ pub use flux::{
     synced_path,
 };
 pub use kind::{DeployerKind, Tool, is_of_controller};
+pub use source_tree::{SourceDoubt, Sources, Tree};
 pub use sources::{Checkout, Guesses, Obstacle, SourceResolver};
 pub use template::{ValueStep, ValueUses};
 pub use unsupported::is_unsupported_deployer;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
-use crate::gitops::deployer::{Deployer, Sources, known_folder, own_file, place_of, settings};
+use crate::gitops::deployer::{Deployer, known_folder, own_file, place_of, settings};
+use crate::gitops::source_tree::Sources;
 use crate::gitops::{Delivery, Needs};
 use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{Customized, Made, RenderError};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::encrypted_values;
 use super::variables::expand;
-use crate::gitops::deployer::{Sources, Tree};
+use crate::gitops::source_tree::{Sources, Tree};
 use crate::helm::{RemoteChart, Resolver, Wanted, named_repositories};
 use crate::render::{Cause, ChartSource, Fields, Release, Result, Setting, Values, ValuesFile, Word};
 use crate::source::{File, Source, SourceError, paths};

@@ -19,7 +19,8 @@ mod variables;
 use std::sync::Arc;
 
 use super::Delivery;
-use super::deployer::{Deployer, SourceDoubt, Sources, settings};
+use super::deployer::{Deployer, settings};
+use super::source_tree::{SourceDoubt, Sources};
 use crate::gitops::DeployerKind;
 use crate::render::{Customized, Word};
 use crate::source::paths;

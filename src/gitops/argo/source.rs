@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::helm::{HelmSource, registry_chart};
 use super::{SETTINGS, directory, kustomize, overrides, variables};
-use crate::gitops::deployer::{Deployer, Rendering, Sources, own_file, place_of, settings};
+use crate::gitops::deployer::{Deployer, Rendering, own_file, place_of, settings};
+use crate::gitops::source_tree::Sources;
 use crate::gitops::{Delivery, DeployerKind, Deploys};
 use crate::render::{
     ChartSource, Customized, Fields, Folder, GapKind, Method, Release, RenderError, Repository, Result, Strictness,

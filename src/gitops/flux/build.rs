@@ -6,7 +6,8 @@ use super::artifact::SOURCE_IGNORE;
 use super::listed::ListedFiles;
 use super::scan::Scan;
 use super::substitute::Substitution;
-use crate::gitops::deployer::{Rendering, SourceDoubt, Tree, components, place_of};
+use crate::gitops::deployer::{Rendering, components, place_of};
+use crate::gitops::source_tree::{SourceDoubt, Tree};
 use crate::render::{
     BuildMetadata, Builder, Cause, Customized, FieldSpec, Fields, Folder, Image, KUSTOMIZATION_FILES, Kustomization,
     LastStep, Merge, Method, PatchEntry, RenderError, Result, Stamp, Strictness, Word,

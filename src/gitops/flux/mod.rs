@@ -18,7 +18,8 @@ mod variables;
 
 use std::sync::Arc;
 
-use super::deployer::{Deployer, SourceDoubt, Sources, is_kind, settings};
+use super::deployer::{Deployer, is_kind, settings};
+use super::source_tree::{SourceDoubt, Sources};
 use super::{Delivery, Remote, SourceResolver};
 use crate::gitops::DeployerKind;
 use crate::render::{Customized, Word};

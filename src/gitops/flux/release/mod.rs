@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
+use crate::gitops::deployer::{Deployer, own_file, place_of, settings};
+use crate::gitops::source_tree::Sources;
 use crate::gitops::{Controller, Delivery, Existing};
 use crate::gitops::{DeployerKind, Deploys};
 use crate::render::{

@@ -5,7 +5,8 @@ mod keeping;
 
 pub use keeping::Keeping;
 
-use crate::gitops::deployer::{Deployer, Sources, own_file, place_of, settings};
+use crate::gitops::deployer::{Deployer, own_file, place_of, settings};
+use crate::gitops::source_tree::Sources;
 use crate::gitops::{Delivery, DeployerKind, Deploys};
 use crate::render::{Customized, Made};
 use crate::yaml::Node;
