@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::overview::place;
 use super::{Action, Change, Report};
 
 /// The fields of a Flux or Argo CD object that only say what it renders.
@@ -42,7 +41,7 @@ impl<'a> Children<'a> {
             if edited.contains(&target.path) {
                 unchecked.insert(deployer.name.as_str());
             } else if changed.contains(target.path.as_str()) {
-                names.insert(place(&target.path, &target.deployed_by, &None).0);
+                names.insert(deployer.name.as_str());
                 deployers.insert((deployer.kind.as_str(), deployer.name.as_str()));
             }
         }

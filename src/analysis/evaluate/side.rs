@@ -91,6 +91,16 @@ impl Evaluated {
         self.outcome.as_ref()?.objects()
     }
 
+    /// Each checked row with the objects that await their CRD, and so for an unedited release that was rendered.
+    pub fn suspects_by_row(&self) -> Vec<(&PairedRow, &[Object])> {
+        let own = self.outcome.as_ref().map_or(&[][..], Outcome::suspects);
+        let mut rows = Vec::from_iter(self.checked_rows().map(|row| (row, own)));
+        if let Some(summary) = self.unedited.as_ref().and_then(|unedited| unedited.summary.as_ref()) {
+            rows.extend(self.unedited_rows().map(|row| (row, &summary.suspects[..])));
+        }
+        rows
+    }
+
     pub fn fails(&self) -> bool {
         self.outcome.as_ref().is_some_and(Outcome::fails)
     }

@@ -39,11 +39,8 @@ fn of_target<'a>(
 ) -> (Vec<Occurrence<'a>>, BTreeSet<String>) {
     let (mut refusals, mut unknown_kinds, mut judged) = (Vec::new(), BTreeSet::new(), Vec::new());
     let target = &evaluated.target;
-    let own = evaluated.outcome.as_ref().map_or(&[][..], |it| it.suspects());
-    let mut rows = Vec::from_iter(evaluated.checked_rows().map(|row| (row, own)));
-    if let (Some(_), Some(summary)) = (former, evaluated.unedited.as_ref().and_then(|it| it.summary.as_ref())) {
-        rows.extend(evaluated.unedited_rows().map(|row| (row, &summary.suspects[..])));
-    }
+    let mut rows = evaluated.suspects_by_row();
+    rows.retain(|(row, _)| former.is_some() || row.role.is_checked());
     let precedent = Precedent::InFiles { is_untouched: evaluated.checked_rows().any(|row| !row.is_changed) };
     for (row, objects) in rows.into_iter().filter(|(_, objects)| !objects.is_empty()) {
         // Rows differ only in their cluster, in its CRDs, and in what their deployers object to.

@@ -157,6 +157,12 @@ impl TryFrom<String> for RuleName {
 #[serde(try_from = "String")]
 pub struct PathGlob(globset::GlobMatcher);
 
+impl PathGlob {
+    fn covers(&self, path: &str) -> bool {
+        paths::ancestors(path).any(|above| self.0.is_match(above))
+    }
+}
+
 impl TryFrom<String> for PathGlob {
     type Error = globset::Error;
 
@@ -253,9 +259,7 @@ impl Config {
 
     fn configured(&self, rule: &Rule, file: &str) -> Option<&Level> {
         let file = paths::relative(file, &self.folder);
-        let covers = |entry: &&Override| {
-            entry.paths.iter().any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
-        };
+        let covers = |entry: &&Override| entry.paths.iter().any(|pattern| pattern.covers(&file));
         let mut levels = self.overrides.iter().rev().filter(covers).map(|entry| &entry.rules).chain([&self.rules]);
         levels.find_map(|levels| levels.get(rule.name))
     }
@@ -266,7 +270,7 @@ impl Config {
         let file = paths::relative(file, &self.folder);
         let entries = self.accept.iter().filter(|entry| entry.attention.iter().any(|own| own.0 == kind));
         let mut patterns = entries.flat_map(|entry| &entry.paths);
-        is_inside && patterns.any(|pattern| paths::ancestors(&file).any(|above| pattern.0.is_match(above)))
+        is_inside && patterns.any(|pattern| pattern.covers(&file))
     }
 
     /// Whether the configuration gives the rule a level for this file.

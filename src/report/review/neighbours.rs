@@ -39,11 +39,7 @@ impl<'a> Neighbours<'a> {
         let all = self.custom_objects.get_or_init(|| {
             let (mut all, clusters) = (Objects::default(), &self.analysis.compared.clusters);
             for evaluated in &self.analysis.run.head.targets {
-                let own = evaluated.outcome.as_ref().map_or(&[][..], |outcome| outcome.suspects());
-                let mut rows = Vec::from_iter(evaluated.checked_rows().map(|row| (row, own)));
-                if let Some(summary) = evaluated.unedited.as_ref().and_then(|it| it.summary.as_ref()) {
-                    rows.extend(evaluated.unedited_rows().map(|row| (row, &summary.suspects[..])));
-                }
+                let rows = evaluated.suspects_by_row();
                 for (row, objects) in rows.into_iter().filter(|(row, _)| !row.placement.is_undeployed()) {
                     for object in objects {
                         let kind = object.node.text_at(&["kind"]).into();
