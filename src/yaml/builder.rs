@@ -7,11 +7,10 @@ use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parse::{Document, MAX_ALIAS_MIB, MAX_NESTING, ParseError, ParseErrorKind};
-use super::shortcut;
 use super::{Entry, Kind, Node, Origin, Scalar, Style, Text, Value};
 
 /// What a node counts for, beside its text, when aliases are weighed.
-const NODE_WEIGHT: usize = 16;
+pub(super) const NODE_WEIGHT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
@@ -45,7 +44,7 @@ pub(super) struct Builder<F> {
     weight: usize,
     alias_weight: usize,
     irregular: bool,
-    pub documents: Vec<Document>,
+    documents: Vec<Document>,
 }
 
 /// Where kustomize's parser departs from the standard.
@@ -196,12 +195,12 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
     fn end(&mut self) -> Result<(), ParseErrorKind> {
         let Some(open) = self.open.pop() else { return Ok(()) };
         let node = if open.is_map {
-            let mut entries: Vec<Entry> = self.entries.drain(open.first_child..).collect();
+            let mut entries = self.entries.split_off(open.first_child);
             self.irregular |= has_repeated_key(&entries);
             merge_into(&mut entries, &open.merges)?;
             Node::map(entries, open.origin)
         } else {
-            Node::list(self.items.drain(open.first_child..).collect(), open.origin)
+            Node::list(self.items.split_off(open.first_child), open.origin)
         };
         self.remember(open.anchor, &node, self.weight - open.weight_before);
         self.add(node)
@@ -291,7 +290,7 @@ fn without_quotations(message: &str) -> String {
     message[..cut.unwrap_or(message.len())].to_owned()
 }
 
-fn untagged(text: &str, style: Style) -> Scalar {
+pub(super) fn untagged(text: &str, style: Style) -> Scalar {
     if style == Style::Plain { Scalar::plain(text) } else { Scalar::string(text).in_style(style) }
 }
 
@@ -332,7 +331,7 @@ fn height(node: &Node) -> usize {
     node.children().map(|child| 1 + height(child)).max().unwrap_or(0)
 }
 
-fn has_repeated_key(entries: &[Entry]) -> bool {
+pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
     if entries.len() <= 12 {
         return entries.iter().enumerate().any(|(i, entry)| entries[..i].iter().any(|other| other.key == entry.key));
     }
@@ -353,18 +352,4 @@ fn merge_into(entries: &mut Vec<Entry>, merges: &[Node]) -> Result<(), ParseErro
         entries.extend(source.entries().iter().filter(|entry| seen.insert(entry.key.clone())).cloned());
     }
     Ok(())
-}
-
-impl<F: Fn(usize, usize) -> Origin> shortcut::Sink for Builder<F> {
-    fn open(&mut self, is_map: bool, span: Range<usize>) -> Option<()> {
-        self.start(is_map, false, 0, (self.locate)(span.start, span.end)).ok()
-    }
-
-    fn close(&mut self) -> Option<()> {
-        self.end().ok()
-    }
-
-    fn scalar(&mut self, text: &str, style: Style, span: Range<usize>) -> Option<()> {
-        self.add_scalar(untagged(text, style), false, 0, (self.locate)(span.start, span.end)).ok()
-    }
 }

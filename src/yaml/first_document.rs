@@ -50,7 +50,9 @@ fn lines(text: &str) -> Vec<(Line, Range<usize>)> {
 
 /// Whether [`parse_first`] is sure to find in `text` what parsing all of it does.
 pub fn is_one_plain_document(text: &str) -> bool {
-    !text.contains('\t') && !text.contains("...") && !text.get(1..).unwrap_or(text).contains("---")
+    let has_marker_at = |at: usize| text[at..].starts_with("...") || at > 0 && text[at..].starts_with("---");
+    !memchr::memchr3_iter(b'\t', b'.', b'-', text.as_bytes())
+        .any(|at| text[at..].starts_with('\t') || has_marker_at(at))
 }
 
 /// The first document of the `part` of an input.

@@ -84,18 +84,19 @@ pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Resu
     let mut documents = Vec::new();
     for part in shortcut::documents(text) {
         let locate_in_part = |start, end| locate(part.start + start, part.start + end);
-        let mut builder = Builder::new(&locate_in_part);
-        let quickly = shortcut::read(&text[part.clone()], &mut builder).map(|()| builder.documents);
+        let own = &text[part.clone()];
+        if let Some(document) = shortcut::read(own, &locate_in_part) {
+            documents.extend(document);
+            continue;
+        }
         // The limit on aliases is for the whole file, and a directive belongs to the document after it.
-        let stands_alone = |part: &&str| {
-            part.len() < text.len() && !part.starts_with('%') && !part.contains("\n%") && !has_alias(part)
-        };
-        let alone = || read_all_generally(Some(&text[part.clone()]).filter(stands_alone)?, &locate_in_part).ok();
-        // Where a block scalar at the root ends depends on what follows it.
-        let has_no_text = |found: &Vec<Document>| found.iter().all(|document| document.root.as_str().is_none());
-        match quickly.or_else(|| alone().filter(has_no_text)) {
-            Some(found) => documents.extend(found),
-            None => return read_all_generally(text, locate),
+        if own.len() == text.len() || own.starts_with('%') || own.contains("\n%") || has_alias(own) {
+            return read_all_generally(text, locate);
+        }
+        match read_all_generally(own, &locate_in_part) {
+            // Where a block scalar at the root ends depends on what follows it.
+            Ok(found) if found.iter().all(|document| document.root.as_str().is_none()) => documents.extend(found),
+            _ => return read_all_generally(text, locate),
         }
     }
     Ok(documents)
@@ -199,6 +200,12 @@ mod tests {
             "\\",
             "{}",
             "[]",
+            "[",
+            "]",
+            ", ",
+            "[a, 'b']",
+            "|+",
+            "2024-01-01",
             ":",
             "\n---\n",
             "\t",
@@ -208,7 +215,7 @@ mod tests {
             "k: \"q\n  r\"\n",
         ];
         let texts = prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..12)
-            .prop_map(|parts| format!("k: {}\n", parts.concat()));
+            .prop_map(|parts| format!("{} {}\n", if parts.len() % 3 == 0 { "-" } else { "k:" }, parts.concat()));
         let config = Config { cases: 20_000, failure_persistence: None, ..Config::default() };
         let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
         runner

@@ -4,19 +4,12 @@
 //! whatever else it meets, faults included, and that document then goes to the general parser. So it decides
 //! nothing by itself: the tests and the fuzzer hold it to the same trees and origins.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr2, memchr3};
 
-use super::Style;
-
-/// Takes what the reader finds. `None` makes it give up.
-pub(super) trait Sink {
-    fn open(&mut self, is_map: bool, span: Range<usize>) -> Option<()>;
-    fn close(&mut self) -> Option<()>;
-    fn scalar(&mut self, text: &str, style: Style, span: Range<usize>) -> Option<()>;
-}
+use super::builder::{NODE_WEIGHT, has_repeated_key, untagged};
+use super::{Document, Entry, Kind, MAX_NESTING, Node, Origin, Scalar, Style};
 
 /// Splits before each line that starts with `---`, which ends a document wherever it stands.
 pub(super) fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -37,35 +30,72 @@ fn is_tame(text: &str) -> bool {
             }))
 }
 
-/// Reads one of [`documents`].
-pub(super) fn read(text: &str, sink: &mut impl Sink) -> Option<()> {
-    let mut reader = Reader { text, bytes: text.as_bytes(), at: 0, column: 0, sink };
-    is_tame(text).then_some(())?;
+/// Reads one of [`documents`], which may be empty. `None` if it gives up.
+pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Option<Option<Document>> {
+    let mut reader = Reader {
+        text,
+        bytes: text.as_bytes(),
+        has_tabs: memchr(b'\t', text.as_bytes()).is_some(),
+        locate,
+        at: 0,
+        column: 0,
+        depth: 0,
+        entries: Vec::with_capacity(32),
+        items: Vec::new(),
+        joined: String::new(),
+        size: 0,
+        irregular: false,
+    };
+    require(is_tame(text))?;
     if text.starts_with("---") {
         reader.at = 3;
         reader.finish_line()?;
     } else {
         reader.next_line(0)?;
     }
-    if !reader.is_done() {
-        let key = reader.key()?;
-        reader.map(key)?;
+    if reader.is_done() {
+        return Some(None);
     }
-    reader.is_done().then_some(())
+    let root = if reader.is_at_dash() {
+        reader.list()?
+    } else {
+        let key = reader.key()?;
+        reader.map(key)?
+    };
+    require(reader.is_done())?;
+    Some(Some(Document { root, irregular: reader.irregular, size: reader.size }))
 }
 
-type Key<'a> = (Cow<'a, str>, Style, Range<usize>);
+/// Gives up unless `condition` holds.
+fn require(condition: bool) -> Option<()> {
+    if condition { Some(()) } else { None }
+}
 
-struct Reader<'a, S> {
+struct Key<'a> {
+    text: &'a str,
+    style: Style,
+    span: Range<usize>,
+}
+
+struct Reader<'a, F> {
     text: &'a str,
     bytes: &'a [u8],
+    has_tabs: bool,
+    locate: &'a F,
     at: usize,
     /// The column of `at`, whenever that is at the start of a node.
     column: usize,
-    sink: &'a mut S,
+    depth: usize,
+    /// The children of the collections that are open, so that each gets no more memory than it needs.
+    entries: Vec<Entry>,
+    items: Vec<Node>,
+    /// The text of a scalar that has several lines, or escapes.
+    joined: String,
+    size: usize,
+    irregular: bool,
 }
 
-impl<'a, S: Sink> Reader<'a, S> {
+impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     /// The end of the text reads as the end of a line.
     fn byte(&self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(b'\n')
@@ -132,128 +162,199 @@ impl<'a, S: Sink> Reader<'a, S> {
     fn key(&mut self) -> Option<Key<'a>> {
         const LONGEST: usize = 256;
         let start = self.at;
-        let (text, style, end) = match self.byte(start) {
-            quote @ (b'"' | b'\'') => {
-                let end = start + 1 + memchr2(quote, b'\n', self.bytes.get(start + 1..)?)?;
-                let text =
-                    self.text.get(start + 1..end).filter(|text| self.byte(end) == quote && !text.contains('\\'))?;
-                (text, if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted }, end + 1)
-            }
-            _ if self.may_start_plain() => {
-                let mut end = start;
-                while !matches!(self.byte(end), b' ' | b'\n' | b'\t') {
-                    end += 1;
-                }
-                (self.text.get(start..end - 1)?, Style::Plain, end - 1)
-            }
-            _ => return None,
+        let (text, style, end) = if matches!(self.byte(start), b'"' | b'\'') {
+            self.simply_quoted(start)?
+        } else {
+            require(self.may_start_plain())?;
+            // The text is tame, so these are the space, the tab and the line break.
+            let rest = self.bytes.get(start..)?;
+            let end = start + rest.iter().position(|byte| *byte <= b' ').unwrap_or(rest.len());
+            (self.text.get(start..end - 1)?, Style::Plain, end - 1)
         };
-        (self.byte(end) == b':' && matches!(self.byte(end + 1), b' ' | b'\n') && end - start < LONGEST).then(|| {
-            self.at = end + 1;
-            (text.into(), style, start..end)
-        })
+        require(self.byte(end) == b':' && matches!(self.byte(end + 1), b' ' | b'\n') && end - start < LONGEST)?;
+        self.at = end + 1;
+        Some(Key { text, style, span: start..end })
     }
 
-    fn map(&mut self, first: Key<'a>) -> Option<()> {
-        let indent = self.column;
-        self.sink.open(true, first.2.start..first.2.start)?;
-        let mut key = first;
+    /// The text, style and end of a quoted scalar that has one line and no escapes.
+    fn simply_quoted(&self, start: usize) -> Option<(&'a str, Style, usize)> {
+        let quote = self.byte(start);
+        let end = start + 1 + memchr2(quote, b'\n', self.bytes.get(start + 1..)?)?;
+        let text = self.text.get(start + 1..end)?;
+        require(self.byte(end) == quote && !text.contains('\\'))?;
+        Some((text, quoted_style(quote), end + 1))
+    }
+
+    fn open(&mut self) -> Option<()> {
+        self.size += NODE_WEIGHT;
+        self.depth += 1;
+        require(self.depth <= MAX_NESTING)
+    }
+
+    fn scalar(&mut self, scalar: Scalar, span: Range<usize>) -> Node {
+        // Tame text has no other scalars that printing changes.
+        if matches!(scalar.kind, Kind::Float | Kind::Timestamp) || scalar.style == Style::Folded {
+            self.irregular |= scalar.is_fragile();
+        }
+        self.size += NODE_WEIGHT + scalar.text.len();
+        Node::scalar(scalar, (self.locate)(span.start, span.end))
+    }
+
+    fn map(&mut self, mut key: Key<'a>) -> Option<Node> {
+        let (indent, first, origin) = (self.column, self.entries.len(), (self.locate)(key.span.start, key.span.end));
+        self.open()?;
         loop {
-            self.sink.scalar(&key.0, key.1, key.2)?;
-            let start = self.past_spaces(self.at);
-            if matches!(self.byte(start), b'\n' | b'#') {
-                self.finish_line()?;
-                match self.is_done() {
-                    false if self.column >= indent && self.is_at_dash() => self.list()?,
-                    false if self.column > indent => self.node(indent)?,
-                    _ => self.sink.scalar("", Style::Plain, start..start)?,
-                }
-            } else {
-                (self.at, self.column) = (start, indent + 1);
-                self.inline_value(indent)?;
+            require(key.text != "<<")?;
+            let mut value = self.value(indent)?;
+            if value.as_scalar().is_none_or(|scalar| scalar.kind == Kind::Null && scalar.text.is_empty()) {
+                value.origin = (self.locate)(key.span.start, key.span.end);
             }
-            if self.is_done() || self.column != indent {
-                return (self.is_done() || self.column < indent).then(|| self.sink.close())?;
+            let typed_key = key.style == Style::Plain && Kind::of_plain(key.text) != Kind::String;
+            self.irregular |= typed_key;
+            self.size += NODE_WEIGHT + key.text.len();
+            self.entries.push(Entry { key: key.text.into(), typed_key, key_style: key.style, value });
+            if self.is_done() || self.column < indent {
+                break;
             }
+            require(self.column == indent)?;
             key = self.key()?;
+        }
+        self.depth -= 1;
+        self.irregular |= has_repeated_key(&self.entries[first..]);
+        Some(Node::map(self.entries.split_off(first), origin))
+    }
+
+    /// What follows a key of a map that is indented by `indent`.
+    fn value(&mut self, indent: usize) -> Option<Node> {
+        let start = self.past_spaces(self.at);
+        if !matches!(self.byte(start), b'\n' | b'#') {
+            (self.at, self.column) = (start, indent + 1);
+            return self.inline_value(indent);
+        }
+        self.finish_line()?;
+        match self.is_done() {
+            false if self.column >= indent && self.is_at_dash() => self.list(),
+            false if self.column > indent => self.node(indent),
+            _ => Some(self.scalar(Scalar::plain(""), start..start)),
         }
     }
 
-    fn list(&mut self) -> Option<()> {
-        let indent = self.column;
-        self.sink.open(false, self.at..self.at)?;
+    fn list(&mut self) -> Option<Node> {
+        let (indent, first, origin) = (self.column, self.items.len(), (self.locate)(self.at, self.at));
+        self.open()?;
         while !self.is_done() && self.column == indent && self.is_at_dash() {
             let start = self.past_spaces(self.at + 1);
             if matches!(self.byte(start), b'\n' | b'#') {
                 self.at += 1;
                 self.finish_line()?;
-                (!self.is_done() && self.column > indent).then_some(())?;
+                require(!self.is_done() && self.column > indent)?;
             } else {
                 (self.at, self.column) = (start, indent + start - self.at);
             }
-            self.node(indent)?;
+            let item = self.node(indent)?;
+            self.items.push(item);
         }
-        (self.is_done() || self.column <= indent).then(|| self.sink.close())?
+        require(self.is_done() || self.column <= indent)?;
+        self.depth -= 1;
+        Some(Node::list(self.items.split_off(first), origin))
     }
 
     /// A map or a scalar inside a collection that is indented by `outer`.
-    fn node(&mut self, outer: usize) -> Option<()> {
+    fn node(&mut self, outer: usize) -> Option<Node> {
         match self.key() {
             Some(key) => self.map(key),
             None => self.inline_value(outer),
         }
     }
 
-    fn inline_value(&mut self, outer: usize) -> Option<()> {
-        let start = self.at;
-        match (self.byte(start), self.byte(start + 1)) {
-            (b'{', b'}') | (b'[', b']') => {
-                self.sink.open(self.byte(start) == b'{', start..start + 1)?;
-                self.sink.close()?;
-                self.at += 2;
-                self.finish_line()
-            }
-            (b'"' | b'\'', _) => self.quoted(outer),
-            (b'|' | b'>', _) => self.block(outer),
+    fn inline_value(&mut self, outer: usize) -> Option<Node> {
+        match self.byte(self.at) {
+            b'{' | b'[' => self.flow(),
+            b'"' | b'\'' => self.quoted(outer),
+            b'|' | b'>' => self.block(outer),
             _ if self.may_start_plain() => self.plain(outer),
             _ => None,
         }
     }
 
-    /// Where a plain scalar's text on the line of `start` ends, where the line does, and whether in a comment.
-    fn plain_line(&self, start: usize) -> Option<(usize, usize, bool)> {
-        let end = self.line_end(start);
-        let mut line = &self.bytes[start..end];
-        let mut commented = false;
-        for at in memchr::memchr3_iter(b':', b'#', b'\t', line) {
-            match line[at] {
-                b':' if matches!(self.byte(start + at + 1), b' ' | b'\n') => return None,
-                b'\t' => return None,
-                b'#' if at > 0 && line[at - 1] == b' ' => {
-                    (line, commented) = (&line[..at], true);
-                    break;
+    /// `{}`, or a list on one line of words and simply quoted strings.
+    fn flow(&mut self) -> Option<Node> {
+        let (start, origin) = (self.at, (self.locate)(self.at, self.at + 1));
+        self.open()?;
+        self.depth -= 1;
+        self.at = self.past_spaces(start + 1);
+        let node = if self.byte(start) == b'{' {
+            require(self.byte(self.at) == b'}')?;
+            Node::map(Vec::new(), origin)
+        } else {
+            let first = self.items.len();
+            while self.byte(self.at) != b']' {
+                if self.items.len() > first {
+                    require(self.byte(self.at) == b',')?;
+                    self.at = self.past_spaces(self.at + 1);
                 }
-                _ => {}
+                let item = self.flow_item()?;
+                self.items.push(item);
             }
-        }
-        Some((start + line.trim_ascii_end().len(), end, commented))
+            Node::list(self.items.split_off(first), origin)
+        };
+        self.at += 1;
+        self.finish_line()?;
+        Some(node)
     }
 
-    fn plain(&mut self, outer: usize) -> Option<()> {
+    fn flow_item(&mut self) -> Option<Node> {
         let start = self.at;
-        let (mut end, mut line_end, mut commented) = self.plain_line(start)?;
-        let mut text = Cow::Borrowed(self.text.get(start..end)?);
-        loop {
-            self.next_line(line_end + 1)?;
-            if self.is_done() || self.column <= outer {
-                return self.sink.scalar(&text, Style::Plain, start..end);
+        let (text, style, end) = if matches!(self.byte(start), b'"' | b'\'') {
+            self.simply_quoted(start)?
+        } else {
+            require(self.byte(start).is_ascii_alphanumeric())?;
+            let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_./".contains(byte);
+            let end = start + self.bytes[start..].iter().take_while(is_in_word).count();
+            (self.text.get(start..end)?, Style::Plain, end)
+        };
+        self.at = self.past_spaces(end);
+        Some(self.scalar(Scalar { in_flow: true, ..untagged(text, style) }, start..end))
+    }
+
+    /// A plain scalar's text on the line of `start`, where the line ends, and whether in a comment.
+    fn plain_line(&self, start: usize) -> Option<(&'a str, usize, bool)> {
+        let mut at = start;
+        let is_commented = loop {
+            at = memchr3(b'\n', b':', b'#', self.bytes.get(at..)?).map_or(self.bytes.len(), |length| at + length);
+            match self.byte(at) {
+                b'\n' => break false,
+                b':' if matches!(self.byte(at + 1), b' ' | b'\n') => return None,
+                b'#' if at > start && self.byte(at - 1) == b' ' => break true,
+                _ => at += 1,
             }
-            let between = &self.bytes[line_end..self.at];
-            (!commented && !between.contains(&b'#')).then_some(())?;
-            fold(text.to_mut(), between.iter().filter(|byte| **byte == b'\n').count());
-            (end, line_end, commented) = self.plain_line(self.at)?;
-            text.to_mut().push_str(self.text.get(self.at..end)?);
+        };
+        let text = self.text.get(start..at)?;
+        require(!(self.has_tabs && text.contains('\t')))?;
+        Some((text.trim_ascii_end(), if is_commented { self.line_end(at) } else { at }, is_commented))
+    }
+
+    fn plain(&mut self, outer: usize) -> Option<Node> {
+        let start = self.at;
+        let (first, mut line_end, mut is_commented) = self.plain_line(start)?;
+        self.next_line(line_end + 1)?;
+        let mut end = start + first.len();
+        if self.is_done() || self.column <= outer {
+            return Some(self.scalar(Scalar::plain(first), start..end));
         }
+        self.joined.clear();
+        self.joined.push_str(first);
+        while !self.is_done() && self.column > outer {
+            let blank_lines = &self.bytes[line_end + 1..self.at - self.column];
+            require(!is_commented && !blank_lines.contains(&b'#'))?;
+            fold(&mut self.joined, 1 + blank_lines.iter().filter(|byte| **byte == b'\n').count());
+            let line;
+            (line, line_end, is_commented) = self.plain_line(self.at)?;
+            self.joined.push_str(line);
+            end = self.at + line.len();
+            self.next_line(line_end + 1)?;
+        }
+        Some(self.scalar(Scalar::plain(self.joined.as_str()), start..end))
     }
 
     /// Passes the line break at `at` and the blank lines after it. Gives the next text and the count of breaks.
@@ -269,86 +370,96 @@ impl<'a, S: Sink> Reader<'a, S> {
         None
     }
 
-    fn quoted(&mut self, outer: usize) -> Option<()> {
+    fn quoted(&mut self, outer: usize) -> Option<Node> {
         let (start, quote) = (self.at, self.byte(self.at));
         let escape = if quote == b'"' { b'\\' } else { quote };
-        let (mut text, mut from) = (String::new(), start + 1);
+        let mut from = start + 1;
+        self.joined.clear();
         loop {
-            let at = from + memchr::memchr3(quote, escape, b'\n', self.bytes.get(from..)?)?;
-            let part = self.text.get(from..at).filter(|part| !part.contains('\t'))?;
+            let at = from + memchr3(quote, escape, b'\n', self.bytes.get(from..)?)?;
+            let part = self.text.get(from..at)?;
+            require(!(self.has_tabs && part.contains('\t')))?;
+            let breaks;
             match (self.byte(at), self.byte(at + 1)) {
-                (b'\n', _) | (b'\\', b'\n') => {
-                    let is_escaped = self.byte(at) == b'\\';
-                    text.push_str(if is_escaped { part } else { part.trim_end_matches(' ') });
-                    let breaks;
-                    (from, breaks) = self.continuation(at + usize::from(is_escaped), outer)?;
-                    if is_escaped { (breaks == 1).then_some(())? } else { fold(&mut text, breaks) }
+                (b'\n', _) => {
+                    self.joined.push_str(part.trim_ascii_end());
+                    (from, breaks) = self.continuation(at, outer)?;
+                    fold(&mut self.joined, breaks);
+                }
+                (b'\\', b'\n') => {
+                    self.joined.push_str(part);
+                    (from, breaks) = self.continuation(at + 1, outer)?;
+                    require(breaks == 1)?;
                 }
                 (b'\\', letter) | (b'\'', letter @ b'\'') => {
-                    let known = [
-                        (b'n', '\n'),
-                        (b't', '\t'),
-                        (b'"', '"'),
-                        (b'\\', '\\'),
-                        (b' ', ' '),
-                        (quote, char::from(quote)),
-                    ];
-                    text.push_str(part);
-                    text.push(known.iter().find(|(name, _)| *name == letter)?.1);
+                    self.joined.push_str(part);
+                    self.joined.push(match letter {
+                        b'n' => '\n',
+                        b't' => '\t',
+                        _ if letter == quote || matches!(letter, b'\\' | b' ') => char::from(letter),
+                        _ => return None,
+                    });
                     from = at + 2;
                 }
                 _ => {
-                    let whole = if text.is_empty() {
-                        part
-                    } else {
-                        text.push_str(part);
-                        &text
-                    };
-                    self.sink.scalar(
-                        whole,
-                        if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted },
-                        start..at + 1,
-                    )?;
+                    self.joined.push_str(part);
                     self.at = at + 1;
-                    return self.finish_line();
+                    self.finish_line()?;
+                    return Some(self.scalar(untagged(&self.joined, quoted_style(quote)), start..at + 1));
                 }
             }
         }
     }
 
-    fn block(&mut self, outer: usize) -> Option<()> {
-        let (is_folded, strips) = (self.byte(self.at) == b'>', self.byte(self.at + 1) == b'-');
-        let header_end = self.past_spaces(self.at + 1 + usize::from(strips));
+    fn block(&mut self, outer: usize) -> Option<Node> {
+        let (is_folded, chomping) = (self.byte(self.at) == b'>', self.byte(self.at + 1));
+        let header_end = self.past_spaces(self.at + 1 + usize::from(matches!(chomping, b'-' | b'+')));
         let start = self.past_spaces(header_end + 1);
         let indent = start - header_end - 1;
-        (self.byte(header_end) == b'\n' && indent > outer && !matches!(self.byte(start), b'\n' | b'\t'))
-            .then_some(())?;
-        let (mut text, mut breaks, mut line) = (String::new(), 0, header_end + 1);
+        require(self.byte(header_end) == b'\n' && indent > outer && !matches!(self.byte(start), b'\n' | b'\t'))?;
+        let (mut breaks, mut line) = (0, header_end + 1);
+        self.joined.clear();
         let end = loop {
-            let (first, end) = (self.past_spaces(line), self.line_end(line));
-            match first - line {
-                _ if line >= self.bytes.len() => break self.bytes.len(),
-                // What the last line means without its break differs between parsers.
-                _ if end == self.bytes.len() => return None,
-                spaces if first == end && spaces <= indent => breaks += 1,
-                spaces if spaces < indent => break first,
-                spaces if is_folded && (spaces > indent || self.byte(first) == b'\t') => return None,
-                _ => {
-                    if is_folded && !text.is_empty() {
-                        fold(&mut text, breaks)
-                    } else {
-                        text.extend(std::iter::repeat_n('\n', breaks))
-                    }
-                    text.push_str(self.text.get(line + indent..end)?);
-                    breaks = 1;
+            if line >= self.bytes.len() {
+                break self.bytes.len();
+            }
+            let first = self.past_spaces(line);
+            let (spaces, is_blank) = (first - line, self.byte(first) == b'\n');
+            if spaces < indent && !is_blank {
+                break first;
+            }
+            let end = self.line_end(first);
+            // What the last line means without its break differs between parsers.
+            require(end < self.bytes.len())?;
+            if is_blank && spaces <= indent {
+                breaks += 1;
+            } else {
+                require(!is_folded || spaces == indent && self.byte(first) != b'\t')?;
+                if is_folded && !self.joined.is_empty() {
+                    fold(&mut self.joined, breaks);
+                } else {
+                    self.joined.extend(std::iter::repeat_n('\n', breaks));
                 }
+                self.joined.push_str(self.text.get(line + indent..end)?);
+                breaks = 1;
             }
             line = end + 1;
         };
-        text.push_str(if strips { "" } else { "\n" });
-        self.sink.scalar(&text, if is_folded { Style::Folded } else { Style::Literal }, start..end)?;
-        self.next_line(line)
+        // The general parser has another span for a text of blanks.
+        require(!self.joined.trim_start().is_empty())?;
+        let kept = match chomping {
+            b'-' => 0,
+            b'+' => breaks,
+            _ => 1,
+        };
+        self.joined.extend(std::iter::repeat_n('\n', kept));
+        self.next_line(line)?;
+        Some(self.scalar(untagged(&self.joined, if is_folded { Style::Folded } else { Style::Literal }), start..end))
     }
+}
+
+fn quoted_style(quote: u8) -> Style {
+    if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted }
 }
 
 /// One line break reads as a space; of several, all but the first stay.
