@@ -118,7 +118,7 @@ fn print_in_pieces(resources: &[Arc<Resource>]) -> Result<(), CliError> {
     let mut piece = String::new();
     for (position, resource) in resources.iter().enumerate() {
         piece.push_str(if position > 0 { "---\n" } else { "" });
-        piece = yaml::emit_after(piece, &resource.node);
+        piece = yaml::emit_as_kustomize(piece, &resource.node);
         if piece.len() > PIECE_BYTES || position + 1 == resources.len() {
             super::output::print(&piece)?;
             piece.clear();
@@ -140,7 +140,7 @@ fn write_each(folder: &Path, resources: &[Arc<Resource>]) -> Result<(), CliError
             .filter(|part| !part.is_empty())
             .collect();
         let path = folder.join(parts.join("_").to_lowercase().replace(['/', '\\'], "_") + ".yaml");
-        std::fs::write(&path, yaml::emit(&resource.node)).map_err(AnalysisError::unusable(&path))?;
+        std::fs::write(&path, yaml::emit_documents([&resource.node])).map_err(AnalysisError::unusable(&path))?;
     }
     Ok(())
 }

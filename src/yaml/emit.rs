@@ -2,26 +2,35 @@
 
 use std::cmp::Ordering;
 
-use super::emit_scalar::{Output, is_simple_key};
+use smallvec::SmallVec;
+
+use super::emit_scalar::{Output, Separators, is_simple_key};
 use super::{Entry, Node, Value};
 
-/// One document, ending in a newline.
+/// One document, ending in a newline. It reads back as the same data.
 pub fn emit(node: &Node) -> String {
-    emit_after(String::new(), node)
+    document(Output::after(String::new(), Separators::Escaped), node)
 }
 
-/// Appends one document to `text`, which ends in a newline or is empty.
-pub fn emit_after(text: String, node: &Node) -> String {
-    let mut out = Output::after(text);
+/// Appends the very bytes that kustomize prints to `text`, which ends in a newline or is empty.
+pub fn emit_as_kustomize(text: String, node: &Node) -> String {
+    document(Output::after(text, Separators::AsLineBreaks), node)
+}
+
+/// As kustomize prints them.
+pub fn emit_documents<'a>(documents: impl IntoIterator<Item = &'a Node>) -> String {
+    let mut text = String::new();
+    for node in documents {
+        text.push_str(if text.is_empty() { "" } else { "---\n" });
+        text = emit_as_kustomize(text, node);
+    }
+    text
+}
+
+fn document(mut out: Output, node: &Node) -> String {
     value(&mut out, node, 0);
     out.new_line(0);
     out.finish()
-}
-
-pub fn emit_documents<'a>(documents: impl IntoIterator<Item = &'a Node>) -> String {
-    documents
-        .into_iter()
-        .fold(String::new(), |text, node| emit_after(if text.is_empty() { text } else { text + "---\n" }, node))
 }
 
 /// Writes `node` from the current column; its later lines start at `indent`.
@@ -70,8 +79,8 @@ fn entry(out: &mut Output, entry: &Entry, indent: usize) {
 }
 
 /// By insertion, since the order has cycles (`a2`, `a12`, `a1b`) on which the library's sort may panic.
-fn sorted(entries: &[Entry]) -> Vec<&Entry> {
-    let mut order: Vec<&Entry> = Vec::with_capacity(entries.len());
+fn sorted(entries: &[Entry]) -> SmallVec<[&Entry; 8]> {
+    let mut order: SmallVec<[&Entry; 8]> = SmallVec::with_capacity(entries.len());
     for entry in entries {
         let precedes = |other: &&Entry| key_order(&other.key, &entry.key).is_le();
         let place = if order.last().is_none_or(precedes) { order.len() } else { order.partition_point(precedes) };
@@ -109,5 +118,11 @@ mod tests {
         let expected =
             "_: 'a: b'\nA: \"\\t\"\nb9: |\n  a\n  b\nb10:\n- x: 16\n  \"y\": \"yes\"\n- - 1\n  - \"1\"\nc: {}\n";
         assert_eq!(emit(&tree), expected);
+    }
+
+    #[test]
+    fn what_only_yaml_1_1_takes_for_a_line_break_reads_back_the_same() {
+        let tree = node(r#"{a: {b: "x\Ny", c: "x\Ly", d: "x\ny\Pz\n", "e\L": 1}}"#);
+        assert_eq!(node(&emit(&tree)), tree);
     }
 }

@@ -7,32 +7,54 @@ use super::{Kind, Number, Scalar, Style};
 /// A line is folded at the first space past this column.
 const WIDTH: usize = 80;
 
+/// YAML 1.1 takes these for line breaks, and YAML 1.2 for text.
+const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
+
+/// How [`SEPARATORS`] are printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Separators {
+    /// Every parser reads the same.
+    Escaped,
+    /// As kustomize does, with the next line's indentation after them.
+    AsLineBreaks,
+}
+
 pub(super) struct Output {
     text: String,
     column: usize,
+    separators: Separators,
 }
 
 pub(super) fn is_simple_key(key: &str) -> bool {
-    key.len() <= 128 && !key.contains(is_break)
+    key.len() <= 128 && (is_word(key) || !key.contains(is_break))
+}
+
+/// Nearly all keys and most values are letters alone, which saves the other scans.
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 fn is_break(c: char) -> bool {
-    matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+    matches!(c, '\n' | '\r' | '\u{85}') || SEPARATORS.contains(&c)
 }
 
 fn is_printable(c: char) -> bool {
-    matches!(c, '\n' | ' '..='~' | '\u{85}' | '\u{a0}'..='\u{fefe}' | '\u{ff00}'..='\u{fffd}')
+    matches!(c, '\n' | ' '..='~' | '\u{a0}'..='\u{fefe}' | '\u{ff00}'..='\u{fffd}')
 }
 
 impl Style {
     /// The spelling that kustomize prints a string in.
     pub fn for_string(text: &str) -> Self {
+        // `false` is the longest word that reads as no string.
+        if text.len() > 5 && is_word(text) {
+            return Self::Plain;
+        }
         // No early exit, so that the compiler can vectorise this scan of every string.
         let ordinary = text.bytes().fold(true, |all, b| all & (matches!(b, b' '..=b'~') | (b == b'\n')));
         if !ordinary && !text.chars().all(is_printable) {
             return Self::DoubleQuoted;
         }
-        if text.contains('\n') {
+        if memchr::memchr(b'\n', text.as_bytes()).is_some() {
             let trailing_space = text.ends_with(' ') || text.contains(" \n");
             return if trailing_space { Self::DoubleQuoted } else { Self::Literal };
         }
@@ -72,8 +94,8 @@ impl Number {
 }
 
 impl Output {
-    pub fn after(text: String) -> Self {
-        Self { text, column: 0 }
+    pub fn after(text: String, separators: Separators) -> Self {
+        Self { text, column: 0, separators }
     }
 
     pub fn finish(self) -> String {
@@ -111,6 +133,9 @@ impl Output {
     pub fn string(&mut self, text: &str, indent: Option<usize>) {
         match (Style::for_string(text), indent) {
             (Style::Plain, _) => self.folded(text, indent),
+            _ if self.separators == Separators::Escaped && !text.is_ascii() && text.contains(SEPARATORS) => {
+                self.double_quoted(text, indent);
+            }
             (Style::SingleQuoted, _) => {
                 self.push("'");
                 for line in text.replace('\'', "''").split_inclusive(is_break) {
@@ -155,17 +180,24 @@ impl Output {
             self.push("+");
         }
         self.new_line(0);
-        let write = |line: &str| {
+        let mut write = |line: &str| {
             if !line.starts_with(is_break) {
                 self.new_line(indent);
             }
             self.text.push_str(line);
             self.column = usize::from(!line.ends_with(is_break));
         };
+        if !text.is_ascii() {
+            return text.split_inclusive(is_break).for_each(write);
+        }
         // Looking for one byte is much faster, and nearly always enough.
-        match text.is_ascii() {
-            true => text.split_inclusive('\n').for_each(write),
-            false => text.split_inclusive(is_break).for_each(write),
+        let mut start = 0;
+        for at in memchr::memchr_iter(b'\n', text.as_bytes()) {
+            write(&text[start..=at]);
+            start = at + 1;
+        }
+        if start < text.len() {
+            write(&text[start..]);
         }
     }
 

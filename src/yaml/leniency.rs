@@ -13,7 +13,9 @@ pub(super) struct Repaired<'a> {
 
 impl<'a> Repaired<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text: text.into(), shifts: Vec::new() }
+        // YAML 1.1 takes this for a line break. The one in its place is as long.
+        let text = if text.contains('\u{85}') { text.replace('\u{85}', "\r\n").into() } else { text.into() };
+        Self { text, shifts: Vec::new() }
     }
 
     pub fn text(&self) -> &str {

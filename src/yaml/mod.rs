@@ -17,7 +17,7 @@ mod scalar;
 mod shortcut;
 
 pub use builder::parser_options;
-pub use emit::{emit, emit_after, emit_documents};
+pub use emit::{emit, emit_as_kustomize, emit_documents};
 pub use first_document::{FirstDocument, is_one_plain_document, parse_first};
 pub use input::Input;
 pub use json::{from_json, go_json, is_json_longer, to_json, with_go_escapes, with_json_keys};

@@ -2,6 +2,9 @@
 
 use super::{Kind, Node, Scalar, Style};
 
+/// Go's JSON leaves it unescaped, and its YAML then reads a line break.
+const NEXT_LINE: char = '\u{85}';
+
 impl Node {
     pub fn after_printing(&self) -> Self {
         self.changed_by_printing(false).unwrap_or_else(|| self.clone())
@@ -31,6 +34,9 @@ impl Scalar {
 
     /// What it comes back as, if that is something else.
     fn after_printing(&self, in_flow: bool) -> Option<Self> {
+        if !self.text.is_ascii() && self.text.contains(NEXT_LINE) {
+            return Some(Self::string(with_next_lines_folded(&self.text)).in_style(Style::DoubleQuoted));
+        }
         if in_flow {
             let is_quoted = self.kind != Kind::String && (self.text.is_empty() || self.text.contains(':'));
             return is_quoted.then(|| Self::string(self.text.clone()).in_style(Style::SingleQuoted));
@@ -52,6 +58,19 @@ impl Scalar {
             None
         }
     }
+}
+
+/// As between quotes, one break reads as a space, all but the first of several stay, and spaces around them go.
+fn with_next_lines_folded(text: &str) -> String {
+    let (mut folded, mut rest) = (String::new(), text);
+    while let Some(at) = rest.find(NEXT_LINE) {
+        let after = rest[at..].trim_start_matches([' ', NEXT_LINE]);
+        let breaks = rest[at..rest.len() - after.len()].matches(NEXT_LINE).count();
+        folded.push_str(rest[..at].trim_end_matches(' '));
+        folded.push_str(&if breaks == 1 { " ".to_owned() } else { "\n".repeat(breaks - 1) });
+        rest = after;
+    }
+    folded + rest
 }
 
 /// In `>` style, kustomize doubles the break after every unindented line, or after none if the text starts
