@@ -1,20 +1,26 @@
 //! Entry points for the fuzz targets in `fuzz/`. An input is several files, parted by lines of `===`.
 #![allow(clippy::unwrap_used)]
 
+use std::io::Write;
 use std::sync::Arc;
 
-use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Sealer};
+use crate::analysis::renders::Silent;
+use crate::analysis::{self, BaseOptions, CompareOptions, LiveOptions, MergeBase, Selection, Workspace};
+use crate::baseline::{Baseline, KUBECTL_ANNOTATION, Kubectl, Sealer};
+use crate::commands::fixing;
 use crate::discover::{Output, Target};
 use crate::fix::Editor;
-use crate::gitops::{self, Cluster, SetSurroundings, expand_set};
+use crate::gitops::{self, Cluster, SetSurroundings, ValueUses, expand_set};
+use crate::helm::{self, Chart, FileReads, Listing, Place, Range, Subject};
 use crate::mask::{Excerpts, Mask, SecretCollector};
 use crate::patch::{self, Base, Journal, JsonPatch};
 use crate::plan::{Catalog, DiffConfig, Holding, Planner};
 use crate::render::{self, Options, Recipe, Renderer, Setting, Word};
-use crate::report::{annotations, concise, fixes, human, json, markdown, sarif};
+use crate::report::{Report, annotations, concise, door, fixes, gitlab, human, json, junit, markdown, sarif};
+use crate::review::{self, ChartRelease};
 use crate::rules::{self, Extent, Linter, Operation};
 use crate::schema::kustomize::PatchSchema;
-use crate::source::{Files, Source};
+use crate::source::{Files, Source, paths};
 use crate::yaml::{self, FileId};
 
 fn parts(data: &[u8]) -> Vec<&str> {
@@ -217,10 +223,76 @@ pub fn fix_edits(data: &[u8]) {
 
 /// A saved report, which `publish` takes from anyone.
 pub fn report(data: &[u8]) {
-    let Ok((report, _)) = json::read(data) else { return };
-    human::render(&report, human::Options::default());
-    concise::render(&report);
-    sarif::render(&report).unwrap();
-    assert!(annotations::render(&report, None).lines().all(|line| line.starts_with("::")));
-    markdown::render(&report, &markdown::Options { limit: Some(3000), ..Default::default() });
+    if let Ok((report, _)) = json::read(data) {
+        print_in_every_format(&report);
+    }
+}
+
+fn print_in_every_format(report: &Report) {
+    human::render(report, human::Options::default());
+    concise::render(report);
+    sarif::render(report).unwrap();
+    gitlab::render(report).unwrap();
+    junit::render(report).unwrap();
+    assert!(annotations::render(report, None).lines().all(|line| line.starts_with("::")));
+    markdown::render(report, &markdown::Options { limit: Some(3000), ..Default::default() });
+}
+
+/// Two versions, a template, a README, the rest of a Chart.yaml, a complaint of helm's, and an index.yaml.
+pub fn chart(data: &[u8]) {
+    let parts = parts(data);
+    let [old, new, template, readme, about, complaint, index] =
+        std::array::from_fn(|number| parts.get(number).copied().unwrap_or_default());
+    review::leap(old, new);
+    if let Ok(range) = Range::parse(old) {
+        assert!(!range.contains(new) || range.best(&[new]) == Some(new));
+    }
+    let [earlier, chart] = [old, new].map(|version| {
+        let about = format!("version: {version:?}\n{about}");
+        Chart::of_texts(&[("Chart.yaml", &about), ("README.md", readme), ("templates/a.yaml", template)])
+    });
+    if let (Some(earlier), Some(later)) = (ChartRelease::of(&earlier), ChartRelease::of(&chart)) {
+        review::notes_between(&earlier, &later);
+    }
+    let _ = (ValueUses::of(template), helm::calls(template, "lookup"), chart.computes_with("a"));
+    let _ = (chart.asked_apis(), chart.asked_versions().count(), chart.asked_values().count());
+    FileReads::of_texts(chart.texts(), [readme]).includes(old);
+    let place = Place { template: "templates/a.yaml".to_owned(), line: Some(data.len() % 4) };
+    chart.deciding_values(&[place], &[readme], data.len() % 2 == 0);
+    Subject::of(complaint, "web");
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(index.as_bytes()).unwrap();
+    if let Some(listing) = Listing::read(file).unwrap() {
+        listing.entries("web").unwrap();
+    }
+}
+
+/// A whole `check`, with its configuration, deployers and rules across objects. Each file starts at `=== path`.
+pub fn repository(data: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    let working_folder = folder.path().canonicalize().unwrap();
+    for file in std::str::from_utf8(data).unwrap_or_default().split("\n=== ").skip(1) {
+        let (name, text) = file.split_once('\n').unwrap_or((file, ""));
+        let Some(path) = paths::join("", name) else { continue };
+        // Not every name can be a file's.
+        let _ = std::fs::create_dir_all(working_folder.join(paths::parent(&path)));
+        let _ = std::fs::write(working_folder.join(path), format!("{text}\n"));
+    }
+    let Ok(mut workspace) = Workspace::open(Selection { working_folder, ..Selection::default() }) else { return };
+    let kubectl = Kubectl { program: "false".into(), context: None, kubeconfig: None, timeout: Default::default() };
+    let compare = &CompareOptions {
+        baseline: None,
+        kubernetes_version: None,
+        apply: Default::default(),
+        prune_selector: None,
+        prune_kinds: None,
+        validate: false,
+        live: LiveOptions { enabled: false, kubectl, namespace: None, last_applied_annotation: None },
+        sealer: Sealer::new(b""),
+    };
+    let base = &BaseOptions { reference: None, merge_base: MergeBase::IfAny, absence: None };
+    let options = analysis::Options { base, changed_only: false, lint: true, compare, progress: &Silent };
+    if let Ok(analysis) = analysis::analyse(&mut workspace, options) {
+        print_in_every_format(&door::report(&analysis, &fixing::offer(&analysis)).unwrap());
+    }
 }

@@ -35,6 +35,14 @@ pub enum Steadiness {
 }
 
 impl Chart {
+    /// One that is only read, and has no folder.
+    #[cfg(fuzzing)]
+    pub fn of_texts(files: &[(&str, &str)]) -> Self {
+        let expanded = files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().to_vec())).collect();
+        let (folder, name, version, digest, contents, texts, steadiness) = Default::default();
+        Self { folder, name, version, digest, contents, expanded, texts, steadiness }
+    }
+
     /// Every file of the chart and its subcharts, by path. An archive is a folder: `charts/a-1.0.0.tgz/values.yaml`.
     pub fn texts(&self) -> &[(String, String)] {
         self.texts.get_or_init(|| {

@@ -38,6 +38,8 @@ pub use complaint::{Complaint, whole_words};
 pub use dependencies::{LocalChart, LocalError, Resolver, Surprise, chart_folders, named_repositories};
 pub use error::ChartError;
 pub use file_reads::FileReads;
+#[cfg(fuzzing)]
+pub use index::Listing;
 pub use logins::{LOGINS_VARIABLE, LoginSources};
 pub use mirror::Mirror;
 pub use program::HelmVersion;

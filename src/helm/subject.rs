@@ -44,7 +44,7 @@ pub enum Violation {
 
 impl Subject {
     /// `chart` is the chart's name.
-    pub(super) fn of(complaint: &str, chart: &str) -> Self {
+    pub fn of(complaint: &str, chart: &str) -> Self {
         let first_line = complaint.lines().next().unwrap_or_default();
         let start = first_line.split_once("Error: ").map_or(first_line, |(_, rest)| rest);
         let starts_with = |words: &[&str]| words.iter().any(|word| start.starts_with(word));

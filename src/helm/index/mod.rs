@@ -13,7 +13,7 @@ use super::http::{Request, TRY_LATER, has_credentials, shown};
 use super::mirror::mirrored;
 use super::store::{Download, Sha256Digest};
 use super::{Charts, Wanted};
-use listing::Listing;
+pub use listing::Listing;
 
 /// It is never in memory as a whole.
 const MAX_INDEX_MIB: u64 = 1024;
