@@ -12,7 +12,9 @@ pub(super) fn entry(attention: &review::Attention<'_>, analysis: &Analysis<'_>) 
     Attention {
         kind: concern.kind,
         resource: attention.resource.clone(),
+        of_chart: attention.of_chart,
         message: concern.message.clone(),
+        predicate: concern.predicate.clone(),
         target: attention.target.map(|(target, _)| target.to_owned()),
         cluster: placement.and_then(|it| analysis.compared.clusters.name(it)).map(str::to_owned),
         deployed_by: placement.and_then(|it| it.deployed_by.as_ref()).map(|by| by.id.clone()),

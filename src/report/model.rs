@@ -119,8 +119,14 @@ pub struct Attention {
     pub kind: AttentionKind,
     /// As in `Deployment/api` or `Chart/shop`; for a looser configuration, its file.
     pub resource: String,
+    /// The resource is a Helm chart, and no object.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_chart: bool,
     /// Names stand between backticks.
     pub message: String,
+    /// What the message says after the resource, as in "scales to zero", if other resources may share that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub predicate: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,16 +1,13 @@
 //! The ways into a cluster that an object opens. Whether one reaches the internet is not written in a manifest.
 
-use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject};
+use super::{AttentionKind, Concern, Trait, gained, quoted};
 use crate::baseline::ObjectId;
-use crate::text::list;
 use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
-    let gains = gained(&before.map(|before| endpoints(id, before)).unwrap_or_default(), endpoints(id, after));
-    let origin = gains.first()?.1;
-    let message = format!("{} exposes {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
-    Some(Concern::new(AttentionKind::PublicEndpoint, message, origin))
+    let gains = gained(before, after, |object| endpoints(id, object));
+    Concern::of_gains(id, AttentionKind::PublicEndpoint, "exposes", &gains)
 }
 
 fn endpoints(id: &ObjectId, object: &Node) -> Vec<Trait> {

@@ -10,6 +10,7 @@ mod rbac;
 mod settings;
 mod version;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use chart_notes::{ChartRelease, notes_between};
@@ -20,6 +21,7 @@ pub use version::leap;
 
 use crate::baseline::ObjectId;
 use crate::gitops::{is_deployer, is_release};
+use crate::text::list;
 use crate::yaml::{Node, Origin};
 
 /// How many names a sentence lists.
@@ -52,6 +54,8 @@ pub struct Concern {
     pub kind: AttentionKind,
     /// A sentence without its full stop. Names stand between backticks.
     pub message: String,
+    /// What `message` says after its subject, as in "scales to zero", if other objects may share that.
+    pub predicate: Option<String>,
     /// The old and the new value, for a version.
     pub values: Option<[String; 2]>,
     pub origin: Origin,
@@ -59,7 +63,19 @@ pub struct Concern {
 
 impl Concern {
     pub fn new(kind: AttentionKind, message: String, origin: Origin) -> Self {
-        Self { kind, message, values: None, origin }
+        Self { kind, message, predicate: None, values: None, origin }
+    }
+
+    /// Its message is the object's kind and name, and then `predicate`.
+    pub fn about(id: &ObjectId, kind: AttentionKind, predicate: &str, origin: Origin) -> Self {
+        let message = format!("{} {predicate}", subject(id));
+        Self { predicate: Some(predicate.to_owned()), ..Self::new(kind, message, origin) }
+    }
+
+    /// As in "Role `a` gains `pods`", at the place of the first gain. `None` if there is none.
+    fn of_gains(id: &ObjectId, kind: AttentionKind, verb: &str, gains: &[Trait]) -> Option<Self> {
+        let words = list(gains.iter().map(|(words, _)| words), NAMED);
+        Some(Self::about(id, kind, &format!("{verb} {words}"), gains.first()?.1))
     }
 }
 
@@ -72,7 +88,7 @@ pub struct Sides<'a> {
 }
 
 /// As in "Deployment `api`".
-pub fn subject(id: &ObjectId) -> String {
+fn subject(id: &ObjectId) -> String {
     format!("{} `{}`", short_kind(&id.kind), id.name)
 }
 
@@ -81,7 +97,7 @@ pub fn short_kind(kind: &str) -> &str {
 }
 
 fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    crate::text::list(Vec::from_iter(names.into_iter().map(|name| format!("`{name}`"))), NAMED)
+    list(Vec::from_iter(names.into_iter().map(|name| format!("`{name}`"))), NAMED)
 }
 
 /// Whether its fields describe other objects, which are judged in its place.
@@ -99,8 +115,7 @@ pub fn concerns(sides: Sides<'_>) -> Vec<Concern> {
             && replicas.as_i64() == Some(0)
             && before.at(&["spec", "replicas"]).and_then(Node::as_i64) != Some(0)
         {
-            let message = format!("{} scales to zero", subject(sides.id));
-            found.push(Concern::new(AttentionKind::ScaleToZero, message, replicas.origin));
+            found.push(Concern::about(sides.id, AttentionKind::ScaleToZero, "scales to zero", replicas.origin));
         }
     }
     found.extend(rbac::concern(sides.id, sides.before, after));
@@ -121,10 +136,10 @@ fn is_off(value: &Node) -> bool {
 /// Something that an object has, in words, and where it is written.
 type Trait = (String, Origin);
 
-/// Those of `after` that `before` lacks, each once.
-fn gained(before: &[Trait], after: Vec<Trait>) -> Vec<Trait> {
-    let mut known: rustc_hash::FxHashSet<String> = before.iter().map(|(words, _)| words.clone()).collect();
-    after.into_iter().filter(|(words, _)| known.insert(words.clone())).collect()
+/// The traits of `after` that `before` lacks, each once.
+fn gained(before: Option<&Node>, after: &Node, traits: impl Fn(&Node) -> Vec<Trait>) -> Vec<Trait> {
+    let mut known: FxHashSet<String> = before.into_iter().flat_map(&traits).map(|(words, _)| words).collect();
+    traits(after).into_iter().filter(|(words, _)| known.insert(words.clone())).collect()
 }
 
 /// Calls `visit` with each key and its value, at any depth.

@@ -1,6 +1,6 @@
 //! A network policy that goes, or that no longer holds back what it did.
 
-use super::{AttentionKind, Concern, Sides, subject};
+use super::{AttentionKind, Concern, Sides};
 use crate::validate::tree::items;
 use crate::yaml::Node;
 
@@ -25,8 +25,7 @@ pub(super) fn concern(Sides { id, before, after }: Sides<'_>) -> Option<Concern>
         _ if opens("egress", "to") => "lets all traffic out",
         _ => return None,
     };
-    let message = format!("{} {loss}", subject(id));
-    Some(Concern::new(AttentionKind::RemovedNetworkPolicy, message, after.or(before)?.origin))
+    Some(Concern::about(id, AttentionKind::RemovedNetworkPolicy, loss, after.or(before)?.origin))
 }
 
 #[derive(PartialEq)]

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{AttentionKind, Concern, NAMED, Trait, gained, is_off, is_on, subject, walk_entries};
+use super::{AttentionKind, Concern, Trait, gained, is_off, is_on, walk_entries};
 use crate::baseline::ObjectId;
-use crate::text::list;
 use crate::validate::tree::items;
 use crate::yaml::Node;
 
@@ -15,14 +14,12 @@ pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Opt
     if id.is("", "Namespace") {
         return of_namespace(id, before, after);
     }
-    let mut gains = gained(&before.map(privileges).unwrap_or_default(), privileges(after));
+    let mut gains = gained(before, after, privileges);
     let kept = restraints(after);
     for lost in before.map(restraints).unwrap_or_default().difference(&kept) {
         gains.push(((*lost).to_owned(), after.origin));
     }
-    let origin = gains.first()?.1;
-    let message = format!("{} gets {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
-    Some(Concern::new(AttentionKind::PrivilegedPod, message, origin))
+    Concern::of_gains(id, AttentionKind::PrivilegedPod, "gets", &gains)
 }
 
 /// What it gives up anywhere, each as what it would get back without that.
@@ -80,7 +77,11 @@ fn of_security_context(context: &Node) -> Vec<(String, &Node)> {
     ];
     let mut found = Vec::new();
     for (path, is_loose, words) in SETTINGS {
-        found.extend(context.at(path).filter(|own| is_loose(own)).map(|own| (words.to_owned(), own)));
+        if let Some(own) = context.at(path)
+            && is_loose(own)
+        {
+            found.push((words.to_owned(), own));
+        }
     }
     // Even the restricted level allows that one.
     for added in items(context, &["capabilities", "add"]).iter().filter(|it| it.text() != "NET_BIND_SERVICE") {
@@ -96,9 +97,9 @@ fn of_namespace(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Co
     if strictness(level.map_or("", Node::text)) >= strictness(old) {
         return None;
     }
-    let message = match level {
-        Some(level) => format!("{} admits `{}` pods", subject(id), level.text()),
-        None => format!("{} loses its Pod Security level", subject(id)),
+    let loss = match level {
+        Some(level) => format!("admits `{}` pods", level.text()),
+        None => "loses its Pod Security level".to_owned(),
     };
-    Some(Concern::new(AttentionKind::PrivilegedPod, message, level.unwrap_or(after).origin))
+    Some(Concern::about(id, AttentionKind::PrivilegedPod, &loss, level.unwrap_or(after).origin))
 }

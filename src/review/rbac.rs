@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{AttentionKind, Concern, NAMED, Trait, gained, quoted, subject, walk_entries};
+use super::{AttentionKind, Concern, Trait, gained, quoted, walk_entries};
 use crate::baseline::ObjectId;
-use crate::text::{list, without_credentials};
+use crate::text::without_credentials;
 use crate::validate::tree::items;
-use crate::yaml::Node;
+use crate::yaml::{Node, Origin};
 
 /// These are named first, since each can lead to all other powers.
 const WEIGHTY: [&str; 8] =
@@ -19,17 +19,14 @@ pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Opt
     if id.group != "rbac.authorization.k8s.io" && !id.is("argoproj.io", "AppProject") {
         return None;
     }
-    let (gains, verb) = match (id.kind.ends_with("Binding"), before) {
-        _ if id.kind == "AppProject" => {
-            (gained(&before.map(permissions).unwrap_or_default(), permissions(after)), "allows")
-        }
-        (true, _) => (gained(&before.map(grantees).unwrap_or_default(), grantees(after)), "gives"),
-        (false, Some(_)) => (role_gains(before, after), "gains"),
-        (false, None) => (role_gains(before, after), "is new, and grants"),
+    let (verb, gains) = if id.kind == "AppProject" {
+        ("allows", gained(before, after, permissions))
+    } else if id.kind.ends_with("Binding") {
+        ("gives", gained(before, after, grantees))
+    } else {
+        (if before.is_some() { "gains" } else { "is new, and grants" }, role_gains(before, after))
     };
-    let origin = gains.first()?.1;
-    let message = format!("{} {verb} {}", subject(id), list(gains.iter().map(|(words, _)| words), NAMED));
-    Some(Concern::new(AttentionKind::WiderRbac, message, origin))
+    Concern::of_gains(id, AttentionKind::WiderRbac, verb, &gains)
 }
 
 /// What another account may do is not known from the workload.
@@ -44,8 +41,7 @@ fn new_account(id: &ObjectId, before: &Node, after: &Node) -> Option<Concern> {
         account
     });
     let new = new.filter(|new| old != Some(new))?;
-    let message = format!("{} runs as ServiceAccount `{}`", subject(id), new.text());
-    Some(Concern::new(AttentionKind::WiderRbac, message, new.origin))
+    Some(Concern::about(id, AttentionKind::WiderRbac, &format!("runs as ServiceAccount `{}`", new.text()), new.origin))
 }
 
 /// What an Argo CD project lets its Applications do.
@@ -92,11 +88,11 @@ fn covers_names(old: &Node, new: &Node) -> bool {
 }
 
 /// What a role has of one resource or URL.
-#[derive(Default)]
 struct Gain<'a> {
     verbs: Vec<&'a str>,
     had_some: bool,
-    rule: Option<&'a Node>,
+    /// That of the first rule that adds to it.
+    origin: Origin,
 }
 
 fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
@@ -115,12 +111,12 @@ fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
                 if earlier.iter().any(|old| lists(old, "verbs", verb) && covers_names(old, rule)) {
                     continue;
                 }
-                let gain = gains.entry(target).or_default();
+                let gain =
+                    gains.entry(target).or_insert(Gain { verbs: Vec::new(), had_some: false, origin: rule.origin });
                 if !gain.verbs.contains(&verb) {
                     gain.verbs.push(verb);
                 }
                 gain.had_some |= !earlier.is_empty();
-                gain.rule.get_or_insert(rule);
             }
         }
     }
@@ -129,9 +125,9 @@ fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
     let mut found = Vec::new();
     for (target, gain) in gains {
         let words = if gain.had_some { format!("{} on `{target}`", quoted(gain.verbs)) } else { format!("`{target}`") };
-        found.push((words, gain.rule.unwrap_or(after).origin));
+        found.push((words, gain.origin));
     }
-    found.extend(gained(&before.map(aggregations).unwrap_or_default(), aggregations(after)));
+    found.extend(gained(before, after, aggregations));
     found
 }
 
@@ -141,12 +137,9 @@ fn aggregations(role: &Node) -> Vec<Trait> {
     for selector in items(role, &["aggregationRule", "clusterRoleSelectors"]) {
         let mut terms = Vec::new();
         selector.walk(&mut |node| {
-            terms.extend(
-                node.entries()
-                    .iter()
-                    .filter(|it| it.value.is_scalar())
-                    .map(|it| format!("{}={}", it.key, it.value.text())),
-            );
+            for entry in node.entries().iter().filter(|entry| entry.value.is_scalar()) {
+                terms.push(format!("{}={}", entry.key, entry.value.text()));
+            }
             terms.extend(node.items().iter().filter(|item| item.is_scalar()).map(|item| item.text().to_owned()));
         });
         found.push((format!("the rules of roles with `{}`", terms.join(",")), selector.origin));

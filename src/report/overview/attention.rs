@@ -37,18 +37,16 @@ fn with_ending(message: &str, kind: AttentionKind, wording: &Wording) -> String 
 
 /// Objects of one kind to which the same happens share a sentence.
 fn messages(all: &[&Attention]) -> Vec<String> {
-    let split = |attention: &Attention| {
-        let (kind, name) = attention.resource.split_once('/')?;
-        let rest = attention.message.strip_prefix(&format!("{kind} `{name}` "))?;
-        Some(((kind.to_owned(), rest.to_owned()), format!("`{name}`")))
-    };
+    let keyed = all.iter().map(|it| match (it.resource.split_once('/'), &it.predicate) {
+        (Some((kind, name)), Some(predicate)) => ((Some(kind), predicate), (name, *it)),
+        _ => ((None, &it.message), ("", *it)),
+    });
     let mut messages = Vec::new();
-    for (shared, members) in gather(all.iter().map(|it| (split(it).map(|(shared, _)| shared).ok_or(&it.message), *it)))
-    {
-        let names = distinct(members.iter().filter_map(|it| split(it)).map(|(_, name)| name));
-        messages.push(match shared {
-            Ok((kind, rest)) if names.len() > 1 => format!("{kind} {}: {rest}", list(names, 2)),
-            _ => members[0].message.clone(),
+    for ((kind, words), members) in gather(keyed) {
+        let names = distinct(members.iter().map(|(name, _)| format!("`{name}`")));
+        messages.push(match kind {
+            Some(kind) if names.len() > 1 => format!("{kind} {}: {words}", list(names, 2)),
+            _ => members[0].1.message.clone(),
         });
     }
     messages
@@ -70,17 +68,13 @@ fn sentences(row: &Row<'_>, wording: &Wording, is_wanted: impl Fn(&Attention) ->
 }
 
 pub(super) fn of_charts(row: &Row<'_>, wording: &Wording) -> Vec<String> {
-    sentences(row, wording, is_about_chart)
+    sentences(row, wording, |it| it.of_chart)
 }
 
 /// Deletions, re-creations and CRDs have sentences of their own.
 pub(super) fn of_objects(row: &Row<'_>, wording: &Wording) -> Vec<String> {
     let is_told = |kind| matches!(kind, AttentionKind::Deletion | AttentionKind::Recreation | AttentionKind::CrdLoss);
-    sentences(row, wording, |it| !is_about_chart(it) && !is_told(it.kind))
-}
-
-fn is_about_chart(attention: &Attention) -> bool {
-    attention.resource.starts_with("Chart/")
+    sentences(row, wording, |it| !it.of_chart && !is_told(it.kind))
 }
 
 impl Row<'_> {
@@ -90,7 +84,7 @@ impl Row<'_> {
 
     /// Whether such a sentence has the versions of a chart that the repository names.
     pub(super) fn tells_chart_version(&self) -> bool {
-        self.all_attention().any(|it| is_about_chart(it) && it.to.is_some())
+        self.all_attention().any(|it| it.of_chart && it.to.is_some())
     }
 
     pub(super) fn tells_image(&self, image: &str) -> bool {

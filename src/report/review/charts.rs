@@ -2,6 +2,7 @@
 
 use super::Attention;
 use crate::analysis::compare::Upgrade;
+use crate::baseline::ObjectId;
 use crate::review::{AttentionKind, ChartRelease, Concern, leap, notes_between};
 use crate::yaml::Origin;
 
@@ -45,40 +46,45 @@ fn bumps(upgrade: &Upgrade) -> Vec<Bump<'_>> {
 }
 
 pub(super) fn attention(upgrade: &Upgrade) -> Vec<Attention<'_>> {
-    let mut found = Vec::new();
+    let (target, mut found) = (Some((upgrade.target.as_str(), Some(&upgrade.placement))), Vec::new());
+    let mut add = |chart: &ObjectId, concern| {
+        found.push(Attention { of_chart: true, ..Attention::new(concern, chart.to_string(), target) });
+    };
     for Bump { old, new, origin } in bumps(upgrade) {
-        let (name, version, mut concerns) = (new.name(), new.version(), Vec::new());
+        let (chart, to) = (chart_id(new.name()), new.version());
         if let Some(old) = &old {
-            let (kind, message) = if old.name() == name {
-                let kind = if old.version() == version { None } else { leap(old.version(), version) };
-                (kind, format!("Chart `{name}` `{}` → `{version}`", old.version()))
-            } else {
-                let message = format!("Chart `{}` `{}` → `{name}` `{version}`", old.name(), old.version());
-                (Some(AttentionKind::UnknownVersion), message)
-            };
-            let values = Some([old.version().to_owned(), version.to_owned()]);
-            concerns.extend(kind.map(|kind| Concern { values, ..Concern::new(kind, message, origin) }));
+            let from = old.version();
+            let values = Some([from.to_owned(), to.to_owned()]);
+            if old.name() != new.name() {
+                let message = format!("Chart `{}` `{from}` → `{}` `{to}`", old.name(), new.name());
+                add(&chart, Concern { values, ..Concern::new(AttentionKind::UnknownVersion, message, origin) });
+            } else if from != to
+                && let Some(kind) = leap(from, to)
+            {
+                add(&chart, Concern { values, ..Concern::about(&chart, kind, &format!("`{from}` → `{to}`"), origin) });
+            }
         }
         if new.is_deprecated() {
-            concerns.push(Concern::new(
-                AttentionKind::DeprecatedChart,
-                format!("Chart `{name}` is deprecated"),
-                origin,
-            ));
-        }
-        for concern in concerns {
-            let target = Some((upgrade.target.as_str(), Some(&upgrade.placement)));
-            found.push(Attention { concern, resource: format!("Chart/{name}"), target, is_accepted: false });
+            add(&chart, Concern::about(&chart, AttentionKind::DeprecatedChart, "is deprecated", origin));
         }
     }
     found
+}
+
+/// A report names a chart as it does an object.
+fn chart_id(name: &str) -> ObjectId {
+    ObjectId { kind: "Chart".into(), name: name.into(), ..ObjectId::default() }
 }
 
 /// What the charts' authors say of the versions that the upgrade crosses.
 pub fn chart_notes(upgrade: &Upgrade) -> Vec<String> {
     let mut notes = Vec::new();
     for Bump { old, new, .. } in bumps(upgrade) {
-        notes.extend(old.filter(|old| old.name() == new.name()).iter().flat_map(|old| notes_between(old, &new)));
+        if let Some(old) = old
+            && old.name() == new.name()
+        {
+            notes.extend(notes_between(&old, &new));
+        }
     }
     notes
 }

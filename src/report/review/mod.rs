@@ -26,9 +26,16 @@ pub struct Attention<'a> {
     pub concern: Concern,
     /// As in `Deployment/api`.
     pub resource: String,
+    pub of_chart: bool,
     /// `None` for what is about the whole change.
     pub target: Option<(&'a str, Option<&'a Arc<Placement>>)>,
     pub is_accepted: bool,
+}
+
+impl<'a> Attention<'a> {
+    fn new(concern: Concern, resource: String, target: Option<(&'a str, Option<&'a Arc<Placement>>)>) -> Self {
+        Self { concern, resource, of_chart: false, target, is_accepted: false }
+    }
 }
 
 /// What one change means, beyond its fields.
@@ -68,7 +75,7 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
                 concern.origin = planned.origin(&Path::default());
             }
             let target = Some((planned.target.as_str(), planned.placement.as_ref()));
-            review.attention.push(Attention { concern, resource: planned.id.to_string(), target, is_accepted: false });
+            review.attention.push(Attention::new(concern, planned.id.to_string(), target));
         }
     }
     review.attention.extend(analysis.compared.upgrades.iter().flat_map(charts::attention));
@@ -85,13 +92,15 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
                 .or_insert_with(|| changes.iter().next().is_some() && changes.iter().all(is_accepted))
         };
     }
-    let loosenings = workspace.loosening.iter().map(|words| (words.trim_end_matches('.').to_owned(), None));
-    let allows = analysis.judged.newly_allowed.iter();
-    let allows = allows.map(|(rule, at)| (format!("A comment allows a new finding of `{rule}`"), Some(*at)));
-    for (message, origin) in loosenings.chain(allows) {
-        let resource = origin.map_or(workspace.config.file.clone(), |origin| workspace.files().path_of(origin));
-        let concern = Concern::new(AttentionKind::LooserConfiguration, message, origin.unwrap_or(Origin::NONE));
-        review.attention.push(Attention { concern, resource, target: None, is_accepted: false });
+    let mut add_loosening = |message: String, file: String, origin: Origin| {
+        let concern = Concern::new(AttentionKind::LooserConfiguration, message, origin);
+        review.attention.push(Attention::new(concern, file, None));
+    };
+    if let Some(words) = &workspace.loosening {
+        add_loosening(words.trim_end_matches('.').to_owned(), workspace.config.file.clone(), Origin::NONE);
+    }
+    for (rule, at) in &analysis.judged.newly_allowed {
+        add_loosening(format!("A comment allows a new finding of `{rule}`"), workspace.files().path_of(*at), *at);
     }
     review.attention.sort_by_key(|attention| attention.concern.kind);
     (review.added_images, review.removed_images) = images(analysis, &earlier);
@@ -141,9 +150,7 @@ fn meaning_of(
     mask: &Mask,
 ) -> (Meaning, Vec<Concern>) {
     let (mut meaning, mut concerns, id) = (Meaning::default(), Vec::new(), &planned.id);
-    let mut add = |kind, words: &str| {
-        concerns.push(Concern::new(kind, format!("{} {words}", review::subject(id)), Origin::NONE));
-    };
+    let mut add = |kind, words: &str| concerns.push(Concern::about(id, kind, words, Origin::NONE));
     match planned.action {
         None => return (meaning, concerns),
         Some(Action::Delete) => add(AttentionKind::Deletion, "is deleted"),
@@ -186,7 +193,7 @@ fn masked_concerns(planned: &Planned, before: Option<&Node>, mask: &Mask) -> Vec
     shown.retain(|concern| real.iter().any(|it| it.kind == concern.kind));
     for Concern { kind, origin, .. } in real {
         if shown.iter().all(|concern| concern.kind != kind) {
-            shown.push(Concern::new(kind, format!("{} changes in a masked value", review::subject(id)), origin));
+            shown.push(Concern::about(id, kind, "changes in a masked value", origin));
         }
     }
     shown
