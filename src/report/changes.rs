@@ -43,7 +43,7 @@ pub fn changes(plan: &Plan, meanings: Vec<Meaning>, clusters: &Clusters, workspa
 
 /// Without what the base commit already had.
 pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
-    let mut all = Vec::new();
+    let (mut all, reworded) = (Vec::new(), OnceMap::default());
     for planned in plan.resources.iter().filter(|planned| !planned.is_pending) {
         let Some(unapplied) = &planned.unapplied else { continue };
         all.push(Unapplied {
@@ -57,7 +57,7 @@ pub fn unapplied(plan: &Plan, clusters: &Clusters) -> Vec<Unapplied> {
             asked: unapplied.action,
             trivial: planned.chart.is_some()
                 && unapplied.action != Action::Delete
-                && (planned.is_hook() || is_reworded(planned)),
+                && (planned.is_hook() || reworded.get_or_init(&planned.view_key(), || is_reworded(planned))),
             reason: unapplied.reason.to_owned(),
         });
     }

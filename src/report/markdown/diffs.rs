@@ -4,7 +4,6 @@ use super::Options;
 use super::entries::{FEW, codes};
 use super::escape::{self, code, html_code, prose};
 use super::links::link;
-use crate::report::children::Children;
 use crate::report::grouping::{self, Group, distinct};
 use crate::report::overview::Overview;
 use crate::report::{Action, DefinitionChange, DefinitionEffect, releases, text};
@@ -16,14 +15,14 @@ const CHART_DIFFS: usize = 12;
 const LISTED_OBJECTS: usize = 40;
 
 pub fn all(overview: &Overview<'_>, options: &Options) -> Vec<Vec<String>> {
-    let (children, mut all) = (Children::of(overview.report), Vec::new());
+    let mut all = Vec::new();
     let names_clusters = overview.lone_cluster().is_none();
     for chapter in releases::chapters(overview.report, options.is_summary) {
         let mut groups = Vec::from_iter(&chapter.groups);
         let (mut entries, mut listed) = (Vec::new(), Vec::new());
         if !options.is_summary {
             groups.retain(|group| !group.first.existing || !group.first.diff.is_empty());
-            groups.retain(|group| !group.members.iter().all(|change| children.tell_all_of(change)));
+            groups.retain(|group| !group.members.iter().all(|change| overview.children.tell_all_of(change)));
             let mut chart_diffs = 0;
             listed.extend(groups.extract_if(.., |group| {
                 let is_listed = is_only_listed(group);

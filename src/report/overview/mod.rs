@@ -15,6 +15,7 @@ pub use names::{Names, Place, place, with_cluster_titles};
 pub use rows::{Row, has_many_unchecked};
 pub use wording::Wording;
 
+use super::children::Children;
 use super::grouping::distinct;
 use super::text::count;
 use super::{AttentionKind, Finding, Report, Severity, SourceLine, Standing, Status, Tally, Target};
@@ -22,6 +23,7 @@ use super::{AttentionKind, Finding, Report, Severity, SourceLine, Standing, Stat
 pub struct Overview<'a> {
     pub report: &'a Report,
     pub names: Names<'a>,
+    pub children: Children<'a>,
     pub new: Vec<Cow<'a, Finding>>,
     pub existing: Vec<Cow<'a, Finding>>,
     /// The riskiest first.
@@ -38,12 +40,12 @@ pub enum Outcome {
 
 impl<'a> Overview<'a> {
     pub fn of(report: &'a Report) -> Self {
-        let (names, mut tally) = (Names::of(report), Tally::of(report));
+        let (names, children, mut tally) = (Names::of(report), Children::of(report), Tally::of(report));
         let (existing, new): (Vec<_>, Vec<_>) =
             findings::joined(&report.findings).into_iter().partition(|it| it.existing);
         tally.errors = new.iter().filter(|finding| finding.severity == Severity::Error).count();
         (tally.warnings, tally.existing) = (new.len() - tally.errors, existing.len());
-        Self { report, rows: rows::of(report, &names), names, new, existing, tally }
+        Self { report, rows: rows::of(report, &names, &children), names, children, new, existing, tally }
     }
 
     /// The targets that failed or were skipped. With a base, a finding or a row speaks for those that matter.

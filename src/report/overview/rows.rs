@@ -118,10 +118,9 @@ fn merged<'a>(units: Vec<Row<'a>>, deployed: &FxHashMap<Place<'a>, usize>) -> Ve
     alike.into_iter().filter_map(|(_, rows)| rows.into_iter().reduce(Row::absorb)).collect()
 }
 
-pub fn of<'a>(report: &'a Report, names: &Names<'a>) -> Vec<Row<'a>> {
+pub fn of<'a>(report: &'a Report, names: &Names<'a>, children: &Children<'a>) -> Vec<Row<'a>> {
     let mut units: BTreeMap<Place<'a>, Row<'a>> = BTreeMap::new();
-    let told = Children::of(report);
-    let changes = report.changes.iter().filter(|change| !change.pending && !told.tell_all_of(change));
+    let changes = report.changes.iter().filter(|change| !change.pending && !children.tell_all_of(change));
     for (number, group) in groups(changes).into_iter().enumerate() {
         for it in group.members {
             units

@@ -17,6 +17,7 @@ use crate::discover::{ClusterKey, Clusters, Placement};
 use crate::mask::{HIDDEN, Mask};
 use crate::plan::Planned;
 use crate::review::{self, AttentionKind, Concern, DefinitionChange, Redefinition, Sides};
+use crate::source::OnceMap;
 use crate::validate::Action;
 use crate::yaml::{Node, Origin, Path};
 use neighbours::Neighbours;
@@ -60,7 +61,9 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
     let (workspace, resources) = (analysis.workspace, &analysis.plan().resources);
     let neighbours = Neighbours::new(analysis);
     let earlier = Earlier::new(analysis);
-    let of_planned = |planned: &Planned| meaning_of(planned, earlier.of(planned), &neighbours, &workspace.mask);
+    let redefinitions = Redefinitions::default();
+    let of_planned =
+        |planned: &'a Planned| meaning_of(planned, earlier.of(planned), &neighbours, &redefinitions, &workspace.mask);
     let (meanings, concerns): (Vec<_>, Vec<Vec<_>>) = resources.par_iter().map(of_planned).unzip();
     let mut review = Review { meanings, ..Review::default() };
     let new_roles = new_roles(resources);
@@ -143,10 +146,14 @@ fn new_roles(resources: &[Planned]) -> FxHashSet<(&str, [&str; 2])> {
     resources.iter().filter(is_new_role).map(|it| (it.target.as_str(), [&*it.id.kind, &*it.id.name])).collect()
 }
 
-fn meaning_of(
-    planned: &Planned,
-    before: Option<&Node>,
+/// By the addresses of a CRD's two trees, which its clusters share.
+type Redefinitions<'a> = OnceMap<[usize; 2], Arc<Redefinition<'a>>>;
+
+fn meaning_of<'a>(
+    planned: &'a Planned,
+    before: Option<&'a Node>,
     neighbours: &Neighbours<'_>,
+    redefinitions: &Redefinitions<'a>,
     mask: &Mask,
 ) -> (Meaning, Vec<Concern>) {
     let (mut meaning, mut concerns, id) = (Meaning::default(), Vec::new(), &planned.id);
@@ -161,7 +168,9 @@ fn meaning_of(
     }
     if let Some((before, after)) = before.zip(planned.after()) {
         if id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
-            let change = Redefinition::between(before, after).change(&neighbours.defined_by(planned));
+            let compare = || Arc::new(Redefinition::between(before, after));
+            let redefinition = redefinitions.get_or_init(&[before, after].map(Node::address), compare);
+            let change = redefinition.change(&neighbours.defined_by(planned));
             if !change.losses.is_empty() {
                 let affected = review::whom_it_affects(&[&change]);
                 let message = format!("CRD `{}` {}{affected}", change.kind, change.losses.join("; "));
