@@ -158,7 +158,8 @@ impl Chart {
         let file = renderer.files().add_generated(chart.name.clone(), printed.output, self.origin);
         let documents = build.resources_of(&file).map_err(|error| self.failed(format!("in helm's output: {error}")))?;
         let inflation = Inflation::new(chart, self.version.origin.or(self.origin), file.id);
-        build.layer.charts.push(Arc::new(Inflation { unmerged_values, ..inflation }));
+        let wanted = if self.repo.is_empty() { None } else { Some(Wanted::Version(self.version.to_string())) };
+        build.layer.charts.push(Arc::new(Inflation { unmerged_values, wanted, ..inflation }));
         let mut resources = Vec::new();
         for document in release::documents_of(&file, documents, printed.again.as_deref()) {
             let mut resource = build.new_resource(document, None);

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::helm::Chart;
+use crate::helm::{Chart, Wanted};
 use crate::render::fields::Word;
 use crate::yaml::{FileId, Node, Origin};
 
 pub struct Inflation {
     pub chart: Arc<Chart>,
     pub version_at: Origin,
+    /// The version or range that a registry was asked for.
+    pub wanted: Option<Wanted>,
     /// It is a folder of this repository, and not published.
     pub is_local: bool,
     /// What helm printed.
@@ -45,6 +47,7 @@ impl Inflation {
         Self {
             chart,
             version_at,
+            wanted: None,
             is_local: false,
             output,
             defaults,

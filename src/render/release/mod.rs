@@ -202,6 +202,7 @@ impl Release {
             ciphertexts: self.ciphertexts.clone(),
             stale_version: self.stale_version,
             is_local: self.own_folder().is_some(),
+            wanted: if let ChartSource::Registry(remote) = &self.chart { Some(remote.wanted.clone()) } else { None },
             installation,
             ..Inflation::new(chart.clone(), self.version_at, output)
         }));

@@ -1,6 +1,6 @@
 //! The versions of a release's chart, and of the dependencies that the repository pins.
 
-use super::Attention;
+use super::{Attention, ranges};
 use crate::analysis::compare::Upgrade;
 use crate::baseline::ObjectId;
 use crate::review::{AttentionKind, ChartRelease, Concern, leap, notes_between};
@@ -66,6 +66,12 @@ pub(super) fn attention(upgrade: &Upgrade) -> Vec<Attention<'_>> {
         }
         if new.is_deprecated() {
             add(&chart, Concern::about(&chart, AttentionKind::DeprecatedChart, "is deprecated", origin));
+        }
+    }
+    if let (Some(before), Some(after)) = (&upgrade.before, &upgrade.after) {
+        for ranges::NewRange { chart, from, to, origin } in ranges::between(before, after) {
+            let chart = chart_id(chart);
+            add(&chart, Concern::about(&chart, AttentionKind::UnknownVersion, &format!("`{from}` → `{to}`"), origin));
         }
     }
     found

@@ -2,6 +2,7 @@
 
 mod charts;
 mod neighbours;
+mod ranges;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -227,3 +227,13 @@ fn a_repository_has_the_name_that_argo_cd_or_helm_gave_it() {
     let said = errors(&under_flux(named).check(&format!("--enable-helm {helms_own}")));
     assert!(said[0].contains("Flux needs a URL"), "{said:?}");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_dependency_that_gets_a_range_is_not_routine() {
+    let repo = under_flux("{name: db, alias: store, version: 1.0.0, repository: 'file://../db'}");
+    let report = check(repo.commit().edit(CHART, "store, version: 1.0.0", "store, version: '*'")).json();
+    let attention = Vec::from_iter(report["attention"].as_array().unwrap().iter().map(|it| text(&it["message"])));
+    assert_eq!(attention, ["Chart `db` `1.0.0` → `*`"]);
+    assert_eq!(report["routine"], false);
+}

@@ -62,6 +62,25 @@ fn a_refused_bump_points_at_the_version_and_at_the_value_that_is_lost() {
 
 #[test]
 #[ignore = "needs helm and docker-registry"]
+fn a_version_that_becomes_a_range_is_not_routine() {
+    let registry = Registry::oci();
+    registry.publish("web", "1.0.0", WEB).publish("web", "1.1.0", WEB).publish("other", "1.0.0", WEB);
+    for (old, new, expected) in [
+        ("1.1.0", "'>=1.0.0'", &["unknown-version Chart `web` `1.1.0` → `>=1.0.0`"][..]),
+        ("1.0.0", "'*'", &["unknown-version Chart `web` `1.0.0` → `*`"]),
+        ("1.0.x", "1.x", &["unknown-version Chart `web` `1.0.x` → `1.x`"]),
+        ("1.0.x", "1.1.x", &[]),
+        ("1.x", "1.1.0", &[]),
+    ] {
+        let repo = bumped(&registry, old);
+        let outcome = check(repo.commit().edit(RELEASE, old, new));
+        assert_eq!(lines(&outcome, "attention", &["kind", "message"]), expected, "{old} to {new}");
+        assert!(expected.is_empty() || outcome.json()["routine"] == false, "{old} to {new}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm and docker-registry"]
 fn a_missing_version_is_an_error_and_an_outage_is_status_2_and_neither_deletes() {
     for registry in Registry::both().map(stocked) {
         let repo = bumped(&registry, "1.0.5");
