@@ -195,7 +195,10 @@ fn of_changes<'a>(planned: &'a SidePlan, whole: &WholeTargets<'_>, is_against_ba
         // A baseline says that what it holds was applied.
         let was_whole = whole.contains(&resource.target) || !is_against_base && facts.is_some_and(|it| it.has_copy);
         for diagnostic in rules::check_change(resource) {
-            let Some(mitigation) = standing::weigh(standing, was_whole, &diagnostic) else { continue };
+            if standing::is_moot(standing, &diagnostic) {
+                continue;
+            }
+            let mitigation = standing::mitigation(standing, was_whole, &diagnostic);
             let is_old = facts.is_some_and(|facts| !facts.is_changed) || is_against_base && diagnostic.is_in_baseline;
             let copy = facts.map_or("", |facts| &facts.copy).into();
             let precedent = Precedent::InObject { copy, namespace: resource.namespace.clone(), is_untouched: is_old };

@@ -33,21 +33,20 @@ impl<'a> WholeTargets<'a> {
     }
 }
 
-/// What to make of a verdict on a row with this standing. `None` if it is left out, and else why it is no error, if so.
-pub(super) fn weigh(
-    standing: Standing,
-    was_whole: bool,
-    diagnostic: &Diagnostic,
-) -> Option<Option<Mitigation<'static>>> {
-    Some(match (standing, diagnostic.problem) {
-        (Standing::Deployed, _) => None,
-        (Standing::Presumed, Some(ProblemKind::UnknownField | ProblemKind::WrongType)) => None,
-        (Standing::Presumed, _) if was_whole => None,
-        (Standing::Presumed, _) => Some(Mitigation::Presumed),
-        // Its controller never sees it, and a parent would give it what it lacks.
-        (Standing::NotDeployed, Some(ProblemKind::Objection)) => return None,
-        (Standing::NotDeployed, _) => Some(Mitigation::NotDeployed),
-    })
+/// Whether a verdict is left out. No controller sees what is not deployed, and a parent would give it what it lacks.
+pub(super) fn is_moot(standing: Standing, diagnostic: &Diagnostic) -> bool {
+    standing == Standing::NotDeployed && matches!(diagnostic.problem, Some(ProblemKind::Objection))
+}
+
+/// Why a verdict on a row with this standing is no error, if it is none.
+pub(super) fn mitigation(standing: Standing, was_whole: bool, diagnostic: &Diagnostic) -> Option<Mitigation<'static>> {
+    let is_slip = matches!(diagnostic.problem, Some(ProblemKind::UnknownField | ProblemKind::WrongType));
+    match standing {
+        Standing::Deployed => None,
+        Standing::Presumed if is_slip || was_whole => None,
+        Standing::Presumed => Some(Mitigation::Presumed),
+        Standing::NotDeployed => Some(Mitigation::NotDeployed),
+    }
 }
 
 /// Takes out what is said of the targets that are neither deployed nor touched.

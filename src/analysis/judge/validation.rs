@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::occurrence::{Occurrence, Precedent};
 use super::severity::Mitigation;
-use super::standing::{WholeTargets, weigh};
+use super::standing::{self, WholeTargets};
 use crate::analysis::evaluate::{Evaluated, Side};
 use crate::baseline::ObjectId;
 use crate::discover::Output;
@@ -72,7 +72,10 @@ fn of_target<'a>(
                 former.judge_alone(&output, object).map(|planned| rules::check_change(&planned)).unwrap_or_default()
             });
             for diagnostic in diagnostics {
-                let Some(mitigation) = weigh(row.placement.standing, was_whole, &diagnostic) else { continue };
+                if standing::is_moot(row.placement.standing, &diagnostic) {
+                    continue;
+                }
+                let mitigation = standing::mitigation(row.placement.standing, was_whole, &diagnostic);
                 // What the former CRDs would have let through is the pull request's doing.
                 let is_new =
                     known.as_ref().is_some_and(|known| known.iter().all(|it| it.identity != diagnostic.identity));
