@@ -1,7 +1,7 @@
 //! Workflow commands that put findings on the lines of a pull request.
 
 use super::markdown::Links;
-use super::{Finding, Location, Report, Severity, Tally, text};
+use super::{Finding, Location, Report, Severity, Tally, concise, text};
 
 /// The runner keeps this many annotations of each level from a step.
 const PER_LEVEL: usize = 10;
@@ -52,12 +52,11 @@ pub fn render(report: &Report, links: Option<&Links>) -> String {
     }
     for edit in &report.unchecked {
         let Some(level) = take(Level::Warning).or_else(|| take(Level::Notice)) else { break };
-        let (title, why) =
-            (("title", "patchlint did not check this".to_owned()), format!("{}; {}", edit.reason, edit.remedy));
+        let title = ("title", "patchlint did not check this".to_owned());
         commands += &if edit.deleted {
-            command(level, &[title], &format!("{}{}: {why}", edit.path, in_base(links, &edit.path, 1)))
+            command(level, &[title], &format!("{}{}: {}", edit.path, in_base(links, &edit.path, 1), edit.why()))
         } else {
-            command(level, &[("file", edit.path.clone()), title], &why)
+            command(level, &[("file", edit.path.clone()), title], &edit.why())
         };
     }
     if shown.len() < findings.len() {
@@ -70,7 +69,7 @@ pub fn render(report: &Report, links: Option<&Links>) -> String {
 fn in_base(links: Option<&Links>, file: &str, line: usize) -> String {
     match links.and_then(|links| links.to_line_in_base(file, line)) {
         Some(url) => format!(" (in the base commit, {url} )"),
-        None => " (in the base commit)".to_owned(),
+        None => concise::IN_BASE.to_owned(),
     }
 }
 

@@ -7,7 +7,6 @@ use crate::analysis::Analysis;
 
 pub(super) fn entry(attention: &review::Attention<'_>, analysis: &Analysis<'_>) -> Attention {
     let (concern, placement) = (&attention.concern, attention.target.and_then(|(_, placement)| placement));
-    let source = analysis.workspace.files().locate(concern.origin);
     let [from, to] = concern.values.clone().map(|values| values.map(Some)).unwrap_or_default();
     Attention {
         kind: concern.kind,
@@ -20,7 +19,7 @@ pub(super) fn entry(attention: &review::Attention<'_>, analysis: &Analysis<'_>) 
         deployed_by: placement.and_then(|it| it.deployed_by.as_ref()).map(|by| by.id.clone()),
         from,
         to,
-        source: source.map(|(file, position)| SourceLine { file: file.path.clone(), line: position.line }),
+        source: SourceLine::at(concern.origin, analysis.workspace),
     }
 }
 

@@ -65,12 +65,10 @@ impl Blame<'_> {
             route.push(hop.clone());
             if child.is_scalar() || child.is_blank() {
                 let lineage = self.resource.lineage(route);
-                let overridden = lineage
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .map(|old| format!("  # overrides {}", self.place(old.origin)))
-                    .unwrap_or_default();
+                let overridden = match &lineage[..] {
+                    [.., old, _] => format!("  # overrides {}", self.place(old.origin)),
+                    _ => String::new(),
+                };
                 let origin = Hop::follow(&self.resource.node, route).map_or(child.origin, |value| value.origin);
                 for (number, line) in alone(child.clone()).lines().enumerate() {
                     rows.push(if number == 0 {
@@ -118,12 +116,9 @@ impl Blame<'_> {
             .collect();
         let [places, authors] =
             [0, 1].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        let lines = rows.iter().map(|[place, by, value]| format!("  {place:places$}  {by:authors$}  {value}"));
-        [format!("{} {}", self.resource.id, self.spelt(&path))]
-            .into_iter()
-            .chain(lines)
-            .map(|line| format!("{}\n", text::line(&line)))
-            .collect()
+        let mut lines = vec![format!("{} {}", self.resource.id, self.spelt(&path))];
+        lines.extend(rows.iter().map(|[place, by, value]| format!("  {place:places$}  {by:authors$}  {value}")));
+        lines.iter().map(|line| format!("{}\n", text::line(line))).collect()
     }
 
     pub fn json(&self, field: Option<Route>) -> Value {
@@ -135,17 +130,28 @@ impl Blame<'_> {
         if routes.is_empty() {
             Self::leaves(&self.resource.node, &mut Route::new(), &mut routes);
         }
-        let fields = routes.iter().map(|route| {
-            let (path, now, lineage) = (self.resource.path_of(route), Hop::follow(&self.resource.node, route), self.resource.lineage(route));
-            let chain = lineage.iter().map(|version| {
-                let (path, held) = (&version.path, version.value.as_ref());
-                json!({"path": self.spelt(path), "by": author(version), "value": value(path, held), "deleted": held.is_none(), "source": source(version.origin)})
-            });
+        let mut fields = Vec::new();
+        for route in &routes {
+            let (lineage, mut chain) = (self.resource.lineage(route), Vec::new());
+            for version in &lineage {
+                chain.push(json!({
+                    "path": self.spelt(&version.path),
+                    "by": author(version),
+                    "value": value(&version.path, version.value.as_ref()),
+                    "deleted": version.value.is_none(),
+                    "source": source(version.origin),
+                }));
+            }
+            let (path, now) = (self.resource.path_of(route), Hop::follow(&self.resource.node, route));
             let origin = now.map(|now| now.origin).or(lineage.last().map(|last| last.origin)).unwrap_or_default();
-            json!({"path": self.spelt(&path), "value": value(&path, now), "source": source(origin), "chain": chain.collect::<Vec<_>>()})
-        });
+            let (path, value) = (self.spelt(&path), value(&path, now));
+            fields.push(json!({"path": path, "value": value, "source": source(origin), "chain": chain}));
+        }
         let id = &self.resource.id;
-        let namespace = (!id.namespace.is_empty()).then_some(&id.namespace);
-        json!({"version": 1, "apiVersion": id.api_version, "kind": id.kind, "namespace": namespace, "name": id.name, "fields": fields.collect::<Vec<_>>()})
+        let namespace = if id.namespace.is_empty() { None } else { Some(&id.namespace) };
+        json!({
+            "version": 1, "apiVersion": id.api_version, "kind": id.kind, "namespace": namespace, "name": id.name,
+            "fields": fields,
+        })
     }
 }

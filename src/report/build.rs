@@ -2,16 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::Overwritten;
 use super::{
-    ChangedFile, Excerpt, Finding, Images, Location, Report, Target, Unchecked, VERSION, attention, changes, fixes,
-    releases, review, text,
+    ChangedFile, Excerpt, Finding, Images, Location, Overwritten, Report, SourceLine, Target, Unchecked, VERSION,
+    attention, changes, fixes, releases, review, text,
 };
 use crate::analysis::{Analysis, FindingGroup, Workspace, account, helm_notes};
 use crate::commands::fixing::{Fix, Offers};
 use crate::mask::Excerpts;
 use crate::render::Remedy;
 use crate::rules::Label;
+use crate::yaml::Origin;
 
 const NAMED_SUBJECTS: usize = 3;
 
@@ -97,6 +97,13 @@ fn unchecked(edit: &account::Unchecked, workspace: &Workspace) -> Unchecked {
             Remedy::Advice(_) => None,
         },
         targets: Vec::from_iter(edit.targets.clone()),
+    }
+}
+
+impl SourceLine {
+    pub(super) fn at(origin: Origin, workspace: &Workspace) -> Option<Self> {
+        let (file, position) = workspace.files().locate(origin)?;
+        Some(Self { file: file.path.clone(), line: position.line })
     }
 }
 

@@ -29,14 +29,13 @@ fn listed_action(planned: &Planned) -> Option<Action> {
 /// `meanings` has one for each resource of the plan.
 pub fn changes(plan: &Plan, meanings: Vec<Meaning>, clusters: &Clusters, workspace: &Workspace) -> Vec<Change> {
     let shown = OnceMap::default();
-    let of_planned = |(planned, Meaning { definition, stale_pods }): (&Planned, Meaning)| {
+    let of_planned = |(planned, meaning): (&Planned, Meaning)| {
         let action = listed_action(planned)?;
         let show = || {
             let view = planned.view(&workspace.mask);
             Arc::new((view.hunks(), view.fields))
         };
-        let change = change(planned, action, &shown.get_or_init(&planned.view_key(), show), clusters, workspace);
-        Some(Change { definition, stale_pods, ..change })
+        Some(change(planned, action, meaning, &shown.get_or_init(&planned.view_key(), show), clusters, workspace))
     };
     plan.resources.par_iter().zip(meanings).filter_map(of_planned).collect()
 }
@@ -96,7 +95,7 @@ pub fn undeployed(analysis: &Analysis<'_>) -> Vec<Undeployed> {
     all.into_values().collect()
 }
 
-fn cluster(planned: &Planned, clusters: &Clusters) -> Option<String> {
+pub fn cluster(planned: &Planned, clusters: &Clusters) -> Option<String> {
     clusters.name(planned.placement.as_ref()?).map(str::to_owned)
 }
 
@@ -106,34 +105,29 @@ fn deployer(planned: &Planned) -> Option<DeployerId> {
 
 fn namespace(planned: &Planned) -> Option<String> {
     let namespace = planned.deployer_namespace.as_ref().unwrap_or(&planned.id.namespace);
-    (!namespace.is_empty()).then(|| namespace.to_string())
+    if namespace.is_empty() { None } else { Some(namespace.to_string()) }
 }
 
 pub fn reason(planned: &Planned) -> Option<String> {
-    if !planned.referrers.is_empty() && planned.problems.is_empty() {
+    if !planned.problems.is_empty() {
+        Some(crate::text::list_with(planned.problems.iter().map(ApplyProblem::to_string), MAX_REASONS, "; ", "; and"))
+    } else if !planned.referrers.is_empty() {
         let referrers = text::list(planned.referrers.iter().map(ToString::to_string), MAX_REASONS);
-        return Some(format!("its new name also updates {referrers}"));
+        Some(format!("its new name also updates {referrers}"))
+    } else {
+        None
     }
-    if planned.problems.is_empty() {
-        return None;
-    }
-    Some(crate::text::list_with(planned.problems.iter().map(ApplyProblem::to_string), MAX_REASONS, "; ", "; and"))
 }
 
 fn change(
     planned: &Planned,
     action: Action,
+    Meaning { definition, stale_pods }: Meaning,
     (hunks, fields): &(String, Vec<Difference>),
     clusters: &Clusters,
     workspace: &Workspace,
 ) -> Change {
-    let line = |origin: Origin| {
-        if action == Action::Delete {
-            return None;
-        }
-        let (file, position) = workspace.files().locate(origin)?;
-        Some(SourceLine { file: file.path.clone(), line: position.line })
-    };
+    let line = |origin: Origin| if action == Action::Delete { None } else { SourceLine::at(origin, workspace) };
     let fields = fields.iter().zip(planned.causes(fields)).map(|(field, origin)| FieldChange {
         path: field.path.to_string(),
         before: field.before.as_ref().map(yaml::to_json),
@@ -158,8 +152,8 @@ fn change(
         chart: planned.chart.clone(),
         upgrades: planned.upgrades.clone(),
         hook: planned.is_rerun_hook(),
-        definition: None,
-        stale_pods: Vec::new(),
+        definition,
+        stale_pods,
         fields: fields.collect(),
         source: line(planned.origin(&Path::default())),
         diff: hunks.clone(),

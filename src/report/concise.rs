@@ -1,6 +1,6 @@
 //! A line for each finding, in the form that editors read.
 
-use super::{Finding, Report, Severity, Unchecked, text};
+use super::{Finding, Report, Severity, text};
 
 /// Follows a place that the work tree no longer has.
 pub(super) const IN_BASE: &str = " (in the base commit)";
@@ -19,13 +19,12 @@ pub(super) fn place(finding: &Finding) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let findings = report.findings.iter().map(|finding| {
+    let mut lines = Vec::new();
+    for finding in &report.findings {
         let age = if finding.existing { " (existing)" } else { "" };
         let side = if finding.locations.first().is_some_and(|at| at.in_base) { IN_BASE } else { "" };
-        format!("{}: {}: {}{age}{side}", place(finding), tag(finding), finding.message)
-    });
-    let unchecked = |Unchecked { path, reason, remedy, .. }: &Unchecked| {
-        format!("{path}:1:1: note: not checked: {reason}; {remedy}")
-    };
-    findings.chain(report.unchecked.iter().map(unchecked)).map(|line| format!("{}\n", text::line(&line))).collect()
+        lines.push(format!("{}: {}: {}{age}{side}", place(finding), tag(finding), finding.message));
+    }
+    lines.extend(report.unchecked.iter().map(|edit| format!("{}:1:1: note: not checked: {}", edit.path, edit.why())));
+    lines.iter().map(|line| format!("{}\n", text::line(line))).collect()
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::changes::{listed, reason};
+use super::changes::{cluster, listed, reason, unapplied};
 use super::grouping::{cluster_remark, distinct, fate_of_unapplied, gather, verb};
 use super::releases::{self, Chapter};
 use super::{Report, text};
@@ -22,7 +22,7 @@ pub fn has_changes(plan: &Plan) -> bool {
 
 /// A line for what the controller will not do.
 pub fn unapplied_lines(analysis: &Analysis<'_>) -> Vec<String> {
-    let all = super::changes::unapplied(analysis.plan(), &analysis.compared.clusters);
+    let all = unapplied(analysis.plan(), &analysis.compared.clusters);
     let mut lines = Vec::new();
     for ((target, asked, reason), members) in gather(all.iter().map(|it| ((&it.target, it.asked, &it.reason), it))) {
         let names = distinct(members.iter().map(|it| format!("{}/{}", it.kind, it.name))).join(", ");
@@ -56,17 +56,14 @@ pub fn finding_lines(findings: &[FindingGroup], mask: &Mask) -> Vec<String> {
     lines
 }
 
-fn cluster<'a>(planned: &Planned, analysis: &'a Analysis<'_>) -> Option<&'a str> {
-    analysis.compared.clusters.name(planned.placement.as_ref()?)
-}
-
 pub fn unified(analysis: &Analysis<'_>, mask: &Mask) -> String {
     let one = |(planned, action): (&Planned, Action)| {
         let id = &planned.id;
         let parts = [&*planned.target, &id.kind, &id.namespace, &id.name];
         let name = parts.into_iter().filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
         let reason = reason(planned).map(|reason| format!(": {}", mask.scrub(&reason))).unwrap_or_default();
-        let cluster = cluster(planned, analysis).map(|name| format!(" (cluster {name})")).unwrap_or_default();
+        let cluster =
+            cluster(planned, &analysis.compared.clusters).map(|name| format!(" (cluster {name})")).unwrap_or_default();
         let heading = [
             format!("# {} {id}{cluster}{reason}", verb(action)),
             format!("diff -u -N live/{name} merged/{name}"),
@@ -86,7 +83,7 @@ pub fn requests(analysis: &Analysis<'_>, mask: &Mask) -> String {
         let request = planned.request(analysis.config(), mask);
         let mut entry = json!({
             "target": planned.target,
-            "cluster": cluster(planned, analysis),
+            "cluster": cluster(planned, &analysis.compared.clusters),
             "apiVersion": planned.manifest.text_at(&["apiVersion"]),
             "kind": planned.id.kind,
             "namespace": Some(&planned.namespace).filter(|namespace| !namespace.is_empty()),

@@ -16,6 +16,9 @@ pub(super) fn of(fix: &fixing::Fix, mask: &Mask, excerpts: &Excerpts<'_>) -> Opt
     for edit in &fix.edits {
         let (file, whole) = (&edit.file, vec![(0..edit.file.text().len(), String::new())]);
         for (span, text) in edit.splices.as_ref().unwrap_or(&whole) {
+            if mask.scrub(text) != *text {
+                return None;
+            }
             let [start, end] = [span.start, span.end].map(|offset| file.position(offset as u32));
             edits.push(Edit {
                 file: file.path.clone(),
@@ -23,7 +26,7 @@ pub(super) fn of(fix: &fixing::Fix, mask: &Mask, excerpts: &Excerpts<'_>) -> Opt
                 column: start.column,
                 end_line: end.line,
                 end_column: end.column,
-                text: (mask.scrub(text) == *text).then(|| text.clone())?,
+                text: text.clone(),
                 deletes_file: edit.splices.is_none(),
             });
         }

@@ -25,7 +25,7 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
         issues.add(Issue { name: &finding.rule, identity: &finding.fingerprint, severity, description, file, line });
     }
     for edit in &report.unchecked {
-        let description = format!("Not checked, since {}; {}", edit.reason, edit.remedy);
+        let description = format!("Not checked, since {}", edit.why());
         let (identity, file) = (&edit.path, &edit.path);
         issues.add(Issue { name: "not-checked", identity, severity: "info", description, file, line: 1 });
     }

@@ -21,8 +21,7 @@ pub fn render(report: &Report) -> Result<String, SerializeError> {
         }
     }
     for edit in &report.unchecked {
-        let why = format!("{}; {}", edit.reason, edit.remedy);
-        cases.add(&edit.path, "not checked", saying(TestCaseStatus::skipped(), &why));
+        cases.add(&edit.path, "not checked", saying(TestCaseStatus::skipped(), &edit.why()));
     }
     for target in report.distinct_targets().filter(|target| !with_new_findings.contains(&target.path)) {
         let status = match target.status {

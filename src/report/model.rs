@@ -419,6 +419,13 @@ impl Report {
     }
 }
 
+impl Unchecked {
+    /// Its reason, and then its remedy.
+    pub fn why(&self) -> String {
+        format!("{}; {}", self.reason, self.remedy)
+    }
+}
+
 impl Change {
     /// Its action as a person is told it. A hook's next run is no news, and nor is a fault that has done no harm so far.
     pub fn told_action(&self) -> Action {

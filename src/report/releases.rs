@@ -75,10 +75,8 @@ impl Chapter<'_> {
     /// As in "web: chart shop 1.0.0 → 1.1.0". `show` writes a name.
     pub fn heading(&self, limit: usize, show: impl Fn(&str) -> String) -> Option<String> {
         let first = self.releases.first()?;
-        let names = list(
-            distinct(self.releases.iter().map(|it| place(&it.name, &None, &None).0)).into_iter().map(&show),
-            limit,
-        );
+        let names = distinct(self.releases.iter().map(|it| place(&it.name, &None, &None).0));
+        let names = list(names.into_iter().map(&show), limit);
         let versions = match (first.from.as_deref().map(&show), first.to.as_deref().map(&show)) {
             (Some(from), Some(to)) if from != to => format!("{from} → {to}"),
             (Some(from), None) => format!("{from}, removed"),

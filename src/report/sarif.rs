@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Finding, Location, Report, Severity, Status, json, text};
+use super::{Finding, Location, Report, Status, json, text};
 use crate::rules;
 
 pub fn render(report: &Report) -> serde_json::Result<String> {
     let used: BTreeMap<&str, &Finding> = report.findings.iter().map(|it| (it.rule.as_str(), it)).collect();
-    let unchecked = (report.distinct_targets())
-        .filter(|target| target.status != Status::Rendered)
-        .map(|target| format!("{} was not checked: {}", target.path, target.reason.as_deref().unwrap_or_default()));
-    let edits = report.unchecked.iter().map(|it| format!("{} was not checked: {}; {}", it.path, it.reason, it.remedy));
-    let notifications: Vec<Value> =
-        (edits.chain(unchecked).chain(report.notes.iter().chain(&report.repository_notes).cloned()))
-            .map(|words| json!({"level": "warning", "message": message(&words)}))
-            .collect();
+    let mut remarks =
+        Vec::from_iter(report.unchecked.iter().map(|it| format!("{} was not checked: {}", it.path, it.why())));
+    for target in report.distinct_targets().filter(|target| target.status != Status::Rendered) {
+        remarks.push(format!("{} was not checked: {}", target.path, target.reason.as_deref().unwrap_or_default()));
+    }
+    let remarks = remarks.iter().chain(&report.notes).chain(&report.repository_notes);
+    let notifications = Vec::from_iter(remarks.map(|words| json!({"level": "warning", "message": message(words)})));
     json::pretty(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -31,13 +30,6 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
             "results": report.findings.iter().map(result).collect::<Vec<_>>(),
         }],
     }))
-}
-
-fn level(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-    }
 }
 
 /// In a SARIF message, brackets make a link.
@@ -58,7 +50,7 @@ fn rule(example: &Finding) -> Value {
         "shortDescription": {"text": summary},
         "fullDescription": {"text": summary},
         "help": {"text": documentation, "markdown": documentation},
-        "defaultConfiguration": {"level": level(known.and_then(|rule| rule.default).unwrap_or(example.severity))},
+        "defaultConfiguration": {"level": known.and_then(|rule| rule.default).unwrap_or(example.severity)},
     })
 }
 
@@ -82,7 +74,7 @@ fn result(finding: &Finding) -> Value {
     });
     json!({
         "ruleId": finding.rule,
-        "level": level(finding.severity),
+        "level": finding.severity,
         "message": {"text": words},
         "locations": [primary],
         "relatedLocations": related,

@@ -5,17 +5,17 @@ use super::{Report, Severity, Status};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    pub targets: usize,
-    pub failed_targets: usize,
-    pub skipped_targets: usize,
+    targets: usize,
+    failed_targets: usize,
+    skipped_targets: usize,
     /// New errors.
     pub errors: usize,
     /// New warnings.
     pub warnings: usize,
     pub existing: usize,
     pub allowed: usize,
-    /// `None` if nothing was compared.
-    pub changes: Option<usize>,
+    pub is_compared: bool,
+    pub changes: usize,
     pub pending: usize,
     pub unapplied: usize,
     releases: usize,
@@ -41,7 +41,8 @@ impl Tally {
             releases: report.releases.len(),
             unchecked: report.unchecked.len(),
             has_base: report.inputs_changed.is_some(),
-            changes: (report.baseline.is_some() || !report.changes.is_empty()).then_some(report.changes.len()),
+            is_compared: report.baseline.is_some() || !report.changes.is_empty(),
+            changes: report.changes.len(),
         }
     }
 
@@ -53,13 +54,11 @@ impl Tally {
     fn about_changes(&self) -> Vec<String> {
         let mut parts = Vec::new();
         match self.changes {
-            Some(0) if self.releases > 0 => parts.push(format!("{} upgraded", count(self.releases, "release"))),
-            Some(0) if self.unchecked == 0 => parts.push("0 changes".to_owned()),
-            None | Some(0) => {}
-            Some(changes) if self.pending == 0 => parts.push(count(changes, "change")),
-            Some(changes) => {
-                parts.push(format!("{} ({} pending from earlier)", count(changes, "change"), self.pending))
-            }
+            _ if !self.is_compared => {}
+            0 if self.releases > 0 => parts.push(format!("{} upgraded", count(self.releases, "release"))),
+            0 if self.unchecked > 0 => {}
+            changes if self.pending == 0 => parts.push(count(changes, "change")),
+            changes => parts.push(format!("{} ({} pending from earlier)", count(changes, "change"), self.pending)),
         }
         if self.unapplied > 0 {
             parts.push(format!("{} unapplied", self.unapplied));
@@ -74,7 +73,7 @@ impl Tally {
             0 => ("path", "checked"),
             _ => ("target", "compared"),
         };
-        (self.unchecked > 0).then(|| format!("{} not {fate}", count(self.unchecked, noun)))
+        if self.unchecked == 0 { None } else { Some(format!("{} not {fate}", count(self.unchecked, noun))) }
     }
 
     /// As in "3 targets (1 skipped): 1 error, 0 warnings, 2 existing, 4 changes".

@@ -118,7 +118,7 @@ fn crossed_sections(markdown: &str, topic: &str, from: &Version<'_>, to: &Versio
         // A heading inside a section, such as "Fixed", continues it.
         if section_depth.is_none_or(|above| above >= depth) {
             let is_crossed = |it: &Version<'_>| it.compare_numbers(from).is_gt() && it.compare_numbers(to).is_le();
-            let latest = latest_version_in(line).filter(|_| topic_depth.is_some());
+            let latest = if topic_depth.is_some() { latest_version_in(line) } else { None };
             room = if latest.as_ref().is_some_and(is_crossed) { LINES_OF_A_SECTION } else { 0 };
             section_depth = latest.map(|_| depth);
         }

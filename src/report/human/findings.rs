@@ -86,7 +86,7 @@ impl miette::Diagnostic for Labelled<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn Display + '_>> {
-        (!self.finding.help.is_empty()).then(|| Box::new(text::lines(&self.finding.help)) as _)
+        if self.finding.help.is_empty() { None } else { Some(Box::new(text::lines(&self.finding.help))) }
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {

@@ -157,11 +157,10 @@ impl Page<'_> {
             for phrase in definition.losses.iter().chain(&definition.others) {
                 writeln!(out, "  {}", one_line(phrase))?;
             }
-            return writeln!(
-                out,
-                "{}",
-                if definition.effect == DefinitionEffect::Wording { "  is only reworded\n" } else { "" }
-            );
+            if definition.effect == DefinitionEffect::Wording {
+                writeln!(out, "  is only reworded")?;
+            }
+            return writeln!(out);
         }
         for line in change.diff.lines() {
             let style = match line.as_bytes().first() {

@@ -19,7 +19,7 @@ pub fn all(overview: &Overview<'_>, options: &Options) -> Vec<Vec<String>> {
     let names_clusters = overview.lone_cluster().is_none();
     for chapter in releases::chapters(overview.report, options.is_summary) {
         let mut groups = Vec::from_iter(&chapter.groups);
-        let (mut entries, mut listed) = (Vec::new(), Vec::new());
+        let mut listed = Vec::new();
         if !options.is_summary {
             groups.retain(|group| !group.first.existing || !group.first.diff.is_empty());
             groups.retain(|group| !group.members.iter().all(|change| overview.children.tell_all_of(change)));
@@ -30,7 +30,7 @@ pub fn all(overview: &Overview<'_>, options: &Options) -> Vec<Vec<String>> {
                 is_listed || chart_diffs > CHART_DIFFS
             }));
         }
-        entries.extend(groups.iter().map(|group| forms(group, names_clusters, options)));
+        let mut entries = Vec::from_iter(groups.iter().map(|group| forms(group, names_clusters, options)));
         entries.extend(listing(&listed).map(|entry| vec![entry]));
         if !entries.is_empty() {
             all.push((chapter.heading(FEW, code), entries));
@@ -108,20 +108,14 @@ fn fold(group: &Group, title: &str, options: &Options, diff_lines: usize, listed
         entry += &format!("Named {}.\n\n", codes(&names, listed));
     }
     // The numbers of a rendered object's lines lead nowhere.
-    let all = || {
-        group
-            .first
-            .diff
-            .lines()
-            .skip_while(|it| it.starts_with("@@"))
-            .map(|it| if it.starts_with("@@") { "@@" } else { it })
-    };
-    let lines = || all().take(diff_lines);
+    let all = group.first.diff.lines().skip_while(|it| it.starts_with("@@"));
+    let all = all.map(|it| if it.starts_with("@@") { "@@" } else { it });
+    let lines = || all.clone().take(diff_lines);
     // An object may be made anew as it was.
     if !group.first.diff.is_empty() {
         entry += &escape::block("diff", lines());
     }
-    match all().count().saturating_sub(diff_lines) {
+    match all.clone().count().saturating_sub(diff_lines) {
         0 if lines().any(escape::is_clipped) => entry += "*Long lines are cut.*\n\n",
         0 => {}
         rest => entry += &format!("*{} not shown.*\n\n", text::count(rest, "line")),

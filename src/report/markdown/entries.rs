@@ -54,8 +54,8 @@ pub fn finding(finding: &Finding, overview: &Overview<'_>, links: Option<&Links>
     }
     full += &format!(" · {}\n\n", code(&finding.rule));
     let mut evidence = String::from_iter(finding.locations.iter().take(QUOTED_PLACES).map(|it| quotation(it, links)));
-    if let Some(rest) = finding.locations.len().checked_sub(QUOTED_PLACES).filter(|rest| *rest > 0) {
-        evidence += &format!("- and {}\n", text::count(rest, "more place"));
+    if finding.locations.len() > QUOTED_PLACES {
+        evidence += &format!("- and {}\n", text::count(finding.locations.len() - QUOTED_PLACES, "more place"));
     }
     if !finding.help.is_empty() {
         evidence += &format!("\n**Help:** {}\n", prose(&overview.names.plain(&finding.help)));
@@ -103,12 +103,11 @@ pub fn fix_diff(fix: &Fix) -> String {
             lines.push(if line.starts_with("@@") { format!("@@ {file} @@") } else { line.to_owned() });
         }
     }
-    let rest = lines
-        .len()
-        .checked_sub(FIX_LINES)
-        .filter(|rest| *rest > 0)
-        .map(|it| format!("@@ {} @@", text::count(it, "more line")));
-    escape::block("diff", lines.iter().take(FIX_LINES).chain(&rest).map(String::as_str))
+    if lines.len() > FIX_LINES {
+        let rest = lines.split_off(FIX_LINES).len();
+        lines.push(format!("@@ {} @@", text::count(rest, "more line")));
+    }
+    escape::block("diff", lines.iter().map(String::as_str))
 }
 
 pub fn table_head(has_clusters: bool) -> &'static str {

@@ -58,10 +58,12 @@ pub fn prose(sentence: &str) -> String {
     let mut words = Vec::new();
     let mut rest = sentence.trim();
     while !rest.is_empty() {
-        let quoted = rest.strip_prefix('`').and_then(|inside| inside.split_once('`'));
-        let braced = rest.find('}').filter(|_| rest.starts_with('{')).map(|end| rest.split_at(end + 1));
-        let quoted = quoted.or(braced).map(|(inside, after)| (inside, split_word(after)));
-        let after = match quoted {
+        let quoted = match rest.as_bytes()[0] {
+            b'`' => rest[1..].split_once('`'),
+            b'{' => rest.find('}').map(|end| rest.split_at(end + 1)),
+            _ => None,
+        };
+        let after = match quoted.map(|(inside, after)| (inside, split_word(after))) {
             Some((inside, (tail, after))) if tail.chars().all(is_closing_punctuation) => {
                 words.push(code(inside) + tail);
                 after

@@ -14,6 +14,10 @@ pub struct Links {
 }
 
 impl Links {
+    pub fn short_commit(&self) -> &str {
+        self.commit.get(..7).unwrap_or(&self.commit)
+    }
+
     pub fn to_line_in_base(&self, file: &str, line: usize) -> Option<String> {
         self.to_line(self.base.as_ref()?, file, line)
     }

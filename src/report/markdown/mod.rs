@@ -62,12 +62,17 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut edits =
         Section::folded("Edits that were not checked", edits.iter().map(|edit| entries::unchecked(edit, overview)));
     let at_large = if is_summary { &report.repository_notes[..] } else { &[] };
-    let notes = report.notes.iter().chain(at_large).filter(|note| Some(*note) != overview.loosening());
+    let notes = report.notes.iter().chain(at_large).filter(|note| Some(*note) != report.loosening.as_ref());
     let mut notes = Section::folded("Notes", notes.map(|note| vec![format!("- Note: {}\n", prose(note))]));
 
-    let mut page = format!("### {}\n\n", verdict(overview, options));
+    let icon = match overview.outcome() {
+        Outcome::Failed => "❌",
+        Outcome::Doubtful => "⚠️",
+        Outcome::Clean => "✅",
+    };
+    let mut page = heading(icon, &overview.verdict(options.had_findings, &entries::IN_TABLE), options);
     page += &stopped::shortfall(report, options);
-    page.extend(overview.loosening().map(|note| format!("⚠️ {}\n\n", prose(note))));
+    page.extend(report.loosening.as_ref().map(|note| format!("⚠️ {}\n\n", prose(note))));
     for (words, at) in overview.new_allows().take(entries::FEW) {
         page += &format!("👀 {} at {}\n\n", escape::prose(words), links::link(links, &at.file, at.line));
     }
@@ -98,8 +103,8 @@ pub fn render(report: &Report, options: &Options) -> String {
 /// A review comment that suggests `text` for its lines. `None` if a code block cannot hold that as it is.
 pub fn suggestion(finding: &Finding, fix: &Fix, text: &str) -> Option<String> {
     let block = escape::block("suggestion", text.lines());
-    let heading = suggestion_heading(finding, fix);
-    block.lines().skip(1).zip(text.lines()).all(|(shown, line)| shown == line).then(|| format!("{heading}\n\n{block}"))
+    let is_intact = block.lines().skip(1).zip(text.lines()).all(|(shown, line)| shown == line);
+    if is_intact { Some(format!("{}\n\n{block}", suggestion_heading(finding, fix))) } else { None }
 }
 
 /// The same for a forge whose suggestions cannot span lines.
@@ -112,14 +117,9 @@ fn suggestion_heading(finding: &Finding, fix: &Fix) -> String {
     format!("**Fix:** {title}\n\n{} · {message}", escape::code(&finding.rule))
 }
 
-fn verdict(overview: &Overview<'_>, options: &Options) -> String {
-    let icon = match overview.outcome() {
-        Outcome::Failed => "❌",
-        Outcome::Doubtful => "⚠️",
-        Outcome::Clean => "✅",
-    };
+fn heading(icon: &str, verdict: &str, options: &Options) -> String {
     let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();
-    format!("{icon} patchlint{key}: {}", overview.verdict(options.had_findings, &entries::IN_TABLE))
+    format!("### {icon} patchlint{key}: {verdict}\n\n")
 }
 
 fn footer(overview: &Overview<'_>, options: &Options) -> String {
@@ -128,7 +128,7 @@ fn footer(overview: &Overview<'_>, options: &Options) -> String {
     if tally.allowed > 0 {
         parts.push(format!("{} allowed", count(tally.allowed, "finding")));
     }
-    parts.extend(options.links.map(|links| format!("checked at {}", links.commit.get(..7).unwrap_or(&links.commit))));
+    parts.extend(options.links.map(|links| format!("checked at {}", links.short_commit())));
     parts.extend(report.baseline.as_deref().map(|baseline| format!("compared with {}", escape::prose(baseline))));
     parts.extend(report.helm_version.as_deref().map(|version| format!("helm {}", escape::prose(version))));
     let untouched = overview.unrendered().filter(|target| target.edited == Some(false)).count();

@@ -1,6 +1,6 @@
 //! What a comment says of a run that ends with status 2.
 
-use super::{Options, escape};
+use super::{Options, escape, heading};
 use crate::report::{Report, text};
 
 /// An error has a line for each target that it is about.
@@ -8,8 +8,7 @@ const MAX_LINES: usize = 20;
 
 /// The whole page of a run that has no results.
 pub fn page(report: &Report, options: &Options) -> String {
-    let key = options.key.map(|key| format!(" {}", escape::code(key))).unwrap_or_default();
-    let mut page = format!("### ❌ patchlint{key}: could not check this change\n\n");
+    let mut page = heading("❌", "could not check this change", options);
     let lines = Vec::from_iter(report.error.iter().flat_map(|cause| cause.lines()));
     for line in lines.iter().take(MAX_LINES) {
         page += &format!("**Error:** {}\n\n", escape::prose(line));
@@ -19,7 +18,7 @@ pub fn page(report: &Report, options: &Options) -> String {
     }
     page += &pointer_to_run(options);
     if let Some(links) = options.links {
-        page += &format!("<sub>tried at {}</sub>\n", links.commit.get(..7).unwrap_or(&links.commit));
+        page += &format!("<sub>tried at {}</sub>\n", links.short_commit());
     }
     page
 }

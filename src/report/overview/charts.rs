@@ -71,11 +71,8 @@ pub(super) fn definitions(row: &Row<'_>, wording: &Wording) -> Vec<String> {
     let with = |effect| Vec::from_iter(all.iter().copied().filter(|it| it.effect == effect));
     let mut sentences = Vec::new();
     for (gravest, members) in gather(with(DefinitionEffect::Changes).into_iter().map(|it| (it.others.first(), it))) {
-        sentences.push(format!(
-            "{} {}",
-            crds(&members, wording),
-            (wording.prose)(gravest.map_or("changes", String::as_str))
-        ));
+        let words = (wording.prose)(gravest.map_or("changes", String::as_str));
+        sentences.push(format!("{} {words}", crds(&members, wording)));
     }
     let (mut sentences, mut harmless) = (abridged(sentences, 2, "changed CRD"), Vec::new());
     for (effect, of_one, of_many) in [

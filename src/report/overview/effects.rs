@@ -59,10 +59,8 @@ impl Overview<'_> {
         sentences.extend(unapplied(&row.unapplied, wording));
         if row.is_undeployed {
             let otherwise = (wording.prose)("If something else applies it, add it to `deployments` in .patchlint.yaml");
-            sentences.extend([
-                format!("{}, since no cluster's root reaches it", (wording.alert)("", "Not deployed")),
-                otherwise,
-            ]);
+            sentences.push(format!("{}, since no cluster's root reaches it", (wording.alert)("", "Not deployed")));
+            sentences.push(otherwise);
         }
         sentences.extend(self.unchecked(row, wording));
         sentences.extend(charts::notes(row, wording));
@@ -90,7 +88,8 @@ impl Overview<'_> {
     fn unchecked(&self, row: &Row<'_>, wording: &Wording) -> Vec<String> {
         let mut sentences = Vec::new();
         let are_many = has_many_unchecked(self.report);
-        for (_, edits) in gather(row.unchecked.iter().map(|it| (((!are_many).then_some(&it.reason), &it.remedy), it))) {
+        let keyed = row.unchecked.iter().map(|it| ((if are_many { None } else { Some(&it.reason) }, &it.remedy), it));
+        for (_, edits) in gather(keyed) {
             let paths = distinct(edits.iter().map(|it| self.names.plain(&it.path)));
             let paths = wording.codes(&Vec::from_iter(paths.iter().map(String::as_str)));
             let (reason, remedy) = (&edits[0].reason, (wording.remedy)(edits[0]));
@@ -178,10 +177,11 @@ fn stale_pods(row: &Row<'_>, wording: &Wording) -> Option<String> {
 
 /// Nothing is said where no workload changes, since a controller may restart pods for a ConfigMap.
 fn restarts(row: &Row<'_>) -> Option<String> {
-    let by_chart = row.releases.iter().any(|it| !it.restarts.is_empty()).then_some(true);
-    let restarts = row.changes().filter_map(|it| it.restarts).chain(by_chart).max()?;
-    let has_settings = row.changes().any(|it| it.restarts.is_none()) || !row.unchecked.is_empty();
-    if restarts { Some("Pods restart".to_owned()) } else { (!has_settings).then(|| "No pods restart".to_owned()) }
+    if row.changes().any(|it| it.restarts == Some(true)) || row.releases.iter().any(|it| !it.restarts.is_empty()) {
+        return Some("Pods restart".to_owned());
+    }
+    let has_only_workloads = !row.changes.is_empty() && row.changes().all(|it| it.restarts.is_some());
+    if has_only_workloads && row.unchecked.is_empty() { Some("No pods restart".to_owned()) } else { None }
 }
 
 fn unapplied(all: &[&Unapplied], wording: &Wording) -> Vec<String> {

@@ -15,10 +15,8 @@ const LONGEST_VALUE: usize = 48;
 pub fn describe(fields: &[&FieldChange], wording: &Wording) -> String {
     let mut fields = Vec::from_iter(fields.iter().filter(|field| field.path != "metadata.name"));
     fields.sort_by_key(|field| (!is_image(field), field.path != "spec.replicas"));
-    match distinct(fields.into_iter().map(|field| phrase(field, wording))) {
-        phrases if phrases.is_empty() => "updated".to_owned(),
-        phrases => list(phrases, wording.limit),
-    }
+    let phrases = distinct(fields.into_iter().map(|field| phrase(field, wording)));
+    if phrases.is_empty() { "updated".to_owned() } else { list(phrases, wording.limit) }
 }
 
 pub fn is_weighty(field: &FieldChange) -> bool {
@@ -85,7 +83,8 @@ fn phrase(field: &FieldChange, wording: &Wording) -> String {
 fn spelt(value: &Value) -> Option<String> {
     match value {
         Value::String(text) if text.is_empty() => Some("\"\"".to_owned()),
-        Value::String(text) => (!text.contains(HIDDEN) && !text.contains('\n')).then(|| text.clone()),
+        Value::String(text) if text.contains(HIDDEN) || text.contains('\n') => None,
+        Value::String(text) => Some(text.clone()),
         Value::Array(_) | Value::Object(_) => None,
         _ => Some(value.to_string()),
     }

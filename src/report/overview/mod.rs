@@ -55,17 +55,13 @@ impl<'a> Overview<'a> {
     }
 
     /// Those of them that count in the verdict, since no base says whether they matter.
-    pub fn unjudged(&self) -> usize {
+    fn unjudged(&self) -> usize {
         self.unrendered().filter(|target| target.edited.is_none()).count()
     }
 
     /// Whether nothing else would explain why the run fails.
     pub fn fails_for_existing(&self) -> bool {
         self.report.failed && !self.report.fails_for_unchecked && self.tally.errors == 0
-    }
-
-    pub fn loosening(&self) -> Option<&'a String> {
-        self.report.loosening.as_ref()
     }
 
     /// The allow comments that silence a new finding. They belong to no row.
@@ -85,7 +81,7 @@ impl<'a> Overview<'a> {
         } else if warnings > 0
             || self.unjudged() > 0
             || !self.knows_all_changes()
-            || self.loosening().is_some()
+            || self.report.loosening.is_some()
             || self.rows.iter().any(Row::has_refusal)
         {
             Outcome::Doubtful
@@ -112,20 +108,22 @@ impl<'a> Overview<'a> {
         if self.tally.new_findings() == 0 && self.rows.iter().any(Row::has_refusal) {
             parts.push("the apply may fail".to_owned());
         }
-        let failing = distinct(self.rows.iter().filter(|row| row.fails).flat_map(|row| &row.apps)).len();
+        let failing = self.count_apps(|row| row.fails);
         if failing > 0 {
             parts.push(format!("{} cannot be built", count(failing, "app")));
         }
         if tally.unapplied > 0 {
             parts.push(format!("{} unapplied", tally.unapplied));
         }
-        let undeployed = distinct(self.rows.iter().filter(|row| row.is_undeployed).flat_map(|row| &row.apps)).len();
+        let undeployed = self.count_apps(|row| row.is_undeployed);
         if undeployed > 0 {
             parts.push(format!("{} not deployed", count(undeployed, "edited app")));
         }
-        parts.extend(tally.about_unchecked().or_else(|| {
-            Some(self.unjudged()).filter(|number| *number > 0).map(|it| format!("{} not checked", count(it, "target")))
-        }));
+        if let Some(words) = tally.about_unchecked() {
+            parts.push(words);
+        } else if self.unjudged() > 0 {
+            parts.push(format!("{} not checked", count(self.unjudged(), "target")));
+        }
         if self.report.routine {
             parts.push("routine".to_owned());
         } else if !self.report.attention.is_empty() && tally.errors == 0 {
@@ -142,7 +140,11 @@ impl<'a> Overview<'a> {
     }
 
     pub fn changing_apps(&self) -> usize {
-        distinct(self.rows.iter().filter(|row| row.has_changes()).flat_map(|row| &row.apps)).len()
+        self.count_apps(|row| row.has_changes())
+    }
+
+    fn count_apps(&self, counts: impl Fn(&Row<'a>) -> bool) -> usize {
+        distinct(self.rows.iter().filter(|row| counts(row)).flat_map(|row| &row.apps)).len()
     }
 
     pub fn knows_all_changes(&self) -> bool {
@@ -154,7 +156,7 @@ impl<'a> Overview<'a> {
         let apps = self.changing_apps();
         let clusters = distinct(rows().flat_map(|row| &row.clusters)).len();
         let subject = match apps {
-            0 if self.tally.changes.is_none() || !self.knows_all_changes() => return None,
+            0 if !self.tally.is_compared || !self.knows_all_changes() => return None,
             0 if self.tally.pending > 0 => {
                 return Some(format!("{} pending from earlier", count(self.tally.pending, "change")));
             }

@@ -123,13 +123,8 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>, children: &Children<'a>) ->
     let changes = report.changes.iter().filter(|change| !change.pending && !children.tell_all_of(change));
     for (number, group) in groups(changes).into_iter().enumerate() {
         for it in group.members {
-            units
-                .entry(place(&it.target, &it.deployed_by, &it.cluster))
-                .or_default()
-                .changes
-                .entry(number)
-                .or_default()
-                .push(it);
+            let row = units.entry(place(&it.target, &it.deployed_by, &it.cluster)).or_default();
+            row.changes.entry(number).or_default().push(it);
         }
     }
     for it in &report.releases {
@@ -151,8 +146,11 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>, children: &Children<'a>) ->
         units.entry(place(&it.target, &it.deployed_by, &None)).or_default().is_undeployed = true;
     }
     for it in &report.unchecked {
-        let places = distinct(it.targets.iter().flat_map(|target| names.places(target)));
-        for place in places.iter().copied().chain(places.is_empty().then_some(("", None))) {
+        let mut places = distinct(it.targets.iter().flat_map(|target| names.places(target)));
+        if places.is_empty() {
+            places.push(("", None));
+        }
+        for place in places {
             units.entry(place).or_default().unchecked.push(it);
         }
     }
@@ -166,7 +164,8 @@ pub fn of<'a>(report: &'a Report, names: &Names<'a>, children: &Children<'a>) ->
         }
     }
     for (place @ (app, cluster), row) in &mut units {
-        (row.apps, row.clusters) = (Vec::from_iter(Some(*app).filter(|it| !it.is_empty())), Vec::from_iter(*cluster));
+        row.apps = if app.is_empty() { Vec::new() } else { vec![*app] };
+        row.clusters = Vec::from_iter(*cluster);
         row.has_unknown_cluster = cluster.is_none() && !app.is_empty() && !row.is_undeployed;
         let asked = Vec::from_iter(row.changes().map(|it| it.action).chain(row.unapplied.iter().map(|it| it.asked)));
         let are_all = |action| !asked.is_empty() && asked.iter().all(|it| *it == action);

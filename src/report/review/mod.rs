@@ -212,13 +212,14 @@ fn masked_concerns(planned: &Planned, before: Option<&Node>, mask: &Mask) -> Vec
 /// Those that the changed objects of some cluster newly run, and those that they stop running.
 fn images<'a>(analysis: &'a Analysis<'_>, earlier: &Earlier<'a>) -> (BTreeSet<String>, BTreeSet<String>) {
     let mut by_cluster: BTreeMap<Option<ClusterKey>, [BTreeSet<String>; 2]> = BTreeMap::new();
-    let has_images = |planned: &&'a Planned| {
-        let [before, after] =
-            [earlier.of(planned), planned.after()].map(|side| side.map(review::images_of).unwrap_or_default());
-        before != after
-    };
-    let is_direct = |it: &&Planned| it.action.is_some() && !it.is_pending && !review::is_indirect(&it.id, &it.manifest);
-    for planned in analysis.plan().resources.iter().filter(is_direct).filter(has_images) {
+    for planned in &analysis.plan().resources {
+        if planned.action.is_none() || planned.is_pending || review::is_indirect(&planned.id, &planned.manifest) {
+            continue;
+        }
+        let [old, new] = [earlier.of(planned), planned.after()].map(|it| it.map(review::images_of).unwrap_or_default());
+        if old == new {
+            continue;
+        }
         let cluster = planned.placement.as_ref().map(|placement| analysis.compared.clusters.key(placement));
         let sides = planned.masked_sides(earlier.of(planned), &analysis.workspace.mask);
         for (images, side) in by_cluster.entry(cluster).or_default().iter_mut().zip(&sides) {

@@ -78,12 +78,8 @@ impl<'a> Neighbours<'a> {
                     || planned.replaces_pods() == Some(true)
                     || planned.action.is_some() && planned.before().is_none())
             {
-                starting.insert((
-                    clusters.key(placement),
-                    planned.target.as_str(),
-                    &*planned.id.kind,
-                    &*planned.id.name,
-                ));
+                let id = &planned.id;
+                starting.insert((clusters.key(placement), planned.target.as_str(), &*id.kind, &*id.name));
             }
         }
         for (_, evaluated, row) in self.analysis.run.head.rows().filter(|(.., row)| row.is_changed) {
