@@ -71,8 +71,8 @@ pub(super) fn header(copy: &RecordedCopy) -> String {
     };
     let cluster = json!(ClusterField { root, remote });
     let DeployedBy { id, file, ordinal } = deployed_by;
-    let deployed_by =
-        json!(DeployedByField { id, file, source: (ordinal > 0).then_some(ordinal), has_settings, has_values });
+    let source = if ordinal == 0 { None } else { Some(ordinal) };
+    let deployed_by = json!(DeployedByField { id, file, source, has_settings, has_values });
     let namespace = namespace.map(|name| format!("namespace: {}\n", json!(name))).unwrap_or_default();
     format!("{MARK}: 2\ntarget: {target}\ncluster: {cluster}\ndeployedBy: {deployed_by}\n{namespace}")
 }

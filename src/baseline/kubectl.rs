@@ -72,11 +72,12 @@ impl Kubectl {
             command.args(arguments).args(self.context.iter().map(|context| format!("--context={context}")));
             command.args(self.kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display())));
             let output = process::run(&mut command, input, self.timeout)?;
-            let complaint = (!output.status.success()).then(|| complaint(&String::from_utf8_lossy(&output.stderr)));
-            let may_pass =
-                complaint.as_ref().is_some_and(|text| PASSING_FAULTS.iter().any(|fault| text.contains(fault)));
-            if !may_pass || attempt == ATTEMPTS {
-                return Ok(Answer { stdout: output.stdout, complaint });
+            if output.status.success() {
+                return Ok(Answer { stdout: output.stdout, complaint: None });
+            }
+            let complaint = complaint(&String::from_utf8_lossy(&output.stderr));
+            if attempt == ATTEMPTS || !PASSING_FAULTS.iter().any(|fault| complaint.contains(fault)) {
+                return Ok(Answer { stdout: output.stdout, complaint: Some(complaint) });
             }
             std::thread::sleep(FIRST_PAUSE * attempt * attempt);
             attempt += 1;
@@ -130,7 +131,10 @@ impl Kubectl {
         wanted: &[(&str, ObjectId)],
         excusable: fn(&str) -> bool,
     ) -> Result<Vec<Node>, KubectlError> {
-        let stub = |(api_version, id): &(&str, ObjectId)| json!({"apiVersion": api_version, "kind": id.kind, "metadata": {"name": id.name, "namespace": id.namespace}});
+        let stub = |(api_version, id): &(&str, ObjectId)| {
+            let metadata = json!({"name": id.name, "namespace": id.namespace});
+            json!({"apiVersion": api_version, "kind": id.kind, "metadata": metadata})
+        };
         let batch = |batch: &[(&str, ObjectId)]| {
             let stubs: String = batch.iter().map(|wanted| format!("{}\n", stub(wanted))).collect();
             self.get(&["--filename=-"], stubs.as_bytes(), excusable)
@@ -152,23 +156,18 @@ impl Kubectl {
         }
         let table =
             self.text(&["api-resources", "--no-headers"], b"", |line| line.contains("complete list of server APIs"))?;
-        let definition = |row: &str| {
-            let [plural, .., api_version, _, kind] = row.split_whitespace().collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let (group, _) = api_version.split_once('/')?;
-            let name = format!("{plural}.{group}").into();
-            let is_wanted = is_cluster_scoped(group, kind).is_none() && objects.iter().any(|id| id.is(group, kind));
-            is_wanted.then(|| {
-                (
-                    "apiextensions.k8s.io/v1",
-                    ObjectId { kind: "CustomResourceDefinition".into(), name, ..ObjectId::default() },
-                )
-            })
-        };
-        self.objects_unless(&table.lines().filter_map(definition).collect::<Vec<_>>(), |line| {
-            line.contains("(Forbidden)")
-        })
+        let mut wanted = Vec::new();
+        for row in table.lines() {
+            if let [plural, .., api_version, _, kind] = Vec::from_iter(row.split_whitespace())[..]
+                && let Some((group, _)) = api_version.split_once('/')
+                && is_cluster_scoped(group, kind).is_none()
+                && objects.iter().any(|id| id.is(group, kind))
+            {
+                let (kind, name) = ("CustomResourceDefinition".into(), format!("{plural}.{group}").into());
+                wanted.push(("apiextensions.k8s.io/v1", ObjectId { kind, name, ..ObjectId::default() }));
+            }
+        }
+        self.objects_unless(&wanted, |line| line.contains("(Forbidden)"))
     }
 
     /// Asks the server whether it would accept `manifest`.
@@ -184,7 +183,9 @@ impl Kubectl {
         let mut arguments = vec!["apply", "--dry-run=server", "--filename=-", "--output=name", &namespace];
         if options.server_side {
             arguments.extend(["--server-side", &manager]);
-            arguments.extend(options.force_conflicts.then_some("--force-conflicts"));
+            if options.force_conflicts {
+                arguments.push("--force-conflicts");
+            }
         }
         let Some(complaint) = self.run(&arguments, yaml::go_json(manifest, false).as_bytes())?.complaint else {
             return Ok(None);

@@ -79,14 +79,14 @@ fn one_line(text: &str) -> String {
 
 /// A server or a webhook may quote a value in any form, so only field names and classes of error are kept.
 fn without_values(text: &str) -> String {
-    static FIELD_ERROR: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static FIELD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(concat!(
             r"(?m)(?:is invalid: |^\* )([\w.\[\]-]+: (?:Invalid value|Required value|Forbidden|Too long|Unsupported value))",
             r"|^Error from server (\(\w+\))"
         ))
-        .ok()
+        .expect("a constant")
     });
-    let found = FIELD_ERROR.iter().flat_map(|pattern| pattern.captures_iter(text));
+    let found = FIELD_ERROR.captures_iter(text);
     let kept: Vec<&str> = found.filter_map(|parts| Some(parts.get(1).or(parts.get(2))?.as_str())).collect();
     format!("{} (the server's words are withheld, since they may quote a secret)", kept.join("; "))
         .trim_start()

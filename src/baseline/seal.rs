@@ -25,7 +25,7 @@ fn is_digest(value: &Node) -> bool {
 /// The section and key, if `path` names one of a Secret's values.
 fn secret_key<'a>(id: &ObjectId, path: &'a Path) -> Option<(&'a str, &'a str)> {
     let [Step::Key(section), Step::Key(key)] = &path.0[..] else { return None };
-    (id.kind == "Secret" && matches!(section.as_str(), "data" | "stringData")).then_some((section, key))
+    if id.kind == "Secret" && matches!(section.as_str(), "data" | "stringData") { Some((section, key)) } else { None }
 }
 
 /// The bytes that a digest covers: a Secret's value is decoded, so `data` and `stringData` agree.
@@ -46,7 +46,7 @@ impl Sealer {
     pub const KEY_VARIABLE: &str = "PATCHLINT_SECRET_KEY";
 
     pub fn new(key: &[u8]) -> Self {
-        Self { key: Hmac::new_from_slice(key).ok().filter(|_| !key.is_empty()) }
+        Self { key: if key.is_empty() { None } else { Hmac::new_from_slice(key).ok() } }
     }
 
     fn salted(salt: &str, content: &[u8]) -> String {
@@ -63,7 +63,7 @@ impl Sealer {
     /// The digest of `content` by the method and key of `stored`, if it can be made.
     fn digest_like(&self, stored: &str, salt: &str, content: &[u8]) -> Option<String> {
         let own = if stored.starts_with(SALTED) { Self::salted(salt, content) } else { self.keyed(salt, content)? };
-        (sealed_lines::method(&own) == sealed_lines::method(stored)).then_some(own)
+        if sealed_lines::method(&own) == sealed_lines::method(stored) { Some(own) } else { None }
     }
 
     /// Replaces each secret value, and returns how many had to be left out for want of a key.
@@ -84,8 +84,9 @@ impl Sealer {
             *node = mask.replace_secrets(&id.kind, &Path::default(), node, &mut seal);
             if is_live {
                 // A cluster's values have no origin, so a copy is known only by its text.
-                let mut seal_copy =
-                    |path: &Path, value: &Node| mask.holds_value(path, value).then(|| seal(path, value));
+                let mut seal_copy = |path: &Path, value: &Node| {
+                    if mask.holds_value(path, value) { Some(seal(path, value)) } else { None }
+                };
                 *node = replace_scalars(node, &mut Path::default(), &mut seal_copy).unwrap_or_else(|| node.clone());
             }
             // A file with a password on one line stays readable, and so does a later change to it.
@@ -112,7 +113,8 @@ impl Sealer {
     pub fn ignores_mask(stored: &Stored, mask: &Mask) -> bool {
         let kind = stored.node.text_at(&["kind"]);
         let mut exposed = |path: &Path, value: &Node| {
-            (mask.is_configured(kind, path) && !value.is_null() && !is_digest(value)).then(|| value.clone())
+            let is_exposed = mask.is_configured(kind, path) && !value.is_null() && !is_digest(value);
+            if is_exposed { Some(value.clone()) } else { None }
         };
         replace_scalars(&stored.node, &mut Path::default(), &mut exposed).is_some()
     }

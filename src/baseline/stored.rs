@@ -47,7 +47,7 @@ impl Stored {
     /// `annotation` is looked at before kubectl's own.
     pub fn live(mut node: Node, annotation: &str) -> Self {
         let held = |key| node.at(&["metadata", "annotations", key]);
-        let applied = held(annotation).or_else(|| held(KUBECTL_ANNOTATION)).filter(|_| !means_none(annotation));
+        let applied = if means_none(annotation) { None } else { held(annotation).or_else(|| held(KUBECTL_ANNOTATION)) };
         let applied =
             applied.and_then(|text| Some(yaml::from_json(&serde_json::from_str(text.text()).ok()?, text.origin)));
         if let Some(annotations) = node.at_mut(&["metadata", "annotations"]).and_then(Node::entries_mut) {
@@ -55,14 +55,7 @@ impl Stored {
                 means_none(entry.value.text()) || !(entry.key == annotation || is_last_applied(&entry.key))
             });
         }
-        Self {
-            state: State::Live,
-            node,
-            applied: applied.filter(Node::is_map),
-            sealed: false,
-            default_namespace: None,
-            delivery: None,
-        }
+        Self { state: State::Live, applied: applied.filter(Node::is_map), ..Self::manifest(node) }
     }
 
     /// Live if it bears a mark that only a server leaves.
@@ -94,7 +87,9 @@ impl Stored {
             "Job" => &["startTime"],
             _ => &[],
         };
-        if let Some(mut status) = self.node.remove("status").filter(|_| !read_by_rules.is_empty()) {
+        if let Some(mut status) = self.node.remove("status")
+            && !read_by_rules.is_empty()
+        {
             status.entries_mut().into_iter().for_each(|all| all.retain(|entry| read_by_rules.contains(&&*entry.key)));
             self.node.set("status", status);
         }

@@ -53,12 +53,12 @@ impl Recording {
             // Of two manifests of one object, the later is applied last.
             let by_id: BTreeMap<ObjectId, Stored> =
                 copy.objects.iter().map(|stored| (ObjectId::of(&stored.node), stored.clone())).collect();
-            let mut taken = BTreeSet::new();
-            let mut name = |id: &ObjectId| Some(layout::file(id)).filter(|name| taken.insert(name.clone()));
-            let named: Vec<(PathBuf, Stored)> = by_id
-                .into_iter()
-                .map(|(id, stored)| (folder.join(name(&id).unwrap_or_else(|| layout::fallback_file(&id))), stored))
-                .collect();
+            let (mut taken, mut named) = (BTreeSet::new(), Vec::new());
+            for (id, stored) in by_id {
+                let usual = layout::file(&id);
+                let name = if taken.insert(usual.clone()) { usual } else { layout::fallback_file(&id) };
+                named.push((folder.join(name), stored));
+            }
             named
                 .into_par_iter()
                 .map(move |(path, stored)| (path, format::print(&header, &stored.without_volatile_fields())))
@@ -126,7 +126,8 @@ impl Recording {
             let blocks =
                 needed_folders.contains(&*folded) || folded.ancestors().any(|above| self.files.contains_key(above));
             match self.files.get(path) {
-                Some(wanted) if is_record => Ok((*wanted != text.replace("\r\n", "\n")).then_some(Edit::Change)),
+                Some(wanted) if is_record && *wanted == text.replace("\r\n", "\n") => Ok(None),
+                Some(_) if is_record => Ok(Some(Edit::Change)),
                 None if is_record && replaces(format::owner(&text)) => Ok(Some(Edit::Remove)),
                 _ if blocks => Err(WriteError::InTheWay(full)),
                 _ => Ok(None),

@@ -43,11 +43,11 @@ pub struct BlameArgs {
 }
 
 pub fn run(args: &BlameArgs) -> Result<(), CliError> {
-    let is_path = args.dir.as_os_str() == "-" || args.dir.symlink_metadata().is_ok();
-    let (paths, patch) = (Vec::from_iter(is_path.then(|| args.dir.clone())), args.patch.clone());
-    let workspace =
-        TargetArgs { paths, patch, config: None, render: args.render.clone(), ..TargetArgs::default() }.open()?;
-    guard(workspace, |workspace| blame(args, workspace))
+    let mut targets = TargetArgs { patch: args.patch.clone(), render: args.render.clone(), ..TargetArgs::default() };
+    if args.dir.as_os_str() == "-" || args.dir.symlink_metadata().is_ok() {
+        targets.paths.push(args.dir.clone());
+    }
+    guard(targets.open()?, |workspace| blame(args, workspace))
 }
 
 fn blame(args: &BlameArgs, workspace: &Workspace) -> Result<(), CliError> {

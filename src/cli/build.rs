@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::error::CliError;
 use super::progress::Bar;
 use super::render_args::RenderArgs;
@@ -130,15 +132,12 @@ fn print_in_pieces(resources: &[Arc<Resource>]) -> Result<(), CliError> {
 /// The namespace is part of a file's name only where there are several.
 fn write_each(folder: &Path, resources: &[Arc<Resource>]) -> Result<(), CliError> {
     let namespaced = resources.iter().filter(|resource| !resource.id.cluster_scoped);
-    let several =
-        namespaced.map(|resource| resource.id.effective_namespace()).collect::<rustc_hash::FxHashSet<_>>().len() > 1;
+    let several = FxHashSet::from_iter(namespaced.map(|resource| resource.id.effective_namespace())).len() > 1;
     for resource in resources {
         let id = &resource.id;
         let namespace = if several && !id.cluster_scoped { id.effective_namespace() } else { "" };
-        let parts: Vec<&str> = [namespace, id.group(), id.version(), &id.kind, &id.name]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect();
+        let mut parts = vec![namespace, id.group(), id.version(), &id.kind, &id.name];
+        parts.retain(|part| !part.is_empty());
         let path = folder.join(parts.join("_").to_lowercase().replace(['/', '\\'], "_") + ".yaml");
         std::fs::write(&path, yaml::emit(&resource.node)).map_err(AnalysisError::unusable(&path))?;
     }

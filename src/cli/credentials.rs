@@ -14,11 +14,11 @@ const MIN_SECRET_BYTES: usize = 6;
 
 /// Each matches a credential, between two groups that stay. A URL that was taken for a path has lost a slash, as in
 /// `https:/me:secret@host`.
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let login = r"(\w:[/\\]+)(?:[^\s/:]*:\S*|[^\s/]*)(@)";
     let login_without_scheme = r"()[^\s/:@=]+:[^\s/:@][^\s/@]*(@)";
     let query = r"(\w:[/\\][^\s?]*\?)\S*?([:;,]?(?:\s|$))";
-    [login, login_without_scheme, query].into_iter().flat_map(Regex::new).collect()
+    [login, login_without_scheme, query].map(|pattern| Regex::new(pattern).expect("a constant"))
 });
 
 pub fn hide(message: &str) -> String {

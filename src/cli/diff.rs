@@ -78,14 +78,14 @@ fn compare(args: &DiffArgs, workspace: &mut Workspace) -> Result<bool, CliError>
     };
     let analysis = analyse(workspace, options)?;
     let differs = diff::has_changes(analysis.plan());
-    deliver_changes(args, &analysis, differs)?;
+    match args.output() {
+        Some(output) => {
+            let report = Report { failed: differs, ..door::report(&analysis, &Offers::default())? };
+            deliver(&report, &output, analysis.source(), "")?;
+        }
+        None => show(args, &analysis)?,
+    }
     analysis.outage().map_or(Ok(differs), |cause| Err(CliError::Outage(cause)))
-}
-
-fn deliver_changes(args: &DiffArgs, analysis: &Analysis<'_>, differs: bool) -> Result<(), CliError> {
-    let Some(output) = args.output() else { return show(args, analysis) };
-    let report = Report { failed: differs, ..door::report(analysis, &Offers::default())? };
-    Ok(deliver(&report, &output, analysis.source(), "")?)
 }
 
 /// The changes go to standard output, and all else to standard error.

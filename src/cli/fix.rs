@@ -35,11 +35,12 @@ impl FixArgs {
         let files = Vec::from_iter(fixed.files.iter().map(|(old, new)| (&**old, new.as_ref().map(|it| it.bytes()))));
         fix::write(workspace.source.root(), &files)?;
         workspace.mask.survey(&workspace.source);
-        fixed.fixes.iter().for_each(|fix| forge::say(&workspace.mask.scrub(fix)));
-        files
-            .iter()
-            .filter(|(_, new)| new.is_none())
-            .for_each(|(old, _)| forge::say(&format!("Deleted {}.", old.path)));
+        for fix in &fixed.fixes {
+            forge::say(&workspace.mask.scrub(fix));
+        }
+        for (old, _) in files.iter().filter(|(_, new)| new.is_none()) {
+            forge::say(&format!("Deleted {}.", old.path));
+        }
         forge::say(&format!("Fixed {}.", summary(&fixed)));
         let linked = note("Not fixed, since a symbolic link leads to them", &fixed.linked);
         Ok((result.unwrap_or(analysis), Vec::from_iter(linked)))

@@ -34,15 +34,12 @@ fn merge(args: &MergeArgs, workspace: &Workspace) -> Result<bool, CliError> {
             return Ok(false);
         }
     };
-    match args.output.format {
+    if args.output.format == Format::Human {
         // Standard output is where the patch would have gone, and is often a file.
-        Format::Human => human::render(
-            &viewpoint(workspace.source.root()).report(&report),
-            human::Options { colour: false, is_whole: true },
-        )
-        .lines()
-        .for_each(crate::forge::say),
-        _ => deliver(&report, &args.output, &workspace.source, "")?,
+        let report = viewpoint(workspace.source.root()).report(&report);
+        human::render(&report, human::Options { colour: false, is_whole: true }).lines().for_each(crate::forge::say);
+    } else {
+        deliver(&report, &args.output, &workspace.source, "")?;
     }
     Ok(true)
 }

@@ -163,12 +163,11 @@ pub fn deliver_stopped(
 ) -> Result<(), OutputError> {
     let delivery = Delivery::new(report, args, root);
     delivery.comment(scope);
-    if args.format == Format::Github {
-        print(&delivery.render(Format::Github)?)?;
-        job::add_summary(report, delivery.markdown_options())?;
+    if matches!(args.format, Format::Github | Format::Junit) {
+        print(&delivery.render(args.format)?)?;
     }
-    if args.format == Format::Junit {
-        print(&delivery.render(Format::Junit)?)?;
+    if args.format == Format::Github {
+        job::add_summary(report, delivery.markdown_options())?;
     }
     delivery.save(Format::Junit, args.junit_file.as_deref())?;
     // `publish` takes it to a fork's pull request.
@@ -215,7 +214,8 @@ impl<'a> Delivery<'a> {
 
     fn save(&self, format: Format, path: Option<&Path>) -> Result<(), OutputError> {
         let Some(path) = path else { return Ok(()) };
-        fs::write(path, self.render(format)?).map_err(unwritable(path))
+        fs::write(path, self.render(format)?)
+            .map_err(|cause| OutputError::Write { place: path.display().to_string(), cause })
     }
 
     fn comment(&self, scope: Option<&str>) {
@@ -262,10 +262,6 @@ pub fn viewpoint(root: &Path) -> Viewpoint<'_> {
 
 fn wants_colour() -> bool {
     anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-}
-
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> OutputError {
-    |cause| OutputError::Write { place: path.display().to_string(), cause }
 }
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no error.

@@ -31,8 +31,7 @@ pub struct Bar {
 
 impl Bar {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("Rendering {bar:30} {pos}/{len} targets")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template("Rendering {bar:30} {pos}/{len} targets").expect("a constant");
         Self {
             bar: ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden()).with_style(style),
             started: Instant::now(),

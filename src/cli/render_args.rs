@@ -76,9 +76,11 @@ impl RenderArgs {
         let cache = self.cache_dir.clone().or_else(|| Some(user_cache()?.join("patchlint")));
         let cache = Arc::new(Cache::new(cache, self.refresh_remote));
         let timeout = Duration::from_secs(self.fetch_timeout.into());
-        let hosts = self.allowed_hosts();
-        let helm = self.enable_helm.then(|| {
-            Arc::new(Charts::new(HelmOptions {
+        let mirrors = self.chart_mirror.iter().map(|mirror| mirror.host.clone());
+        let hosts = AllowedHosts::new(self.allow_host.clone(), mirrors.collect());
+        let mut helm = None;
+        if self.enable_helm {
+            helm = Some(Arc::new(Charts::new(HelmOptions {
                 command: self.helm_command.clone(),
                 kube_version: self.helm_kube_version.clone(),
                 api_versions: self.helm_api_versions.clone(),
@@ -87,8 +89,8 @@ impl RenderArgs {
                 mirrors: self.chart_mirror.clone(),
                 hosts: hosts.clone(),
                 logins: self.logins(),
-            }))
-        });
+            })));
+        }
         Options {
             restrict_loading: false,
             helm,
@@ -99,10 +101,6 @@ impl RenderArgs {
             cache,
             timeout,
         }
-    }
-
-    fn allowed_hosts(&self) -> AllowedHosts {
-        AllowedHosts::new(self.allow_host.clone(), self.chart_mirror.iter().map(|mirror| mirror.host.clone()).collect())
     }
 
     /// Passwords have no flag, since other users of a machine can read a command line.

@@ -120,13 +120,10 @@ impl Survey {
         let mut section = |about: &str, key: &str, entries: Vec<String>| {
             if !entries.is_empty() {
                 text += &format!("\n# {about}\n# {key}:\n");
-                // A name could otherwise end the comment.
-                text.extend(
-                    entries
-                        .iter()
-                        .take(MAX_SUGGESTIONS)
-                        .map(|it| format!("#   - {}\n", it.replace(char::is_control, " "))),
-                );
+                for entry in entries.iter().take(MAX_SUGGESTIONS) {
+                    // A name could otherwise end the comment.
+                    text += &format!("#   - {}\n", entry.replace(char::is_control, " "));
+                }
             }
         };
         let sources = self.presumed_sources.values().flatten().cloned().collect();
@@ -142,12 +139,14 @@ impl Survey {
 
     pub fn workflow(&self) -> String {
         let mut text = include_str!("init_workflow.yaml").to_owned();
-        let inputs = [("enable-helm", self.has_charts), ("allow-remote", self.has_remotes)];
-        if inputs.iter().any(|(_, is_needed)| *is_needed) {
+        if self.has_charts || self.has_remotes {
             text += "        with:\n";
         }
-        for (input, _) in inputs.into_iter().filter(|(_, is_needed)| *is_needed) {
-            text += &format!("          {input}: true\n");
+        if self.has_charts {
+            text += "          enable-helm: true\n";
+        }
+        if self.has_remotes {
+            text += "          allow-remote: true\n";
         }
         text
     }

@@ -17,8 +17,8 @@ fn scalar(text: &str, is_json: bool) -> String {
 
 /// Whether the part, or else the nearest key around it, is in quotes as JSON needs them.
 fn is_json(outline: &Outline, part: usize) -> bool {
-    let candidates = outline.ancestors(part).chain(outline.parts[part].children.iter().copied());
-    let key = candidates.filter_map(|it| outline.parts[it].key.clone()).next();
+    let mut candidates = outline.ancestors(part).chain(outline.parts[part].children.iter().copied());
+    let key = candidates.find_map(|it| outline.parts[it].key.clone());
     key.is_some_and(|key| outline.text()[key].starts_with('"'))
 }
 
@@ -75,16 +75,14 @@ pub fn list(outline: &Outline, field: &str, path: &str) -> Option<Splice> {
         return after(outline, last, &flow, &block);
     }
     // A new list is indented as the first that the file has.
-    let model = outline.parts[root]
-        .children
-        .iter()
-        .filter(|it| outline.parts[**it].shape == Shape::List && !outline.parts[**it].is_flow);
-    let dash = model.filter_map(|list| outline.start(last_of(*list)?)).next();
+    let is_block_list = |it: &&usize| outline.parts[**it].shape == Shape::List && !outline.parts[**it].is_flow;
+    let dash = outline.parts[root].children.iter().filter(is_block_list).find_map(|it| outline.start(last_of(*it)?));
     let indent = dash.map_or("  ".to_owned(), |dash| lines::indent(outline.text(), dash));
     let mut block = Vec::from_iter(block.iter().map(|line| format!("{indent}{line}")));
     match outline.child(root, field) {
         Some(empty) if outline.parts[empty].is_flow => Some((outline.parts[empty].value.clone(), format!("[{flow}]"))),
-        Some(omitted) => after(outline, omitted, "", &block).filter(|_| !outline.is_in_flow(omitted)),
+        Some(omitted) if outline.is_in_flow(omitted) => None,
+        Some(omitted) => after(outline, omitted, "", &block),
         None => {
             block.insert(0, format!("{field}:"));
             after(outline, last_of(root)?, &format!("{}: [{flow}]", scalar(field, is_json)), &block)

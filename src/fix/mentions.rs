@@ -37,12 +37,12 @@ const PATTERN_SIGNS: [char; 9] = ['*', '?', '[', '{', '(', '$', '%', '+', '\\'];
 
 /// Each folder that is followed by a pattern, with that pattern, as in `prod/*.yaml` and `prod/.+\.yaml$`.
 fn folders_with_patterns(text: &str) -> Vec<(String, String)> {
-    static START: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"([\w./-]*[\w-])/([\w.-]*[*?\[{($%+\\])").ok());
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([\w./-]*[\w-])/([\w.-]*[*?\[{($%+\\])").expect("a constant"));
     // A regular expression may escape its slashes, and JSON those backslashes.
     let text = text.replace(r"\\/", "/").replace(r"\/", "/");
     let mut found = Vec::new();
-    for start in START.iter().flat_map(|pattern| pattern.captures_iter(&text)) {
+    for start in START.captures_iter(&text) {
         let (Some(folder), Some(pattern)) = (start.get(1), start.get(2)) else { continue };
         // No path is longer, and a minified file may have no end of a word.
         let rest = &text[pattern.start()..text.floor_char_boundary(pattern.end() + 255)];

@@ -108,7 +108,7 @@ impl<'a> Editor<'a> {
         }
         let mut files = Vec::from_iter(files.into_values());
         files.sort_by(|a, b| a.file.path.cmp(&b.file.path));
-        (!files.is_empty()).then_some(Edits { files, unlisted: removal.unlisted })
+        if files.is_empty() { None } else { Some(Edits { files, unlisted: removal.unlisted }) }
     }
 }
 

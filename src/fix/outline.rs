@@ -86,7 +86,10 @@ impl Outline {
                 _ => continue,
             };
             if self.parts[open].shape == Shape::Map && key.is_none() {
-                key = Some((shape == Shape::Scalar).then_some(span)?);
+                if shape != Shape::Scalar {
+                    return None;
+                }
+                key = Some(span);
                 continue;
             }
             let part = self.add(shape, Some(open), key.take(), span.clone());

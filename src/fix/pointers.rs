@@ -24,7 +24,10 @@ pub fn reindex(
                 continue;
             }
             let is_test = outline.child(operation, "op").is_some_and(|op| outline.word(op) == "test");
-            if let Some((below, value)) = test.filter(|_| splices.is_empty() && !is_test) {
+            if let Some((below, value)) = test
+                && splices.is_empty()
+                && !is_test
+            {
                 let fields = [("op", "test"), ("path", &format!("{list}/{moved}{below}")), ("value", value)];
                 splices.push(insertion::element_before(outline, operation, &fields)?);
             }

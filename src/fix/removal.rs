@@ -42,7 +42,9 @@ pub fn plan(editor: &Editor<'_>, operations: &[Operation]) -> Option<Removal> {
         if outline.parts[stream].children.iter().all(is_gone) {
             let lister = editor.outline(entry.file)?;
             entries.entry(entry.file).or_default().insert(element(&lister, lister.find(entry)?)?);
-            removal.unlisted.extend((file != entry.file).then_some(Origin::whole_file(file)));
+            if file != entry.file {
+                removal.unlisted.push(Origin::whole_file(file));
+            }
         } else {
             gone.entry(file).or_default().append(&mut parts);
         }
@@ -133,7 +135,8 @@ fn document(outline: &Outline, part: usize, follows_another: bool) -> Vec<Range<
     let line_at = |at: usize| lines::start(text, at)..lines::next_start(text, at);
     let step = |line: &Range<usize>| match follows_another {
         true => text[..line.start].trim_end().char_indices().next_back().map(|(at, _)| line_at(at)),
-        false => (line.end < text.len()).then(|| line_at(line.end)),
+        false if line.end < text.len() => Some(line_at(line.end)),
+        false => None,
     };
     let is_filler = |line: &Range<usize>| text[line.clone()].trim().chars().next().is_none_or(|it| it == '#');
     let neighbour = std::iter::successors(step(&own), step).find(|line| !is_filler(line));
@@ -172,7 +175,7 @@ fn in_flow(outline: &Outline, run: &[usize], before: Option<usize>, after: Optio
         None => outline.parts[before?].value.end..own.start,
     };
     // A comment or an anchor in the gap belongs to what stays.
-    (text.get(gap.clone())?.trim() == ",").then(|| own.start.min(gap.start)..own.end.max(gap.end))
+    if text.get(gap.clone())?.trim() == "," { Some(own.start.min(gap.start)..own.end.max(gap.end)) } else { None }
 }
 
 fn in_block(outline: &Outline, run: &[usize], after: Option<usize>) -> Option<Vec<Range<usize>>> {

@@ -14,7 +14,7 @@ fn span(at: Origin) -> Range<usize> {
 /// Only where `old` is written out, and just once.
 fn replace(text: &str, within: Range<usize>, old: &str, new: &str) -> Option<Splice> {
     let mut found = text.get(within.clone())?.match_indices(old).map(|(at, _)| within.start + at);
-    let start = found.next().filter(|_| found.next().is_none())?;
+    let (Some(start), None) = (found.next(), found.next()) else { return None };
     Some((start..start + old.len(), new.to_owned()))
 }
 
@@ -34,12 +34,13 @@ fn is_word(text: &str) -> bool {
 /// The value may be secret, so no edit holds it.
 pub fn quote(file: &File, at: Origin) -> Option<[Splice; 2]> {
     let ends = [span(at).start, span(at).end];
-    is_word(file.text().get(span(at))?).then(|| ends.map(|end| (end..end, "\"".to_owned())))
+    if is_word(file.text().get(span(at))?) { Some(ends.map(|end| (end..end, "\"".to_owned()))) } else { None }
 }
 
 pub fn unquote(file: &File, at: Origin) -> Option<[Splice; 2]> {
     let word = file.text().get(span(at))?.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
-    is_word(word).then(|| [span(at).start, span(at).end - 1].map(|quote| (quote..quote + 1, String::new())))
+    let quotes = [span(at).start, span(at).end - 1];
+    if is_word(word) { Some(quotes.map(|quote| (quote..quote + 1, String::new()))) } else { None }
 }
 
 /// The comment goes whole with its last rule.

@@ -126,7 +126,10 @@ impl<'a> Checkout<'a> {
         let mut command = self.git.command();
         command.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
         // A depth would cut the history of a full clone, which later steps may need.
-        command.args(self.git.is_shallow()?.then_some(depth)).args(["--end-of-options", "origin"]).args(wanted);
+        if self.git.is_shallow()? {
+            command.arg(depth);
+        }
+        command.args(["--end-of-options", "origin"]).args(wanted);
         let mut output = process::run(&mut command, b"", FETCH_TIMEOUT).map_err(GitError::from)?;
         if !output.status.success()
             && runner::is_running()

@@ -142,7 +142,7 @@ struct Posting<'a> {
 
 impl Posting<'_> {
     fn post(&self) -> Result<Outcome, ApiError> {
-        let mut comments = self.own(self.marked_comments()?)?;
+        let mut comments = self.own_comments()?;
         let (outcome, kept) = self.place(&mut comments)?;
         if outcome != Outcome::Superseded {
             self.mark_outdated(comments, kept)?;
@@ -176,7 +176,7 @@ impl Posting<'_> {
             }
             // A write that failed may have been stored. And since no forge edits a comment on a condition, one that
             // succeeded may have been overwritten. A list that merely lags leads to the same comment again.
-            *comments = self.own(self.marked_comments()?)?;
+            *comments = self.own_comments()?;
             if let Some(stored) = comments.iter().find(|comment| comment.state == state) {
                 return Ok((outcome, Some(stored.id)));
             }
@@ -193,7 +193,7 @@ impl Posting<'_> {
         let mut settled = Vec::new();
         loop {
             // The other jobs of a matrix are writing their reports just now, so each edit gets a fresh list.
-            let comments = self.own(self.marked_comments()?)?;
+            let comments = self.own_comments()?;
             let next = comments.into_iter().find(|comment| is_outdated(comment) && !settled.contains(&comment.id));
             let Some(Marked { id, mut state, .. }) = next else { return Ok(()) };
             state.writer.verdict = Verdict::Outdated;
@@ -247,8 +247,8 @@ impl Posting<'_> {
         self.text(comment.state.had_findings).trim() == comment.visible
     }
 
-    /// Oldest first.
-    fn marked_comments(&self) -> Result<Vec<Marked>, ApiError> {
+    /// Oldest first. Anyone can copy a marker, so the author must match too.
+    fn own_comments(&self) -> Result<Vec<Marked>, ApiError> {
         let mut marked = Vec::new();
         for Posted { id, body, user, author } in self.comment.client.list(&self.thread.comments)? {
             if let Some((state, visible)) = self.marker.read(body.as_deref().unwrap_or_default()) {
@@ -256,11 +256,6 @@ impl Posting<'_> {
             }
         }
         marked.sort_by_key(|comment| comment.id);
-        Ok(marked)
-    }
-
-    /// Anyone can copy a marker, so the author must match too.
-    fn own(&self, mut marked: Vec<Marked>) -> Result<Vec<Marked>, ApiError> {
         if marked.is_empty() {
             return Ok(marked);
         }

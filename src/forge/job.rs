@@ -29,12 +29,11 @@ pub fn log(report: &Report, links: Option<&markdown::Links>) -> String {
 
 /// `files` are the reports that the step saved, by the name of their output.
 pub fn set_outputs(report: &Report, files: &[(&str, Option<&Path>)]) -> Result<(), JobError> {
-    let Tally { errors, warnings, existing, .. } = Tally::of(report);
-    let changes = report.changes.len();
-    let mut outputs = format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
+    let mut outputs = String::new();
     // A later step must not take `errors=0` for a pass.
-    if report.is_stopped() {
-        outputs.clear();
+    if !report.is_stopped() {
+        let Tally { errors, warnings, existing, changes, .. } = Tally::of(report);
+        outputs += &format!("errors={errors}\nwarnings={warnings}\nexisting={existing}\nchanges={changes}\n");
     }
     outputs += &format!("routine={}\n", report.routine);
     for (name, path) in files {

@@ -71,8 +71,10 @@ fn comment(
     source: &Source,
 ) -> Option<(String, Value)> {
     let path = &fix.edits.first()?.file;
-    let file =
-        source.read(path).ok().filter(|it| fix.edits.iter().all(|edit| edit.file == it.path && !edit.deletes_file))?;
+    if fix.edits.iter().any(|edit| edit.file != *path || edit.deletes_file) {
+        return None;
+    }
+    let file = source.read(path).ok().filter(|file| file.path == *path)?;
     let Replacement { lines, text } = replacement(fix, &file)?;
     let (first, last) = in_branch(patches.get(path)?, &file, &lines)?;
     let digest = Sha256::digest([&*finding.fingerprint, &fix.title, path, &text].join("\0"));
@@ -102,7 +104,7 @@ fn replacement(fix: &Fix, file: &File) -> Option<Replacement> {
     text += file.text().get(cursor..offset(lines.end() + 1, 1))?;
     // The fix's diff is masked, so a line that it does not show as it is may hold a secret.
     let is_shown = |line: &str| fix.diff.lines().any(|shown| shown.strip_prefix(['+', ' ']) == Some(line));
-    text.lines().all(is_shown).then_some(Replacement { lines, text })
+    if text.lines().all(is_shown) { Some(Replacement { lines, text }) } else { None }
 }
 
 /// The numbers that lines of the checked file have in the branch, if they lie in one hunk of its `patch`. What is

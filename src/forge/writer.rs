@@ -83,7 +83,7 @@ impl Writer {
     }
 
     /// Jobs that differ only in their files look alike, but one job cannot have run twice in one attempt.
-    pub fn is_in_same_attempt(&self, other: &Self) -> bool {
+    fn is_in_same_attempt(&self, other: &Self) -> bool {
         self.attempt != 0 && (self.run, self.attempt, &self.commit) == (other.run, other.attempt, &other.commit)
     }
 

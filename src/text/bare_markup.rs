@@ -14,7 +14,7 @@ pub fn has_bare_markup(text: &str) -> bool {
         let content = content.split(" #").next().unwrap_or(content).trim_end();
         let header = content.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '+');
         let opens_block = [": |", ": >", "- |", "- >"].iter().any(|end| header.ends_with(end));
-        block_indent = opens_block.then_some(indent);
+        block_indent = if opens_block { Some(indent) } else { None };
         let entry = content.trim_start_matches("- ").trim_start();
         let value = entry.split_once(": ").filter(|(key, _)| !key.contains(['"', '\''])).map_or("", |(_, value)| value);
         let is_directive = content.starts_with('$') || content.starts_with('%') && !content.starts_with("%YAML");

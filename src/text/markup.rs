@@ -36,14 +36,15 @@ pub fn markup(text: &str) -> Option<Markup> {
             return Some(kind);
         }
     }
-    text.contains(['$', '%', '<', '{']).then_some(Markup::Possible)
+    if text.contains(['$', '%', '<', '{']) { Some(Markup::Possible) } else { None }
 }
 
 impl Markup {
     /// The markup that is the whole of `text`. A script or a configuration file merely holds some.
     pub fn spanning(text: &str) -> Option<Self> {
         let spans = |(_, open, close): &(Self, &str, &str)| text.starts_with(open) && text.ends_with(close);
-        SIGNS.into_iter().find(spans).filter(|_| !text.contains('\n')).map(|(kind, ..)| kind)
+        let (kind, ..) = SIGNS.into_iter().find(spans)?;
+        if text.contains('\n') { None } else { Some(kind) }
     }
 }
 

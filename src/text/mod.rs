@@ -41,7 +41,7 @@ pub fn list_with(
 /// A report's note on some things, each named once; `None` if there are none.
 pub fn note(words: &str, names: impl IntoIterator<Item = impl ToString>) -> Option<String> {
     let names: std::collections::BTreeSet<String> = names.into_iter().map(|name| name.to_string()).collect();
-    (!names.is_empty()).then(|| format!("{words}: {}.", list(names, 5)))
+    if names.is_empty() { None } else { Some(format!("{words}: {}.", list(names, 5))) }
 }
 
 /// The innermost error's words. Those around it only say that a request failed.

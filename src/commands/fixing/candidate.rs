@@ -35,11 +35,9 @@ impl Candidate {
             for proposal in ways {
                 let Some(edits) = editor.edits(&proposal.operations).filter(is_in_work_tree) else { continue };
                 let mut proposal = proposal.clone();
-                if proposal.applicability == Applicability::Safe && may_follow_a_rename(finding, analysis) {
-                    proposal.applicability = Applicability::Manual;
-                }
-                if proposal.applicability < Applicability::Manual
-                    && editor.removes_what_is_relied_on(&workspace.source, &proposal.operations, &edits)
+                if proposal.applicability == Applicability::Safe && may_follow_a_rename(finding, analysis)
+                    || proposal.applicability < Applicability::Manual
+                        && editor.removes_what_is_relied_on(&workspace.source, &proposal.operations, &edits)
                 {
                     proposal.applicability = Applicability::Manual;
                 }
@@ -73,7 +71,7 @@ impl Candidate {
     /// A fallback is never applied in place of a fix that was not allowed, which may be what the author meant.
     pub fn limited_to(mut self, limit: Applicability) -> Option<Self> {
         self.fallback = self.fallback.and_then(|next| next.limited_to(limit)).map(Box::new);
-        (self.proposal.applicability <= limit).then_some(self)
+        if self.proposal.applicability <= limit { Some(self) } else { None }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {

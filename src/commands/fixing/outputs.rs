@@ -61,12 +61,8 @@ impl<'a> Outputs<'a> {
             let position = *positions.entry(numbers).or_insert(outputs.targets.len());
             if position == outputs.targets.len() {
                 let sides = [before, after].map(|side| side.map(|(evaluated, _)| evaluated));
-                outputs.add(
-                    &evaluated.target.name,
-                    sides,
-                    unknown.contains(&evaluated.target.name),
-                    run.head.renderer.files(),
-                );
+                let name = &evaluated.target.name;
+                outputs.add(name, sides, unknown.contains(name), run.head.renderer.files());
             }
             outputs.targets[position].deployers.extend(row.deployer().map(|deployer| &deployer.id));
         }

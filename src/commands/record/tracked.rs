@@ -43,9 +43,8 @@ impl<'a> Tracked<'a> {
         tracked.failure = listing.as_ref().err().map(ToString::to_string);
         let listing = listing.unwrap_or_default();
         let paths: FxHashSet<&[u8]> = listing.split(|byte| *byte == 0).collect();
-        tracked
-            .untracked
-            .extend(files.all().iter().map(|it| it.path.clone()).filter(|it| !paths.contains(it.as_bytes())));
+        let read = files.all();
+        tracked.untracked = read.iter().map(|it| it.path.clone()).filter(|it| !paths.contains(it.as_bytes())).collect();
         if tracked.untracked.is_empty() {
             return tracked;
         }
