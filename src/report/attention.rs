@@ -7,18 +7,19 @@ use crate::analysis::Analysis;
 
 pub(super) fn entry(attention: &review::Attention<'_>, analysis: &Analysis<'_>) -> Attention {
     let (concern, placement) = (&attention.concern, attention.target.and_then(|(_, placement)| placement));
-    let source = analysis.workspace.files().locate(concern.origin);
     let [from, to] = concern.values.clone().map(|values| values.map(Some)).unwrap_or_default();
     Attention {
         kind: concern.kind,
         resource: attention.resource.clone(),
+        of_chart: attention.of_chart,
         message: concern.message.clone(),
+        predicate: concern.predicate.clone(),
         target: attention.target.map(|(target, _)| target.to_owned()),
         cluster: placement.and_then(|it| analysis.compared.clusters.name(it)).map(str::to_owned),
         deployed_by: placement.and_then(|it| it.deployed_by.as_ref()).map(|by| by.id.clone()),
         from,
         to,
-        source: source.map(|(file, position)| SourceLine { file: file.path.clone(), line: position.line }),
+        source: SourceLine::at(concern.origin, analysis.workspace),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod charts;
 mod neighbours;
+mod ranges;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::discover::{ClusterKey, Clusters, Placement};
 use crate::mask::{HIDDEN, Mask};
 use crate::plan::Planned;
 use crate::review::{self, AttentionKind, Concern, DefinitionChange, Redefinition, Sides};
+use crate::source::OnceMap;
 use crate::validate::Action;
 use crate::yaml::{Node, Origin, Path};
 use neighbours::Neighbours;
@@ -26,9 +28,16 @@ pub struct Attention<'a> {
     pub concern: Concern,
     /// As in `Deployment/api`.
     pub resource: String,
+    pub of_chart: bool,
     /// `None` for what is about the whole change.
     pub target: Option<(&'a str, Option<&'a Arc<Placement>>)>,
     pub is_accepted: bool,
+}
+
+impl<'a> Attention<'a> {
+    fn new(concern: Concern, resource: String, target: Option<(&'a str, Option<&'a Arc<Placement>>)>) -> Self {
+        Self { concern, resource, of_chart: false, target, is_accepted: false }
+    }
 }
 
 /// What one change means, beyond its fields.
@@ -53,7 +62,9 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
     let (workspace, resources) = (analysis.workspace, &analysis.plan().resources);
     let neighbours = Neighbours::new(analysis);
     let earlier = Earlier::new(analysis);
-    let of_planned = |planned: &Planned| meaning_of(planned, earlier.of(planned), &neighbours, &workspace.mask);
+    let redefinitions = Redefinitions::default();
+    let of_planned =
+        |planned: &'a Planned| meaning_of(planned, earlier.of(planned), &neighbours, &redefinitions, &workspace.mask);
     let (meanings, concerns): (Vec<_>, Vec<Vec<_>>) = resources.par_iter().map(of_planned).unzip();
     let mut review = Review { meanings, ..Review::default() };
     let new_roles = new_roles(resources);
@@ -68,7 +79,7 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
                 concern.origin = planned.origin(&Path::default());
             }
             let target = Some((planned.target.as_str(), planned.placement.as_ref()));
-            review.attention.push(Attention { concern, resource: planned.id.to_string(), target, is_accepted: false });
+            review.attention.push(Attention::new(concern, planned.id.to_string(), target));
         }
     }
     review.attention.extend(analysis.compared.upgrades.iter().flat_map(charts::attention));
@@ -85,13 +96,15 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
                 .or_insert_with(|| changes.iter().next().is_some() && changes.iter().all(is_accepted))
         };
     }
-    let loosenings = workspace.loosening.iter().map(|words| (words.trim_end_matches('.').to_owned(), None));
-    let allows = analysis.judged.newly_allowed.iter();
-    let allows = allows.map(|(rule, at)| (format!("A comment allows a new finding of `{rule}`"), Some(*at)));
-    for (message, origin) in loosenings.chain(allows) {
-        let resource = origin.map_or(workspace.config.file.clone(), |origin| workspace.files().path_of(origin));
-        let concern = Concern::new(AttentionKind::LooserConfiguration, message, origin.unwrap_or(Origin::NONE));
-        review.attention.push(Attention { concern, resource, target: None, is_accepted: false });
+    let mut add_loosening = |message: String, file: String, origin: Origin| {
+        let concern = Concern::new(AttentionKind::LooserConfiguration, message, origin);
+        review.attention.push(Attention::new(concern, file, None));
+    };
+    if let Some(words) = &workspace.loosening {
+        add_loosening(words.trim_end_matches('.').to_owned(), workspace.config.file.clone(), Origin::NONE);
+    }
+    for (rule, at) in &analysis.judged.newly_allowed {
+        add_loosening(format!("A comment allows a new finding of `{rule}`"), workspace.files().path_of(*at), *at);
     }
     review.attention.sort_by_key(|attention| attention.concern.kind);
     (review.added_images, review.removed_images) = images(analysis, &earlier);
@@ -134,16 +147,18 @@ fn new_roles(resources: &[Planned]) -> FxHashSet<(&str, [&str; 2])> {
     resources.iter().filter(is_new_role).map(|it| (it.target.as_str(), [&*it.id.kind, &*it.id.name])).collect()
 }
 
-fn meaning_of(
-    planned: &Planned,
-    before: Option<&Node>,
+/// By the addresses of a CRD's two trees, which its clusters share.
+type Redefinitions<'a> = OnceMap<[usize; 2], Arc<Redefinition<'a>>>;
+
+fn meaning_of<'a>(
+    planned: &'a Planned,
+    before: Option<&'a Node>,
     neighbours: &Neighbours<'_>,
+    redefinitions: &Redefinitions<'a>,
     mask: &Mask,
 ) -> (Meaning, Vec<Concern>) {
     let (mut meaning, mut concerns, id) = (Meaning::default(), Vec::new(), &planned.id);
-    let mut add = |kind, words: &str| {
-        concerns.push(Concern::new(kind, format!("{} {words}", review::subject(id)), Origin::NONE));
-    };
+    let mut add = |kind, words: &str| concerns.push(Concern::about(id, kind, words, Origin::NONE));
     match planned.action {
         None => return (meaning, concerns),
         Some(Action::Delete) => add(AttentionKind::Deletion, "is deleted"),
@@ -154,7 +169,9 @@ fn meaning_of(
     }
     if let Some((before, after)) = before.zip(planned.after()) {
         if id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
-            let change = Redefinition::between(before, after).change(&neighbours.defined_by(planned));
+            let compare = || Arc::new(Redefinition::between(before, after));
+            let redefinition = redefinitions.get_or_init(&[before, after].map(Node::address), compare);
+            let change = redefinition.change(&neighbours.defined_by(planned));
             if !change.losses.is_empty() {
                 let affected = review::whom_it_affects(&[&change]);
                 let message = format!("CRD `{}` {}{affected}", change.kind, change.losses.join("; "));
@@ -186,7 +203,7 @@ fn masked_concerns(planned: &Planned, before: Option<&Node>, mask: &Mask) -> Vec
     shown.retain(|concern| real.iter().any(|it| it.kind == concern.kind));
     for Concern { kind, origin, .. } in real {
         if shown.iter().all(|concern| concern.kind != kind) {
-            shown.push(Concern::new(kind, format!("{} changes in a masked value", review::subject(id)), origin));
+            shown.push(Concern::about(id, kind, "changes in a masked value", origin));
         }
     }
     shown
@@ -195,13 +212,14 @@ fn masked_concerns(planned: &Planned, before: Option<&Node>, mask: &Mask) -> Vec
 /// Those that the changed objects of some cluster newly run, and those that they stop running.
 fn images<'a>(analysis: &'a Analysis<'_>, earlier: &Earlier<'a>) -> (BTreeSet<String>, BTreeSet<String>) {
     let mut by_cluster: BTreeMap<Option<ClusterKey>, [BTreeSet<String>; 2]> = BTreeMap::new();
-    let has_images = |planned: &&'a Planned| {
-        let [before, after] =
-            [earlier.of(planned), planned.after()].map(|side| side.map(review::images_of).unwrap_or_default());
-        before != after
-    };
-    let is_direct = |it: &&Planned| it.action.is_some() && !it.is_pending && !review::is_indirect(&it.id, &it.manifest);
-    for planned in analysis.plan().resources.iter().filter(is_direct).filter(has_images) {
+    for planned in &analysis.plan().resources {
+        if planned.action.is_none() || planned.is_pending || review::is_indirect(&planned.id, &planned.manifest) {
+            continue;
+        }
+        let [old, new] = [earlier.of(planned), planned.after()].map(|it| it.map(review::images_of).unwrap_or_default());
+        if old == new {
+            continue;
+        }
         let cluster = planned.placement.as_ref().map(|placement| analysis.compared.clusters.key(placement));
         let sides = planned.masked_sides(earlier.of(planned), &analysis.workspace.mask);
         for (images, side) in by_cluster.entry(cluster).or_default().iter_mut().zip(&sides) {
