@@ -237,9 +237,7 @@ impl Planned {
 
     /// A hook is made anew for each run, so that is no risk unless it holds data.
     pub fn is_rerun_hook(&self) -> bool {
-        const HOLDERS: [&str; 5] =
-            ["PersistentVolumeClaim", "PersistentVolume", "StatefulSet", "Namespace", "CustomResourceDefinition"];
-        self.is_forced && self.is_hook() && !HOLDERS.contains(&&*self.id.kind)
+        self.is_forced && self.is_hook() && super::loss_with(&self.id).is_none()
     }
 
     /// Whether all that the server would refuse of it is in the baseline too.

@@ -1,8 +1,7 @@
 //! A deletion takes data or other objects with it.
 
-use super::support::stateful_kinds::holds_data;
 use super::{Check, Diagnostic, Rule, Severity};
-use crate::plan::Planned;
+use crate::plan::{Planned, loss_with};
 use crate::validate::Action;
 use crate::yaml::Path;
 
@@ -19,15 +18,13 @@ fn is_contested_by_set(planned: &Planned) -> bool {
 }
 
 fn check(planned: &Planned) -> Vec<Diagnostic> {
-    let loss = match (planned.id.group.as_str(), planned.id.kind.as_str()) {
-        ("", "Namespace") => "everything in it goes too",
-        ("", "PersistentVolume" | "PersistentVolumeClaim") => "its data may go too",
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => "every object of its kind goes too",
-        ("apps", "StatefulSet") => "its pods stop, and their claims may go too",
+    let loss = match loss_with(&planned.id) {
+        Some(loss) => loss,
         // Kubernetes itself deletes the Applications of a set that is gone, whatever another set is about to do.
-        ("argoproj.io", "Application") if is_contested_by_set(planned) => "its finalizer deletes its objects too",
-        (group, kind) if holds_data(group, kind) => "its data may go too",
-        _ => return Vec::new(),
+        None if planned.id.is("argoproj.io", "Application") && is_contested_by_set(planned) => {
+            "its finalizer deletes its objects too"
+        }
+        None => return Vec::new(),
     };
     let (fate, path, label, help) = match (planned.action, &planned.contested_by) {
         (Some(Action::Delete), Some(taker)) => (

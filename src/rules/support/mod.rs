@@ -9,4 +9,3 @@ pub mod near_miss;
 pub mod placeholder;
 pub mod refusal;
 pub mod slips;
-pub mod stateful_kinds;

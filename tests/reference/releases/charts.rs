@@ -62,6 +62,36 @@ fn a_hook_is_made_anew_and_so_is_never_refused() {
     assert_eq!(outcome.findings(), NONE);
 }
 
+const DATABASE_AS_HOOK: &str = r#"
+=== app.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: db, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://example.invalid/a/b", path: chart}
+  destination: {server: "https://kubernetes.default.svc", namespace: shop}
+  syncPolicy: {automated: {prune: true}}
+=== chart/Chart.yaml
+{apiVersion: v2, name: db, version: 1.0.0}
+=== chart/templates/db.yaml
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata:
+  name: db
+  annotations: {helm.sh/hook: pre-upgrade, argocd.argoproj.io/sync-options: "Force=true,Replace=true"}
+spec: {instances: 1, storage: {size: 1Gi}}
+"#;
+
+#[test]
+#[ignore = "needs helm"]
+fn a_hook_that_is_a_database_is_not_made_anew_in_silence() {
+    let repo = Repo::new(DATABASE_AS_HOOK);
+    let outcome = check(repo.commit().edit("chart/templates/db.yaml", "instances: 1", "instances: 2"));
+    assert_eq!(changes(&outcome), ["recreate Cluster/db"]);
+    assert_eq!(outcome.findings(), ["destructive-delete chart/templates/db.yaml:1"]);
+}
+
 #[test]
 #[ignore = "needs helm"]
 fn another_name_or_namespace_makes_other_objects() {

@@ -1,6 +1,8 @@
-//! The custom kinds whose operator may delete data along with the object.
+//! The kinds with which more is deleted than the object.
 
-/// By API group.
+use crate::baseline::ObjectId;
+
+/// By API group, those whose operator may delete data along with the object.
 const KINDS: &[(&str, &[&str])] = &[
     // Databases
     ("postgresql.cnpg.io", &["Cluster"]),
@@ -64,6 +66,16 @@ const KINDS: &[(&str, &[&str])] = &[
     ("storage.azure.com", &["StorageAccount"]),
 ];
 
-pub fn holds_data(group: &str, kind: &str) -> bool {
-    KINDS.iter().any(|(own, kinds)| *own == group && kinds.contains(&kind))
+/// What else is lost when the object is deleted, in words.
+pub fn loss_with(id: &ObjectId) -> Option<&'static str> {
+    Some(match (id.group.as_str(), id.kind.as_str()) {
+        ("", "Namespace") => "everything in it goes too",
+        ("", "PersistentVolume" | "PersistentVolumeClaim") => "its data may go too",
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => "every object of its kind goes too",
+        ("apps", "StatefulSet") => "its pods stop, and their claims may go too",
+        (group, kind) if KINDS.iter().any(|(own, kinds)| *own == group && kinds.contains(&kind)) => {
+            "its data may go too"
+        }
+        _ => return None,
+    })
 }
