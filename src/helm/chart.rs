@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::archive::{self, Contents};
 use super::error::{ChartError, Result};
-use super::{Charts, scratch};
+use super::{Charts, actions, scratch};
 use crate::source::paths;
 use crate::yaml::{self, Node, Origin};
 
@@ -54,16 +54,12 @@ impl Steadiness {
         const RANDOM: &str = "randAlphaNum randAlpha randNumeric randAscii randBytes randInt uuidv4 shuffle bcrypt \
             htpasswd encryptAES genPrivateKey genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey \
             genSignedCert genSignedCertWithKey";
-        static CALL: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(&format!(r"[{{(|=\s-](now|ago|{})[}})|\s]", RANDOM.replace(' ', "|"))).ok());
-        let Some(call) = &*CALL else { return Self::ReadsClock };
+        static CALL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(&format!(r"[{{(|=\s-](now|ago|{})[}})|\s]", RANDOM.replace(' ', "|"))).expect("a constant")
+        });
         let mut found = Self::Steady;
-        for action in texts.flat_map(|text| text.split("{{").skip(1)) {
-            let action = action.split("}}").next().unwrap_or_default();
-            if action.trim_start_matches(['-', ' ']).starts_with("/*") {
-                continue;
-            }
-            for named in call.captures_iter(&format!(" {} ", action.replace(' ', "  "))) {
+        for action in texts.flat_map(actions) {
+            for named in CALL.captures_iter(&format!(" {} ", action.replace(' ', "  "))) {
                 match &named[1] {
                     "now" | "ago" => return Self::ReadsClock,
                     _ => found = Self::Random,

@@ -57,7 +57,11 @@ fn deciding_at(template: &str, line: usize) -> Vec<&str> {
         }
         match action.keyword() {
             "if" | "with" | "range" | "define" | "block" => open_blocks.push(vec![action.text]),
-            "else" => open_blocks.last_mut().into_iter().for_each(|block| block.push(action.text)),
+            "else" => {
+                if let Some(block) = open_blocks.last_mut() {
+                    block.push(action.text);
+                }
+            }
             "end" => drop(open_blocks.pop()),
             _ => {}
         }

@@ -107,9 +107,10 @@ impl Http {
 
     /// With the user's login for the host, if there is one. What is public is still read when that has expired.
     pub fn get_with_login(&self, request: Request) -> Result<Response> {
-        let Some(login) = self.logins().basic(request.url).filter(|_| request.url.username().is_empty()) else {
+        if !request.url.username().is_empty() {
             return self.get(request);
-        };
+        }
+        let Some(login) = self.logins().basic(request.url) else { return self.get(request) };
         let response = self.get(Request { authorization: Some(&login), ..request })?;
         if response.wants_login() { self.get(request) } else { Ok(Response { used_login: true, ..response }) }
     }
@@ -118,12 +119,11 @@ impl Http {
     pub fn get(&self, request: Request) -> Result<Response> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let authorization = request.authorization.filter(|_| url.origin() == request.url.origin());
+            let authorization = if url.origin() == request.url.origin() { request.authorization } else { None };
             let response = self.with_retries(Request { url: &url, authorization, ..request })?;
-            let location = response.header(header::LOCATION).filter(|_| response.status.is_redirection());
-            match location.and_then(|location| url.join(location).ok()) {
-                Some(next) => url = next,
-                None => return Ok(response),
+            match response.header(header::LOCATION).and_then(|location| url.join(location).ok()) {
+                Some(next) if response.status.is_redirection() => url = next,
+                _ => return Ok(response),
             }
         }
         let reason = format!("{} redirects more than {MAX_REDIRECTS} times", host_and_port(request.url));
@@ -199,12 +199,8 @@ impl Http {
         if is_limited || status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             let asked = response.header(header::RETRY_AFTER).and_then(|seconds| seconds.trim().parse().ok());
             let least_wait = Some(Duration::from_secs(asked.unwrap_or(0))).filter(|wait| *wait <= MAX_RETRY_AFTER);
-            return Err(Fault {
-                reason: format!("answered {status}"),
-                least_wait,
-                is_of_host: is_limited,
-                is_outage: true,
-            });
+            let reason = format!("answered {status}");
+            return Err(Fault { reason, least_wait, is_of_host: is_limited, is_outage: true });
         }
         if status.is_success() {
             let is_gzip = request.takes_gzip && response.header(header::CONTENT_ENCODING) == Some("gzip");

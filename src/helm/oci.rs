@@ -254,14 +254,15 @@ fn is_name(text: &str) -> bool {
 }
 
 fn parameter<'a>(challenge: &'a str, name: &str) -> Option<&'a str> {
-    static PAIR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(\w+)\s*=\s*("[^"]*"|[^\s,]*)"#).ok());
-    let mut pairs = PAIR.as_ref()?.captures_iter(challenge).map(|pair| pair.extract().1);
+    static PAIR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(\w+)\s*=\s*("[^"]*"|[^\s,]*)"#).expect("a constant"));
+    let mut pairs = PAIR.captures_iter(challenge).map(|pair| pair.extract().1);
     pairs.find(|[key, _]| key.eq_ignore_ascii_case(name)).map(|[_, value]| value.trim_matches('"'))
 }
 
 fn next_page(response: &Response) -> Option<Url> {
-    let links = response.header(header::LINK)?.split('<').filter_map(|link| link.split_once('>'));
-    let (address, _) = links.into_iter().find(|(_, about)| parameter(about, "rel") == Some("next"))?;
+    let mut links = response.header(header::LINK)?.split('<').filter_map(|link| link.split_once('>'));
+    let (address, _) = links.find(|(_, about)| parameter(about, "rel") == Some("next"))?;
     response.url.join(address).ok()
 }
 

@@ -62,10 +62,8 @@ impl Charts {
 
     fn schema_at(&self, url: &Url) -> Result<Arc<Value>> {
         if url.scheme() == "file" {
-            return Err(ChartError::Refused(format!(
-                "helm cannot read {} from a chart",
-                url.path().trim_start_matches('/')
-            )));
+            let path = url.path().trim_start_matches('/');
+            return Err(ChartError::Refused(format!("helm cannot read {path} from a chart")));
         }
         let mirror = mirrored(&self.options.mirrors, url.as_str()).and_then(|mirror| Url::parse(&mirror).ok());
         let url = mirror.as_ref().filter(|mirror| mirror.scheme() != "oci").unwrap_or(url);
@@ -115,17 +113,17 @@ impl Copier<'_> {
     fn chart(&mut self, contents: &Contents) -> Result<Option<Contents>> {
         let mut changed = Contents::new();
         for (path, bytes) in contents {
-            let mut copy = None;
-            if is_schema(path) {
-                copy = self.schema(bytes)?;
+            if is_schema(path)
+                && let Some(copy) = self.schema(bytes)?
+            {
+                changed.insert(path.clone(), copy);
             } else if is_packed_subchart(path) {
                 // It is packed anew in any case, since helm might find a file in a crafted archive that we do not.
                 let subchart = archive::unpack(bytes, &mut Room::default())?;
-                copy = Some(archive::pack(&self.chart(&subchart)?.unwrap_or(subchart))?);
+                changed.insert(path.clone(), archive::pack(&self.chart(&subchart)?.unwrap_or(subchart))?);
             }
-            changed.extend(copy.map(|copy| (path.clone(), copy)));
         }
-        Ok((!changed.is_empty()).then(|| contents.clone().into_iter().chain(changed).collect()))
+        if changed.is_empty() { Ok(None) } else { Ok(Some(contents.clone().into_iter().chain(changed).collect())) }
     }
 
     fn schema(&mut self, bytes: &[u8]) -> Result<Option<Vec<u8>>> {

@@ -72,10 +72,11 @@ impl Subject {
 }
 
 fn places(complaint: &str) -> Vec<Place> {
-    static PLACE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"[^\s("/]+/((?:charts/[^\s/]+/)*templates/[^\s:)"]+):(\d+)?"#).ok());
-    let found = PLACE.iter().flat_map(|pattern| pattern.captures_iter(complaint));
-    found
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"[^\s("/]+/((?:charts/[^\s/]+/)*templates/[^\s:)"]+):(\d+)?"#).expect("a constant")
+    });
+    PLACE
+        .captures_iter(complaint)
         .map(|place| Place {
             template: place[1].to_owned(),
             line: place.get(2).and_then(|line| line.as_str().parse().ok()),

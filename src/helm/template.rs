@@ -63,12 +63,7 @@ impl Charts {
         let shape = (&chart.digest, &release.name, &settings, names, release.defaults.is_some(), is_second);
         let key = digest_of([format!("{shape:?}").as_bytes()].into_iter().chain(release.files()));
         self.renders.get_or_init(&key, || {
-            // Another second and another day, whichever of them the chart prints.
-            let zone = (is_second && reads_clock).then(|| {
-                let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-                std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(now.subsec_nanos().into()));
-                if now.as_secs() % 86_400 < 43_200 { "Etc/GMT+12" } else { "Etc/GMT-14" }
-            });
+            let zone = if is_second && reads_clock { Some(wait_for_another_time()) } else { None };
             Ok(self.run_template(chart, release, settings, zone)?.into())
         })
     }
@@ -169,6 +164,13 @@ impl Charts {
             )),
         }
     }
+}
+
+/// Waits for the next second, and gives a time zone in which it is another day, since a chart may print either.
+fn wait_for_another_time() -> &'static str {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(now.subsec_nanos().into()));
+    if now.as_secs() % 86_400 < 43_200 { "Etc/GMT+12" } else { "Etc/GMT-14" }
 }
 
 impl Release {
