@@ -69,9 +69,9 @@ pub trait Controller {
         false
     }
 
-    /// What must happen before it deletes the object.
-    fn removal_waits_for(&self, _object: &Node, _removal: Removal) -> Option<String> {
-        None
+    /// What must happen before it deletes the object. As a rule, pruning is part of an apply.
+    fn removal_waits_for(&self, object: &Node, removal: Removal) -> Option<String> {
+        if removal == Removal::Pruning { self.apply_waits_for(object) } else { None }
     }
 
     fn recreation(&self, _object: &Node) -> Recreation {

@@ -166,7 +166,9 @@ impl Declaration {
         }
         // The Kustomization may have sources of variables that nobody has declared.
         let others = Node::list(vec![map([("kind", Node::string("ConfigMap", at))], at)], at);
-        if let (Some(spec), false) = (object.get_mut("spec"), variables.entries().is_empty()) {
+        if !variables.entries().is_empty()
+            && let Some(spec) = object.get_mut("spec")
+        {
             spec.set("postBuild", map([("substitute", variables), ("substituteFrom", others)], at));
         }
         object

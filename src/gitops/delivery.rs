@@ -176,10 +176,10 @@ impl Delivery {
                     continue;
                 }
                 let Some(metadata) = marked.get_mut("metadata") else { continue };
-                let mut own = metadata.get(section).filter(|own| own.is_map()).cloned();
-                let own = own.get_or_insert_with(|| Node::map(Vec::new(), metadata.origin));
+                let own = metadata.get(section).filter(|own| own.is_map());
+                let mut own = own.cloned().unwrap_or_else(|| Node::map(Vec::new(), metadata.origin));
                 own.set(&entry.key, entry.value.clone());
-                metadata.set(section, own.clone());
+                metadata.set(section, own);
             }
         }
         marked
@@ -193,13 +193,8 @@ impl Delivery {
             Self::ArgoCd(syncing) => (asks.map_or(syncing.is_server_side(), |it| it == "true"), argo::MANAGER, true),
             Self::ResourceSet(_) => (true, flux::resource_set::MANAGER, true),
             Self::HelmRelease(installing) => (installing.is_server_side(), HELM_MANAGER, true),
-            Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => {
-                if asks == Some("true") {
-                    (true, argo::MANAGER, true)
-                } else {
-                    (false, KUBECTL_MANAGER, false)
-                }
-            }
+            _ if asks == Some("true") => (true, argo::MANAGER, true),
+            Self::Kubectl(_) | Self::StandardInput | Self::Generated(_) => (false, KUBECTL_MANAGER, false),
         };
         ApplyOptions { server_side, field_manager: manager.to_owned(), force_conflicts }
     }

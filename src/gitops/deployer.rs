@@ -63,7 +63,7 @@ pub struct Deployer {
     /// What it has read from its cluster.
     pub given: Vec<Node>,
     /// Those of its settings that change what is rendered.
-    settings: Node,
+    pub(super) settings: Node,
     object: Node,
 }
 
@@ -121,12 +121,9 @@ pub fn foreign_sources(object: &Node, followed: &[Deployer]) -> Vec<Node> {
             let with_path = argo::sources(object).iter().filter(|source| source.get("path").is_some());
             with_path.filter(|source| !is_followed(source)).cloned().collect()
         }
+        _ if !followed.is_empty() => Vec::new(),
         Some(FluxKustomization | HelmRelease | ResourceSet | ApplicationSet) | None => {
-            if followed.is_empty() {
-                Vec::from_iter(object.get("spec").cloned())
-            } else {
-                Vec::new()
-            }
+            Vec::from_iter(object.get("spec").cloned())
         }
     }
 }
@@ -363,10 +360,6 @@ impl Deployer {
     /// The trees that its settings were taken from. Their origins tell which files bear on it.
     pub fn written(&self) -> impl Iterator<Item = &Node> {
         [&self.object, &self.settings, &self.variation].into_iter().chain(&self.given)
-    }
-
-    pub(super) fn object_and_settings(&self) -> (&Node, &Node) {
-        (&self.object, &self.settings)
     }
 
     /// The files in which any of that is written.

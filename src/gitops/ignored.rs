@@ -35,14 +35,14 @@ impl FieldPath {
 
     /// Of jq, only paths and `select(.key == "value")`.
     fn of_jq(expression: &str) -> Option<Self> {
-        static STEP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        static STEP: LazyLock<Regex> = LazyLock::new(|| {
             let child = r#"\.(\w+)|\."([^"\\]*)"|\.?\["([^"\\]*)"\]|\.?\[(\d+)\]"#;
             let test = r#"select\(\s*\.(\w+)\s*==\s*"([^"\\]*)"\s*\)"#;
-            Regex::new(&format!(r"^[\s|]*(?:{child}|\.?\[\]|{test})\??")).ok()
+            Regex::new(&format!(r"^[\s|]*(?:{child}|\.?\[\]|{test})\??")).expect("a constant")
         });
         let (mut rest, mut steps) = (expression.trim(), Vec::new());
         while !rest.is_empty() {
-            let found = STEP.as_ref()?.captures(rest)?;
+            let found = STEP.captures(rest)?;
             let parts: Vec<Text> = found.iter().skip(1).flatten().map(|part| part.as_str().into()).collect();
             steps.push(match &parts[..] {
                 [child] => Step::Child(child.clone()),
@@ -99,14 +99,14 @@ fn restore(new: Option<&Node>, old: Option<&Node>, steps: &[Step]) -> Option<Nod
     if let Some(items) = node.items_mut() {
         let olds = old.map_or(&[][..], Node::items);
         for (index, item) in std::mem::take(items).into_iter().enumerate() {
-            let namesake =
-                olds.iter().find(|other| item.get("name").is_some() && other.get("name") == item.get("name"));
-            let counterpart = namesake.filter(|_| *step == Step::Each).or(olds.get(index));
-            items.extend(if is_chosen(&index.to_string()) {
-                restore(Some(&item), counterpart, rest)
-            } else {
-                Some(item)
-            });
+            if !is_chosen(&index.to_string()) {
+                items.push(item);
+                continue;
+            }
+            let is_namesake = |other: &&Node| {
+                *step == Step::Each && item.get("name").is_some() && other.get("name") == item.get("name")
+            };
+            items.extend(restore(Some(&item), olds.iter().find(is_namesake).or(olds.get(index)), rest));
         }
         return Some(node);
     }

@@ -19,7 +19,7 @@ mod unsupported;
 pub use addresses::DeclaredRepository;
 #[cfg(fuzzing)]
 pub use argo::sets::{Cluster, Surroundings as SetSurroundings, expand as expand_set};
-pub use argo::{ListedCluster, Registration, registration, value_files_of};
+pub use argo::{ListedCluster, OWN_NAME, OWN_SERVER, Registration, registration, value_files_of};
 pub use argo::{Overridden, OverriddenPlace, is_override_file, values_in_effect};
 pub use argo::{as_stored, note_on_nulls};
 pub use controller::{Existing, Recreation, Removal, is_partial_on_purpose};

@@ -65,6 +65,11 @@ pub fn decode_base64(encoded: &str) -> Option<Vec<u8>> {
         .ok()
 }
 
+/// `None` too for bytes that are not UTF-8.
+pub fn decode_base64_text(encoded: &str) -> Option<String> {
+    String::from_utf8(decode_base64(encoded)?).ok()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -6,8 +6,7 @@ use super::clusters::{NamedCluster, ROLE_LABEL};
 use super::sets::{self, Cluster, Surroundings};
 use crate::gitops::deployer::{Deployer, known_folder, own_file, place_of, settings};
 use crate::gitops::source_tree::Sources;
-use crate::gitops::{Delivery, Needs};
-use crate::gitops::{DeployerKind, Deploys};
+use crate::gitops::{Delivery, DeployerKind, Deploys, Needs};
 use crate::render::{Customized, Made, RenderError};
 use crate::source::{Source, paths};
 use crate::text::markup;
@@ -68,16 +67,10 @@ pub fn deployer(set: &Node, sources: &dyn Sources, secrets: &[Node]) -> Deployer
     };
     let mut recipe = Customized::made(place_of(set), file, made);
     recipe.obstacle = obstacle;
-    let mut deployer = Deployer::new(
-        DeployerKind::ApplicationSet,
-        set,
-        recipe,
-        Delivery::of(set),
-        None,
-        settings(set, &["metadata", "spec"]),
-    );
-    (deployer.variation, deployer.deploys) =
-        (Node::list(outcome, set.origin), Deploys::Applications(Arc::new(generation)));
+    let own = settings(set, &["metadata", "spec"]);
+    let mut deployer = Deployer::new(DeployerKind::ApplicationSet, set, recipe, Delivery::of(set), None, own);
+    deployer.variation = Node::list(outcome, set.origin);
+    deployer.deploys = Deploys::Applications(Arc::new(generation));
     deployer
 }
 
@@ -107,8 +100,10 @@ fn unfilled(application: &Node) -> Option<RenderError> {
 fn files_of(set: &Node, sources: &dyn Sources, url: &str, revision: &str) -> Option<Arc<Source>> {
     let mut folders = Vec::new();
     set.walk(&mut |generator| {
-        let lists = ["directories", "files"].iter().filter_map(|field| generator.get(field));
-        for entry in lists.filter(|_| generator.text_at(&["repoURL"]) == url).flat_map(Node::items) {
+        if generator.text_at(&["repoURL"]) != url {
+            return;
+        }
+        for entry in ["directories", "files"].iter().filter_map(|field| generator.get(field)).flat_map(Node::items) {
             let is_fixed =
                 |above: &&str| !above.contains(['*', '?', '[', '{']) && !paths::has_manifest_extension(above);
             folders.extend(paths::ancestors(entry.text_at(&["path"])).find(is_fixed));

@@ -9,12 +9,13 @@ use crate::gitops::Remote;
 use crate::gitops::deployer::is_kind;
 use crate::schema::Version;
 use crate::source::paths;
-use crate::text::{decode_base64, without_credentials};
+use crate::text::{decode_base64_text, without_credentials};
 use crate::yaml::{Entry, Node, Origin};
 
 pub(super) const ROLE_LABEL: &str = "argocd.argoproj.io/secret-type";
-pub(super) const OWN_NAME: &str = "in-cluster";
-pub(super) const OWN_SERVER: &str = "https://kubernetes.default.svc";
+/// Of the cluster that Argo CD runs in.
+pub const OWN_NAME: &str = "in-cluster";
+pub const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 /// A cluster Secret's word that a name and a server are one cluster. Both are secret values, and so are never shown.
 #[derive(Clone)]
@@ -41,17 +42,21 @@ pub fn destination(application: &Node) -> Option<Remote> {
 }
 
 pub fn registration(object: &Node) -> Option<Registration> {
-    let role = object.text_at(&["metadata", "labels", ROLE_LABEL]);
-    if !is_kind(object, "", "Secret") || role != "cluster" {
+    if !is_secret_for(object, "cluster") {
         return None;
     }
     Some(Registration { name: secret_value(object, "name")?, server: server(&secret_value(object, "server")?) })
 }
 
+/// Whether it is a Secret with which Argo CD is told of a `cluster` or a `repository`.
+pub(super) fn is_secret_for(object: &Node, role: &str) -> bool {
+    is_kind(object, "", "Secret") && object.text_at(&["metadata", "labels", ROLE_LABEL]) == role
+}
+
 pub(super) fn secret_value(secret: &Node, key: &str) -> Option<String> {
     match secret.at(&["stringData", key]) {
         Some(plain) => Some(plain.text().to_owned()),
-        None => String::from_utf8(decode_base64(secret.at(&["data", key])?.text())?).ok(),
+        None => decode_base64_text(secret.at(&["data", key])?.text()),
     }
 }
 

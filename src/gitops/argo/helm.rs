@@ -84,14 +84,12 @@ fn escaped(value: &str) -> String {
 
 impl HelmSource<'_> {
     pub fn release(&mut self, fields: Fields<'_>, chart: ChartSource, version_at: Origin) -> Result<Release> {
-        let or = |field: &str, keys: &[&str]| {
-            Ok::<_, crate::render::RenderError>(
-                fields.word(field)?.given().map_or(self.object.text_at(keys).to_owned(), |word| word.to_string()),
-            )
+        let given_or = |field: &str, keys: &[&str]| -> Result<String> {
+            Ok(fields.word(field)?.given().as_deref().unwrap_or(self.object.text_at(keys)).to_owned())
         };
-        let name = or("releaseName", &["metadata", "name"])?;
-        let mut release =
-            Release::new(chart, version_at, &name, &or("namespace", &["spec", "destination", "namespace"])?);
+        let name = given_or("releaseName", &["metadata", "name"])?;
+        let namespace = given_or("namespace", &["spec", "destination", "namespace"])?;
+        let mut release = Release::new(chart, version_at, &name, &namespace);
         release.resolver = resolver(&release.chart, self.sources);
         release.helm.kube_version = fields.word("kubeVersion")?.to_string();
         release.helm.api_versions = fields.words("apiVersions")?.iter().map(|api| api.to_string()).collect();
@@ -100,7 +98,9 @@ impl HelmSource<'_> {
             ("--skip-tests", fields.flag("skipTests")?),
             ("--skip-schema-validation", fields.flag("skipSchemaValidation")?),
         ] {
-            release.helm.switches.extend(is_wanted.then_some(switch));
+            if is_wanted {
+                release.helm.switches.push(switch);
+            }
         }
         self.add_value_files(fields, &mut release)?;
         match (fields.get("valuesObject"), fields.word("values")?.given()) {
@@ -119,7 +119,8 @@ impl HelmSource<'_> {
         })?;
         for (name, path) in fields.each("fileParameters", |it| Ok((it.word("name")?, it.word("path")?)))? {
             let Place::Here(source, at) = self.place(&path, &release.chart)? else {
-                return Ok(unknown(release, &path));
+                give_up(&mut release, &path);
+                return Ok(release);
             };
             let file = self.read(&source, &at).map_err(|error| Cause::Source(error).at(path.origin))?;
             let value = Word::new(file.text(), file.origin());
@@ -141,7 +142,7 @@ impl HelmSource<'_> {
             let is_encrypted = encrypted_values::path(&written).is_some();
             match place {
                 Place::Here(source, at) => {
-                    for path in self.matches(&source, &at, &named) {
+                    for path in matching_files(&source, &at, &named) {
                         match self.read(&source, &path) {
                             Ok(file) if is_encrypted => encrypted_values::add(&file, release)?,
                             Ok(file) => release.values.push(Values::File(file)),
@@ -155,26 +156,10 @@ impl HelmSource<'_> {
                         .values
                         .push(Values::OfChart(ValuesFile { path: Word::new(path, written.origin), is_optional }));
                 }
-                Place::InPackage(_) | Place::Elsewhere => *release = unknown(release.clone(), &written),
+                Place::InPackage(_) | Place::Elsewhere => give_up(release, &written),
             }
         }
         Ok(())
-    }
-
-    /// The files of a pattern, less those that are `named` outright. Without any, the pattern, which is then missing.
-    fn matches(&mut self, source: &Source, pattern: &str, named: &[String]) -> Vec<String> {
-        let is_pattern = |path: &str| path.contains(['*', '?', '[']);
-        let glob =
-            globset::GlobBuilder::new(pattern).literal_separator(true).build().ok().filter(|_| is_pattern(pattern));
-        let Some(glob) = glob.map(|glob| glob.compile_matcher()) else { return vec![pattern.to_owned()] };
-        let folder = paths::ancestors(pattern).find(|above| !is_pattern(above)).unwrap_or_default();
-        let mut files = source.list(folder, true).unwrap_or_default();
-        files.retain(|path| glob.is_match(path));
-        if files.is_empty() {
-            return vec![pattern.to_owned()];
-        }
-        files.retain(|path| !named.contains(path));
-        files
     }
 
     fn read(&mut self, source: &Source, path: &str) -> Result<Arc<File>, SourceError> {
@@ -195,9 +180,9 @@ impl HelmSource<'_> {
         let is_referred_to = |other: &&Node| first.strip_prefix('$') == Some(other.text_at(&["ref"]));
         if let Some(other) = super::sources(self.object).iter().find(is_referred_to) {
             let path = expand(rest, self.object, self.source);
-            return match self.tree_of(other, &path).filter(|_| !path.contains("{{")) {
-                Some(tree) => joined(&tree.repository.source, &tree.folder, &path),
-                None => Ok(Place::Elsewhere),
+            return match self.tree_of(other, &path) {
+                Some(tree) if !path.contains("{{") => joined(&tree.repository.source, &tree.folder, &path),
+                _ => Ok(Place::Elsewhere),
             };
         }
         let path = expand(written, self.object, self.source);
@@ -216,13 +201,28 @@ impl HelmSource<'_> {
     }
 }
 
+/// The files of a pattern, less those that are `named` outright. Without any, the pattern, which is then missing.
+fn matching_files(source: &Source, pattern: &str, named: &[String]) -> Vec<String> {
+    let is_pattern = |path: &str| path.contains(['*', '?', '[']);
+    let mut files = Vec::new();
+    if is_pattern(pattern)
+        && let Ok(glob) = globset::GlobBuilder::new(pattern).literal_separator(true).build()
+    {
+        let (glob, folder) = (glob.compile_matcher(), paths::ancestors(pattern).find(|above| !is_pattern(above)));
+        files = source.list(folder.unwrap_or_default(), true).unwrap_or_default();
+        files.retain(|path| glob.is_match(path));
+    }
+    if files.is_empty() {
+        return vec![pattern.to_owned()];
+    }
+    files.retain(|path| !named.contains(path));
+    files
+}
+
 /// Without some of its values, all that it printed could be wrong.
-fn unknown(release: Release, path: &Word) -> Release {
+fn give_up(release: &mut Release, path: &Word) {
     let reason =
         format!("its values in {} are not in this repository, or not on this branch", without_credentials(path));
-    let chart = ChartSource::Unknown {
-        reason,
-        remedy: "give that repository to --repo, or name the chart as a PATH with --values",
-    };
-    Release { chart, version_at: path.origin, ..release }
+    let remedy = "give that repository to --repo, or name the chart as a PATH with --values";
+    (release.chart, release.version_at) = (ChartSource::Unknown { reason, remedy }, path.origin);
 }

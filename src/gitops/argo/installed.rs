@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::clusters::{ROLE_LABEL, secret_value};
-use crate::gitops::deployer::is_kind;
+use super::clusters::{ROLE_LABEL, is_secret_for, secret_value};
 use crate::helm::Range;
 use crate::render::split_image;
 use crate::yaml::{self, Node};
@@ -92,7 +91,7 @@ pub fn add_repositories(document: &Node, repositories: &mut BTreeMap<String, Str
             repositories.insert(name.to_owned(), url.to_owned());
         }
     };
-    if is_kind(document, "", "Secret") && document.text_at(&["metadata", "labels", ROLE_LABEL]) == "repository" {
+    if is_secret_for(document, "repository") {
         let [name, url] = ["name", "url"].map(|key| secret_value(document, key).unwrap_or_default());
         add(&name, &url);
     }

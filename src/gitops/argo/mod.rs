@@ -26,7 +26,7 @@ use crate::render::{Customized, Word};
 use crate::source::paths;
 use crate::yaml::Node;
 
-pub use clusters::{ListedCluster, Registration, destination, registration};
+pub use clusters::{ListedCluster, OWN_NAME, OWN_SERVER, Registration, destination, registration};
 pub use generating::Generating;
 pub(super) use helm::resolver;
 pub use nulls::{as_stored, note_on_nulls};
@@ -54,12 +54,10 @@ pub fn value_files_of(object: &Node) -> Vec<String> {
         for written in source.at(&["helm", "valueFiles"]).map_or(&[][..], Node::items).iter().map(Node::text) {
             let written = encrypted_values::path(written).unwrap_or(written);
             // `$name/` is the root of another source, and `/` that of this one.
-            files.extend(
-                match written.split_once('/').filter(|(first, _)| first.is_empty() || first.starts_with('$')) {
-                    Some((_, from_root)) => paths::join("", from_root),
-                    None => source.get("path").and_then(|path| paths::join(&paths::join("", path.text())?, written)),
-                },
-            );
+            files.extend(match written.split_once('/') {
+                Some((first, from_root)) if first.is_empty() || first.starts_with('$') => paths::join("", from_root),
+                _ => source.get("path").and_then(|path| paths::join(&paths::join("", path.text())?, written)),
+            });
         }
     }
     files

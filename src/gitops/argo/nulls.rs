@@ -29,11 +29,9 @@ fn fate(object: &Node, applier: &Delivery) -> Fate {
 /// The object without the null keys of each `valuesObject`, and their places.
 fn without_nulls(object: &Node) -> (Node, Vec<Origin>) {
     let (mut stored, mut places) = (object.clone(), Vec::new());
-    let spec = match DeployerKind::of(object) {
-        Some(DeployerKind::Application | DeployerKind::ApplicationSet) => stored.get_mut("spec"),
-        _ => None,
-    };
-    if let Some(spec) = spec {
+    if matches!(DeployerKind::of(object), Some(DeployerKind::Application | DeployerKind::ApplicationSet))
+        && let Some(spec) = stored.get_mut("spec")
+    {
         remove_nulls(spec, false, &mut places);
     }
     (stored, places)

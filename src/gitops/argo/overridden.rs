@@ -71,10 +71,9 @@ impl Deployer {
         if self.kind != DeployerKind::Application {
             return None;
         }
-        let (object, written) = self.object_and_settings();
         match self.deploys {
-            Deploys::Folder => overrides::apply(written, object, &self.recipe.folder, displaced).ok(),
-            Deploys::Chart | Deploys::Applications(_) | Deploys::Objects => Some(written.clone()),
+            Deploys::Folder => overrides::apply(&self.settings, self.object(), &self.recipe.folder, displaced).ok(),
+            Deploys::Chart | Deploys::Applications(_) | Deploys::Objects => Some(self.settings.clone()),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::helm::{HelmSource, registry_chart};
 use super::{SETTINGS, directory, kustomize, overrides, variables};
 use crate::gitops::deployer::{Deployer, Rendering, own_file, place_of, settings};
 use crate::gitops::source_tree::Sources;
-use crate::gitops::{Delivery, DeployerKind, Deploys};
+use crate::gitops::{Delivery, DeployerKind, Deploys, is_chart};
 use crate::render::{
     ChartSource, Customized, Fields, Folder, GapKind, Method, Release, RenderError, Repository, Result, Strictness,
     Word,
@@ -78,7 +78,7 @@ fn method(
     let fields = Fields::of(settings, "source", Strictness::Lenient)?;
     let shown = folder.source().display(&folder.path);
     let skip = |tool| Method::Skip(GapKind::ArgoTool { folder: shown.clone(), tool });
-    let is_chart = folder.source().is_file(&paths::child(&folder.path, "Chart.yaml"));
+    let is_chart = is_chart(folder.source(), &folder.path);
     let named: Vec<_> = SETTINGS.into_iter().filter_map(|tool| Some((tool, fields.get(tool)?.origin))).collect();
     let tool = match named[..] {
         [] if folder.has_kustomization() => "kustomize",

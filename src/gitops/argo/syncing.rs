@@ -81,13 +81,6 @@ impl Syncing {
         self.at(&["spec", "syncPolicy", "automated"]).filter(|automated| automated.text_at(&["enabled"]) != "false")
     }
 
-    fn sync_waits_for(&self) -> Option<String> {
-        if let Some(revision) = &self.pinned_to {
-            return Some(format!("this to reach `{revision}`, which the Application follows"));
-        }
-        (self.application.is_some() && self.automation().is_none()).then(|| "a manual sync".to_owned())
-    }
-
     fn finalizer_spares(&self, object: &Node) -> Option<&'static str> {
         let finalizers = self.at(&["metadata", "finalizers"]).map_or(&[][..], Node::items);
         if self.application.is_some() && !finalizers.iter().any(|it| it.text().split('/').next() == Some(FINALIZER)) {
@@ -138,7 +131,10 @@ impl Controller for Syncing {
     }
 
     fn apply_waits_for(&self, _: &Node) -> Option<String> {
-        self.sync_waits_for()
+        if let Some(revision) = &self.pinned_to {
+            return Some(format!("this to reach `{revision}`, which the Application follows"));
+        }
+        (self.application.is_some() && self.automation().is_none()).then(|| "a manual sync".to_owned())
     }
 
     fn lone_edit_waits_for(&self, object: &Node) -> Option<&'static str> {
@@ -159,7 +155,7 @@ impl Controller for Syncing {
         if self.pinned_to.is_none() && self.application.is_some() && !prunes {
             return Some("a manual sync with pruning".to_owned());
         }
-        self.sync_waits_for().or(confirmation)
+        self.apply_waits_for(object).or(confirmation)
     }
 
     /// `Force` counts on an object alone.

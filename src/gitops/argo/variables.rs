@@ -7,8 +7,8 @@ use regex::{Captures, Regex};
 use crate::yaml::Node;
 
 /// Go's `os.Expand`: a name in braces, an unclosed brace, one of a shell's special names, or a bare name.
-static VARIABLE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|[A-Za-z0-9_]+))").ok());
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|[A-Za-z0-9_]+))").expect("a constant"));
 
 /// Expands them in the settings where Argo CD does.
 pub(super) fn expand_settings(settings: &mut Node, object: &Node, source: &Node) {
@@ -27,7 +27,6 @@ pub(super) fn expand_settings(settings: &mut Node, object: &Node, source: &Node)
 }
 
 pub(super) fn expand(text: &str, object: &Node, source: &Node) -> String {
-    let Some(variable) = &*VARIABLE else { return text.to_owned() };
     let value = |found: &Captures<'_>| {
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
         let value = match name {
@@ -49,7 +48,7 @@ pub(super) fn expand(text: &str, object: &Node, source: &Node) -> String {
         };
         value.to_owned()
     };
-    variable.replace_all(text, value).into_owned()
+    VARIABLE.replace_all(text, value).into_owned()
 }
 
 #[cfg(test)]

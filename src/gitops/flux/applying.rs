@@ -48,13 +48,6 @@ impl Applying {
     fn is_on(&self, name: &str) -> bool {
         self.field(name).and_then(Node::as_bool) == Some(true)
     }
-
-    fn waits_for(&self) -> Option<String> {
-        if self.is_on("suspend") {
-            return Some("the Kustomization to be resumed".to_owned());
-        }
-        self.follows_other_branch.then(|| "this to reach the branch or tag that its source follows".to_owned())
-    }
 }
 
 impl Controller for Applying {
@@ -78,15 +71,14 @@ impl Controller for Applying {
     }
 
     fn apply_waits_for(&self, _: &Node) -> Option<String> {
-        self.waits_for()
+        if self.is_on("suspend") {
+            return Some("the Kustomization to be resumed".to_owned());
+        }
+        self.follows_other_branch.then(|| "this to reach the branch or tag that its source follows".to_owned())
     }
 
     fn restores_missing_objects(&self) -> bool {
         true
-    }
-
-    fn removal_waits_for(&self, _: &Node, removal: Removal) -> Option<String> {
-        self.waits_for().filter(|_| removal == Removal::Pruning)
     }
 
     fn recreation(&self, object: &Node) -> Recreation {

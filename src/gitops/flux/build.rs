@@ -31,7 +31,9 @@ pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word, given
         let above = paths::ancestors(&recipe.folder.path).skip(1);
         recipe.watched.extend(above.map(|folder| paths::child(folder, SOURCE_IGNORE)));
     }
-    let scan = scan.filter(|_| tree.doubt != Some(SourceDoubt::OtherBranch));
+    if tree.doubt == Some(SourceDoubt::OtherBranch) {
+        scan = None;
+    }
     recipe.obstacle = scan.as_ref().and_then(|scan| scan.obstacle(path));
     (recipe, Rendering { variation: variation(spec, tree), scan: scan.map(Arc::new) })
 }
@@ -39,14 +41,18 @@ pub(super) fn recipe(object: &Node, spec: &Node, tree: &Tree, path: &Word, given
 /// What changes the result, though it is not in the object.
 fn variation(spec: &Node, tree: &Tree) -> Node {
     let controller = tree.controller;
-    let behaviours = [
-        ("images", controller.merges_images()),
-        ("postBuild", controller.refuses_undefined_variables()),
-        ("buildMetadata", controller.may_have_new_fields()),
-    ];
+    let has = |field| spec.get(field).is_some();
     let mut facts: Vec<String> = tree.artifact.describe().collect();
-    facts.extend(behaviours.iter().filter(|(field, holds)| *holds && spec.get(field).is_some()).map(|it| it.0.into()));
-    facts.extend(always_substitutes(spec, tree).then(|| "substituteStrategy".into()));
+    for (fact, holds) in [
+        ("images", has("images") && controller.merges_images()),
+        ("postBuild", has("postBuild") && controller.refuses_undefined_variables()),
+        ("buildMetadata", has("buildMetadata") && controller.may_have_new_fields()),
+        ("substituteStrategy", always_substitutes(spec, tree)),
+    ] {
+        if holds {
+            facts.push(fact.to_owned());
+        }
+    }
     if facts.is_empty() { Node::null(spec.origin) } else { Node::string(facts.join("\n"), spec.origin) }
 }
 
@@ -112,12 +118,17 @@ fn method(
     {
         last_steps.push(Box::new(substitution));
     }
-    for field in ["labels", "annotations"] {
-        let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
-        last_steps.push(Box::new(Stamp::read_plugin(metadata, field, only_metadata)?));
+    for stamp in common_metadata(metadata)? {
+        last_steps.push(Box::new(stamp));
     }
     let merge = Box::new(Edits { merges_images: tree.controller.merges_images() });
     Ok(Method::Kustomize { generated, additions: Box::new(additions), merge, last_steps, builder: Builder::Flux })
+}
+
+/// A Kustomization's or a HelmRelease's `commonMetadata` reaches no selector and no template.
+pub(super) fn common_metadata(metadata: Fields<'_>) -> Result<[Stamp; 2]> {
+    let stamp = |field| Stamp::read_plugin(metadata, field, vec![FieldSpec::new(&format!("metadata/{field}"), true)]);
+    Ok([stamp("labels")?, stamp("annotations")?])
 }
 
 fn is_remote(entry: &str) -> bool {

@@ -16,7 +16,7 @@ const LATEST_MINOR: u32 = 10;
 pub struct Controller {
     version: Option<[u32; 3]>,
     /// What its arguments say of the feature gate for undefined variables.
-    strict_gate: Option<bool>,
+    pub(super) strict_gate: Option<bool>,
     /// Its helm-controller has the gate for that.
     pub(super) has_helm_3_defaults: bool,
     /// Its helm-controller has the gate that keeps an artifact's digest out of a chart's version.
@@ -58,12 +58,8 @@ impl Controller {
         Some(if self.is_at_least([1, 8, 0])? { 4 } else { 3 })
     }
 
-    pub fn with_strict_gate(self, strict_gate: Option<bool>) -> Self {
-        Self { strict_gate, ..self }
-    }
-
     /// `None` if the version is not known.
-    pub fn is_at_least(self, version: [u32; 3]) -> Option<bool> {
+    fn is_at_least(self, version: [u32; 3]) -> Option<bool> {
         self.version.map(|own| own >= version)
     }
 

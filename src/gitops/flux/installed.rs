@@ -26,8 +26,8 @@ fn gate_value(gates: &[Gate<'_>], name: &str, folder: Option<&str>, lenient: boo
     beside.or_else(|| named.find(|gate| gate.is_on == lenient)).map(|gate| gate.is_on)
 }
 
-fn with_gates(controller: Controller, gates: &[Gate<'_>], folder: Option<&str>) -> Controller {
-    let mut controller = controller.with_strict_gate(gate_value(gates, STRICT_GATE, folder, false));
+fn with_gates(mut controller: Controller, gates: &[Gate<'_>], folder: Option<&str>) -> Controller {
+    controller.strict_gate = gate_value(gates, STRICT_GATE, folder, false);
     controller.has_helm_3_defaults = gate_value(gates, HELM_3_GATE, folder, true) == Some(true);
     controller.ignores_chart_digests = gate_value(gates, NO_DIGEST_GATE, folder, true) == Some(true);
     controller

@@ -27,7 +27,10 @@ impl LastStep for ListedFiles {
         let mut seen = FxHashSet::default();
         while let Some((folder, entry)) = pending.pop() {
             let own = KUSTOMIZATION_FILES.iter().map(|name| paths::child(&folder, name)).find(|it| source.exists(it));
-            let Some(own) = own.filter(|_| seen.insert(folder.clone())) else { continue };
+            let Some(own) = own else { continue };
+            if !seen.insert(folder.clone()) {
+                continue;
+            }
             self.require(&own, || entry)?;
             let links = self.folder.repository.graph.links(&folder);
             for path in links.manifests.iter().chain(&links.others) {

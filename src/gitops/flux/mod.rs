@@ -18,7 +18,7 @@ mod variables;
 
 use std::sync::Arc;
 
-use super::deployer::{Deployer, is_kind, settings};
+use super::deployer::{Deployer, settings};
 use super::source_tree::{SourceDoubt, Sources};
 use super::{Delivery, Remote, SourceResolver};
 use crate::gitops::DeployerKind;
@@ -57,10 +57,9 @@ pub(super) fn deployer(object: &Node, sources: &dyn Sources, given: &[Node]) -> 
     applying.follows_other_branch = tree.doubt == Some(SourceDoubt::OtherBranch);
     applying.pinned_to.clone_from(&tree.pinned_to);
     let delivery = Delivery::Flux(Arc::new(applying));
-    Some(
-        Deployer::new(DeployerKind::FluxKustomization, object, recipe, delivery, tree.doubt, settings(spec, &SETTINGS))
-            .rendered_with(&tree, rendering),
-    )
+    let own = settings(spec, &SETTINGS);
+    let deployer = Deployer::new(DeployerKind::FluxKustomization, object, recipe, delivery, tree.doubt, own);
+    Some(deployer.rendered_with(&tree, rendering))
 }
 
 /// What Flux makes of a folder of this repository, for a Kustomization that is kept elsewhere.
@@ -85,7 +84,7 @@ pub(super) fn remote(object: &Node) -> Option<Remote> {
 
 /// The folder that a FluxInstance has Flux apply.
 pub fn synced_path(object: &Node) -> Option<String> {
-    if !is_kind(object, "fluxcd.controlplane.io", "FluxInstance") {
+    if !instance::is_instance(object) {
         return None;
     }
     paths::join("", &within_artifact(object.at(&["spec", "sync", "path"])?.text()))

@@ -37,7 +37,9 @@ impl Scan {
         let mut files = source.list(&folder.path, true)?;
         files.retain(|path| {
             let Some(pattern) = artifact.hider(&source.original(path)) else { return true };
-            needed_defaults.extend((artifact.has_defaults() && is_yaml(path)).then(|| pattern.line.clone()));
+            if artifact.has_defaults() && is_yaml(path) {
+                needed_defaults.insert(pattern.line.clone());
+            }
             false
         });
         let kustomizations = files.iter().filter(|path| KUSTOMIZATION_FILES.contains(&paths::file_name(path)));
@@ -61,6 +63,9 @@ impl Scan {
 
     /// Says that patchlint's own files stop Flux, if any does.
     pub(super) fn obstacle(&self, entry: &Word) -> Option<RenderError> {
+        if !self.artifact.is_certain {
+            return None;
+        }
         let source = self.folder.source();
         let has_content = |path: &str| {
             source
@@ -68,7 +73,7 @@ impl Scan {
                 .is_ok_and(|file| file.documents().is_ok_and(|all| all.iter().any(|it| !it.root.is_blank())))
         };
         let mut lines = BTreeSet::new();
-        for path in self.files.iter().filter(|_| self.artifact.is_certain) {
+        for path in &self.files {
             if let Some(line) = own_line(path).filter(|line| !lines.contains(line))
                 && self.entry_of(path) == Some(path)
                 && has_content(path)
@@ -76,11 +81,11 @@ impl Scan {
                 lines.insert(line);
             }
         }
-        let lines = Vec::from_iter(lines);
-        (!lines.is_empty()).then(|| {
-            let (folder, files) = (source.display(&self.folder.path), lines.join(" and "));
-            Cause::Scanned { folder, files, remedy: self.remedy(&lines) }.at(entry.origin)
-        })
+        if lines.is_empty() {
+            return None;
+        }
+        let (folder, lines) = (source.display(&self.folder.path), Vec::from_iter(lines));
+        Some(Cause::Scanned { folder, files: lines.join(" and "), remedy: self.remedy(&lines) }.at(entry.origin))
     }
 
     /// If Flux would read the files of a baseline in this folder of the repository, what prevents that.

@@ -36,6 +36,7 @@ struct Found {
     undefined: Vec<UndefinedVariable>,
 }
 
+#[derive(Default)]
 struct Expanded {
     text: String,
     origin: Origin,
@@ -150,7 +151,9 @@ impl Substitution {
         let undefined = RefCell::new(BTreeSet::new());
         let is_refused = |name: &str| {
             let is_undefined = is_strict && !may_be_more && !known.contains_key(name);
-            undefined.borrow_mut().extend(is_undefined.then(|| name.into()));
+            if is_undefined {
+                undefined.borrow_mut().insert(name.into());
+            }
             is_undefined && self.refuses_undefined
         };
         match envsubst::expand(text, &mut lookup, &is_refused) {
@@ -164,13 +167,7 @@ impl Substitution {
                 let cause = Cause::Substitution(format!("{place}: {problem}"));
                 Err(cause.at(at).or_at(self.origin).see(self.origin, "this has Flux substitute variables"))
             }
-            Err(_) => Ok(Expanded {
-                text: text.to_owned(),
-                origin: at,
-                holds_secret: false,
-                values: Vec::new(),
-                undefined: BTreeSet::new(),
-            }),
+            Err(_) => Ok(Expanded { text: text.to_owned(), origin: at, ..Expanded::default() }),
         }
     }
 

@@ -6,7 +6,7 @@ use crate::gitops::Needs;
 use crate::gitops::deployer::is_kind;
 use crate::render::{Fields, RenderError, Result, Word};
 use crate::source::Files;
-use crate::text::{Markup, decode_base64, markup};
+use crate::text::{Markup, decode_base64_text, markup};
 use crate::yaml::{Entry, Node, Origin, Text};
 
 pub(super) enum Variable {
@@ -61,7 +61,11 @@ pub fn reads(kustomization: &Node, object: &Node) -> bool {
 pub(super) fn files_of(given: &[Node], files: &Files) -> Vec<String> {
     let mut ids = BTreeSet::new();
     for object in given {
-        object.walk(&mut |node| ids.extend(node.origin.is_known().then_some(node.origin.file)));
+        object.walk(&mut |node| {
+            if node.origin.is_known() {
+                ids.insert(node.origin.file);
+            }
+        });
     }
     ids.into_iter().filter_map(|id| Some(files.get(id)?.path.clone())).collect()
 }
@@ -94,10 +98,8 @@ impl Variables {
         for field in ["data", "stringData"] {
             for entry in object.get(field).map_or(&[][..], Node::entries) {
                 let (written, at) = (entry.value.text(), entry.value.origin);
-                let text = match is_secret && field == "data" {
-                    true => decode_base64(written).and_then(|bytes| String::from_utf8(bytes).ok()),
-                    false => Some(written.to_owned()),
-                };
+                let text =
+                    if is_secret && field == "data" { decode_base64_text(written) } else { Some(written.to_owned()) };
                 let is_final = |text: &String| {
                     markup(text) != Some(Markup::Encrypted) && Markup::spanning(text) != Some(Markup::Variable)
                 };

@@ -74,10 +74,10 @@ fn formatted(verb: &str, precision: Option<usize>, value: &Value) -> Result<Stri
 }
 
 pub fn printf(format: &str, arguments: &[Value]) -> Result<String, Refusal> {
-    static DIRECTIVE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?s)%([-0]?)([0-9]{0,4})(?:\.([0-9]{1,3}))?(.?)").ok());
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)%([-0]?)([0-9]{0,4})(?:\.([0-9]{1,3}))?(.?)").expect("a constant"));
     let (mut text, mut done, mut arguments) = (String::new(), 0, arguments.iter());
-    for found in DIRECTIVE.iter().flat_map(|directive| directive.captures_iter(format)) {
+    for found in DIRECTIVE.captures_iter(format) {
         let (whole, verb) = (found.get_match(), &found[4]);
         text.push_str(&format[done..whole.start()]);
         done = whole.end();

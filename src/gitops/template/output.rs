@@ -59,6 +59,8 @@ pub fn attribute(node: &mut Node, output: &Output, at: Origin) {
     let span = node.origin.start as usize..node.origin.end as usize;
     node.origin = output.mark_of(span).origin.or(at);
     for position in 0..node.children().count() {
-        node.child_mut(position).into_iter().for_each(|child| attribute(child, output, at));
+        if let Some(child) = node.child_mut(position) {
+            attribute(child, output, at);
+        }
     }
 }

@@ -206,7 +206,9 @@ impl Parser<'_> {
                 _ => command.push(self.operand(tokens, depth)?),
             }
         }
-        pipeline.commands.extend((!command.is_empty()).then_some(command));
+        if !command.is_empty() {
+            pipeline.commands.push(command);
+        }
         if pipeline.commands.is_empty() { Err(Syntax("an action is empty")) } else { Ok(pipeline) }
     }
 

@@ -166,9 +166,13 @@ fn escape(chars: &mut std::str::Chars<'_>, quote: char) -> Option<Vec<u8>> {
 /// An integer as Go writes it, where `0x`, `0b`, `0o` or `0` gives the base.
 pub fn integer(text: &str) -> Option<i64> {
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text).replace('_', "").to_ascii_lowercase();
-    let bases = [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8)].into_iter().filter(|_| digits != "0");
-    let (digits, radix) =
-        bases.filter_map(|(sign, radix)| Some((digits.strip_prefix(sign)?, radix))).next().unwrap_or((&digits, 10));
+    let (digits, radix) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (&digits[2..], 16),
+        [b'0', b'b', ..] => (&digits[2..], 2),
+        [b'0', b'o', ..] => (&digits[2..], 8),
+        [b'0', _, ..] => (&digits[1..], 8),
+        _ => (&digits[..], 10),
+    };
     let size = i128::from(u64::from_str_radix(digits, radix).ok()?);
     (if text.starts_with('-') { -size } else { size }).try_into().ok()
 }

@@ -1,10 +1,8 @@
 //! The clusters that Argo CD has been told of.
 
-use crate::gitops::deployer::is_kind;
-use crate::text::{Markup, decode_base64, markup};
+use crate::gitops::argo::clusters::{is_secret_for, secret_value};
+use crate::text::{Markup, markup};
 use crate::yaml::{Node, Origin};
-
-use crate::gitops::argo::clusters::ROLE_LABEL;
 
 /// The nodes keep their origins. `None` is a value that is not known, such as an encrypted one.
 #[derive(Clone, PartialEq)]
@@ -19,7 +17,7 @@ pub struct Cluster {
 impl Cluster {
     /// `None` unless it is a cluster Secret.
     pub fn of_secret(secret: &Node) -> Option<Self> {
-        if !is_kind(secret, "", "Secret") || secret.text_at(&["metadata", "labels", ROLE_LABEL]) != "cluster" {
+        if !is_secret_for(secret, "cluster") {
             return None;
         }
         let map = |key| secret.at(&["metadata", key]).cloned().unwrap_or_else(|| Node::map(Vec::new(), secret.origin));
@@ -39,10 +37,9 @@ fn is_stand_in(text: &str) -> bool {
 }
 
 fn datum(secret: &Node, key: &str) -> Option<Node> {
-    let (text, origin) = match (secret.at(&["stringData", key]), secret.at(&["data", key])) {
-        (Some(plain), _) => (plain.text().to_owned(), plain.origin),
-        (None, Some(encoded)) => (String::from_utf8(decode_base64(encoded.text())?).ok()?, encoded.origin),
-        (None, None) => (String::new(), Origin::NONE),
+    let Some(written) = secret.at(&["stringData", key]).or(secret.at(&["data", key])) else {
+        return Some(Node::string("", Origin::NONE));
     };
-    (!is_stand_in(&text)).then(|| Node::string(text, origin))
+    let text = secret_value(secret, key)?;
+    if is_stand_in(&text) { None } else { Some(Node::string(text, written.origin)) }
 }

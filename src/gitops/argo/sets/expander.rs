@@ -76,10 +76,8 @@ fn missing_key(spec: Fields<'_>) -> std::result::Result<MissingKey, RenderError>
             "missingkey=zero" => MissingKey::Zero,
             "missingkey=error" => MissingKey::Error,
             _ => {
-                return Err(RenderError::invalid(
-                    option.origin,
-                    "the only option is missingkey=default, invalid, zero or error",
-                ));
+                let problem = "the only option is missingkey=default, invalid, zero or error";
+                return Err(RenderError::invalid(option.origin, problem));
             }
         };
     }
@@ -153,9 +151,9 @@ impl<'a> Expander<'a> {
     /// The sure Applications, each with the place of its parameters.
     fn applications(&mut self) -> Vec<(Node, Origin)> {
         let (set, mut sure) = (self.set.as_yaml_1_1(), Vec::new());
-        let is_given =
-            |key| set.at(&["spec", key]).filter(|node| if key == "template" { node.is_map() } else { node.is_list() });
-        let (Some(generators), Some(template)) = (is_given("generators"), is_given("template")) else {
+        let generators = set.at(&["spec", "generators"]).filter(|node| node.is_list());
+        let template = set.at(&["spec", "template"]).filter(|node| node.is_map());
+        let (Some(generators), Some(template)) = (generators, template) else {
             let at = set.get("spec").unwrap_or(&set).origin;
             self.fail(RenderError::invalid(at, "an ApplicationSet needs a list of `generators` and a `template`"));
             return sure;

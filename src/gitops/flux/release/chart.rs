@@ -95,8 +95,9 @@ impl Reader<'_> {
     fn packaged(&mut self, user: &Node, spec: &Node) -> Result<Release> {
         let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
         let (name, version) = (fields.word("chart")?, fields.word("version")?);
-        let Some(reference) = spec.get("sourceRef").filter(|_| !name.is_empty()) else {
-            return Err(RenderError::invalid(spec.origin, "a chart needs `chart` and `sourceRef`"));
+        let reference = match spec.get("sourceRef") {
+            Some(reference) if !name.is_empty() => reference,
+            _ => return Err(RenderError::invalid(spec.origin, "a chart needs `chart` and `sourceRef`")),
         };
         let mut release = match reference.text_at(&["kind"]) {
             "GitRepository" => self.in_git(user, reference, &in_artifact(&name))?,

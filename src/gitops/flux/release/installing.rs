@@ -90,10 +90,6 @@ impl Installing {
     fn is_suspended(&self) -> bool {
         self.spec.text_at(&["suspend"]) == "true"
     }
-
-    fn waits_for(&self) -> Option<String> {
-        self.is_suspended().then(|| "the HelmRelease to be resumed".to_owned())
-    }
 }
 
 impl Controller for Installing {
@@ -129,15 +125,11 @@ impl Controller for Installing {
     }
 
     fn apply_waits_for(&self, _: &Node) -> Option<String> {
-        self.waits_for()
+        self.is_suspended().then(|| "the HelmRelease to be resumed".to_owned())
     }
 
     fn restores_missing_objects(&self) -> bool {
         self.spec.text_at(&["driftDetection", "mode"]) == "enabled"
-    }
-
-    fn removal_waits_for(&self, _: &Node, removal: Removal) -> Option<String> {
-        self.waits_for().filter(|_| removal == Removal::Pruning)
     }
 
     fn gives_up(&self, before: &Node, now: &Node) -> bool {

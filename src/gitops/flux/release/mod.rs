@@ -12,11 +12,10 @@ use sha2::{Digest, Sha256};
 
 use crate::gitops::deployer::{Deployer, own_file, place_of, settings};
 use crate::gitops::source_tree::Sources;
-use crate::gitops::{Controller, Delivery, Existing};
-use crate::gitops::{DeployerKind, Deploys};
+use crate::gitops::{Controller, Delivery, DeployerKind, Deploys, Existing};
 use crate::render::{
-    ChartSource, Customized, FieldSpec, Fields, HookPass, Image, Kustomization, PatchEntry, Reach, Release, Result,
-    Stamp, Strictness, UnreadValues, Word,
+    ChartSource, Customized, Fields, HookPass, Image, Kustomization, PatchEntry, Reach, Release, Result, Strictness,
+    UnreadValues, Word,
 };
 use crate::yaml::Node;
 
@@ -60,12 +59,14 @@ pub fn deployer(object: &Node, around: &Surroundings<'_>) -> Deployer {
     let flux = around.sources.flux_controller(around.parent.map_or(object, Deployer::object));
     let mut reader = Reader { around, object, flux, given: Vec::new(), watched: Vec::new() };
     let spec = object.get("spec").unwrap_or(object);
-    let release = reader.release(spec);
     let installing = Installing::read(object).installed_by(flux);
+    let release = reader.release(spec, &installing);
     let mut inputs = release.as_ref().map_or_else(|_| spec.clone(), Release::inputs);
-    if installing.is_server_side() {
+    if installing.is_server_side()
+        && let Some(parts) = inputs.items_mut()
+    {
         // The objects are the same, but the server may now refuse them.
-        inputs.items_mut().into_iter().for_each(|parts| parts.push(Node::string("server-side", spec.origin)));
+        parts.push(Node::string("server-side", spec.origin));
     }
     let file = own_file(object, around.sources);
     let mut recipe = Customized::of_release(place_of(object), file, release);
@@ -110,13 +111,13 @@ fn hook_pass(spec: &Node, flux: Controller) -> HookPass {
 }
 
 impl Reader<'_> {
-    fn release(&mut self, spec: &Node) -> Result<Release> {
+    fn release(&mut self, spec: &Node, installing: &Installing) -> Result<Release> {
         let fields = Fields::of(spec, "spec", Strictness::Lenient)?;
         let mut release = self.chart(spec)?;
         (release.helm.name, release.helm.namespace) = (release_name(self.object), namespace_of(self.object).to_owned());
         let own_namespace = Word::new(self.object.text_at(&["metadata", "namespace"]), place_of(self.object));
         release.storage_namespace = Some(fields.word("storageNamespace")?.given().unwrap_or(own_namespace));
-        release.installation = Installing::read(self.object).identity;
+        release.installation = installing.identity.clone();
         if Delivery::Flux(Arc::default()).controller().skips(self.object, Existing::Something).is_some() {
             let reason = "Flux does not update its HelmRelease".to_owned();
             release.chart = ChartSource::Unknown { reason, remedy: "look at the one in the cluster" };
@@ -124,11 +125,13 @@ impl Reader<'_> {
         release.helm.switches.push("--skip-tests");
         let is_on = |field: &str| ["install", "upgrade"].map(|action| spec.text_at(&[action, field]) == "true");
         for (switch, is_wanted) in [
-            ("--include-crds", Installing::read(self.object).applies_crds()),
+            ("--include-crds", installing.applies_crds()),
             ("--no-hooks", is_on("disableHooks") == [true, true]),
             ("--skip-schema-validation", is_on("disableSchemaValidation").contains(&true)),
         ] {
-            release.helm.switches.extend(is_wanted.then_some(switch));
+            if is_wanted {
+                release.helm.switches.push(switch);
+            }
         }
         self.add_values(fields, &mut release)?;
         if self.around.is_unsure {
@@ -146,9 +149,8 @@ impl Reader<'_> {
             })
         })?;
         if let Some(metadata) = fields.section("commonMetadata")? {
-            for field in ["labels", "annotations"] {
-                let only_metadata = vec![FieldSpec::new(&format!("metadata/{field}"), true)];
-                release.last_steps.push(Arc::new(Stamp::read_plugin(metadata, field, only_metadata)?));
+            for stamp in super::build::common_metadata(metadata)? {
+                release.last_steps.push(Arc::new(stamp));
             }
         }
         Ok(release)

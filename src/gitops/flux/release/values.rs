@@ -3,7 +3,7 @@
 use super::Reader;
 use super::target_path::{Merged, survivors};
 use crate::render::{Fields, Reach, Release, RenderError, Result, Setting, UnreadValues, Values, Word};
-use crate::text::{Markup, decode_base64};
+use crate::text::{Markup, decode_base64_text};
 use crate::yaml::Node;
 
 enum Content {
@@ -19,7 +19,7 @@ fn content(object: &Node, key: &str) -> Content {
     let Some(value) = plain.or(object.at(&["data", key])) else { return Content::NoKey };
     let text = match plain {
         Some(plain) => Some(plain.text().to_owned()),
-        None => decode_base64(value.text()).and_then(|bytes| String::from_utf8(bytes).ok()),
+        None => decode_base64_text(value.text()),
     };
     match text.filter(|text| !matches!(Markup::spanning(text), Some(Markup::Encrypted | Markup::Variable))) {
         Some(text) => Content::Text(Word::new(text, value.origin)),
@@ -71,8 +71,8 @@ impl Reader<'_> {
             }
             (Some(Content::Text(text)), None) => {
                 // All of a Secret's values keep its origin, by which they are masked.
-                let files = self.around.sources.own_repository().source.files().clone();
-                let file = files.get(text.origin.file).filter(|_| kind != "Secret");
+                let repository = self.around.sources.own_repository();
+                let file = if kind == "Secret" { None } else { repository.source.files().get(text.origin.file) };
                 release.values.push(Values::in_string(text, file.as_deref())?);
                 return Ok(());
             }
@@ -94,7 +94,9 @@ impl Reader<'_> {
             path => {
                 let reach = path.map_or(Reach::Under(release.values.len()), |path| Reach::Path(path.to_string()));
                 release.unread_values.push(UnreadValues { reason: format!("{kind}/{name} {why}"), reach });
-                release.unknown_values.extend((!is_optional).then(|| format!("{kind}/{name}")));
+                if !is_optional {
+                    release.unknown_values.push(format!("{kind}/{name}"));
+                }
             }
         }
         Ok(())

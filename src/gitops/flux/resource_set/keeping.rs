@@ -28,10 +28,6 @@ impl Controller for Keeping {
         if self.is_paused { Some("the ResourceSet to be resumed".to_owned()) } else { None }
     }
 
-    fn removal_waits_for(&self, object: &Node, removal: Removal) -> Option<String> {
-        if removal == Removal::Pruning { self.apply_waits_for(object) } else { None }
-    }
-
     fn restores_missing_objects(&self) -> bool {
         true
     }

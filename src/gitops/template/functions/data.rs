@@ -9,6 +9,7 @@ use super::{Function, Refusal, Result, misuse, string};
 use crate::gitops::template::budget::Limit;
 use crate::gitops::template::value::{Data, Entries, Holds, Mark, Value};
 use crate::patch::weigh;
+use crate::text::decode_base64_text;
 use crate::yaml::{self, FileId, Node, Origin};
 
 pub const ALL: &[Function] = &[
@@ -37,10 +38,7 @@ pub const ALL: &[Function] = &[
         if call[0].is_nil() { misuse("is given no value") } else { Ok(copy(&call[0], None)) }
     }),
     ("b64enc", Is(1), |call| string(BASE64_STANDARD.encode(call.text(0)?))),
-    ("b64dec", Is(1), |call| {
-        let decoded = crate::text::decode_base64(call.text(0)?).and_then(|bytes| String::from_utf8(bytes).ok());
-        string(decoded.ok_or(Refusal::NotFollowed)?)
-    }),
+    ("b64dec", Is(1), |call| string(decode_base64_text(call.text(0)?).ok_or(Refusal::NotFollowed)?)),
     ("sha256sum", Is(1), |call| string(hex::encode(Sha256::digest(call.text(0)?)))),
     ("sha512sum", Is(1), |call| string(hex::encode(Sha512::digest(call.text(0)?)))),
 ];

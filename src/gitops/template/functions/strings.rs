@@ -115,7 +115,8 @@ fn slugify(call: &mut Call<'_>) -> Result {
     if slug.len() <= most || most == 0 && keeps_words {
         return string(slug);
     }
-    string(slug[..slug[..=most].rfind('-').filter(|_| keeps_words).unwrap_or(most)].trim_end_matches('-'))
+    let end = if keeps_words { slug[..=most].rfind('-').unwrap_or(most) } else { most };
+    string(slug[..end].trim_end_matches('-'))
 }
 
 /// Sprig has rules of its own for digits, runs of capitals and other signs.

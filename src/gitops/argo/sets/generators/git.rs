@@ -45,8 +45,12 @@ impl Expander<'_> {
         }
         let is_sure = !patterns.iter().any(|(path, _)| self.unknown_texts.contains(&path.text));
         patterns.retain_mut(|(path, excludes)| {
-            !self.unknown_texts.contains(&path.text)
-                || !*excludes && widened(path).map(|wide| path.text = wide.into()).is_some()
+            if !self.unknown_texts.contains(&path.text) {
+                return true;
+            }
+            let Some(wide) = widened(path) else { return false };
+            path.text = wide.into();
+            !*excludes
         });
 
         let mut rows = if is_sure { Vec::new() } else { any_row(settings.origin) };
@@ -107,7 +111,8 @@ impl Expander<'_> {
 
     /// A path is written nowhere, unless its pattern was made with a secret.
     fn path_mark(&self, pattern: Origin) -> Mark {
-        Some(self.mark(pattern)).filter(|mark| mark.is_secret).unwrap_or_default()
+        let mark = self.mark(pattern);
+        if mark.is_secret { mark } else { Mark::default() }
     }
 
     fn directory(&mut self, path: &str, pattern: Origin, settings: Fields<'_>) -> Result<Vec<Row>> {
@@ -154,12 +159,11 @@ impl Expander<'_> {
         if self.go.is_some() {
             parts.insert("path".into(), string(folder));
             parts.insert("segments".into(), Value::strings(folder.split('/'), mark));
-            let path = ("path".into(), Value::map(parts, Holds::Anything));
-            entries.extend([if prefix.is_empty() {
-                path
-            } else {
-                (prefix, Value::map(Entries::from([path]), Holds::Anything))
-            }]);
+            let mut own = Entries::from([("path".into(), Value::map(parts, Holds::Anything))]);
+            if !prefix.is_empty() {
+                own = Entries::from([(prefix, Value::map(own, Holds::Anything))]);
+            }
+            entries.extend(own);
         } else {
             let path = if prefix.is_empty() { "path".to_owned() } else { format!("{prefix}.path") };
             entries.extend(parts.into_iter().map(|(key, value)| (format!("{path}.{key}").into(), value)));

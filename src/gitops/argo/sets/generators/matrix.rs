@@ -36,10 +36,8 @@ impl Expander<'_> {
         let children = settings.get("generators");
         let [first, second] = children.map_or(&[][..], Node::items) else {
             let (at, count) = children.map_or((settings.origin, 0), |list| (list.origin, list.items().len()));
-            return Err(Fault::certain(
-                at,
-                format!("a matrix generator needs exactly two generators, but has {count}"),
-            ));
+            let problem = format!("a matrix generator needs exactly two generators, but has {count}");
+            return Err(Fault::certain(at, problem));
         };
         let mut rows = Vec::new();
         for outer in self.child(first, None, depth)? {

@@ -83,9 +83,12 @@ impl Expander<'_> {
     fn keyed(&mut self, rows: &[Row], names: &[Word]) -> Result<Keyed> {
         let mut keyed = Keyed { sure: FxHashMap::default(), unsure: Vec::new() };
         for row in rows {
-            let Some(text) = self.key_text(row, names)?.filter(|_| row.is_sure) else {
-                keyed.unsure.push(row.clone());
-                continue;
+            let text = match self.key_text(row, names)? {
+                Some(text) if row.is_sure => text,
+                _ => {
+                    keyed.unsure.push(row.clone());
+                    continue;
+                }
             };
             if let Some(other) = keyed.sure.insert(text, row.clone()) {
                 let problem = "two sets of parameters from one child of a merge have the same values for `mergeKeys`";

@@ -61,10 +61,8 @@ impl Expander<'_> {
                 "clusters" => self.clusters(settings)?,
                 "git" => self.git(settings)?,
                 "matrix" | "merge" if depth == MAX_DEPTH => {
-                    return Err(Fault::certain(
-                        generator.origin,
-                        "matrix and merge generators nest only two levels deep",
-                    ));
+                    let problem = "matrix and merge generators nest only two levels deep";
+                    return Err(Fault::certain(generator.origin, problem));
                 }
                 "matrix" => self.matrix(settings, depth + 1)?,
                 "merge" => self.merge(settings, depth + 1)?,
@@ -74,7 +72,7 @@ impl Expander<'_> {
                     any_row(generator.origin)
                 }
             };
-            let template = settings.get("template").filter(|_| depth == 0);
+            let template = if depth == 0 { settings.get("template") } else { None };
             if let (Some(own), Some(shared)) = (template, self.set.at(&["spec", "template"])) {
                 self.budget.merging(own, shared)?;
             }

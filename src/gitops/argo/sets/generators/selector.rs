@@ -59,13 +59,9 @@ impl Selector {
     /// Kubernetes, which selects the clusters, is strict about values too.
     pub fn check_values(&self) -> Result<()> {
         let is_invalid = |text: &str| !text.is_empty() && (text.contains('/') || !is_label_key(text));
-        match self.0.iter().flat_map(|it| &it.values).find(|value| value.as_str().is_some_and(is_invalid)) {
-            Some(value) => {
-                Err(RenderError::invalid(value.mark.origin, "a cluster selector's value must be a valid label value")
-                    .into())
-            }
-            None => Ok(()),
-        }
+        let mut values = self.0.iter().flat_map(|it| &it.values);
+        let Some(value) = values.find(|value| value.as_str().is_some_and(is_invalid)) else { return Ok(()) };
+        Err(RenderError::invalid(value.mark.origin, "a cluster selector's value must be a valid label value").into())
     }
 
     pub fn is_empty(&self) -> bool {
