@@ -194,6 +194,11 @@ impl Author {
 }
 
 impl Act {
+    /// The document of a merge patch, or the first value of a JSON patch.
+    pub fn patch(&self) -> Option<&Node> {
+        self.selection.as_ref()?.values.first()
+    }
+
     /// Whether a plugin's configuration holds it, which several kustomizations may share.
     pub fn is_from_plugin(&self) -> bool {
         self.scope.origin.is_known() && self.author.entry.file != self.scope.origin.file

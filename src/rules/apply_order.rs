@@ -23,15 +23,18 @@ fn deployer<'a>(member: &Member<'a>, kind: DeployerKind) -> Option<&'a DeployerI
 fn kinds(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     let releases = Vec::from_iter(view.all("HelmRelease"));
-    for (owner, member) in view.members.iter().enumerate().filter(|(_, it)| it.is_changed && !releases.is_empty()) {
+    if releases.is_empty() {
+        return found;
+    }
+    for (owner, member) in view.members.iter().enumerate().filter(|(_, it)| it.is_changed) {
         let Some(own) = deployer(member, DeployerKind::FluxKustomization) else { continue };
         // The release cannot come before the object.
         let is_blocked = |release: &&Placed<'_>| {
             let holder = deployer(&view.members[release.owner], DeployerKind::FluxKustomization);
             holder.is_some_and(|holder| waits_for(view, &holder.name, &own.name))
         };
-        for thing in member.inventory.things.iter().filter(|it| it.maker.is_none() && it.id.group.contains('.')) {
-            let object = Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner };
+        for object in member.things(owner).filter(|it| it.thing.maker.is_none() && it.thing.id.group.contains('.')) {
+            let thing = object.thing;
             if !view.is_created(&object) || !seen.insert((owner, &thing.id.group, &thing.id.kind)) {
                 continue;
             }
@@ -52,12 +55,10 @@ fn kinds(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 }
                 [] => {
                     let project = thing.id.group.split('.').next().unwrap_or_default();
-                    let is_unread =
-                        view.turnover.unread_releases.iter().any(|it| it.name == project && it.namespace.is_some());
-                    (
-                        releases.iter().filter(|it| is_unread && it.thing.id.name == project).find(is_blocked),
-                        Severity::Warning,
-                    )
+                    if !view.turnover.unread_releases.iter().any(|it| it.name == project && it.namespace.is_some()) {
+                        continue;
+                    }
+                    (releases.iter().filter(|it| it.thing.id.name == project).find(is_blocked), Severity::Warning)
                 }
                 _ => continue,
             };
@@ -67,13 +68,12 @@ fn kinds(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 "its CRD {comes} from {}, which Flux does not apply while this kind is unknown",
                 release.thing.id
             );
-            let diagnostic = object.diagnostic(&RULE, message).severity(severity).help(SPLIT);
-            found.push((
-                owner,
-                diagnostic
-                    .at(thing.origin, "the dry run of this fails")
-                    .at(release.thing.origin, "so this is never applied"),
-            ));
+            let diagnostic = object
+                .diagnostic(&RULE, message)
+                .severity(severity)
+                .at(thing.origin, "the dry run of this fails")
+                .at(release.thing.origin, "so this is never applied");
+            found.push((owner, diagnostic.help(SPLIT)));
         }
     }
     found
@@ -101,9 +101,10 @@ fn phases(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         view.members.iter().enumerate().filter(|(_, it)| deployer(it, DeployerKind::Application).is_some())
     {
         for reference in &member.inventory.premature {
-            let makers = Vec::from_iter(view.index.find(reference, member.namespace_of(&reference.namespace)));
+            let namespace = member.namespace_of(&reference.namespace);
+            let makers = Vec::from_iter(view.index.find(reference, namespace));
             // What pods have used before is there already, whoever makes it from now on.
-            let is_old = view.former.find(reference, member.namespace_of(&reference.namespace)).next().is_some()
+            let is_old = view.former.find(reference, namespace).next().is_some()
                 || !view.turnover.new_references.contains(&(reference.from.name.clone(), reference.name.clone()));
             if is_old || makers.is_empty() || !makers.iter().all(|it| it.owner == owner && view.is_created(it)) {
                 continue;
@@ -111,13 +112,12 @@ fn phases(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let needed = &makers[0].thing;
             let message =
                 format!("its pods need {}, which only a later phase or wave creates, so the sync hangs", needed.id);
-            let diagnostic = Diagnostic::new(&RULE, reference.from.to_string(), message).identified_by(&needed.id);
-            let diagnostic =
-                diagnostic.at(reference.origin, "needed here").at(needed.origin, "this is new, and comes later");
-            found.push((
-                owner,
-                diagnostic.help("Give it the same hook or an earlier wave, or merge it in a change of its own first."),
-            ));
+            let diagnostic = Diagnostic::new(&RULE, reference.from.to_string(), message)
+                .identified_by(&needed.id)
+                .at(reference.origin, "needed here")
+                .at(needed.origin, "this is new, and comes later")
+                .help("Give it the same hook or an earlier wave, or merge it in a change of its own first.");
+            found.push((owner, diagnostic));
         }
     }
     found

@@ -9,6 +9,7 @@ use super::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Member, PODS, Placed, Reference, Thing, UnreadRelease, makes_only_what_is_known,
 };
 use super::{Check, Diagnostic, Rule, Severity};
+use crate::baseline::ObjectId;
 use near::NearMisses;
 
 pub const RULE: Rule = Rule {
@@ -34,12 +35,8 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
         for reference in &member.inventory.references {
             let namespace = member.namespace_of(&reference.namespace);
             if !is_met(view, &spared, reference, namespace) {
-                open.push(Open {
-                    reference,
-                    owner,
-                    namespace,
-                    holder: view.index.find(reference, namespace).next().copied(),
-                });
+                let holder = view.index.find(reference, namespace).next().copied();
+                open.push(Open { reference, owner, namespace, holder });
             }
         }
     }
@@ -48,8 +45,8 @@ fn check<'a>(view: &ClusterView<'a>) -> Vec<(usize, Diagnostic)> {
         let member: &Member<'a> = &view.members[open.owner];
         let met_before = || former.meeting(open.reference, open.namespace);
         let diagnostic = match met_before().find(|placed| !placed.thing.outlives_maker) {
-            Some(_) if is_idle_subject(view, open.reference) => None,
-            Some(gone) => (!may_be_made_now(view, open)).then(|| removed(open, gone.thing)),
+            Some(_) if is_idle_subject(view, open.reference) || may_be_made_now(view, open) => None,
+            Some(gone) => Some(removed(open, gone.thing)),
             None if met_before().next().is_some() => None,
             None => near.find(open),
         };
@@ -72,13 +69,16 @@ fn is_idle_subject(view: &ClusterView<'_>, reference: &Reference) -> bool {
         })
 }
 
+fn is_custom(id: &ObjectId) -> bool {
+    id.group.contains('.') && !id.group.ends_with(".k8s.io")
+}
+
 fn is_met(view: &ClusterView<'_>, spared: &Index<'_>, reference: &Reference, namespace: &str) -> bool {
     view.index.meeting(reference, namespace).next().is_some() || spared.meeting(reference, namespace).next().is_some()
 }
 
 /// A pull request that removes a thing may hand it to a chart, or to an operator that is not among the known makers.
 fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
-    let is_operators = |thing: &&Thing| thing.id.group.contains('.') && !thing.id.group.ends_with(".k8s.io");
     let is_named_after = |maker: &str| {
         open.reference.name.starts_with(maker)
             || open.reference.selector.iter().any(|it| it.ends_with(&format!("={maker}")))
@@ -102,7 +102,7 @@ fn may_be_made_now(view: &ClusterView<'_>, open: &Open<'_>) -> bool {
         && !is_flux
         && (view.turnover.is_partly_unknown
             || view.turnover.unread_releases.iter().any(may_print_it)
-            || view.turnover.created.iter().filter(is_operators).any(may_make_it))
+            || view.turnover.created.iter().filter(|it| is_custom(&it.id)).any(may_make_it))
 }
 
 impl Open<'_> {

@@ -155,7 +155,9 @@ impl Diagnostic {
 
     /// Says that whatever the server refuses in these values has this cause.
     pub fn refusing<'a>(mut self, values: impl IntoIterator<Item = &'a Node>) -> Self {
-        values.into_iter().for_each(|value| value.walk(&mut |node| self.refused.push(node.origin)));
+        for value in values {
+            value.walk(&mut |node| self.refused.push(node.origin));
+        }
         self
     }
 

@@ -21,6 +21,9 @@ pub const RULE: Rule = Rule {
     ],
 };
 
+const LEAVE_TO_ONE: &str =
+    "Leave it to one of them. Each overwrites the other's version, and the first to drop it deletes it.";
+
 /// `None` unless it is sure to be at work on this tree, in a known cluster.
 fn deployer<'a>(member: &Member<'a>) -> Option<&'a DeployerId> {
     let at = member.placement;
@@ -73,7 +76,9 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let (id, member) = (&placed.thing.id, &view.members[placed.owner]);
             let namespace = if view.catalog.is_cluster_scoped(id) { "" } else { placed.namespace };
             let place = (&member.placement.root.path, &id.group, namespace);
-            if let (Some(by), false) = (deployer(member), namespace.contains("${")) {
+            if let Some(by) = deployer(member)
+                && !namespace.contains("${")
+            {
                 copies.push((place, by, placed));
             }
         }
@@ -86,13 +91,10 @@ fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let names = crate::text::list(rivals.iter().map(|(by, _)| format!("{}/{}", by.kind, by.name)), 3);
             rivals.sort_by_key(|(_, placed)| !view.members[placed.owner].is_changed);
             let first = rivals[0].1;
-            let mut diagnostic = Diagnostic::new(
-                &RULE,
-                first.thing.id.to_string(),
-                format!("it is deployed by each of {names}"),
-            )
-            .identified_by(Vec::from_iter(rivals.iter().map(|(by, _)| by.to_string())).join(" "))
-            .help("Leave it to one of them. Each overwrites the other's version, and the first to drop it deletes it.");
+            let message = format!("it is deployed by each of {names}");
+            let mut diagnostic = Diagnostic::new(&RULE, first.thing.id.to_string(), message)
+                .identified_by(Vec::from_iter(rivals.iter().map(|(by, _)| by.to_string())).join(" "))
+                .help(LEAVE_TO_ONE);
             // Equal copies do no harm until one is dropped. That is worth stopping, but not worth failing a first run for.
             let copies =
                 Vec::from_iter(rivals.iter().map(|(_, placed)| (view.members[placed.owner], &placed.thing.id)));

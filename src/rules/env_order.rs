@@ -24,14 +24,14 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
     for edit in &resource.history {
         for remark in &edit.journal.remarks {
             let Remark::Reordered { list, .. } = remark else { continue };
-            for write in edit.journal.writes.iter().filter(|write| {
-                list.0.last().and_then(Step::as_key) == Some("env") && write.path.0.starts_with(&list.0)
-            }) {
-                if let Some(Step::Item(item)) = write.path.0.get(list.0.len()) {
-                    placed
-                        .entry(list)
-                        .or_default()
-                        .extend(item.keys.first().map(|(_, name)| (name.as_str(), (&*edit.author, write.origin))));
+            if list.0.last().and_then(Step::as_key) != Some("env") {
+                continue;
+            }
+            for write in &edit.journal.writes {
+                if let Some([Step::Item(item), ..]) = write.path.0.strip_prefix(&list.0[..])
+                    && let Some((_, name)) = item.keys.first()
+                {
+                    placed.entry(list).or_default().insert(name.as_str(), (&*edit.author, write.origin));
                 }
             }
         }

@@ -11,13 +11,13 @@ pub const RULE: Rule = Rule {
     checks: &[Check::Resource(check)],
 };
 
+fn is_set(value: &Node) -> bool {
+    !value.is_null() && value.as_str() != Some("")
+}
+
 /// The entry of `map`, which stands at `path`, that cannot be set together with `key`.
 pub fn rival<'a>(path: &[Step], map: &'a Node, key: &str) -> Option<&'a Entry> {
-    let others = || {
-        map.entries()
-            .iter()
-            .filter(|entry| entry.key != key && !entry.value.is_null() && entry.value.as_str() != Some(""))
-    };
+    let others = || map.entries().iter().filter(|entry| entry.key != key && is_set(&entry.value));
     let holder = path.iter().rev().find_map(Step::as_key)?;
     let group: &[&str] = match (holder, path.last()) {
         ("volumes", Some(Step::Item(_))) => return others().find(|entry| key != "name" && entry.key != "name"),
@@ -45,14 +45,10 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
             let Some(((Step::Key(key), parent), after)) = write.path.0.split_last().zip(write.after.as_ref()) else {
                 continue;
             };
-            let is_new = write
-                .before
-                .as_ref()
-                .is_none_or(|before| before.is_null() || before.as_str() == Some("") || key == "type");
-            let map = is_new.then(|| resource.node.follow(parent)).flatten();
-            let Some(map) =
-                map.filter(|map| map.get(key).is_some_and(|now| !now.is_null() && now.as_str() != Some("")))
-            else {
+            if key != "type" && write.before.as_ref().is_some_and(is_set) {
+                continue;
+            }
+            let Some(map) = resource.node.follow(parent).filter(|map| map.get(key).is_some_and(is_set)) else {
                 continue;
             };
             // Of two patches, the later one is at fault.
@@ -73,13 +69,10 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 }
                 _ => format!("write `{}: null` beside `{key}`", other.key),
             };
-            let message = format!(
-                "{} ends up with both `{key}` and `{}`, which the API server refuses",
-                Path(parent.to_vec()),
-                other.key
-            );
+            let path = Path(parent.to_vec());
+            let message = format!("{path} ends up with both `{key}` and `{}`, which the API server refuses", other.key);
             let mut diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
-                .identified_by(format!("{} {key} {}", Path(parent.to_vec()), other.key))
+                .identified_by(format!("{path} {key} {}", other.key))
                 .with_values([after, &other.value])
                 .advises(PatchEdit::by_author(&edit.author, cure.as_str()))
                 .at(write.origin, "the patch adds this")
@@ -90,11 +83,8 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 diagnostic.proposals.push(Proposal::new(Applicability::Unsafe, title, [operation]));
             }
             diagnostic.refused = map.get(key).into_iter().chain([&other.value]).map(|value| value.origin).collect();
-            context.add(
-                diagnostic
-                    .symptom_of(&edit.author)
-                    .help(format!("a patch keeps the fields that it does not name: {cure}")),
-            );
+            let help = format!("a patch keeps the fields that it does not name: {cure}");
+            context.add(diagnostic.symptom_of(&edit.author).help(help));
         }
     }
 }

@@ -40,37 +40,43 @@ fn first_directive(node: &Node) -> Option<(&str, Origin)> {
     in_entries.or_else(|| node.items().iter().find_map(first_directive))
 }
 
-pub fn leaks<'a>(touch: &'a Touch) -> Vec<Leak<'a>> {
-    let leak = |write: &'a Write| {
-        let Write { path, after, .. } = write;
-        let own_key = path.0.last().and_then(Step::as_key).filter(|key| is_directive(key));
-        let (directive, origin) =
-            own_key.zip(after.as_ref().map(|_| write.origin)).or_else(|| first_directive(after.as_ref()?))?;
-        (!path.0.iter().filter_map(Step::as_key).any(holds_patches)).then_some(Leak { write, directive, origin })
-    };
-    touch.edit.journal.writes.iter().filter_map(leak).collect()
+pub fn leaks(touch: &Touch) -> Vec<Leak<'_>> {
+    let mut leaks = Vec::new();
+    for write in &touch.edit.journal.writes {
+        let Some(after) = &write.after else { continue };
+        let found = match write.path.0.last().and_then(Step::as_key) {
+            Some(key) if is_directive(key) => Some((key, write.origin)),
+            _ => first_directive(after),
+        };
+        if let Some((directive, origin)) = found
+            && !write.path.0.iter().filter_map(Step::as_key).any(holds_patches)
+        {
+            leaks.push(Leak { write, directive, origin });
+        }
+    }
+    leaks
 }
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches() {
         let mut add = |message: String, directive: &str, origin, path: &Path, help: &str| {
-            let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
             let written = touch.edit.journal.writes.iter().filter(|write| write.path == *path);
             context.add(
                 Diagnostic::new(&RULE, touch.id.to_string(), message)
                     .identified_by(format!("{directive} {path}"))
                     .refusing(written.filter_map(|write| write.after.as_ref()))
                     .at(origin, "kustomize does not obey this")
-                    .with_values(patch.and_then(|patch| patch.follow(&path.0)))
+                    .with_values(act.patch().and_then(|patch| patch.follow(&path.0)))
                     .by(&act.author)
                     .help(help),
             );
             context.explain(act);
         };
-        // A stand-in lacks every list and may lack its schema, so `$patch` would seem to leak from any of them.
-        for Leak { write, directive, origin } in
-            leaks(touch).into_iter().filter(|leak| !view.layer.partial || leak.directive != DIRECTIVE)
-        {
+        for Leak { write, directive, origin } in leaks(touch) {
+            // A stand-in lacks every list and may lack its schema, so `$patch` would seem to leak from any of them.
+            if view.layer.partial && directive == DIRECTIVE {
+                continue;
+            }
             let help = match directive {
                 _ if act.author.role == Role::JsonPatch => {
                     "in a JSON patch a directive is plain data: use `op: remove` or `op: replace`"
@@ -83,35 +89,18 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                 }
                 _ => "only kubectl knows this directive: remove it, and use `$patch: replace`, `null` or a JSON patch",
             };
-            add(
-                format!("`{directive}` is copied into the output at {}", write.path),
-                directive,
-                origin,
-                &write.path,
-                help,
-            );
+            let message = format!("`{directive}` is copied into the output at {}", write.path);
+            add(message, directive, origin, &write.path, help);
         }
         for remark in &touch.edit.journal.remarks {
-            match remark {
-                Remark::IgnoredReplace { path, origin } if path.0.is_empty() => {
-                    add(
-                        "`$patch: replace` at the top makes kustomize ignore the whole patch".to_owned(),
-                        DIRECTIVE,
-                        *origin,
-                        path,
-                        "move the directive into the map to replace, such as `spec` or `data`",
-                    );
-                }
-                Remark::IgnoredReplace { path, origin } => {
-                    add(
-                        format!("`$patch: replace` makes kustomize keep the old {path}"),
-                        DIRECTIVE,
-                        *origin,
-                        path,
-                        "remove the directive, and set the fields that should go to `null`",
-                    );
-                }
-                _ => {}
+            let Remark::IgnoredReplace { path, origin } = remark else { continue };
+            if path.0.is_empty() {
+                let message = "`$patch: replace` at the top makes kustomize ignore the whole patch".to_owned();
+                let help = "move the directive into the map to replace, such as `spec` or `data`";
+                add(message, DIRECTIVE, *origin, path, help);
+            } else {
+                let help = "remove the directive, and set the fields that should go to `null`";
+                add(format!("`$patch: replace` makes kustomize keep the old {path}"), DIRECTIVE, *origin, path, help);
             }
         }
     }

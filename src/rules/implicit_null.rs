@@ -32,7 +32,7 @@ fn has_fields(value: &Node) -> bool {
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     for (act, touch) in view.touches().filter(|(act, _)| act.author.role == Role::MergePatch) {
-        let Some(patch) = act.selection.as_ref().and_then(|selection| selection.values.first()) else { continue };
+        let Some(patch) = act.patch() else { continue };
         for write in touch.edit.journal.writes.iter().filter(|write| write.kind == WriteKind::Delete) {
             let Some(lost) = write.before.as_ref().filter(|before| has_fields(before)) else { continue };
             let mut parties = view.clashes.iter().flat_map(|clash| [&clash.first, &clash.second]);

@@ -4,6 +4,7 @@ use super::{Check, Diagnostic, PatchEdit, Proposal, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};
 use crate::schema::kustomize::PatchSchema;
+use crate::validate::tree::items;
 use crate::yaml::{Node, Path, Step};
 
 pub const RULE: Rule = Rule {
@@ -43,13 +44,8 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
                 }
                 Some(list) if is_builtin => {
                     for (index, element) in list.items().iter().enumerate() {
-                        judge(
-                            resource,
-                            &edit.author,
-                            &write.path.join(Step::item(element, index, &[])),
-                            element,
-                            context,
-                        );
+                        let path = write.path.join(Step::item(element, index, &[]));
+                        judge(resource, &edit.author, &path, element, context);
                     }
                 }
                 _ => {}
@@ -60,21 +56,15 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
 
 fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, context: &mut RuleContext<'_>) {
     let [holder @ .., Step::Key(list), Step::Item(item)] = path.0.as_slice() else { return };
-    let Some((wanted, (element, holder))) = Some(required(list))
-        .filter(|wanted| !wanted.is_empty())
-        .zip(resource.node.follow(&path.0).zip(resource.node.follow(holder)))
-    else {
+    let wanted = required(list);
+    if wanted.is_empty() {
         return;
-    };
+    }
+    let (Some(element), Some(holder)) = (resource.node.follow(&path.0), resource.node.follow(holder)) else { return };
     let Some(field) = wanted.iter().find(|field| element.get(field).is_none_or(Node::is_null)) else { return };
     let (key, name) = item.keys.first().map_or(("name", ""), |(key, name)| (key.as_str(), name.as_str()));
     let names_in = |list: &str| {
-        holder
-            .get(list)
-            .map_or(&[][..], Node::items)
-            .iter()
-            .filter(|other| other.get(field).is_some())
-            .map(|other| other.text_at(&[key]))
+        items(holder, &[list]).iter().filter(|other| other.get(field).is_some()).map(|other| other.text_at(&[key]))
     };
     let other_list = CONTAINER_LISTS
         .into_iter()
@@ -86,14 +76,11 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
         }
         (None, None) => format!("give it `{field}`"),
     };
-    let mut diagnostic = Diagnostic::new(
-        &RULE,
-        resource.id.to_string(),
-        format!("the patch adds {path}, which ends up with no `{field}`"),
-    )
-    .identified_by(format!("{path} {field}"))
-    .with_values([added])
-    .advises(PatchEdit::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
+    let message = format!("the patch adds {path}, which ends up with no `{field}`");
+    let mut diagnostic = Diagnostic::new(&RULE, resource.id.to_string(), message)
+        .identified_by(format!("{path} {field}"))
+        .with_values([added])
+        .advises(PatchEdit::by_author(author, format!("correct the element's `{key}`, or give it `{field}`")));
     let meant = names_in(list).find(|other| is_typo(name, other)).zip(added.get(key));
     diagnostic.proposals.extend(meant.map(|(meant, written)| Proposal::respelling(written.origin, name, meant)));
     let nulls = wanted.iter().filter_map(|field| element.get(field)).filter(|value| value.is_null());

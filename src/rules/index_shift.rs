@@ -2,11 +2,11 @@ use rustc_hash::FxHashMap;
 
 use super::linter::{LayerView, LintResult, RuleContext};
 use super::support::clashes::are_siblings;
-use super::support::index_uses::IndexUse;
+use super::support::index_uses::{IndexUse, is_tested};
 use super::{Applicability, Check, Diagnostic, Operation, PatchEdit, Proposal, Rule, Severity};
 use crate::patch::{Remark, WriteKind, has_pointer};
-use crate::render::{Act, KustomizeId, Layer, Touch};
-use crate::yaml::{Node, Origin, Path, Step};
+use crate::render::{Act, KustomizeId, Layer, Role, Touch};
+use crate::yaml::{Node, Origin, Path};
 
 pub const RULE: Rule = Rule {
     name: "index-shift",
@@ -55,12 +55,9 @@ fn length_changes(touch: &Touch, list: &Path) -> usize {
     changes.filter(|write| write.path.0.split_last().is_some_and(|(_, parent)| parent == list.0)).count()
 }
 
-/// Whether the patch shows that it means `hit`: it tests it, or needs a path that only it has.
-fn is_vouched_for(touch: &Touch, list: &Path, hit: &Node, meant: &Node) -> bool {
+/// Whether the patch shows that it means `hit`, since it needs a path that only that has.
+fn needs_path_of(touch: &Touch, list: &Path, hit: &Node, meant: &Node) -> bool {
     touch.edit.journal.remarks.iter().any(|remark| match remark {
-        Remark::Guarded { path } => {
-            path.0.starts_with(&list.0) && matches!(path.0.get(list.0.len()), Some(Step::Item(item)) if item.names(hit))
-        }
         // `hit` is as the patch first met it, so a path that the patch itself made proves nothing.
         Remark::Indexed { list: other, hit: Some(element), only_here: Some(needed), .. } => {
             other == list && element.is_same_element(hit) && has_pointer(hit, needed) && !has_pointer(meant, needed)
@@ -71,7 +68,7 @@ fn is_vouched_for(touch: &Touch, list: &Path, hit: &Node, meant: &Node) -> bool 
 
 pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
     let touches = || layer.acts.iter().flat_map(|act| act.touches.iter().map(move |touch| (act, touch)));
-    if !layer.acts.iter().any(|act| act.author.role == crate::render::Role::JsonPatch) {
+    if !layer.acts.iter().any(|act| act.author.role == Role::JsonPatch) {
         return Vec::new();
     }
     let mut histories: FxHashMap<(usize, &Path), History<'_>> = FxHashMap::default();
@@ -90,7 +87,8 @@ pub fn find(layer: &Layer) -> Vec<Shift<'_>> {
             let is_meant = |hit: &Node| {
                 meant.is_same_element(hit)
                     || history.placed.iter().any(|(at, element)| at == index && element.is_same_element(hit))
-                    || is_vouched_for(touch, list, hit, meant)
+                    || is_tested(touch, list, hit)
+                    || needs_path_of(touch, list, hit, meant)
             };
             // One wrong index in a list spoils the patch's others there, and those in the lists below it.
             let is_known = shifts[known..].iter().any(|shift| list.0.starts_with(&shift.list.0));
@@ -174,9 +172,9 @@ fn correction(Shift { touch, list, order, .. }: &Shift<'_>, context: &RuleContex
             && let Some(meant) = order.items().get(*index)
         {
             let now = at_start.get_or_insert(elements).items().iter().position(|it| meant.is_same_element(it))?;
-            operations.extend(
-                reindexing(*origin, list, [*index, now], Some(meant).filter(is_public)).filter(|_| now != *index),
-            );
+            if now != *index {
+                operations.extend(reindexing(*origin, list, [*index, now], Some(meant).filter(is_public)));
+            }
         }
     }
     Some(operations)
@@ -194,18 +192,15 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             "use a merge patch, which finds the element by its key; or list this patch before {}; or, if {now} is meant, say so with an `op: test` of the element",
             context.file_of(mover.origin)
         );
-        let diagnostic = Diagnostic::new(
-            &RULE,
-            touch.id.to_string(),
-            format!("{list}[{index}] is {meant} {when}, but {now} when this patch runs"),
-        )
-        .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
-        .identified_by(format!("{list}[{index}]"))
-        .with_values(values)
-        .proposes(following(correction(shift, context)))
-        .advises(PatchEdit::by_author(&act.author, "use a merge patch, which finds the element by its key"))
-        .at(*origin, format!("this index hits {now}"))
-        .at(mover.origin, "this moves the elements first");
+        let message = format!("{list}[{index}] is {meant} {when}, but {now} when this patch runs");
+        let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+            .severity(if act.failure.is_some() { Severity::Error } else { Severity::Warning })
+            .identified_by(format!("{list}[{index}]"))
+            .with_values(values)
+            .proposes(following(correction(shift, context)))
+            .advises(PatchEdit::by_author(&act.author, "use a merge patch, which finds the element by its key"))
+            .at(*origin, format!("this index hits {now}"))
+            .at(mover.origin, "this moves the elements first");
         context.add(diagnostic.by(&act.author).by(&mover.act.author).help(help));
         context.explain(act);
     }
@@ -259,7 +254,9 @@ fn correction_since(before: &[&IndexUse], after: &[&IndexUse], shifted: &IndexUs
             continue;
         };
         let now = own.first()?.position_of(&old.hit)?;
-        operations.extend(reindexing(new.origin, &new.list, [new.index, now], None).filter(|_| now != new.index));
+        if now != new.index {
+            operations.extend(reindexing(new.origin, &new.list, [new.index, now], None));
+        }
     }
     Some(operations)
 }
@@ -269,18 +266,13 @@ fn check_sides(before: &LintResult, after: &LintResult, context: &mut RuleContex
     let mut pairs = Vec::new();
     for (key, uses) in &after {
         let earlier = before.get(key).map_or(&[][..], Vec::as_slice);
-        pairs.extend(
-            shifted(earlier, uses).into_iter().map(|(old, new)| (old, new, correction_since(earlier, uses, new))),
-        );
+        for (old, new) in shifted(earlier, uses) {
+            pairs.push((old, new, correction_since(earlier, uses, new)));
+        }
     }
     pairs.sort_by_key(|(_, new, _)| {
-        (
-            context.files().path_of(new.origin),
-            new.origin.start,
-            &new.resource.name,
-            &new.resource.kind,
-            &new.resource.namespace,
-        )
+        let id = &new.resource;
+        (context.files().path_of(new.origin), new.origin.start, &id.name, &id.kind, &id.namespace)
     });
     for (old, new, correction) in pairs {
         let IndexUse { author, resource, list, index, .. } = new;

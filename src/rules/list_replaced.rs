@@ -45,15 +45,13 @@ fn holds_nothing(node: &Node) -> bool {
     if node.is_scalar() { node.is_null() || node.text().is_empty() } else { node.children().all(holds_nothing) }
 }
 
+fn is_list_of_patches(touch: &Touch, path: &Path) -> bool {
+    touch.id.group() == "kustomize.toolkit.fluxcd.io" && *path == Path::of_keys(&["spec", "patches"])
+}
+
 /// The entries of a Flux Kustomization's `spec.patches` have no names, and are as easily lost. An overlay that has
 /// an entry for the same target overrides it; a parent's patch, which is for all its children, never means to.
-fn lost_patches<'a>(act: &Act, touch: &Touch, write: &'a Write) -> Vec<(Path, &'a Node)> {
-    let is_list_of_patches = touch.id.group() == "kustomize.toolkit.fluxcd.io"
-        && write.path.0.len() == 2
-        && write.path.starts_with_keys(&["spec", "patches"]);
-    let Some((before, after)) = write.before.as_ref().zip(write.after.as_ref()).filter(|_| is_list_of_patches) else {
-        return Vec::new();
-    };
+fn lost_patches<'a>(act: &Act, before: &'a Node, after: &Node) -> Vec<(Path, &'a Node)> {
     let continues = |old: &Node, new: &Node| {
         old.get("target") == new.get("target")
             && (!act.scope.is_deployer || old.text_at(&["patch"]).trim() == new.text_at(&["patch"]).trim())
@@ -98,18 +96,20 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                     continue;
                 }
                 lost
+            } else if is_list_of_patches(touch, &write.path) {
+                lost_patches(act, before, after)
             } else {
-                lost_patches(act, touch, write)
+                continue;
             };
-            if lost.is_empty() || explained_paths(act, touch).contains(&write.path) {
+            let Some((_, first)) = lost.first() else { continue };
+            if explained_paths(act, touch).contains(&write.path) || is_clash(view, act, write) {
                 continue;
             }
-            let Some((_, first)) = lost.first().filter(|_| !is_clash(view, act, write)) else { continue };
             let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
-            let source = context
-                .place_of(first.origin)
-                .map(|_| format!(", which {} had added", context.file_of(first.origin)))
-                .unwrap_or_default();
+            let source = match context.place_of(first.origin) {
+                Some(_) => format!(", which {} had added", context.file_of(first.origin)),
+                None => String::new(),
+            };
             let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), format!("{} is replaced whole, which loses {names}", write.path))
                 .identified_by(write.path.to_string())
                 .with_values(lost.iter().map(|(_, value)| *value))
@@ -147,8 +147,10 @@ fn check_adds(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             let Remark::AddedOver { write } = remark else { continue };
             let Some([write, later @ ..]) = touch.edit.journal.writes.get(*write..) else { continue };
             let lost = lost_by_add(touch, write, later);
-            let is_astray = view.shifts.iter().any(|shift| std::ptr::eq(shift.touch, touch));
-            let Some((_, first)) = lost.first().filter(|_| !is_astray && !is_clash(view, act, write)) else { continue };
+            let Some((_, first)) = lost.first() else { continue };
+            if view.shifts.iter().any(|shift| std::ptr::eq(shift.touch, touch)) || is_clash(view, act, write) {
+                continue;
+            }
             let names = text::list(lost.iter().map(|(path, _)| path.to_string()), 4);
             let gentler = if write.before.as_ref().is_some_and(Node::is_list) {
                 "append each element, with a `path` that ends in `/-`"

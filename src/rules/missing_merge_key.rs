@@ -32,15 +32,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             } else {
                 format!("kustomize drops {}", names.join(", "))
             };
-            let mut diagnostic = Diagnostic::new(
-                &RULE,
-                touch.id.to_string(),
-                format!("an element of {list} has no `{key}`, so {outcome}"),
-            )
-            .identified_by(list.to_string())
-            .with_values(lost)
-            .at(*origin, format!("this has no `{key}`"))
-            .help(format!("the list is merged by `{key}`: add it, as in `{key}: {}`", names.first().unwrap_or(&"...")));
+            let message = format!("an element of {list} has no `{key}`, so {outcome}");
+            let help =
+                format!("the list is merged by `{key}`: add it, as in `{key}: {}`", names.first().unwrap_or(&"..."));
+            let mut diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+                .identified_by(list.to_string())
+                .with_values(lost)
+                .at(*origin, format!("this has no `{key}`"))
+                .help(help);
             if *is_as_meant {
                 diagnostic = diagnostic.severity(Severity::Warning);
             } else {

@@ -7,7 +7,8 @@ use super::support::slips::is_slip;
 use super::{Check, Diagnostic, Reach, Rule, Severity};
 use crate::gitops::Tool;
 
-const BUILT_IN: [&str; 6] = ["", "*", "default", "kube-system", "kube-public", "kube-node-lease"];
+/// Nothing needs to create these. The first two stand for an unknown one and for all.
+const GIVEN: [&str; 8] = ["", "*", "default", "kube-system", "kube-public", "kube-node-lease", "flux-system", "argocd"];
 
 pub const RULE: Rule = Rule {
     name: "missing-namespace",
@@ -56,13 +57,13 @@ fn undeclared(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     }
     let mut lacking = BTreeMap::new();
     for (owner, member) in view.members.iter().enumerate() {
-        for thing in
-            member.inventory.things.iter().filter(|it| it.maker.is_none() && !view.catalog.is_cluster_scoped(&it.id))
-        {
-            let placed = Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner };
-            // A controller's own is there before any object.
-            let is_given = BUILT_IN.contains(&placed.namespace) || matches!(placed.namespace, "flux-system" | "argocd");
-            if is_given || placed.namespace.contains('$') || !view.index.named("Namespace", placed.namespace).is_empty()
+        for placed in member.things(owner) {
+            let Placed { thing, namespace, .. } = placed;
+            if thing.maker.is_some()
+                || view.catalog.is_cluster_scoped(&thing.id)
+                || GIVEN.contains(&namespace)
+                || namespace.contains('$')
+                || !view.index.named("Namespace", namespace).is_empty()
             {
                 continue;
             }
@@ -70,7 +71,7 @@ fn undeclared(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 return Vec::new();
             }
             if member.is_applied && member.deployer.is_some() {
-                lacking.entry(placed.namespace).or_insert(placed);
+                lacking.entry(namespace).or_insert(placed);
             }
         }
     }

@@ -162,41 +162,17 @@ fn checks() -> impl Iterator<Item = &'static Check> {
 
 /// The findings of the rules that need a baseline.
 pub fn check_change(planned: &Planned) -> Vec<Diagnostic> {
-    let mut diagnostics = Vec::new();
-    for check in checks() {
-        if let Check::Change(check) = check {
-            diagnostics.extend(check(planned));
-        }
-    }
-    diagnostics
+    checks().flat_map(|check| if let Check::Change(run) = check { run(planned) } else { Vec::new() }).collect()
 }
 
 pub fn check_release(view: &ReleaseView<'_>) -> Vec<Diagnostic> {
-    let mut diagnostics = Vec::new();
-    for check in checks() {
-        if let Check::Release(check) = check {
-            diagnostics.extend(check(view));
-        }
-    }
-    diagnostics
+    checks().flat_map(|check| if let Check::Release(run) = check { run(view) } else { Vec::new() }).collect()
 }
 
 pub fn check_overrides(view: &OverrideView<'_>) -> Vec<Diagnostic> {
-    let mut diagnostics = Vec::new();
-    for check in checks() {
-        if let Check::Overrides(check) = check {
-            diagnostics.extend(check(view));
-        }
-    }
-    diagnostics
+    checks().flat_map(|check| if let Check::Overrides(run) = check { run(view) } else { Vec::new() }).collect()
 }
 
 pub fn check_cluster(view: &cluster::ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
-    let mut diagnostics = Vec::new();
-    for check in checks() {
-        if let Check::Cluster(check) = check {
-            diagnostics.extend(check(view));
-        }
-    }
-    diagnostics
+    checks().flat_map(|check| if let Check::Cluster(run) = check { run(view) } else { Vec::new() }).collect()
 }

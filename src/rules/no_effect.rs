@@ -20,8 +20,7 @@ pub const RULE: Rule = Rule {
 /// Nulls that tools print, and those that clear the way for another field, are not meant to find anything.
 fn is_precaution(write: &Write, act: &Act) -> bool {
     let Some((Step::Key(key), parent)) = write.path.0.split_last() else { return false };
-    let patch = act.selection.as_ref().and_then(|selection| selection.values.first());
-    let beside = patch.and_then(|patch| patch.follow(parent));
+    let beside = act.patch().and_then(|patch| patch.follow(parent));
     let is_omitted = beside.and_then(|map| map.get(key)?.as_scalar()).is_some_and(|null| null.text.is_empty());
     is_omitted
         || matches!(key.as_str(), "creationTimestamp" | "status")
@@ -35,10 +34,13 @@ fn is_form(act: &Act) -> bool {
     writes.peek().is_some() && writes.all(|(_, write)| is_blank(write))
 }
 
+fn writes(act: &Act) -> impl Iterator<Item = (&Touch, &Write)> {
+    act.touches.iter().flat_map(|touch| touch.edit.journal.writes.iter().map(move |write| (touch, write)))
+}
+
 /// A patch's writes, apart from the name and namespace that kustomize copies into it.
 fn own_writes(act: &Act) -> impl Iterator<Item = (&Touch, &Write)> {
-    let all = act.touches.iter().flat_map(|touch| touch.edit.journal.writes.iter().map(move |write| (touch, write)));
-    all.filter(|(_, write)| write.origin.is_known() && write.before.as_ref().is_none_or(|it| it.origin != write.origin))
+    writes(act).filter(|(_, it)| it.origin.is_known() && it.before.as_ref().is_none_or(|old| old.origin != it.origin))
 }
 
 /// A component guarantees its values whatever its base has. Repeating a sibling, or its own resource, guarantees nothing.
@@ -71,22 +73,20 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
     }
     for (act, selection) in view.patches().filter(|(act, _)| act.failure.is_none()) {
         let Some(first) = act.touches.first() else { continue };
-        let writes =
-            || act.touches.iter().flat_map(|touch| touch.edit.journal.writes.iter().map(move |write| (touch, write)));
         let remarks = || {
             act.touches.iter().flat_map(|touch| touch.edit.journal.remarks.iter().map(move |remark| (touch, remark)))
         };
         let mut deletes: FxHashMap<Origin, Option<(&Touch, &Write)>> = FxHashMap::default();
-        for (touch, write) in writes().filter(|(_, write)| write.kind == WriteKind::Delete && write.origin.is_known()) {
+        for (touch, write) in writes(act).filter(|(_, it)| it.kind == WriteKind::Delete && it.origin.is_known()) {
             let missed = deletes.entry(write.origin).or_insert(Some((touch, write)));
             if write.before.is_some() || view.layer.partial {
                 *missed = None;
             }
         }
         let has_effect = view.layer.partial
-            || writes().any(|(_, write)| write.changes_value())
+            || writes(act).any(|(_, write)| write.changes_value())
             || restates_base(act, &unpatched, context.files());
-        let changed = writes().filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
+        let changed = writes(act).filter(|(_, write)| write.kind == WriteKind::Set && write.changes_value());
         for old in changed.filter_map(|(_, write)| write.before.as_ref()) {
             context.mark_useful(old.origin);
         }
@@ -120,13 +120,13 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
             }
         }
         let only_tests =
-            writes().next().is_none() && remarks().any(|(_, remark)| matches!(remark, Remark::Guarded { .. }));
+            writes(act).next().is_none() && remarks().any(|(_, remark)| matches!(remark, Remark::Guarded { .. }));
         if !(has_effect || told || only_tests || is_form(act)) {
             let mut diagnostic = Diagnostic::new(&RULE, first.id.to_string(), "this patch changes nothing")
                 .with_values(&selection.values)
                 .at(act.author.body, "no effect")
                 .proposes([Proposal::removing_patch(Applicability::of_dead(act), &act.author)]);
-            if let Some(before) = writes().find_map(|(_, write)| write.before.as_ref()) {
+            if let Some(before) = writes(act).find_map(|(_, write)| write.before.as_ref()) {
                 diagnostic = diagnostic.at(before.origin, "the same value is already set here");
                 let restated =
                     Vec::from_iter(own_writes(act).filter_map(|(_, write)| Some(write.before.as_ref()?.origin)));
@@ -134,12 +134,8 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
                     diagnostic.conditions.push(Condition::Constant(restated));
                 }
             }
-            add(
-                context,
-                act,
-                diagnostic.help("remove the patch, or correct it if it was meant to change something"),
-                act.author.body,
-            );
+            let help = "remove the patch, or correct it if it was meant to change something";
+            add(context, act, diagnostic.help(help), act.author.body);
         }
     }
 }
@@ -153,24 +149,26 @@ fn correction(act: &Act, write: &Write, meant: &str) -> Option<Proposal> {
         return Some(Proposal::renaming(write.origin, write.path.0.last()?.as_key()?, meant));
     };
     let (field, written) = item.keys.first()?;
-    let element = act.selection.as_ref()?.values.first()?.follow(&write.path.0)?;
+    let element = act.patch()?.follow(&write.path.0)?;
     Some(Proposal::respelling(element.get(field)?.origin, written, meant))
 }
 
-fn missed_delete(act: &Act, touch: &Touch, write: &Write) -> Diagnostic {
-    let (last, parent) = write.path.0.split_last().map_or((None, &[][..]), |(last, parent)| (Some(last), parent));
-    let similar = last.zip(touch.start.follow(parent)).and_then(|(last, parent)| match last {
-        Step::Key(key) => {
-            nearest(key, parent.entries().iter().map(|entry| entry.key.as_str()).filter(|other| other != key))
-        }
+/// The key or element of the resource whose name is nearest to the one that a delete has.
+fn similar_name<'a>(touch: &'a Touch, write: &Write) -> Option<&'a str> {
+    let (last, above) = write.path.0.split_last()?;
+    let parent = touch.start.follow(above)?;
+    let (written, names): (_, Vec<&str>) = match last {
+        Step::Key(key) => (key, parent.entries().iter().map(|entry| entry.key.as_str()).collect()),
         Step::Item(item) => {
             let (field, value) = item.keys.first()?;
-            nearest(
-                value,
-                parent.items().iter().map(|element| element.text_at(&[field])).filter(|other| other != value),
-            )
+            (value, parent.items().iter().map(|element| element.text_at(&[field])).collect())
         }
-    });
+    };
+    nearest(written, names.into_iter().filter(|other| other != written))
+}
+
+fn missed_delete(act: &Act, touch: &Touch, write: &Write) -> Diagnostic {
+    let similar = similar_name(touch, write);
     let removal = Operation::remove_write(&act.author, write.origin, &write.path);
     let removal = Proposal::new(Applicability::of_dead(act), "Remove the delete", [removal]);
     let proposals = match similar.and_then(|meant| correction(act, write, meant)) {

@@ -23,9 +23,7 @@ pub fn stringified(act: &Act, touch: &Touch) -> Vec<(Path, Origin)> {
             .map(|write| (write.path.clone(), write.origin))
             .collect();
     }
-    let Some(metadata) = act.selection.as_ref().and_then(|selection| selection.values.first()?.get("metadata")) else {
-        return Vec::new();
-    };
+    let Some(metadata) = act.patch().and_then(|patch| patch.get("metadata")) else { return Vec::new() };
     let mut found = Vec::new();
     for field in ["labels", "annotations"] {
         for entry in metadata.get(field).map_or(&[][..], Node::entries).iter().filter(|entry| entry.value.is_null()) {
@@ -50,20 +48,18 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         for (path, origin) in stringified(act, touch) {
             let pointer: Vec<String> =
                 path.0.iter().filter_map(|step| Some(step.as_key()?.replace('~', "~0").replace('/', "~1"))).collect();
+            let pointer = pointer.join("/");
             let alternative = if act.author.role == Role::JsonPatch {
                 ""
             } else {
                 "; or list the patch under `patches` with no `target`"
             };
-            let diagnostic = Diagnostic::new(
-                &RULE,
-                touch.id.to_string(),
-                format!("{path} is not deleted: the null is written as a string"),
-            )
-            .identified_by(&path)
-            .at(origin, "this becomes text")
-            .refusing([&Node::null(origin)])
-            .help(format!("delete it with a JSON patch, `{{op: remove, path: /{}}}`{alternative}", pointer.join("/")));
+            let message = format!("{path} is not deleted: the null is written as a string");
+            let diagnostic = Diagnostic::new(&RULE, touch.id.to_string(), message)
+                .identified_by(&path)
+                .at(origin, "this becomes text")
+                .refusing([&Node::null(origin)])
+                .help(format!("delete it with a JSON patch, `{{op: remove, path: /{pointer}}}`{alternative}"));
             context.add(diagnostic.by(&act.author));
             context.explain(act);
         }

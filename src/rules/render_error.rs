@@ -52,11 +52,9 @@ fn diagnostic(error: &RenderError, subject: String) -> Diagnostic {
 }
 
 fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
-    view.layer
-        .failure
-        .iter()
-        .chain(&view.layer.obstacle)
-        .for_each(|error| context.add(diagnostic(error, String::new())));
+    for error in view.layer.failure.iter().chain(&view.layer.obstacle) {
+        context.add(diagnostic(error, String::new()));
+    }
     for (act, _) in view.patches() {
         // A patch that selects nothing has a rule of its own.
         if let Some(error) = act.failure.as_ref().filter(|error| !matches!(*error.cause, Cause::NoMatch(_))) {

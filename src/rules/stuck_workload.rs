@@ -115,25 +115,22 @@ fn budgets(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         if let Some((pods, other)) = shared {
             let message =
                 format!("{} covers the pods of {} too, so none can be evicted", other.thing.id, pods.thing.subject());
-            let diagnostic = warning(message).identified_by(&other.thing.id).at(selector.origin, "this selects them");
-            found.push((
-                budget.owner,
-                diagnostic.at(other.thing.origin, "so does this").help("Leave each pod to one budget."),
-            ));
+            let diagnostic = warning(message)
+                .identified_by(&other.thing.id)
+                .at(selector.origin, "this selects them")
+                .at(other.thing.origin, "so does this");
+            found.push((budget.owner, diagnostic.help("Leave each pod to one budget.")));
             continue;
         }
         let count = |pods: &Placed<'_>| if autoscaled.contains(&key(pods)) { None } else { pods.thing.replicas() };
         let Some(total) = selected.iter().map(count).sum::<Option<i64>>().filter(|total| *total > 0) else { continue };
-        let blocks = match (facts.get("minAvailable"), facts.get("maxUnavailable")) {
-            (Some(least), None) => Some(least).filter(|it| amount(it, total, f64::ceil).is_some_and(|it| it >= total)),
-            // `maxUnavailable: 0` says outright that no eviction is wanted.
-            _ => None,
-        };
+        // `maxUnavailable: 0` says outright that no eviction is wanted.
+        let (Some(least), None) = (facts.get("minAvailable"), facts.get("maxUnavailable")) else { continue };
         // Teams keep a lone pod from eviction on purpose, so that is told only by the change that brings it about.
         if total == 1 && !is_news(view, &budget, "minAvailable") && !is_news(view, &selected[0], "replicas") {
             continue;
         }
-        if let Some(least) = blocks {
+        if amount(least, total, f64::ceil).is_some_and(|least| least >= total) {
             let pods = selected[0].thing;
             let message = format!("it lets no pod of {} be evicted, so their nodes cannot be drained", pods.subject());
             let diagnostic = warning(message).at(least.origin, "this many must stay");
@@ -216,9 +213,6 @@ fn restored_replicas<'a>(view: &ClusterView<'a>, scaler: &Placed<'a>, pods: &Pla
     }
     let message = format!("its deployer keeps resetting `replicas`, which {} sets too", scaler.thing.id);
     let diagnostic = pods.diagnostic(&RULE, message).identified_by("replicas").at(replicas.origin, "this is restored");
-    Some(
-        diagnostic
-            .at(scaler.thing.origin, "this scales it")
-            .help("Remove `replicas`, and leave the number to the autoscaler."),
-    )
+    let help = "Remove `replicas`, and leave the number to the autoscaler.";
+    Some(diagnostic.at(scaler.thing.origin, "this scales it").help(help))
 }

@@ -77,11 +77,8 @@ fn correction(selector: &Selector, near: &NearMiss<'_>, applicability: Applicabi
 fn proposals(act: &Act, selector: &Selector, near: Option<&NearMiss<'_>>, is_doubtful: bool) -> Vec<Proposal> {
     let removal = |applicability| Proposal::removing_patch(applicability, &act.author);
     let Some(near) = near else {
-        return vec![removal(if act.failure.is_some() || is_doubtful {
-            Applicability::Manual
-        } else {
-            Applicability::of_dead(act)
-        })];
+        let is_dead = act.failure.is_none() && !is_doubtful;
+        return vec![removal(if is_dead { Applicability::of_dead(act) } else { Applicability::Manual })];
     };
     match correction(selector, near, if is_doubtful { Applicability::Manual } else { Applicability::Unsafe }) {
         Some(correction) if is_doubtful => vec![correction, removal(Applicability::Manual)],
@@ -116,7 +113,9 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         let selector = &selection.selector;
         let is_reusable = act.scope.component.is_some() || act.scope.is_deployer || act.is_from_plugin();
         if !selection.slots.is_empty() {
-            is_reusable.then(|| context.mark_useful(selector.origin));
+            if is_reusable {
+                context.mark_useful(selector.origin);
+            }
             continue;
         }
         let names_one = !selector.is_target || selector.name.is_name();

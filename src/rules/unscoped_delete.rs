@@ -24,19 +24,14 @@ fn check(view: &LayerView<'_>, context: &mut RuleContext<'_>) {
         }
         if is_unscoped(act) {
             emptied = true;
-            let patch = selection.values.first();
-            let meant = patch
-                .map(|patch| format!("{}/{}", patch.text_at(&["kind"]), patch.text_at(&["metadata", "name"])))
-                .unwrap_or_default();
-            let diagnostic = Diagnostic::new(
-                &RULE,
-                "",
-                format!("the empty target makes this patch delete every resource, not just {meant}"),
-            )
-            .identified_by(&meant)
-            .at(selection.selector.origin, "this selects everything")
-            .at(act.author.body, "with a target, the name here is ignored")
-            .help("remove `target`, so that the patch's own kind and name select the resource");
+            let Some(patch) = act.patch() else { continue };
+            let meant = format!("{}/{}", patch.text_at(&["kind"]), patch.text_at(&["metadata", "name"]));
+            let message = format!("the empty target makes this patch delete every resource, not just {meant}");
+            let diagnostic = Diagnostic::new(&RULE, "", message)
+                .identified_by(&meant)
+                .at(selection.selector.origin, "this selects everything")
+                .at(act.author.body, "with a target, the name here is ignored")
+                .help("remove `target`, so that the patch's own kind and name select the resource");
             context.add(diagnostic.by(&act.author));
         }
     }

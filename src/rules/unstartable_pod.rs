@@ -8,6 +8,7 @@ use super::cluster::{ClusterView, PODS, Placed, Thing, pod_template};
 use super::support::slips::is_slip;
 use super::{Check, Diagnostic, Proposal, Rule, Severity};
 use crate::baseline::ObjectId;
+use crate::plan::stem;
 use crate::text::{is_placeholder, markup};
 use crate::validate::tree::items;
 use crate::yaml::Node;
@@ -127,10 +128,8 @@ fn missing_sub_path<'a>(view: &ClusterView<'a>, pods: &Placed<'a>, mount: &Node)
     let meant = holder.thing.parts.iter().flatten().find(|key| is_slip(path.text(), key));
     // A generated one had another name.
     let is_its_former_self = |old: &&Thing| {
-        old.id.kind == kind
-            && (old.id.name == name.text()
-                || crate::plan::stem(&old.id)
-                    .is_some_and(|it| Some(it.name) == crate::plan::stem(&holder.thing.id).map(|it| it.name)))
+        let has_same_stem = || stem(&old.id).zip(stem(&holder.thing.id)).is_some_and(|(old, new)| old.name == new.name);
+        old.id.kind == kind && (old.id.name == name.text() || has_same_stem())
     };
     let was_there = view.turnover.former.iter().filter(is_its_former_self).any(|old| old.has_part(path.text()));
     let message = format!(
@@ -140,19 +139,13 @@ fn missing_sub_path<'a>(view: &ClusterView<'a>, pods: &Placed<'a>, mount: &Node)
     );
     let diagnostic = pods.diagnostic(&RULE, message).identified_by(format!("subPath {}", path.text()));
     let diagnostic = diagnostic.at(path.origin, "named here").at(holder.thing.origin, "this has no such key");
-    Some(match meant {
-        Some(meant) => diagnostic.help(format!("Did you mean `{meant}`?")).proposes([Proposal::respelling(
-            path.origin,
-            path.text(),
-            meant,
-        )]),
-        // Without either sign, the program may do without the file.
-        None => diagnostic.help("Give the key and the `subPath` one name.").severity(if was_there {
-            Severity::Error
-        } else {
-            Severity::Warning
-        }),
-    })
+    if let Some(meant) = meant {
+        let correction = Proposal::respelling(path.origin, path.text(), meant);
+        return Some(diagnostic.help(format!("Did you mean `{meant}`?")).proposes([correction]));
+    }
+    // Without either sign, the program may do without the file.
+    let severity = if was_there { Severity::Error } else { Severity::Warning };
+    Some(diagnostic.help("Give the key and the `subPath` one name.").severity(severity))
 }
 
 fn sealed_secrets(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {

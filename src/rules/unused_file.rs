@@ -69,7 +69,10 @@ fn check(view: &RepositoryView<'_>) -> Result<Vec<Diagnostic>, SourceError> {
         );
     }
     // What was unused before is told only on request.
-    let Some(is_configured) = view.is_configured.filter(|_| !view.changed_only) else { return Ok(diagnostics) };
+    let Some(is_configured) = view.is_configured else { return Ok(diagnostics) };
+    if view.changed_only {
+        return Ok(diagnostics);
+    }
     let mut inputs = Inputs::default();
     for target in view.targets {
         view.renderer.add_inputs(&target.recipe, &mut inputs);

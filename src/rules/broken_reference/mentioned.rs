@@ -26,12 +26,11 @@ pub(super) fn check(view: &ClusterView<'_>, spared: &Index<'_>) -> Vec<(usize, D
     for (owner, member) in view.members.iter().enumerate() {
         let Some(release) = member.unread_release else { continue };
         let namespace = release.helm.namespace.as_str();
-        let from = match member.deployer {
-            Some(by) => {
-                ObjectId { kind: by.id.kind.as_str().into(), name: by.id.name.as_str().into(), ..ObjectId::default() }
-            }
-            None => ObjectId { kind: "release".into(), name: release.helm.name.as_str().into(), ..ObjectId::default() },
+        let (kind, name) = match member.deployer {
+            Some(by) => (by.id.kind.as_str(), by.id.name.as_str()),
+            None => ("release", release.helm.name.as_str()),
         };
+        let from = ObjectId { kind: kind.into(), name: name.into(), ..ObjectId::default() };
         let values = release.written_values();
         for thing in gone.iter().filter(|it| [namespace, "*"].contains(&&*it.id.namespace)) {
             let ObjectId { kind, name, .. } = &thing.id;
@@ -69,7 +68,7 @@ pub(super) fn check(view: &ClusterView<'_>, spared: &Index<'_>) -> Vec<(usize, D
 /// The first scalar that is the name. `is_fitting` says that the keys above it need not speak of its kind.
 fn mention<'a>(node: &'a Node, id: &ObjectId, is_fitting: bool) -> Option<&'a Node> {
     if node.is_scalar() {
-        return Some(node).filter(|_| is_fitting && node.text() == id.name);
+        return if is_fitting && node.text() == id.name { Some(node) } else { None };
     }
     let word = if id.kind == "PersistentVolumeClaim" { "claim".to_owned() } else { id.kind.to_lowercase() };
     let is_typed = ["type", "kind"].iter().any(|key| node.text_at(&[key]).eq_ignore_ascii_case(&id.kind));

@@ -23,29 +23,25 @@ pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             [] => service.namespace == monitor.namespace,
             names => names.iter().any(|name| name.text() == service.namespace),
         };
-        for port in facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port")) {
+        let ports = facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port"));
+        for port in ports.clone() {
             let serves = |thing: &Thing| selects(selector, &thing.labels) && thing.has_part(port.text());
             let lost = edited.iter().find(|(now, old)| is_watched(now) && serves(old) && !serves(now.thing));
             let Some((service, old)) = lost else { continue };
             // A monitor may name a port's old and new name side by side.
             let is_gained = |name: &Node| service.thing.has_part(name.text()) && !old.has_part(name.text());
-            if facts.list("endpoints").iter().filter_map(|endpoint| endpoint.get("port")).any(is_gained) {
-                continue;
-            }
-            if view.all("Service").any(|other| is_watched(&other) && serves(other.thing)) {
+            if ports.clone().any(is_gained) || view.all("Service").any(|it| is_watched(&it) && serves(it.thing)) {
                 continue;
             }
             let message =
                 format!("it scrapes the port `{}` of {}, which this change takes away", port.text(), service.thing.id);
-            let diagnostic = monitor.diagnostic(&RULE, message).identified_by(port.text());
-            let diagnostic = diagnostic
+            let diagnostic = monitor
+                .diagnostic(&RULE, message)
+                .identified_by(port.text())
                 .at(port.origin, "named here")
-                .at(service.thing.origin, "this had that port and those labels");
-            found.push((
-                monitor.owner,
-                diagnostic
-                    .help("Change the monitor in the same pull request. Otherwise its metrics stop, with no error."),
-            ));
+                .at(service.thing.origin, "this had that port and those labels")
+                .help("Change the monitor in the same pull request. Otherwise its metrics stop, with no error.");
+            found.push((monitor.owner, diagnostic));
         }
     }
     found

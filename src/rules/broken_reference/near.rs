@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Open;
+use super::{Open, is_custom};
 use crate::plan::stem;
 use crate::rules::cluster::{ARGO_CLUSTER, ClusterView, FLUX_SOURCES, PODS, PRIVATE_KINDS, Placed, Reference};
 use crate::rules::support::slips::is_slip;
@@ -26,11 +26,13 @@ impl<'a> NearMisses<'a> {
     pub fn new(view: &'a ClusterView<'a>, open: usize) -> Self {
         let mut near = Self { view, by_kind: FxHashMap::default(), wanted: FxHashSet::default() };
         let things: usize = view.members.iter().map(|member| member.inventory.things.len()).sum();
-        for (owner, member) in view.members.iter().enumerate().filter(|_| open > 0 && open * things <= MAX_PAIRS) {
+        if open == 0 || open * things > MAX_PAIRS {
+            return near;
+        }
+        for (owner, member) in view.members.iter().enumerate() {
             near.wanted.extend(member.inventory.references.iter().map(|it| (&*it.kind, &*it.name)));
-            for thing in &member.inventory.things {
-                let placed = Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner };
-                near.by_kind.entry(&thing.id.kind).or_default().push(placed);
+            for placed in member.things(owner) {
+                near.by_kind.entry(&placed.thing.id.kind).or_default().push(placed);
             }
         }
         near
@@ -49,7 +51,7 @@ impl<'a> NearMisses<'a> {
     }
 
     fn near_name(&self, open: &Open<'a>) -> Option<Diagnostic> {
-        let Reference { kind, name, from, .. } = open.reference;
+        let Reference { kind, name, from, origin, .. } = open.reference;
         let is_private = PRIVATE_KINDS.contains(&&**kind);
         let is_added = self.view.turnover.new_references.contains(&(from.name.clone(), name.clone()));
         // In a presumed target, an overlay may yet rewrite the namespace that a webhook or a binding names.
@@ -60,39 +62,40 @@ impl<'a> NearMisses<'a> {
             let is_new = || self.view.turnover.created.iter().any(|new| new.id.kind == *kind && new.id.name == id.name);
             let is_stray_service = || kind == "Service" && is_beside && is_unclaimed && self.has_no_other_maker(open);
             // A cluster's name is a value of its Secret.
-            let meant =
-                if kind == ARGO_CLUSTER { "the name in this Secret".to_owned() } else { format!("`{}`", id.name) };
-            let correction = Proposal::respelling(open.reference.origin, name, &id.name);
-            let (label, help, correction) = if is_beside
+            let suggestion = || match &**kind {
+                ARGO_CLUSTER => ("Did you mean the name in this Secret?".to_owned(), None),
+                _ => (format!("Did you mean `{}`?", id.name), Some(Proposal::respelling(*origin, name, &id.name))),
+            };
+            let (label, (help, correction)) = if is_beside
                 && is_unclaimed
                 && stem(id).is_some_and(|stem| stem.name == *name)
             {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
-                ("this gets a hash after its name", help.to_owned(), None)
+                ("this gets a hash after its name", (help.to_owned(), None))
             } else if (is_beside && is_unclaimed && is_final || FLUX_SOURCES.split(' ').any(|it| it == kind))
                 && id.name == *name
             {
                 let help =
                     format!("It is in the namespace {}, and is looked for in {}.", near.namespace, open.namespace);
-                ("this is in another namespace", help, None)
+                ("this is in another namespace", (help, None))
             } else if !near.may_be_in(open.namespace)
                 || is_private && !is_unclaimed && !(is_added && is_slip(name, &id.name))
             {
                 continue;
             } else if is_slip(name, &id.name) && !self.may_be_an_operators(open) {
-                ("this has nearly that name", format!("Did you mean {meant}?"), Some(correction))
+                ("this has nearly that name", suggestion())
             } else if is_added && is_new() && (is_private && id.name.contains(&**name) || is_stray_service()) {
-                ("this is new, and nothing uses it", format!("Did you mean {meant}?"), Some(correction))
+                ("this is new, and nothing uses it", suggestion())
             } else {
                 continue;
             };
-            return Some(warning(open, near, label, help).proposes(correction.filter(|_| kind != ARGO_CLUSTER)));
+            return Some(warning(open, near, label, help).proposes(correction));
         }
-        let release = self.of_kind("HelmRelease").iter().find(|it| it.thing.id.name == *name);
-        let (Some(release), true) = (release, open.reference.is_dependency() && kind == "Kustomization") else {
+        if kind != "Kustomization" || !open.reference.is_dependency() {
             return None;
-        };
+        }
+        let release = self.of_kind("HelmRelease").iter().find(|it| it.thing.id.name == *name)?;
         let help = "A Kustomization waits only for other Kustomizations. Name the one that holds the release.";
         Some(warning(open, release, "this has that name, but is a HelmRelease", help.to_owned()))
     }
@@ -100,15 +103,14 @@ impl<'a> NearMisses<'a> {
     /// Whether its target has nothing custom that may make the object.
     fn has_no_other_maker(&self, open: &Open<'_>) -> bool {
         let mut ids = self.view.members[open.owner].inventory.things.iter().map(|thing| &thing.id);
-        ids.all(|id| *id == open.reference.from || !id.group.contains('.') || id.group.ends_with(".k8s.io"))
+        ids.all(|id| *id == open.reference.from || !is_custom(id))
     }
 
     /// An operator or a chart names what it makes after its own object.
     fn may_be_an_operators(&self, open: &Open<'_>) -> bool {
         let Reference { kind, name, .. } = open.reference;
         let makers = self.view.members.iter().flat_map(|member| &member.inventory.things).map(|thing| &thing.id);
-        let mut makers =
-            makers.filter(|id| id.group.contains('.') && !id.group.ends_with(".k8s.io") && id.kind != "Kustomization");
+        let mut makers = makers.filter(|id| is_custom(id) && id.kind != "Kustomization");
         (PRIVATE_KINDS.contains(&&**kind) || kind == "Service")
             && makers.any(|id| id.name == *name && id.namespace == open.namespace)
     }
@@ -119,12 +121,8 @@ impl<'a> NearMisses<'a> {
             let (Some(label), None) = (lacking.next(), lacking.next()) else { continue };
             let is_near = |own: &&crate::yaml::Text| is_slip(&label.replace('=', "/"), &own.replace('=', "/"));
             if let Some(meant) = pods.thing.labels.iter().find(is_near) {
-                return Some(warning(
-                    open,
-                    pods,
-                    "its pods have nearly those labels",
-                    format!("Did you mean `{meant}`?"),
-                ));
+                let help = format!("Did you mean `{meant}`?");
+                return Some(warning(open, pods, "its pods have nearly those labels", help));
             }
         }
         None

@@ -38,8 +38,8 @@ impl<'a> Index<'a> {
     pub fn of_members(members: &[Member<'a>]) -> Self {
         let mut index = Self::default();
         for (owner, member) in members.iter().enumerate() {
-            for thing in &member.inventory.things {
-                index.add(Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner });
+            for placed in member.things(owner) {
+                index.add(placed);
             }
         }
         index

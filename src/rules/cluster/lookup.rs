@@ -66,10 +66,8 @@ impl Placed<'_> {
 impl<'a> ClusterView<'a> {
     /// With those that are not known in full.
     pub fn all(&self, kind: &str) -> impl Iterator<Item = Placed<'a>> {
-        self.members.iter().enumerate().flat_map(move |(owner, member)| {
-            let things = member.inventory.things.iter().filter(move |thing| thing.id.kind == kind);
-            things.map(move |thing| Placed { thing, namespace: member.namespace_of(&thing.id.namespace), owner })
-        })
+        let things = self.members.iter().enumerate().flat_map(|(owner, member)| member.things(owner));
+        things.filter(move |placed| placed.thing.id.kind == kind)
     }
 
     /// Those that are sure to be applied as they stand, and so can be blamed.

@@ -93,6 +93,12 @@ impl<'a> Member<'a> {
         if written.is_empty() { self.namespace.unwrap_or_default() } else { written }
     }
 
+    /// `owner` is its own position among the members.
+    pub fn things(&self, owner: usize) -> impl Iterator<Item = Placed<'a>> {
+        let placed = move |thing: &'a Thing| Placed { thing, namespace: self.namespace_of(&thing.id.namespace), owner };
+        self.inventory.things.iter().map(placed)
+    }
+
     pub fn has(&self, id: &ObjectId) -> bool {
         self.inventory.things.iter().any(|thing| thing.id == *id)
     }

@@ -77,11 +77,8 @@ fn unnamed<'a>(view: &ClusterView<'a>, service: &Placed<'a>, selected: &[Placed<
     }
     let message = format!("its pods have no port called `{}`, so it has no endpoints", port.text());
     let diagnostic = service.diagnostic(&RULE, message).identified_by(port.text()).at(port.origin, "named here");
-    Some(
-        diagnostic
-            .at(selected[0].thing.origin, "its pods lack that name")
-            .help("Name the container's port so, or give a number."),
-    )
+    let help = "Name the container's port so, or give a number.";
+    Some(diagnostic.at(selected[0].thing.origin, "its pods lack that name").help(help))
 }
 
 fn stray_job(service: &Placed<'_>, selected: &[Placed<'_>]) -> Option<Diagnostic> {

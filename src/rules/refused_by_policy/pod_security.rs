@@ -114,33 +114,26 @@ fn restricted(pods: &Thing) -> Vec<Violation> {
     }
     for container in pods.facts.containers() {
         let place = container.get("securityContext").or(container.get("name")).unwrap_or(container).origin;
-        let mut require = |words, is_met: bool| found.extend((!is_met).then_some((words, place)));
-        let inherited = |keys| setting(container, keys).or(setting(pod, keys));
+        let mut require = |words, is_met: bool| {
+            if !is_met {
+                found.push((words, place));
+            }
+        };
         // Later releases let root through in a user namespace.
         if pod.text_at(&["hostUsers"]) != "false" {
-            let is_forbidden = |it: Option<&Node>| it.is_some_and(|it| it.as_bool() == Some(false));
-            require(
-                "no `runAsNonRoot: true`",
-                inherited(&["runAsNonRoot"]).is_some()
-                    && ![container, pod].iter().any(|it| is_forbidden(setting(it, &["runAsNonRoot"]))),
-            );
-            require(
-                "user 0",
-                [container, pod].iter().all(|it| setting(it, &["runAsUser"]).and_then(Node::as_i64) != Some(0)),
-            );
+            let [own, of_pod] = [container, pod].map(|it| setting(it, &["runAsNonRoot"]));
+            let allows_root = [own, of_pod].into_iter().flatten().any(|it| it.as_bool() == Some(false));
+            require("no `runAsNonRoot: true`", own.or(of_pod).is_some() && !allows_root);
+            let users = [container, pod].map(|it| setting(it, &["runAsUser"]).and_then(Node::as_i64));
+            require("user 0", !users.contains(&Some(0)));
         }
         if pod.text_at(&["os", "name"]) != "windows" {
-            require(
-                "no `allowPrivilegeEscalation: false`",
-                setting(container, &["allowPrivilegeEscalation"]).is_some_and(|it| it.as_bool() != Some(true)),
-            );
-            require("no `seccompProfile`", inherited(&["seccompProfile", "type"]).is_some());
-            require(
-                "no `drop: [ALL]`",
-                items(container, &["securityContext", "capabilities", "drop"])
-                    .iter()
-                    .any(|it| is_among("ALL", it.text())),
-            );
+            let escalation = setting(container, &["allowPrivilegeEscalation"]);
+            require("no `allowPrivilegeEscalation: false`", escalation.is_some_and(|it| it.as_bool() != Some(true)));
+            let has_profile = [container, pod].iter().any(|it| setting(it, &["seccompProfile", "type"]).is_some());
+            require("no `seccompProfile`", has_profile);
+            let dropped = items(container, &["securityContext", "capabilities", "drop"]);
+            require("no `drop: [ALL]`", dropped.iter().any(|it| is_among("ALL", it.text())));
             require("an added capability", added(container).iter().all(|it| is_among("NET_BIND_SERVICE", it.text())));
         }
     }

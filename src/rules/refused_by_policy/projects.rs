@@ -4,13 +4,10 @@ use globset::GlobBuilder;
 use rustc_hash::FxHashSet;
 
 use super::RULE;
-use crate::gitops::DeployerKind;
+use crate::gitops::{DeployerKind, OWN_NAME, OWN_SERVER};
 use crate::rules::cluster::ClusterView;
 use crate::rules::{Diagnostic, Severity};
 use crate::yaml::Node;
-
-const OWN_SERVER: &str = "https://kubernetes.default.svc";
-const OWN_NAME: &str = "in-cluster";
 
 /// Whether `*` stops at a `/`.
 #[derive(Clone, Copy, PartialEq)]
@@ -122,30 +119,25 @@ pub(super) fn applications(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
             let is_local = destination.text_at(&["server"]) == OWN_SERVER || destination.text_at(&["name"]) == OWN_NAME;
             let is_listed = terms.list("destinations").iter().any(|entry| has_cluster(entry, destination));
             let severity = if is_local || is_listed { certainty(view) } else { Severity::Warning };
-            let diagnostic =
-                application.diagnostic(&RULE, format!("{name} does not allow its destination, so it is never synced"));
-            let diagnostic = diagnostic
+            let diagnostic = application
+                .diagnostic(&RULE, format!("{name} does not allow its destination, so it is never synced"))
                 .identified_by("destination")
                 .severity(severity)
+                .at(destination.get("namespace").unwrap_or(destination).origin, "it deploys here")
+                .at(place("destinations"), "the project allows only these")
                 .help("Add the destination to the project, or choose one that it has.");
-            let at = destination.get("namespace").unwrap_or(destination).origin;
-            found.push((
-                application.owner,
-                diagnostic.at(at, "it deploys here").at(place("destinations"), "the project allows only these"),
-            ));
+            found.push((application.owner, diagnostic));
         }
         let is_refused = |url: &&Node| refuses_source(terms.list("sourceRepos"), url.text());
         if let Some(url) = facts.list("sources").iter().filter_map(|source| source.get("repoURL")).find(is_refused) {
-            let diagnostic =
-                application.diagnostic(&RULE, format!("{name} does not allow its source, so it is never synced"));
-            let diagnostic = diagnostic
+            let diagnostic = application
+                .diagnostic(&RULE, format!("{name} does not allow its source, so it is never synced"))
                 .identified_by("source")
                 .severity(Severity::Warning)
+                .at(url.origin, "it reads this")
+                .at(place("sourceRepos"), "the project allows only these")
                 .help("Add the repository to the project's `sourceRepos`.");
-            found.push((
-                application.owner,
-                diagnostic.at(url.origin, "it reads this").at(place("sourceRepos"), "the project allows only these"),
-            ));
+            found.push((application.owner, diagnostic));
         }
     }
     found
@@ -189,13 +181,10 @@ pub(super) fn kinds(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
                 );
                 let diagnostic =
                     Diagnostic::new(&RULE, id.to_string(), message).identified_by("kind").severity(certainty(view));
-                let diagnostic = diagnostic.at(thing.origin, "this is refused").at(at, "by this");
-                found.push((
-                    owner,
-                    diagnostic.help(format!(
-                        "Allow the kind in the project's `{scope}ResourceWhitelist`, or deploy it from another project."
-                    )),
-                ));
+                let help = format!(
+                    "Allow the kind in the project's `{scope}ResourceWhitelist`, or deploy it from another project."
+                );
+                found.push((owner, diagnostic.at(thing.origin, "this is refused").at(at, "by this").help(help)));
             }
         }
     }

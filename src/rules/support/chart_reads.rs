@@ -40,7 +40,9 @@ impl Reads {
         let mut dependencies = Vec::new();
         for (path, text) in own().filter(|(path, _)| !path.starts_with("charts/") && files.includes(path)) {
             self.add_template(text, scope);
-            if let Some(listed) = matches!(path, "Chart.yaml" | "requirements.yaml").then(|| document(text)).flatten() {
+            if matches!(path, "Chart.yaml" | "requirements.yaml")
+                && let Some(listed) = document(text)
+            {
                 dependencies.extend(listed.get("dependencies").map_or(&[][..], Node::items).iter().cloned());
             }
         }

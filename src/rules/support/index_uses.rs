@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::patch::{Remark, has_pointer};
-use crate::render::{Author, KustomizeId};
+use crate::render::{Author, KustomizeId, Touch};
 use crate::rules::linter::LayerView;
 use crate::yaml::{Node, Origin, Path, Step, Text};
 
@@ -22,6 +22,14 @@ pub struct IndexUse {
     pub is_accounted_for: bool,
 }
 
+/// Whether the patch has a `test` in this element of the list.
+pub fn is_tested(touch: &Touch, list: &Path, element: &Node) -> bool {
+    touch.edit.journal.remarks.iter().any(|remark| {
+        let Remark::Guarded { path } = remark else { return false };
+        matches!(path.0.strip_prefix(&list.0[..]), Some([Step::Item(item), ..]) if item.names(element))
+    })
+}
+
 pub fn of(view: &LayerView<'_>) -> Vec<IndexUse> {
     let (mut uses, mut moved) = (Vec::new(), Vec::new());
     for (act, touch) in view.touches().filter(|(act, _)| act.failure.is_none()) {
@@ -29,10 +37,6 @@ pub fn of(view: &LayerView<'_>) -> Vec<IndexUse> {
         for remark in remarks {
             let Remark::Indexed { list, index, hit: Some(hit), origin, only_here, elements, operation } = remark else {
                 continue;
-            };
-            let tests_it = |remark: &Remark| {
-                matches!(remark, Remark::Guarded { path } if path.0.starts_with(&list.0)
-                    && matches!(path.0.get(list.0.len()), Some(Step::Item(item)) if item.names(hit)))
             };
             uses.push(IndexUse {
                 author: act.author.clone(),
@@ -44,7 +48,7 @@ pub fn of(view: &LayerView<'_>) -> Vec<IndexUse> {
                 hit: hit.clone(),
                 elements: elements.clone(),
                 only_here: only_here.clone(),
-                is_accounted_for: remarks.iter().any(tests_it)
+                is_accounted_for: is_tested(touch, list, hit)
                     || moved.contains(&(touch.slot, list))
                     || view
                         .shifts

@@ -28,14 +28,14 @@ pub fn diagnostics(rule: &'static Rule, planned: &Planned, label: &str, help: &s
             diagnostic = diagnostic.with_values([&Node::string("server-side", Origin::NONE)]);
         }
         if first.kind == ProblemKind::Objection && first.path.starts_with_keys(&["metadata", "namespace"]) {
-            diagnostic = diagnostic.reaching(Reach::Target);
+            diagnostic.reach = Reach::Target;
         }
-        let diagnostic = Diagnostic {
-            problem: Some(first.kind),
-            is_in_baseline: problems.iter().all(|problem| problem.is_old),
-            ..diagnostic
-        };
-        Some(if first.doubt.is_some() { diagnostic.severity(Severity::Warning) } else { diagnostic })
+        if first.doubt.is_some() {
+            diagnostic.severity = Severity::Warning;
+        }
+        diagnostic.problem = Some(first.kind);
+        diagnostic.is_in_baseline = problems.iter().all(|problem| problem.is_old);
+        Some(diagnostic)
     };
     planned.problems.chunk_by(|problem, _| problem.action == Action::Recreate).filter_map(diagnostic).collect()
 }

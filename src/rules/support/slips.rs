@@ -13,9 +13,10 @@ pub fn is_slip(written: &str, meant: &str) -> bool {
     }
     let [own, other] = [&written, &meant].map(|name| Vec::from_iter(name.split(SEPARATORS)));
     let mut differing = own.iter().zip(&other).filter(|(a, b)| a != b);
-    let (true, Some((own, other)), None) = (own.len() == other.len(), differing.next(), differing.next()) else {
+    if own.len() != other.len() {
         return false;
-    };
+    }
+    let (Some((own, other)), None) = (differing.next(), differing.next()) else { return false };
     let [letters, other_letters] = [own, other].map(|word| word.replace(|c: char| c.is_ascii_digit(), ""));
     let longest = own.len().max(other.len());
     letters != other_letters && longest >= 4 && strsim::osa_distance(own, other) <= 1 + usize::from(longest >= 12)
