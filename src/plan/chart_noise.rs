@@ -6,7 +6,8 @@ use crate::render::{CRD_MARK, RANDOM};
 use crate::validate::Action;
 use crate::yaml::Node;
 
-const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
+/// Every bump of a chart changes these.
+pub const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 
 pub(super) fn fold(planned: &mut Planned) {
     if (planned.is_rerun_hook() || planned.id.name.contains(RANDOM)) && planned.action == Some(Action::Recreate) {
@@ -51,8 +52,11 @@ fn adopt_noise(before: &mut Node, after: &Node, is_metadata: bool) {
             continue;
         }
         for new in entry.value.entries() {
-            let is_noise = |old: &&mut Node| is_noise(&entry.key, &new.key, [old.text(), new.value.text()]);
-            own.get_mut(&new.key).filter(is_noise).into_iter().for_each(|old| *old = new.value.clone());
+            if let Some(old) = own.get_mut(&new.key)
+                && is_noise(&entry.key, &new.key, [old.text(), new.value.text()])
+            {
+                *old = new.value.clone();
+            }
         }
     }
 }

@@ -65,23 +65,24 @@ impl Planner<'_> {
             if fields.are_sent && rest == *original {
                 planned.alone_waits_for.get_or_insert("a sync, which ignored fields do not start");
             } else if !fields.are_sent && rest != object.node {
-                let surprise = Some(first_edit(&rest, &object.node, &planned)).filter(|_| !object.is_unsure);
+                let surprise = if object.is_unsure { None } else { Some(first_edit(&rest, &object.node, &planned)) };
                 planned.unapplied = Some(Unapplied { action: Action::Update, reason: fields.reason, surprise });
                 planned.manifest = object.node.clone();
             }
-            let doubt = (fields.may_be_more && !fields.are_sent).then_some("a jq expression may have it ignored");
-            planned.problems = planned.problems.into_iter().map(|problem| problem.doubted(doubt)).collect();
+            if fields.may_be_more && !fields.are_sent {
+                planned.doubt_problems("a jq expression may have it ignored");
+            }
         }
         let existing = live.map(Existing::Live).or(own.map(|_| Existing::Something)).unwrap_or(Existing::Nothing);
         if let Some(reason) = controller.skips(&object.node, existing) {
             // Nobody edited what a chart prints.
-            let original = own.and_then(Stored::original).filter(|_| !object.is_from_chart);
+            let original = if object.is_from_chart { None } else { own.and_then(Stored::original) };
             skip(&mut planned, reason, &output.delivery, original);
         } else if let Some(objection) = objection {
             (planned.action, planned.problems) = (Some(Action::Invalid), vec![objection]);
         }
         let has_news = !planned.ineffective.is_empty() || !planned.caveats.is_empty() || planned.unapplied.is_some();
-        (planned.action.is_some() || planned.restarts || has_news).then_some(planned)
+        if planned.action.is_some() || planned.restarts || has_news { Some(planned) } else { None }
     }
 
     /// One that the object's earlier manifest and deployer did not give cause for.
@@ -92,9 +93,11 @@ impl Planner<'_> {
         object: &Object,
         prior: Option<&Stored>,
     ) -> Option<ApplyProblem> {
+        if object.is_unsure {
+            return None;
+        }
         let is_namespaced = self.catalog.scope(id) == Some(false);
-        let objection =
-            output.delivery.controller().objection(&object.node, is_namespaced).filter(|_| !object.is_unsure)?;
+        let objection = output.delivery.controller().objection(&object.node, is_namespaced)?;
         let former = prior.and_then(|prior| prior.delivery.as_ref()).unwrap_or(&output.delivery).controller();
         let before = prior.and_then(Stored::original).and_then(|original| former.objection(original, is_namespaced));
         if before.is_some_and(|before| before.kind == objection.kind) {

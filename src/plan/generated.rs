@@ -5,24 +5,29 @@ use rustc_hash::FxHashMap;
 use super::Planned;
 use crate::baseline::ObjectId;
 use crate::validate::Action;
-use crate::yaml::{Node, Text};
+use crate::yaml::Node;
 
 /// kustomize's hashes are ten of these, which spell no word.
 const HASH_LETTERS: &str = "2456789bcdfghkmt";
 
 /// `id` without its hash. The name alone tells, since dumps and piped output say nothing of generators.
 pub fn stem(id: &ObjectId) -> Option<ObjectId> {
-    let (stem, hash) = id.name.rsplit_once('-').filter(|_| id.is("", "ConfigMap") || id.is("", "Secret"))?;
-    (hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c)))
-        .then(|| ObjectId { name: stem.into(), ..id.clone() })
+    if !id.is("", "ConfigMap") && !id.is("", "Secret") {
+        return None;
+    }
+    let (stem, hash) = id.name.rsplit_once('-')?;
+    let is_hash = hash.len() == 10 && hash.chars().all(|c| HASH_LETTERS.contains(c));
+    if is_hash { Some(ObjectId { name: stem.into(), ..id.clone() }) } else { None }
 }
 
 /// Moves the changes that only follow a new hash to the object that has it.
 pub(super) fn fold_references(resources: &mut [Planned]) {
-    let renamed = resources.iter().enumerate().filter_map(|(position, planned)| {
-        Some(((planned.namespace.clone(), planned.former_name.clone()?), (planned.id.name.clone(), position)))
-    });
-    let renamed: FxHashMap<(Text, Text), (Text, usize)> = renamed.collect();
+    let mut renamed = FxHashMap::default();
+    for (position, planned) in resources.iter().enumerate() {
+        if let Some(former_name) = &planned.former_name {
+            renamed.insert((planned.namespace.clone(), former_name.clone()), (planned.id.name.clone(), position));
+        }
+    }
     if renamed.is_empty() {
         return;
     }
@@ -35,8 +40,11 @@ pub(super) fn fold_references(resources: &mut [Planned]) {
             let (name, position) = renamed.get(&(planned.namespace.clone(), scalar.text.clone()))?;
             let mut is_followed = false;
             after.walk(&mut |node| is_followed |= node.text() == name);
-            references.extend(is_followed.then(|| (*position, planned.id.clone())));
-            is_followed.then(|| Node::string(name.clone(), origin))
+            if !is_followed {
+                return None;
+            }
+            references.push((*position, planned.id.clone()));
+            Some(Node::string(name.clone(), origin))
         });
         if followed.is_some() {
             planned.is_folded = followed.as_ref() == Some(after);
@@ -45,5 +53,7 @@ pub(super) fn fold_references(resources: &mut [Planned]) {
     }
     references.sort();
     references.dedup();
-    references.into_iter().for_each(|(position, referrer)| resources[position].referrers.push(referrer));
+    for (position, referrer) in references {
+        resources[position].referrers.push(referrer);
+    }
 }

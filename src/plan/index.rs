@@ -44,12 +44,17 @@ impl<'a> Index<'a> {
 
     /// `namespace` is the one stated for objects that name none.
     pub fn find(&self, id: &ObjectId, namespace: Option<&str>) -> Option<usize> {
-        let is_live = |position: &usize| self.objects[*position].state == State::Live;
-        placed(&self.by_id, id, namespace)
-            // The server drops the namespace that kustomize gives to a cluster-scoped kind that it does not know.
-            .or_else(|| self.by_id.get(&id.in_namespace("")).copied().filter(is_live))
-            // Nobody said where the object goes, and the dump has it in just one place.
-            .or_else(|| *self.by_name.get(id).filter(|_| namespace.is_none())?)
+        if let Some(position) = placed(&self.by_id, id, namespace) {
+            return Some(position);
+        }
+        // The server drops the namespace that kustomize gives to a cluster-scoped kind that it does not know.
+        if let Some(&position) = self.by_id.get(&id.in_namespace(""))
+            && self.objects[position].state == State::Live
+        {
+            return Some(position);
+        }
+        // Nobody said where the object goes, and the dump has it in just one place.
+        if namespace.is_none() { *self.by_name.get(id)? } else { None }
     }
 
     /// The same generated object under an earlier hash.
@@ -63,7 +68,8 @@ fn placed(map: &FxHashMap<ObjectId, usize>, id: &ObjectId, namespace: Option<&st
     let default = namespace.unwrap_or(DEFAULT_NAMESPACE);
     let other_spelling = || match id.namespace.as_str() {
         "" => map.get(&id.in_namespace(default)),
-        own => map.get(&id.in_namespace("")).filter(|_| own == default),
+        own if own == default => map.get(&id.in_namespace("")),
+        _ => None,
     };
     map.get(id).or_else(other_spelling).copied()
 }

@@ -26,6 +26,7 @@ mod verdict;
 mod view;
 
 pub use catalog::{Catalog, Holding};
+pub use chart_noise::VERSION_LABELS;
 pub use definitions::Site;
 pub use generated::stem;
 pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};

@@ -21,7 +21,9 @@ pub struct Request {
 impl Planned {
     /// Tells the mask the values that only the baseline has.
     pub fn tell_secrets(&self, mask: &Mask) {
-        self.before.iter().for_each(|before| mask.learn_object(before));
+        if let Some(before) = &self.before {
+            mask.learn_object(before);
+        }
     }
 
     pub fn has_secrets(&self, mask: &Mask) -> bool {
@@ -63,7 +65,8 @@ impl Planned {
         }
         let shown = mask.shown(&self.id.kind, &Path::default(), &body);
         let mut hide = |path: &Path, value: &Node| {
-            (!value.is_null() && secret_paths.contains(&path.to_string())).then(|| Node::string(HIDDEN, value.origin))
+            let was_secret = !value.is_null() && secret_paths.contains(&path.to_string());
+            if was_secret { Some(Node::string(HIDDEN, value.origin)) } else { None }
         };
         let mut shown = replace_scalars(&shown, &mut Path::default(), &mut hide).unwrap_or(shown);
         if lacks_kind {

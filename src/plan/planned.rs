@@ -12,7 +12,7 @@ use crate::render::Edit;
 use crate::schema::Schema;
 use crate::text::note;
 use crate::validate::tree::{Finder, origin_at};
-use crate::validate::{Action, ApplyProblem};
+use crate::validate::{Action, ApplyProblem, ProblemKind};
 use crate::yaml::{Node, Origin, Path, Text};
 
 pub const NO_SCHEMA: &str = "Not validated, since no schema or CRD describes the kind";
@@ -208,16 +208,19 @@ impl Planned {
                     .is_some_and(|rest| write.before.as_ref().and_then(|before| before.follow(rest)).is_some())
         };
         let writes = self.history.iter().flat_map(|edit| &edit.journal.writes);
-        let removal = value.is_none().then(|| writes.rev().find(removes)).flatten();
+        let removal = if value.is_none() { writes.rev().find(removes) } else { None };
         let written = origin_at(&self.manifest, if path.0.is_empty() { &kind } else { path }, finder);
-        let value = value.filter(|_| !path.0.is_empty());
+        let value = if path.0.is_empty() { None } else { value };
         self.traced(removal.map_or(Origin::NONE, |write| write.origin).or(written), path, value)
     }
 
     pub(super) fn traced(&self, origin: Origin, path: &Path, value: Option<&Node>) -> Origin {
         // A value that is as it was has no cause in this pull request.
         let is_old = || value.is_some() && self.before.as_ref().and_then(|before| before.follow(&path.0)) == value;
-        self.trace.as_ref().filter(|_| !is_old()).map_or(origin, |trace| trace.place(origin, path, value))
+        match &self.trace {
+            Some(trace) if !is_old() => trace.place(origin, path, value),
+            _ => origin,
+        }
     }
 
     /// What the cluster had, as far as it is compared.
@@ -251,6 +254,10 @@ impl Planned {
         self.caveats.contains(&Caveat::NoSchema)
     }
 
+    pub(super) fn doubt_problems(&mut self, reason: &'static str) {
+        self.problems = self.problems.drain(..).map(|problem| problem.doubted(Some(reason))).collect();
+    }
+
     /// Takes the action back, with all that it would have run into.
     pub fn withhold(&mut self, reason: &'static str) {
         self.unapplied = self.action.take().map(|action| {
@@ -268,7 +275,7 @@ impl Planned {
 
     /// Puts the server's own verdict in place of the predicted one, as far as a dry run can judge.
     pub fn overrule(&mut self, refusal: Option<ApplyProblem>) {
-        if self.problems.iter().any(|problem| problem.kind == crate::validate::ProblemKind::Objection) {
+        if self.problems.iter().any(|problem| problem.kind == ProblemKind::Objection) {
             return;
         }
         if refusal.is_none() && self.problems.iter().any(|problem| problem.escapes_dry_run) {
@@ -277,13 +284,14 @@ impl Planned {
         let accepted = if self.before.is_none() { Action::Create } else { Action::Update };
         let action = refusal.as_ref().map_or(accepted, |refusal| refusal.action);
         self.problems.retain(|problem| problem.action == action);
-        let judged = self.problems.iter_mut().filter(|problem| !problem.escapes_dry_run);
-        judged.for_each(|problem| problem.doubt = None);
+        for problem in self.problems.iter_mut().filter(|problem| !problem.escapes_dry_run) {
+            problem.doubt = None;
+        }
         if self.problems.iter().all(|problem| problem.escapes_dry_run) {
             self.problems.extend(refusal);
         }
         self.is_folded &= action == Action::Update;
-        self.action =
-            Some(action).filter(|action| *action != Action::Update || self.is_folded || self.before != self.after);
+        let is_idle = action == Action::Update && !self.is_folded && self.before == self.after;
+        self.action = if is_idle { None } else { Some(action) };
     }
 }

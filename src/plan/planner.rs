@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::generated::fold_references;
 use super::index::{DEFAULT_NAMESPACE, Index};
 use super::store::{decode, without_server_fields};
-use super::{Catalog, DiffConfig, Plan, Planned, Site};
+use super::{Catalog, DiffConfig, Plan, Planned, PruneSelector, Site};
 use crate::baseline::{ObjectId, Sealer, State, Stored};
 use crate::discover::Output;
 use crate::render::Object;
@@ -66,18 +66,13 @@ impl Planner<'_> {
                     && (id.namespace.is_empty() || visited.contains(&id.namespace))
                     && was_applied(stored, &managers)
             };
-            let is_deleted = match &self.config.prune_selector {
-                _ if stored.state == State::Manifest => true,
-                Some(selector) => is_prunable() && selector.labels.matches(stored.node.at(&["metadata", "labels"])),
-                None => {
-                    if is_prunable() {
-                        spared.push(id.to_string());
-                    }
-                    false
-                }
-            };
-            if is_deleted {
+            let is_selected =
+                |selector: &PruneSelector| selector.labels.matches(stored.node.at(&["metadata", "labels"]));
+            let selector = self.config.prune_selector.as_ref();
+            if stored.state == State::Manifest || selector.is_some_and(is_selected) && is_prunable() {
                 resources.push(self.deletion(Site { target, placement: None }, id, stored));
+            } else if selector.is_none() && is_prunable() {
+                spared.push(id.to_string());
             }
         }
         let mut plan = Plan::of(resources);
@@ -93,10 +88,12 @@ impl Planner<'_> {
         let ids: Vec<ObjectId> = output.objects.iter().map(|object| self.id(&object.node)).collect();
         // Of two manifests of one object, the later is applied last.
         let last: FxHashMap<&ObjectId, usize> = ids.iter().zip(0..).collect();
-        let mut pairs: Vec<(&ObjectId, &Object, Option<usize>)> = (ids.iter().zip(output.objects.iter()).enumerate())
-            .filter(|(position, (id, _))| last.get(id) == Some(position))
-            .map(|(_, (id, object))| (id, object, index.find(id, namespace)))
-            .collect();
+        let mut pairs = Vec::new();
+        for (position, (id, object)) in ids.iter().zip(output.objects.iter()).enumerate() {
+            if last[id] == position {
+                pairs.push((id, object, index.find(id, namespace)));
+            }
+        }
         let mut seen: FxHashSet<usize> = pairs.iter().filter_map(|(_, _, prior)| *prior).collect();
         for (id, _, prior) in pairs.iter_mut().filter(|(_, _, prior)| prior.is_none()) {
             *prior = index.find_predecessor(id, namespace).filter(|position| seen.insert(*position));

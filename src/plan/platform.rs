@@ -12,14 +12,17 @@ const NODE_TROUBLES: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernet
 
 /// Gives `new` again what was injected into `old`. What `original` spelt out was not injected.
 pub(super) fn inject_again(new: &mut Node, old: &Node, original: Option<&Node>, schema: &Schema, config: &DiffConfig) {
-    let own_prefixes = NODE_TROUBLES.into_iter().filter(|_| schema.name() == "Pod");
-    let prefixes: Vec<&str> = config.injected_tolerations.iter().map(String::as_str).chain(own_prefixes).collect();
+    let mut prefixes = Vec::from_iter(config.injected_tolerations.iter().map(String::as_str));
+    if schema.name() == "Pod" {
+        prefixes.extend(NODE_TROUBLES);
+    }
     for keys in POD_SPECS {
         let (Some(old), Some(new)) = (old.at(keys), new.at_mut(keys)) else { continue };
         let original = original.and_then(|original| original.at(keys));
         tolerations(new, old, original, &prefixes);
         if config.ignore_image_digests {
-            ["containers", "initContainers"].into_iter().for_each(|list| digests(new, old, original, list));
+            digests(new, old, original, "containers");
+            digests(new, old, original, "initContainers");
         }
     }
 }

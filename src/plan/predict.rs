@@ -16,7 +16,7 @@ use crate::schema::{Schema, Version};
 use crate::text::Markup;
 use crate::validate::difference::{Difference, differences};
 use crate::validate::tree::{self, is_default, items};
-use crate::validate::{Action, ApplyProblem};
+use crate::validate::{Action, ApplyProblem, Correction, ProblemKind};
 use crate::yaml::{Node, Path, Step};
 
 /// One manifest on its way to the server.
@@ -50,7 +50,9 @@ impl Planner<'_> {
         let (schema, options) =
             (self.catalog.schema(output.into(), manifest), self.config.apply_options(output, manifest));
         let mut planned = Planned::new(&output.target, id, manifest, schema.clone());
-        planned.caveats.extend(is_uncompared.then_some(Caveat::UncomparedSecret));
+        if is_uncompared {
+            planned.caveats.push(Caveat::UncomparedSecret);
+        }
         planned.namespace = self.namespace(output, &planned.id, prior);
         planned.placement.clone_from(&output.placement);
         planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
@@ -73,28 +75,27 @@ impl Planner<'_> {
         }
         if is_partial_on_purpose(manifest) && prior.is_none_or(|prior| prior.state != State::Live) {
             let is_absent = |it: &&mut ApplyProblem| manifest.follow(&it.path.0).is_none_or(|value| !value.is_scalar());
-            for problem in planned
-                .problems
-                .iter_mut()
-                .filter(|it| it.kind != crate::validate::ProblemKind::UnknownField)
-                .filter(is_absent)
+            for problem in
+                planned.problems.iter_mut().filter(|it| it.kind != ProblemKind::UnknownField).filter(is_absent)
             {
                 problem.doubt.get_or_insert_with(|| "it may only amend an object that is there".into());
             }
         }
         if object.is_unsure {
-            let doubt = Some("something that was not read may change it");
-            planned.problems = planned.problems.into_iter().map(|problem| problem.doubted(doubt)).collect();
+            planned.doubt_problems("something that was not read may change it");
             planned.ineffective.clear();
         }
         if planned.action.is_some() {
-            let is_unserved = planned
-                .problems
-                .iter()
-                .any(|it| it.kind == crate::validate::ProblemKind::Unserved && it.doubt.is_none());
-            planned.caveats.extend((!schema.is_known() && !is_unserved).then_some(Caveat::NoSchema));
-            planned.caveats.extend(schema.catalogued_from.map(|_| Caveat::Catalogued));
-            planned.caveats.extend(is_awaiting_values(manifest).then_some(Caveat::Templated));
+            let is_unserved = planned.problems.iter().any(|it| it.kind == ProblemKind::Unserved && it.doubt.is_none());
+            if !schema.is_known() && !is_unserved {
+                planned.caveats.push(Caveat::NoSchema);
+            }
+            if schema.catalogued_from.is_some() {
+                planned.caveats.push(Caveat::Catalogued);
+            }
+            if is_awaiting_values(manifest) {
+                planned.caveats.push(Caveat::Templated);
+            }
         }
         planned.history.clone_from(&object.history);
         planned.options = Some(options);
@@ -109,9 +110,10 @@ fn explain_retyping(planned: &mut Planned, output: &Output) {
         let mut writes = planned.history.iter().flat_map(|edit| &edit.journal.writes);
         let Some(write) = writes.rfind(|write| write.path == problem.path) else { continue };
         let is_retyped = write.after.as_ref().is_some_and(|after| after.is_scalar() && after.as_str().is_none());
-        let written = write.before.as_ref().and_then(Node::as_str).filter(|_| is_retyped);
-        if let Some(help) = written.and_then(|written| output.delivery.help_with_quotes(written))
-            && matches!(problem.correction, Some(crate::validate::Correction::Quoted))
+        if is_retyped
+            && let Some(written) = write.before.as_ref().and_then(Node::as_str)
+            && let Some(help) = output.delivery.help_with_quotes(written)
+            && matches!(problem.correction, Some(Correction::Quoted))
         {
             problem.help = Some(help.to_owned());
         }
@@ -157,10 +159,8 @@ impl Apply<'_> {
             let (first, merge_problems) = server_side.apply(desired);
             // If its second apply is refused, kubectl only warns.
             let is_valid = |merged: &Node| {
-                self.check(&stored(merged, Some(old), self.schema), Some(old))
-                    .problems
-                    .iter()
-                    .all(|problem| problem.doubt.is_some())
+                let outcome = self.check(&stored(merged, Some(old), self.schema), Some(old));
+                outcome.problems.iter().all(|problem| problem.doubt.is_some())
             };
             let second = server_side.apply_again(desired).filter(|second| is_valid(&first) && is_valid(second));
             (second.unwrap_or(first), None, merge_problems)
@@ -189,13 +189,13 @@ impl Apply<'_> {
     fn update(&self, prior: &Stored, planned: &mut Planned) {
         let (desired, old) = (self.writable(self.manifest), self.old(prior));
         let original = prior.original().map(|original| self.writable(original));
-        let live = Some(&prior.node).filter(|_| prior.state == State::Live);
+        let live = if prior.state == State::Live { Some(&prior.node) } else { None };
         let managed_fields = live.map_or(&[][..], |live| items(live, &["metadata", "managedFields"]));
         let Merged { mut new, patch, merge_problems } = self.merge(&old, managed_fields, original.as_ref(), &desired);
         if live.is_some() {
             platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
             let knows_defaults = self.schema.is_known() && self.schema.catalogued_from.is_none();
-            if let Some(original) = original.as_ref().filter(|_| !knows_defaults) {
+            if !knows_defaults && let Some(original) = &original {
                 platform::keep_unknown_defaults(&mut new, &old, original);
             }
         }
@@ -212,29 +212,22 @@ impl Apply<'_> {
         {
             before.set("apiVersion", version.clone());
         }
-        planned.action = (before != after).then_some(Action::Update);
+        planned.action = if before == after { None } else { Some(Action::Update) };
         (planned.before, planned.after, planned.patch) = (Some(before), Some(after), patch);
         let fresh = self.created(&desired);
-        self.judge(
-            Evidence {
-                desired: &desired,
-                fresh: &fresh,
-                new: &new,
-                old: Some(&old),
-                prior: Some(prior),
-                merge_problems,
-            },
-            planned,
-        );
-        if let Some(original) = original.as_ref().filter(|_| is_edited && planned.problems.is_empty()) {
+        let (old, prior) = (Some(&old), Some(prior));
+        self.judge(Evidence { desired: &desired, fresh: &fresh, new: &new, old, prior, merge_problems }, planned);
+        if is_edited
+            && planned.problems.is_empty()
+            && let Some(original) = &original
+        {
             planned.ineffective = self.ineffective(original, &desired, &fresh);
         }
-        if let Some(live) = live.filter(|_| planned.action.is_some()) {
-            let caveat = match self.options.server_side {
-                true => (!merge::is_ownership_known(live)).then_some(Caveat::UnknownOwners),
-                false => original.is_none().then_some(Caveat::UnknownOriginal),
-            };
-            planned.caveats.extend(caveat);
+        let (Some(live), Some(_)) = (live, planned.action) else { return };
+        if self.options.server_side && !merge::is_ownership_known(live) {
+            planned.caveats.push(Caveat::UnknownOwners);
+        } else if !self.options.server_side && original.is_none() {
+            planned.caveats.push(Caveat::UnknownOriginal);
         }
     }
 
@@ -248,12 +241,9 @@ impl Apply<'_> {
                 _ => {}
             });
         }
-        self.planner
-            .config
-            .ignore
-            .iter()
-            .filter(|rule| rule.applies_to(kind))
-            .for_each(|rule| rule.field.remove(&mut object));
+        for rule in self.planner.config.ignore.iter().filter(|rule| rule.applies_to(kind)) {
+            rule.field.remove(&mut object);
+        }
         object
     }
 

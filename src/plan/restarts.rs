@@ -24,10 +24,11 @@ impl Planned {
         if self.referrers.iter().any(is_workload) {
             return Some(true);
         }
-        let (before, after) = self.before.as_ref().zip(self.after.as_ref()).filter(|_| is_workload(&self.id))?;
+        let (true, Some(before), Some(after)) = (is_workload(&self.id), &self.before, &self.after) else { return None };
         match self.action? {
             Action::Update => Some(self.restarts || rolls_out(before, after)),
-            _ => self.is_forced.then_some(true),
+            _ if self.is_forced => Some(true),
+            _ => None,
         }
     }
 }

@@ -26,10 +26,8 @@ impl Apply<'_> {
             return Some(ApplyProblem::invalid(Path::of_keys(&["apiVersion"]), "is required"));
         }
         if live.is_none() && catalog.upkeep(self.output.into(), id) == Some(Upkeep::Absent) {
-            return Some(refusal(
-                api_version,
-                &format!("has no {}, since an upgrade does not install its new CRD", id.kind),
-            ));
+            let message = format!("has no {}, since an upgrade does not install its new CRD", id.kind);
+            return Some(refusal(api_version, &message));
         }
         if let Some(definition) = catalog.definition(self.output.into(), id) {
             let served: Vec<&str> = definition.served_versions().collect();

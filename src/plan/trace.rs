@@ -44,10 +44,12 @@ impl Trace {
     /// `template` is the file of the chart that was edited, where there is just one.
     pub fn new(before: Option<&Inflation>, after: &Inflation, template: Option<Origin>) -> Self {
         let is_same_chart = before.is_some_and(|before| before.has_same_templates(after));
-        let otherwise = (!is_same_chart).then(|| {
+        let otherwise = if is_same_chart {
+            None
+        } else {
             let bumped = before.and_then(|before| after.bumped_dependency(before));
-            bumped.map(|(_, version)| version.origin).or(template).unwrap_or(after.version_at)
-        });
+            Some(bumped.map(|(_, version)| version.origin).or(template).unwrap_or(after.version_at))
+        };
         let mut trace = Self {
             outputs: [Some(after.output), before.map(|before| before.output)],
             edits: Vec::new(),
@@ -83,16 +85,25 @@ impl Trace {
         let mut add = |origin, text: &str| {
             self.edits.push(ValueEdit { path: path.clone(), origin, is_written, text: text.to_owned() })
         };
-        let Some(new) = new.filter(|_| is_written || written[0].is_none()) else {
-            return add(around, new.map_or("", Node::text));
+        let new = match new {
+            Some(new) if is_written || written[0].is_none() => new,
+            _ => return add(around, new.map_or("", Node::text)),
         };
         let (mut former, mut added) = (Vec::new(), Vec::new());
-        old.iter().for_each(|old| old.walk(&mut |node| former.push(node.text())));
-        new.walk(&mut |node| added.extend((node.is_scalar() && !former.contains(&node.text())).then_some(node)));
+        if let Some(old) = old {
+            old.walk(&mut |node| former.push(node.text()));
+        }
+        new.walk(&mut |node| {
+            if node.is_scalar() && !former.contains(&node.text()) {
+                added.push(node);
+            }
+        });
         if added.is_empty() {
             added.push(new);
         }
-        added.into_iter().for_each(|node| add(node.origin, node.text()));
+        for node in added {
+            add(node.origin, node.text());
+        }
     }
 
     /// The cause of `value`, which stands at `path`. `origin` stays if the chart did not print it.
@@ -104,7 +115,9 @@ impl Trace {
             return above(origin, path, value);
         }
         let mut texts = Vec::new();
-        value.iter().for_each(|value| value.walk(&mut |node| texts.push(node.text())));
+        if let Some(value) = value {
+            value.walk(&mut |node| texts.push(node.text()));
+        }
         let score = |edit: &ValueEdit| {
             let is_long = edit.text.len() >= MIN_PART_BYTES;
             let holds = |text: &&str| !text.is_empty() && (*text == edit.text || is_long && text.contains(&edit.text));

@@ -87,12 +87,14 @@ impl Apply<'_> {
     /// Says where the CRD that refuses is one that Helm leaves as it is.
     fn heed_upkeep(&self, id: &ObjectId, problems: &mut [ApplyProblem]) {
         let catalog = self.planner.catalog;
+        if problems.is_empty() {
+            return;
+        }
+        let Some(upkeep @ (Upkeep::Left | Upkeep::Outdated | Upkeep::Absent)) = catalog.upkeep(self.output.into(), id)
+        else {
+            return;
+        };
         for problem in problems {
-            let Some(upkeep @ (Upkeep::Left | Upkeep::Outdated | Upkeep::Absent)) =
-                catalog.upkeep(self.output.into(), id)
-            else {
-                return;
-            };
             if upkeep != Upkeep::Left {
                 let help = "The change has a newer CRD, but the cluster keeps what it has. For a chart's `crds/`, \
                     set `upgrade.crds: CreateReplace` in the HelmRelease.";
@@ -176,7 +178,9 @@ impl Apply<'_> {
 
     fn as_stored(&self, evidence: &Evidence, planned: &mut Planned) -> Vec<ApplyProblem> {
         let outcome = self.check(evidence.new, evidence.old);
-        planned.caveats.extend(outcome.skipped_rules.then_some(Caveat::SkippedRules));
+        if outcome.skipped_rules {
+            planned.caveats.push(Caveat::SkippedRules);
+        }
         planned.advice.extend(outcome.advice);
         let Some(old) = evidence.old else { return once_per_exclusion(outcome.problems) };
         if !planned.advice.is_empty() {
@@ -199,18 +203,10 @@ impl Apply<'_> {
         let (mut immutable, invalid): (Vec<_>, Vec<_>) =
             problems.into_iter().partition(|problem| problem.action == Action::Recreate);
         let differences = differences(old, evidence.new, self.schema);
-        let (schema, forbids_expansion) = (self.schema, &|class: &str| self.planner.catalog.forbids_expansion(class));
+        let forbids_expansion = &|class: &str| self.planner.catalog.forbids_expansion(class);
+        let (new, live, schema, version) = (evidence.new, evidence.live(), self.schema, self.version);
         immutable.extend(
-            Update {
-                old,
-                new: evidence.new,
-                schema,
-                version: self.version,
-                differences: &differences,
-                live: evidence.live(),
-                forbids_expansion,
-            }
-            .refusals(),
+            Update { old, new, schema, version, differences: &differences, live, forbids_expansion }.refusals(),
         );
         if invalid.is_empty() && immutable.is_empty() {
             return Vec::new();

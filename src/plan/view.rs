@@ -47,9 +47,10 @@ impl Planned {
         let sides = if sides[0] == sides[1] { [before.cloned(), after.cloned()] } else { sides };
         let [mut before, mut after] = masked(sides, &self.id.kind, mask);
         before.iter_mut().chain(&mut after).for_each(hide_keys);
-        let changed =
-            before.as_ref().zip(after.as_ref()).map(|(before, after)| differences(before, after, &self.schema));
-        let fields = changed.unwrap_or_default();
+        let fields = match (&before, &after) {
+            (Some(before), Some(after)) => differences(before, after, &self.schema),
+            _ => Vec::new(),
+        };
         let [before, after] = [before, after].map(|side| side.as_ref().map(text).unwrap_or_default());
         View { before, after, fields }
     }
@@ -187,10 +188,11 @@ fn masked(sides: [Option<Node>; 2], kind: &str, mask: &Mask) -> [Option<Node>; 2
 fn text(node: &Node) -> String {
     let mut blocks: Vec<Text> = Vec::new();
     let marked = node.with_scalars(&mut |scalar, origin| {
-        scalar.text.contains('\n').then(|| {
-            blocks.push(scalar.text.clone());
-            Node::string(format!("{BLOCK_MARK}{}", blocks.len() - 1), origin)
-        })
+        if !scalar.text.contains('\n') {
+            return None;
+        }
+        blocks.push(scalar.text.clone());
+        Some(Node::string(format!("{BLOCK_MARK}{}", blocks.len() - 1), origin))
     });
     let Some(marked) = marked else { return yaml::emit(node) };
     let mut text = String::new();
@@ -214,8 +216,9 @@ fn text(node: &Node) -> String {
         text.extend([start, "|", ending, "\n"]);
         for line in block.split_terminator('\n') {
             text.push_str(if line.is_empty() { "" } else { &indent });
-            line.chars()
-                .for_each(|c| if c.is_control() && c != '\t' { text.extend(c.escape_default()) } else { text.push(c) });
+            for c in line.chars() {
+                if c.is_control() && c != '\t' { text.extend(c.escape_default()) } else { text.push(c) }
+            }
             text.push('\n');
         }
     }

@@ -12,15 +12,12 @@ use crate::analysis::renders::{Footprint, Renders, Summary};
 use crate::baseline::ObjectId;
 use crate::discover::{ClusterKey, Placement, Standing};
 use crate::gitops::is_of_controller;
-use crate::plan::stem;
+use crate::plan::{VERSION_LABELS, stem};
 use crate::rules::cluster::Inventory;
 use crate::schema;
 use crate::yaml::{self, Node};
 
 const POLICIES: [&str; 5] = ["AppProject", "LimitRange", "NetworkPolicy", "PodDisruptionBudget", "ResourceQuota"];
-
-/// Every bump of a chart changes these, and nothing selects by them.
-const VERSION_LABELS: [&str; 3] = ["helm.sh/chart=", "chart=", "app.kubernetes.io/version="];
 
 /// What is known of a release that the change can reach.
 pub struct Unedited {
@@ -78,7 +75,8 @@ fn is_definition(node: &Node) -> bool {
 fn names(inventory: &Inventory) -> Vec<String> {
     let mut names = Vec::new();
     for thing in &inventory.things {
-        let is_lasting = |label: &&_| !VERSION_LABELS.iter().any(|key| str::starts_with(label, key));
+        // Nothing selects by a chart's version.
+        let is_lasting = |label: &&str| label.split_once('=').is_none_or(|(key, _)| !VERSION_LABELS.contains(&key));
         let labels = Vec::from_iter(thing.labels.iter().map(|label| label.as_str()).filter(is_lasting));
         // These set the terms for others' objects.
         let terms = if POLICIES.contains(&&*thing.id.kind) { yaml::emit(&thing.facts) } else { String::new() };
@@ -111,10 +109,11 @@ fn reaches(run: &Run) -> Vec<Reach<'_>> {
         let mut reach = Reach { key, placement, used: BTreeSet::new(), redefined: BTreeSet::new() };
         for (id, nodes) in &after.custom {
             for node in nodes.iter().filter(|node| !before.has(id, node)) {
-                match is_definition(node) {
-                    true => reach.redefined.insert(node.text_at(&["spec", "names", "kind"])),
-                    false => reach.used.insert(node.text_at(&["kind"])),
-                };
+                if is_definition(node) {
+                    reach.redefined.insert(node.text_at(&["spec", "names", "kind"]));
+                } else {
+                    reach.used.insert(node.text_at(&["kind"]));
+                }
             }
         }
         if before.names != after.names || !reach.used.is_empty() || !reach.redefined.is_empty() {

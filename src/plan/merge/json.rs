@@ -8,13 +8,18 @@ pub(super) fn three_way(original: &Node, live: &Node, desired: &Node) -> Node {
     let mut patch = Vec::new();
     for Entry { key, value, .. } in desired.entries() {
         let part = match (was.get(key), is.get(key)) {
-            (before, _) if value.is_null() => before.is_none_or(|before| !before.is_null()).then(|| value.clone()),
+            (Some(before), _) if value.is_null() && before.is_null() => continue,
             (before, Some(current)) if value.is_map() && current.is_map() => {
-                Some(three_way(before.unwrap_or(&super::empty_map()), current, value)).filter(|part| !part.is_blank())
+                let inner = three_way(before.unwrap_or(&super::empty_map()), current, value);
+                if inner.is_blank() {
+                    continue;
+                }
+                inner
             }
-            (_, current) => (current != Some(value)).then(|| value.clone()),
+            (_, current) if current == Some(value) && !value.is_null() => continue,
+            _ => value.clone(),
         };
-        patch.extend(part.map(|part| Entry::new(key.clone(), part)));
+        patch.push(Entry::new(key.clone(), part));
     }
     let dropped = original.entries().iter().filter(|entry| wanted.get(&entry.key).is_none());
     patch.extend(dropped.map(|entry| Entry::new(entry.key.clone(), Node::null(Origin::NONE))));

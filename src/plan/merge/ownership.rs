@@ -86,23 +86,20 @@ pub(super) fn parts<'a>(node: &'a Node, schema: &'a Schema, known: Option<&Field
         };
         return Some(node.entries().iter().map(part).collect());
     }
-    let inferred = known.filter(|_| matches!(schema.shape, Shape::Any)).map(FieldSet::list_type);
+    let inferred = if matches!(schema.shape, Shape::Any) { known.map(FieldSet::list_type) } else { None };
     let list_type = inferred.as_ref().unwrap_or(&schema.list_type);
+    if !node.is_list() || matches!(list_type, ListType::Atomic) {
+        return None;
+    }
     let part = |(index, element): (usize, &'a Node)| {
         let label = if let ListType::Map(keys) = list_type {
             let value = |key: &Text| element.get(key).or(schema.item().child(key).default.as_ref()).cloned();
-            label(
-                "k:",
-                &Node::map(
-                    keys.iter().filter_map(|key| Some(Entry::new(key.clone(), value(key)?))).collect(),
-                    Origin::NONE,
-                ),
-            )
+            let entries = keys.iter().filter_map(|key| Some(Entry::new(key.clone(), value(key)?)));
+            label("k:", &Node::map(entries.collect(), Origin::NONE))
         } else {
             label("v:", element)
         };
         Part { label, step: schema.step_to(element, index), node: element, schema: schema.item() }
     };
-    (node.is_list() && !matches!(list_type, ListType::Atomic))
-        .then(|| node.items().iter().enumerate().map(part).collect())
+    Some(node.items().iter().enumerate().map(part).collect())
 }

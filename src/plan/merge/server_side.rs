@@ -61,12 +61,16 @@ impl<'a> ServerSide<'a> {
             Some(Manager { name, fields: FieldSet::parse(fields), standing })
         };
         let mut managers: Vec<Manager> = managed_fields.iter().filter_map(manager).collect();
-        if let Some(original) = original.filter(|_| managers.is_empty()) {
+        if managers.is_empty()
+            && let Some(original) = original
+        {
             let fields = FieldSet::of(original, schema, None);
             managers.push(Manager { name: &options.field_manager, fields, standing: Standing::Own });
         }
         let mut everyones = FieldSet::default();
-        managers.iter().for_each(|manager| everyones.add(&manager.fields));
+        for manager in &managers {
+            everyones.add(&manager.fields);
+        }
         Self { live, original, schema, options, managers, everyones }
     }
 
@@ -82,7 +86,7 @@ impl<'a> ServerSide<'a> {
     /// The object after kubectl's second apply, if it was applied client-side before.
     pub fn apply_again(&self, desired: &Node) -> Option<Node> {
         let has_predecessor = self.managers.iter().any(|manager| manager.standing == Standing::Predecessor);
-        has_predecessor.then(|| self.merged(desired, &[Standing::Own, Standing::Predecessor]))
+        if has_predecessor { Some(self.merged(desired, &[Standing::Own, Standing::Predecessor])) } else { None }
     }
 
     /// The object after the apply, as if it were forced, and the problems that stop it.
@@ -101,11 +105,9 @@ impl<'a> ServerSide<'a> {
         if !self.schema.is_builtin() {
             let mut emptied = Vec::new();
             check_mergeable(&result, self.schema, &mut Path::default(), &mut emptied);
-            problems.extend(
-                emptied.into_iter().filter(|problem| {
-                    desired.follow(&problem.path.0).is_some_and(|own| own.is_blank() && !own.is_null())
-                }),
-            );
+            emptied
+                .retain(|problem| desired.follow(&problem.path.0).is_some_and(|own| own.is_blank() && !own.is_null()));
+            problems.extend(emptied);
         }
         (result, problems)
     }
@@ -144,7 +146,9 @@ fn merge(live: &Node, desired: &Node, schema: &Schema, known: Option<&FieldSet>)
     for part in &new {
         let next_shared = shared.peek().map(|part| &part.label);
         while let Some(passed) = unvisited.next_if(|old| Some(&old.label) != next_shared) {
-            order.extend((!in_new.contains_key(&*passed.label)).then_some(passed));
+            if !in_new.contains_key(&*passed.label) {
+                order.push(passed);
+            }
         }
         if shared.next_if(|next| next.label == part.label).is_some() {
             unvisited.next();
@@ -153,9 +157,11 @@ fn merge(live: &Node, desired: &Node, schema: &Schema, known: Option<&FieldSet>)
     }
     order.extend(unvisited.filter(|old| !in_new.contains_key(&*old.label)));
     let merged = |part: &Part| {
-        let node = match in_old.get(&*part.label).filter(|_| in_new.contains_key(&*part.label)) {
-            Some(old) => merge(old.node, part.node, part.schema, known.and_then(|known| known.child(&part.label))),
-            None => part.node.clone(),
+        let node = match (in_old.get(&*part.label), in_new.get(&*part.label)) {
+            (Some(old), Some(_)) => {
+                merge(old.node, part.node, part.schema, known.and_then(|known| known.child(&part.label)))
+            }
+            _ => part.node.clone(),
         };
         (part.step.as_key().map(Into::into), node)
     };
@@ -178,10 +184,9 @@ fn prune(node: &Node, schema: &Schema, known: Option<&FieldSet>, released: &Fiel
         };
         Some((part.step.as_key().map(Into::into), node))
     };
+    let rest = assemble(node, all.iter().filter_map(pruned));
     // The server leaves null where it has removed the last part.
-    Some(assemble(node, all.iter().filter_map(pruned)))
-        .filter(|rest| all.is_empty() || !rest.is_blank())
-        .unwrap_or_else(|| Node::null(node.origin))
+    if rest.is_blank() && !all.is_empty() { Node::null(node.origin) } else { rest }
 }
 
 /// Collects the places in `owned` to which `after` gives a new value.
@@ -194,7 +199,10 @@ fn overwritten(
     places: &mut Vec<Path>,
 ) {
     let Some(new) = parts(after, schema, Some(owned)) else {
-        return places.extend((before != Some(after)).then(|| path.clone()));
+        if before != Some(after) {
+            places.push(path.clone());
+        }
+        return;
     };
     let old = before.and_then(|before| parts(before, schema, Some(owned))).unwrap_or_default();
     let in_old = by_label(&old);

@@ -19,7 +19,7 @@ pub(super) fn apply(live: &Node, patch: &Node, schema: &Schema) -> Node {
             continue;
         }
         if value.is_scalar() && !key.starts_with(ELEMENT_ORDER) {
-            scalars.push((key, Some(value.clone()).filter(|value| !value.is_null())));
+            scalars.push((key, if value.is_null() { None } else { Some(value.clone()) }));
             continue;
         }
         let (name, is_order) = key.strip_prefix(ELEMENT_ORDER).map_or((key.as_str(), false), |name| (name, true));
@@ -101,10 +101,8 @@ pub fn check_order(patch: &Node, schema: &Schema, path: &Path, problems: &mut Ve
         let mut writes = value.items().iter().filter(|element| element.get(PATCH).is_none());
         if !writes.all(|element| order.any(|key| key == key_of(element, field))) {
             let name = field.merge_key.as_deref().unwrap_or("value");
-            let problem = ApplyProblem::invalid(
-                path.clone(),
-                format!("has two elements with one {name}, for which kubectl makes a broken patch"),
-            );
+            let message = format!("has two elements with one {name}, for which kubectl makes a broken patch");
+            let problem = ApplyProblem::invalid(path.clone(), message);
             problems.push(problem.help("Remove the repeated element, or list the two next to each other."));
         }
         for (index, element) in value.items().iter().enumerate() {

@@ -56,7 +56,9 @@ impl Half {
             match before.get(key) {
                 Some(old) if old.is_map() && value.is_map() && !field.replaces => {
                     let inner = self.of_map(old, value, field, field.retains_keys);
-                    patch.extend((!inner.is_blank()).then(|| Entry::new(key.clone(), inner)));
+                    if !inner.is_blank() {
+                        patch.push(Entry::new(key.clone(), inner));
+                    }
                 }
                 Some(old) if field.merges && !old.items().is_empty() && value.is_list() => {
                     patch.extend(self.of_list(key, old, value, field));
@@ -73,7 +75,9 @@ impl Half {
             let mut keys: Vec<&Entry> = to.entries().iter().filter(|entry| !entry.value.is_null()).collect();
             keys.sort_by_key(|entry| &entry.key);
             let keys: Vec<Node> = keys.iter().map(|entry| Node::string(entry.key.clone(), Origin::NONE)).collect();
-            patch.extend((!keys.is_empty()).then(|| Entry::new(RETAIN_KEYS, Node::list(keys, Origin::NONE))));
+            if !keys.is_empty() {
+                patch.push(Entry::new(RETAIN_KEYS, Node::list(keys, Origin::NONE)));
+            }
         }
         Node::map(patch, to.origin)
     }
@@ -86,14 +90,18 @@ impl Half {
             None => element.clone(),
         };
         let mut unpaired: FxHashMap<&str, Vec<&Node>> = FxHashMap::default();
-        from.items().iter().for_each(|element| unpaired.entry(key_of(element, list)).or_default().push(element));
+        for element in from.items() {
+            unpaired.entry(key_of(element, list)).or_default().push(element);
+        }
         // Elements that share a key pair up from the last, which is why a second protocol on one port gets lost.
         let mut changed = Vec::new();
         for element in to.items().iter().rev() {
             match unpaired.get_mut(key_of(element, list)).and_then(Vec::pop) {
                 Some(old) if element.is_map() => {
                     let inner = self.of_map(old, element, list.item(), list.retains_keys);
-                    changed.extend((!inner.is_blank()).then(|| sum(bare(element), &inner, list.item())));
+                    if !inner.is_blank() {
+                        changed.push(sum(bare(element), &inner, list.item()));
+                    }
                 }
                 None if self == Self::Writes => changed.push(element.clone()),
                 _ => {}
@@ -101,7 +109,8 @@ impl Half {
         }
         sort_like(&mut changed, to.items(), list);
 
-        let mut gone: Vec<&Node> = unpaired.into_values().flatten().filter(|_| self == Self::Deletions).collect();
+        let mut gone: Vec<&Node> =
+            if self == Self::Deletions { unpaired.into_values().flatten().collect() } else { Vec::new() };
         gone.sort_by_key(|element| key_of(element, list));
         let keys = |elements: &Node| {
             elements.items().iter().map(|element| key_of(element, list).to_owned()).collect::<Vec<_>>()
@@ -109,22 +118,22 @@ impl Half {
         let is_reordered = self == Self::Writes && keys(from) != keys(to);
         let mut entries = Vec::new();
         let mut add = |key: String, items: Vec<Node>| {
-            entries.extend((!items.is_empty()).then(|| Entry::new(key, Node::list(items, to.origin))));
+            if !items.is_empty() {
+                entries.push(Entry::new(key, Node::list(items, to.origin)));
+            }
         };
         if is_reordered || !changed.is_empty() || !gone.is_empty() {
             add(format!("{ELEMENT_ORDER}{name}"), to.items().iter().map(bare).collect());
         }
         if list.merge_key.is_some() {
-            changed.extend(gone.into_iter().map(bare).map(|mut element| {
+            for mut element in gone.into_iter().map(bare) {
                 element.set(PATCH, Node::string("delete", Origin::NONE));
-                element
-            }));
+                changed.push(element);
+            }
         } else {
             let kept: FxHashSet<&str> = to.items().iter().map(Node::text).collect();
-            add(
-                format!("{DELETE_VALUES}{name}"),
-                gone.into_iter().filter(|value| !kept.contains(value.text())).cloned().collect(),
-            );
+            gone.retain(|value| !kept.contains(value.text()));
+            add(format!("{DELETE_VALUES}{name}"), gone.into_iter().cloned().collect());
         }
         add(name.to_owned(), changed);
         entries
