@@ -32,7 +32,7 @@ fn on_nulls(run: &Run) -> BTreeSet<String> {
     for (evaluated, outcome) in run.head.results().filter(|(evaluated, _)| evaluated.is_edited) {
         let delivery = evaluated.target.delivery();
         for (at, note) in outcome.kept_nodes().filter_map(|object| note_on_nulls(object, &delivery)) {
-            if run.changes.iter().any(|path| *path == files.path_of(files.shown(at))) {
+            if run.changes.contains(&files.path_of(files.shown(at))) {
                 notes.insert(files.with_place(at, &note));
             }
         }

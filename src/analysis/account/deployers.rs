@@ -56,9 +56,7 @@ pub(super) fn add_gaps<'a>(run: &'a Run, readings: &mut Readings<'a>) {
             let others = others.get(id).map_or(&[][..], Vec::as_slice);
             // One that only moves to another target is there as often as before.
             for edited in all.iter().filter(|it| count(all, it) > count(others, it)) {
-                let mut files = base.renderer.files().paths_in([edited.object]);
-                files.retain(|path| run.changes.contains(path));
-                let files = if files.is_empty() { readings.files(edited.change) } else { files };
+                let files = readings.files_of(edited.object, edited.change);
                 readings.add(Some(edited.gap.clone()), edited.change.target(), files);
             }
         }
@@ -71,7 +69,7 @@ fn deploying<'a>(
 ) -> BTreeMap<DeployerId, Vec<Deploying<'a>>> {
     let (lookup, mut found) = (Lookup::of(side), BTreeMap::<_, Vec<_>>::new());
     for (change, placed) in rows {
-        for object in placed.evaluated.objects().into_iter().flat_map(|objects| objects.iter()).map(|it| &it.node) {
+        for object in placed.evaluated.kept_objects().iter().map(|it| &it.node) {
             if let Some((gap, choices)) = lookup.choices(object) {
                 found.entry(DeployerId::of(object)).or_default().push(Deploying { object, choices, gap, change });
             }
@@ -96,10 +94,8 @@ impl<'a> Lookup<'a> {
     fn choices(&self, object: &Node) -> Option<(GapKind, Vec<Node>)> {
         let spec = object.get("spec")?;
         if is_unsupported_deployer(object) {
-            return Some((
-                GapKind::UnsupportedDeployer(DeployerId::of(object).to_string()),
-                vec![without_procedure(spec)],
-            ));
+            let gap = GapKind::UnsupportedDeployer(DeployerId::of(object).to_string());
+            return Some((gap, vec![without_procedure(spec)]));
         }
         if object.text_at(&["apiVersion"]).starts_with("source.toolkit.fluxcd.io/") {
             let user = self.by_source.get(&(object.text_at(&["kind"]), object.text_at(&["metadata", "name"])))?;

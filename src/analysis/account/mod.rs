@@ -55,7 +55,6 @@ pub struct Ledger {
 }
 
 /// A gap that bears on a file, with the target that has it.
-#[derive(Clone)]
 struct Entry<'a> {
     kind: GapKind,
     target: Option<&'a Evaluated>,
@@ -65,8 +64,7 @@ type Entries<'a> = BTreeMap<String, Vec<Entry<'a>>>;
 
 pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Judged) -> Result<Ledger, AnalysisError> {
     let Some(base) = &run.base else { return without_base(workspace, run, planned) };
-    let mut readings = Readings::of_renders(run);
-    deployers::add_gaps(run, &mut readings);
+    let mut readings = readings(run);
     let untouched = readings.add_comparison(planned, &judged.unknown_effects);
 
     let (covers, signs) = (workspace.covers()?, Signs::new(workspace, &run.head, Some(base)));
@@ -103,9 +101,13 @@ pub fn account(workspace: &Workspace, run: &Run, planned: &SidePlan, judged: &Ju
 
 /// The edits that reach a part of a render which is not known. For a run that compares nothing.
 pub fn unread_edits(run: &Run) -> Vec<Unchecked> {
+    wording::of_files(readings(run).entries)
+}
+
+fn readings(run: &Run) -> Readings<'_> {
     let mut readings = Readings::of_renders(run);
     deployers::add_gaps(run, &mut readings);
-    wording::of_files(readings.entries)
+    readings
 }
 
 /// Why a file that no target reads has been looked at all the same.

@@ -14,6 +14,7 @@ use crate::discover::Role;
 use crate::gitops::Tool;
 use crate::render::{Gap, GapKind, Inputs, KUSTOMIZATION_FILES, Release};
 use crate::source::paths;
+use crate::yaml::Node;
 
 /// A row with its target and its side.
 #[derive(Clone, Copy)]
@@ -85,7 +86,10 @@ impl<'a> Readings<'a> {
         let placed = |side: Option<&'a Side>, id: Option<RowId>| {
             let (side, id) = side.zip(id)?;
             let (evaluated, row) = side.row(id);
-            matches!(row.role, Role::Target | Role::Elsewhere(_)).then_some(Placed { side, evaluated, row })
+            match row.role {
+                Role::Target | Role::Elsewhere(_) => Some(Placed { side, evaluated, row }),
+                _ => None,
+            }
         };
         let mut changes = Vec::new();
         for pair in run.pairs.iter().copied().filter(|pair| pair.is_changed) {
@@ -148,6 +152,13 @@ impl<'a> Readings<'a> {
         self.files_among(change, &[&inputs[0], &inputs[1]])
     }
 
+    /// The changed files in which an object of a pair is written, or else all that make the pair differ.
+    pub fn files_of(&self, object: &Node, change: Change<'_>) -> BTreeSet<String> {
+        let mut files = self.run.head.renderer.files().paths_in([object]);
+        files.retain(|path| self.run.changes.contains(path));
+        if files.is_empty() { self.files(change) } else { files }
+    }
+
     /// The changed ones among `inputs`, and those that change the pair's deployer.
     fn files_among(&self, change: Change<'_>, inputs: &[&Inputs]) -> BTreeSet<String> {
         let mut files = BTreeSet::new();
@@ -185,17 +196,14 @@ impl<'a> Readings<'a> {
             return true;
         }
         let deployers = [change.before, change.after].map(|placed| placed?.row.deployer());
-        if let [Some(before), Some(now)] = deployers
-            && before.delivery.pinned_to() != now.delivery.pinned_to()
-        {
-            self.add(Some(GapKind::OtherRevision(now.id.to_string())), target, self.files_among(change, &[]));
-        }
-        // The paths fit any artifact or mirror, so they cannot show that a new one holds what the old source did.
-        if let [Some(before), Some(now)] = deployers
-            && now.presumed_source.is_some()
-            && before.presumed_source != now.presumed_source
-        {
-            self.add(Some(GapKind::PresumedSource(now.id.to_string())), target, self.files_among(change, &[]));
+        if let [Some(before), Some(now)] = deployers {
+            if before.delivery.pinned_to() != now.delivery.pinned_to() {
+                self.add(Some(GapKind::OtherRevision(now.id.to_string())), target, self.files_among(change, &[]));
+            }
+            // The paths fit any artifact or mirror, so they cannot show that a new one holds what the old source did.
+            if now.presumed_source.is_some() && before.presumed_source != now.presumed_source {
+                self.add(Some(GapKind::PresumedSource(now.id.to_string())), target, self.files_among(change, &[]));
+            }
         }
         let before = change.before.filter(|placed| placed.row.role == Role::Target).and_then(Placed::outcome);
         let after = change.after.and_then(Placed::outcome);
@@ -243,9 +251,7 @@ impl<'a> Readings<'a> {
         let [before, after] = [before, after].map(|outcome| outcome.map_or(&[][..], |it| &it.summary.left_out));
         for (own, others) in [(after, before), (before, after)] {
             for left_out in own.iter().filter(|it| others.iter().all(|other| other.document != it.document)) {
-                let mut files = self.run.head.renderer.files().paths_in([&left_out.document]);
-                files.retain(|path| self.run.changes.contains(path));
-                let files = if files.is_empty() { self.files(change) } else { files };
+                let files = self.files_of(&left_out.document, change);
                 self.add(Some(left_out.gap.kind.clone()), change.target(), files);
             }
         }
@@ -294,11 +300,8 @@ impl<'a> Readings<'a> {
                 self.add(Some(kind), change.target(), self.files(change));
             }
             let is_alone = change.before.is_none() || change.after.is_none();
-            if is_alone
-                && change
-                    .rows()
-                    .any(|it| it.row.is_root && self.run.renames.unclear.contains(&it.row.placement.root.path))
-            {
+            let unclear = &self.run.renames.unclear;
+            if is_alone && change.rows().any(|it| it.row.is_root && unclear.contains(&it.row.placement.root.path)) {
                 self.add(Some(GapKind::UnclearRename), change.target(), self.files(change));
             }
         }
@@ -306,7 +309,8 @@ impl<'a> Readings<'a> {
     }
 }
 
-/// The changed files that these pairs read, and those that they name. Their inputs are gathered in one go, since a base may have 5,000 overlays.
+/// The changed files that these pairs read, and those that they name. Their inputs are gathered in one go, since a
+/// base may have 5,000 overlays.
 fn read_by<'a>(changes: &[Change<'_>], run: &'a Run) -> (FxHashSet<&'a str>, FxHashSet<&'a str>) {
     let (mut read, mut named) = (FxHashSet::default(), FxHashSet::default());
     for is_head in [false, true] {

@@ -81,6 +81,10 @@ impl<'a> Signs<'a> {
         }
     }
 
+    fn head(&self) -> &'a Source {
+        self.sides[0].renderer.source()
+    }
+
     fn sources(&self) -> impl Iterator<Item = &'a Arc<Source>> {
         self.sides.iter().map(|side| side.renderer.source())
     }
@@ -138,10 +142,7 @@ impl<'a> Signs<'a> {
         if self.versions(path).any(|file| imports::is_helmfile(&file)) {
             return Some(GapKind::Helmfile);
         }
-        if let Some(sign) = imports::by_name(path) {
-            return Some(sign);
-        }
-        if let Some(sign) = self.of_importer(path) {
+        if let Some(sign) = imports::by_name(path).or_else(|| self.of_importer(path)) {
             return Some(sign);
         }
         if let Some(chart) = self.chart_of(path) {
@@ -158,14 +159,12 @@ impl<'a> Signs<'a> {
         if !is_yaml_or_json(path) {
             return None;
         }
-        let namer = paths::ancestors(path).find_map(|above| self.named.get(above));
-        if let Some(deployer) = namer {
+        if let Some(deployer) = paths::ancestors(path).find_map(|above| self.named.get(above)) {
             return Some(deployer.gap_of_named_file());
         }
-        let head = self.sides[0].renderer.source();
         // Whatever applies a manifest by hand deletes nothing when the file goes.
-        self.versions(path).find_map(|file| match self.of_manifest(path, &file, head) {
-            Some(sign) if head.is_file(path) => Some(sign),
+        self.versions(path).find_map(|file| match self.of_manifest(path, &file) {
+            Some(sign) if self.head().is_file(path) => Some(sign),
             None if self.has_values(path, &file) => Some(self.of_values(path)),
             Some(_) | None => None,
         })
@@ -193,7 +192,7 @@ impl<'a> Signs<'a> {
         if is_prose(path) {
             return None;
         }
-        self.imports.get_or_init(|| Imports::of(self.sides[0].renderer.source())).sign(path)
+        self.imports.get_or_init(|| Imports::of(self.head())).sign(path)
     }
 
     fn reads(&self, chart: &str) -> Arc<[FileReads]> {
@@ -209,7 +208,7 @@ impl<'a> Signs<'a> {
     }
 
     fn helm_ignores(&self, path: &str) -> bool {
-        IgnoreFiles::new(self.sides[0].renderer.source(), ".helmignore", &[]).ignores(path, false)
+        IgnoreFiles::new(self.head(), ".helmignore", &[]).ignores(path, false)
     }
 
     /// The innermost chart that a path lies in, on either side.
@@ -218,7 +217,7 @@ impl<'a> Signs<'a> {
         paths::ancestors(path).skip(1).find(is_chart)
     }
 
-    fn of_manifest(&self, path: &str, file: &File, head: &Source) -> Option<GapKind> {
+    fn of_manifest(&self, path: &str, file: &File) -> Option<GapKind> {
         let documents = file.documents().unwrap_or_default();
         let mut objects =
             documents.iter().map(|it| &it.root).filter(|root| root.get("apiVersion").is_some()).peekable();
@@ -227,7 +226,7 @@ impl<'a> Signs<'a> {
             return None;
         }
         // A component's patch need not look like anything.
-        let nearest = paths::ancestors(path).skip(1).find(|folder| has_kustomization(head, folder));
+        let nearest = paths::ancestors(path).skip(1).find(|folder| has_kustomization(self.head(), folder));
         if let Some(why) = self.passed_over.get(path).or_else(|| self.passed_over.get(nearest?)) {
             return Some((*why).clone());
         }

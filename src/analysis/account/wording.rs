@@ -14,7 +14,7 @@ pub(super) fn of_files(entries: Entries<'_>) -> Vec<Unchecked> {
         let outage = entries.iter().find(|entry| matches!(entry.kind, GapKind::Outage(_)));
         let Some(first) = outage.or(entries.first()) else { continue };
         let reason = match first.target {
-            Some(_) if release_of(first).is_some() => of_releases(first, &entries),
+            _ if release_of(first).is_some() => of_releases(first, &entries),
             Some(evaluated) => of_target(&first.kind, &evaluated.target.name),
             None => first.kind.reason(),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::identity::{Fate, Matched, Matcher, RowComparison, RowGap, Rows, Unrecorded};
+use super::identity::{Fate, Matched, Matcher, RowComparison, RowGap, Rows};
 use super::scope::RunScope;
 use crate::analysis::evaluate::{Run, Side};
 use crate::analysis::pair::RowId;
@@ -64,7 +64,7 @@ impl Comparer<'_> {
         let (mut of_base, mut unrecorded) = (None, None);
         if let (Some(base), Some(renders)) = (&self.run.base, self.trees.base) {
             let rows = Rows::recorded(base, copies, &RunScope::of(self.workspace, base)?);
-            let (matched, lacking): (Matched, Unrecorded) = self.matcher(base, renders).base_with_recording(rows);
+            let (matched, lacking) = self.matcher(base, renders).base_with_recording(rows);
             (of_base, unrecorded) = (Some(self.plan(matched)), Some(lacking));
         }
         let scope = RunScope::of(self.workspace, &self.run.head)?;
@@ -152,7 +152,9 @@ impl Comparer<'_> {
         let mut planned = SidePlan { plan, undeployed, gaps, ..SidePlan::default() };
         planned.plan.notes.extend(notes);
         for RowComparison { output, copy, is_changed, row, base_row, earlier, reinstalled_at, .. } in comparisons {
-            planned.reinstalled.extend(reinstalled_at.and(row));
+            if reinstalled_at.is_some() {
+                planned.reinstalled.extend(row);
+            }
             let facts = RowFacts { copy, is_changed, has_copy: !earlier.is_empty() };
             planned.rows.insert(output_id(&output.target, output.placement.as_ref()), facts);
             match row {

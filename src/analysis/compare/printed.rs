@@ -23,8 +23,11 @@ impl PrintedDeployers {
     /// Also gives the trace of each release that a chart prints the trace of that chart.
     pub(super) fn new(run: &Run, upgrades: &mut [Upgrade]) -> Self {
         let mut printed = Self::default();
+        if upgrades.is_empty() {
+            return printed;
+        }
         let mut deployers: FxHashMap<FileId, Vec<Arc<Deployer>>> = FxHashMap::default();
-        for (.., row) in run.head.rows().filter(|_| !upgrades.is_empty()) {
+        for (.., row) in run.head.rows() {
             let Some((deployer, key)) = row.deployer.as_ref().zip(key(&row.placement)) else { continue };
             let output = place_of(deployer.object()).file;
             if run.head.renderer.files().get(output).is_none() {

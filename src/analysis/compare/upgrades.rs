@@ -59,9 +59,8 @@ fn is_same_output(sides: [&Evaluated; 2]) -> bool {
 
 /// The specs of the deploying objects in a release, which lead to no target.
 fn unfollowed(evaluated: &Evaluated) -> impl Iterator<Item = &Node> {
-    let objects = evaluated.objects().into_iter().flat_map(|objects| objects.iter());
     let is_unfollowed = |node: &&Node| is_release(node) || is_deployer(node) && !evaluated.has_deployers;
-    objects.map(|object| &object.node).filter(is_unfollowed).filter_map(|node| node.get("spec"))
+    evaluated.kept_objects().iter().map(|object| &object.node).filter(is_unfollowed).filter_map(|node| node.get("spec"))
 }
 
 /// The one template of a local chart that the pull request edits.

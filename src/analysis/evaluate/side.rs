@@ -91,6 +91,11 @@ impl Evaluated {
         self.outcome.as_ref()?.objects()
     }
 
+    /// Empty if they are not known, or were not kept.
+    pub fn kept_objects(&self) -> &[Object] {
+        self.objects().map_or(&[], |objects| objects)
+    }
+
     /// Each checked row with the objects that await their CRD, and so for an unedited release that was rendered.
     pub fn suspects_by_row(&self) -> Vec<(&PairedRow, &[Object])> {
         let own = self.outcome.as_ref().map_or(&[][..], Outcome::suspects);

@@ -56,7 +56,7 @@ pub fn check(
     let touched = run.base.as_ref().map(|base| survey.touched(base));
     let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
     let now = survey.members(|key| !is_partial || is_touched(key));
-    let found = survey.judge(&now, &turnovers(&compared.head.plan, run, clusters));
+    let found = survey.judge(&now, &turnovers(&compared.head.plan, run));
     let occurrence = |(cluster, member, diagnostic): (&ClusterKey, Member<'_>, Diagnostic)| {
         let namespace = member.namespace.unwrap_or_default().into();
         let is_edited = |place| run.changes.contains(&workspace.files().path_of(place));
@@ -84,8 +84,8 @@ pub fn check(
     (found.into_iter().map(occurrence).collect(), known)
 }
 
-fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover> {
-    let mut all: ByCluster<Turnover> = ByCluster::new();
+fn turnovers(plan: &Plan, run: &Run) -> ByCluster<Turnover> {
+    let (clusters, mut all) = (&run.clusters, ByCluster::<Turnover>::new());
     let is_refused =
         |it: &Planned| it.action == Some(Action::Invalid) && it.problems.iter().any(|it| it.doubt.is_none());
     let key = |it: &Planned| (it.target.clone(), it.id.name.clone());
@@ -152,7 +152,9 @@ fn unread_release(release: &Deployer, is_new: bool, plan: &Plan) -> UnreadReleas
     let mut values = Vec::new();
     for planned in plan.resources.iter().filter(|it| it.id.name == release.id.name && it.id.kind == release.id.kind) {
         let written = ["values", "source", "sources"].into_iter().filter_map(|key| planned.manifest.at(&["spec", key]));
-        written.for_each(|tree| tree.walk(&mut |node| values.extend(node.as_str().map(Text::from))));
+        for tree in written {
+            tree.walk(&mut |node| values.extend(node.as_str().map(Text::from)));
+        }
     }
     let namespace = if is_new { Some(release.delivery.namespace().cloned().unwrap_or_default()) } else { None };
     UnreadRelease { name: release.id.name.clone(), namespace, values }
@@ -307,9 +309,9 @@ impl<'a> Survey<'a> {
                 former: Index::of_things(&turnover.former),
                 created: Index::of_things(&turnover.created),
             };
-            found.extend(
-                rules::check_cluster(&view).into_iter().map(|(member, diagnostic)| (key, members[member], diagnostic)),
-            );
+            for (member, diagnostic) in rules::check_cluster(&view) {
+                found.push((key, members[member], diagnostic));
+            }
         }
         found
     }

@@ -128,7 +128,9 @@ impl<'a> Coverage<'a> {
         let find = || {
             let (renderer, mut inputs) = (&self.head.renderer, Inputs::default());
             let all = self.head.checked().map(|evaluated| &evaluated.target).chain(self.others().unwrap_or_default());
-            all.for_each(|target| renderer.add_inputs(&target.recipe, &mut inputs));
+            for target in all {
+                renderer.add_inputs(&target.recipe, &mut inputs);
+            }
             let included =
                 |folder: &String| Vec::from_iter(renderer.graph().links(folder).includes.iter().map(|it| it.0.clone()));
             inputs.folders.iter().flat_map(included).collect()
@@ -142,20 +144,18 @@ impl<'a> Coverage<'a> {
             let renderer = &self.head.renderer;
             let (mut seen, mut unseen) = (Inputs::default(), Inputs::default());
             for (evaluated, _) in self.head.results() {
-                renderer.add_inputs(
-                    &evaluated.target.recipe,
-                    if evaluated.is_rendered() { &mut seen } else { &mut unseen },
-                );
+                let inputs = if evaluated.is_rendered() { &mut seen } else { &mut unseen };
+                renderer.add_inputs(&evaluated.target.recipe, inputs);
             }
-            self.others()?.iter().for_each(|other| renderer.add_inputs(&other.recipe, &mut unseen));
+            for other in self.others()? {
+                renderer.add_inputs(&other.recipe, &mut unseen);
+            }
             // A folder that is only watched, such as one that Flux lists, does not make its every file an input.
             seen.watched.clear();
             Some((seen, unseen))
         };
-        self.inputs
-            .get_or_init(measure)
-            .as_ref()
-            .is_some_and(|(seen, unseen)| seen.contains(file) && !unseen.contains(file))
+        let Some((seen, unseen)) = self.inputs.get_or_init(measure) else { return false };
+        seen.contains(file) && !unseen.contains(file)
     }
 
     /// Whether a finding of a release that was not rendered could point at `file`, as at its values.

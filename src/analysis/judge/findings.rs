@@ -1,6 +1,5 @@
 //! Turns the rules' diagnostics into findings: one per cause, with the configuration and allow comments heeded.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
@@ -13,7 +12,7 @@ use crate::analysis::compare::PrintedDeployers;
 use crate::analysis::evaluate::Run;
 use crate::analysis::select::{AnalysisError, Workspace};
 use crate::discover::Target;
-use crate::rules::{self, Allows, Check, Diagnostic, Identity, Reach, RepositoryView, Severity};
+use crate::rules::{self, Allows, Check, Diagnostic, Reach, RepositoryView, Severity};
 use crate::source::Files;
 use crate::yaml::Origin;
 
@@ -43,17 +42,9 @@ pub(super) struct Findings<'a> {
 
 /// For a command that has one rendered thing, and no base or configuration to heed.
 pub fn of_diagnostics(files: &Files, target: &str, diagnostics: &[Diagnostic]) -> Vec<FindingGroup> {
-    let occurrence = |it| Occurrence {
-        diagnostic: Cow::Borrowed(it),
-        target: target.into(),
-        precedent: Precedent::None,
-        mitigation: None,
-    };
-    let (occurrences, mut groups) = (Vec::from_iter(diagnostics.iter().map(occurrence)), Grouping::new(files));
-    for occurrence in &occurrences {
-        groups.add(occurrence, Age::New);
-    }
-    groups.groups.into_iter().map(|group| group.finding(group.worst.proposed_severity())).collect()
+    let occurrences = Vec::from_iter(diagnostics.iter().map(|it| Occurrence::new(it.clone(), target, Precedent::None)));
+    let groups = group(files, &occurrences, |_| Age::New);
+    groups.iter().map(|group| group.finding(group.worst.proposed_severity())).collect()
 }
 
 /// Stored reports and code scanning alerts hold these, so what goes into one is fixed.
@@ -68,13 +59,6 @@ pub fn fingerprint(diagnostic: &Diagnostic, files: &Files) -> String {
     hex::encode(&hash.finalize()[..12])
 }
 
-pub(super) struct Grouping<'a> {
-    files: &'a Files,
-    groups: Vec<Group<'a>>,
-    /// By rule, places and identity.
-    numbers: FxHashMap<(&'a str, Vec<Origin>, Option<&'a Identity>), usize>,
-}
-
 struct Group<'a> {
     worst: &'a Occurrence<'a>,
     age: Age,
@@ -82,23 +66,24 @@ struct Group<'a> {
     subjects: BTreeMap<String, String>,
 }
 
-impl<'a> Grouping<'a> {
-    pub fn new(files: &'a Files) -> Self {
-        Self { files, groups: Vec::new(), numbers: FxHashMap::default() }
-    }
-
-    /// Occurrences come in the order of their targets' names, so the first of each cause is the same in every run.
-    pub fn add(&mut self, occurrence: &'a Occurrence<'a>, age: Age) {
-        let diagnostic = &*occurrence.diagnostic;
+/// Occurrences come in the order of their targets' names, so the first of each cause is the same in every run.
+fn group<'a>(
+    files: &Files,
+    occurrences: &'a [Occurrence<'a>],
+    age_of: impl Fn(&Occurrence<'_>) -> Age,
+) -> Vec<Group<'a>> {
+    let (mut groups, mut numbers) = (Vec::new(), FxHashMap::default());
+    for occurrence in occurrences {
+        let (diagnostic, age) = (&*occurrence.diagnostic, age_of(occurrence));
         // A patch that goes wrong in one way is one cause, whichever base shows it.
         let telling = if diagnostic.entries.len() == 1 { 1 } else { usize::MAX };
-        let places = diagnostic.places().take(telling).map(|place| self.files.shown(place)).collect();
+        let places = Vec::from_iter(diagnostic.places().take(telling).map(|place| files.shown(place)));
         let identity = if diagnostic.entries.is_empty() { Some(&diagnostic.identity) } else { None };
-        let number = *self.numbers.entry((diagnostic.rule.name, places, identity)).or_insert(self.groups.len());
-        if number == self.groups.len() {
-            self.groups.push(Group { worst: occurrence, age, targets: BTreeSet::new(), subjects: BTreeMap::new() });
+        let number = *numbers.entry((diagnostic.rule.name, places, identity)).or_insert(groups.len());
+        if number == groups.len() {
+            groups.push(Group { worst: occurrence, age, targets: BTreeSet::new(), subjects: BTreeMap::new() });
         }
-        let group = &mut self.groups[number];
+        let group = &mut groups[number];
         if occurrence.proposed_severity() < group.worst.proposed_severity() {
             group.worst = occurrence;
         }
@@ -106,10 +91,11 @@ impl<'a> Grouping<'a> {
             group.targets.insert(&occurrence.target);
         }
         if !group.subjects.contains_key(&diagnostic.subject) {
-            group.subjects.insert(diagnostic.subject.clone(), fingerprint(diagnostic, self.files));
+            group.subjects.insert(diagnostic.subject.clone(), fingerprint(diagnostic, files));
         }
         group.age = group.age.max(age);
     }
+    groups
 }
 
 impl Group<'_> {
@@ -137,10 +123,10 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// Adds a finding for each group, unless the configuration or a comment silences it.
-    pub fn add_all(&mut self, grouping: Grouping<'_>) {
+    /// Adds a finding for each cause, unless the configuration or a comment silences it.
+    pub fn add_all(&mut self, occurrences: &[Occurrence<'_>], age_of: impl Fn(&Occurrence<'_>) -> Age) {
         let (files, mut of_whole_targets) = (self.workspace.files(), FxHashMap::default());
-        for group in grouping.groups {
+        for group in group(files, occurrences, age_of) {
             let diagnostic = &group.worst.diagnostic;
             let labelled = diagnostic.labels.iter().map(|label| self.printed.cause_of(label.origin));
             let places = labelled.chain(diagnostic.entries.iter().copied());
@@ -174,11 +160,8 @@ impl<'a> Findings<'a> {
 
     /// How many findings these would be. An allow comment for one of them is still in use.
     pub fn count_only(&mut self, occurrences: &[Occurrence<'_>]) -> usize {
-        let (mut groups, told) = (Grouping::new(self.workspace.files()), self.groups.len());
-        for occurrence in occurrences {
-            groups.add(occurrence, Age::Existing);
-        }
-        self.add_all(groups);
+        let told = self.groups.len();
+        self.add_all(occurrences, |_| Age::Existing);
         self.groups.drain(told..).count()
     }
 
@@ -212,11 +195,7 @@ impl<'a> Findings<'a> {
             })?;
             let occurrences =
                 Vec::from_iter(diagnostics.into_iter().map(|it| Occurrence::new(it, "", Precedent::InFolder)));
-            let mut groups = Grouping::new(workspace.files());
-            for occurrence in &occurrences {
-                groups.add(occurrence, ages.age(occurrence, None));
-            }
-            self.add_all(groups);
+            self.add_all(&occurrences, |occurrence| ages.age(occurrence, None));
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ use crate::validate::{Action, ProblemKind};
 use crate::yaml::Origin;
 use age::Ages;
 use coverage::Coverage;
-use findings::{Findings, Grouping};
+use findings::Findings;
 use occurrence::{Occurrence, Precedent};
 use standing::WholeTargets;
 
@@ -95,16 +95,9 @@ pub fn judge(evidence: Evidence<'_>) -> Result<Judged, AnalysisError> {
     let mut left_out = standing::extract_untouched(&run.head, &mut of_targets);
     left_out.extend(standing::extract_untouched(&run.head, &mut refusals));
     let unrendered = if trees.depth.is_changed_only { Some(&coverage) } else { None };
-    let mut groups = Grouping::new(workspace.files());
-    for occurrence in &of_targets {
-        groups.add(occurrence, ages.age(occurrence, unrendered));
+    for occurrences in [&of_targets, &refusals] {
+        findings.add_all(occurrences, |occurrence| ages.age(occurrence, unrendered));
     }
-    findings.add_all(groups);
-    let mut groups = Grouping::new(workspace.files());
-    for occurrence in &refusals {
-        groups.add(occurrence, ages.age(occurrence, unrendered));
-    }
-    findings.add_all(groups);
     let undeployed = findings.count_only(&left_out);
     if trees.head.lints() {
         findings.add_those_about_files(run, trees.depth.is_changed_only, &ages)?;
@@ -161,9 +154,8 @@ fn of_targets<'a>(
     causes::join_refusals_to_causes(workspace, &mut own, &mut left);
     causes::leave_out_generated_copies(workspace, &run.head, &mut left);
     own.extend(of_both_sides);
-    for occurrences in [&mut own, &mut left] {
-        leave_out_foreign(run, occurrences);
-    }
+    leave_out_foreign(run, &mut own);
+    leave_out_foreign(run, &mut left);
     (own, left)
 }
 

@@ -59,8 +59,7 @@ fn effective_values(head: &Side) -> FxHashSet<Origin> {
     let mut origins = FxHashSet::default();
     for (evaluated, _) in head.results().filter(|(evaluated, _)| evaluated.is_changed()) {
         // An Application holds its inline values, whether or not its chart gets them.
-        let objects = evaluated.objects().into_iter().flat_map(|objects| objects.iter());
-        for object in objects.filter(|object| !is_application(&object.node)) {
+        for object in evaluated.kept_objects().iter().filter(|object| !is_application(&object.node)) {
             object.node.walk(&mut |node| _ = origins.insert(node.origin));
         }
         if let Some(release) = evaluated.target.recipe.release() {

@@ -57,7 +57,7 @@ pub fn unseen_edits(run: &Run, upgrades: &[Upgrade], plan: &Plan) -> Vec<(RowId,
     for upgrade in upgrades {
         let (Some(before), Some(after), Some(row)) = (&upgrade.before, &upgrade.after, upgrade.row) else { continue };
         let target = &run.head.row(row).0.target;
-        let Some(chart) = target.folder().filter(|_| target.is_chart_with_defaults()) else { continue };
+        let (true, Some(chart)) = (target.is_chart_with_defaults(), target.folder()) else { continue };
         let has_changes = plan.resources.iter().any(|it| it.target == target.name && it.action.is_some());
         for path in run.changes.within(&paths::child(chart, "templates")) {
             let inner = paths::relative(path, chart);

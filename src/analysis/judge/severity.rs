@@ -56,18 +56,17 @@ impl Occurrence<'_> {
     /// Its diagnostic, with the reason why it is no error.
     pub fn worded(&self) -> Diagnostic {
         let mut diagnostic = (*self.diagnostic).clone();
-        let was_error = diagnostic.severity == Severity::Error;
-        match self.mitigation {
-            Some(Mitigation::Excused(help)) => help.clone_into(&mut diagnostic.help),
-            Some(Mitigation::NotDeployed) if was_error => diagnostic.message += &doubt("no cluster's root reaches it"),
-            Some(Mitigation::Presumed) if was_error => {
-                diagnostic.message += &doubt("nothing says that it is applied as it stands");
+        let reason = match self.mitigation {
+            None => return diagnostic,
+            Some(Mitigation::Excused(help)) => return Diagnostic { help: help.to_owned(), ..diagnostic },
+            Some(Mitigation::NotDeployed) => "no cluster's root reaches it",
+            Some(Mitigation::Presumed) => "nothing says that it is applied as it stands",
+            Some(Mitigation::NewDefinition) => {
+                "the CRD changes, and a server lets a stored value stay until it is edited"
             }
-            Some(Mitigation::NewDefinition) if was_error => {
-                diagnostic.message +=
-                    &doubt("the CRD changes, and a server lets a stored value stay until it is edited");
-            }
-            Some(Mitigation::NotDeployed | Mitigation::Presumed | Mitigation::NewDefinition) | None => {}
+        };
+        if diagnostic.severity == Severity::Error {
+            diagnostic.message += &doubt(reason);
         }
         diagnostic
     }

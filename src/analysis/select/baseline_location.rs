@@ -53,7 +53,7 @@ impl BaselineLocation {
     }
 
     pub fn in_repository(&self) -> Option<&str> {
-        self.is_in_repository.then_some(&self.path)
+        if self.is_in_repository { Some(&self.path) } else { None }
     }
 
     pub fn exists(&self) -> bool {
@@ -77,7 +77,7 @@ impl BaselineLocation {
     /// since a workflow makes that afresh. The flag says whether it came from the commit.
     pub fn load_at(&self, commit: &Source, annotation: &str) -> Result<Option<(Baseline, bool)>, AnalysisError> {
         let is_committed = self.is_in_repository && commit.exists(&self.path);
-        let committed = is_committed.then(|| self.load_from(commit, annotation)).transpose()?;
+        let committed = if is_committed { Some(self.load_from(commit, annotation)?) } else { None };
         let is_live = |baseline: &Baseline| baseline.objects().any(|(_, stored)| stored.state == State::Live);
         // A folder that git does not know seems to be in the commit, without its files.
         match committed.filter(|baseline| baseline.objects().next().is_some()) {
@@ -88,7 +88,7 @@ impl BaselineLocation {
             None if self.exists() => {
                 let baseline = self.load(annotation)?;
                 let stands = !self.is_in_repository || matches!(baseline, Baseline::Pool(_)) || is_live(&baseline);
-                Ok(stands.then_some((baseline, false)))
+                Ok(if stands { Some((baseline, false)) } else { None })
             }
             None => Ok(None),
         }
@@ -98,10 +98,8 @@ impl BaselineLocation {
     pub fn folder_to_write(&self) -> Result<PathBuf, AnalysisError> {
         let is_link = |above: &&str| !above.is_empty() && self.source.root().join(above).is_symlink();
         if let Some(link) = paths::ancestors(&self.path).find(is_link) {
-            return Err(AnalysisError::Usage(format!(
-                "cannot record through the symbolic link {}",
-                self.source.display(link)
-            )));
+            let link = self.source.display(link);
+            return Err(AnalysisError::Usage(format!("cannot record through the symbolic link {link}")));
         }
         match self.source.resolve(&self.path) {
             _ if self.path.is_empty() => Err(AnalysisError::Usage("the baseline needs a folder of its own".to_owned())),

@@ -238,11 +238,10 @@ impl Config {
         let own =
             self.exclude.iter().map(|pattern| paths::child(&globset::escape(&self.folder), pattern.0.glob().glob()));
         let mut set = GlobSetBuilder::new();
-        for glob in own
-            .chain(also.map(|path| globset::escape(path)))
-            .filter_map(|text| GlobBuilder::new(&text).literal_separator(true).build().ok())
-        {
-            set.add(glob);
+        for text in own.chain(also.map(|path| globset::escape(path))) {
+            if let Ok(glob) = GlobBuilder::new(&text).literal_separator(true).build() {
+                set.add(glob);
+            }
         }
         set.build().unwrap_or_default()
     }

@@ -144,11 +144,10 @@ impl Workspace {
             }
         }
         let declared = &request.declared;
-        request.named.retain(|target| {
-            !declared
-                .iter()
-                .any(|it| source.display(&it.path) == target.name || it.values.iter().any(|file| **file == target.name))
-        });
+        let is_declared = |name: &str| {
+            declared.iter().any(|it| source.display(&it.path) == name || it.values.iter().any(|file| file.text == name))
+        };
+        request.named.retain(|target| !is_declared(&target.name));
         request.declared_in.clone_from(&self.config.file);
         Ok(())
     }
@@ -163,11 +162,7 @@ impl Workspace {
                 ));
             }
             let recipe = self.patch_set(source)?;
-            let name = if let Some(Given::Path { path, .. }) = self.given.first() {
-                source.display(path)
-            } else {
-                "-".to_owned()
-            };
+            let name = self.given[0].path().map_or("-".to_owned(), |path| source.display(&path));
             request.named.push(Target::plain(name, recipe));
             return Ok(request);
         }
@@ -223,10 +218,8 @@ impl Workspace {
 
     /// Paths that the configuration has written from its own folder.
     fn in_repository(&self, written: &[String]) -> Result<Vec<String>, SourceError> {
-        written
-            .iter()
-            .map(|path| Ok(self.source.resolve(&self.source.join(&self.config.folder, path)?)?.path))
-            .collect()
+        let resolve = |path: &String| Ok(self.source.resolve(&self.source.join(&self.config.folder, path)?)?.path);
+        written.iter().map(resolve).collect()
     }
 
     /// As `helm template` renders it with the selection's values. A base commit may lack some of those.

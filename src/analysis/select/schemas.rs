@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::analysis::select::AnalysisError;
 use crate::schema::{Supplied, SuppliedSchemas};
 use crate::source::Source;
+use crate::source::paths::has_manifest_extension;
 
 pub fn read(repository: &Source, working: &Path, paths: &[PathBuf]) -> Result<SuppliedSchemas, AnalysisError> {
     let mut schemas = Vec::new();
@@ -32,7 +33,7 @@ fn read_path(source: &Source, path: &str) -> Result<Vec<Supplied>, AnalysisError
     let mut paths = vec![path.to_owned()];
     if found.is_folder {
         paths = source.list(&found.path, false)?;
-        paths.retain(|path| [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending)));
+        paths.retain(|path| has_manifest_extension(path));
     }
     let read = |path: &String| Ok(Supplied::read(path, &source.read(path)?, source.files())?);
     let results: Vec<Result<_, AnalysisError>> = paths.par_iter().map(read).collect();

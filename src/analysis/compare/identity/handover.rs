@@ -94,9 +94,8 @@ impl Matcher<'_> {
         if let (true, Some(objects)) = (slot.is_compared, objects) {
             slot.ids = objects.iter().map(|object| self.planner.placed_id(&object.node, namespace)).collect();
         }
-        let mut ids = slot.ids.clone();
-        let stems: FxHashSet<ObjectId> = ids.iter().filter_map(stem).collect();
-        slot.has = ids.iter().cloned().collect();
+        let stems: FxHashSet<ObjectId> = slot.ids.iter().filter_map(stem).collect();
+        slot.has = slot.ids.iter().cloned().collect();
         for stored in earlier.map_or(&[][..], Earlier::objects) {
             let id = self.planner.placed_id(&stored.node, stored.default_namespace.as_deref().or(namespace));
             let stays = slot.has.contains(&id) || stem(&id).is_some_and(|stem| stems.contains(&stem));
@@ -108,8 +107,7 @@ impl Matcher<'_> {
             }
         }
         let had: FxHashSet<ObjectId> = slot.kept.iter().map(|(id, _)| stem(id).unwrap_or_else(|| id.clone())).collect();
-        ids.retain(|id| !had.contains(stem(id).as_ref().unwrap_or(id)));
-        slot.joined = ids;
+        slot.joined = slot.ids.iter().filter(|id| !had.contains(stem(id).as_ref().unwrap_or(id))).cloned().collect();
         slot.set_aside_unknown_names();
         slot
     }

@@ -17,7 +17,7 @@ pub use rows::Current;
 
 use super::scope::RunScope;
 use crate::analysis::evaluate::{Run, Side};
-use crate::analysis::pair::{self, Matching, Renames, RowId, RowView};
+use crate::analysis::pair::{self, Matching, RowId, RowView};
 use crate::analysis::renders::Renders;
 use crate::baseline::Stored;
 use crate::discover::{Role, Root};
@@ -54,7 +54,7 @@ impl<'a> Matcher<'a> {
     pub fn with_commit(&self, scope: &RunScope<'_>) -> Matched {
         let mut current = Current::all_of(self.side);
         current.retain(|row| row.row.role == Role::Target);
-        let (counterparts, notes) = (vec![None; current.len()], Vec::from_iter(renamed_note(&self.run.renames)));
+        let (counterparts, notes) = (vec![None; current.len()], Vec::from_iter(renamed_note(&self.run.renames.roots)));
         let mut lineup = Lineup { current, earlier: Vec::new(), counterparts, notes };
         self.add_base_rows(&mut lineup, |_| true, scope);
         self.hand_over(lineup).0
@@ -109,9 +109,10 @@ impl<'a> Matcher<'a> {
         let mut contents: FxHashMap<usize, Content> = FxHashMap::default();
         let mut added = Vec::new();
         for (id, evaluated, row) in base.rows().filter(|(id, _, row)| row.role == Role::Target && counts(*id)) {
-            let content = match row.is_changed {
-                true => contents.entry(id.target).or_insert_with(|| Content::of(evaluated)).clone(),
-                false => Content::Unchanged,
+            let content = if row.is_changed {
+                contents.entry(id.target).or_insert_with(|| Content::of(evaluated)).clone()
+            } else {
+                Content::Unchanged
             };
             let mut earlier = Earlier::of_base(id, evaluated, row, content);
             match row.counterpart.and_then(|later| positions.get(&later)) {
@@ -145,10 +146,10 @@ impl<'a> Matcher<'a> {
         let rendered = Vec::from_iter(current.iter().map(|row| pair::Content {
             fails: row.fails(),
             may_be_renamed: true,
-            objects: row.objects().into_iter().flat_map(|objects| objects.iter()).map(|it| &it.node).collect(),
+            objects: row.evaluated.kept_objects().iter().map(|it| &it.node).collect(),
         }));
         let matched = Matching::by_key(copies, views, &self.run.clusters).finish(&recorded, &rendered);
-        notes.extend(renamed_note(&matched.renames));
+        notes.extend(renamed_note(&matched.renames.roots));
 
         let mut lineup = Lineup { current: Vec::new(), earlier: Vec::new(), counterparts: Vec::new(), notes };
         let roots = roots_of(&current);
@@ -178,7 +179,7 @@ fn roots_of<'a>(rows: &'a [Current<'_>]) -> FxHashMap<&'a str, &'a Root> {
     rows.iter().map(|row| (&*row.placement.root.path, &row.placement.root)).collect()
 }
 
-fn renamed_note(renames: &Renames) -> Option<String> {
-    let names = renames.roots.iter().map(|(old, new)| format!("{old} is now {new}"));
+fn renamed_note<'a>(renamed: impl IntoIterator<Item = (&'a String, &'a String)>) -> Option<String> {
+    let names = renamed.into_iter().map(|(old, new)| format!("{old} is now {new}"));
     note("Taken to be renamed, since most of their objects are the same", names)
 }

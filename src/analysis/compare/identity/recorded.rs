@@ -170,18 +170,21 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// The folders of the baseline in which the rows that have a deployer are recorded.
+fn deployed_copies(rows: &[Current<'_>]) -> FxHashSet<String> {
+    rows.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect()
+}
+
 /// A folder whose deployer is gone has become a plain target, but nothing applies it, or what it holds.
 fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollowed: &Unfollowed) {
-    let deployers: FxHashSet<_> =
-        current.iter().filter_map(|row| row.deployment.as_ref()).map(|it| it.folder_name()).collect();
+    let deployers = deployed_copies(current);
     let mut recorded_roots: FxHashSet<&str> = FxHashSet::default();
     let mut abandoned: FxHashSet<&str> = FxHashSet::default();
     for copy in copies {
         recorded_roots.insert(copy.deployment.as_ref().map_or(&copy.target, |deployment| &deployment.root));
-        if copy
-            .deployment
-            .as_ref()
-            .is_some_and(|it| !deployers.contains(&it.folder_name()) && !unfollowed.may_hide(&it.deployed_by.id))
+        if let Some(deployment) = &copy.deployment
+            && !deployers.contains(&deployment.folder_name())
+            && !unfollowed.may_hide(&deployment.deployed_by.id)
         {
             abandoned.insert(&copy.target);
         }
@@ -199,8 +202,7 @@ fn drop_retired(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy], unfollo
 
 /// Files that their folder's deployer has come to ignore are a plain target now, but nothing applies them.
 fn drop_left_out(current: &mut Vec<Current<'_>>, copies: &[RecordedCopy]) {
-    let present: FxHashSet<String> =
-        current.iter().filter_map(|row| Some(row.deployment.as_ref()?.folder_name())).collect();
+    let present = deployed_copies(current);
     let (plain, deployed): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| copy.deployment.is_none());
     let plain: FxHashSet<&str> = plain.into_iter().map(|copy| copy.target.as_str()).collect();
     current.retain(|row| {
@@ -223,7 +225,10 @@ fn holds(copy: &RecordedCopy, object: &Object) -> bool {
 /// For a file that was recorded as part of its folder: the folder's objects that the file has.
 fn share_of_folder(row: &Current<'_>, copies: &[RecordedCopy]) -> Option<Arc<[Stored]>> {
     let Recipe::Manifests { searched: false, .. } = row.evaluated.target.recipe else { return None };
-    let folder = Some(paths::parent(row.name())).filter(|folder| !folder.is_empty()).unwrap_or(".");
+    let folder = match paths::parent(row.name()) {
+        "" => ".",
+        folder => folder,
+    };
     let copy = copies.iter().find(|copy| copy.target == folder)?;
     let own: FxHashSet<ObjectId> = row.objects()?.iter().map(|object| ObjectId::of(&object.node)).collect();
     let share = copy.objects.iter().filter(|stored| own.contains(&ObjectId::of(&stored.node)));

@@ -113,7 +113,7 @@ impl Slot<'_> {
     pub fn additions(&self) -> Vec<Stored> {
         let (Some(row), false) = (self.current, self.joined.is_empty()) else { return Vec::new() };
         let joined: FxHashSet<&ObjectId> = self.joined.iter().collect();
-        let objects = row.objects().into_iter().flat_map(|objects| objects.iter()).zip(&self.ids);
+        let objects = row.evaluated.kept_objects().iter().zip(&self.ids);
         let stored = |(object, _): (&Object, _)| Stored {
             default_namespace: row.delivery.namespace().cloned(),
             ..Stored::manifest(object.node.clone())

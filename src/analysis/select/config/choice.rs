@@ -92,8 +92,10 @@ fn nearest(source: &Source, path: &str) -> Option<String> {
 }
 
 fn file_in(source: &Source, folder: &str) -> Option<String> {
-    let files = source.is_folder(folder).then(|| FILE_NAMES.map(|name| paths::child(folder, name)));
-    files.into_iter().flatten().find(|file| source.exists(file))
+    if !source.is_folder(folder) {
+        return None;
+    }
+    FILE_NAMES.iter().map(|name| paths::child(folder, name)).find(|file| source.exists(file))
 }
 
 impl Workspace {
@@ -122,8 +124,7 @@ impl Workspace {
             if let Some(earlier) = &earlier {
                 let targets = earlier.targets.iter().filter_map(|target| base.join(&earlier.folder, target).ok());
                 self.deleted_targets = targets.filter(|path| !self.source.exists(path)).collect();
-            }
-            if earlier.is_none() {
+            } else {
                 notes.push(format!(
                     "The base commit's configuration has a fault, so {file} was compared with the defaults."
                 ));

@@ -6,13 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use search::old_copies;
 
-use super::Current;
+use super::{Current, renamed_note};
 use crate::analysis::compare::scope::RunScope;
 use crate::baseline::{Deployment, ObjectId, RecordedCopy, Stored};
 use crate::discover::NameParts;
 use crate::gitops::{self, Deployer, DeployerId};
 use crate::render::{Explanation, Object};
-use crate::text::note;
 use crate::yaml::Node;
 
 const RECORD_AGAIN: &str = "run `patchlint record`, or pass --base-ref";
@@ -71,8 +70,7 @@ pub(super) fn migrate(rows: &[Current<'_>], copies: &[RecordedCopy], scope: &Run
         migrated.push(RecordedCopy { deployment, ..copies[position].clone() });
     }
     migrated.extend((0..copies.len()).filter(|position| !claimed.contains(position)).map(|at| copies[at].clone()));
-    let renamed = old.renamed.iter().map(|(old, new)| format!("{old} is now {new}"));
-    let notes = Vec::from_iter(note("Taken to be renamed, since most of their objects are the same", renamed));
+    let notes = Vec::from_iter(renamed_note(old.renamed.iter().map(|(old, new)| (old, new))));
     Migration { copies: migrated, notes, unrecordable }
 }
 
@@ -104,7 +102,7 @@ pub fn fidelities(rows: &[Current<'_>], copies: &[RecordedCopy]) -> Vec<Fidelity
         }
         fidelities[position] = fidelity;
         let row = &rows[position];
-        for object in row.objects().into_iter().flat_map(|objects| objects.iter()) {
+        for object in row.evaluated.kept_objects() {
             if gitops::is_deployer(&object.node) && (fidelity == Fidelity::AsWritten || has_variable(object)) {
                 let below = by_deployer.get(&(&row.placement.root.path, DeployerId::of(&object.node)));
                 pending.extend(below.into_iter().flatten().map(|below| (*below, Fidelity::AsWritten)));
@@ -120,7 +118,7 @@ fn has_variable(object: &Object) -> bool {
 
 /// Those of a copy's objects that no variable of the row's cluster bears on.
 fn without_variables(objects: &[Stored], row: &Current<'_>) -> Vec<Stored> {
-    let current = row.objects().into_iter().flat_map(|objects| objects.iter());
+    let current = row.evaluated.kept_objects().iter();
     let filled: FxHashSet<ObjectId> = current.filter(|it| has_variable(it)).map(|it| ObjectId::of(&it.node)).collect();
     let has_braces = |object: &Node| {
         let mut found = false;

@@ -44,7 +44,7 @@ pub fn old_copies(rows: &[Current<'_>], copies: &[RecordedCopy], scope: &RunScop
         by_name: FxHashMap::default(),
         by_folder: FxHashMap::default(),
         positions: vec![None; rows.len()],
-        is_settled: rows.iter().map(|row| !in_format_two.is_empty() && has_own(row)).collect(),
+        is_settled: rows.iter().map(has_own).collect(),
     };
     for (position, copy) in copies.iter().enumerate().filter(|(_, copy)| copy.deployment.is_none()) {
         search.by_name.insert(&copy.target, position);
@@ -110,16 +110,17 @@ impl<'a> Search<'a> {
             return Some(*only);
         }
         let long = long_name(deployer);
-        let objects = row.objects().into_iter().flat_map(|objects| objects.iter());
+        let objects = row.evaluated.kept_objects().iter();
         let objects: FxHashMap<ObjectId, &Node> = objects.map(|it| (ObjectId::of(&it.node), &it.node)).collect();
         candidates.iter().rev().copied().max_by_key(|position| {
             let copy = &self.copies[*position];
             let label = NameParts::of(&copy.target).label;
-            let known = copy
-                .objects
-                .iter()
-                .filter_map(|stored| Some(**objects.get(&ObjectId::of(&stored.node))? == stored.node));
-            let likeness: usize = known.map(|is_equal| 1 + usize::from(is_equal)).sum();
+            let mut likeness = 0;
+            for stored in copy.objects.iter() {
+                if let Some(own) = objects.get(&ObjectId::of(&stored.node)) {
+                    likeness += if **own == stored.node { 2 } else { 1 };
+                }
+            }
             (label.is_some() && label == NameParts::of(row.name()).label, label == NameParts::of(&long).label, likeness)
         })
     }
@@ -236,7 +237,8 @@ impl<'a> Search<'a> {
         let claimed = self.claimed();
         self.for_each_open(|search, row| {
             let position = search.by_own_name(row, row.row.deployer.as_ref()?)?;
-            (partly_recorded.contains(&*row.placement.root.path) || !claimed.contains(&position)).then_some(position)
+            let is_free = partly_recorded.contains(&*row.placement.root.path) || !claimed.contains(&position);
+            if is_free { Some(position) } else { None }
         });
     }
 }
