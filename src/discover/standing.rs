@@ -44,9 +44,8 @@ pub struct Remainder {
 }
 
 /// What lies below one root.
-#[derive(Default)]
 struct Branch<'a> {
-    root: Option<&'a Root>,
+    root: &'a Root,
     /// The target that holds its first deployers, if no deployer does.
     holder: Option<&'a Vertex>,
     tools: Vec<Tool>,
@@ -100,13 +99,10 @@ impl Standings {
                 let of_root = self.roots.get(&row.placement.root.path).copied().unwrap_or_default();
                 let is_synced = row.placement.root.kind == RootKind::SelfDeploying;
                 let standing = match row.deployer() {
-                    Some(deployer) if deployer.doubt == Some(SourceDoubt::OtherBranch) => {
-                        of_root.min(Standing::Presumed)
-                    }
-                    Some(_) => of_root,
+                    Some(deployer) if deployer.doubt != Some(SourceDoubt::OtherBranch) => of_root,
                     None if is_synced || is_asked_for(vertex, request) => Standing::Deployed,
-                    // It is applied by hand, perhaps after some step that fills it in.
-                    None => of_root.min(Standing::Presumed),
+                    // It follows another branch, or is applied by hand, perhaps after some step that fills it in.
+                    _ => of_root.min(Standing::Presumed),
                 };
                 Arc::make_mut(&mut row.placement).standing = standing;
             }
@@ -126,9 +122,9 @@ fn are_alongside(one: &str, other: &str) -> bool {
     one.len() == other.len() && one[0] == other[0] && one.iter().zip(&other).filter(|(a, b)| a != b).count() == 1
 }
 
-impl Branch<'_> {
-    fn kind(&self) -> Option<RootKind> {
-        self.root.map(|root| root.kind)
+impl<'a> Branch<'a> {
+    fn new(root: &'a Root) -> Self {
+        Self { root, holder: None, tools: Vec::new(), deployed: FxHashSet::default(), is_chain: false }
     }
 
     fn has_deployers(&self) -> bool {
@@ -136,7 +132,7 @@ impl Branch<'_> {
     }
 
     fn is_bootstrapped_flux(&self) -> bool {
-        self.kind() == Some(RootKind::SelfDeploying) && self.tools.iter().all(|tool| *tool == Tool::Flux)
+        self.root.kind == RootKind::SelfDeploying && self.tools.iter().all(|tool| *tool == Tool::Flux)
     }
 }
 
@@ -145,8 +141,9 @@ impl<'a> Survey<'a> {
         let mut branches: FxHashMap<&str, Branch<'_>> = FxHashMap::default();
         for (number, (vertex, rows)) in vertices.iter().zip(rows).enumerate() {
             for row in rows {
-                let branch = branches.entry(&row.placement.root.path).or_default();
-                branch.root = Some(&row.placement.root);
+                let root = &row.placement.root;
+                let branch = branches.entry(&root.path).or_insert_with(|| Branch::new(root));
+                branch.root = root;
                 let Some(deployer) = row.deployer() else {
                     branch.holder = Some(vertex);
                     branch.is_chain |= vertex.target.recipe.release().is_some() && !vertex.edges.is_empty();
@@ -164,8 +161,7 @@ impl<'a> Survey<'a> {
         }
         let has_bootstrapped_flux = branches.values().any(|branch| {
             // One that deploys only itself is a sample.
-            let is_other =
-                |number: &usize| vertices[*number].target.folder() != branch.root.map(|root| root.path.as_str());
+            let is_other = |number: &usize| vertices[*number].target.folder() != Some(branch.root.path.as_str());
             branch.is_bootstrapped_flux() && (!branch.has_deployers() || branch.deployed.iter().any(is_other))
         });
         Self { renderer, request, vertices, branches, has_bootstrapped_flux }
@@ -174,38 +170,36 @@ impl<'a> Survey<'a> {
     /// Whether it is where a cluster starts, and not merely a file with a deployer in it.
     fn is_entry(&self, branch: &Branch<'_>) -> bool {
         let is_beside_bootstrap = self.has_bootstrapped_flux && branch.tools == [Tool::Flux];
-        branch.kind() == Some(RootKind::SelfDeploying)
+        branch.root.kind == RootKind::SelfDeploying
             || branch.is_chain && !is_beside_bootstrap && !self.is_commented_out(branch)
     }
 
     fn is_commented_out(&self, branch: &Branch<'_>) -> bool {
-        let Some(root) = branch.root.filter(|_| branch.has_deployers()) else { return false };
         // A root that others are told to apply by hand is often commented out too, but then it has no rival.
         let has_rival = || self.branches.values().any(|other| other.root != branch.root && other.is_chain);
-        matches!(root.kind, RootKind::Plain | RootKind::FluxHolder | RootKind::Unlisted)
-            && is_in_comment_above(self.renderer.source(), &root.path)
+        branch.has_deployers()
+            && matches!(branch.root.kind, RootKind::Plain | RootKind::FluxHolder | RootKind::Unlisted)
+            && is_in_comment_above(self.renderer.source(), &branch.root.path)
             && (!branch.is_chain || has_rival())
     }
 
     /// A target that does not build shows no deployers, so that it looks like any other that nothing reaches.
     fn may_be_broken_entry(&self, branch: &Branch<'_>, cluster_folders: &FxHashSet<&str>) -> bool {
-        let Some((holder, root)) = branch.holder.zip(branch.root).filter(|(holder, _)| holder.fails) else {
-            return false;
-        };
+        let Some(holder) = branch.holder.filter(|holder| holder.fails) else { return false };
         let mut inputs = Inputs::default();
         self.renderer.add_inputs(&holder.target.recipe, &mut inputs);
         let holds_entry = |file: &String| self.branches.get(&**file).is_some_and(|other| self.is_entry(other));
-        cluster_folders.contains(paths::parent(&root.path)) || inputs.files.iter().any(holds_entry)
+        cluster_folders.contains(paths::parent(&branch.root.path)) || inputs.files.iter().any(holds_entry)
     }
 
     /// Inside a cluster's folder, a file that does not parse may hold the very object that deploys that folder.
     fn may_hide_entry(&self, branch: &Branch<'_>, entries: &[&str]) -> bool {
-        let Some((holder, root)) = branch.holder.zip(branch.root) else { return false };
+        let Some(holder) = branch.holder else { return false };
         let is_cluster_folder = |folder: &str| {
             self.branches.get(folder).is_some_and(Branch::has_deployers)
                 || entries.iter().any(|entry| are_alongside(entry, folder))
         };
-        if holder.target.is_release() || !paths::ancestors(&root.path).skip(1).any(is_cluster_folder) {
+        if holder.target.is_release() || !paths::ancestors(&branch.root.path).skip(1).any(is_cluster_folder) {
             return false;
         }
         let mut inputs = Inputs::default();
@@ -259,33 +253,33 @@ impl<'a> Survey<'a> {
 
     fn standings(&self, blind_spots: impl FnOnce() -> BlindSpots) -> Standings {
         let known = Vec::from_iter([Tool::Flux, Tool::ArgoCd].into_iter().filter(|it| self.has_known_deployers(*it)));
-        let entries = self.branches.values().filter(|branch| branch.kind() == Some(RootKind::SelfDeploying));
-        let entries = Vec::from_iter(entries.filter_map(|it| Some(it.root?.path.as_str())));
+        let entries = self.branches.values().filter(|branch| branch.root.kind == RootKind::SelfDeploying);
+        let entries = Vec::from_iter(entries.map(|branch| branch.root.path.as_str()));
         let cluster_folders = FxHashSet::from_iter(entries.iter().map(|path| paths::parent(path)));
         let (mut standings, mut live, mut left_out) = (FxHashMap::default(), Vec::new(), Vec::new());
         for (path, branch) in &self.branches {
             let is_left_out = branch.tools.iter().all(|tool| known.contains(tool));
-            let standing = match branch.kind() {
+            let standing = match branch.root.kind {
                 _ if branch.holder.is_some_and(|holder| is_asked_for(holder, self.request)) => Standing::Deployed,
-                Some(RootKind::SelfDeploying | RootKind::Declared | RootKind::OtherRepository) => Standing::Deployed,
+                RootKind::SelfDeploying | RootKind::Declared | RootKind::OtherRepository => Standing::Deployed,
                 _ if self.may_be_broken_entry(branch, &cluster_folders) => Standing::Presumed,
                 _ if self.may_hide_entry(branch, &entries) => Standing::Presumed,
                 _ if !branch.has_deployers() => continue,
                 _ if self.is_commented_out(branch) => Standing::NotDeployed,
-                Some(RootKind::Chart) => Standing::Presumed,
+                RootKind::Chart => Standing::Presumed,
                 _ if self.is_entry(branch) => Standing::Deployed,
                 // Beside `clusters/prod`, a folder of Kustomizations is likely a cluster that Terraform bootstraps.
-                Some(RootKind::Plain)
+                RootKind::Plain
                     if branch.tools == [Tool::Flux] && entries.iter().any(|entry| are_alongside(entry, path)) =>
                 {
                     Standing::Presumed
                 }
-                Some(RootKind::Plain) if is_left_out && self.mirrors_a_cluster(path, branch) => Standing::Deployed,
+                RootKind::Plain if is_left_out && self.mirrors_a_cluster(path, branch) => Standing::Deployed,
                 _ if is_left_out => {
                     left_out.push(*path);
                     continue;
                 }
-                Some(RootKind::Unlisted) => Standing::Presumed,
+                RootKind::Unlisted => Standing::Presumed,
                 _ => Standing::Deployed,
             };
             if standing != Standing::NotDeployed {

@@ -27,14 +27,10 @@ pub(super) fn among(source: &Source, files: &[String]) -> FxHashSet<String> {
 
 /// Go keeps the folder `testdata` out of its builds. Its files count only where a test names it too.
 fn read_by_go_tests(source: &Source, files: &[String]) -> Vec<String> {
-    let mut data =
-        Vec::from_iter(files.iter().filter(|file| file.split('/').any(|name| name == GO_TEST_DATA)).cloned());
+    let data = Vec::from_iter(files.iter().filter(|file| file.split('/').any(|name| name == GO_TEST_DATA)).cloned());
     let names_it =
         |path: &String| path.ends_with("_test.go") && file_mentioning(source, path, &[GO_TEST_DATA]).is_some();
-    if !data.is_empty() && !source.list("", true).unwrap_or_default().iter().any(names_it) {
-        data.clear();
-    }
-    data
+    if !data.is_empty() && source.list("", true).unwrap_or_default().iter().any(names_it) { data } else { Vec::new() }
 }
 
 /// `install.yaml` of `tests/01-install.yaml`.

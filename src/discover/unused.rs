@@ -84,9 +84,7 @@ impl<'a> Listings<'a> {
         for lister in &self.found.kustomizations {
             let links = self.renderer.graph().links(lister);
             for file in links.manifests.iter().chain(&links.others) {
-                if !listers.contains_key(paths::parent(file)) {
-                    listers.insert(paths::parent(file).to_owned(), lister);
-                }
+                listers.entry(paths::parent(file).to_owned()).or_insert(lister);
             }
         }
         listers
@@ -115,7 +113,7 @@ impl<'a> Listings<'a> {
         let (lister, count) = best?;
         let kustomized = self.found.kustomizations.iter().map(String::as_str).filter(is_neighbour);
         let unlisted = kustomized.filter(|other| !listed.contains(*other) && !self.claims.included.contains(*other));
-        (unlisted.count() < listed.len() && !self.is_overlay(folder, lister, count)).then_some(lister)
+        if unlisted.count() < listed.len() && !self.is_overlay(folder, lister, count) { Some(lister) } else { None }
     }
 
     /// Whether `folder` builds on what `lister` has, or stands in for it. `count` of its neighbours are listed there.
@@ -241,7 +239,8 @@ pub fn newly_unused(
         if !was_patch && has_in_comment(after, &lister, entry) {
             continue;
         }
-        unused.push(Unused { folder: is_whole.then(|| folder.to_owned()), file, lister, was_listed });
+        let folder = if is_whole { Some(folder.to_owned()) } else { None };
+        unused.push(Unused { folder, file, lister, was_listed });
     }
     let folders: Vec<String> = unused.iter().filter_map(|it| it.folder.clone()).collect();
     unused.retain(|it| {

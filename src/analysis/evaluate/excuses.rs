@@ -115,8 +115,7 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
             && (has_no_folder || deployer.is_none() && target.destination.is_none())
         {
             outcome.excuse = Some(Excuse::HelmIsOff { is_skipped: false });
-        }
-        if is_undeployed && outcome.excuse.is_none() && !outcome.fails() {
+        } else if is_undeployed && !outcome.fails() {
             outcome.excuse = Some(Excuse::NotDeployed { fails: false });
         }
         if outcome.excuse.is_some() || !outcome.fails() {
@@ -131,8 +130,12 @@ fn excuse(side: &mut Side, base: Option<&Side>, is_source_here: bool) {
             doubt(row, is_source_here, had_children || *kind == RootKind::Chart && earlier_roots.contains(&**path))
         };
         // A sample that lacks the core of its kind is for a reader to complete.
-        if built.is_empty() && deployer.is_some_and(|deployer| is_fragment(deployer.object())) && is_loose(rows) {
-            let is_patch = deployer.is_some_and(|deployer| deployer.object().get("spec").is_none());
+        if built.is_empty()
+            && is_loose(rows)
+            && let Some(object) = deployer.map(|it| it.object())
+            && is_fragment(object)
+        {
+            let is_patch = object.get("spec").is_none();
             let sample = of_failures(outcome, false, |_| Some(SAMPLE.to_owned()));
             outcome.excuse = Some(if is_patch { Excuse::Idle } else { sample });
             continue;
