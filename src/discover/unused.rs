@@ -69,14 +69,6 @@ impl<'a> Listings<'a> {
             || self.found.kustomizations.iter().filter(is_within).any(|it| has_kustomization(before, it))
     }
 
-    /// Whether unlisted files are the custom in `folder`, as among samples or an operator's scaffolding.
-    fn keeps_unlisted_files(&self, before: &Source, folder: &str) -> bool {
-        let is_old = |file: &&String| paths::parent(file) == folder && before.is_file(file);
-        let old: Vec<&String> = self.found.files.iter().filter(is_old).collect();
-        let unlisted = old.iter().filter(|file| self.lacks(file)).count();
-        unlisted >= 3 && unlisted * 4 >= old.len()
-    }
-
     /// For each folder that has a kustomization or a listed file, the folder of one such kustomization.
     fn listers_of_files(&self) -> FxHashMap<String, &String> {
         let mut listers: FxHashMap<String, &String> =
@@ -222,7 +214,6 @@ pub fn newly_unused(
         let lister = match former_lister {
             Some(lister) => Some(lister),
             None if has_moved_unlisted(&file) || !is_whole && is_applied_by_hand(&file) => None,
-            None if !is_whole && listings.keeps_unlisted_files(before, folder) => None,
             None if !is_whole => listers.get(folder).copied().cloned(),
             // A component is on offer to whoever wants it.
             None if listings.had_files(before, folder) || head.graph().links(folder).is_component => None,

@@ -74,6 +74,17 @@ fn a_file_that_the_pull_requests_docs_name_is_applied_by_hand() {
 }
 
 #[test]
+fn a_new_unlisted_file_is_told_however_many_old_ones_lie_beside_it() {
+    let repo = Repo::new(&format!("=== app/kustomization.yaml\nresources: [pod.yaml]\n=== app/pod.yaml\n{POD}"));
+    for name in ["a", "b", "c"] {
+        repo.write(&format!("app/{name}.yaml"), config_map(name));
+    }
+    repo.commit().write("app/extra.yaml", config_map("extra"));
+    let outcome = repo.check("--base-ref HEAD");
+    assert_eq!((outcome.status, outcome.findings()), (0, vec!["unused-file app/extra.yaml:1".to_owned()]));
+}
+
+#[test]
 fn a_fault_that_the_base_has_stays_old_when_its_object_is_edited() {
     let repo = Repo::new(&format!("=== pod.yaml\n{POD}      ports: [{{containerPort: 70000}}]"));
     repo.commit().edit("pod.yaml", "image: web", "image: web:2");
