@@ -89,6 +89,9 @@ impl<'a> Ages<'a> {
             Precedent::InFolder => self.is_in_untouched_folder(diagnostic, base.renderer.source()),
             Precedent::InFiles { is_untouched } => is_untouched && self.stood(diagnostic),
             Precedent::InObject { is_untouched, .. } | Precedent::InCluster { is_untouched, .. } => is_untouched,
+            Precedent::InClusterOrFiles { is_untouched, .. } => {
+                is_untouched || !diagnostic.places().any(|place| self.run.changes.contains(&self.files.path_of(place)))
+            }
         };
         if is_untouched {
             return Age::Existing;
@@ -134,7 +137,9 @@ impl<'a> Ages<'a> {
         let place = match &occurrence.precedent {
             Precedent::None | Precedent::InFolder => return None,
             Precedent::InObject { copy, namespace, .. } => Place::Object { copy, namespace },
-            Precedent::InCluster { namespace, .. } => Place::Cluster { namespace },
+            Precedent::InCluster { namespace, .. } | Precedent::InClusterOrFiles { namespace, .. } => {
+                Place::Cluster { namespace }
+            }
             Precedent::InFiles { .. } => {
                 let mut files = BTreeSet::new();
                 for path in diagnostic.places().map(|place| self.files.path_of(place)) {

@@ -58,11 +58,13 @@ pub fn check(
     let now = survey.members(|key| !is_partial || is_touched(key));
     let found = survey.judge(&now, &turnovers(&compared.head.plan, run));
     let occurrence = |(cluster, member, diagnostic): (&ClusterKey, Member<'_>, Diagnostic)| {
-        let namespace = member.namespace.unwrap_or_default().into();
-        let is_edited = |place| run.changes.contains(&workspace.files().path_of(place));
-        let is_untouched =
-            !is_touched(cluster) || diagnostic.is_as_old_as_its_files && !diagnostic.places().any(is_edited);
-        Occurrence::new(diagnostic, &member.target.name, Precedent::InCluster { namespace, is_untouched })
+        let (namespace, is_untouched) = (member.namespace.unwrap_or_default().into(), !is_touched(cluster));
+        let precedent = if diagnostic.is_as_old_as_its_files {
+            Precedent::InClusterOrFiles { namespace, is_untouched }
+        } else {
+            Precedent::InCluster { namespace, is_untouched }
+        };
+        Occurrence::new(diagnostic, &member.target.name, precedent)
     };
 
     let mut known = Vec::new();

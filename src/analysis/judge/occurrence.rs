@@ -27,6 +27,8 @@ pub enum Precedent {
     InObject { copy: Text, namespace: Text, is_untouched: bool },
     /// Among the objects of a cluster. `namespace` is the one that the target's deployer gives.
     InCluster { namespace: Text, is_untouched: bool },
+    /// As [`Self::InCluster`], or in any other cluster while its files are not edited. To add a cluster makes it no news.
+    InClusterOrFiles { namespace: Text, is_untouched: bool },
     /// It is about a file as such.
     InFolder,
 }
