@@ -16,7 +16,7 @@ use crate::analysis::select::Workspace;
 use crate::discover::{ClusterKey, Clusters, Standing};
 use crate::gitops::Deployer;
 use crate::plan::{Plan, Planned, Planner};
-use crate::render::Recipe;
+use crate::render::{Inputs, Recipe};
 use crate::rules::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
 };
@@ -176,28 +176,42 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        let (mut touched, mut alike) = (FxHashSet::default(), FxHashSet::default());
+        for (key, [before, now]) in changed {
+            if before == now { &mut alike } else { &mut touched }.insert(key);
+        }
         // An admission policy may read any field.
-        let has_policies = !changed.is_empty() && self.may_have_policies();
-        let differs = |[before, now]: &[Vec<_>; 2]| has_policies || before != now;
+        if !alike.is_empty() && self.may_have_policies(&alike) {
+            touched.extend(alike);
+        }
         let moved = self.head.rows().filter(|(_, evaluated, row)| row.is_changed && !evaluated.is_edited);
-        let moved = moved.map(|(.., row)| self.clusters.key(&row.placement));
-        changed.into_iter().filter(|(_, sides)| differs(sides)).map(|(key, _)| key).chain(moved).collect()
+        touched.extend(moved.map(|(.., row)| self.clusters.key(&row.placement)));
+        touched
     }
 
-    fn may_have_policies(&self) -> bool {
+    /// Whether a rendered target binds one, or what these clusters read may.
+    fn may_have_policies(&self, clusters: &FxHashSet<ClusterKey>) -> bool {
         let is_binding = |thing: &Thing| thing.id.kind == POLICY_BINDING;
         if self.head.results().any(|(_, outcome)| outcome.inventory().things.iter().any(is_binding)) {
             return true;
         }
         // With `--changed-only`, only a deployer can share its cluster with a target that was left out.
         let is_shared = self.head.rows().any(|(.., row)| row.is_changed && row.deployer.is_some());
-        let source = self.head.renderer.source();
+        if !is_shared || self.head.checked().all(|evaluated| evaluated.outcome.is_some()) {
+            return false;
+        }
+        let (source, mut inputs) = (self.head.renderer.source(), Inputs::default());
+        for evaluated in &self.head.targets {
+            if evaluated.rows.iter().any(|row| clusters.contains(&self.clusters.key(&row.placement))) {
+                self.head.renderer.add_inputs(&evaluated.target.recipe, &mut inputs);
+            }
+        }
         let has_one = |path: &String| {
-            paths::has_manifest_extension(path) && file_mentioning(source, path, &[POLICY_BINDING]).is_some()
+            paths::has_manifest_extension(path)
+                && inputs.contains(path)
+                && file_mentioning(source, path, &[POLICY_BINDING]).is_some()
         };
-        is_shared
-            && self.head.checked().any(|evaluated| evaluated.outcome.is_none())
-            && source.list("", true).unwrap_or_default().par_iter().any(has_one)
+        source.list("", true).unwrap_or_default().par_iter().any(has_one)
     }
 
     fn inventory(&self, position: usize) -> &Inventory {
