@@ -1,6 +1,7 @@
 //! The files of the tools that make manifests and that patchlint does not run, and the files that those read.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::helm::FileReads;
@@ -59,12 +60,14 @@ impl Imports {
                 of_jsonnet.extend(paths::join(paths::parent(path), written));
             }
         }
-        let (mut helmfiles, mut charts_of_helmfile) = (Vec::new(), FxHashSet::default());
-        for path in files.iter().filter(|path| paths::has_manifest_extension(path) || path.ends_with(".gotmpl")) {
-            let Some(file) = source.read_unless_data(path).ok().flatten().filter(|file| is_helmfile(file)) else {
-                continue;
-            };
-            helmfiles.push(path);
+        // A helmfile has its keys at the start of a line, which JSON cannot.
+        let may_be_helmfile = |path: &&String| [".yaml", ".yml", ".gotmpl"].iter().any(|ending| path.ends_with(ending));
+        let is_one =
+            |path: &&String| source.read_unless_data(path).ok().flatten().is_some_and(|file| is_helmfile(&file));
+        let helmfiles: Vec<&String> = files.par_iter().filter(may_be_helmfile).filter(is_one).collect();
+        let mut charts_of_helmfile = FxHashSet::default();
+        for path in &helmfiles {
+            let Ok(file) = source.read(path) else { continue };
             let folders = charts_in(&file).filter_map(|chart| paths::join(paths::parent(path), chart));
             charts_of_helmfile.extend(folders.filter(|folder| source.is_file(&paths::child(folder, "Chart.yaml"))));
         }
@@ -100,8 +103,8 @@ fn read_by_helmfiles<'a>(source: &Source, files: &'a [String], mut pending: Vec<
             let Ok(file) = source.read(path) else { continue };
             // The paths in a file that another includes start from that other one.
             let folders = paths::ancestors(path).skip(1).filter(|it| homes.contains(it) || *it == paths::parent(path));
+            let named = file_patterns(file.text());
             for folder in folders {
-                let named = file_patterns(file.text());
                 patterns.extend(named.iter().filter_map(|it| paths::join(&globset::escape(folder), it)));
             }
         }
