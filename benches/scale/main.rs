@@ -4,6 +4,8 @@
 //! binary to measure. `BENCH_DIR` keeps the generated repositories there.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../../tests/reference/counting_helm.rs"]
+mod counting_helm;
 mod fleet;
 mod releases;
 mod repositories;

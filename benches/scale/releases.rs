@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::counting_helm::CountingHelm;
 use crate::repositories::write;
 use crate::server::{Response, Server};
 use crate::{RUNS, git, median, patchlint};
@@ -47,19 +48,9 @@ fn settings(name: &str) -> String {
 
 /// How often a check has helm render.
 fn renders(repository: &Path, flags: &[&str]) -> usize {
-    let tools = tempfile::tempdir().unwrap();
-    let (script, log) = (tools.path().join("helm"), tools.path().join("log"));
-    write(
-        tools.path(),
-        "helm",
-        &format!("#!/bin/sh\n[ \"$1\" = template ] && echo >> {}\nexec helm \"$@\"\n", log.display()),
-    );
-    assert!(Command::new("chmod").arg("+x").arg(&script).status().unwrap().success());
-    patchlint(
-        &[&["check", "--base-ref", "HEAD", "--helm-command", script.to_str().unwrap()], flags].concat(),
-        repository,
-    );
-    std::fs::read_to_string(log).unwrap().lines().count() / RUNS
+    let helm = CountingHelm::new();
+    patchlint(&[&["check", "--base-ref", "HEAD", "--helm-command", &helm.command()], flags].concat(), repository);
+    helm.take_count() / RUNS
 }
 
 fn generate(folder: &Path, url: &str) {

@@ -9,6 +9,8 @@ mod argo_server;
 #[path = "../cli/rendering/cases.rs"]
 mod cases;
 mod controllers;
+#[cfg(unix)]
+mod counting_helm;
 mod deployers;
 mod differential;
 mod envsubst;

@@ -61,16 +61,12 @@ fn changes(outcome: &Outcome) -> Vec<String> {
 #[test]
 #[ignore = "needs helm"]
 fn an_edit_to_one_environment_renders_only_that_one() {
-    use std::os::unix::fs::PermissionsExt;
-    let (repo, tools) = (chart_of_applications(), Repo::new(""));
-    let (script, log) = (tools.root().join("helm"), tools.root().join("log"));
-    tools.write("helm", format!("#!/bin/sh\n[ \"$1\" = template ] && echo >> {}\nexec helm \"$@\"\n", log.display()));
-    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let (repo, helm) = (chart_of_applications(), crate::counting_helm::CountingHelm::new());
     repo.commit().edit("charts/apps/values-west.yaml", "west-1", "west-2");
-    let outcome = repo.check(&format!("--enable-helm --base-ref HEAD --helm-command {}", script.display()));
+    let outcome = repo.check(&format!("--enable-helm --base-ref HEAD --helm-command {}", helm.command()));
     assert_eq!(changes(&outcome), ["update Application/shop west", "update ConfigMap/shop west"]);
     // Both charts, on both sides.
-    assert_eq!(tools.read("log").lines().count(), 4);
+    assert_eq!(helm.take_count(), 4);
     let report = outcome.json();
     let map = report["changes"].as_array().unwrap().iter().find(|it| it["kind"] == "ConfigMap").unwrap();
     assert_eq!(map["fields"][0]["source"], serde_json::json!({"file": "charts/apps/values-west.yaml", "line": 2}));

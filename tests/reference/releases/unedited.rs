@@ -2,9 +2,8 @@
 
 #![cfg(unix)]
 
-use std::os::unix::fs::PermissionsExt;
-
 use super::NONE;
+use crate::counting_helm::CountingHelm;
 use crate::support::{Outcome, Repo, text};
 
 const CLUSTER: &str = "\
@@ -35,13 +34,14 @@ const LINK: &str = "quince-7731-pelican";
 
 struct Cluster {
     repo: Repo,
-    tools: Repo,
+    helm: CountingHelm,
+    cache: Repo,
 }
 
 impl Cluster {
     /// With the releases `web` and `mail`, and a helm that counts its runs.
     fn new() -> Self {
-        let (repo, tools) = (Repo::new(CLUSTER), Repo::new(""));
+        let repo = Repo::new(CLUSTER);
         for name in ["web", "mail"] {
             let release = format!(
                 "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: {name}, namespace: shop}}\nspec:\n  \
@@ -50,22 +50,15 @@ impl Cluster {
             );
             repo.write(&format!("cluster/{name}.yaml"), release);
         }
-        let log = tools.root().join("log");
-        tools.write(
-            "helm",
-            format!("#!/bin/sh\n[ \"$1\" = template ] && echo >> {}\nexec helm \"$@\"\n", log.display()),
-        );
-        std::fs::set_permissions(tools.root().join("helm"), std::fs::Permissions::from_mode(0o755)).unwrap();
         repo.commit();
-        Self { repo, tools }
+        Self { repo, helm: CountingHelm::new(), cache: Repo::new("") }
     }
 
     /// Also returns how often helm rendered.
     fn check(&self, flags: &str) -> (Outcome, usize) {
-        let tools = self.tools.write("log", "").root().display();
-        let flags =
-            format!("--enable-helm --base-ref HEAD --helm-command {tools}/helm --cache-dir {tools}/cache {flags}");
-        (self.repo.check(&flags), self.tools.read("log").lines().count())
+        let (helm, cache) = (self.helm.command(), self.cache.root().display());
+        let flags = format!("--enable-helm --base-ref HEAD --helm-command {helm} --cache-dir {cache}/cache {flags}");
+        (self.repo.check(&flags), self.helm.take_count())
     }
 
     fn rename_settings(&self) -> &Repo {
@@ -73,7 +66,7 @@ impl Cluster {
     }
 
     fn cache(&self) -> String {
-        let entries = std::fs::read_dir(self.tools.root().join("cache/helm/inventories")).unwrap();
+        let entries = std::fs::read_dir(self.cache.root().join("cache/helm/inventories")).unwrap();
         entries.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect()
     }
 }
