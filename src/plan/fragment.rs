@@ -1,6 +1,7 @@
 //! Judges what a patch writes into a resource that was not read. Nothing can be missing from a fragment, so only its
 //! unknown fields and wrong types count.
 
+use super::dropped_fields::is_decoded_by_flux;
 use super::store::without_server_fields;
 use super::{Planned, Planner};
 use crate::discover::Output;
@@ -32,6 +33,7 @@ impl Planner<'_> {
             return None;
         }
         let mut planned = Planned::new(&output.target, self.id(&manifest), &manifest, schema);
+        planned.is_decoded_by_flux = is_decoded_by_flux(&output.delivery, &planned.id, &planned.schema);
         planned.advice = problems.extract_if(.., |problem| problem.kind == ProblemKind::Advice).collect();
         if !problems.is_empty() {
             (planned.action, planned.problems) = (Some(Action::Invalid), problems);

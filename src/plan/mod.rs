@@ -5,6 +5,7 @@ mod catalog;
 mod chart_noise;
 mod controlled;
 mod definitions;
+mod dropped_fields;
 mod fragment;
 mod generated;
 mod index;

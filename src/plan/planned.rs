@@ -71,6 +71,7 @@ pub struct Planned {
     pub trace: Option<Arc<Trace>>,
     /// `None` for a deleted resource.
     pub options: Option<ApplyOptions>,
+    pub(super) is_decoded_by_flux: bool,
     pub(super) former_name: Option<Text>,
     pub(super) history: Vec<Arc<Edit>>,
     pub(super) before: Option<Node>,
@@ -179,6 +180,7 @@ impl Planned {
             chart: None,
             trace: None,
             options: None,
+            is_decoded_by_flux: false,
             former_name: None,
             history: Vec::new(),
             before: None,

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::dropped_fields::is_decoded_by_flux;
 use super::merge::{self, ServerSide, without_nulls};
 use super::planned::{Caveat, Ineffective};
 use super::store::{self, stored};
@@ -55,6 +56,7 @@ impl Planner<'_> {
         }
         planned.namespace = self.namespace(output, &planned.id, prior);
         planned.placement.clone_from(&output.placement);
+        planned.is_decoded_by_flux = is_decoded_by_flux(&output.delivery, &planned.id, &schema);
         planned.deployer_namespace = output.delivery.namespace().filter(|own| **own == planned.namespace).cloned();
 
         let version = self.config.version_at(output.placement.as_deref());

@@ -153,6 +153,7 @@ fn change(
         waits_for: planned.waits_for.clone(),
         reason: reason(planned),
         uncertain: !planned.problems.is_empty() && planned.problems.iter().all(|problem| problem.doubt.is_some()),
+        dropped: planned.has_only_dropped_fields(),
         existing: planned.has_only_old_faults(),
         restarts: planned.replaces_pods(),
         chart: planned.chart.clone(),

@@ -46,7 +46,7 @@ fn likeness(change: &Change) -> impl Hash + Eq {
         &change.kind,
         change.action,
         change.pending,
-        (&change.reason, change.uncertain),
+        (&change.reason, change.uncertain, change.dropped),
         &change.waits_for,
         change.restarts,
         fields,

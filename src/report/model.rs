@@ -280,6 +280,9 @@ pub struct Change {
     /// The server may accept it after all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncertain: bool,
+    /// It is `invalid` only for unknown fields, which Flux drops before the server sees them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dropped: bool,
     /// All that refuses it is in the baseline too, which is taken to have been applied.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub existing: bool,

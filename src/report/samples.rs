@@ -51,6 +51,7 @@ pub fn update(target: &str, name: &str, replicas: usize) -> Change {
         pending: false,
         reason: None,
         uncertain: false,
+        dropped: false,
         existing: false,
         restarts: Some(false),
         chart: None,

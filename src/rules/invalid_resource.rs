@@ -45,12 +45,9 @@ fn check(planned: &Planned) -> Vec<Diagnostic> {
     if planned.action != Some(Action::Invalid) {
         return planned.advice.iter().map(|advice| warning(planned, advice)).collect();
     }
-    refusal::diagnostics(
-        &RULE,
-        planned,
-        "the server refuses this",
-        "Correct the manifest; `kubectl explain` describes each field.",
-    )
+    let label =
+        if planned.has_only_dropped_fields() { "Flux drops this without a word" } else { "the server refuses this" };
+    refusal::diagnostics(&RULE, planned, label, "Correct the manifest; `kubectl explain` describes each field.")
 }
 
 fn warning(planned: &Planned, advice: &ApplyProblem) -> Diagnostic {

@@ -250,6 +250,21 @@ fn a_new_object_that_may_be_refused_is_told_so_with_only_its_start() {
 }
 
 #[test]
+fn an_unknown_field_is_called_refused_only_if_flux_sends_it() {
+    let role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: api}\nrule: []\n";
+    let misspelt = DEPLOYMENT.replace("replicas: 3", "replica: 3");
+    let with_wrong_type = DEPLOYMENT.replace("replicas: 3", "replica: 3\n  paused: 7");
+    for (manifest, is_dropped) in [(misspelt.as_str(), true), (with_wrong_type.as_str(), false), (role, false)] {
+        let repo = fleet();
+        let comment = comment(repo.commit().write("apps/store/api.yaml", manifest));
+        assert_eq!(comment.contains("**has a field that Flux drops**"), is_dropped, "{comment}");
+        assert_eq!(comment.contains("**is refused**"), !is_dropped, "{comment}");
+        let outcome = repo.check("--base-ref HEAD");
+        assert_eq!((outcome.status, outcome.stdout.contains("the server refuses this")), (1, !is_dropped));
+    }
+}
+
+#[test]
 fn a_certain_refusal_borrows_no_doubt_from_a_neighbour() {
     let service = |name: &str, port: &str| {
         format!(

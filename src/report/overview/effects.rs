@@ -82,6 +82,7 @@ impl Overview<'_> {
             Action::Recreate => "must be deleted and created again",
             Action::Conflict => "has a field that another manager owns",
             _ if change.uncertain => "may be refused",
+            _ if change.dropped => "has a field that Flux drops",
             _ => "is refused",
         };
         format!("{} {}{reason}", subject(members, wording), (wording.alert)("", fate))
