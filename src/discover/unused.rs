@@ -69,14 +69,6 @@ impl<'a> Listings<'a> {
             || self.found.kustomizations.iter().filter(is_within).any(|it| has_kustomization(before, it))
     }
 
-    /// Whether unlisted files are the custom in `folder`, as among samples or an operator's scaffolding.
-    fn keeps_unlisted_files(&self, before: &Source, folder: &str) -> bool {
-        let is_old = |file: &&String| paths::parent(file) == folder && before.is_file(file);
-        let old: Vec<&String> = self.found.files.iter().filter(is_old).collect();
-        let unlisted = old.iter().filter(|file| self.lacks(file)).count();
-        unlisted >= 3 && unlisted * 4 >= old.len()
-    }
-
     /// For each folder that has a kustomization or a listed file, the folder of one such kustomization.
     fn listers_of_files(&self) -> FxHashMap<String, &String> {
         let mut listers: FxHashMap<String, &String> =
@@ -84,9 +76,7 @@ impl<'a> Listings<'a> {
         for lister in &self.found.kustomizations {
             let links = self.renderer.graph().links(lister);
             for file in links.manifests.iter().chain(&links.others) {
-                if !listers.contains_key(paths::parent(file)) {
-                    listers.insert(paths::parent(file).to_owned(), lister);
-                }
+                listers.entry(paths::parent(file).to_owned()).or_insert(lister);
             }
         }
         listers
@@ -115,7 +105,7 @@ impl<'a> Listings<'a> {
         let (lister, count) = best?;
         let kustomized = self.found.kustomizations.iter().map(String::as_str).filter(is_neighbour);
         let unlisted = kustomized.filter(|other| !listed.contains(*other) && !self.claims.included.contains(*other));
-        (unlisted.count() < listed.len() && !self.is_overlay(folder, lister, count)).then_some(lister)
+        if unlisted.count() < listed.len() && !self.is_overlay(folder, lister, count) { Some(lister) } else { None }
     }
 
     /// Whether `folder` builds on what `lister` has, or stands in for it. `count` of its neighbours are listed there.
@@ -224,7 +214,6 @@ pub fn newly_unused(
         let lister = match former_lister {
             Some(lister) => Some(lister),
             None if has_moved_unlisted(&file) || !is_whole && is_applied_by_hand(&file) => None,
-            None if !is_whole && listings.keeps_unlisted_files(before, folder) => None,
             None if !is_whole => listers.get(folder).copied().cloned(),
             // A component is on offer to whoever wants it.
             None if listings.had_files(before, folder) || head.graph().links(folder).is_component => None,
@@ -241,7 +230,8 @@ pub fn newly_unused(
         if !was_patch && has_in_comment(after, &lister, entry) {
             continue;
         }
-        unused.push(Unused { folder: is_whole.then(|| folder.to_owned()), file, lister, was_listed });
+        let folder = if is_whole { Some(folder.to_owned()) } else { None };
+        unused.push(Unused { folder, file, lister, was_listed });
     }
     let folders: Vec<String> = unused.iter().filter_map(|it| it.folder.clone()).collect();
     unused.retain(|it| {

@@ -5,6 +5,7 @@ mod catalog;
 mod chart_noise;
 mod controlled;
 mod definitions;
+mod dropped_fields;
 mod fragment;
 mod generated;
 mod index;
@@ -27,6 +28,7 @@ mod verdict;
 mod view;
 
 pub use catalog::{Catalog, Holding};
+pub use chart_noise::VERSION_LABELS;
 pub use definitions::Site;
 pub use generated::stem;
 pub use planned::{NO_SCHEMA, Plan, Planned, Unapplied};

@@ -16,7 +16,7 @@ use crate::analysis::select::Workspace;
 use crate::discover::{ClusterKey, Clusters, Standing};
 use crate::gitops::Deployer;
 use crate::plan::{Plan, Planned, Planner};
-use crate::render::Recipe;
+use crate::render::{Inputs, Recipe};
 use crate::rules::cluster::{
     ARGO_CLUSTER, ClusterView, Index, Inventory, Member, Reference, Thing, Turnover, UnreadRelease,
 };
@@ -56,13 +56,15 @@ pub fn check(
     let touched = run.base.as_ref().map(|base| survey.touched(base));
     let is_touched = |key: &ClusterKey| touched.as_ref().is_none_or(|touched| touched.contains(key));
     let now = survey.members(|key| !is_partial || is_touched(key));
-    let found = survey.judge(&now, &turnovers(&compared.head.plan, run, clusters));
+    let found = survey.judge(&now, &turnovers(&compared.head.plan, run));
     let occurrence = |(cluster, member, diagnostic): (&ClusterKey, Member<'_>, Diagnostic)| {
-        let namespace = member.namespace.unwrap_or_default().into();
-        let is_edited = |place| run.changes.contains(&workspace.files().path_of(place));
-        let is_untouched =
-            !is_touched(cluster) || diagnostic.is_as_old_as_its_files && !diagnostic.places().any(is_edited);
-        Occurrence::new(diagnostic, &member.target.name, Precedent::InCluster { namespace, is_untouched })
+        let (namespace, is_untouched) = (member.namespace.unwrap_or_default().into(), !is_touched(cluster));
+        let precedent = if diagnostic.is_as_old_as_its_files {
+            Precedent::InClusterOrFiles { namespace, is_untouched }
+        } else {
+            Precedent::InCluster { namespace, is_untouched }
+        };
+        Occurrence::new(diagnostic, &member.target.name, precedent)
     };
 
     let mut known = Vec::new();
@@ -84,8 +86,8 @@ pub fn check(
     (found.into_iter().map(occurrence).collect(), known)
 }
 
-fn turnovers(plan: &Plan, run: &Run, clusters: &Clusters) -> ByCluster<Turnover> {
-    let mut all: ByCluster<Turnover> = ByCluster::new();
+fn turnovers(plan: &Plan, run: &Run) -> ByCluster<Turnover> {
+    let (clusters, mut all) = (&run.clusters, ByCluster::<Turnover>::new());
     let is_refused =
         |it: &Planned| it.action == Some(Action::Invalid) && it.problems.iter().any(|it| it.doubt.is_none());
     let key = |it: &Planned| (it.target.clone(), it.id.name.clone());
@@ -152,7 +154,9 @@ fn unread_release(release: &Deployer, is_new: bool, plan: &Plan) -> UnreadReleas
     let mut values = Vec::new();
     for planned in plan.resources.iter().filter(|it| it.id.name == release.id.name && it.id.kind == release.id.kind) {
         let written = ["values", "source", "sources"].into_iter().filter_map(|key| planned.manifest.at(&["spec", key]));
-        written.for_each(|tree| tree.walk(&mut |node| values.extend(node.as_str().map(Text::from))));
+        for tree in written {
+            tree.walk(&mut |node| values.extend(node.as_str().map(Text::from)));
+        }
     }
     let namespace = if is_new { Some(release.delivery.namespace().cloned().unwrap_or_default()) } else { None };
     UnreadRelease { name: release.id.name.clone(), namespace, values }
@@ -172,28 +176,42 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        let (mut touched, mut alike) = (FxHashSet::default(), FxHashSet::default());
+        for (key, [before, now]) in changed {
+            if before == now { &mut alike } else { &mut touched }.insert(key);
+        }
         // An admission policy may read any field.
-        let has_policies = !changed.is_empty() && self.may_have_policies();
-        let differs = |[before, now]: &[Vec<_>; 2]| has_policies || before != now;
+        if !alike.is_empty() && self.may_have_policies(&alike) {
+            touched.extend(alike);
+        }
         let moved = self.head.rows().filter(|(_, evaluated, row)| row.is_changed && !evaluated.is_edited);
-        let moved = moved.map(|(.., row)| self.clusters.key(&row.placement));
-        changed.into_iter().filter(|(_, sides)| differs(sides)).map(|(key, _)| key).chain(moved).collect()
+        touched.extend(moved.map(|(.., row)| self.clusters.key(&row.placement)));
+        touched
     }
 
-    fn may_have_policies(&self) -> bool {
+    /// Whether a rendered target binds one, or what these clusters read may.
+    fn may_have_policies(&self, clusters: &FxHashSet<ClusterKey>) -> bool {
         let is_binding = |thing: &Thing| thing.id.kind == POLICY_BINDING;
         if self.head.results().any(|(_, outcome)| outcome.inventory().things.iter().any(is_binding)) {
             return true;
         }
         // With `--changed-only`, only a deployer can share its cluster with a target that was left out.
         let is_shared = self.head.rows().any(|(.., row)| row.is_changed && row.deployer.is_some());
-        let source = self.head.renderer.source();
+        if !is_shared || self.head.checked().all(|evaluated| evaluated.outcome.is_some()) {
+            return false;
+        }
+        let (source, mut inputs) = (self.head.renderer.source(), Inputs::default());
+        for evaluated in &self.head.targets {
+            if evaluated.rows.iter().any(|row| clusters.contains(&self.clusters.key(&row.placement))) {
+                self.head.renderer.add_inputs(&evaluated.target.recipe, &mut inputs);
+            }
+        }
         let has_one = |path: &String| {
-            paths::has_manifest_extension(path) && file_mentioning(source, path, &[POLICY_BINDING]).is_some()
+            paths::has_manifest_extension(path)
+                && inputs.contains(path)
+                && file_mentioning(source, path, &[POLICY_BINDING]).is_some()
         };
-        is_shared
-            && self.head.checked().any(|evaluated| evaluated.outcome.is_none())
-            && source.list("", true).unwrap_or_default().par_iter().any(has_one)
+        source.list("", true).unwrap_or_default().par_iter().any(has_one)
     }
 
     fn inventory(&self, position: usize) -> &Inventory {
@@ -307,9 +325,9 @@ impl<'a> Survey<'a> {
                 former: Index::of_things(&turnover.former),
                 created: Index::of_things(&turnover.created),
             };
-            found.extend(
-                rules::check_cluster(&view).into_iter().map(|(member, diagnostic)| (key, members[member], diagnostic)),
-            );
+            for (member, diagnostic) in rules::check_cluster(&view) {
+                found.push((key, members[member], diagnostic));
+            }
         }
         found
     }
