@@ -115,8 +115,7 @@ fn dispatch(command: &Command) -> Result<bool, CliError> {
 
 /// Runs the command on threads with room for it.
 fn run(command: &Command) -> Result<bool, CliError> {
-    crate::source::termination::on_signal(crate::helm::remove_scratch)
-        .map_err(|cause| CliError::System { action: "watch for signals", cause })?;
+    crate::source::termination::on_signal(crate::helm::remove_scratch);
     // `build` uses one thread and is run by the thousand, so it does not pay for another where the first has room.
     if matches!(command, Command::Build(_)) && cfg!(unix) {
         return dispatch(command);

@@ -1,14 +1,22 @@
 //! What happens on SIGTERM, SIGINT and SIGHUP: running programs are stopped, and temporary files removed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Once, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
+static CLEAN_UP: OnceLock<fn()> = OnceLock::new();
 static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
 /// Threads share it while they run a program or write a temporary file. The clean-up takes it for good.
 static WORK: RwLock<()> = RwLock::new(());
 
 /// The clean-up waits until the guard is dropped. Once that has begun, this never returns. A thread holds one at most.
 pub fn postpone() -> RwLockReadGuard<'static, ()> {
+    // Until now there was nothing to clean up, and many runs never get here.
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| {
+        if let Some(Err(cause)) = CLEAN_UP.get().map(|clean_up| watch(*clean_up)) {
+            tracing::warn!("cannot watch for signals, so one may leave temporary files behind: {cause}");
+        }
+    });
     let guard = WORK.read().unwrap_or_else(PoisonError::into_inner);
     if is_requested() {
         give_way(guard);
@@ -29,8 +37,12 @@ pub fn give_way(guard: RwLockReadGuard<'static, ()>) -> ! {
 }
 
 /// After `clean_up`, the process ends by the signal, as its parent expects.
+pub fn on_signal(clean_up: fn()) {
+    CLEAN_UP.get_or_init(|| clean_up);
+}
+
 #[cfg(unix)]
-pub fn on_signal(clean_up: fn()) -> std::io::Result<()> {
+fn watch(clean_up: fn()) -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
@@ -57,6 +69,6 @@ fn is_ignored(signal: std::ffi::c_int) -> bool {
 }
 
 #[cfg(not(unix))]
-pub fn on_signal(_clean_up: fn()) -> std::io::Result<()> {
+fn watch(_clean_up: fn()) -> std::io::Result<()> {
     Ok(())
 }
