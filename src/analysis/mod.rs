@@ -242,7 +242,7 @@ impl<'a> Analysis<'a> {
         if workspace.is_whole_repository() {
             return false;
         }
-        let Ok(all) = Search::of_repository(workspace, &Former::default()).tree(&self.renders) else { return true };
+        let Ok(all) = discover::whole_repository(workspace, &self.renders) else { return true };
         let own = FxHashSet::from_iter(run.head.checked().map(|evaluated| &evaluated.target.name));
         let mut others = all.checked().filter(|found| !own.contains(&found.target.name));
         others.any(|found| run.head.renderer.is_affected(&found.target.recipe, &run.changes))

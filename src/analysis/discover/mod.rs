@@ -71,6 +71,15 @@ pub fn sides(search: Search<'_>, trees: &Trees<'_>) -> Result<Sides, AnalysisErr
     Ok(Sides { head, base: Some(base), unused })
 }
 
+/// What a run from the repository's root with no paths would find, but for its releases.
+pub fn whole_repository<'r>(workspace: &Workspace, renders: &'r Renders<'_>) -> Result<&'r Discovery, AnalysisError> {
+    if let Some(known) = renders.repository.get() {
+        return Ok(known);
+    }
+    let found = Search::of_repository(workspace, &Former::default()).tree(renders)?;
+    Ok(renders.repository.get_or_init(|| found))
+}
+
 impl<'a> Search<'a> {
     /// As a run from the repository's root with no paths would search, for a run that covers less.
     pub fn of_repository(workspace: &'a Workspace, recorded: &'a Former) -> Self {

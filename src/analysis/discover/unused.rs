@@ -29,8 +29,9 @@ pub(super) fn find(
         renderer.add_inputs(&found.target.recipe, &mut reached);
     }
     unused.retain(|it| reached.folders.contains(&it.lister));
-    let all = Search::of_repository(workspace, &Former::default()).tree(renders)?;
-    drop_used(&mut unused, renderer, &all.targets);
+    if !unused.is_empty() {
+        drop_used(&mut unused, renderer, &super::whole_repository(workspace, renders)?.targets);
+    }
     Ok(unused)
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::discover::{Releases, Search};
+use crate::analysis::discover::{Releases, Search, whole_repository};
 use crate::analysis::evaluate::Side;
 use crate::analysis::renders::{Renders, Summary};
 use crate::analysis::select::Workspace;
@@ -115,7 +115,7 @@ impl<'a> Coverage<'a> {
                 return Some(left_out.map(|evaluated| evaluated.target.clone()).collect());
             }
             let rendered: FxHashSet<&str> = head.results().map(|(it, _)| it.target.name.as_str()).collect();
-            let all = Search::of_repository(workspace, &Former::default()).tree(renders).ok()?;
+            let all = whole_repository(workspace, renders).ok()?;
             let left_out = all.checked().filter(|found| !rendered.contains(found.target.name.as_str()));
             Some(left_out.map(|found| found.target.clone()).collect())
         };

@@ -17,7 +17,7 @@ pub use footprint::Footprint;
 pub use summary::{Status, Summary, Validator};
 
 use super::select::Workspace;
-use crate::discover::{Outline, Outlines, Supply, Target};
+use crate::discover::{Discovery, Outline, Outlines, Supply, Target};
 use crate::mask::SecretCollector;
 use crate::render::{Object, PathSet, Rendered, Renderer};
 use crate::rules::Linter;
@@ -81,6 +81,8 @@ pub struct Renders<'a> {
     secrets: SecretCollector<'a>,
     /// By the hash of their keys.
     entries: Mutex<Entries>,
+    /// The targets of the whole repository, once a run that covers less has had to ask.
+    pub(super) repository: OnceLock<Discovery>,
 }
 
 type Entries = FxHashMap<u64, SmallVec<[Arc<Entry>; 1]>>;
@@ -137,6 +139,7 @@ impl<'a> Renders<'a> {
             linter: linter(workspace),
             secrets: SecretCollector::new(&workspace.mask),
             entries: Mutex::default(),
+            repository: OnceLock::new(),
         }
     }
 
