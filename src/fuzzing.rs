@@ -117,7 +117,14 @@ pub fn baseline(data: &[u8]) {
             &pool,
             Some(&output.target),
         );
-        plan.resources.iter().for_each(|planned| drop(rules::check_change(planned)));
+        for planned in &plan.resources {
+            rules::check_change(planned);
+            let (before, after) = (planned.before(), planned.after());
+            review::concerns(review::Sides { id: &planned.id, before, after });
+            if let (Some(before), Some(after)) = (before, after) {
+                review::Redefinition::between(before, after).change(&[after]);
+            }
+        }
     });
 }
 

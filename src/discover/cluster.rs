@@ -192,7 +192,7 @@ pub fn plain_name(name: &str) -> &str {
 fn telling_parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     const COMMON: &str = ". cluster clusters config flux flux-system kubernetes k8s gitops base bootstrap \
         apps argo argocd setup sync";
-    path.split('/').filter(|name| !COMMON.split(' ').any(|word| word == *name))
+    path.split('/').filter(|name| !crate::text::is_among(name, COMMON))
 }
 
 /// How telling they are, best first, and the names from short to long. `None` if the placement names no cluster.

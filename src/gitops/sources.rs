@@ -19,7 +19,7 @@ use super::flux::resource_set::possible_objects;
 use super::flux::usage::Usage;
 use crate::gitops::{Artifact, Controller, DeployerKind, ListedCluster, SourceDoubt, Sources, Tree, place_of};
 use crate::render::{FileList, KUSTOMIZATION_FILES, Renderer, Repository};
-use crate::source::{OnceMap, Source, documents_mentioning, file_mentioning, paths};
+use crate::source::{OnceMap, Source, documents_mentioning, manifests_mentioning, paths};
 use crate::text::{markup, without_credentials};
 use crate::yaml::{Node, Origin};
 
@@ -262,7 +262,9 @@ impl<'a> SourceResolver<'a> {
             let mut files = manifests_and_kustomizations(self.renderer, self.excludes);
             let words = [[".fluxcd.io/"].as_slice(), &Controller::WORDS].concat();
             let Repository { source, mentions_flux, .. } = &**self.renderer.repository();
-            files.retain(|path| mentions_flux.get_or_init(path, || file_mentioning(source, path, &words).is_some()));
+            files.retain(|path| {
+                mentions_flux.get_or_init(path, || manifests_mentioning(source, path, &words).is_some())
+            });
             files
         })
     }

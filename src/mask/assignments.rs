@@ -3,20 +3,25 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 
-use super::words::{KEYWORD, Says, looks_generated, says, variable_default};
+use super::words::{Says, looks_generated, says, variable_default};
 use crate::text::decode_base64;
 
 const QUOTES: [char; 2] = ['"', '\''];
 const BLANKS: [char; 2] = [' ', '\t'];
+
+/// A part of every name that says anything. With so few words, the search runs many bytes at a time.
+static KEYWORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)pass|pw|token|secret|bearer|key").expect("a constant"));
 
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = private_keys(text);
     found.extend(basic_logins(text));
     let (mut done, mut line_start) = (0, 0);
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    while let Some(keyword) = KEYWORD.as_ref().and_then(|keyword| keyword.find_at(text, done)) {
+    while let Some(keyword) = KEYWORD.find_at(text, done) {
         let start = done + text[done..keyword.start()].trim_end_matches(is_in_name).len();
         let end = text.len() - text[keyword.end()..].trim_start_matches(is_in_name).len();
         line_start = text[done..start].rfind('\n').map_or(line_start, |at| done + at + 1);
@@ -314,8 +319,9 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
 /// The `user:password` in base64 after the `Basic` of an `Authorization` header.
 fn basic_logins(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for (at, scheme) in text.match_indices("Basic ") {
-        let start = at + scheme.len();
+    static SCHEME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("Basic "));
+    for at in SCHEME.find_iter(text.as_bytes()) {
+        let start = at + SCHEME.needle().len();
         let encoded = text[start..].split(|c| !is_base64(c)).next().unwrap_or_default();
         let login = decode_base64(encoded).and_then(|bytes| String::from_utf8(bytes).ok());
         if login.is_some_and(|login| login.contains(':')) {

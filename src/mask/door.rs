@@ -30,7 +30,7 @@ impl Mask {
         let manifests: Vec<&File> = files.iter().map(|file| &**file).filter(|file| is_yaml(&file.path)).collect();
         let mut read = generators::FilesByPath::default();
         files.iter().for_each(|file| read.entry(&file.path).or_default().push(file));
-        manifests.par_iter().filter(|file| self.may_be_in(file.text())).for_each(|file| {
+        manifests.par_iter().filter(|file| self.may_be_in(file)).for_each(|file| {
             for document in file.documents().unwrap_or_default() {
                 self.learn_object(&document.root);
                 generators::learn(self, &document.root, file, source, &read);
@@ -38,9 +38,8 @@ impl Mask {
         });
         self.learn_encrypted_files();
         files.par_iter().for_each(|file| {
-            // Schemas are most of a repository's text, and only describe passwords.
-            let documents = file.text().split("\n---").filter(|document| !is_definition(document));
-            documents.for_each(|document| self.learn_assignments(document));
+            // Schemas only describe passwords.
+            file.texts_outside_definitions().for_each(|document| self.learn_assignments(document));
         });
         if !self.read().values_sources.is_empty() {
             for file in manifests.iter().filter(|file| file.text().contains("onfigMap")) {
@@ -62,12 +61,12 @@ impl Mask {
         }
     }
 
-    fn may_be_in(&self, text: &str) -> bool {
-        declares_secret(text)
-            || text.contains("helm")
-            || text.contains("ecretGenerator")
-            || text.contains("stringData")
-            || self.rules.iter().any(|rule| text.contains(rule.field.last_word()))
+    fn may_be_in(&self, file: &File) -> bool {
+        let has_sign = |text: &str| {
+            declares_secret(text) || ["helm", "ecretGenerator", "stringData"].iter().any(|word| text.contains(word))
+        };
+        file.texts_outside_definitions().any(has_sign)
+            || self.rules.iter().any(|rule| file.text().contains(rule.field.last_word()))
     }
 
     /// Learns the values of an object that no target rendered, such as a cluster's.
@@ -118,11 +117,6 @@ impl Known {
         found.extend(encrypted::ciphertexts(text));
         found
     }
-}
-
-/// By its first lines, since it may be a megabyte long.
-fn is_definition(document: &str) -> bool {
-    document.lines().take(30).any(|line| line.trim_end() == "kind: CustomResourceDefinition")
 }
 
 fn is_yaml(path: &str) -> bool {

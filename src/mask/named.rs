@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::words::{Says, describes, is_among, is_object_name, looks_generated, looks_random, says, words_of};
+use super::words::{Says, describes, is_object_name, looks_generated, looks_random, says, words_of};
 use super::{assignments, urls};
+use crate::text::is_among;
 use crate::yaml::{Node, Path, Step};
 
 /// In a chart's values, these hold what goes into a Secret as often as `password` does.
@@ -30,6 +31,9 @@ fn is_exempt(path: &Path) -> bool {
 
 /// Whether the scalar at `path` is secret as a whole. `parent` holds it, where that is known.
 pub fn is_secret(path: &Path, parent: Option<&Node>, scalar: &Node) -> bool {
+    if is_exempt(path) {
+        return false;
+    }
     let mut names = names_above(path);
     let (own, outer) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
     let mut said = says(own);
@@ -48,7 +52,7 @@ pub fn is_secret(path: &Path, parent: Option<&Node>, scalar: &Node) -> bool {
     if said < Says::Secret && is_in_chart_values(path) {
         said = said.max(chart_key_says(path, scalar.text()));
     }
-    said.hides(scalar.text()) && !is_exempt(path)
+    said.hides(scalar.text())
 }
 
 /// The `--password` in `[--password, otter]`.
@@ -73,9 +77,11 @@ pub fn guessed_parts(path: &Path, text: &str) -> Vec<Range<usize>> {
     let mut names = names_above(path).filter(|name| *name != "value");
     let own = names.next().unwrap_or_default();
     let is_values_patch = own == "patch" && (text.contains("values") || text.contains("parameters"));
+    if is_exempt(path) || !is_values_patch && !is_in_chart_values(path) {
+        return Vec::new();
+    }
     let is_setting = is_chart_setting(own) || names.next().is_some_and(|outer| outer.ends_with("abels"));
-    let is_for_chart = is_values_patch || is_in_chart_values(path) && !is_setting;
-    if is_for_chart && !is_exempt(path) { random_words(text) } else { Vec::new() }
+    if is_values_patch || !is_setting { random_words(text) } else { Vec::new() }
 }
 
 /// In what a HelmRelease, an Application or a ConfigMap's `values.yaml` gives to a chart. Until the chart is

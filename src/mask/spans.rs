@@ -73,6 +73,9 @@ impl Finder<'_> {
         let Some(written) = self.text.get(whole.clone()) else { return };
         let mut parts = named::secret_parts(path, scalar.text());
         parts.extend(named::guessed_parts(path, scalar.text()));
+        if parts.is_empty() {
+            return;
+        }
         let lines = parts.into_iter().flat_map(|part| scalar.text()[part].lines()).map(str::trim);
         for line in lines.filter(|line| !line.is_empty()).collect::<BTreeSet<_>>() {
             if !written.contains(line) {

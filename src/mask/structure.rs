@@ -128,7 +128,7 @@ impl<'a> Structure<'a> {
         let is_data = || match key(0) {
             _ if steps.is_empty() => false,
             "apiVersion" | "kind" | "type" | "immutable" | "sops" | "$patch" => false,
-            "metadata" => steps.len() > 1 && !METADATA.split(' ').any(|field| field == key(1)),
+            "metadata" => steps.len() > 1 && !crate::text::is_among(key(1), METADATA),
             // Custom resources of other groups have this kind too.
             "spec" | "status" => steps.iter().filter_map(Step::as_key).any(is_data_key),
             _ => true,

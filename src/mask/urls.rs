@@ -8,6 +8,10 @@ const TELLING_WORDS: [&str; 7] = ["token", "secret", "pass", "key", "sig", "cred
 
 /// The login before each URL's host, and the query values whose names suggest a credential.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
+    // A login ends at `@`, and a query's value starts at `=`. Most texts have neither.
+    if memchr::memchr2(b'@', b'=', text.as_bytes()).is_none() {
+        return Vec::new();
+    }
     let mut found = mysql_logins(text);
     let mut done = 0;
     for (at, mark) in text.match_indices("://") {

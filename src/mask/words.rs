@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::Markup;
+use crate::text::{Markup, is_among};
 
 /// Every name that says anything has one of these in it. Few names do, so this is asked first.
-pub static KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let keys = KINDS_OF_KEY.join("|");
     Regex::new(&format!("(?i-u)pass|pwd|(root|bind|admin)pw|token|secret|bearer|({keys})[-_.]?key")).ok()
 });
@@ -57,10 +57,6 @@ impl Says {
             Self::Secret => true,
         }
     }
-}
-
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 /// In lower case, and without digits: `oauth2ClientSecret` gives `oauth`, `client` and `secret`.

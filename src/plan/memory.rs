@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::Planned;
 use super::predict::Apply;
 use crate::baseline::{State, Stored};
+use crate::schema::Version;
 use crate::source::OnceMap;
 use crate::validate::is_sound_schema;
 use crate::validate::tree::items_mut;
@@ -69,11 +70,15 @@ impl Memory {
         }
     }
 
-    /// The outcome of `judge`, which runs once for all copies of an object of a built-in kind.
+    /// The outcome of `judge`, which runs once for all copies of an object.
     pub fn has_fault(&self, apply: &Apply, judge: impl FnOnce() -> bool) -> bool {
         let (delivery, mut bytes) = (&apply.output.delivery, Vec::with_capacity(4096));
         bytes.extend([apply.options.server_side, delivery.is_helm(), delivery.encodes_string_data()].map(u8::from));
-        bytes.extend(format!("{:?}", apply.version).bytes());
+        bytes.extend(apply.version.map_or(0, Version::minor).to_le_bytes());
+        // Clusters may define a kind differently. The catalog keeps each custom schema as long as this memory.
+        if !apply.schema.is_builtin() {
+            bytes.extend(std::ptr::from_ref(apply.schema).addr().to_le_bytes());
+        }
         spell(apply.manifest, &mut bytes);
         self.faults.get_or_init(&<[u8; 32]>::from(Sha256::digest(bytes)), judge)
     }

@@ -94,7 +94,8 @@ fn unserved_by_kubernetes(api_version: &str, kind: &str, version: Version) -> Op
             };
             refusal(api_version, &format!("has no {kind} since Kubernetes {since}")).help(help)
         }
-        Availability::Unknown { nearest } => {
+        Availability::Unknown => {
+            let nearest = schema::nearest_served(kind);
             let known = format!("Kubernetes {} to {}", Version::OLDEST, Version::NEWEST);
             let mut problem = refusal(api_version, &format!("has no {kind} in {known}"));
             problem.help = nearest.map(|(api_version, kind)| format!("Did you mean {kind} of {api_version}?"));

@@ -110,7 +110,7 @@ impl Apply<'_> {
     pub fn has_fault(&self) -> bool {
         if self.unserved(&ObjectId::of(self.manifest), None).is_some() {
             true
-        } else if self.schema.is_builtin() && !self.is_definition() {
+        } else if !self.is_definition() {
             self.planner.catalog.memory.has_fault(self, || self.has_faulty_content())
         } else {
             self.has_faulty_content()

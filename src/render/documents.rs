@@ -120,5 +120,5 @@ fn is_plain(text: &str) -> bool {
     memchr::memmem::find_iter(text.as_bytes(), "\n---").all(is_alone)
         && memchr::memmem::find(text.as_bytes(), b"\n...").is_none()
         && !text.starts_with("...")
-        && !text.contains('\t')
+        && memchr::memchr(b'\t', text.as_bytes()).is_none()
 }

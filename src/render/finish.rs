@@ -124,8 +124,7 @@ pub fn set_or_drop(resource: &mut Node, field: &str, map: Node) {
 pub fn is_bookkeeping(key: &str) -> bool {
     const INTERNAL: &str = "path index id seqindent annotations-migration-resource-id previousKinds previousNames \
         previousNamespaces prefixes suffixes refBy generatorBehavior needsHashSuffix allowNameChange allowKindChange helm-generated";
-    key.strip_prefix("internal.config.kubernetes.io/")
-        .is_some_and(|name| INTERNAL.split(' ').any(|known| known == name))
+    key.strip_prefix("internal.config.kubernetes.io/").is_some_and(|name| crate::text::is_among(name, INTERNAL))
         || matches!(
             key,
             "config.kubernetes.io/path" | "config.kubernetes.io/index" | "config.k8s.io/id" | ORIGIN | TRANSFORMATIONS

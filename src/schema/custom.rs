@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::model::{Fields, resource_fields};
 use super::{ListType, Schema, Shape};
-use crate::yaml::{Node, Origin, Text};
+use crate::yaml::{Node, Origin};
 
 /// One CRD. A version's schema is built when it is first needed.
 pub struct Definition {
@@ -15,6 +15,32 @@ pub struct Definition {
 /// The validation keywords of one place in a CRD's schema.
 #[derive(Debug)]
 pub struct Constraints(Node);
+
+/// The fields of an object in a CRD. They are built on first use, since objects use little of their schemas.
+#[derive(Debug)]
+pub struct CustomFields {
+    properties: Option<Node>,
+    is_resource: bool,
+    built: OnceLock<Fields>,
+}
+
+impl CustomFields {
+    pub(super) fn new(properties: Option<Node>, is_resource: bool) -> Box<Self> {
+        Box::new(Self { properties, is_resource, built: OnceLock::new() })
+    }
+
+    pub(super) fn all(&self) -> &Fields {
+        self.built.get_or_init(|| {
+            let properties = self.properties.as_ref().map_or(&[][..], Node::entries);
+            let mut fields: Fields =
+                properties.iter().map(|entry| (entry.key.clone(), schema(&entry.value, false))).collect();
+            if self.is_resource {
+                fields.extend(resource_fields());
+            }
+            fields
+        })
+    }
+}
 
 impl Constraints {
     pub fn node(&self) -> &Node {
@@ -108,12 +134,7 @@ fn shape(node: &Node, is_resource: bool) -> Shape {
             Shape::Map(Box::new(inner("additionalProperties")))
         }
         declared if declared == "object" || is_resource => {
-            let properties = node.get("properties").map_or(&[][..], Node::entries);
-            let mut fields: Fields =
-                properties.iter().map(|entry| (Text::clone(&entry.key), schema(&entry.value, false))).collect();
-            if is_resource {
-                fields.extend(resource_fields());
-            }
+            let fields = CustomFields::new(node.get("properties").cloned(), is_resource);
             Shape::Custom { fields, open: has_free_keys || is_set(node, "x-kubernetes-preserve-unknown-fields") }
         }
         _ => Shape::Any,

@@ -17,9 +17,9 @@ pub use custom::{Constraints, Definition};
 pub use history::{Gate, Presence};
 pub use model::{ListType, Schema, Shape};
 pub use supplied::{SchemaError, Supplied, SuppliedSchemas};
-pub use versions::{Availability, Version, availability, is_served};
+pub use versions::{Availability, Version, availability, is_served, nearest_served};
 
 /// The group of an `apiVersion`; empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
+    api_version.rsplit_once(['/']).map_or("", |(group, _)| group)
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::custom::CustomFields;
 use super::history::{Changes, Presence};
 use super::{Constraints, Version, builtin};
 use crate::yaml::{Node, Step, Text};
@@ -54,7 +55,7 @@ pub enum Shape {
     Builtin(&'static str),
     /// An object in a CRD. An open one keeps the fields that it does not declare.
     Custom {
-        fields: Fields,
+        fields: Box<CustomFields>,
         open: bool,
     },
 }
@@ -77,7 +78,7 @@ impl Schema {
 
     /// A resource of which only the metadata is known.
     pub fn of_unknown_kind() -> Self {
-        Self::of(Shape::Custom { fields: resource_fields().collect(), open: true })
+        Self::of(Shape::Custom { fields: CustomFields::new(None, true), open: true })
     }
 
     /// The name of a built-in struct, such as `PodSpec`; empty for all else.
@@ -105,7 +106,7 @@ impl Schema {
     pub fn fields(&self) -> Option<&Fields> {
         match &self.shape {
             Shape::Builtin(name) => builtin::fields(name),
-            Shape::Custom { fields, .. } => Some(fields),
+            Shape::Custom { fields, .. } => Some(fields.all()),
             _ => None,
         }
     }

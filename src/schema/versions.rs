@@ -1,7 +1,9 @@
 //! Which APIs a version of Kubernetes serves.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::builtin::{KINDS, OPTIONAL, SERVED, of_kind};
@@ -28,6 +30,10 @@ impl Version {
 
     pub const fn new(minor: u16) -> Self {
         Self(minor)
+    }
+
+    pub fn minor(self) -> u16 {
+        self.0
     }
 
     pub fn of_minor(text: &str) -> Option<Self> {
@@ -90,9 +96,7 @@ pub enum Availability {
         since: Version,
     },
     /// Its group is Kubernetes' own, and the schema has no such kind or version there.
-    Unknown {
-        nearest: Option<(&'static str, &'static str)>,
-    },
+    Unknown,
 }
 
 /// An API version, its kinds (all, if empty), and the first release without it. These are the APIs that were on by default.
@@ -139,6 +143,9 @@ const ADDED: &[(&str, &[&str], u16)] = &[
     ("flowcontrol.apiserver.k8s.io/v1", &[], 29),
 ];
 
+static OWN_GROUPS: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| SERVED.iter().map(|served| group_of(served.api_version)).collect());
+
 fn release_in(table: &[(&str, &[&str], u16)], api_version: &str, kind: &str) -> Option<Version> {
     let row = table.iter().find(|(api, kinds, _)| *api == api_version && (kinds.is_empty() || kinds.contains(&kind)));
     row.map(|row| Version(row.2))
@@ -171,17 +178,22 @@ pub fn availability(api_version: &str, kind: &str, version: Version) -> Availabi
     let group = group_of(api_version);
     let is_near = |own: &str| own.len().abs_diff(group.len()) <= 1 && strsim::osa_distance(own, group) == 1;
     let is_slip = |own: &str| own != group && (!group.contains('.') || is_near(own));
-    if let Some(served) = same_kind.filter(|served| is_slip(group_of(served.api_version))) {
-        return Availability::Unknown { nearest: Some((served.api_version, served.kind)) };
+    if same_kind.is_some_and(|served| is_slip(group_of(served.api_version))) {
+        return Availability::Unknown;
     }
-    let is_own_group = || SERVED.iter().any(|served| group_of(served.api_version) == group_of(api_version));
     // Other tools' files have such versions too, as Talos' have `v1alpha1`. And older releases had more of them.
     let is_own_kind = of_kind(kind).any(|served| group_of(served.api_version) == group);
-    if !is_own_group() || is_prerelease && (!is_own_kind || version < Version::OLDEST) {
+    if !OWN_GROUPS.contains(group) || is_prerelease && (!is_own_kind || version < Version::OLDEST) {
         return Availability::Possible;
     }
-    let misspelt = || SERVED.iter().find(|served| strsim::osa_distance(served.kind, kind) <= 2);
-    Availability::Unknown { nearest: same_kind.or_else(misspelt).map(|served| (served.api_version, served.kind)) }
+    Availability::Unknown
+}
+
+/// The API version and kind that a kind of [`Availability::Unknown`] may be meant as.
+pub fn nearest_served(kind: &str) -> Option<(&'static str, &'static str)> {
+    let is_near = |own: &str| own.len().abs_diff(kind.len()) <= 2 && strsim::osa_distance(own, kind) <= 2;
+    let served = of_kind(kind).next_back().or_else(|| SERVED.iter().find(|served| is_near(served.kind)))?;
+    Some((served.api_version, served.kind))
 }
 
 /// Whether a release serves `GROUP/VERSION` or `GROUP/VERSION/Kind` by default; `None` if the group is not its own.
@@ -216,7 +228,8 @@ mod tests {
         let removed = Availability::Removed { since: Version(25), successor: Some("batch/v1") };
         assert_eq!(at("batch/v1beta1", "CronJob", "1.25"), removed);
         assert_eq!(at("batch/v1", "CronJob", "1.20"), Availability::Later { since: Version(21) });
-        assert_eq!(at("v1", "Deployment", "1.34"), Availability::Unknown { nearest: Some(("apps/v1", "Deployment")) });
+        assert_eq!(at("v1", "Deployment", "1.34"), Availability::Unknown);
+        assert_eq!(nearest_served("Deployment"), Some(("apps/v1", "Deployment")));
         for slip in ["app/v1", "Apps/v1"] {
             assert_eq!(at(slip, "Deployment", "1.34"), at("v1", "Deployment", "1.34"));
         }

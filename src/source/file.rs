@@ -1,6 +1,7 @@
 //! Files that have been read, and the table that turns an origin back into a line.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use encoding_rs::Encoding;
@@ -15,6 +16,7 @@ pub struct File {
     content: Content,
     line_starts: OnceLock<Vec<u32>>,
     documents: OnceLock<Result<Vec<Document>, ParseError>>,
+    outside_definitions: OnceLock<Vec<Range<usize>>>,
 }
 
 enum Content {
@@ -77,6 +79,12 @@ impl File {
         parsed.as_deref().map_err(Clone::clone)
     }
 
+    /// The text of each document that is no CRD. CRDs are most of a repository's bytes, and few searches are for them.
+    pub fn texts_outside_definitions(&self) -> impl Iterator<Item = &str> {
+        let find = || yaml::document_spans(self.text()).filter(|it| !is_definition(&self.text()[it.clone()])).collect();
+        self.outside_definitions.get_or_init(find).iter().map(|span| &self.text()[span.clone()])
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let text = self.text().as_bytes();
@@ -92,7 +100,7 @@ impl File {
     }
 
     /// The bytes of a line in the text, without its ending.
-    pub fn line_span(&self, line: usize) -> Option<std::ops::Range<usize>> {
+    pub fn line_span(&self, line: usize) -> Option<Range<usize>> {
         let start = *self.line_starts().get(line.checked_sub(1)?)? as usize;
         let next = self.line_starts().get(line).map_or(self.text().len(), |next| *next as usize);
         (start < self.text().len())
@@ -124,6 +132,13 @@ impl Content {
             }
         })
     }
+}
+
+/// By its first lines, since it may be a megabyte long.
+fn is_definition(document: &str) -> bool {
+    const DEFINITION: &str = "kind: CustomResourceDefinition";
+    let start = &document[..document.floor_char_boundary(2048)];
+    start.contains(DEFINITION) && start.lines().any(|line| line.trim_end() == DEFINITION)
 }
 
 /// Whether it is large, and lacks the words that any manifest has. UTF-16 spells those otherwise.
@@ -165,7 +180,8 @@ impl Files {
         let content = Content::decode(bytes);
         let mut files = self.slots.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
-        let file = Arc::new(File { id, path, content, line_starts: OnceLock::new(), documents: OnceLock::new() });
+        let (line_starts, documents, outside_definitions) = Default::default();
+        let file = Arc::new(File { id, path, content, line_starts, documents, outside_definitions });
         files.push(slot(&file));
         file
     }

@@ -15,8 +15,15 @@ pub fn file_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Ar
     source.read_unless_data(path).ok()?.filter(|file| words.iter().any(|word| mentions(file, word)))
 }
 
-/// The documents of a file, which is parsed only if it mentions one of `words`.
+/// The file, if it mentions one of `words` outside its CRDs.
+pub fn manifests_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Arc<File>> {
+    let file = source.read_unless_data(path).ok()??;
+    let is_mentioned = file.texts_outside_definitions().any(|text| words.iter().any(|word| text.contains(word)));
+    if is_mentioned { Some(file) } else { None }
+}
+
+/// The documents of a file, which is parsed only if it mentions one of `words` outside its CRDs.
 pub fn documents_mentioning(source: &Source, path: &str, words: &[&str]) -> Vec<Node> {
-    let Some(file) = file_mentioning(source, path, words) else { return Vec::new() };
+    let Some(file) = manifests_mentioning(source, path, words) else { return Vec::new() };
     file.documents().unwrap_or_default().iter().map(|document| document.root.clone()).collect()
 }

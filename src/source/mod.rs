@@ -35,7 +35,7 @@ pub use file::{File, Files};
 pub use git::{Git, GitError};
 pub use hosts::{AllowedHosts, HostPattern, HostRefused, choose_tls_provider, host_and_port};
 pub use ignore_files::IgnoreFiles;
-pub use mentions::{documents_mentioning, file_mentioning, mentions};
+pub use mentions::{documents_mentioning, file_mentioning, manifests_mentioning, mentions};
 pub use once::OnceMap;
 
 use assembled::Assembled;
@@ -257,7 +257,7 @@ impl Source {
     }
 
     fn descend(&self, path: &str, at: &mut Resolved, asked: &dyn Fn() -> String) -> Result<(), SourceError> {
-        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        for name in path.split(['/']).filter(|name| !matches!(*name, "" | ".")) {
             if !at.is_folder {
                 return Err(SourceError::Missing(asked()));
             }

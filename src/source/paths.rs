@@ -4,7 +4,7 @@
 pub fn join(folder: &str, relative: &str) -> Option<String> {
     let mut path = String::with_capacity(folder.len() + relative.len() + 1);
     path.push_str(folder);
-    for name in relative.split('/') {
+    for name in relative.split(['/']) {
         match name {
             "" | "." => {}
             ".." if path.is_empty() => return None,

@@ -15,6 +15,12 @@ pub fn doubt(reason: &str) -> String {
     format!(" (not certain: {reason})")
 }
 
+/// Whether `word` is in a list with spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    // To split at a `char` starts a search for each word, which costs more than these short words do.
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
+}
+
 /// As in "1 error" and "2 errors".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

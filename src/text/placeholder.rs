@@ -37,7 +37,7 @@ pub fn is_placeholder(text: &str) -> bool {
         ["placeholder" | "changeme", ..] | [.., "placeholder"] | ["replace" | "change", "me", ..] if is_capitals => {
             true
         }
-        _ => PHRASES.split(' ').any(|phrase| phrase == joined) || joined.len() >= 3 && joined.chars().all(|c| c == 'x'),
+        _ => super::is_among(&joined, PHRASES) || joined.len() >= 3 && joined.chars().all(|c| c == 'x'),
     }
 }
 

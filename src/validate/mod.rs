@@ -144,7 +144,7 @@ fn check_structs(place: &Field, problems: &mut Problems) {
     for Entry { key, value, .. } in place.node.entries() {
         let schema = child(key);
         problems.1.matters |= schema.changes.as_ref().is_some_and(|changes| changes.own != Default::default());
-        let has_rules = !value.is_scalar() || !schema.allowed.is_empty();
+        let has_rules = !value.is_scalar() && !matches!(schema.shape, Shape::Any) || !schema.allowed.is_empty();
         if has_rules && !constraints::is_unchecked(place, key) && !workload::is_claim_metadata(place, key) {
             check_structs(&place.with(key, value), problems);
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use crate::schema::Schema;
+use crate::schema::{Schema, Shape};
 use crate::text::{Markup, markup};
 use crate::yaml::{Entry, Node, Origin, Path, Step, Text};
 
@@ -98,8 +98,12 @@ pub fn edit_structs(node: &mut Node, schema: &Schema, edit: &mut impl FnMut(&Sch
     if node.is_map() && schema.fields().is_some() {
         edit(schema, node);
     }
+    if matches!(schema.shape, Shape::Any) {
+        return;
+    }
+    let child = schema.children();
     for entry in node.entries_mut().into_iter().flatten().filter(|entry| !entry.value.is_scalar()) {
-        edit_structs(&mut entry.value, schema.child(&entry.key), edit);
+        edit_structs(&mut entry.value, child(&entry.key), edit);
     }
     node.items_mut().into_iter().flatten().for_each(|item| edit_structs(item, schema.item(), edit));
 }

@@ -63,6 +63,11 @@ pub fn is_json_longer(node: &Node, limit: usize) -> bool {
             0..32 | b'<' | b'>' | b'&' => 6,
             _ => 1,
         };
+        // No early exit, so that the compiler can vectorise the scan.
+        let is_ordinary = |byte: u8| (32..128).contains(&byte) & !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&');
+        if text.bytes().fold(true, |all, byte| all & is_ordinary(byte)) {
+            return 2 + text.len();
+        }
         let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
         2 + text.bytes().map(escaped).sum::<usize>() + 3 * separators
     }
@@ -73,7 +78,7 @@ pub fn is_json_longer(node: &Node, limit: usize) -> bool {
     }
     fn room_after(node: &Node, room: usize) -> Option<usize> {
         let own = match node.as_scalar() {
-            Some(scalar) if scalar.kind == Kind::String => quoted(&scalar.printed()),
+            Some(scalar) if scalar.kind == Kind::String => quoted(&scalar.text),
             Some(_) => to_json(node).to_string().len(),
             None => {
                 let keys: usize = node.entries().iter().map(|entry| quoted(&entry.key) + 1).sum();

@@ -84,9 +84,11 @@ impl Node {
 
     /// Whether it is null, or holds a null at any depth.
     pub fn has_null(&self) -> bool {
-        let mut has_null = false;
-        self.walk(&mut |inner| has_null |= inner.is_null());
-        has_null
+        match &self.value {
+            Value::Scalar(scalar) => scalar.kind == Kind::Null,
+            Value::List(items) => items.iter().any(Self::has_null),
+            Value::Map(entries) => entries.iter().any(|entry| entry.value.has_null()),
+        }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -101,6 +103,7 @@ impl Node {
     }
 
     /// A scalar's text whatever its type; empty for a null or a collection.
+    #[inline]
     pub fn text(&self) -> &str {
         match &self.value {
             Value::Scalar(scalar) if scalar.kind != Kind::Null => &scalar.text,
@@ -148,6 +151,7 @@ impl Node {
     }
 
     /// Empty unless this is a list.
+    #[inline]
     pub fn items(&self) -> &[Node] {
         match &self.value {
             Value::List(items) => items,
@@ -156,6 +160,7 @@ impl Node {
     }
 
     /// Empty unless this is a map.
+    #[inline]
     pub fn entries(&self) -> &[Entry] {
         match &self.value {
             Value::Map(entries) => entries,
@@ -195,6 +200,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.value)
     }
@@ -204,6 +210,7 @@ impl Node {
         self.child_mut(position)
     }
 
+    #[inline]
     pub fn at(&self, keys: &[&str]) -> Option<&Node> {
         keys.iter().try_fold(self, |node, key| node.get(key))
     }
@@ -214,6 +221,7 @@ impl Node {
     }
 
     /// The text at a path of keys; empty if there is none.
+    #[inline]
     pub fn text_at(&self, keys: &[&str]) -> &str {
         self.at(keys).map_or("", Node::text)
     }
@@ -253,7 +261,11 @@ impl Node {
     /// Calls `visit` on this node and on everything below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
-        self.children().for_each(|child| child.walk(visit));
+        match &self.value {
+            Value::Scalar(_) => {}
+            Value::List(items) => items.iter().for_each(|item| item.walk(visit)),
+            Value::Map(entries) => entries.iter().for_each(|entry| entry.value.walk(visit)),
+        }
     }
 
     /// A copy in which `change` has replaced some scalars, sharing all else; `None` if it replaced none.

@@ -82,7 +82,7 @@ pub fn parse_embedded(holder: &Node, outer: &str) -> Result<Vec<Document>, Parse
 /// Each document takes the shortcut if it can. Any fault is left to the general parser, on the whole text.
 pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Result<Vec<Document>, ParseError> {
     let mut documents = Vec::new();
-    for part in shortcut::documents(text) {
+    for part in shortcut::document_spans(text) {
         let locate_in_part = |start, end| locate(part.start + start, part.start + end);
         let own = &text[part.clone()];
         if let Some(document) = shortcut::read(own, &locate_in_part) {

@@ -5,17 +5,19 @@
 //! nothing by itself: the tests and the fuzzer hold it to the same trees and origins.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use memchr::{memchr, memchr2, memchr3};
 
 use super::builder::{NODE_WEIGHT, has_repeated_key, untagged};
 use super::{Document, Entry, Kind, MAX_NESTING, Node, Origin, Scalar, Style};
 
 /// Splits before each line that starts with `---`, which ends a document wherever it stands.
-pub(super) fn documents(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\n'));
-    let ends =
-        memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|at| at + 1).filter(is_marker).chain([text.len()]);
+pub fn document_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\n' | b'\r' | b'\t'));
+    static MARKER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\n---"));
+    let ends = MARKER.find_iter(text.as_bytes()).map(|at| at + 1).filter(is_marker).chain([text.len()]);
     ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
@@ -30,7 +32,7 @@ fn is_tame(text: &str) -> bool {
             }))
 }
 
-/// Reads one of [`documents`], which may be empty. `None` if it gives up.
+/// Reads one of [`document_spans`], which may be empty. `None` if it gives up.
 pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Option<Option<Document>> {
     let mut reader = Reader {
         text,

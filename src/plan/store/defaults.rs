@@ -61,12 +61,11 @@ fn default_each_from(node: &mut Node, keys: &[&str], source: &[&str]) {
 }
 
 fn dependent(name: &str, node: &mut Node) {
-    let empty = Node::map(Vec::new(), Origin::SERVER_DEFAULT);
-    let kind_of_strategy = node.text_at(&["type"]).to_owned();
+    let empty = || Node::map(Vec::new(), Origin::SERVER_DEFAULT);
     match name {
         "Container" => default_to(node, &["imagePullPolicy"], pull_policy(node.text_at(&["image"]))),
         "ImageVolumeSource" => default_to(node, &["pullPolicy"], pull_policy(node.text_at(&["reference"]))),
-        "Volume" if node.entries().iter().all(|entry| entry.key == "name") => default(node, &["emptyDir"], &empty),
+        "Volume" if node.entries().iter().all(|entry| entry.key == "name") => default(node, &["emptyDir"], &empty()),
         // The deprecated spelling mirrors the current one, and stands in for it where that is missing.
         "PodSpec" => {
             default_from(node, &["serviceAccountName"], &["serviceAccount"]);
@@ -74,10 +73,12 @@ fn dependent(name: &str, node: &mut Node) {
             default_from(node, &["serviceAccount"], &["serviceAccountName"]);
         }
         "Pod" => node.get_mut("spec").into_iter().for_each(pod),
-        "DeploymentStrategy" | "DaemonSetUpdateStrategy" if matches!(&*kind_of_strategy, "" | "RollingUpdate") => {
-            default(node, &["rollingUpdate"], &empty);
+        "DeploymentStrategy" | "DaemonSetUpdateStrategy" if matches!(node.text_at(&["type"]), "" | "RollingUpdate") => {
+            default(node, &["rollingUpdate"], &empty());
         }
-        "StatefulSetUpdateStrategy" if kind_of_strategy.is_empty() => default(node, &["rollingUpdate"], &empty),
+        "StatefulSetUpdateStrategy" if node.text_at(&["type"]).is_empty() => {
+            default(node, &["rollingUpdate"], &empty())
+        }
         "Job" => job(node),
         "ReplicationController" => {
             default_from(node, &["spec", "selector"], &["spec", "template", "metadata", "labels"]);
@@ -136,9 +137,9 @@ fn pod(spec: &mut Node) {
     for list in ["containers", "initContainers"] {
         for container in items_mut(spec, &[list]) {
             default_each_from(container, &["resources", "requests"], &["resources", "limits"]);
-            items_mut(container, &["ports"])
-                .filter(|_| is_on_host)
-                .for_each(|port| default_from(port, &["hostPort"], &["containerPort"]));
+            if is_on_host {
+                items_mut(container, &["ports"]).for_each(|port| default_from(port, &["hostPort"], &["containerPort"]));
+            }
         }
     }
 }

@@ -73,7 +73,7 @@ impl<'a> NearMisses<'a> {
                 let help = "kustomize adds the hash only to fields that it knows, in the same namespace. Give both one \
                     namespace, teach it the field under `configurations`, or set `disableNameSuffixHash`.";
                 ("this gets a hash after its name", (help.to_owned(), None))
-            } else if (is_beside && is_unclaimed && is_final || FLUX_SOURCES.split(' ').any(|it| it == kind))
+            } else if (is_beside && is_unclaimed && is_final || crate::text::is_among(kind, FLUX_SOURCES))
                 && id.name == *name
             {
                 let help =

@@ -6,8 +6,9 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::references::{ROUTES, is_among};
+use super::references::ROUTES;
 use crate::baseline::ObjectId;
+use crate::text::is_among;
 use crate::yaml::{self, Entry, Node, Origin};
 
 /// By the end of the group and the kinds, the fields of `spec`.
@@ -92,7 +93,7 @@ fn picks<'a>(key: &str, nodes: impl IntoIterator<Item = &'a Node>, keys: &[&str]
 impl Facts {
     pub(super) fn of(id: &ObjectId, object: &Node) -> Self {
         let is_it = |(group, kinds, _): &&(&str, &str, _)| {
-            is_among(kinds, &id.kind) && id.group.ends_with(group) && id.group.is_empty() == group.is_empty()
+            id.group.ends_with(group) && id.group.is_empty() == group.is_empty() && is_among(&id.kind, kinds)
         };
         let Some((.., keys)) = FIELDS.iter().find(is_it) else { return Self::default() };
         let mut entries = pick(object.get("spec"), keys);
@@ -100,7 +101,7 @@ impl Facts {
         if id.kind == "Application" {
             let several = object.at(&["spec", "sources"]).map_or(&[][..], Node::items);
             entries.push(picks("sources", several.iter().chain(object.at(&["spec", "source"])), &["repoURL"]));
-        } else if is_among(ROUTES, &id.kind) {
+        } else if is_among(&id.kind, ROUTES) {
             let backends = super::references::nodes_at(object, "spec.rules[].backendRefs[]");
             entries.push(picks("backendRefs", backends, &["kind", "name", "namespace"]));
         }

@@ -35,14 +35,26 @@ impl Inventory {
     }
 
     pub fn of(rendered: &Rendered) -> Self {
-        let (mut things, mut references) = (Vec::new(), Vec::new());
+        if !rendered.is_finished {
+            return Self {
+                faults: duplicate_resource::repeats_in(rendered).into_iter().map(Fault).collect(),
+                ..Self::default()
+            };
+        }
+        let (mut things, mut references, mut sure) =
+            (Vec::with_capacity(rendered.resources.len()), Vec::new(), Vec::new());
         let mut namespaces = FxHashSet::default();
-        for resource in rendered.resources.iter().filter(|_| rendered.is_finished) {
+        for resource in &rendered.resources {
             things.extend(Thing::all_of(&resource.node, resource.is_unsure));
+            if resource.is_unsure {
+                continue;
+            }
             // A namespace that is wrong is one fault, however many objects are in it.
             let is_new = |it: &Reference| it.kind != "Namespace" || namespaces.insert(it.name.clone());
-            references
-                .extend(Reference::all_of(&resource.node).into_iter().filter(|_| !resource.is_unsure).filter(is_new));
+            references.extend(Reference::all_of(&resource.node).into_iter().filter(is_new));
+            if !is_never_applied(&resource.node) {
+                sure.push(&resource.node);
+            }
         }
         let (index, mut used, mut is_open) = (Index::of_things(&things), Vec::new(), Vec::new());
         for reference in &references {
@@ -50,9 +62,7 @@ impl Inventory {
             is_open.push(reference.is_dependency() || index.meeting(reference, &reference.namespace).next().is_none());
         }
         used.into_iter().for_each(|position| things[position].is_used = true);
-        let open = references.into_iter().zip(is_open).filter_map(|(reference, is_open)| is_open.then_some(reference));
-        let sure = rendered.resources.iter().filter(|resource| rendered.is_finished && !resource.is_unsure);
-        let sure = Vec::from_iter(sure.map(|resource| &resource.node).filter(|object| !is_never_applied(object)));
+        let open = references.into_iter().zip(is_open).filter(|(_, is_open)| *is_open).map(|(reference, _)| reference);
         let faults = sure.iter().flat_map(|object| unstartable_pod::faults_of(object));
         let faults = faults.chain(duplicate_resource::repeats_in(rendered)).map(Fault).collect();
         Self { things: things.into(), references: open.collect(), premature: premature(&sure).into(), faults }

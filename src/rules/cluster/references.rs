@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::things::pairs;
 use crate::baseline::ObjectId;
-use crate::text::{Markup, markup};
+use crate::text::{Markup, is_among, markup};
 use crate::yaml::{Node, Origin, Text};
 
 /// Stand for the kinds of what is no object.
@@ -179,7 +179,7 @@ fn visit<'a>(node: &'a Node, path: &str, found: &mut impl FnMut(&'a Node)) {
     if path.is_empty() {
         return found(node);
     }
-    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    let (step, rest) = path.split_once(['.']).unwrap_or((path, ""));
     match step.strip_suffix("[]") {
         Some(key) => node.get(key).iter().flat_map(|list| list.items()).for_each(|item| visit(item, rest, found)),
         None => node.get(step).into_iter().for_each(|inner| visit(inner, rest, found)),
@@ -189,12 +189,9 @@ fn visit<'a>(node: &'a Node, path: &str, found: &mut impl FnMut(&'a Node)) {
 /// `path` has keys between dots, with `[]` after that of a list.
 pub(super) fn nodes_at<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
     let mut found = Vec::new();
-    visit(node, path, &mut |node| found.extend((!node.is_blank()).then_some(node)));
+    visit(node, path, &mut |node| found.push(node));
+    found.retain(|node| !node.is_blank());
     found
-}
-
-pub(super) fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|own| own == word)
 }
 
 /// The map with the pods' `metadata` and `spec`.
@@ -202,7 +199,7 @@ pub fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
     match &*id.kind {
         "Pod" => Some(object),
         "CronJob" => object.at(&["spec", "jobTemplate", "spec", "template"]),
-        kind if is_among(WORKLOADS, kind) => object.at(&["spec", "template"]),
+        kind if is_among(kind, WORKLOADS) => object.at(&["spec", "template"]),
         _ => None,
     }
 }
@@ -233,7 +230,7 @@ impl Reference {
             }
         }
         for (_, _, links) in
-            OF_OBJECT.iter().filter(|(group, kinds, _)| from.group.ends_with(group) && is_among(kinds, &from.kind))
+            OF_OBJECT.iter().filter(|(group, kinds, _)| from.group.ends_with(group) && is_among(&from.kind, kinds))
         {
             follow(object, links);
         }
@@ -257,11 +254,11 @@ impl Reference {
             name.text().starts_with("system:")
                 || matches!(kind, "User" | "Group")
                 || name.text().contains('@')
-                || BUILT_IN.iter().any(|(own, names)| *own == kind && is_among(names, name.text()))
+                || BUILT_IN.iter().any(|(own, names)| *own == kind && is_among(name.text(), names))
         };
         let Some(name) = name.filter(|name| is_literal(name) && !is_built_in(name)) else { return };
         let namespace = match holder.get("namespace") {
-            _ if is_among(WITHOUT_NAMESPACE, kind) || matches!(kind, ARGO_CLUSTER | QUALIFIED_MIDDLEWARE) => "*",
+            _ if is_among(kind, WITHOUT_NAMESPACE) || matches!(kind, ARGO_CLUSTER | QUALIFIED_MIDDLEWARE) => "*",
             Some(namespace) if !namespace.text().is_empty() => namespace.text(),
             _ => &from.namespace,
         };
@@ -294,7 +291,9 @@ impl Reference {
         ] {
             visit(holder, path, &mut |part| all.extend(own.with_part(noun, part)));
         }
-        all.extend((all.len() == before).then_some(own));
+        if all.len() == before {
+            all.push(own);
+        }
     }
 
     fn add_annotations(from: &ObjectId, object: &Node, all: &mut Vec<Self>) {
@@ -336,9 +335,13 @@ impl Reference {
         };
         let before = all.len();
         visit(object, "spec.ports[].targetPort", &mut |port| {
-            all.extend(own.with_part("port", port).filter(|_| port.text().parse::<u32>().is_err()));
+            if port.text().parse::<u32>().is_err() {
+                all.extend(own.with_part("port", port));
+            }
         });
-        all.extend((all.len() == before).then_some(own));
+        if all.len() == before {
+            all.push(own);
+        }
     }
 
     /// Whether it is an entry of Flux's `dependsOn`.

@@ -44,7 +44,7 @@ impl PartialEq for Thing {
 }
 
 pub(super) fn pairs(map: &Node) -> Box<[Text]> {
-    map.entries().iter().map(|entry| format!("{}={}", entry.key, entry.value.text()).into()).collect()
+    map.entries().iter().map(|entry| [&entry.key, "=", entry.value.text()].concat().into()).collect()
 }
 
 impl Thing {
@@ -66,9 +66,9 @@ impl Thing {
     /// The object itself comes first.
     pub fn all_of(object: &Node, is_unsure: bool) -> Vec<Self> {
         let mut own = Self::new(ObjectId::of(object), place_of(object));
-        own.parts = parts_of(&own.id, object).filter(|_| !is_unsure);
         own.may_be_shared = is_unsure || is_shared_on_purpose(object);
         if !is_unsure {
+            own.parts = parts_of(&own.id, object);
             (own.facts, own.is_sure) = (Facts::of(&own.id, object), !is_partial_on_purpose(object));
         }
         if own.id.is("", "Namespace") || own.id.is("", "Service") {

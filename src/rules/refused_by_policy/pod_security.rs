@@ -70,7 +70,7 @@ fn setting<'a>(holder: &'a Node, keys: &[&str]) -> Option<&'a Node> {
 }
 
 fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|own| own == word) || word.contains('$')
+    crate::text::is_among(word, words) || word.contains('$')
 }
 
 fn added(container: &Node) -> &[Node] {

@@ -58,7 +58,7 @@ static BY_NAME: LazyLock<FxHashMap<&str, (&Function, bool)>> = LazyLock::new(|| 
     const REST: &[Function] = &[(NOT_FOLLOWED, Arity::From(0), |_| Err(Refusal::NotFollowed))];
     let tables = [collections::ALL, data::ALL, logic::ALL, numbers::ALL, patterns::ALL, strings::ALL, REST];
     let named = tables.into_iter().flatten().flat_map(|it| it.0.split(' ').map(move |name| (name, it)));
-    named.map(|(name, it)| (name, (it, SELECTORS.split(' ').any(|other| other == name)))).collect()
+    named.map(|(name, it)| (name, (it, crate::text::is_among(name, SELECTORS)))).collect()
 });
 
 pub fn exists(name: &str) -> bool {
