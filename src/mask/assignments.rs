@@ -12,16 +12,16 @@ use crate::text::decode_base64;
 const QUOTES: [char; 2] = ['"', '\''];
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// A part of every name that says anything. With so few words, the search runs many bytes at a time.
+/// A part of every name that says anything. With so few words, in one case, the search takes many bytes at a time.
 static KEYWORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?i-u)pass|pw|token|secret|bearer|key").expect("a constant"));
+    LazyLock::new(|| Regex::new("pass|pwd|rootpw|bindpw|adminpw|token|secret|bearer|key").expect("a constant"));
 
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = private_keys(text);
     found.extend(basic_logins(text));
-    let (mut done, mut line_start) = (0, 0);
+    let (lower_case, mut done, mut line_start) = (text.to_ascii_lowercase(), 0, 0);
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    while let Some(keyword) = KEYWORD.find_at(text, done) {
+    while let Some(keyword) = KEYWORD.find_at(&lower_case, done) {
         let start = done + text[done..keyword.start()].trim_end_matches(is_in_name).len();
         let end = text.len() - text[keyword.end()..].trim_start_matches(is_in_name).len();
         line_start = text[done..start].rfind('\n').map_or(line_start, |at| done + at + 1);

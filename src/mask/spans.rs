@@ -21,7 +21,7 @@ pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>
     finder.spans.extend(assignments::secrets(file.text()));
     match file.documents() {
         Ok(documents) if documents.iter().all(|document| !document.root.is_scalar()) => {
-            documents.iter().for_each(|document| finder.document(&document.root, None));
+            documents.iter().for_each(|document| finder.document(&without_schemas(&document.root, rules), None));
         }
         _ => {
             let name = paths::file_name(&file.path);
@@ -29,6 +29,18 @@ pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>
         }
     }
     finder.spans
+}
+
+/// A CRD's schemas only describe secrets, and may be megabytes long.
+fn without_schemas(root: &Node, rules: &[FieldRule]) -> Node {
+    const KIND: &str = "CustomResourceDefinition";
+    let mut root = root.clone();
+    if root.text_at(&["kind"]) == KIND && !rules.iter().any(|rule| rule.masks(KIND)) {
+        for version in root.at_mut(&["spec", "versions"]).and_then(Node::items_mut).into_iter().flatten() {
+            version.remove("schema");
+        }
+    }
+    root
 }
 
 struct Finder<'a> {

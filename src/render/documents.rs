@@ -114,11 +114,16 @@ fn parts(input: &Input<'_>) -> Result<Vec<Range<usize>>> {
     Ok(parts)
 }
 
+/// kustomize refuses one before a document, where reading the whole file does not.
+fn has_leading_tab(text: &str) -> bool {
+    memchr::memchr_iter(b'\t', text.as_bytes()).any(|at| at == 0 || text[..at].ends_with(['\n', '\r']))
+}
+
 /// Whether kustomize is sure to read the text as YAML does, so that the file's parsed documents serve.
 fn is_plain(text: &str) -> bool {
     let is_alone = |at: usize| matches!(text.as_bytes().get(at + 4), None | Some(b'\n' | b'\r'));
     memchr::memmem::find_iter(text.as_bytes(), "\n---").all(is_alone)
         && memchr::memmem::find(text.as_bytes(), b"\n...").is_none()
         && !text.starts_with("...")
-        && memchr::memchr(b'\t', text.as_bytes()).is_none()
+        && !has_leading_tab(text)
 }

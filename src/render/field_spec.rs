@@ -1,5 +1,7 @@
 //! Field specs, which say where in which kinds a transformer writes, and the one walker that follows them.
 
+use smallvec::SmallVec;
+
 use super::error::{RenderError, Result};
 use super::fields::Fields;
 use super::resource::KustomizeId;
@@ -65,9 +67,16 @@ pub fn split_escaped(path: &str, separator: char) -> Vec<Text> {
 
 /// The first name of a path, and the rest if there is one.
 fn first_name(path: &str) -> (std::borrow::Cow<'_, str>, Option<&str>) {
-    let end = path.match_indices('/').map(|(at, _)| at).find(|at| !path[..*at].ends_with('\\'));
+    let (mut end, mut has_escapes) = (None, false);
+    for (at, byte) in path.bytes().enumerate() {
+        if byte == b'/' && !path[..at].ends_with('\\') {
+            end = Some(at);
+            break;
+        }
+        has_escapes |= byte == b'/';
+    }
     let name = &path[..end.unwrap_or(path.len())];
-    (if name.contains('\\') { name.replace("\\/", "/").into() } else { name.into() }, end.map(|end| &path[end + 1..]))
+    (if has_escapes { name.replace("\\/", "/").into() } else { name.into() }, end.map(|end| &path[end + 1..]))
 }
 
 impl FieldSpec {
@@ -96,7 +105,7 @@ impl FieldSpec {
     /// Finds this spec's places in `node`. With `may_create`, a spec that says so also yields missing ones.
     pub fn sites(&self, node: &Node, may_create: bool, at: Origin) -> Result<Sites> {
         let mut walk =
-            Walk { spec: self, create: self.create && may_create, at, route: Vec::new(), sites: Sites::default() };
+            Walk { spec: self, create: self.create && may_create, at, route: SmallVec::new(), sites: Sites::default() };
         walk.descend(node, Some(self.path.strip_prefix('/').unwrap_or(&self.path)))?;
         Ok(walk.sites)
     }
@@ -106,14 +115,15 @@ struct Walk<'a> {
     spec: &'a FieldSpec,
     create: bool,
     at: Origin,
-    route: Route,
+    /// Most walks find nothing, and this keeps them off the heap.
+    route: SmallVec<[Hop; 10]>,
     sites: Sites,
 }
 
 impl Walk<'_> {
     fn descend(&mut self, node: &Node, path: Option<&str>) -> Result<()> {
         let Some(path) = path else {
-            self.sites.leaves.push(Site { route: self.route.clone(), found: Some(node.clone()) });
+            self.sites.leaves.push(Site { route: self.route.to_vec(), found: Some(node.clone()) });
             return Ok(());
         };
         for (index, item) in node.items().iter().enumerate() {
@@ -145,18 +155,18 @@ impl Walk<'_> {
         let child = map.and_then(|map| map.get(name));
         if child.is_none() && (is_list || !self.create) {
             if map.is_none() {
-                self.sites.litter.push((self.route.clone(), Node::map(Vec::new(), self.at)));
+                self.sites.litter.push((self.route.to_vec(), Node::map(Vec::new(), self.at)));
             }
             return Ok(());
         }
         self.route.push(Hop::Key(name.into()));
         match (child, rest) {
             (Some(null), _) if null.is_null() && is_list => {
-                self.sites.litter.push((self.route.clone(), Node::list(Vec::new(), null.origin)))
+                self.sites.litter.push((self.route.to_vec(), Node::list(Vec::new(), null.origin)))
             }
             (Some(child), _) if !(child.is_null() && self.create) => self.descend(child, rest)?,
             (_, Some(rest)) => self.field(None, rest)?,
-            (_, None) => self.sites.leaves.push(Site { route: self.route.clone(), found: None }),
+            (_, None) => self.sites.leaves.push(Site { route: self.route.to_vec(), found: None }),
         }
         self.route.pop();
         Ok(())

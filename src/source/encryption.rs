@@ -15,6 +15,8 @@ pub(super) const ATTRIBUTES_FILE: &str = ".gitattributes";
 /// How the ciphertexts of git-crypt, transcrypt, git-agecrypt and strongbox start.
 const CIPHERTEXT_STARTS: [&str; 4] = ["\0GITCRYPT\0", "U2FsdGVk", "age-encryption.org/", "# STRONGBOX ENCRYPTED"];
 
+const LOCAL_ATTRIBUTES: &str = ".git/info/attributes";
+
 pub(super) fn is_ciphertext(bytes: &[u8]) -> bool {
     CIPHERTEXT_STARTS.iter().any(|start| bytes.starts_with(start.as_bytes()))
 }
@@ -91,6 +93,8 @@ fn matcher(pattern: &str) -> Option<Arc<GlobMatcher>> {
 pub(super) struct Encryption {
     /// By the path of their file.
     current: OnceMap<String, Arc<Attributes>>,
+    /// By folder, whether the work tree has patterns in it or above it.
+    has_patterns: OnceMap<String, bool>,
     /// For each commit, the files of attributes that differ.
     earlier: RwLock<Vec<BTreeMap<String, Arc<Attributes>>>>,
 }
@@ -104,14 +108,17 @@ impl Encryption {
 
     /// Whether either side encrypts `path`. `read` gives a file of the work tree, or nothing.
     pub fn covers(&self, path: &str, read: impl Fn(&str) -> Vec<u8>) -> bool {
+        let earlier = self.earlier.read().unwrap_or_else(PoisonError::into_inner);
+        if earlier.is_empty() && !self.has_patterns(paths::parent(path), &read) {
+            return false;
+        }
         // In the order in which they win.
-        let mut places = vec![("", ".git/info/attributes".to_owned())];
+        let mut places = vec![("", LOCAL_ATTRIBUTES.to_owned())];
         places.extend(paths::ancestors(path).skip(1).map(|folder| (folder, paths::child(folder, ATTRIBUTES_FILE))));
         let is_covered = |differing: &BTreeMap<String, Arc<Attributes>>| {
             let mut files = Vec::new();
             for (folder, file) in &places {
-                let current = || self.current.get_or_init(file, || Arc::new(Attributes::parse(&read(file))));
-                files.push((*folder, differing.get(file).cloned().unwrap_or_else(current)));
+                files.push((*folder, differing.get(file).cloned().unwrap_or_else(|| self.current(file, &read))));
             }
             let macros = Vec::from_iter(files.iter().flat_map(|(_, attributes)| &attributes.macros));
             let mut verdicts = files.iter().filter_map(|(folder, attributes)| {
@@ -119,8 +126,23 @@ impl Encryption {
             });
             verdicts.next().unwrap_or(false)
         };
-        is_covered(&BTreeMap::new())
-            || self.earlier.read().unwrap_or_else(PoisonError::into_inner).iter().any(is_covered)
+        is_covered(&BTreeMap::new()) || earlier.iter().any(is_covered)
+    }
+
+    fn current(&self, file: &str, read: &impl Fn(&str) -> Vec<u8>) -> Arc<Attributes> {
+        self.current.get_or_init(file, || Arc::new(Attributes::parse(&read(file))))
+    }
+
+    fn has_patterns(&self, folder: &str, read: &impl Fn(&str) -> Vec<u8>) -> bool {
+        let has_any = |file: &str| !self.current(file, read).lines.is_empty();
+        self.has_patterns.get_or_init(folder, || {
+            let above = if folder.is_empty() {
+                has_any(LOCAL_ATTRIBUTES)
+            } else {
+                self.has_patterns(paths::parent(folder), read)
+            };
+            above || has_any(&paths::child(folder, ATTRIBUTES_FILE))
+        })
     }
 }
 

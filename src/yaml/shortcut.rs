@@ -414,11 +414,21 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     }
 
     fn block(&mut self, outer: usize) -> Option<Node> {
-        let (is_folded, chomping) = (self.byte(self.at) == b'>', self.byte(self.at + 1));
-        let header_end = self.past_spaces(self.at + 1 + usize::from(matches!(chomping, b'-' | b'+')));
-        let start = self.past_spaces(header_end + 1);
-        let indent = start - header_end - 1;
-        require(self.byte(header_end) == b'\n' && indent > outer && !matches!(self.byte(start), b'\n' | b'\t'))?;
+        let is_folded = self.byte(self.at) == b'>';
+        // Go's encoder states the indentation, as in `|2-`, of a text that starts with a space or a blank line.
+        let is_stated = !is_folded && self.byte(self.at + 1) == b'2';
+        let chomping_at = self.at + 1 + usize::from(is_stated);
+        let chomping = self.byte(chomping_at);
+        let header_end = self.past_spaces(chomping_at + usize::from(matches!(chomping, b'-' | b'+')));
+        require(self.byte(header_end) == b'\n')?;
+        let mut first_line = header_end + 1;
+        while is_stated && self.bytes.get(first_line) == Some(&b'\n') {
+            first_line += 1;
+        }
+        let first = self.past_spaces(first_line);
+        let indent = if is_stated { outer + 2 } else { first - first_line };
+        let start = first_line + indent;
+        require(indent > outer && start <= first && !matches!(self.byte(first), b'\n' | b'\t'))?;
         let (mut breaks, mut line) = (0, header_end + 1);
         self.joined.clear();
         let end = loop {

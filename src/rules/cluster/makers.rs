@@ -67,13 +67,16 @@ pub fn makes_only_what_is_known(kind: &str) -> bool {
 pub(super) fn add(object: &Node, things: &mut Vec<Thing>) {
     let own = things[0].clone();
     let mut add = |kind: &str, name: &str| {
+        if name.is_empty() {
+            return;
+        }
         let mut made = own.made(kind.trim_start_matches('*'), name);
         if kind.starts_with('*') || kind == "Namespace" {
             made.id.namespace = "*".into();
         }
         // Neither Argo CD nor Helm tracks the namespace that it creates for its objects.
         made.outlives_maker = kind == "Namespace" && matches!(&*own.id.kind, "Application" | "HelmRelease");
-        things.extend((!name.is_empty()).then_some(made));
+        things.push(made);
     };
     for (_, kind, names) in MAKERS.iter().filter(|(maker, ..)| *maker == own.id.kind && !own.id.group.is_empty()) {
         match names.iter().map(|path| nodes_at(object, path)).find(|found| !found.is_empty()) {

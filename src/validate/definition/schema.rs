@@ -1,5 +1,7 @@
 //! Whether a CRD's schema is structural. Schemas are large, so this is one walk that compiles nothing.
 
+use rustc_hash::FxHashSet;
+
 use super::extensions;
 use crate::schema::{Schema, Shape};
 use crate::validate::ApplyProblem;
@@ -15,13 +17,15 @@ pub const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
 const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 pub(in crate::validate) fn check(root: &Field, has_status: bool, problems: &mut Problems) {
-    let (trail, mut walk) = (Trail::Start(root), Walk { problems });
+    let (trail, mut walk) = (Trail::Start(root), Walk { problems, sound_patterns: FxHashSet::default() });
     walk.root(root.node, &trail, has_status);
     walk.structure(root.node, &trail, true);
 }
 
 pub(super) struct Walk<'a> {
     problems: &'a mut Problems,
+    /// A generated schema has that of a quantity hundreds of times.
+    sound_patterns: FxHashSet<String>,
 }
 
 /// The server reads a keyword with its zero value as absent.
@@ -120,7 +124,7 @@ impl Walk<'_> {
                     && !matches!(value.text(), "string" | "object" | "array" | "integer" | "boolean" | "number"),
                 "must be array, boolean, integer, number, object or string",
             ),
-            "pattern" => (is_refused_by_go(value.text()), "must be a regular expression in Go's syntax"),
+            "pattern" => (!self.is_sound_pattern(value.text()), "must be a regular expression in Go's syntax"),
             "uniqueItems" => (is_set(value), "may not be true; use `x-kubernetes-list-type: set`"),
             "items" => (!value.items().is_empty(), "must be one schema, not a list"),
             "required" => (!value.is_list() && !value.is_null(), "must be a list"),
@@ -134,6 +138,16 @@ impl Walk<'_> {
             _ => return,
         };
         self.refuse_if(is_wrong, here, keyword, message);
+    }
+
+    fn is_sound_pattern(&mut self, pattern: &str) -> bool {
+        if !self.sound_patterns.contains(pattern) {
+            if is_refused_by_go(pattern) {
+                return false;
+            }
+            self.sound_patterns.insert(pattern.to_owned());
+        }
+        true
     }
 
     fn resource(&mut self, schema: &Node, trail: &Trail) {
