@@ -127,6 +127,9 @@ fn shorten_long_lists(elements: &mut Node, tokens: &[Text]) {
     }
 }
 
+/// Up to this length, it costs less to look at each element than to keep [`Journal::texts`].
+const LONG_LIST: usize = 64;
+
 enum Slot {
     Key(Text),
     Index(usize),
@@ -236,6 +239,12 @@ impl<'s> Run<'_, 's> {
         shape.merge_keys()?;
         let step = element_step(element, 0, shape);
         let Step::Item(item) = &step else { return None };
+        if self.journal.texts.is_none() && self.parent_mut(place)?.items().len() > LONG_LIST {
+            super::log::add_texts(self.resource, self.journal.texts.insert(Box::default()));
+        }
+        if self.journal.texts.as_ref().is_some_and(|texts| item.keys.iter().any(|(_, key)| !texts.contains(key))) {
+            return None;
+        }
         let has_same_key = |other: &&Node| item.names(other) && element_step(other, 0, shape) == step;
         self.parent_mut(place)?.items().iter().rfind(has_same_key).cloned()
     }
@@ -260,13 +269,13 @@ impl<'s> Run<'_, 's> {
         if op == "add" && before.as_ref().is_some_and(|old| !old.is_scalar()) {
             self.journal.remarks.push(Remark::AddedOver { write: self.journal.writes.len() });
         }
-        self.journal.record(&path, kind, origin, before, Some(&value));
         if kind == WriteKind::Insert
             && op != "move"
             && let Some(earlier) = self.element_with_same_key(&place, &value)
         {
             self.journal.remarks.push(Remark::Repeat { origin, earlier, added: value.clone() });
         }
+        self.journal.record(&path, kind, origin, before, Some(&value));
         match (self.parent_mut(&place), &place.slot) {
             (Some(parent), Slot::Key(key)) => drop(parent.set(key, value)),
             (Some(parent), Slot::Index(index)) if kind == WriteKind::Insert => {

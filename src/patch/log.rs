@@ -1,11 +1,16 @@
 //! The write log: what one patch or transformer did to one resource.
 
+use rustc_hash::FxHashSet;
+
 use crate::yaml::{Node, Origin, Path, Text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     pub writes: Vec<Write>,
     pub remarks: Vec<Remark>,
+    /// Every text that the resource has had, once one of its lists is long. An element whose key is not among them
+    /// repeats none, which keeps appends linear. It passes from each edit to the next.
+    pub texts: Option<Box<FxHashSet<Text>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -96,8 +101,15 @@ impl Write {
 
 impl Journal {
     pub fn record(&mut self, path: &Path, kind: WriteKind, origin: Origin, before: Option<Node>, after: Option<&Node>) {
+        if let (Some(texts), Some(after)) = (&mut self.texts, after) {
+            add_texts(after, texts);
+        }
         self.writes.push(Write { path: path.clone(), kind, origin, before, after: after.cloned() });
     }
+}
+
+pub(super) fn add_texts(node: &Node, texts: &mut FxHashSet<Text>) {
+    node.walk(&mut |inner| texts.extend(inner.as_scalar().map(|scalar| scalar.text.clone())));
 }
 
 /// About how many bytes a tree prints as, and how deep it is.

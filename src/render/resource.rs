@@ -137,6 +137,8 @@ pub struct Resource {
     pub(super) vars: Vec<Text>,
     /// Places that kustomize filled with one shared value, so that overwriting one overwrites them all.
     pub(super) twins: Vec<Arc<[Route]>>,
+    /// [`crate::patch::Journal::texts`], between its edits.
+    pub(super) texts: Option<Box<rustc_hash::FxHashSet<Text>>>,
     /// It may hold something that kustomize cannot print.
     pub(super) irregular: bool,
     /// About how many bytes it has gained since it was read.
@@ -159,6 +161,7 @@ impl Resource {
             form: Form::default(),
             vars: Vec::new(),
             twins: Vec::new(),
+            texts: None,
             irregular: false,
             growth: 0,
             size: 0,

@@ -263,10 +263,12 @@ impl Resources {
             self.patched.insert(slot, (act.scope.clone(), resource.node.clone()));
         }
         let schema = self.schema.as_deref().unwrap_or_else(|| PatchSchema::builtin());
-        let mut editor = Editor { resource, journal: Journal::default(), schema };
+        let journal = Journal { texts: resource.texts.take(), ..Journal::default() };
+        let mut editor = Editor { resource, journal, schema };
         let result = change(&mut editor);
         let Editor { resource, mut journal, .. } = editor;
         journal.writes.shrink_to_fit();
+        resource.texts = journal.texts.take();
 
         let (mut growth, mut depth) = (0, 0);
         for write in journal.writes.iter().filter(|write| write.kind != WriteKind::Move) {
