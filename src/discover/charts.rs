@@ -79,7 +79,7 @@ pub(super) fn may_print_applications(renderer: &Renderer, target: &Target) -> bo
         return release.mentions(APPLICATION_WORD);
     }
     let (source, mut inputs) = (renderer.source(), Inputs::default());
-    renderer.add_inputs(&target.recipe, &mut inputs);
+    renderer.add_built_inputs(&target.recipe, &mut inputs);
     inputs.folders.iter().any(|folder| {
         let links = renderer.graph().links(folder);
         let kustomizations = crate::render::KUSTOMIZATION_FILES.map(|name| paths::child(folder, name));

@@ -121,13 +121,14 @@ pub fn discover(
     for (_, object) in request.foreign_deployers.iter().filter(|(_, object)| sources.is_named_by(object)) {
         Deployer::all_of(object, &sources).iter().for_each(|deployer| deployer.recipe.add_inputs(&mut taken));
     }
-    let (mut held, mut bootstraps) = (FxHashSet::default(), FxHashSet::default());
+    let (mut held, mut bootstraps, mut found) = (FxHashSet::default(), FxHashSet::default(), Found::default());
     for (path, object) in
         written.deployers.iter().filter(|(_, object)| !DeployerKind::of(object).is_some_and(DeployerKind::generates))
     {
-        for deployer in Deployer::all_of(object, &sources) {
+        let deployers = Deployer::all_of(object, &sources);
+        for deployer in &deployers {
             let mut inputs = Inputs::default();
-            deployer.recipe.add_inputs(&mut inputs);
+            deployer.recipe.add_built_inputs(&mut inputs);
             // Flux's own object deploys the folder that holds it, which must not keep it waiting.
             if inputs.files.contains(*path) {
                 // In a base, overlays give it another `path`. Without one it would take the whole repository.
@@ -140,13 +141,14 @@ pub fn discover(
             taken.files.extend(inputs.files);
             taken.folders.extend(inputs.folders);
         }
+        found.as_written.insert(object.address(), (object.clone(), deployers));
     }
     let test_files = test_files::among(renderer.source(), &files_found.files);
     let Roots { targets: roots, passed_over } =
         find_roots(renderer, &files_found, &claims, (&taken, &test_files), &request.former);
 
     let deployer_files = PathSet::new(written.files.iter().copied());
-    let mut waves = Waves { renderer, request, changes, outlines, sources, deployer_files, found: Found::default() };
+    let mut waves = Waves { renderer, request, changes, outlines, sources, deployer_files, found };
     if written.deployers.iter().any(|(_, object)| DeployerKind::of(object) == Some(DeployerKind::FluxKustomization)) {
         let synced = files_found.files.par_iter().filter_map(|path| gitops::synced_by_values(renderer.source(), path));
         waves.found.synced = synced.collect();

@@ -27,7 +27,7 @@ pub(super) fn suppliers(
     targets.retain(|(_, target)| target.recipe.release().is_none());
     let mut inputs = Inputs::default();
     for (_, target) in &targets {
-        renderer.add_inputs(&target.recipe, &mut inputs);
+        renderer.add_built_inputs(&target.recipe, &mut inputs);
     }
     let kustomizations = inputs.folders.iter().flat_map(|it| KUSTOMIZATION_FILES.map(|name| paths::child(it, name)));
     let mut files: Vec<String> = kustomizations.filter(|path| renderer.source().is_file(path)).collect();

@@ -176,14 +176,14 @@ impl Graph<'_> {
         let mut inputs = Inputs::default();
         for (number, vertex) in self.vertices.iter().enumerate() {
             if vertex.target.deployer.is_some() && !vertex.fails && counts(number) {
-                self.renderer.add_inputs(&vertex.target.recipe, &mut inputs);
+                self.renderer.add_built_inputs(&vertex.target.recipe, &mut inputs);
             }
         }
         // The search knew nothing of generated Applications, which may take only some files of a folder.
         let is_generated = |vertex: &&Vertex| vertex.naming == Naming::Folder && !vertex.fails;
         let mut generated = Inputs::default();
         for (_, vertex) in self.vertices.iter().enumerate().filter(|(at, it)| is_generated(it) && counts(*at)) {
-            self.renderer.add_inputs(&vertex.target.recipe, &mut generated);
+            self.renderer.add_built_inputs(&vertex.target.recipe, &mut generated);
         }
         let is_covered = |Vertex { is_named, target, .. }: &Vertex| {
             !is_named && (inputs.cover(&target.recipe) || generated.overlap(&target.recipe))

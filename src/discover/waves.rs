@@ -38,6 +38,8 @@ pub(super) struct Found {
     /// How many of them have been followed.
     followed: usize,
     pub written: Vec<Edge>,
+    /// The deployers of the objects in the search's files, by the address of each. Most are rendered as they are.
+    pub as_written: FxHashMap<usize, (Node, Vec<Deployer>)>,
     /// Those of other repositories that read this one, each with where it is applied.
     pub foreign: Vec<(Placement, Edge)>,
     pub synced: Vec<String>,
@@ -77,7 +79,10 @@ impl Waves<'_> {
             let object = &as_stored(object, &applier);
             self.found.seen.insert(place_of(object));
             self.found.value_files.extend(value_files_of(object));
-            let mut deployers = Deployer::all_of(object, &self.sources);
+            let mut deployers = match self.found.as_written.remove(&object.address()) {
+                Some((_, known)) => known,
+                None => Deployer::all_of(object, &self.sources),
+            };
             let sources = foreign_sources(object, &deployers);
             if let Some(first) = sources.first() {
                 let obstacle = self.sources.obstacle(object, first);

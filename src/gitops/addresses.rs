@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
-use crate::source::{Git, Source, paths};
+use crate::source::{Git, OnceMap, Source, paths};
 
 /// Another address of this repository, such as a mirror's, or that of an artifact made from one of its folders.
 #[derive(Clone, Deserialize)]
@@ -16,7 +16,7 @@ pub struct DeclaredRepository {
     pub path: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Address {
     /// A remote's, or a declared one. It serves this folder.
     Own(String),
@@ -34,6 +34,8 @@ pub(super) struct Addresses<'a> {
     /// With paths from the repository's root.
     declared: &'a [DeclaredRepository],
     remotes: OnceLock<Vec<String>>,
+    /// By URL. A fleet names the same one thousands of times.
+    known: OnceMap<String, Address>,
 }
 
 /// `host/owner/name`, however the URL spells it.
@@ -68,7 +70,7 @@ fn among_remotes(address: &str, remotes: &[String]) -> Address {
 
 impl<'a> Addresses<'a> {
     pub fn new(source: &'a Source, declared: &'a [DeclaredRepository]) -> Self {
-        Self { source, declared, remotes: OnceLock::new() }
+        Self { source, declared, remotes: OnceLock::new(), known: OnceMap::default() }
     }
 
     /// The folder that the configuration says `url` serves.
@@ -78,10 +80,10 @@ impl<'a> Addresses<'a> {
     }
 
     pub fn of(&self, url: &str) -> Address {
-        match self.declared(url) {
+        self.known.get_or_init(url, || match self.declared(url) {
             Some(folder) => Address::Own(folder),
             None => among_remotes(&normalised(url), self.remotes.get_or_init(|| remotes(self.source))),
-        }
+        })
     }
 }
 

@@ -149,10 +149,17 @@ impl Customized {
 
     pub fn add_inputs(&self, inputs: &mut Inputs) {
         inputs.watched.extend(self.value_files.iter().cloned());
+        if self.folder.is_own() {
+            inputs.watched.extend(self.watched.iter().cloned());
+        }
+        self.add_built_inputs(inputs);
+    }
+
+    /// All its files and folders, without what its deployer alone watches. That differs for each app of a fleet.
+    pub fn add_built_inputs(&self, inputs: &mut Inputs) {
         if !self.folder.is_own() {
             return;
         }
-        inputs.watched.extend(self.watched.iter().cloned());
         match &self.method {
             Ok(Method::Kustomize { generated, additions, .. }) => {
                 if generated.is_none() {

@@ -153,6 +153,14 @@ impl Renderer {
         }
     }
 
+    /// For a caller that looks only at the `files` and `folders` of `inputs`.
+    pub fn add_built_inputs(&self, recipe: &Recipe, inputs: &mut Inputs) {
+        match recipe {
+            Recipe::Customized(customized) => customized.add_built_inputs(inputs),
+            _ => self.add_inputs(recipe, inputs),
+        }
+    }
+
     pub fn is_affected(&self, recipe: &Recipe, changes: &PathSet) -> bool {
         match recipe {
             Recipe::StandardInput(_) => true,

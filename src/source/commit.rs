@@ -41,6 +41,12 @@ impl Commit {
         self.changed.contains_key(path)
     }
 
+    /// Whether the work tree is known to answer for `path` as [`Self::probe`] would.
+    pub fn is_as_in_work_tree(&self, path: &str) -> bool {
+        let folder = paths::parent(path);
+        !self.has_changed(path) && !self.folders.contains(path) && self.work.plain_folders.get(folder).is_some()
+    }
+
     pub fn probe(&self, path: &str) -> Result<Probe, SourceError> {
         match self.changed.get(path) {
             _ if self.folders.contains(path) => Ok(Probe::Folder),

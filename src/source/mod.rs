@@ -225,10 +225,17 @@ impl Source {
         joined.ok_or_else(|| SourceError::Outside(written.to_owned()))
     }
 
+    /// What the work tree's listings say of `path`, where they hold for this tree.
+    fn recall(&self, path: &str) -> Option<Probe> {
+        match &self.tree {
+            Tree::Disk(disk) => disk.recall(path),
+            Tree::Commit(commit) if commit.is_as_in_work_tree(path) => commit.work.recall(path),
+            _ => None,
+        }
+    }
+
     fn probe(&self, path: &str) -> Result<Probe, SourceError> {
-        if let Tree::Disk(disk) = &self.tree
-            && let Some(known) = disk.recall(path)
-        {
+        if let Some(known) = self.recall(path) {
             return Ok(known);
         }
         self.probes.get_or_init(path, || match &self.tree {
@@ -296,6 +303,12 @@ impl Source {
 
     /// Also true of what cannot be read, so that reading it says why.
     pub fn exists(&self, path: &str) -> bool {
+        // Most questions are for names that a folder might have, and so this saves making the error.
+        let (folder, name) = (paths::parent(path), paths::file_name(path));
+        let is_ordinary = !matches!(name, "" | "." | "..") && !name.eq_ignore_ascii_case(".git");
+        if is_ordinary && self.plain_folders.get(folder).is_some() && self.recall(path) == Some(Probe::Missing) {
+            return false;
+        }
         !matches!(self.resolve(path), Err(SourceError::Missing(_)))
     }
 
