@@ -38,3 +38,25 @@ fn every_case_gives_exactly_its_findings() {
     // Code scanning knows a finding by its fingerprint, so those in the snapshot must never change.
     insta::assert_snapshot!(wording);
 }
+
+#[test]
+fn a_repeated_element_is_found_in_a_long_list_whatever_wrote_the_first() {
+    let operation = |text: String| format!("- target: {{kind: Pod}}\n  patch: '- {{{text}}}'\n");
+    let append = |name: &str, value: &str| {
+        operation(format!("op: add, path: /spec/containers/0/env/-, value: {{name: {name}, value: {value}}}"))
+    };
+    let many: String = (0..100).map(|number| append(&format!("V{number}"), "a")).collect();
+    let merge = "- patch: '{apiVersion: v1, kind: Pod, metadata: {name: a}, \
+        spec: {containers: [{name: a, env: [{name: MERGED, value: a}]}]}}'\n";
+    let repo = crate::support::Repo::new(
+        "=== pod.yaml\n{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, env: []}]}}",
+    );
+    for (name, clashes) in [("V3", 1), ("V90", 1), ("MERGED", 1), ("NEW", 0)] {
+        repo.write(
+            "kustomization.yaml",
+            format!("resources: [pod.yaml]\npatches:\n{many}{merge}{}", append(name, "b")),
+        );
+        let rules = repo.check("").each("findings", |finding| finding["rule"].to_string());
+        assert_eq!(rules.iter().filter(|rule| rule.contains("conflicting-patches")).count(), clashes, "{name}");
+    }
+}
