@@ -30,10 +30,10 @@ pub(super) struct Memory {
 
 /// Writes all that validation can see of a tree, in a form that no other tree has.
 fn spell(node: &Node, bytes: &mut Vec<u8>) {
-    let counted = |count: usize, bytes: &mut Vec<u8>| bytes.extend((count as u32).to_le_bytes());
+    let counted = |count: usize, bytes: &mut Vec<u8>| bytes.extend_from_slice(&(count as u32).to_le_bytes());
     match &node.value {
         Value::Scalar(scalar) => {
-            bytes.extend([b's', scalar.kind as u8, scalar.style as u8]);
+            bytes.extend_from_slice(&[b's', scalar.kind as u8, scalar.style as u8]);
             counted(scalar.text.len(), bytes);
             bytes.extend(scalar.text.as_bytes());
         }

@@ -1,11 +1,15 @@
 //! The field specs in force: kustomize's own, and what `configurations` and `crds` add.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashSet;
 
 use super::error::{RenderError, Result};
 use super::field_spec::{FieldSpec, Kinds};
 use super::fields::{Fields, Strictness};
+use super::resource::KustomizeId;
 use super::transform::sort::kinds_order;
+use crate::source::OnceMap;
 use crate::yaml::{Node, Origin, Text};
 
 const TABLES: &str = "namePrefix nameSuffix namespace commonLabels labels templateLabels commonAnnotations varReference images replicas nameReference";
@@ -92,6 +96,27 @@ static BUILTIN: LazyLock<Rows> = LazyLock::new(|| {
     rows
 });
 
+/// The kinds that it names, and where it is.
+pub type ReferenceField<'a> = (&'a Kinds, &'a FieldSpec);
+
+fn references_in<'a>(
+    rows: impl Iterator<Item = &'a (Table, Vec<FieldSpec>)>,
+    id: &KustomizeId,
+) -> Arc<[ReferenceField<'a>]> {
+    let mut fields = Vec::new();
+    for (table, specs) in rows {
+        if let Table::ReferencesTo(kinds) = table {
+            fields.extend(specs.iter().filter(|spec| spec.kinds.include(id)).map(|spec| (kinds, spec)));
+        }
+    }
+    // The order shows only where one field can name several kinds.
+    let mut paths = FxHashSet::default();
+    if !fields.iter().all(|(_, spec)| paths.insert(&spec.path)) {
+        fields.sort_by_cached_key(|(kinds, _)| kinds_order(kinds));
+    }
+    fields.into()
+}
+
 impl FieldTables {
     fn specs(&self, table: &Table) -> &[FieldSpec] {
         self.changed.iter().chain(&*BUILTIN).find(|(other, _)| other == table).map_or(&[], |(_, specs)| specs)
@@ -101,15 +126,16 @@ impl FieldTables {
         self.specs(&Table::Named(name)).to_vec()
     }
 
-    /// Each reference field, with the kinds that it names.
-    pub fn references(&self) -> impl Iterator<Item = (&Kinds, &FieldSpec)> {
+    /// The reference fields of a resource, in the order that kustomize follows them.
+    pub fn references_of(&self, id: &KustomizeId) -> Arc<[ReferenceField<'_>]> {
+        type ByType = OnceMap<(Text, Text), Arc<[ReferenceField<'static>]>>;
+        static UNCHANGED: LazyLock<ByType> = LazyLock::new(OnceMap::default);
+        if self.changed.iter().all(|(table, _)| matches!(table, Table::Named(_))) {
+            return UNCHANGED
+                .get_or_init(&(id.api_version.clone(), id.kind.clone()), || references_in(BUILTIN.iter(), id));
+        }
         let unchanged = BUILTIN.iter().filter(|(table, _)| self.changed.iter().all(|(other, _)| other != table));
-        unchanged.chain(&self.changed).flat_map(|(table, specs)| {
-            specs.iter().filter_map(move |spec| match table {
-                Table::ReferencesTo(kinds) => Some((kinds, spec)),
-                Table::Named(_) => None,
-            })
-        })
+        references_in(unchanged.chain(&self.changed), id)
     }
 
     fn extend(&mut self, table: &Table, incoming: &[FieldSpec], at: Origin) -> Result<()> {
@@ -125,7 +151,9 @@ impl FieldTables {
     pub fn merge(&mut self, other: &Self, at: Origin) -> Result<()> {
         let mut tables: Vec<Table> = other.changed.iter().map(|(table, _)| table.clone()).collect();
         for (table, _) in &self.changed {
-            tables.extend((!tables.contains(table)).then(|| table.clone()));
+            if !tables.contains(table) {
+                tables.push(table.clone());
+            }
         }
         tables.iter().try_for_each(|table| self.extend(table, other.specs(table), at))?;
         self.started = true;

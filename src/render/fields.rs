@@ -70,8 +70,11 @@ impl<'a> Fields<'a> {
 
     /// Refuses other names than these, which are separated by spaces.
     pub fn only(self, known: &'static str) -> Result<Self> {
-        let is_unknown = |entry: &&Entry| !known.split(' ').any(|name| name.eq_ignore_ascii_case(&entry.key));
-        match self.entries.iter().find(is_unknown).filter(|_| self.strictness == Strictness::Strict) {
+        if self.strictness == Strictness::Lenient {
+            return Ok(self);
+        }
+        let is_unknown = |entry: &&Entry| !known.split([' ']).any(|name| name.eq_ignore_ascii_case(&entry.key));
+        match self.entries.iter().find(is_unknown) {
             Some(entry) => {
                 let nearest = nearest(&entry.key, known.split(' '));
                 Err(Cause::UnknownField { name: entry.key.clone(), nearest, is_in_configuration: false }

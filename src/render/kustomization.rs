@@ -62,7 +62,7 @@ impl Kustomization {
             Some(value) if matches!(name, "bases" | "imageTags" | "helmChartInflationGenerator") => !value.is_blank(),
             value => value.is_some_and(|value| value.as_str() != Some("")),
         };
-        if !FIELDS.split(' ').any(says_something) {
+        if !FIELDS.split([' ']).any(says_something) {
             return Err(match unread.first() {
                 Some(lost) => RenderError::invalid(
                     *lost,

@@ -29,8 +29,8 @@ static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What is wrong with an object's pods by themselves.
 pub(super) fn faults_of(object: &Node) -> Vec<Diagnostic> {
+    let Some(pod) = pod_template(object).and_then(|template| template.get("spec")) else { return Vec::new() };
     let (id, mut found) = (ObjectId::of(object), Vec::new());
-    let Some(pod) = pod_template(&id, object).and_then(|template| template.get("spec")) else { return found };
     for container in items(pod, &["containers"]).iter().chain(items(pod, &["initContainers"])) {
         let name = container.text_at(&["name"]);
         let fault = |field: &str, value: &Node, message: String, label: &str| {

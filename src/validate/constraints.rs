@@ -52,10 +52,10 @@ pub(super) fn check(place: &Field, problems: &mut Problems) {
     }
 }
 
-/// Whether the server leaves this field of `place` unread.
-pub(super) fn is_unchecked(place: &Field, key: &str) -> bool {
-    let mut fields = TABLE.get(place.schema.name()).into_iter().flatten();
-    fields.any(|(name, constraints)| matches!(constraints[..], [Constraint::Unchecked]) && *name == key)
+/// Tells whether the server leaves a field of `place` unread.
+pub(super) fn unchecked_fields(place: &Field) -> impl Fn(&str) -> bool + use<> {
+    let fields = TABLE.get(place.schema.name()).map_or(&[][..], Vec::as_slice);
+    |key| fields.iter().any(|(name, constraints)| matches!(constraints[..], [Constraint::Unchecked]) && *name == key)
 }
 
 impl Constraint {

@@ -70,6 +70,11 @@ impl<'a> Field<'a> {
         self.enter(Turn::Key(key.into()), node, self.schema.child(key))
     }
 
+    /// For a caller that has looked the schema up already.
+    pub fn with_schema(&self, key: &Text, node: &'a Node, schema: &'a Schema) -> Self {
+        self.enter(Turn::Key(key.clone()), node, schema)
+    }
+
     /// `keys` are joined by dots.
     pub fn at(&self, keys: &str) -> Self {
         keys.split(['.']).fold(self.clone(), |place, key| place.key(key))

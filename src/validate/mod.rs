@@ -87,13 +87,10 @@ const RULES: [fn(&Field, &mut Problems); 17] = [
 
 /// Whether a CRD's `openAPIV3Schema`, as it is written, is sure to be accepted.
 pub fn is_sound_schema(schema: &Node, has_status: bool) -> bool {
-    // Client-side apply drops nulls, so the server may see another schema.
-    if schema.has_null() {
-        return false;
-    }
     let (shape, mut problems) = (Schema::of(Shape::Builtin("JSONSchemaProps")), Problems::default());
     definition::check_schema(&Field::root(schema, &shape), has_status, &mut problems);
-    problems.0.is_empty() && structure::is_well_formed(schema, &shape)
+    // Client-side apply drops nulls, so the server may see another schema.
+    problems.0.is_empty() && structure::is_well_formed(schema, &shape) && !schema.has_null()
 }
 
 /// Checks an object in its stored form. `old` is the one that it replaces, if any, and `version` the cluster's.
@@ -138,15 +135,19 @@ fn check_structs(place: &Field, problems: &mut Problems) {
         problems.value_of_release(place);
     }
     if place.node.is_list() {
-        place.children().for_each(|item| check_structs(&item, problems));
+        return place.children().for_each(|item| check_structs(&item, problems));
+    }
+    if place.node.is_scalar() {
+        return;
     }
     let child = place.schema.children();
+    let is_unchecked = constraints::unchecked_fields(place);
     for Entry { key, value, .. } in place.node.entries() {
         let schema = child(key);
         problems.1.matters |= schema.changes.as_ref().is_some_and(|changes| changes.own != Default::default());
         let has_rules = !value.is_scalar() && !matches!(schema.shape, Shape::Any) || !schema.allowed.is_empty();
-        if has_rules && !constraints::is_unchecked(place, key) && !workload::is_claim_metadata(place, key) {
-            check_structs(&place.with(key, value), problems);
+        if has_rules && !is_unchecked(key) && !workload::is_claim_metadata(place, key) {
+            check_structs(&place.with_schema(key, value, schema), problems);
         }
     }
 }

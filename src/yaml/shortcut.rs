@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 use memchr::{memchr, memchr2, memchr3};
 
 use super::builder::{NODE_WEIGHT, has_repeated_key, untagged};
-use super::{Document, Entry, Kind, MAX_NESTING, Node, Origin, Scalar, Style};
+use super::{Document, Entry, Kind, MAX_NESTING, Node, Origin, Scalar, Style, Text};
 
 /// Splits before each line that starts with `---`, which ends a document wherever it stands.
 pub fn document_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -214,7 +214,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
             let typed_key = key.style == Style::Plain && Kind::of_plain(key.text) != Kind::String;
             self.irregular |= typed_key;
             self.size += NODE_WEIGHT + key.text.len();
-            self.entries.push(Entry { key: key.text.into(), typed_key, key_style: key.style, value });
+            self.entries.push(Entry { key: text_of(key.text), typed_key, key_style: key.style, value });
             if self.is_done() || self.column < indent {
                 break;
             }
@@ -342,7 +342,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
         self.next_line(line_end + 1)?;
         let mut end = start + first.len();
         if self.is_done() || self.column <= outer {
-            return Some(self.scalar(Scalar::plain(first), start..end));
+            return Some(self.scalar(Scalar::plain(text_of(first)), start..end));
         }
         self.joined.clear();
         self.joined.push_str(first);
@@ -467,6 +467,29 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
         self.joined.extend(std::iter::repeat_n('\n', kept));
         self.next_line(line)?;
         Some(self.scalar(untagged(&self.joined, if is_folded { Style::Folded } else { Style::Literal }), start..end))
+    }
+}
+
+/// Schemas are most of what is read, and these few words are most of a schema. They need no copy.
+#[inline]
+fn text_of(text: &str) -> Text {
+    const WORDS: [&str; 12] = [
+        "type",
+        "description",
+        "properties",
+        "items",
+        "required",
+        "name",
+        "string",
+        "object",
+        "array",
+        "integer",
+        "x-kubernetes-list-type",
+        "x-kubernetes-int-or-string",
+    ];
+    match WORDS.into_iter().find(|word| *word == text) {
+        Some(word) => Text::new_static(word),
+        None => text.into(),
     }
 }
 

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::overwriting;
-use super::sort::kinds_order;
 use crate::patch::{Hop, Route};
 use crate::render::error::{Cause, RenderError, Result};
 use crate::render::field_spec::{FieldSpec, Kinds};
@@ -55,14 +54,17 @@ impl Directory {
                 }
             }
             let origin_of = |field: &str| node.at(&["metadata", field]).map_or(node.origin, |value| value.origin);
-            directory.renamed.extend((!memory.former_ids.is_empty()).then(|| Renamed {
+            if memory.former_ids.is_empty() {
+                continue;
+            }
+            directory.renamed.push(Renamed {
                 id: id.clone(),
                 former_ids: memory.former_ids.clone(),
                 prefixes: memory.prefixes.clone(),
                 suffixes: memory.suffixes.clone(),
                 name_origin: origin_of("name"),
                 namespace_origin: origin_of("namespace"),
-            }));
+            });
         }
         directory
     }
@@ -87,23 +89,16 @@ struct Reference<'a> {
 
 pub fn follow_renames(resources: &mut Resources, tables: &FieldTables, scope: &Arc<Scope>) -> Result<()> {
     let directory = Directory::new(resources);
-    let mut fields_by_type: FxHashMap<(Text, Text), Vec<(&Kinds, &FieldSpec)>> = FxHashMap::default();
+    let mut fields_by_type = FxHashMap::default();
     resources.begin(Author::transformer("name reference", scope.origin), scope);
     for slot in resources.slots() {
-        let Some(id) = resources.get(slot).map(|resource| resource.original_id()) else { continue };
-        let fields = fields_by_type.entry((id.api_version.clone(), id.kind.clone())).or_insert_with(|| {
-            let mut fields: Vec<_> = tables.references().filter(|(_, spec)| spec.kinds.include(id)).collect();
-            // The order shows only where one field can name several kinds.
-            if fields
-                .iter()
-                .enumerate()
-                .any(|(i, (_, spec))| fields[..i].iter().any(|(_, other)| other.path == spec.path))
-            {
-                fields.sort_by_cached_key(|(kinds, _)| kinds_order(kinds));
-            }
-            fields
-        });
-        resources.get(slot).filter(|_| !fields.is_empty()).map(|referrer| check_subjects(referrer)).transpose()?;
+        let Some(resource) = resources.get(slot) else { continue };
+        let id = resource.original_id();
+        let fields =
+            fields_by_type.entry((id.api_version.clone(), id.kind.clone())).or_insert_with(|| tables.references_of(id));
+        if !fields.is_empty() {
+            check_subjects(resource)?;
+        }
         for (kinds, spec) in fields.iter() {
             let Some(referrer) = resources.get(slot) else { continue };
             let sites = spec.sites(&referrer.node, false, scope.origin)?;

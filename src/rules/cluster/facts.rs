@@ -93,7 +93,7 @@ fn picks<'a>(key: &str, nodes: impl IntoIterator<Item = &'a Node>, keys: &[&str]
 impl Facts {
     pub(super) fn of(id: &ObjectId, object: &Node) -> Self {
         let is_it = |(group, kinds, _): &&(&str, &str, _)| {
-            id.group.ends_with(group) && id.group.is_empty() == group.is_empty() && is_among(&id.kind, kinds)
+            id.group.is_empty() == group.is_empty() && id.group.ends_with(group) && is_among(&id.kind, kinds)
         };
         let Some((.., keys)) = FIELDS.iter().find(is_it) else { return Self::default() };
         let mut entries = pick(object.get("spec"), keys);

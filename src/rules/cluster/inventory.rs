@@ -45,7 +45,7 @@ impl Inventory {
             (Vec::with_capacity(rendered.resources.len()), Vec::new(), Vec::new());
         let mut namespaces = FxHashSet::default();
         for resource in &rendered.resources {
-            things.extend(Thing::all_of(&resource.node, resource.is_unsure));
+            things.append(&mut Thing::all_of(&resource.node, resource.is_unsure));
             if resource.is_unsure {
                 continue;
             }

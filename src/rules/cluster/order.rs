@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::references::{PRIVATE_KINDS, nodes_at, pod_template};
 use super::{Reference, Thing};
-use crate::baseline::ObjectId;
 use crate::yaml::Node;
 
 /// Its phase, and its wave in that. `None` if it is not applied in a sync that succeeds.
@@ -35,7 +34,7 @@ pub(super) fn premature(objects: &[&Node]) -> Vec<Reference> {
         }
     }
     for object in objects {
-        let (Some(template), Some(own)) = (pod_template(&ObjectId::of(object), object), turn(object)) else { continue };
+        let (Some(template), Some(own)) = (pod_template(object), turn(object)) else { continue };
         // A CronJob is healthy without a pod, and a pod starts without its pull secret if the image is public.
         let pull_secrets = nodes_at(template, "spec.imagePullSecrets[].name");
         let is_needed = |it: &Reference| {

@@ -195,8 +195,8 @@ pub(super) fn nodes_at<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
 }
 
 /// The map with the pods' `metadata` and `spec`.
-pub fn pod_template<'a>(id: &ObjectId, object: &'a Node) -> Option<&'a Node> {
-    match &*id.kind {
+pub fn pod_template(object: &Node) -> Option<&Node> {
+    match object.text_at(&["kind"]) {
         "Pod" => Some(object),
         "CronJob" => object.at(&["spec", "jobTemplate", "spec", "template"]),
         kind if is_among(kind, WORKLOADS) => object.at(&["spec", "template"]),
@@ -223,15 +223,14 @@ impl Reference {
                 visit(node, path, &mut |holder| Self::read(&from, holder, kind, &mut all));
             }
         };
-        if let Some(spec) = pod_template(&from, object).and_then(|template| template.get("spec")) {
+        if let Some(spec) = pod_template(object).and_then(|template| template.get("spec")) {
             follow(spec, OF_POD);
             for list in ["containers[]", "initContainers[]"] {
                 visit(spec, list, &mut |container| follow(container, OF_CONTAINER));
             }
         }
-        for (_, _, links) in
-            OF_OBJECT.iter().filter(|(group, kinds, _)| from.group.ends_with(group) && is_among(&from.kind, kinds))
-        {
+        let (group, kind) = (from.group.as_str(), from.kind.as_str());
+        for (_, _, links) in OF_OBJECT.iter().filter(|(end, kinds, _)| group.ends_with(end) && is_among(kind, kinds)) {
             follow(object, links);
         }
         object

@@ -75,7 +75,7 @@ impl Thing {
             own.labels = object.at(&["metadata", "labels"]).map(pairs).unwrap_or_default();
         }
         let mut all = vec![own];
-        if let Some(template) = pod_template(&all[0].id, object) {
+        if let Some(template) = pod_template(object) {
             let mut pods = all[0].made(PODS, &all[0].id.name);
             pods.labels = template.at(&["metadata", "labels"]).map(pairs).unwrap_or_default();
             let containers = ["containers", "initContainers"].into_iter().flat_map(|it| items(template, &["spec", it]));

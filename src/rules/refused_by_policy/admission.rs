@@ -143,7 +143,7 @@ fn pod_of(id: &ObjectId, workload: &Node) -> Option<Node> {
     if !is_workload(id) {
         return None;
     }
-    let mut pod = pod_template(id, workload).filter(|template| template.is_map())?.clone();
+    let mut pod = pod_template(workload).filter(|template| template.is_map())?.clone();
     pod.set("apiVersion", Node::string("v1", pod.origin));
     pod.set("kind", Node::string("Pod", pod.origin));
     if !pod.get("metadata").is_some_and(Node::is_map) {
