@@ -11,12 +11,7 @@ static WORK: RwLock<()> = RwLock::new(());
 /// The clean-up waits until the guard is dropped. Once that has begun, this never returns. A thread holds one at most.
 pub fn postpone() -> RwLockReadGuard<'static, ()> {
     // Until now there was nothing to clean up, and many runs never get here.
-    static WATCH: Once = Once::new();
-    WATCH.call_once(|| {
-        if let Some(Err(cause)) = CLEAN_UP.get().map(|clean_up| watch(*clean_up)) {
-            tracing::warn!("cannot watch for signals, so one may leave temporary files behind: {cause}");
-        }
-    });
+    start_watching();
     let guard = WORK.read().unwrap_or_else(PoisonError::into_inner);
     if is_requested() {
         give_way(guard);
@@ -39,6 +34,23 @@ pub fn give_way(guard: RwLockReadGuard<'static, ()>) -> ! {
 /// After `clean_up`, the process ends by the signal, as its parent expects.
 pub fn on_signal(clean_up: fn()) {
     CLEAN_UP.get_or_init(|| clean_up);
+    if is_first_process() {
+        start_watching();
+    }
+}
+
+/// That of a container. No signal ends it by default.
+fn is_first_process() -> bool {
+    std::process::id() == 1
+}
+
+fn start_watching() {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| {
+        if let Some(Err(cause)) = CLEAN_UP.get().map(|clean_up| watch(*clean_up)) {
+            tracing::warn!("cannot watch for signals, so one may leave temporary files behind: {cause}");
+        }
+    });
 }
 
 #[cfg(unix)]
@@ -54,6 +66,9 @@ fn watch(clean_up: fn()) -> std::io::Result<()> {
         IS_REQUESTED.store(true, Ordering::SeqCst);
         let _all_work = WORK.write();
         clean_up();
+        if is_first_process() {
+            std::process::exit(128 + signal);
+        }
         // It fails only for a signal that it does not know.
         let _ = signal_hook::low_level::emulate_default_handler(signal);
     })?;
