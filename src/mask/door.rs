@@ -39,7 +39,8 @@ impl Mask {
         self.learn_encrypted_files();
         files.par_iter().for_each(|file| {
             // Schemas only describe passwords.
-            file.texts_outside_definitions().for_each(|document| self.learn_assignments(document));
+            let documents = file.outside_definitions().flat_map(|(_, text)| text.split("\n---"));
+            documents.for_each(|document| self.learn_assignments(document));
         });
         if !self.read().values_sources.is_empty() {
             for file in manifests.iter().filter(|file| file.text().contains("onfigMap")) {
@@ -65,7 +66,7 @@ impl Mask {
         let has_sign = |text: &str| {
             declares_secret(text) || ["helm", "ecretGenerator", "stringData"].iter().any(|word| text.contains(word))
         };
-        file.texts_outside_definitions().any(has_sign)
+        file.outside_definitions().any(|(_, text)| has_sign(text))
             || self.rules.iter().any(|rule| file.text().contains(rule.field.last_word()))
     }
 

@@ -1,7 +1,10 @@
 //! A value that is part of a name or path, such as `postgres`, cannot be kept back. To remove it from other text would
 //! only point it out, so the door lets it pass. Its own place stays masked.
 
+use rustc_hash::FxHashSet;
+
 use super::Mask;
+use super::values::MIN_BYTES;
 use crate::yaml::{Node, Path};
 
 impl Mask {
@@ -53,13 +56,18 @@ impl Mask {
         if known.values.is_empty() {
             return found;
         }
+        // A schema has the same few keys a hundred thousand times.
+        let mut keys = FxHashSet::default();
         root.walk(&mut |node| {
-            for entry in node.entries().iter().filter(|entry| !entry.value.is_blank()) {
-                if entry.key.chars().all(char::is_alphabetic) && !known.values.find(&entry.key).is_empty() {
-                    found.push(entry.key.to_string());
-                }
-            }
+            let entries = node.entries().iter().filter(|entry| entry.key.len() >= MIN_BYTES && !entry.value.is_blank());
+            keys.extend(entries.map(|entry| entry.key.as_str()));
         });
+        for key in keys {
+            if key.chars().all(char::is_alphabetic) && !known.values.find(key).is_empty() {
+                found.push(key.to_owned());
+            }
+        }
+        found.sort();
         found
     }
 }

@@ -18,7 +18,9 @@ const GENERATOR_SETTINGS: [&str; 8] = ["name", "namespace", "behavior", "type", 
 pub(super) fn secret_spans(file: &File, rules: &[FieldRule]) -> Vec<Range<usize>> {
     let mut finder = Finder { text: file.text(), rules, spans: Vec::new(), depth: 0 };
     // This also finds them in comments, and in a file that does not parse.
-    finder.spans.extend(assignments::secrets(file.text()));
+    for (offset, text) in file.outside_definitions() {
+        finder.spans.extend(assignments::secrets(text).into_iter().map(|at| offset + at.start..offset + at.end));
+    }
     match file.documents() {
         Ok(documents) if documents.iter().all(|document| !document.root.is_scalar()) => {
             documents.iter().for_each(|document| finder.document(&without_schemas(&document.root, rules), None));

@@ -28,7 +28,9 @@ impl Kinds {
     }
 
     pub fn include(&self, id: &KustomizeId) -> bool {
-        (self.kind.is_empty() || self.kind == id.kind) && self.admit(&id.kind, id.group(), id.version())
+        (self.kind.is_empty() || self.kind == id.kind)
+            && (self.group.is_empty() || self.group == id.group())
+            && (self.version.is_empty() || self.version == id.version())
     }
 }
 

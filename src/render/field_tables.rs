@@ -140,7 +140,7 @@ impl FieldTables {
 
     fn extend(&mut self, table: &Table, incoming: &[FieldSpec], at: Origin) -> Result<()> {
         let old = if self.started { self.specs(table) } else { &[] };
-        if old != incoming {
+        if !std::ptr::eq(old, incoming) && old != incoming {
             let mut row = old.to_vec();
             merge_row(table, &mut row, incoming, at)?;
             *row_of(&mut self.changed, table) = row;

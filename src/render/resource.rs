@@ -49,11 +49,11 @@ impl KustomizeId {
     }
 
     pub fn group(&self) -> &str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        self.api_version.split_once(['/']).map_or("", |(group, _)| group)
     }
 
     pub fn version(&self) -> &str {
-        self.api_version.split_once('/').map_or(&self.api_version, |(_, version)| version)
+        self.api_version.split_once(['/']).map_or(&self.api_version, |(_, version)| version)
     }
 
     pub fn effective_namespace(&self) -> &str {

@@ -16,7 +16,8 @@ pub struct File {
     content: Content,
     line_starts: OnceLock<Vec<u32>>,
     documents: OnceLock<Result<Vec<Document>, ParseError>>,
-    outside_definitions: OnceLock<Vec<Range<usize>>>,
+    /// The spans of the documents that are no CRDs.
+    outside_definitions: Vec<Range<usize>>,
 }
 
 enum Content {
@@ -42,11 +43,7 @@ impl File {
 
     /// The text that origins point into, without a byte order mark.
     pub fn text(&self) -> &str {
-        match &self.content {
-            Content::Utf8(text) => text.strip_prefix('\u{feff}').unwrap_or(text),
-            Content::Utf16 { text, .. } => text,
-            Content::Binary { valid_start, .. } => valid_start,
-        }
+        self.content.text()
     }
 
     /// Other text as this file would store it: in its encoding, and after its byte order mark.
@@ -79,10 +76,10 @@ impl File {
         parsed.as_deref().map_err(Clone::clone)
     }
 
-    /// The text of each document that is no CRD. CRDs are most of a repository's bytes, and few searches are for them.
-    pub fn texts_outside_definitions(&self) -> impl Iterator<Item = &str> {
-        let find = || yaml::document_spans(self.text()).filter(|it| !is_definition(&self.text()[it.clone()])).collect();
-        self.outside_definitions.get_or_init(find).iter().map(|span| &self.text()[span.clone()])
+    /// Each run of documents that are no CRDs, after its offset. CRDs are most of a repository's bytes, and few searches
+    /// are for them.
+    pub fn outside_definitions(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.outside_definitions.iter().map(|span| (span.start, &self.text()[span.clone()]))
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -119,6 +116,14 @@ impl std::fmt::Debug for File {
 }
 
 impl Content {
+    fn text(&self) -> &str {
+        match self {
+            Self::Utf8(text) => text.strip_prefix('\u{feff}').unwrap_or(text),
+            Self::Utf16 { text, .. } => text,
+            Self::Binary { valid_start, .. } => valid_start,
+        }
+    }
+
     fn decode(bytes: Vec<u8>) -> Self {
         String::from_utf8(bytes).map(Self::Utf8).unwrap_or_else(|error| {
             let valid = error.utf8_error().valid_up_to();
@@ -132,6 +137,21 @@ impl Content {
             }
         })
     }
+}
+
+/// A CRD ends at any line that starts with `---`, as it does for kustomize. What lies between two CRDs is one span.
+fn spans_outside_definitions(text: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut start) = (Vec::<Range<usize>>::new(), 0);
+    for end in memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1).chain([text.len()]) {
+        if !is_definition(&text[start..end]) {
+            match spans.last_mut() {
+                Some(last) if last.end == start => last.end = end,
+                _ => spans.push(start..end),
+            }
+        }
+        start = end;
+    }
+    spans
 }
 
 /// By its first lines, since it may be a megabyte long.
@@ -178,10 +198,17 @@ impl Files {
 
     fn insert(&self, path: String, bytes: Vec<u8>, slot: impl FnOnce(&Arc<File>) -> Slot) -> Arc<File> {
         let content = Content::decode(bytes);
+        let outside_definitions = spans_outside_definitions(content.text());
         let mut files = self.slots.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
-        let (line_starts, documents, outside_definitions) = Default::default();
-        let file = Arc::new(File { id, path, content, line_starts, documents, outside_definitions });
+        let file = Arc::new(File {
+            id,
+            path,
+            content,
+            outside_definitions,
+            line_starts: OnceLock::new(),
+            documents: OnceLock::new(),
+        });
         files.push(slot(&file));
         file
     }

@@ -18,7 +18,7 @@ pub fn file_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Ar
 /// The file, if it mentions one of `words` outside its CRDs.
 pub fn manifests_mentioning(source: &Source, path: &str, words: &[&str]) -> Option<Arc<File>> {
     let file = source.read_unless_data(path).ok()??;
-    let is_mentioned = file.texts_outside_definitions().any(|text| words.iter().any(|word| text.contains(word)));
+    let is_mentioned = file.outside_definitions().any(|(_, text)| words.iter().any(|word| text.contains(word)));
     if is_mentioned { Some(file) } else { None }
 }
 

@@ -58,18 +58,16 @@ pub fn from_json(json: &Json, origin: Origin) -> Node {
 /// Whether [`go_json`] gives more than `limit` bytes. It reads no further than it must.
 pub fn is_json_longer(node: &Node, limit: usize) -> bool {
     fn quoted(text: &str) -> usize {
-        let escaped = |byte: u8| match byte {
-            b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 2,
-            0..32 | b'<' | b'>' | b'&' => 6,
-            _ => 1,
+        // No branch, so that the compiler can vectorise the scan. A chunk's sum fits in a byte.
+        let growth = |byte: u8| {
+            let is_short = (byte == b'"') | (byte == b'\\') | (byte.wrapping_sub(8) < 6) & (byte != 11);
+            let is_long = (byte < 32) & !is_short | (byte == b'<') | (byte == b'>') | (byte == b'&');
+            u8::from(is_short) + 5 * u8::from(is_long)
         };
-        // No early exit, so that the compiler can vectorise the scan.
-        let is_ordinary = |byte: u8| (32..128).contains(&byte) & !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&');
-        if text.bytes().fold(true, |all, byte| all & is_ordinary(byte)) {
-            return 2 + text.len();
-        }
+        let chunks = text.as_bytes().chunks(32);
+        let escapes: usize = chunks.map(|chunk| usize::from(chunk.iter().map(|byte| growth(*byte)).sum::<u8>())).sum();
         let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
-        2 + text.bytes().map(escaped).sum::<usize>() + 3 * separators
+        2 + text.len() + escapes + 3 * separators
     }
     /// Far from the limit, the lengths of the texts alone decide.
     fn at_most(node: &Node) -> usize {
@@ -115,7 +113,9 @@ mod tests {
 
     #[test]
     fn the_length_is_that_of_the_text() {
-        let node = crate::yaml::node(r#"{a: [1, 0x10, null, true, [], {}], "b<": "é\n\"\u2028\x01", c: 2024-01-01}"#);
+        let node = crate::yaml::node(
+            r#"{a: [1, 0x10, null, true, [], {}], "b<": "é\n\"\u2028\x01\b\t\v\f\r\x0e\\&", c: 2024-01-01}"#,
+        );
         let length = go_json(&node, false).len();
         assert!(is_json_longer(&node, length - 1) && !is_json_longer(&node, length));
     }

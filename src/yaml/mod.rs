@@ -29,7 +29,6 @@ pub use parse::{Document, MAX_ALIAS_MIB, MAX_NESTING, ParseError, parse, parse_e
 pub use path::{Item, Path, Step};
 pub use path_syntax::{Segment, parse_path, parse_pointer};
 pub use scalar::{Kind, Number, Scalar, Style};
-pub use shortcut::document_spans;
 
 #[cfg(test)]
 pub fn node(text: &str) -> Node {

@@ -8,28 +8,34 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr2, memchr3};
+use memchr::{memchr, memchr2, memchr3, memchr3_iter};
 
 use super::builder::{NODE_WEIGHT, has_repeated_key, untagged};
 use super::{Document, Entry, Kind, MAX_NESTING, Node, Origin, Scalar, Style, Text};
 
 /// Splits before each line that starts with `---`, which ends a document wherever it stands.
-pub fn document_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\n' | b'\r' | b'\t'));
+pub(super) fn document_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_marker = |at: &usize| matches!(text.as_bytes().get(at + 3), None | Some(b' ' | b'\n'));
     static MARKER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\n---"));
     let ends = MARKER.find_iter(text.as_bytes()).map(|at| at + 1).filter(is_marker).chain([text.len()]);
     ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
-/// Whether it is free of control characters, and of those that some YAML version takes for a line break.
-fn is_tame(text: &str) -> bool {
-    // No early exit, so that the compiler can vectorise the scan.
+/// Whether it has tabs. `None` if it has a control character, or one that some YAML version takes for a line break.
+fn tabs_if_tame(text: &str) -> Option<bool> {
+    // One scan with no early exit, so that the compiler can vectorise it. It finds nothing in most documents.
+    if !text.bytes().fold(false, |any, byte| any | ((byte.wrapping_sub(b' ') > b'~' - b' ') & (byte != b'\n'))) {
+        return Some(false);
+    }
     let has_control = text.bytes().fold(false, |any, b| any | ((b < b' ') & (b != b'\n') & (b != b'\t')) | (b == 0x7f));
-    !has_control
-        && (text.is_ascii()
-            || !text.contains(|c| {
-                matches!(c, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-            }))
+    require(!has_control)?;
+    // These bytes start U+0080 to U+00BF, the two separators, and U+F000 to U+FFFF.
+    for at in memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes()) {
+        let is_wild =
+            |c| matches!(c, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        require(!text[at..].starts_with(is_wild))?;
+    }
+    Some(memchr(b'\t', text.as_bytes()).is_some())
 }
 
 /// Reads one of [`document_spans`], which may be empty. `None` if it gives up.
@@ -37,7 +43,7 @@ pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Opti
     let mut reader = Reader {
         text,
         bytes: text.as_bytes(),
-        has_tabs: memchr(b'\t', text.as_bytes()).is_some(),
+        has_tabs: tabs_if_tame(text)?,
         locate,
         at: 0,
         column: 0,
@@ -48,7 +54,6 @@ pub(super) fn read(text: &str, locate: &impl Fn(usize, usize) -> Origin) -> Opti
         size: 0,
         irregular: false,
     };
-    require(is_tame(text))?;
     if text.starts_with("---") {
         reader.at = 3;
         reader.finish_line()?;
@@ -122,6 +127,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     }
 
     /// Goes to the first node at or after the line that begins at `start`.
+    #[inline(always)]
     fn next_line(&mut self, mut start: usize) -> Option<()> {
         loop {
             self.at = self.past_spaces(start);
@@ -150,6 +156,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
         self.byte(self.at) == b'-' && matches!(self.byte(self.at + 1), b' ' | b'\n')
     }
 
+    #[inline(always)]
     fn may_start_plain(&self) -> bool {
         match self.byte(self.at) {
             b'-' | b'.' if self.column == 0 => false,
@@ -161,6 +168,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     }
 
     /// Reads `key:` if that is what comes next, and otherwise stays where it is.
+    #[inline(always)]
     fn key(&mut self) -> Option<Key<'a>> {
         const LONGEST: usize = 256;
         let start = self.at;
@@ -193,6 +201,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
         require(self.depth <= MAX_NESTING)
     }
 
+    #[inline(always)]
     fn scalar(&mut self, scalar: Scalar, span: Range<usize>) -> Node {
         // Tame text has no other scalars that printing changes.
         if matches!(scalar.kind, Kind::Float | Kind::Timestamp) || scalar.style == Style::Folded {
@@ -320,6 +329,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     }
 
     /// A plain scalar's text on the line of `start`, where the line ends, and whether in a comment.
+    #[inline(always)]
     fn plain_line(&self, start: usize) -> Option<(&'a str, usize, bool)> {
         let mut at = start;
         let is_commented = loop {
@@ -471,7 +481,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
 }
 
 /// Schemas are most of what is read, and these few words are most of a schema. They need no copy.
-#[inline]
+#[inline(always)]
 fn text_of(text: &str) -> Text {
     const WORDS: [&str; 12] = [
         "type",

@@ -21,7 +21,7 @@ pub enum Order {
 
 impl Default for Order {
     fn default() -> Self {
-        let kinds = |list: &'static str| list.split(' ').map(Text::new_static).collect();
+        let kinds = |list: &'static str| list.split([' ']).map(Text::new_static).collect();
         Self::ByKind { first: kinds(FIRST), last: kinds(LAST) }
     }
 }

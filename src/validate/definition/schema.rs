@@ -82,12 +82,9 @@ impl Walk<'_> {
         if declared.is_empty() && !has(schema, INT_OR_STRING) && !has(schema, PRESERVES) {
             self.refuse_if(true, here, "type", "is required");
         }
-        self.refuse_if(
-            declared == "array" && schema.get("items").is_none_or(Node::is_null),
-            here,
-            "items",
-            "is required",
-        );
+        if declared == "array" && schema.get("items").is_none_or(Node::is_null) {
+            self.refuse_if(true, here, "items", "is required");
+        }
         if trail.is_start() || is_true(schema, &[EMBEDDED]) {
             self.resource(schema, trail);
         }
@@ -137,7 +134,9 @@ impl Walk<'_> {
             }
             _ => return,
         };
-        self.refuse_if(is_wrong, here, keyword, message);
+        if is_wrong {
+            self.refuse_if(true, here, keyword, message);
+        }
     }
 
     fn is_sound_pattern(&mut self, pattern: &str) -> bool {

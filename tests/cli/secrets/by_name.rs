@@ -116,3 +116,16 @@ fn a_flux_variable_is_hidden_in_the_string_that_it_goes_into() {
     assert!(reports(&repo, "--base-ref HEAD").contains("***:me@two"));
     recorded(&repo);
 }
+
+#[test]
+fn a_value_is_learnt_after_a_definition_however_that_ends() {
+    for separator in ["---", "--- # a", "---#a"] {
+        let repo = Repo::new(&format!(
+            "=== kustomization.yaml\nresources: [all.yaml, service.yaml]\n\
+             === all.yaml\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: a}}\n\
+             {separator}\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{a: password=hunter81kQp0Lm3}}}}\n\
+             === service.yaml\n{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{type: hunter81kQp0Lm3}}}}"
+        ));
+        assert!(reports(&repo, "").contains("spec: {type: ***}"), "{separator}");
+    }
+}
