@@ -40,10 +40,41 @@ fn kinds() -> impl Iterator<Item = Served> {
     })
 }
 
-static STRUCTS: LazyLock<FxHashMap<&str, (&str, OnceLock<Fields>)>> = LazyLock::new(|| {
-    let lines = include_str!("types.txt").lines().filter_map(|line| line.split_once('|'));
-    lines.filter_map(|(head, fields)| Some((head.split_once(' ')?.0, (fields, OnceLock::new())))).collect()
+/// One of Kubernetes' own structs.
+pub struct Struct {
+    pub name: &'static str,
+    text: &'static str,
+    fields: OnceLock<Fields>,
+}
+
+/// Its fields may lead back to it.
+impl std::fmt::Debug for Struct {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Struct {
+    pub(super) fn fields(&self) -> &Fields {
+        self.fields.get_or_init(|| self.text.split('|').filter_map(field).collect())
+    }
+}
+
+static STRUCTS: LazyLock<FxHashMap<&str, Struct>> = LazyLock::new(|| {
+    let mut structs = FxHashMap::default();
+    for (head, text) in include_str!("types.txt").lines().filter_map(|line| line.split_once('|')) {
+        let name = head.split_once(' ').map_or(head, |(name, _)| name);
+        structs.insert(name, Struct { name, text, fields: OnceLock::new() });
+    }
+    structs
 });
+
+impl Shape {
+    /// A struct by its name, such as `PodSpec`.
+    pub fn builtin(name: &str) -> Self {
+        STRUCTS.get(name).map_or(Self::Any, Self::Builtin)
+    }
+}
 
 pub(super) fn of_kind(kind: &str) -> impl DoubleEndedIterator<Item = &'static Served> + use<> {
     static BY_KIND: LazyLock<FxHashMap<&str, Vec<&Served>>> = LazyLock::new(|| {
@@ -58,7 +89,7 @@ pub(super) fn of_kind(kind: &str) -> impl DoubleEndedIterator<Item = &'static Se
 pub fn builtin(api_version: &str, kind: &str) -> Option<Schema> {
     let served = of_kind(kind).find(|served| served.api_version == api_version)?;
     let changes = served.history.map(|own| Box::new(Changes { own, values: Vec::new() }));
-    Some(Schema { changes, ..Schema::of(Shape::Builtin(served.root)) })
+    Some(Schema { changes, ..Schema::of(Shape::builtin(served.root)) })
 }
 
 /// Each `apiVersion` of a built-in kind, apart from those in alpha and beta.
@@ -70,11 +101,6 @@ pub fn stable_versions(kind: &str) -> impl Iterator<Item = &'static str> + use<>
 pub fn is_cluster_scoped(group: &str, kind: &str) -> Option<bool> {
     let served = of_kind(kind).find(|served| group_of(served.api_version) == group)?;
     Some(served.cluster_scoped)
-}
-
-pub(super) fn fields(name: &str) -> Option<&'static Fields> {
-    let (text, parsed) = STRUCTS.get(name)?;
-    Some(parsed.get_or_init(|| text.split('|').filter_map(field).collect()))
 }
 
 fn field(text: &'static str) -> Option<(Text, Schema)> {
@@ -127,7 +153,7 @@ fn shape(text: &'static str) -> Shape {
         ("boolean", _) => Shape::Boolean,
         ("int-or-string", _) => Shape::IntOrString,
         ("quantity", _) => Shape::Quantity,
-        (name, _) => Shape::Builtin(name),
+        (name, _) => Shape::builtin(name),
     }
 }
 
@@ -142,13 +168,14 @@ mod tests {
         for file in [KINDS, include_str!("types.txt"), include_str!("gates.txt")] {
             assert!(file.starts_with(&header));
         }
-        for (name, (text, _)) in STRUCTS.iter() {
-            let parsed = fields(name).unwrap();
-            assert_eq!(parsed.len(), text.split('|').count(), "{name}");
-            for inner in parsed.values().flat_map(|field| [field, field.item()]).filter(|inner| inner.is_builtin()) {
-                assert!(inner.fields().is_some(), "{name} refers to {}", inner.name());
+        for Struct { name, text, .. } in STRUCTS.values() {
+            assert_eq!(STRUCTS[name].fields().len(), text.split('|').count(), "{name}");
+            for field in text.split('|') {
+                let inner = field.split(' ').nth(1).unwrap().trim_start_matches(['[', ']', '{', '}']);
+                assert!(inner == "any" || !matches!(shape(inner), Shape::Any), "{name} refers to {inner}");
             }
         }
+        assert!(SERVED.iter().all(|served| STRUCTS.contains_key(served.root)));
     }
 
     #[test]

@@ -51,8 +51,7 @@ pub enum Shape {
     Quantity,
     List(Box<Schema>),
     Map(Box<Schema>),
-    /// One of Kubernetes' own structs.
-    Builtin(&'static str),
+    Builtin(&'static builtin::Struct),
     /// An object in a CRD. An open one keeps the fields that it does not declare.
     Custom {
         fields: Box<CustomFields>,
@@ -83,7 +82,7 @@ impl Schema {
 
     /// The name of a built-in struct, such as `PodSpec`; empty for all else.
     pub fn name(&self) -> &'static str {
-        if let Shape::Builtin(name) = self.shape { name } else { "" }
+        if let Shape::Builtin(own) = self.shape { own.name } else { "" }
     }
 
     pub fn is_builtin(&self) -> bool {
@@ -105,7 +104,7 @@ impl Schema {
 
     pub fn fields(&self) -> Option<&Fields> {
         match &self.shape {
-            Shape::Builtin(name) => builtin::fields(name),
+            Shape::Builtin(own) => Some(own.fields()),
             Shape::Custom { fields, .. } => Some(fields.all()),
             _ => None,
         }
@@ -122,12 +121,6 @@ impl Schema {
 
     pub fn child(&self, key: &str) -> &Schema {
         self.field(key).unwrap_or(&ANY)
-    }
-
-    /// [`Self::child`] for a walk over many keys, which looks a built-in struct up only once.
-    pub fn children<'a>(&'a self) -> impl Fn(&str) -> &'a Schema {
-        let fields = self.fields().filter(|_| self.is_builtin());
-        move |key| fields.map_or_else(|| self.child(key), |fields| fields.get(key).unwrap_or(&ANY))
     }
 
     pub fn item(&self) -> &Schema {
@@ -150,7 +143,7 @@ impl Schema {
 
 /// The fields that every resource has, whatever its CRD says.
 pub(super) fn resource_fields() -> impl Iterator<Item = (Text, Schema)> {
-    [("apiVersion", Shape::String), ("kind", Shape::String), ("metadata", Shape::Builtin("ObjectMeta"))]
+    [("apiVersion", Shape::String), ("kind", Shape::String), ("metadata", Shape::builtin("ObjectMeta"))]
         .into_iter()
         .map(|(key, shape)| (key.into(), Schema::of(shape)))
 }

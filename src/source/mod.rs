@@ -98,7 +98,8 @@ pub struct Source {
     probes: OnceMap<String, Result<Probe, SourceError>>,
     listings: OnceMap<String, Result<Vec<String>, SourceError>>,
     contents: OnceMap<String, Result<Arc<File>, SourceError>>,
-    data: OnceMap<String, bool>,
+    /// By the path that was asked for, since each search asks for every file again.
+    unless_data: OnceMap<String, Result<Option<Arc<File>>, SourceError>>,
     link_targets: OnceMap<String, Arc<[String]>>,
     /// Folders that are reached through no link, so that a path below one is not walked from the root again.
     plain_folders: OnceMap<String, ()>,
@@ -138,8 +139,8 @@ impl Source {
     }
 
     fn new(tree: Tree, files: Arc<Files>) -> Self {
-        let (probes, listings, contents, data, link_targets, plain_folders) = Default::default();
-        Self { tree, files, probes, listings, contents, data, link_targets, plain_folders }
+        let (probes, listings, contents, unless_data, link_targets, plain_folders) = Default::default();
+        Self { tree, files, probes, listings, contents, unless_data, link_targets, plain_folders }
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -365,28 +366,32 @@ impl Source {
 
     /// As [`Self::read`], but `None` for a large file that cannot hold a manifest. Such a file is not kept.
     pub fn read_unless_data(&self, path: &str) -> Result<Option<Arc<File>>, SourceError> {
-        let found = self.resolve(path)?;
-        let is_data = match &self.tree {
-            _ if found.is_folder => false,
-            Tree::Commit(commit) if !commit.has_changed(&found.path) => {
-                return commit.work.read_unless_data(&found.path);
+        self.unless_data.get_or_init(path, || {
+            let found = self.resolve(path)?;
+            match &self.tree {
+                _ if found.is_folder => {}
+                Tree::Commit(commit) if !commit.has_changed(&found.path) => {
+                    return commit.work.read_unless_data(&found.path);
+                }
+                Tree::Edited(edited) if !edited.files.contains_key(&found.path) => {
+                    return edited.under.read_unless_data(&found.path);
+                }
+                Tree::Disk(disk) => return self.read_from_disk_unless_data(disk, &found.path),
+                _ => {}
             }
-            Tree::Edited(edited) if !edited.files.contains_key(&found.path) => {
-                return edited.under.read_unless_data(&found.path);
-            }
-            Tree::Disk(disk) => self.data.get_or_init(&found.path, || match self.contents.get(&found.path) {
-                Some(known) => known.is_ok_and(|file| file::is_bulk_data(file.bytes())),
-                None => disk.read(&found.path).is_ok_and(|bytes| {
-                    let is_data = file::is_bulk_data(&bytes);
-                    if !is_data {
-                        let _ = self.contents.get_or_init(&found.path, || Ok(self.add_file(&found.path, bytes)));
-                    }
-                    is_data
-                }),
-            }),
-            _ => false,
-        };
-        if is_data { Ok(None) } else { self.read_resolved(&found).map(Some) }
+            self.read_resolved(&found).map(Some)
+        })
+    }
+
+    fn read_from_disk_unless_data(&self, disk: &Disk, path: &str) -> Result<Option<Arc<File>>, SourceError> {
+        if let Some(known) = self.contents.get(path) {
+            return Ok(Some(known?).filter(|file| !file::is_bulk_data(file.bytes())));
+        }
+        let bytes = disk.read(path)?;
+        if file::is_bulk_data(&bytes) {
+            return Ok(None);
+        }
+        self.contents.get_or_init(path, || Ok(self.add_file(path, bytes))).map(Some)
     }
 
     /// The files and folders outside `folder` that the links below it lead to or through, and so on from those.

@@ -128,7 +128,7 @@ mod tests {
     fn every_word_is_known_and_is_about_a_field_of_a_struct() {
         assert!(TABLE.len() > 100);
         for entry in DOCUMENTS[0].root.entries() {
-            let (name, schema) = (&entry.key, Schema::of(Shape::Builtin(&entry.key)));
+            let (name, schema) = (&entry.key, Schema::of(Shape::builtin(&entry.key)));
             for field in entry.value.entries() {
                 assert!(schema.field(&field.key).is_some(), "{name}.{}", field.key);
                 for (position, word) in field.value.text().split(' ').enumerate() {

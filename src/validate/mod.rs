@@ -87,10 +87,10 @@ const RULES: [fn(&Field, &mut Problems); 17] = [
 
 /// Whether a CRD's `openAPIV3Schema`, as it is written, is sure to be accepted.
 pub fn is_sound_schema(schema: &Node, has_status: bool) -> bool {
-    let (shape, mut problems) = (Schema::of(Shape::Builtin("JSONSchemaProps")), Problems::default());
+    let (shape, mut problems) = (Schema::of(Shape::builtin("JSONSchemaProps")), Problems::default());
     definition::check_schema(&Field::root(schema, &shape), has_status, &mut problems);
     // Client-side apply drops nulls, so the server may see another schema.
-    problems.0.is_empty() && structure::is_well_formed(schema, &shape) && !schema.has_null()
+    problems.0.is_empty() && structure::is_well_formed(schema, &shape, structure::Nulls::Fail)
 }
 
 /// Checks an object in its stored form. `old` is the one that it replaces, if any, and `version` the cluster's.
@@ -140,10 +140,9 @@ fn check_structs(place: &Field, problems: &mut Problems) {
     if place.node.is_scalar() {
         return;
     }
-    let child = place.schema.children();
     let is_unchecked = constraints::unchecked_fields(place);
     for Entry { key, value, .. } in place.node.entries() {
-        let schema = child(key);
+        let schema = place.schema.child(key);
         problems.1.matters |= schema.changes.as_ref().is_some_and(|changes| changes.own != Default::default());
         let has_rules = !value.is_scalar() && !matches!(schema.shape, Shape::Any) || !schema.allowed.is_empty();
         if has_rules && !is_unchecked(key) && !workload::is_claim_metadata(place, key) {

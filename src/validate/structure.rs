@@ -18,7 +18,7 @@ pub fn check_structure(
     schema: &Schema,
     version: Option<Version>,
 ) -> Vec<ApplyProblem> {
-    if is_well_formed(manifest, schema) {
+    if is_well_formed(manifest, schema, Nulls::Pass) {
         return Vec::new();
     }
     let mut walk = Walk { manifest, root: schema, live, version, problems: Vec::new() };
@@ -26,19 +26,23 @@ pub fn check_structure(
     walk.problems
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Nulls {
+    Pass,
+    Fail,
+}
+
 /// Whether every field is known to every release, and of its type. Nearly all objects are, and this keeps no path.
-pub(super) fn is_well_formed(node: &Node, schema: &Schema) -> bool {
+pub(super) fn is_well_formed(node: &Node, schema: &Schema, nulls: Nulls) -> bool {
     if node.is_null() || matches!(schema.shape, Shape::Any) {
-        return true;
+        return nulls == Nulls::Pass || !node.has_null();
     }
-    let fields = schema.fields().filter(|_| schema.is_builtin());
     let fits = |entry: &Entry| {
-        let field = fields.map_or_else(|| schema.field(&entry.key), |fields| fields.get(&entry.key));
-        field.is_some_and(|field| field.is_in_every_release() && is_well_formed(&entry.value, field))
+        schema.field(&entry.key).is_some_and(|it| it.is_in_every_release() && is_well_formed(&entry.value, it, nulls))
     };
     expectation(node, &schema.shape).is_none()
         && node.entries().iter().all(fits)
-        && node.items().iter().all(|item| is_well_formed(item, schema.item()))
+        && node.items().iter().all(|item| is_well_formed(item, schema.item(), nulls))
 }
 
 struct Walk<'a> {
@@ -52,7 +56,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// `outer` is the nearest struct around `place`.
     fn check(&mut self, place: &Field, outer: &Schema) {
-        if is_templated(place.text()) || is_well_formed(place.node, place.schema) {
+        if is_templated(place.text()) || is_well_formed(place.node, place.schema, Nulls::Pass) {
             return;
         }
         if let Some(expected) = expectation(place.node, &place.schema.shape) {

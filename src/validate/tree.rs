@@ -101,9 +101,8 @@ pub fn edit_structs(node: &mut Node, schema: &Schema, edit: &mut impl FnMut(&Sch
     if matches!(schema.shape, Shape::Any) {
         return;
     }
-    let child = schema.children();
     for entry in node.entries_mut().into_iter().flatten().filter(|entry| !entry.value.is_scalar()) {
-        edit_structs(&mut entry.value, child(&entry.key), edit);
+        edit_structs(&mut entry.value, schema.child(&entry.key), edit);
     }
     node.items_mut().into_iter().flatten().for_each(|item| edit_structs(item, schema.item(), edit));
 }

@@ -48,8 +48,8 @@ fn value(node: &Node, schema: &Schema) -> Node {
             Node::list(node.items().iter().map(|item| value(item, items)).collect(), node.origin)
         }
         Shape::Map(_) | Shape::Builtin(_) | Shape::Custom { .. } if node.is_map() => {
-            let (child, mut entries) = (schema.children(), Vec::with_capacity(node.entries().len()));
-            entries.extend(node.entries().iter().filter_map(|entry| field(entry, child(&entry.key), schema)));
+            let mut entries = Vec::with_capacity(node.entries().len());
+            entries.extend(node.entries().iter().filter_map(|entry| field(entry, schema.child(&entry.key), schema)));
             Node::map(entries, node.origin)
         }
         _ => node.clone(),

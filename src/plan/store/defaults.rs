@@ -174,7 +174,7 @@ mod tests {
     fn every_fixed_default_is_a_field_of_a_struct() {
         assert!(FIXED.len() > 40);
         for (name, defaults) in FIXED.iter() {
-            let schema = Schema::of(Shape::Builtin(name));
+            let schema = Schema::of(Shape::builtin(name));
             assert!(defaults.entries().iter().all(|entry| schema.field(&entry.key).is_some()), "{name}");
         }
     }

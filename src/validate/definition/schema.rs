@@ -278,5 +278,5 @@ impl Walk<'_> {
 }
 
 fn is_keyword(key: &str) -> bool {
-    Schema::of(Shape::Builtin("JSONSchemaProps")).field(key).is_some()
+    Schema::of(Shape::builtin("JSONSchemaProps")).field(key).is_some()
 }
