@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use globset::GlobSet;
+use rustc_hash::FxHashMap;
 
 pub use elsewhere::Checkout;
 pub use remedies::Obstacle;
@@ -21,7 +22,7 @@ use crate::gitops::{Artifact, Controller, DeployerKind, ListedCluster, SourceDou
 use crate::render::{FileList, KUSTOMIZATION_FILES, Renderer, Repository};
 use crate::source::{OnceMap, Source, documents_mentioning, manifests_mentioning, paths};
 use crate::text::{markup, without_credentials};
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 const BOOTSTRAP: &str = "flux-system";
 
@@ -38,6 +39,8 @@ pub struct SourceResolver<'a> {
     flux_files: OnceLock<Vec<String>>,
     /// Every Flux source object, with its file.
     sources: OnceLock<Vec<(String, Node)>>,
+    /// Their positions by name. A repository may have a source for each app.
+    by_name: OnceLock<FxHashMap<Text, Vec<usize>>>,
     artifacts: OnceMap<Origin, Option<Tree>>,
     /// By the place of `spec.ignore`, and whether that is certain.
     contents: OnceMap<(Option<Origin>, bool), Arc<Artifact>>,
@@ -87,14 +90,6 @@ fn is_usual_branch(revision: &str) -> bool {
 
 fn namespace_of<'a>(user: &'a Node, reference: &'a Node) -> &'a str {
     reference.get("namespace").or(user.at(&["metadata", "namespace"])).map_or("", Node::text)
-}
-
-/// Whether `source` is of the kind that `reference` names, and has this name.
-fn is_named(source: &Node, reference: &Node, name: &str, namespace: &str) -> bool {
-    let own = source.text_at(&["metadata", "namespace"]);
-    source.text_at(&["kind"]) == reference.text_at(&["kind"])
-        && source.text_at(&["metadata", "name"]) == name
-        && (own == namespace || own.is_empty() || namespace.is_empty())
 }
 
 /// What a Flux source follows.
@@ -196,6 +191,7 @@ impl<'a> SourceResolver<'a> {
             earlier: None,
             flux_files: OnceLock::new(),
             sources: OnceLock::new(),
+            by_name: OnceLock::new(),
             artifacts: OnceMap::default(),
             contents: OnceMap::default(),
             controllers: OnceLock::new(),
@@ -299,8 +295,8 @@ impl<'a> SourceResolver<'a> {
     /// What a source lets through. Its `spec.ignore` counts only if all that may be its definition agree on it.
     fn content(&self, user: &Node, reference: &Node) -> Arc<Artifact> {
         let (name, namespace) = (reference.text_at(&["name"]), namespace_of(user, reference));
-        let named = self.sources().iter().filter(|(_, object)| is_named(object, reference, name, namespace));
-        let definitions = nearest_ones(&self.renderer.files().path_of(place_of(user)), named);
+        let named = self.named(reference, name, namespace);
+        let definitions = nearest_ones(&self.renderer.files().path_of(place_of(user)), named.into_iter());
         let mut settings = definitions.iter().map(|object| object.at(&["spec", "ignore"]));
         let first = settings.next().flatten();
         let is_certain = settings.all(|other| other == first) && reference.text_at(&["kind"]) == "GitRepository";
@@ -313,15 +309,33 @@ impl<'a> SourceResolver<'a> {
     }
 
     /// Each cluster may define the same name, so the definition nearest to `user` counts.
-    fn nearest(&self, user: &Node, is_it: impl Fn(&Node) -> bool) -> Option<&(String, Node)> {
+    fn nearest<'s>(&self, user: &Node, sources: Vec<&'s (String, Node)>) -> Option<&'s (String, Node)> {
         let file = self.renderer.files().path_of(place_of(user));
         let shared = |path: &str| path.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
-        self.sources().iter().rev().filter(|(_, object)| is_it(object)).max_by_key(|(path, _)| shared(path))
+        sources.into_iter().rev().max_by_key(|(path, _)| shared(path))
+    }
+
+    /// The sources of the kind that `reference` names, and with this name.
+    fn named(&self, reference: &Node, name: &str, namespace: &str) -> Vec<&(String, Node)> {
+        let sources = self.sources();
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: FxHashMap<Text, Vec<usize>> = FxHashMap::default();
+            for (position, (_, source)) in sources.iter().enumerate() {
+                by_name.entry(source.text_at(&["metadata", "name"]).into()).or_default().push(position);
+            }
+            by_name
+        });
+        let is_meant = |(_, source): &&(String, Node)| {
+            let own = source.text_at(&["metadata", "namespace"]);
+            source.text_at(&["kind"]) == reference.text_at(&["kind"])
+                && (own == namespace || own.is_empty() || namespace.is_empty())
+        };
+        by_name.get(name).into_iter().flatten().map(|position| &sources[*position]).filter(is_meant).collect()
     }
 
     /// The source of the kind that `reference` names, by this name.
     fn definition(&self, user: &Node, reference: &Node, name: &str, namespace: &str) -> Option<&Node> {
-        self.nearest(user, |object| is_named(object, reference, name, namespace)).map(|(_, object)| object)
+        self.nearest(user, self.named(reference, name, namespace)).map(|(_, object)| object)
     }
 
     /// For a source that is taken for this repository.

@@ -15,7 +15,8 @@ impl SourceResolver<'_> {
         fn listed<'n>(generator: &'n Node, name: &str) -> Option<&'n Node> {
             generator.at(&["spec", "artifacts"])?.items().iter().find(|artifact| artifact.text_at(&["name"]) == name)
         }
-        let (file, generator) = self.nearest(user, |object| listed(object, name).is_some())?;
+        let generators = self.sources().iter().filter(|(_, object)| listed(object, name).is_some());
+        let (file, generator) = self.nearest(user, generators.collect())?;
         let artifact = listed(generator, name)?;
         self.artifacts.get_or_init(&artifact.origin, || {
             let source = self.renderer.source();
