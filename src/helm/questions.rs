@@ -1,22 +1,33 @@
 //! What a chart asks of its cluster, which `helm template` cannot answer.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::{Chart, Charts, FileReads, Release, whole_words};
 
 /// The text between `{{` and `}}`, without comments.
 pub fn actions(template: &str) -> impl Iterator<Item = &str> {
-    let actions = template.split("{{").skip(1).map(|rest| rest.split("}}").next().unwrap_or_default());
+    static OPEN: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("{{"));
+    static CLOSE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("}}"));
+    // `str::split` is several times slower, and a chart may have megabytes of CRDs among its templates.
+    let mut starts = OPEN.find_iter(template.as_bytes()).peekable();
+    let actions = std::iter::from_fn(move || {
+        let rest = &template[starts.next()? + "{{".len()..starts.peek().copied().unwrap_or(template.len())];
+        Some(&rest[..CLOSE.find(rest.as_bytes()).unwrap_or(rest.len())])
+    });
     actions.map(|action| action.trim_matches(['-', ' ', '\n'])).filter(|action| !action.starts_with("/*"))
 }
 
 pub fn calls(template: &str, name: &str) -> bool {
-    actions(template).any(|action| !whole_words(action, name).is_empty())
+    template.contains(name) && actions(template).any(|action| !whole_words(action, name).is_empty())
 }
 
 impl Chart {
     /// The API versions that it names beside a test of `Capabilities`.
     pub fn asked_apis(&self) -> Vec<String> {
         let mut apis = Vec::new();
-        for action in self.templates().flat_map(actions) {
+        for action in self.templates().filter(|text| text.contains("APIVersions")).flat_map(actions) {
             let named = action.split("APIVersions.Has").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('"'));
             apis.extend(named.filter_map(|rest| Some(rest.split_once('"')?.0.to_owned())));
         }

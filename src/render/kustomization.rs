@@ -9,6 +9,7 @@ use super::generate::{Chart, Generator, KeyValues};
 use super::provenance::BuildMetadata;
 use super::transform::{self, Step, Transformer, images, labels, namespace, patches, replacements, sort, vars};
 use crate::source::File;
+use crate::text::is_among;
 use crate::yaml::{Entry, Origin};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -77,7 +78,7 @@ impl Kustomization {
     /// As Flux reads it: it may be empty, and an unknown field is dropped. A slip for a known one is still an error.
     pub fn read_rewritten(file: &File, file_name: &'static str, notes: &mut Vec<(Origin, String)>) -> Result<Self> {
         let (root, unread) = settings_in(file)?;
-        for Entry { key, value, .. } in root.entries() {
+        for Entry { key, value, .. } in root.entries().iter().filter(|entry| !is_among(&entry.key, FIELDS)) {
             match nearest(key, FIELDS.split(' ')) {
                 Some(known) if known.eq_ignore_ascii_case(key) => {}
                 Some(known) => {
