@@ -13,6 +13,8 @@ every pull request can read."
 
 # From here, the pull request's rust-toolchain.toml and .cargo/config.toml are out of cargo's sight.
 cd "$GITHUB_ACTION_PATH"
+# Link-time optimisation would keep the job waiting for minutes, on one core.
+export CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
 cargo build --locked --release --bin patchlint --target-dir "$RUNNER_TEMP/patchlint-build" ||
   fail "cargo could not build patchlint; the log says why"
 cp "$RUNNER_TEMP/patchlint-build/release/${BINARY##*/}" "$BINARY"

@@ -74,10 +74,10 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes musl-tools
-          env "CC_${TARGET//-/_}=musl-gcc" python .ci/release.py build "$PLATFORM" --profile dist --target "$TARGET" \
+          env "CC_${TARGET//-/_}=musl-gcc" python .ci/release.py build "$PLATFORM" --profile release --target "$TARGET" \
             --compatibility manylinux2014 musllinux_1_1
       - if: runner.os != 'Linux'
-        run: python .ci/release.py build "$PLATFORM" --profile dist --target "$TARGET"
+        run: python .ci/release.py build "$PLATFORM" --profile release --target "$TARGET"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: dist-${{ matrix.platform }}
