@@ -333,7 +333,7 @@ fn height(node: &Node) -> usize {
 
 pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
     if entries.len() <= 12 {
-        return entries.iter().enumerate().any(|(i, entry)| entries[..i].iter().any(|other| other.key == entry.key));
+        return entries.iter().enumerate().any(|(i, entry)| entries[..i].iter().any(|other| other.has_key(&entry.key)));
     }
     let mut seen = FxHashSet::default();
     !entries.iter().all(|entry| seen.insert(entry.key.as_str()))

@@ -38,6 +38,13 @@ impl Entry {
         Self { key: key.into(), typed_key: false, key_style: Style::DoubleQuoted, value }
     }
 
+    /// Many keys are equally long, as `kind`, `name` and `spec` are, and their first letters spare a call to compare.
+    #[inline(always)]
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        let own = self.key.as_str();
+        own.len() == key.len() && own.as_bytes().first() == key.as_bytes().first() && own == key
+    }
+
     /// An entry as kustomize adds it, with no quotes around its key.
     pub fn unquoted(key: impl Into<Text>, value: Node) -> Self {
         let key = key.into();
@@ -188,7 +195,7 @@ impl Node {
     }
 
     pub fn position(&self, key: &str) -> Option<usize> {
-        self.entries().iter().position(|entry| entry.key == key)
+        self.entries().iter().position(|entry| entry.has_key(key))
     }
 
     /// The value or item at a position.
@@ -202,7 +209,7 @@ impl Node {
 
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+        self.entries().iter().find(|entry| entry.has_key(key)).map(|entry| &entry.value)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {

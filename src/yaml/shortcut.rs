@@ -78,6 +78,9 @@ fn require(condition: bool) -> Option<()> {
     if condition { Some(()) } else { None }
 }
 
+/// A 1 in each byte.
+const EACH_BYTE: u128 = u128::MAX / 0xff;
+
 struct Key<'a> {
     text: &'a str,
     style: Style,
@@ -112,11 +115,39 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
         self.at >= self.bytes.len()
     }
 
+    /// The next 16 bytes, the first lowest. To take them as one number spares a loop whose end is hard to predict.
+    #[inline(always)]
+    fn chunk(&self, at: usize) -> Option<u128> {
+        Some(u128::from_le_bytes(*self.bytes.get(at..)?.first_chunk()?))
+    }
+
+    #[inline(always)]
     fn past_spaces(&self, mut at: usize) -> usize {
-        while self.bytes.get(at..at + 8) == Some(b"        ") {
-            at += 8;
+        while let Some(chunk) = self.chunk(at) {
+            let others = chunk ^ (EACH_BYTE * u128::from(b' '));
+            if others != 0 {
+                return at + others.trailing_zeros() as usize / 8;
+            }
+            at += 16;
         }
         while self.byte(at) == b' ' {
+            at += 1;
+        }
+        at
+    }
+
+    /// The next space, tab or line break. Tame text has no other bytes that low.
+    #[inline(always)]
+    fn word_end(&self, mut at: usize) -> usize {
+        while let Some(chunk) = self.chunk(at) {
+            // The first byte that borrows from its top bit is the first one below `!`.
+            let blanks = chunk.wrapping_sub(EACH_BYTE * u128::from(b'!')) & !chunk & (EACH_BYTE * 0x80);
+            if blanks != 0 {
+                return at + blanks.trailing_zeros() as usize / 8;
+            }
+            at += 16;
+        }
+        while self.byte(at) > b' ' {
             at += 1;
         }
         at
@@ -176,9 +207,7 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
             self.simply_quoted(start)?
         } else {
             require(self.may_start_plain())?;
-            // The text is tame, so these are the space, the tab and the line break.
-            let rest = self.bytes.get(start..)?;
-            let end = start + rest.iter().position(|byte| *byte <= b' ').unwrap_or(rest.len());
+            let end = self.word_end(start);
             (self.text.get(start..end - 1)?, Style::Plain, end - 1)
         };
         require(self.byte(end) == b':' && matches!(self.byte(end + 1), b' ' | b'\n') && end - start < LONGEST)?;
@@ -237,12 +266,17 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
 
     /// What follows a key of a map that is indented by `indent`.
     fn value(&mut self, indent: usize) -> Option<Node> {
-        let start = self.past_spaces(self.at);
+        let is_bare = self.byte(self.at) == b'\n';
+        let start = if is_bare { self.at } else { self.past_spaces(self.at) };
         if !matches!(self.byte(start), b'\n' | b'#') {
             (self.at, self.column) = (start, indent + 1);
             return self.inline_value(indent);
         }
-        self.finish_line()?;
+        if is_bare {
+            self.next_line(start + 1)?
+        } else {
+            self.finish_line()?
+        }
         match self.is_done() {
             false if self.column >= indent && self.is_at_dash() => self.list(),
             false if self.column > indent => self.node(indent),
@@ -331,7 +365,11 @@ impl<'a, F: Fn(usize, usize) -> Origin> Reader<'a, F> {
     /// A plain scalar's text on the line of `start`, where the line ends, and whether in a comment.
     #[inline(always)]
     fn plain_line(&self, start: usize) -> Option<(&'a str, usize, bool)> {
-        let mut at = start;
+        let mut at = self.word_end(start);
+        if self.byte(at) == b'\n' && self.byte(at - 1) != b':' {
+            return Some((self.text.get(start..at)?, at, false));
+        }
+        at = at.saturating_sub(1).max(start);
         let is_commented = loop {
             at = memchr3(b'\n', b':', b'#', self.bytes.get(at..)?).map_or(self.bytes.len(), |length| at + length);
             match self.byte(at) {
