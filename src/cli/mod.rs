@@ -21,6 +21,7 @@ mod render_args;
 mod target_args;
 mod verbose;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -120,13 +121,10 @@ fn run(command: &Command) -> Result<bool, CliError> {
     if matches!(command, Command::Build(_)) && cfg!(unix) {
         return dispatch(command);
     }
-    // If it fails, the default pool serves.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || dispatch(command));
-        let thread = thread.map_err(|cause| CliError::System { action: "start a thread", cause })?;
-        thread.join().unwrap_or(Err(CliError::Panic))
-    })
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+    pool.map_err(|cause| CliError::System { action: "start a thread", cause: std::io::Error::other(cause) })?;
+    // In the pool, the steps between the parallel ones reuse a worker's memory and cache.
+    catch_unwind(AssertUnwindSafe(|| rayon::scope(|_| dispatch(command)))).unwrap_or(Err(CliError::Panic))
 }
 
 /// Runs the command that the process's arguments name.

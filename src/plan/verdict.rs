@@ -110,10 +110,11 @@ impl Apply<'_> {
     pub fn has_fault(&self) -> bool {
         if self.unserved(&ObjectId::of(self.manifest), None).is_some() {
             true
-        } else if !self.is_definition() {
-            self.planner.catalog.memory.has_fault(self, || self.has_faulty_content())
-        } else {
+        } else if self.is_definition() || self.schema.name() == "ConfigMap" {
+            // These are mostly text, and cost more to recognise than to judge.
             self.has_faulty_content()
+        } else {
+            self.planner.catalog.memory.has_fault(self, || self.has_faulty_content())
         }
     }
 
