@@ -116,7 +116,11 @@ fn parts(input: &Input<'_>) -> Result<Vec<Range<usize>>> {
 
 /// kustomize refuses one before a document, where reading the whole file does not.
 fn has_leading_tab(text: &str) -> bool {
-    memchr::memchr_iter(b'\t', text.as_bytes()).any(|at| at == 0 || text[..at].ends_with(['\n', '\r']))
+    memchr::memchr_iter(b'\t', text.as_bytes()).any(|at| {
+        let before = text[..at].trim_end_matches(' ');
+        let is_idle = || text[at..].trim_start_matches([' ', '\t']).starts_with(['\n', '\r', '#']);
+        (before.is_empty() || before.ends_with(['\n', '\r'])) && (before.len() == at || is_idle())
+    })
 }
 
 /// Whether kustomize is sure to read the text as YAML does, so that the file's parsed documents serve.

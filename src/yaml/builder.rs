@@ -7,7 +7,7 @@ use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parse::{Document, MAX_ALIAS_MIB, MAX_NESTING, ParseError, ParseErrorKind};
-use super::{Entry, Kind, Node, Origin, Scalar, Style, Text, Value};
+use super::{Entry, Kind, Node, Origin, Scalar, Style, Text, Value, tabs};
 
 /// What a node counts for, beside its text, when aliases are weighed.
 pub(super) const NODE_WEIGHT: usize = 16;
@@ -21,6 +21,7 @@ pub(super) enum Extent {
 struct Open {
     is_map: bool,
     is_flow: bool,
+    column: usize,
     first_child: usize,
     origin: Origin,
     anchor: usize,
@@ -44,6 +45,7 @@ pub(super) struct Builder<F> {
     weight: usize,
     alias_weight: usize,
     irregular: bool,
+    follows_plain: bool,
     documents: Vec<Document>,
 }
 
@@ -67,6 +69,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
             weight: 0,
             alias_weight: 0,
             irregular: false,
+            follows_plain: false,
             documents: Vec::new(),
         }
     }
@@ -88,19 +91,35 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
             if self.is_missing_key(&event, text, &range) {
                 return Err((ParseError { at, problem: ParseErrorKind::MissingKey }, range.start));
             }
-            if let Some(tab) = self.leading_tab(text, read_until..range.start) {
+            let gap = read_until..range.start;
+            if let Some(tab) = self.refused_tab(&event, text, gap.clone()) {
                 return Err((ParseError { at: (self.locate)(tab, tab), problem: ParseErrorKind::LeadingTab }, tab));
             }
+            if !range.is_empty() {
+                self.follows_plain = matches!(event, Event::Scalar { style: ScalarStyle::Plain { .. }, .. });
+            }
+            // A list that is not indented is met only after its first dash.
+            let has_passed_dash = || text.get(gap.clone()).is_some_and(|between| between.contains('-'));
+            let column = match (&event, self.open.last()) {
+                (Event::SequenceStart { .. }, Some(outer)) if outer.is_map && has_passed_dash() => outer.column,
+                _ => span.start.col(),
+            };
             read_until = read_until.max(range.end);
-            self.accept(event, at, text.get(range).unwrap_or_default())
+            self.accept(event, at, column, text.get(range).unwrap_or_default())
                 .map_err(|problem| (ParseError { at, problem }, 0))?;
         }
         Ok((self.documents, text.len()))
     }
 
-    /// Between the parts of a block, the offset of a tab that Go's parsers refuse.
-    fn leading_tab(&self, text: &str, gap: Range<usize>) -> Option<usize> {
-        if self.open.last()?.is_flow { None } else { leading_tab(text, gap) }
+    /// Of those between the last event and this one.
+    fn refused_tab(&self, event: &Event<'_>, text: &str, gap: Range<usize>) -> Option<usize> {
+        let block = self.open.last().filter(|open| !open.is_flow)?;
+        if let Event::Scalar { value, style: ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. }, .. } = event
+            && tabs::starts_block_with_tab(text.get(gap.clone()).unwrap_or_default(), value)
+        {
+            return Some(gap.end);
+        }
+        tabs::refused_tab(text, gap, if self.follows_plain { Some(block.column) } else { None })
     }
 
     /// YAML 1.2 reads `: a` as an entry with an empty key. Go's parsers want a `?` before that.
@@ -126,7 +145,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         (self.locate)(range.start, range.end)
     }
 
-    fn accept(&mut self, event: Event<'_>, at: Origin, spelt: &str) -> Result<(), ParseErrorKind> {
+    fn accept(&mut self, event: Event<'_>, at: Origin, column: usize, spelt: &str) -> Result<(), ParseErrorKind> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let omitted = spelt.is_empty()
@@ -139,8 +158,8 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
                     at,
                 )
             }
-            Event::MappingStart { anchor_id, .. } => self.start(true, spelt.starts_with('{'), anchor_id, at),
-            Event::SequenceStart { anchor_id, .. } => self.start(false, spelt.starts_with('['), anchor_id, at),
+            Event::MappingStart { anchor_id, .. } => self.start(true, spelt.starts_with('{'), anchor_id, at, column),
+            Event::SequenceStart { anchor_id, .. } => self.start(false, spelt.starts_with('['), anchor_id, at, column),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.end(),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, at),
             Event::DocumentStart { .. } => {
@@ -171,7 +190,14 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.add(node)
     }
 
-    fn start(&mut self, is_map: bool, opens_flow: bool, anchor: usize, origin: Origin) -> Result<(), ParseErrorKind> {
+    fn start(
+        &mut self,
+        is_map: bool,
+        opens_flow: bool,
+        anchor: usize,
+        origin: Origin,
+        column: usize,
+    ) -> Result<(), ParseErrorKind> {
         if self.open.len() >= MAX_NESTING {
             return Err(ParseErrorKind::TooDeep);
         }
@@ -182,6 +208,7 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.open.push(Open {
             is_map,
             is_flow,
+            column,
             first_child,
             origin,
             anchor,
@@ -262,16 +289,6 @@ impl<F: Fn(usize, usize) -> Origin> Builder<F> {
         self.entries.push(Entry { key: key.text, typed_key, key_style: key.style, value: node });
         Ok(())
     }
-}
-
-/// Go's parsers refuse a tab at the start of a line, even if nothing follows it. One of them lets it pass between two
-/// comments. `gap` holds no values.
-pub(super) fn leading_tab(text: &str, gap: Range<usize>) -> Option<usize> {
-    let between = text.get(gap.clone())?;
-    let starts_line = |at: usize| gap.start + at == 0 || text[..gap.start + at].ends_with('\n');
-    let comments = between.find('#').unwrap_or(0)..between.rfind('#').unwrap_or(0);
-    let mut tabs = between.match_indices('\t').map(|(at, _)| at);
-    Some(gap.start + tabs.find(|at| starts_line(*at) && !comments.contains(at))?)
 }
 
 /// The parser looks ahead, and so can meet its own limit on nesting before ours.

@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
-use super::builder::{Extent, leading_tab};
+use super::builder::Extent;
 use super::parse::{ParseErrorKind, read, read_generally};
+use super::tabs::refused_tab;
 use super::{Document, Input, Origin, ParseError};
 
 #[derive(Clone)]
@@ -67,7 +68,7 @@ pub fn parse_first(input: &Input<'_>, part: Range<usize>) -> Result<FirstDocumen
     }
     let marked_end = significant.find(|(kind, _)| *kind != Line::Content).map_or(text.len(), |(_, it)| it.start);
     let content = lines.iter().find(|(kind, _)| *kind == Line::Content).map_or(text.len(), |(_, it)| it.start);
-    if let Some(tab) = leading_tab(text, 0..content.min(marked_end)) {
+    if let Some(tab) = refused_tab(text, 0..content.min(marked_end), None) {
         return Err(ParseError { at: locate(tab, tab), problem: ParseErrorKind::LeadingTab });
     }
     let (documents, end) = match read(&text[..marked_end], &locate) {

@@ -15,6 +15,7 @@ mod path_syntax;
 mod reprint;
 mod scalar;
 mod shortcut;
+mod tabs;
 
 pub use builder::parser_options;
 pub use emit::{emit, emit_as_kustomize, emit_documents};

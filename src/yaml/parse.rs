@@ -40,7 +40,7 @@ pub enum ParseErrorKind {
     ComplexKey,
     #[error("invalid YAML: no key stands before this `:`")]
     MissingKey,
-    #[error("invalid YAML: a line must not start with a tab")]
+    #[error("invalid YAML: a tab must not be used to indent")]
     LeadingTab,
     #[error("`<<` merges a map or a list of maps")]
     BadMerge,
@@ -235,11 +235,31 @@ mod tests {
     }
 
     #[test]
-    fn a_tab_may_start_a_line_only_in_flow_style_or_in_quotes() {
-        for text in ["a: 1\n\t\nb: 2\n", "a:\n\t# c\n  b: 2\n", "a: '1'\n\t\n"] {
+    fn a_tab_may_start_a_line_only_where_kustomize_takes_it() {
+        for text in [
+            "a: 1\n\t\nb: 2\n",
+            "a:\n\t# c\n  b: 2\n",
+            "a: '1'\n\t\n",
+            "a: '1'\n  \t\nb: 2\n",
+            "a:\n  b: 1\n  \t\n  c: 2\n",
+            "a:\n  \tb\n",
+            "a:\n-\tb\n",
+            "a: |\n  \tb\n",
+            "a: |\n  b\n \t\nc: 1\n",
+            "a: # c\n \t# d\n  b: 1\n",
+        ] {
             assert!(matches!(parse(text, FileId(0)).unwrap_err().problem, ParseErrorKind::LeadingTab), "{text}");
         }
-        for text in ["{\n\t\n\t\"a\": 1\n}\n", "a: [\n\t\n  1]\n", "a: 'b\n\t\n  c'\n", "a: |\n  b\n  \t\n"] {
+        for text in [
+            "{\n\t\n\t\"a\": 1\n}\n",
+            "a: [\n\t\n  1]\n",
+            "a: 'b\n\t\n  c'\n",
+            "a: |\n  b\n  \t\n",
+            "a: |2\n  \tb\n",
+            "a: b\t# c\n",
+            "a:\n- b\n \t\n- c\n",
+            "a:\n  # c\n  \t# d\n  b: 1\n",
+        ] {
             assert_eq!(node(text).entries().len(), 1, "{text}");
         }
     }
