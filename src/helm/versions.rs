@@ -134,11 +134,22 @@ impl Range {
     }
 
     pub fn contains(&self, version: &str) -> bool {
-        let Some(version) = Version::parse(version) else { return false };
+        Version::parse(version).is_some_and(|version| self.takes(&version))
+    }
+
+    fn takes(&self, version: &Version) -> bool {
         self.alternatives.iter().any(|conditions| {
             let names_prerelease = conditions.iter().any(|Condition(_, bound)| !bound.version.prerelease.is_empty());
-            (version.prerelease.is_empty() || names_prerelease) && conditions.iter().all(|it| it.holds(&version))
+            (version.prerelease.is_empty() || names_prerelease) && conditions.iter().all(|it| it.holds(version))
         })
+    }
+
+    /// Whether it takes the next major, minor and patch version after `version`.
+    pub fn takes_next(&self, version: &str) -> [bool; 3] {
+        let Some(Version { numbers: [major, minor, patch], .. }) = Version::parse(version) else { return [false; 3] };
+        let next = |number: u64| number.saturating_add(1);
+        [[next(major), 0, 0], [major, next(minor), 0], [major, minor, next(patch)]]
+            .map(|numbers| self.takes(&Version { numbers, prerelease: Prerelease::EMPTY }))
     }
 
     /// The version that is spelt as the range is, or else the highest in it; of equals, the first.

@@ -15,6 +15,7 @@ use super::recovery::Loss;
 use super::release::Release;
 use super::resource::Resource;
 use super::resources::Resources;
+use super::revision::Revision;
 use super::transform::labels::Stamp;
 use crate::source::File;
 use crate::yaml::{Node, Origin};
@@ -194,6 +195,9 @@ impl Customized {
         notes: &mut Vec<(Origin, String)>,
     ) -> Result<Option<Kustomization>> {
         build.layer.obstacle.clone_from(&self.obstacle);
+        if let Some((repository, name)) = &self.folder.repository.remote {
+            build.layer.revisions.push(Revision::new(repository, name, self.origin));
+        }
         self.carry_out(build, notes).map_err(|error| error.or_at(self.origin))
     }
 

@@ -26,6 +26,7 @@ pub struct Layer {
     pub skips: Vec<Gap>,
     pub left_out: Vec<LeftOut>,
     pub charts: Vec<Arc<Inflation>>,
+    pub revisions: Vec<super::Revision>,
     pub undefined_variables: Vec<UndefinedVariable>,
     /// Some resources are unknown, because this layer or a base has a skip.
     pub partial: bool,

@@ -30,6 +30,7 @@ mod remote_http;
 mod renderer;
 mod resource;
 mod resources;
+mod revision;
 mod selector;
 mod sketch;
 mod transform;
@@ -63,6 +64,7 @@ pub use release::{
 pub use renderer::{Extent, Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};
 pub use resources::Resources;
+pub use revision::{Revision, is_fixed_revision};
 pub use selector::Selector;
 pub use sketch::Roster;
 pub use transform::images::{Image, split as split_image};

@@ -12,6 +12,7 @@ use super::folder::{Folder, Repository};
 use super::gap::{Explanation, GapKind};
 use super::remote_http::{self, HttpError};
 use super::renderer::Renderer;
+use super::revision::Revision;
 use crate::source::{CacheError, File, Git, HostRefused, OnceMap, Source, paths, process, read_limited};
 use crate::text::without_credentials;
 use crate::yaml::Origin;
@@ -260,6 +261,7 @@ pub fn fetch_folder(build: &mut Build<'_>, url: &GitUrl, at: Origin) -> Result<O
     };
     let path = repository.source.resolve(&url.folder)?.path;
     repository.graph.ensure_finite(&path)?;
+    build.layer.revisions.push(Revision::new(&url.repository, &url.reference, at));
     Ok(Some(Folder { repository, path }))
 }
 

@@ -78,6 +78,10 @@ impl Rendered {
         self.layer.all().into_iter().flat_map(|layer| &layer.charts).cloned().collect()
     }
 
+    pub fn revisions(&self) -> Vec<super::Revision> {
+        self.layer.all().into_iter().flat_map(|layer| &layer.revisions).cloned().collect()
+    }
+
     /// Why it failed or is only partly known, and where.
     pub fn problem(&self) -> Option<(Origin, String)> {
         match &self.failure {

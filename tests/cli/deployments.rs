@@ -161,6 +161,27 @@ fn a_bump_of_a_revision_shows_its_effect_once_it_may_be_fetched() {
 }
 
 #[test]
+fn a_revision_that_becomes_a_branch_is_not_routine() {
+    let upstream = Repo::new("=== deploy/kustomization.yaml\nresources: [map.yaml]");
+    upstream.write("deploy/map.yaml", config_map("settings")).commit().git(&["tag", "v1.0.0"]);
+    upstream.edit("deploy/map.yaml", "value", "other").commit().git(&["tag", "v1.0.1"]);
+    upstream.git(&["branch", "next"]);
+    let url = format!("file://{}", upstream.root().display());
+    let application =
+        argo("jobs", "deploy, targetRevision: v1.0.0", "name: prod, namespace: shop").replace(OWN_URL, &url);
+    let overlay = format!("resources: ['{url}//deploy?ref=v1.0.0']\n");
+    for (file, content) in [("argocd/jobs.yaml", application), ("app/kustomization.yaml", overlay)] {
+        let repo = hosted(&format!("=== {file}\n{content}=== .gitignore\n.patchlint"), OWN_URL);
+        let report = repo.edit(file, "v1.0.0", "v1.0.1").check("--base-ref HEAD --allow-remote").json();
+        assert_eq!(report["routine"], true, "{report}");
+        let report = repo.edit(file, "v1.0.1", "next").check("--base-ref HEAD --allow-remote").json();
+        assert_eq!(report["routine"], false, "{report}");
+        assert_eq!(report["attention"][0]["message"], format!("Repository `{url}` `v1.0.0` → `next`"));
+        assert_eq!(report["attention"][0]["source"]["file"], file);
+    }
+}
+
+#[test]
 fn the_line_that_a_remedy_gives_works() {
     let application = argo("web", "web", "name: prod, namespace: shop").replace(OWN_URL, "https://mirror.example/a/b");
     let repo = hosted(&format!("=== argocd/web.yaml\n{application}=== web/map.yaml\n{}", config_map("web")), OWN_URL);

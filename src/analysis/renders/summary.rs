@@ -8,7 +8,7 @@ use crate::baseline::Sealer;
 use crate::discover::{Output, Target};
 use crate::gitops::{Installations, instance_patches};
 use crate::plan::{Catalog, DiffConfig, Planner};
-use crate::render::{Gap, GapKind, Inflation, LeftOut, Object, RenderError, Rendered, Renderer, Unread};
+use crate::render::{Gap, GapKind, Inflation, LeftOut, Object, RenderError, Rendered, Renderer, Revision, Unread};
 use crate::rules::cluster::Inventory;
 use crate::rules::{LintResult, Linter, fragments_to_validate};
 use crate::source::Files;
@@ -36,6 +36,7 @@ pub struct Summary {
     pub unread: Option<Box<Unread>>,
     pub left_out: Vec<LeftOut>,
     pub charts: Vec<Arc<Inflation>>,
+    pub revisions: Vec<Revision>,
     pub notes: Vec<(Origin, String)>,
     pub lint: LintResult,
     pub inventory: Arc<Inventory>,
@@ -91,6 +92,7 @@ impl Summary {
             unread: if rendered.is_complete() { None } else { Some(unread()) },
             left_out: rendered.left_out(),
             charts: if renderer.runs_helm() { rendered.charts() } else { Vec::new() },
+            revisions: rendered.revisions(),
             notes: rendered.notes.clone(),
             lint: LintResult::default(),
             inventory: Arc::default(),

@@ -1,5 +1,6 @@
 //! What a reviewer needs besides the findings: what asks for a person, and what the changes mean.
 
+mod branches;
 mod charts;
 mod neighbours;
 mod ranges;
@@ -83,6 +84,7 @@ pub fn review<'a>(analysis: &'a Analysis<'_>) -> Review<'a> {
         }
     }
     review.attention.extend(analysis.compared.upgrades.iter().flat_map(charts::attention));
+    review.attention.extend(branches::attention(&analysis.run));
     let (changes, mut accepts_all) = (&analysis.run.changes, FxHashMap::default());
     for attention in &mut review.attention {
         let (kind, file) = (attention.concern.kind, workspace.files().path_of(attention.concern.origin));

@@ -1,6 +1,6 @@
 //! A chart's version that becomes a range. Whatever that chooses today, later versions come without a pull request.
 
-use crate::helm::Wanted;
+use crate::helm::{Range, Wanted};
 use crate::render::Inflation;
 use crate::review::ChartRelease;
 use crate::yaml::Origin;
@@ -17,7 +17,7 @@ pub(super) fn between<'a>(before: &'a Inflation, after: &'a Inflation) -> Vec<Ne
     let mut found = Vec::new();
     if let Some(to) = after.wanted.as_ref().and_then(range_of) {
         let from = before.wanted.as_ref().and_then(range_of).unwrap_or(&before.chart.version);
-        if from != to && !(has_same_form(from, to) && before.chart.version != after.chart.version) {
+        if from != to && !is_bump([from, to], [&before.chart.version, &after.chart.version]) {
             found.push(NewRange { chart: &after.chart.name, from, to, origin: after.version_at });
         }
     }
@@ -29,7 +29,9 @@ pub(super) fn between<'a>(before: &'a Inflation, after: &'a Inflation) -> Vec<Ne
             continue;
         }
         let Some(&old) = earlier.first() else { continue };
-        if !(has_same_form(old, new) && chosen(before, name) != chosen(after, name)) {
+        let (were, are) = (chosen(before, name), chosen(after, name));
+        let versions = were.iter().find(|it| !are.contains(it)).zip(are.iter().find(|it| !were.contains(it)));
+        if !versions.is_some_and(|(was, is)| is_bump([old, new], [was, is])) {
             found.push(NewRange { chart: name, from: or_any(old), to: or_any(new), origin: new.origin });
         }
     }
@@ -50,10 +52,12 @@ fn or_any(range: &str) -> &str {
     if range.is_empty() { "*" } else { range }
 }
 
-/// As `1.2.x` and `1.3.x` have. If they choose different versions, the edit is a bump, and is judged by those.
-fn has_same_form(old: &str, new: &str) -> bool {
-    let [old, new] = [old, new].map(|range| range.replace(|letter: char| letter.is_ascii_digit(), ""));
-    old == new
+/// As `1.2.x` to `1.3.x` is, where they choose different versions. The edit is then judged by those. `<1.3.0` to
+/// `<9.0.0` is none, since larger steps can follow.
+fn is_bump([old, new]: [&str; 2], [was, is]: [&str; 2]) -> bool {
+    let form = |range: &str| range.replace(|letter: char| letter.is_ascii_digit(), "");
+    let steps = |range, version| Range::parse(range).map_or([false; 3], |range| range.takes_next(version));
+    was != is && form(old) == form(new) && steps(new, is) <= steps(old, was)
 }
 
 /// The versions in which a chart has the dependency `name`.

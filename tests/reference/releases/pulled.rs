@@ -69,6 +69,8 @@ fn a_version_that_becomes_a_range_is_not_routine() {
         ("1.1.0", "'>=1.0.0'", &["unknown-version Chart `web` `1.1.0` → `>=1.0.0`"][..]),
         ("1.0.0", "'*'", &["unknown-version Chart `web` `1.0.0` → `*`"]),
         ("1.0.x", "1.x", &["unknown-version Chart `web` `1.0.x` → `1.x`"]),
+        ("'<1.1.0'", "'<9.0.0'", &["unknown-version Chart `web` `<1.1.0` → `<9.0.0`"]),
+        ("'<1.1.0'", "'<1.2.0'", &[]),
         ("1.0.x", "1.1.x", &[]),
         ("1.x", "1.1.0", &[]),
     ] {
