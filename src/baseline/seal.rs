@@ -19,7 +19,7 @@ pub struct Sealer {
 }
 
 fn is_digest(value: &Node) -> bool {
-    DIGEST.as_ref().and_then(|digest| digest.find(value.text())).is_some_and(|digest| digest.as_str() == value.text())
+    DIGEST.find(value.text()).is_some_and(|digest| digest.as_str() == value.text())
 }
 
 /// The section and key, if `path` names one of a Secret's values.
@@ -125,7 +125,7 @@ impl Sealer {
         let (mut stored, mut uncompared) = (stored.clone(), false);
         let id = ObjectId::of(&stored.node);
         let mut reveal = |path: &Path, sealed: &Node| {
-            if !DIGEST.as_ref()?.is_match(sealed.text()) {
+            if !DIGEST.is_match(sealed.text()) {
                 return None;
             }
             let (path, candidates) = counterparts(&id, path, desired)?;

@@ -28,7 +28,7 @@ pub(super) fn unseal(sealed: &str, desired: &str, mut digest_like: impl FnMut(&s
     let mut known: FxHashMap<(&str, &str), FxHashMap<String, &str>> = FxHashMap::default();
     let (mut lines, mut next) = (Vec::new(), 0);
     for line in sealed.split('\n') {
-        let Some(digest) = DIGEST.as_ref().and_then(|digest| digest.find(line)) else {
+        let Some(digest) = DIGEST.find(line) else {
             lines.push(line);
             continue;
         };

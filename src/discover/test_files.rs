@@ -64,7 +64,7 @@ fn of_test(source: &Source, file: &str, files: &[String]) -> Vec<String> {
     let (folder, mut found) = (paths::parent(file), Vec::new());
     for test in &tests {
         found.push(file.to_owned());
-        for suite in test.get("testDirs").map_or(&[][..], Node::items) {
+        for suite in test.items_at(&["testDirs"]) {
             // KUTTL is most often run from the repository's root.
             for suite in [folder, ""].into_iter().filter_map(|from| paths::join(from, suite.text())) {
                 found.extend(below(files, &suite).iter().filter(|file| after_number(file).is_some()).cloned());

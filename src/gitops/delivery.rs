@@ -169,7 +169,7 @@ impl Delivery {
     pub fn with_marks(&self, manifest: &Node, live: &Node) -> Node {
         let mut marked = manifest.clone();
         for section in ["labels", "annotations"] {
-            for entry in live.at(&["metadata", section]).map_or(&[][..], Node::entries) {
+            for entry in live.entries_at(&["metadata", section]) {
                 let is_mark = MARKS.contains(&(section, &entry.key))
                     || section == "labels" && self.controller().tracks_with(&entry.key, entry.value.text());
                 if !is_mark {

@@ -62,7 +62,7 @@ impl IgnoredFields {
 
     /// One of Argo CD's.
     pub(super) fn add_rule(&mut self, rule: &Node) {
-        let texts = |field| rule.get(field).map_or(&[][..], Node::items).iter().map(Node::text);
+        let texts = |field| rule.items_at(&[field]).iter().map(Node::text);
         self.paths.extend(texts("jsonPointers").map(FieldPath::of_pointer));
         for expression in texts("jqPathExpressions") {
             match FieldPath::of_jq(expression) {

@@ -126,11 +126,12 @@ impl<'a> Name<'a> {
 
     /// With how much the name says in this place.
     fn value(&self, said: Says) -> Option<(Range<usize>, Says)> {
-        static VALUE_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-            Regex::new(r#"^[\\"']*,?(?-u:\s)+[\\"']*value[\\"']*[:=] *|^[\\"']+,[\\"']+value[\\"']+: *"#).ok()
+        static VALUE_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"^[\\"']*,?(?-u:\s)+[\\"']*value[\\"']*[:=] *|^[\\"']+,[\\"']+value[\\"']+: *"#)
+                .expect("a constant")
         });
         let after = &self.text[self.span.end..];
-        if let Some(field) = VALUE_FIELD.as_ref()?.find(after) {
+        if let Some(field) = VALUE_FIELD.find(after) {
             let rest = &after[field.end()..];
             return Some((self.scalar(rest, field.as_str().contains('\n'))?, said));
         }
@@ -294,10 +295,11 @@ fn is_call(value: &str) -> bool {
 
 /// What stands between the marks of a PEM key, and such a key in base64.
 fn private_keys(text: &str) -> Vec<Range<usize>> {
-    static KEY: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new("PRIVATE KEY(?: BLOCK)?-----|LS0tLS1CRUdJTi[A-Za-z0-9+/]{34}").ok());
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("PRIVATE KEY(?: BLOCK)?-----|LS0tLS1CRUdJTi[A-Za-z0-9+/]{34}").expect("a constant")
+    });
     let (mut found, mut done) = (Vec::new(), 0);
-    while let Some(mark) = KEY.as_ref().and_then(|key| key.find_at(text, done)) {
+    while let Some(mark) = KEY.find_at(text, done) {
         let rest = &text[mark.end()..];
         done = mark.end();
         if let Some(start) = decode_base64(mark.as_str()) {

@@ -70,11 +70,11 @@ impl Mask {
                     self.note_read(values, &reading);
                 }
             }
-            for reference in spec.get("valuesFrom").map_or(&[][..], Node::items) {
+            for reference in spec.items_at(&["valuesFrom"]) {
                 self.add_values_source(reference, secret_values);
             }
         }
-        for source in spec.get("sources").map_or(&[][..], Node::items).iter().chain(spec.get("source")) {
+        for source in spec.items_at(&["sources"]).iter().chain(spec.get("source")) {
             let (Some(helm), Some(chart)) = (source.get("helm"), source.get("path")) else { continue };
             let reading = self.reading_of(chart.text());
             let secret_values = &reading.secret_values;
@@ -82,7 +82,7 @@ impl Mask {
             for values in ["values", "valuesObject"].iter().filter_map(|field| helm.get(field)) {
                 self.conceal_values(values, secret_values);
             }
-            for parameter in helm.get("parameters").map_or(&[][..], Node::items) {
+            for parameter in helm.items_at(&["parameters"]) {
                 if let Some(value) = parameter.get("value")
                     && is_set_by(parameter.text_at(&["name"]), secret_values)
                 {
@@ -155,7 +155,7 @@ impl Mask {
             {
                 self.conceal_values(values, &source.secret_values);
             }
-            let generators = root.get("configMapGenerator").map_or(&[][..], Node::items);
+            let generators = root.items_at(&["configMapGenerator"]);
             for generator in generators.iter().filter(|generator| is_named(generator.text_at(&["name"]))) {
                 for values in generated(generator, &source.key, file, read) {
                     self.conceal_values(&values, &source.secret_values);
@@ -173,11 +173,11 @@ fn is_set_by(name: &str, secret_values: &BTreeSet<ValuePath>) -> bool {
 /// What a generator in `file` puts under `key`, on either side of the pull request.
 fn generated(generator: &Node, key: &str, file: &File, read: &FilesByPath<'_>) -> Vec<Node> {
     let mut found = Vec::new();
-    for literal in generator.get("literals").map_or(&[][..], Node::items) {
+    for literal in generator.items_at(&["literals"]) {
         let value = literal.text().strip_prefix(key).and_then(|rest| rest.strip_prefix('='));
         found.extend(value.map(|value| Node::string(value, literal.origin)));
     }
-    for entry in generator.get("files").map_or(&[][..], Node::items).iter().map(Node::text) {
+    for entry in generator.items_at(&["files"]).iter().map(Node::text) {
         let (own_key, path) = entry.split_once('=').unwrap_or((paths::file_name(entry), entry));
         let Some(path) = paths::join(paths::parent(&file.path), path) else { continue };
         if own_key == key {

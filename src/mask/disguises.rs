@@ -17,8 +17,8 @@ pub fn as_helm_prints_number(value: &str) -> Option<String> {
 /// Each run of base64 in `text`, with the text that it stands for.
 pub fn encoded_runs(text: &str) -> Vec<(&str, String)> {
     let mut found = Vec::new();
-    static RUN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[A-Za-z0-9+/]{6,}={0,2}").ok());
-    for run in RUN.iter().flat_map(|run| run.find_iter(text)).map(|run| run.as_str()) {
+    static RUN: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Za-z0-9+/]{6,}={0,2}").expect("a constant"));
+    for run in RUN.find_iter(text).map(|run| run.as_str()) {
         if let Some(decoded) = decode_base64(run).and_then(|bytes| String::from_utf8(bytes).ok()) {
             found.push((run, decoded));
         }

@@ -71,13 +71,7 @@ impl<'a> Excerpts<'a> {
                 let is_whole = origin.is_whole_file();
                 spans.push(if is_whole { 0..file.text().len() } else { origin.start as usize..origin.end as usize });
             }
-            spans.sort_by_key(|span| span.start);
-            spans.dedup_by(|later, earlier| {
-                let overlaps = later.start <= earlier.end;
-                earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-                overlaps
-            });
-            spans.into()
+            super::parts::merged(spans).into()
         })
     }
 }

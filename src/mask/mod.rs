@@ -119,7 +119,7 @@ impl Known {
             if !self.values_of_read_charts.contains(&scalar.origin) {
                 found.extend(named::guessed_parts(path, text));
             }
-            found.extend(DIGEST.iter().flat_map(|digest| digest.find_iter(text)).map(|digest| digest.range()));
+            found.extend(DIGEST.find_iter(text).map(|digest| digest.range()));
         }
         SecretParts::new(text, found)
     }

@@ -9,8 +9,21 @@ use rustc_hash::FxHashSet;
 use super::HIDDEN;
 
 /// What a baseline stores in place of a secret.
-pub static DIGEST: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("patchlint:(omitted|(hmac-)?sha256:[0-9a-f:]{64,73})").ok());
+pub static DIGEST: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("patchlint:(omitted|(hmac-)?sha256:[0-9a-f:]{64,73})").expect("a constant"));
+
+/// In order, with those that overlap made one.
+pub(super) fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    spans
+}
 
 pub struct SecretParts<'a> {
     text: &'a str,
@@ -20,16 +33,8 @@ pub struct SecretParts<'a> {
 
 impl<'a> SecretParts<'a> {
     /// The parts may overlap.
-    pub fn new(text: &'a str, mut parts: Vec<Range<usize>>) -> Self {
-        parts.sort_by_key(|part| part.start);
-        parts.dedup_by(|later, earlier| {
-            let overlaps = later.start <= earlier.end;
-            if overlaps {
-                earlier.end = earlier.end.max(later.end);
-            }
-            overlaps
-        });
-        Self { text, parts }
+    pub fn new(text: &'a str, parts: Vec<Range<usize>>) -> Self {
+        Self { text, parts: merged(parts) }
     }
 
     pub fn is_empty(&self) -> bool {

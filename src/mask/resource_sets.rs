@@ -22,7 +22,7 @@ impl Mask {
                 paths.extend(inputs_in(&document[start.unwrap_or_default()..]));
             }
         });
-        for input in spec.get("inputs").map_or(&[][..], Node::items) {
+        for input in spec.items_at(&["inputs"]) {
             self.conceal_values(input, &paths);
         }
     }

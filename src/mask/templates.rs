@@ -172,16 +172,16 @@ fn uses_all_values(action: &str) -> bool {
 
 /// The keys in `.db.login`, `$values.db.login` and `dig "db" "login" "default" $values`.
 fn fields_in(action: &str) -> Vec<ValuePath> {
-    static FIELDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"dig((?: +"[^"]+")+) +(?:"[^"]*"|[a-z0-9(])|"[^"]*"|((?:\.[A-Za-z0-9_]+)+)"#).ok()
+    static FIELDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"dig((?: +"[^"]+")+) +(?:"[^"]*"|[a-z0-9(])|"[^"]*"|((?:\.[A-Za-z0-9_]+)+)"#).expect("a constant")
     });
-    keys_captured(FIELDS.as_ref(), action)
+    keys_captured(&FIELDS, action)
 }
 
 /// The keys in the first or second group of each match.
-fn keys_captured(pattern: Option<&Regex>, action: &str) -> Vec<ValuePath> {
+fn keys_captured(pattern: &Regex, action: &str) -> Vec<ValuePath> {
     let mut found = Vec::new();
-    for captures in pattern.iter().flat_map(|pattern| pattern.captures_iter(action)) {
+    for captures in pattern.captures_iter(action) {
         let written = captures.get(1).or(captures.get(2)).map_or("", |keys| keys.as_str());
         let keys = written.split(['.', ')', ' ', '"']).filter(|key| !key.is_empty() && *key != "AsMap");
         found.push(Vec::from_iter(keys.map(str::to_owned)));
@@ -192,11 +192,11 @@ fn keys_captured(pattern: Option<&Regex>, action: &str) -> Vec<ValuePath> {
 
 /// As in `.Values.auth.dsn` and `index .Values "auth" "dsn"`.
 fn values_in(action: &str) -> Vec<ValuePath> {
-    static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?:index|get) \$?\.Values((?:\.[A-Za-z0-9_]+)*(?: "[^"]+")+)|\.Values((?:\)?\.[A-Za-z0-9_]+)+)"#)
-            .ok()
+            .expect("a constant")
     });
-    let mut found = keys_captured(VALUE.as_ref(), action);
+    let mut found = keys_captured(&VALUE, action);
     let serialises = ["Yaml", "Json", "Toml"].iter().any(|format| action.contains(format));
     // `dig` picks one of them first.
     if serialises && uses_all_values(action) && !action.contains("dig ") {

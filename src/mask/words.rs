@@ -9,9 +9,10 @@ use regex::Regex;
 use crate::text::{Markup, is_among};
 
 /// Every name that says anything has one of these in it. Few names do, so this is asked first.
-static KEYWORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     let keys = KINDS_OF_KEY.join("|");
-    Regex::new(&format!("(?i-u)pass|pwd|(root|bind|admin)pw|token|secret|bearer|({keys})[-_.]?key")).ok()
+    Regex::new(&format!("(?i-u)pass|pwd|(root|bind|admin)pw|token|secret|bearer|({keys})[-_.]?key"))
+        .expect("a constant")
 });
 
 const KINDS_OF_KEY: [&str; 10] =
@@ -83,7 +84,7 @@ pub fn describes(name: &str) -> bool {
 }
 
 pub fn says(name: &str) -> Says {
-    if !KEYWORD.as_ref().is_some_and(|keyword| keyword.is_match(name)) {
+    if !KEYWORD.is_match(name) {
         return Says::Nothing;
     }
     let words = words_of(name);

@@ -12,7 +12,6 @@ use crate::discover::Output;
 use crate::render::Object;
 use crate::text::note;
 use crate::validate::Action;
-use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 pub struct Planner<'a> {
@@ -147,5 +146,5 @@ fn unseen<'a>(index: &'a Index, seen: &FxHashSet<usize>) -> impl Iterator<Item =
 fn was_applied(stored: &Stored, managers: &FxHashSet<String>) -> bool {
     let is_own =
         |entry: &Node| entry.text_at(&["operation"]) == "Apply" && managers.contains(entry.text_at(&["manager"]));
-    stored.applied.is_some() || items(&stored.node, &["metadata", "managedFields"]).iter().any(is_own)
+    stored.applied.is_some() || stored.node.items_at(&["metadata", "managedFields"]).iter().any(is_own)
 }

@@ -2,7 +2,7 @@
 
 use super::DiffConfig;
 use crate::schema::Schema;
-use crate::validate::tree::{items, items_mut};
+use crate::validate::tree::items_mut;
 use crate::yaml::Node;
 
 const POD_SPECS: [&[&str]; 3] =
@@ -29,10 +29,10 @@ pub(super) fn inject_again(new: &mut Node, old: &Node, original: Option<&Node>, 
 
 fn tolerations(new: &mut Node, old: &Node, original: Option<&Node>, prefixes: &[&str]) {
     let Some(held) = old.get("tolerations") else { return };
-    let wanted = items(new, &["tolerations"]).to_vec();
+    let wanted = new.items_at(&["tolerations"]).to_vec();
     let is_injected = |toleration: &&Node| {
         let key = toleration.text_at(&["key"]);
-        let mut written = wanted.iter().chain(original.map_or(&[][..], |original| items(original, &["tolerations"])));
+        let mut written = wanted.iter().chain(original.map_or(&[][..], |original| original.items_at(&["tolerations"])));
         prefixes.iter().any(|prefix| key.starts_with(prefix)) && written.all(|own| own.text_at(&["key"]) != key)
     };
     let (injected, own): (Vec<&Node>, Vec<&Node>) = held.items().iter().partition(is_injected);
@@ -45,8 +45,9 @@ fn tolerations(new: &mut Node, old: &Node, original: Option<&Node>, prefixes: &[
 
 fn digests(new: &mut Node, old: &Node, original: Option<&Node>, list: &str) {
     for container in items_mut(new, &[list]) {
-        let image =
-            |spec| items(spec, &[list]).iter().find(|other| other.get("name") == container.get("name"))?.get("image");
+        let image = |spec| {
+            Node::items_at(spec, &[list]).iter().find(|other| other.get("name") == container.get("name"))?.get("image")
+        };
         let pinned = image(old).filter(|pinned| {
             pinned.text().split_once('@').is_some_and(|(name, _)| name == container.text_at(&["image"]))
                 && original.and_then(image) != Some(pinned)

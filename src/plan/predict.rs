@@ -16,7 +16,7 @@ use crate::render::Object;
 use crate::schema::{Schema, Version};
 use crate::text::Markup;
 use crate::validate::difference::{Difference, differences};
-use crate::validate::tree::{self, is_default, items};
+use crate::validate::tree::{self, is_default};
 use crate::validate::{Action, ApplyProblem, Correction, ProblemKind};
 use crate::yaml::{Node, Path, Step};
 
@@ -192,7 +192,7 @@ impl Apply<'_> {
         let (desired, old) = (self.writable(self.manifest), self.old(prior));
         let original = prior.original().map(|original| self.writable(original));
         let live = if prior.state == State::Live { Some(&prior.node) } else { None };
-        let managed_fields = live.map_or(&[][..], |live| items(live, &["metadata", "managedFields"]));
+        let managed_fields = live.map_or(&[][..], |live| live.items_at(&["metadata", "managedFields"]));
         let Merged { mut new, patch, merge_problems } = self.merge(&old, managed_fields, original.as_ref(), &desired);
         if live.is_some() {
             platform::inject_again(&mut new, &old, original.as_ref(), self.schema, self.planner.config);
@@ -239,7 +239,7 @@ impl Apply<'_> {
         if self.schema.is_builtin() {
             tree::edit_structs(&mut object, self.schema, &mut |schema, node| match schema.name() {
                 "PodSpec" => drop(node.remove("serviceAccount")),
-                "ServiceSpec" if items(node, &["clusterIPs"]).len() == 1 => drop(node.remove("clusterIPs")),
+                "ServiceSpec" if node.items_at(&["clusterIPs"]).len() == 1 => drop(node.remove("clusterIPs")),
                 _ => {}
             });
         }

@@ -156,7 +156,7 @@ impl Apply<'_> {
     }
 
     fn too_large(&self, manifest: &Node) -> Option<ApplyProblem> {
-        let annotations = manifest.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
+        let annotations = manifest.entries_at(&["metadata", "annotations"]);
         let own: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().len()).sum();
         let room = MAX_ANNOTATION_BYTES.saturating_sub(own + self.planner.config.annotation().len());
         if own > MAX_ANNOTATION_BYTES {

@@ -96,7 +96,7 @@ pub fn rewrite_annotations(resource: &mut Resource) {
 pub fn merge_repeated_annotations(resource: &mut Node) {
     const REWRITES: usize = 2;
     for _ in 0..REWRITES {
-        let entries = resource.get("metadata").map_or(&[][..], Node::entries);
+        let entries = resource.entries_at(&["metadata"]);
         let mut copies = entries.iter().enumerate().filter(|(_, entry)| entry.key == "annotations");
         let (Some((first, earlier)), Some((second, later))) = (copies.next(), copies.next()) else { return };
         let mut merged = as_strings(&later.value);

@@ -80,7 +80,7 @@ pub fn resources_in(documents: &[Document]) -> Result<Vec<Document>> {
 /// A list is not alone if its `text` has a separator, even one with nothing behind it.
 pub fn resources_in_text(documents: &[Document], text: &str) -> Result<Vec<Document>> {
     let items_of = |list: &Document, respell: fn(&Node) -> Node| -> Vec<Document> {
-        let items = list.root.get("items").map_or(&[][..], Node::items);
+        let items = list.root.items_at(&["items"]);
         items.iter().map(|item| list.part(respell(item), items.len())).collect()
     };
     let mut queue: VecDeque<Document> = match documents {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{NAMED, quoted};
 use crate::text::list;
-use crate::validate::tree::{Lookup, is_true, items};
+use crate::validate::tree::{Lookup, is_true};
 use crate::yaml::Node;
 
 /// Keywords that no object can feel.
@@ -82,11 +82,11 @@ fn keys(sides: [&Node; 2]) -> BTreeSet<&str> {
 }
 
 fn served(definition: &Node) -> impl Iterator<Item = &Node> {
-    items(definition, &["spec", "versions"]).iter().filter(|version| is_true(version, &["served"]))
+    definition.items_at(&["spec", "versions"]).iter().filter(|version| is_true(version, &["served"]))
 }
 
 fn stored(definition: &Node) -> Option<&str> {
-    let version = items(definition, &["spec", "versions"]).iter().find(|version| is_true(version, &["storage"]))?;
+    let version = definition.items_at(&["spec", "versions"]).iter().find(|version| is_true(version, &["storage"]))?;
     Some(version.text_at(&["name"]))
 }
 
@@ -171,7 +171,7 @@ impl<'a> Redefinition<'a> {
     }
 
     fn compare_required(&mut self, old: &'a Node, new: &'a Node, path: &FieldPath<'a>) {
-        let [was, now] = [old, new].map(|schema| items(schema, &["required"]));
+        let [was, now] = [old, new].map(|schema| schema.items_at(&["required"]));
         let field = |name: &'a Node| [&path[..], &[name.text()]].concat();
         for name in now.iter().filter(|name| !was.contains(name)) {
             // The server fills in a default before it asks.

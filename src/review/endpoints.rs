@@ -2,7 +2,6 @@
 
 use super::{AttentionKind, Concern, Trait, gained, quoted};
 use crate::baseline::ObjectId;
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Option<Concern> {
@@ -12,8 +11,9 @@ pub(super) fn concern(id: &ObjectId, before: Option<&Node>, after: &Node) -> Opt
 
 fn endpoints(id: &ObjectId, object: &Node) -> Vec<Trait> {
     let Some(spec) = object.get("spec") else { return Vec::new() };
-    let each = |list: &str, key: &str| Vec::from_iter(items(spec, &[list]).iter().map(|it| it.get(key).unwrap_or(it)));
-    let all = |list: &str| Vec::from_iter(items(spec, &[list]));
+    let each =
+        |list: &str, key: &str| Vec::from_iter(spec.items_at(&[list]).iter().map(|it| it.get(key).unwrap_or(it)));
+    let all = |list: &str| Vec::from_iter(spec.items_at(&[list]));
     // What is served, and the classes or gateways that it is served through.
     let (hosts, ways) = match (&*id.group, &*id.kind) {
         ("", "Service") => return of_service(object, spec),
@@ -56,7 +56,7 @@ fn name_of_way(way: &Node) -> String {
 
 fn of_listeners(spec: &Node, list: &str, hosts: &[&str], port: &[&str]) -> Vec<Trait> {
     let mut found = Vec::new();
-    for listener in items(spec, &[list]) {
+    for listener in spec.items_at(&[list]) {
         let names = match listener.at(hosts) {
             Some(names) if names.is_list() => quoted(names.items().iter().map(Node::text)),
             Some(name) => format!("`{}`", name.text()),
@@ -68,7 +68,7 @@ fn of_listeners(spec: &Node, list: &str, hosts: &[&str], port: &[&str]) -> Vec<T
 }
 
 fn of_service(service: &Node, spec: &Node) -> Vec<Trait> {
-    let annotations = service.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
+    let annotations = service.entries_at(&["metadata", "annotations"]);
     // Each cloud has its own annotation, with this word in its key or its value.
     let is_internal = annotations.iter().any(|it| {
         let value = it.value.text().to_ascii_lowercase();
@@ -78,12 +78,12 @@ fn of_service(service: &Node, spec: &Node) -> Vec<Trait> {
         "LoadBalancer" if is_internal => "an internal load balancer",
         "LoadBalancer" => "a load balancer",
         "NodePort" => "every node",
-        _ if !items(spec, &["externalIPs"]).is_empty() => "external addresses",
+        _ if !spec.items_at(&["externalIPs"]).is_empty() => "external addresses",
         _ => return Vec::new(),
     };
     let origin = spec.get("type").unwrap_or(spec).origin;
-    let (ranges, mut found) = (items(spec, &["loadBalancerSourceRanges"]), Vec::new());
-    for port in items(spec, &["ports"]) {
+    let (ranges, mut found) = (spec.items_at(&["loadBalancerSourceRanges"]), Vec::new());
+    for port in spec.items_at(&["ports"]) {
         let words = format!("port {} on {way}", port.text_at(&["port"]));
         found.extend(ranges.iter().map(|range| (format!("{words} to `{}`", range.text()), range.origin)));
         if ranges.is_empty() {

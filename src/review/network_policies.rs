@@ -1,7 +1,6 @@
 //! A network policy that goes, or that no longer holds back what it did.
 
 use super::{AttentionKind, Concern, Sides};
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub(super) fn concern(Sides { id, before, after }: Sides<'_>) -> Option<Concern> {
@@ -40,14 +39,14 @@ fn selection(policy: &Node) -> [Option<&Node>; 3] {
 
 /// `None` if the policy says nothing of this direction. `peers` is the key of a rule's other ends.
 fn passage(policy: &Node, direction: &str, peers: &str) -> Option<Passage> {
-    let (types, rules) = (items(policy, &["spec", "policyTypes"]), items(policy, &["spec", direction]));
+    let (types, rules) = (policy.items_at(&["spec", "policyTypes"]), policy.items_at(&["spec", direction]));
     let is_covered = match types {
         [] => !rules.is_empty() || direction == "ingress" && policy.at(&["spec", "podSelector"]).is_some(),
         _ => types.iter().any(|it| it.text().eq_ignore_ascii_case(direction)),
     };
     let is_everyone = |peer: &Node| {
         matches!(peer.text_at(&["ipBlock", "cidr"]), "0.0.0.0/0" | "::/0")
-            && items(peer, &["ipBlock", "except"]).is_empty()
+            && peer.items_at(&["ipBlock", "except"]).is_empty()
     };
     let allows_all = |rule: &Node| {
         rule.entries().iter().all(|it| match it.key.as_str() {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::{AttentionKind, Concern, Trait, gained, is_off, is_on, walk_entries};
 use crate::baseline::ObjectId;
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 const ROOT: &str = "leave to run as root";
@@ -84,7 +83,7 @@ fn of_security_context(context: &Node) -> Vec<(String, &Node)> {
         }
     }
     // Even the restricted level allows that one.
-    for added in items(context, &["capabilities", "add"]).iter().filter(|it| it.text() != "NET_BIND_SERVICE") {
+    for added in context.items_at(&["capabilities", "add"]).iter().filter(|it| it.text() != "NET_BIND_SERVICE") {
         found.push((format!("the capability `{}`", added.text()), added));
     }
     found

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::{AttentionKind, Concern, Trait, gained, quoted, walk_entries};
 use crate::baseline::ObjectId;
 use crate::text::without_credentials;
-use crate::validate::tree::items;
 use crate::yaml::{Node, Origin};
 
 /// These are named first, since each can lead to all other powers.
@@ -50,7 +49,7 @@ fn permissions(project: &Node) -> Vec<Trait> {
     for (list, noun) in
         [("sourceRepos", "source"), ("destinations", "destination"), ("clusterResourceWhitelist", "kind")]
     {
-        for entry in items(project, &["spec", list]) {
+        for entry in project.items_at(&["spec", list]) {
             let mut parts = Vec::new();
             entry.walk(&mut |node| parts.extend(node.as_str().map(without_credentials)));
             found.push((format!("the {noun} `{}`", parts.join(" ").trim()), entry.origin));
@@ -63,7 +62,7 @@ fn grantees(binding: &Node) -> Vec<Trait> {
     let (role, mut found) = (binding.text_at(&["roleRef", "name"]), Vec::new());
     // A Role and a ClusterRole may have one name.
     let role = format!("{} `{role}`", binding.text_at(&["roleRef", "kind"]));
-    for grantee in items(binding, &["subjects"]) {
+    for grantee in binding.items_at(&["subjects"]) {
         let name = match grantee.text_at(&["namespace"]) {
             "" => grantee.text_at(&["name"]).to_owned(),
             namespace => format!("{namespace}/{}", grantee.text_at(&["name"])),
@@ -74,7 +73,7 @@ fn grantees(binding: &Node) -> Vec<Trait> {
 }
 
 fn texts<'a>(rule: &'a Node, key: &str) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-    items(rule, &[key]).iter().map(Node::text)
+    rule.items_at(&[key]).iter().map(Node::text)
 }
 
 fn lists(rule: &Node, key: &str, wanted: &str) -> bool {
@@ -83,7 +82,7 @@ fn lists(rule: &Node, key: &str, wanted: &str) -> bool {
 
 /// Whether `old` has every object that `new` is for.
 fn covers_names(old: &Node, new: &Node) -> bool {
-    let (known, wanted) = (items(old, &["resourceNames"]), items(new, &["resourceNames"]));
+    let (known, wanted) = (old.items_at(&["resourceNames"]), new.items_at(&["resourceNames"]));
     known.is_empty() || !wanted.is_empty() && wanted.iter().all(|name| known.contains(name))
 }
 
@@ -96,9 +95,9 @@ struct Gain<'a> {
 }
 
 fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
-    let old_rules = before.map_or(&[][..], |role| items(role, &["rules"]));
+    let old_rules = before.map_or(&[][..], |role| role.items_at(&["rules"]));
     let mut gains: BTreeMap<&str, Gain<'_>> = BTreeMap::new();
-    for rule in items(after, &["rules"]).iter().filter(|rule| !old_rules.contains(rule)) {
+    for rule in after.items_at(&["rules"]).iter().filter(|rule| !old_rules.contains(rule)) {
         let mut targets = Vec::from_iter(texts(rule, "nonResourceURLs").map(|url| (None, "nonResourceURLs", url)));
         for group in texts(rule, "apiGroups") {
             targets.extend(texts(rule, "resources").map(|resource| (Some(group), "resources", resource)));
@@ -134,7 +133,7 @@ fn role_gains(before: Option<&Node>, after: &Node) -> Vec<Trait> {
 /// The roles that it takes rules from, or gives its own to.
 fn aggregations(role: &Node) -> Vec<Trait> {
     let mut found = Vec::new();
-    for selector in items(role, &["aggregationRule", "clusterRoleSelectors"]) {
+    for selector in role.items_at(&["aggregationRule", "clusterRoleSelectors"]) {
         let mut terms = Vec::new();
         selector.walk(&mut |node| {
             for entry in node.entries().iter().filter(|entry| entry.value.is_scalar()) {
@@ -144,7 +143,7 @@ fn aggregations(role: &Node) -> Vec<Trait> {
         });
         found.push((format!("the rules of roles with `{}`", terms.join(",")), selector.origin));
     }
-    for label in role.at(&["metadata", "labels"]).map_or(&[][..], Node::entries) {
+    for label in role.entries_at(&["metadata", "labels"]) {
         if let Some((_, other)) = label.key.split_once("aggregate-to-")
             && label.value.text() != "false"
         {

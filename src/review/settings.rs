@@ -1,7 +1,6 @@
 //! Settings that are edited in place, and that running pods never read again.
 
 use crate::baseline::ObjectId;
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 /// Parts of the annotations with which a controller restarts a workload for its settings.
@@ -24,23 +23,23 @@ pub fn reads_only_at_start(workload: &Node, id: &ObjectId, sides: [&Node; 2]) ->
     let is_any_edited = ["data", "binaryData"].iter().any(|map| before.get(map) != after.get(map));
     let (field, name_in_volume) = if id.kind == "Secret" { ("secret", "secretName") } else { ("configMap", "name") };
     let is_it = |reference: &&Node| reference.text_at(&["name"]) == id.name;
-    for container in items(pod, &["containers"]).iter().chain(items(pod, &["initContainers"])) {
-        for source in items(container, &["envFrom"]) {
+    for container in pod.items_at(&["containers"]).iter().chain(pod.items_at(&["initContainers"])) {
+        for source in container.items_at(&["envFrom"]) {
             if is_any_edited && source.get(&format!("{field}Ref")).filter(is_it).is_some() {
                 return true;
             }
         }
-        for variable in items(container, &["env"]) {
+        for variable in container.items_at(&["env"]) {
             let reference = variable.at(&["valueFrom", &format!("{field}KeyRef")]).filter(is_it);
             if reference.is_some_and(|it| is_edited(it.text_at(&["key"]))) {
                 return true;
             }
         }
-        for mount in items(container, &["volumeMounts"]) {
-            let volume = items(pod, &["volumes"]).iter().find(|it| it.get("name") == mount.get("name"));
+        for mount in container.items_at(&["volumeMounts"]) {
+            let volume = pod.items_at(&["volumes"]).iter().find(|it| it.get("name") == mount.get("name"));
             let Some(source) = volume.and_then(|it| it.get(field)) else { continue };
             let path = mount.text_at(&["subPath"]);
-            let renamed = items(source, &["items"]).iter().find(|item| item.text_at(&["path"]) == path);
+            let renamed = source.items_at(&["items"]).iter().find(|item| item.text_at(&["path"]) == path);
             if source.text_at(&[name_in_volume]) == id.name
                 && is_edited(renamed.map_or(path, |it| it.text_at(&["key"])))
             {

@@ -4,7 +4,6 @@ use super::{Check, Diagnostic, PatchEdit, Proposal, Rule, Severity};
 use crate::patch::WriteKind;
 use crate::render::{Author, Resource, Role};
 use crate::schema::kustomize::PatchSchema;
-use crate::validate::tree::items;
 use crate::yaml::{Node, Path, Step};
 
 pub const RULE: Rule = Rule {
@@ -64,7 +63,7 @@ fn judge(resource: &Resource, author: &Author, path: &Path, added: &Node, contex
     let Some(field) = wanted.iter().find(|field| element.get(field).is_none_or(Node::is_null)) else { return };
     let (key, name) = item.keys.first().map_or(("name", ""), |(key, name)| (key.as_str(), name.as_str()));
     let names_in = |list: &str| {
-        items(holder, &[list]).iter().filter(|other| other.get(field).is_some()).map(|other| other.text_at(&[key]))
+        holder.items_at(&[list]).iter().filter(|other| other.get(field).is_some()).map(|other| other.text_at(&[key]))
     };
     let other_list = CONTAINER_LISTS
         .into_iter()

@@ -2,7 +2,7 @@ use super::linter::RuleContext;
 use super::support::embedded::{json_fault, yaml_fault};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::render::Resource;
-use crate::yaml::{Entry, Node, Origin, Path};
+use crate::yaml::{Entry, Origin, Path};
 
 pub const RULE: Rule = Rule {
     name: "malformed-data",
@@ -15,7 +15,7 @@ fn check(resource: &Resource, context: &mut RuleContext<'_>) {
     if resource.id.kind != "ConfigMap" || resource.id.api_version != "v1" {
         return;
     }
-    for Entry { key, value, .. } in resource.node.get("data").map_or(&[][..], Node::entries) {
+    for Entry { key, value, .. } in resource.node.entries_at(&["data"]) {
         let Some(text) = value.as_str() else { continue };
         let (format, fault) = match key.rsplit_once('.') {
             Some((stem, "json")) => ("JSON", json_fault(stem, text)),

@@ -26,7 +26,7 @@ pub fn stringified(act: &Act, touch: &Touch) -> Vec<(Path, Origin)> {
     let Some(metadata) = act.patch().and_then(|patch| patch.get("metadata")) else { return Vec::new() };
     let mut found = Vec::new();
     for field in ["labels", "annotations"] {
-        for entry in metadata.get(field).map_or(&[][..], Node::entries).iter().filter(|entry| entry.value.is_null()) {
+        for entry in metadata.entries_at(&[field]).iter().filter(|entry| entry.value.is_null()) {
             let path = Path::of_keys(&["metadata", field, &entry.key]);
             let write =
                 writes.iter().find(|write| path.0.starts_with(&write.path.0) && write.kind != WriteKind::Delete);

@@ -6,7 +6,6 @@ use super::cluster::{ClusterView, PODS, Placed};
 use super::{Check, Diagnostic, Rule, Severity};
 use crate::baseline::ObjectId;
 use crate::gitops::{Delivery, Existing};
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
@@ -159,7 +158,7 @@ fn missing_request(scaler: &Placed<'_>, pods: &Placed<'_>) -> Option<Diagnostic>
     let facts = &pods.thing.facts;
     let sidecars = facts.list("initContainers").iter().filter(|it| it.text_at(&["restartPolicy"]) == "Always");
     let containers = facts.list("containers").iter().chain(sidecars);
-    let metrics = items(&scaler.thing.facts, &["metrics"]).iter().filter_map(|metric| metric.get("resource"));
+    let metrics = scaler.thing.facts.items_at(&["metrics"]).iter().filter_map(|metric| metric.get("resource"));
     let shares = metrics.filter(|it| it.text_at(&["target", "type"]) == "Utilization");
     let mut resources = Vec::from_iter(shares.map(|it| (it.text_at(&["name"]), it.origin)));
     if scaler.thing.facts.get("metrics").is_none() {

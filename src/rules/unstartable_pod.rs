@@ -10,7 +10,6 @@ use super::{Check, Diagnostic, Proposal, Rule, Severity};
 use crate::baseline::ObjectId;
 use crate::plan::stem;
 use crate::text::{is_placeholder, markup};
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule {
@@ -31,7 +30,7 @@ static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn faults_of(object: &Node) -> Vec<Diagnostic> {
     let Some(pod) = pod_template(object).and_then(|template| template.get("spec")) else { return Vec::new() };
     let (id, mut found) = (ObjectId::of(object), Vec::new());
-    for container in items(pod, &["containers"]).iter().chain(items(pod, &["initContainers"])) {
+    for container in pod.items_at(&["containers"]).iter().chain(pod.items_at(&["initContainers"])) {
         let name = container.text_at(&["name"]);
         let fault = |field: &str, value: &Node, message: String, label: &str| {
             let diagnostic = Diagnostic::new(&RULE, id.to_string(), format!("its container {name} {message}"));
@@ -71,7 +70,7 @@ pub(super) fn faults_of(object: &Node) -> Vec<Diagnostic> {
             let Some(port) = ["httpGet", "tcpSocket"].iter().find_map(|way| container.at(&[probe, way, "port"])) else {
                 continue;
             };
-            let names = Vec::from_iter(items(container, &["ports"]).iter().filter_map(|it| it.get("name")));
+            let names = Vec::from_iter(container.items_at(&["ports"]).iter().filter_map(|it| it.get("name")));
             let is_name = port.text().starts_with(char::is_lowercase);
             if !is_name || names.iter().any(|name| name.text() == port.text() || markup(name.text()).is_some()) {
                 continue;
@@ -107,7 +106,7 @@ fn own_faults(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
 fn sub_paths(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     for pods in view.applied(PODS) {
-        for mount in pods.thing.facts.containers().flat_map(|container| items(container, &["volumeMounts"])) {
+        for mount in pods.thing.facts.containers().flat_map(|container| container.items_at(&["volumeMounts"])) {
             found.extend(missing_sub_path(view, &pods, mount).map(|diagnostic| (pods.owner, diagnostic)));
         }
     }

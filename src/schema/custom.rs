@@ -60,15 +60,11 @@ fn is_set(node: &Node, keyword: &str) -> bool {
     node.get(keyword).and_then(Node::as_bool) == Some(true)
 }
 
-fn list<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
-    node.at(keys).map_or(&[], Node::items)
-}
-
 impl Definition {
     pub fn new(node: &Node) -> Self {
         Self {
             node: node.clone(),
-            schemas: list(node, &["spec", "versions"]).iter().map(|_| OnceLock::new()).collect(),
+            schemas: node.items_at(&["spec", "versions"]).iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
@@ -77,12 +73,12 @@ impl Definition {
     }
 
     pub fn served_versions(&self) -> impl Iterator<Item = &str> {
-        let versions = list(&self.node, &["spec", "versions"]).iter();
+        let versions = self.node.items_at(&["spec", "versions"]).iter();
         versions.filter(|version| is_set(version, "served")).map(|version| version.text_at(&["name"]))
     }
 
     pub fn schema(&self, version: &str) -> Option<Arc<Schema>> {
-        let mut versions = list(&self.node, &["spec", "versions"]).iter().zip(&self.schemas);
+        let mut versions = self.node.items_at(&["spec", "versions"]).iter().zip(&self.schemas);
         let (entry, built) = versions.find(|(entry, _)| entry.text_at(&["name"]) == version)?;
         built.get_or_init(|| Some(Arc::new(schema(entry.at(&["schema", "openAPIV3Schema"])?, true)))).clone()
     }
@@ -97,7 +93,7 @@ fn schema(node: &Node, is_resource: bool) -> Schema {
     let list_type = match node.text_at(&["x-kubernetes-list-type"]) {
         "set" => ListType::Set,
         "map" => {
-            ListType::Map(list(node, &["x-kubernetes-list-map-keys"]).iter().map(|key| key.text().into()).collect())
+            ListType::Map(node.items_at(&["x-kubernetes-list-map-keys"]).iter().map(|key| key.text().into()).collect())
         }
         _ => ListType::Atomic,
     };
@@ -108,7 +104,7 @@ fn schema(node: &Node, is_resource: bool) -> Schema {
             .get("default")
             .filter(|value| !value.is_null())
             .map(|value| value.attributed_to(Origin::SERVER_DEFAULT)),
-        allowed: list(node, &["enum"]).to_vec(),
+        allowed: node.items_at(&["enum"]).to_vec(),
         constraints: Some(Box::new(Constraints(node.clone()))),
         ..Schema::of(shape(node, is_resource || is_set(node, "x-kubernetes-embedded-resource")))
     }

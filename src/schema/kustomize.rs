@@ -44,7 +44,7 @@ impl PatchSchema {
 
     /// Reads an OpenAPI v2 document. It supplants the built-in kinds, unless they are asked for as well.
     pub fn from_openapi(document: &Node, with_builtin: bool) -> Self {
-        let definitions = document.get("definitions").map_or(&[][..], Node::entries);
+        let definitions = document.entries_at(&["definitions"]);
         let names = definitions.iter().enumerate().map(|(id, entry)| (entry.key.as_str(), id)).collect();
         let mut schema = Self { shapes: vec![Definition::default(); definitions.len()], ..Self::default() };
         let type_of = |gvk: &Node| {
@@ -54,10 +54,10 @@ impl PatchSchema {
         };
         for (id, entry) in definitions.iter().enumerate() {
             schema.shapes[id] = schema.define(&entry.value, &names);
-            let kinds = entry.value.get("x-kubernetes-group-version-kind").map_or(&[][..], Node::items);
+            let kinds = entry.value.items_at(&["x-kubernetes-group-version-kind"]);
             schema.kinds.extend(kinds.iter().map(|gvk| (type_of(gvk), id)));
         }
-        for route in document.get("paths").map_or(&[][..], Node::entries) {
+        for route in document.entries_at(&["paths"]) {
             if let Some(gvk) = route.value.at(&["get", "x-kubernetes-group-version-kind"]) {
                 *schema.cluster_scoped.entry(type_of(gvk)).or_insert(true) &=
                     !route.key.contains("namespaces/{namespace}");
@@ -77,7 +77,7 @@ impl PatchSchema {
                 Some(self.add(definition))
             }
         };
-        let properties = node.get("properties").map_or(&[][..], Node::entries);
+        let properties = node.entries_at(&["properties"]);
         let merges = node.text_at(&["x-kubernetes-patch-strategy"]).split(',').any(|strategy| strategy == "merge");
         let keys = match node.get("x-kubernetes-list-map-keys") {
             Some(keys) => keys.items(),

@@ -137,7 +137,7 @@ impl Supplied {
 }
 
 fn lacking(definition: &Node) -> Option<&'static str> {
-    let versions = definition.at(&["spec", "versions"]).map_or(&[][..], Node::items);
+    let versions = definition.items_at(&["spec", "versions"]);
     if definition.text_at(&["spec", "group"]).is_empty() {
         Some("spec.group")
     } else if definition.text_at(&["spec", "names", "kind"]).is_empty() {

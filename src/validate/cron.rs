@@ -10,7 +10,7 @@ const FIELDS: [(RangeInclusive<usize>, &[&str]); 5] =
 
 pub(super) fn is_schedule(text: &str) -> bool {
     if let Some(duration) = text.strip_prefix("@every ") {
-        return is_duration(duration);
+        return super::custom::duration(duration).is_some();
     }
     if let Some(word) = text.strip_prefix('@') {
         return ["yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly"].contains(&word);
@@ -32,14 +32,6 @@ fn is_span(part: &str, range: &RangeInclusive<usize>, names: &[&str]) -> bool {
     };
     let rises = number(first).zip(number(last)).is_some_and(|(first, last)| first <= last);
     (matches!(first, "*" | "?") || rises) && step.parse::<u64>().is_ok_and(|step| step > 0)
-}
-
-/// Such as `1h30m`.
-fn is_duration(text: &str) -> bool {
-    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let is_digit = |c: char| c.is_ascii_digit() || c == '.';
-    let is_unit = |unit: &str| ["", "ns", "us", "µs", "μs", "ms", "s", "m", "h"].contains(&unit);
-    text == "0" || (text.starts_with(is_digit) && !text.ends_with(is_digit) && text.split(is_digit).all(is_unit))
 }
 
 #[cfg(test)]

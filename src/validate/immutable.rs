@@ -3,7 +3,7 @@
 use super::difference::Difference;
 use super::quantity::Quantity;
 use super::releases::Condition;
-use super::tree::{holds_template, is_true, items};
+use super::tree::{holds_template, is_true};
 use super::{Action, ApplyProblem};
 use crate::schema::{Schema, Shape, Version};
 use crate::yaml::{Node, Path};
@@ -180,10 +180,10 @@ impl Update<'_> {
     }
 
     fn dropped_version(&self) -> Option<ApplyProblem> {
-        let versions = |definition| items(definition, &["spec", "versions"]).iter();
+        let versions = |definition| Node::items_at(definition, &["spec", "versions"]).iter();
         let stored: Vec<&Node> = match self.live {
             _ if self.schema.name() != "CustomResourceDefinition" => return None,
-            Some(live) => items(live, &["status", "storedVersions"]).iter().collect(),
+            Some(live) => live.items_at(&["status", "storedVersions"]).iter().collect(),
             None => versions(self.old)
                 .filter(|version| is_true(version, &["storage"]))
                 .filter_map(|version| version.get("name"))

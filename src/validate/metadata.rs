@@ -4,7 +4,7 @@ use super::ApplyProblem;
 use super::field::{Field, Problems};
 use super::names::Format;
 use super::releases::Condition;
-use super::tree::{holds_template, is_templated, items};
+use super::tree::{holds_template, is_templated};
 use crate::schema::Shape;
 use crate::yaml::{Node, Path};
 
@@ -136,7 +136,7 @@ pub(super) fn labels(labels: &Field, problems: &mut Problems) {
 pub(super) fn passes_over(selector: &Node, labels: &Node) -> bool {
     let holds = |requirement: &Node| {
         let value = labels.get(requirement.text_at(&["key"]));
-        let is_listed = value.is_some_and(|value| items(requirement, &["values"]).contains(value));
+        let is_listed = value.is_some_and(|value| requirement.items_at(&["values"]).contains(value));
         match requirement.text_at(&["operator"]) {
             "In" => is_listed,
             "NotIn" => !is_listed,
@@ -146,7 +146,7 @@ pub(super) fn passes_over(selector: &Node, labels: &Node) -> bool {
         }
     };
     selector.get("matchLabels").is_some_and(|wanted| lacks_labels(wanted, labels))
-        || (!items(selector, &["matchExpressions"]).iter().all(holds)
+        || (!selector.items_at(&["matchExpressions"]).iter().all(holds)
             && !holds_template(selector)
             && !holds_template(labels))
 }

@@ -6,7 +6,7 @@ use super::field::{Field, Problems};
 use super::metadata::values_fit_operator;
 use super::names::Format;
 use super::releases::Condition;
-use super::tree::{is_templated, items};
+use super::tree::is_templated;
 use crate::schema::Version;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
@@ -78,7 +78,7 @@ fn keys_in_selector(constraint: &Field, problems: &mut Problems) {
     let selector = constraint.get("labelSelector");
     for key in constraint.each("matchLabelKeys") {
         let is_selected = selector.at(&["matchLabels", key.text()]).is_some()
-            || items(selector, &["matchExpressions"]).iter().any(|it| it.text_at(&["key"]) == key.text());
+            || selector.items_at(&["matchExpressions"]).iter().any(|it| it.text_at(&["key"]) == key.text());
         problems.refuse_if(is_selected, &key, "is also in labelSelector");
     }
 }

@@ -65,10 +65,6 @@ pub fn set_all(map: &mut Node, updates: Vec<(&Text, Option<Node>)>) {
     }
 }
 
-pub fn items<'a>(node: &'a Node, keys: &[&str]) -> &'a [Node] {
-    node.at(keys).map_or(&[], Node::items)
-}
-
 pub fn items_mut<'a>(node: &'a mut Node, keys: &[&str]) -> impl Iterator<Item = &'a mut Node> {
     node.at_mut(keys).and_then(Node::items_mut).into_iter().flatten()
 }

@@ -3,7 +3,7 @@
 use super::field::{Field, Problems};
 use super::metadata::{lacks_labels, passes_over};
 use super::pod::mounts;
-use super::tree::{is_templated, items};
+use super::tree::is_templated;
 use crate::yaml::Path;
 
 pub(super) fn check(place: &Field, problems: &mut Problems) {
@@ -91,8 +91,12 @@ fn controller(spec: &Field, problems: &mut Problems) {
 
 pub(super) fn template(spec: &Field, restart_policies: &[&str], problems: &mut Problems) {
     let pod = spec.at("template.spec");
-    let claims: Vec<&str> =
-        items(spec.node, &["volumeClaimTemplates"]).iter().map(|claim| claim.text_at(&["metadata", "name"])).collect();
+    let claims: Vec<&str> = spec
+        .node
+        .items_at(&["volumeClaimTemplates"])
+        .iter()
+        .map(|claim| claim.text_at(&["metadata", "name"]))
+        .collect();
     problems.require(spec, &["template.spec"]);
     problems.one_of(&pod.key("restartPolicy"), restart_policies);
     mounts(&pod, &claims, problems);

@@ -233,6 +233,16 @@ impl Node {
         self.at(keys).map_or("", Node::text)
     }
 
+    /// The items at a path of keys; none if there is no list.
+    pub fn items_at(&self, keys: &[&str]) -> &[Node] {
+        self.at(keys).map_or(&[], Node::items)
+    }
+
+    /// The entries at a path of keys; none if there is no map.
+    pub fn entries_at(&self, keys: &[&str]) -> &[Entry] {
+        self.at(keys).map_or(&[], Node::entries)
+    }
+
     /// Sets a key of a map and returns what it held. Anything but a map is left alone.
     pub fn set(&mut self, key: &str, value: Node) -> Option<Node> {
         if let Some(slot) = self.get_mut(key) {

@@ -244,17 +244,17 @@ fn parse_float(text: &str) -> Option<f64> {
 }
 
 fn rfc3339(text: &str) -> Option<String> {
-    static FORM: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static FORM: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(concat!(
             r"^([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:([Tt]| +)([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})",
             r"(?:[.,]([0-9]+))?(Z|[+-][0-9]{2}:[0-9]{2})?)?$"
         ))
-        .ok()
+        .expect("a constant")
     });
     if text.as_bytes().get(4) != Some(&b'-') || !text.bytes().take(4).all(|b| b.is_ascii_digit()) {
         return None;
     }
-    let parts = FORM.as_ref()?.captures(text)?;
+    let parts = FORM.captures(text)?;
     let part = |index: usize| parts.get(index).map_or("", |found| found.as_str());
     let [year, month, day, hour, minute, second] = [1, 2, 3, 5, 6, 7].map(|i| part(i).parse::<u32>().unwrap_or(0));
     let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);

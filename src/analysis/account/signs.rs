@@ -54,7 +54,7 @@ impl<'a> Signs<'a> {
         for unfollowed in &head.surroundings.unfollowed.objects {
             for source in &unfollowed.sources {
                 let folder = known_folder(source.text_at(&["path"])).unwrap_or_default();
-                let components = source.get("components").map_or(&[][..], Node::items);
+                let components = source.items_at(&["components"]);
                 let components = Vec::from_iter(components.iter().filter_map(|it| paths::join(&folder, it.text())));
                 for folder in components.into_iter().chain([folder]).filter(|folder| !folder.is_empty()) {
                     named.entry(folder).or_insert(unfollowed);

@@ -51,7 +51,7 @@ pub(super) fn sources(object: &Node) -> &[Node] {
 pub fn value_files_of(object: &Node) -> Vec<String> {
     let mut files = Vec::new();
     for source in sources(object) {
-        for written in source.at(&["helm", "valueFiles"]).map_or(&[][..], Node::items).iter().map(Node::text) {
+        for written in source.items_at(&["helm", "valueFiles"]).iter().map(Node::text) {
             let written = encrypted_values::path(written).unwrap_or(written);
             // `$name/` is the root of another source, and `/` that of this one.
             files.extend(match written.split_once('/') {

@@ -90,7 +90,7 @@ impl Controller for Applying {
         let mut fields = IgnoredFields::kept("its Kustomization's `ignore` covers the field");
         for rule in self.field("ignore")?.items() {
             if rule.get("target").is_none_or(|target| Selector::picks(target, object)) {
-                let pointers = rule.get("paths").map_or(&[][..], Node::items);
+                let pointers = rule.items_at(&["paths"]);
                 fields.paths.extend(pointers.iter().map(|pointer| FieldPath::of_pointer(pointer.text())));
             }
         }

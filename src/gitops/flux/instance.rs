@@ -42,9 +42,7 @@ pub fn instance_patches(renderer: &Renderer, rendered: &Rendered) -> Vec<Arc<Lay
 }
 
 fn deployments(instance: &Node) -> Vec<String> {
-    let words = |keys: &[&str]| -> Vec<&str> {
-        instance.at(keys).map_or(&[][..], Node::items).iter().map(Node::text).collect()
-    };
+    let words = |keys: &[&str]| -> Vec<&str> { instance.items_at(keys).iter().map(Node::text).collect() };
     let mut components = words(&["spec", "components"]);
     if components.is_empty() {
         components.extend(DEFAULT_COMPONENTS);

@@ -25,7 +25,7 @@ pub(super) struct Variables {
 }
 
 fn references(kustomization: &Node) -> &[Node] {
-    kustomization.at(&["spec", "postBuild", "substituteFrom"]).map_or(&[], Node::items)
+    kustomization.items_at(&["spec", "postBuild", "substituteFrom"])
 }
 
 fn names(reference: &Node, object: &Node) -> bool {
@@ -96,7 +96,7 @@ impl Variables {
     fn add_all_of(&mut self, object: &Node) -> Result<()> {
         let is_secret = object.text_at(&["kind"]) == "Secret";
         for field in ["data", "stringData"] {
-            for entry in object.get(field).map_or(&[][..], Node::entries) {
+            for entry in object.entries_at(&[field]) {
                 let (written, at) = (entry.value.text(), entry.value.origin);
                 let text =
                     if is_secret && field == "data" { decode_base64_text(written) } else { Some(written.to_owned()) };

@@ -55,8 +55,7 @@ fn copied(source: &Source, from: &str, copy: &Node) -> Option<(String, Vec<(Stri
     }
     let (wanted, base) =
         if is_pattern(from) { (Some(glob(from)?), fixed.as_str()) } else { (None, paths::parent(&fixed)) };
-    let excluded: Vec<_> =
-        copy.get("exclude").map_or(&[][..], Node::items).iter().filter_map(|pattern| glob(pattern.text())).collect();
+    let excluded: Vec<_> = copy.items_at(&["exclude"]).iter().filter_map(|pattern| glob(pattern.text())).collect();
     let listed = source.list(&source.resolve(&fixed).ok()?.path, true).ok()?;
     let files =
         listed.into_iter().filter(|path| wanted.as_ref().is_none_or(|glob| glob.is_match(path))).filter_map(|path| {

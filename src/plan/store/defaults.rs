@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::schema::Schema;
-use crate::validate::tree::{edit_structs, is_true, items, items_mut, put};
+use crate::validate::tree::{edit_structs, is_true, items_mut, put};
 use crate::yaml::{self, Entry, Node, Origin, Text};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -91,7 +91,7 @@ fn dependent(name: &str, node: &mut Node) {
             default_from(node, &["targetPort"], &["port"]);
         }
         "NetworkPolicySpec" => {
-            let types = &["Ingress", "Egress"][..if items(node, &["egress"]).is_empty() { 1 } else { 2 }];
+            let types = &["Ingress", "Egress"][..if node.items_at(&["egress"]).is_empty() { 1 } else { 2 }];
             let types = types.iter().map(|name| Node::string(*name, Origin::SERVER_DEFAULT)).collect();
             default(node, &["policyTypes"], &Node::list(types, Origin::SERVER_DEFAULT));
         }

@@ -1,7 +1,7 @@
 //! A Service's addresses and ports: filled in, carried over and released by its type.
 
 use super::defaults::{default, default_to};
-use crate::validate::tree::{items, items_mut};
+use crate::validate::tree::items_mut;
 use crate::yaml::{Node, Origin};
 
 fn has_address(spec: &Node) -> bool {
@@ -85,12 +85,12 @@ fn carry_over(spec: &mut Node, old: &Node) {
         return;
     }
     let numbers = |spec: &Node| {
-        items(spec, &["ports"]).iter().filter_map(|port| port.get("nodePort").cloned()).collect::<Vec<_>>()
+        spec.items_at(&["ports"]).iter().filter_map(|port| port.get("nodePort").cloned()).collect::<Vec<_>>()
     };
     let (held, wanted) = (numbers(old), numbers(spec));
     if has_node_ports(spec) {
         for port in items_mut(spec, &["ports"]).filter(|port| port.get("nodePort").is_none()) {
-            let namesake = items(old, &["ports"]).iter().find(|old| old.get("name") == port.get("name"));
+            let namesake = old.items_at(&["ports"]).iter().find(|old| old.get("name") == port.get("name"));
             if let Some(number) = namesake.and_then(|old| old.get("nodePort")).filter(|number| !wanted.contains(number))
             {
                 port.set("nodePort", number.clone());

@@ -1,6 +1,6 @@
 //! An object as another version of its kind shows it.
 
-use crate::validate::tree::{items, put};
+use crate::validate::tree::put;
 use crate::yaml::Node;
 
 const TARGET: &str = "targetCPUUtilizationPercentage";
@@ -31,7 +31,7 @@ pub fn as_version_of(object: &Node, manifest: &Node) -> Node {
         ("autoscaling/v2", "autoscaling/v1", Some(spec)) => {
             let is_cpu = |metric: &&Node| metric.text_at(&["resource", "name"]) == "cpu";
             if let Some(percentage) =
-                items(spec, &["metrics"]).iter().filter(is_cpu).find_map(|metric| metric.at(&UTILIZATION)).cloned()
+                spec.items_at(&["metrics"]).iter().filter(is_cpu).find_map(|metric| metric.at(&UTILIZATION)).cloned()
             {
                 spec.set(TARGET, percentage);
             }

@@ -35,13 +35,10 @@ pub fn is_ksops(configuration: &Node, source: &Source, folder: &str) -> bool {
 
 /// The entries of a configuration that name a file.
 pub fn listed_files(configuration: &Node) -> Vec<&Node> {
-    fn listed<'a>(holder: &'a Node, key: &str) -> &'a [Node] {
-        holder.get(key).map_or(&[], Node::items)
-    }
-    let mut entries: Vec<&Node> = listed(configuration, "files").iter().collect();
-    for secret in listed(configuration, "secretFrom") {
+    let mut entries: Vec<&Node> = configuration.items_at(&["files"]).iter().collect();
+    for secret in configuration.items_at(&["secretFrom"]) {
         for key in ["files", "binaryFiles", "envs"] {
-            entries.extend(listed(secret, key));
+            entries.extend(secret.items_at(&[key]));
         }
     }
     entries

@@ -10,8 +10,8 @@ use crate::helm::{self, Chart, Violation};
 use crate::yaml::{self, Node, Origin};
 
 /// A variable, which a release's name may have lost the end of, or a ciphertext.
-static PLACEHOLDER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"\$\{[^}"'\n]*\}?|ENC\[[^\]\n]*\]|<path:[^>\n]*>"#).ok());
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\$\{[^}"'\n]*\}?|ENC\[[^\]\n]*\]|<path:[^>\n]*>"#).expect("a constant"));
 
 /// A source of values that was not read.
 #[derive(Clone)]
@@ -44,11 +44,11 @@ pub(super) struct Unknowns<'a> {
 }
 
 pub(super) fn has_placeholder(text: &str) -> bool {
-    PLACEHOLDER.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    PLACEHOLDER.is_match(text)
 }
 
 pub(super) fn with_stand_in(text: &str, stand_in: &str) -> String {
-    PLACEHOLDER.as_ref().map_or(text.into(), |pattern| pattern.replace_all(text, stand_in)).into_owned()
+    PLACEHOLDER.replace_all(text, stand_in).into_owned()
 }
 
 /// The same arguments, with `change` made to the text of every value.

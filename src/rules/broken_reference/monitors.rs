@@ -4,7 +4,6 @@ use super::RULE;
 use crate::rules::Diagnostic;
 use crate::rules::cluster::lookup::selects;
 use crate::rules::cluster::{ClusterView, Placed, Thing};
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
@@ -18,7 +17,7 @@ pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
     for monitor in view.applied("ServiceMonitor") {
         let facts = &monitor.thing.facts;
         let Some(selector) = facts.get("selector") else { continue };
-        let is_watched = |service: &Placed<'_>| match items(facts, &["namespaceSelector", "matchNames"]) {
+        let is_watched = |service: &Placed<'_>| match facts.items_at(&["namespaceSelector", "matchNames"]) {
             _ if facts.text_at(&["namespaceSelector", "any"]) == "true" => true,
             [] => service.namespace == monitor.namespace,
             names => names.iter().any(|name| name.text() == service.namespace),

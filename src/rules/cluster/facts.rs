@@ -99,7 +99,7 @@ impl Facts {
         let mut entries = pick(object.get("spec"), keys);
         entries.extend(pick(object.at(&["metadata", "annotations"]), &ANNOTATIONS));
         if id.kind == "Application" {
-            let several = object.at(&["spec", "sources"]).map_or(&[][..], Node::items);
+            let several = object.items_at(&["spec", "sources"]);
             entries.push(picks("sources", several.iter().chain(object.at(&["spec", "source"])), &["repoURL"]));
         } else if is_among(&id.kind, ROUTES) {
             let backends = super::references::nodes_at(object, "spec.rules[].backendRefs[]");
@@ -124,7 +124,7 @@ impl Facts {
     }
 
     pub fn list(&self, key: &str) -> &[Node] {
-        self.0.get(key).map_or(&[], Node::items)
+        self.0.items_at(&[key])
     }
 
     /// Of pods, with those that run first.

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::{ClusterView, PODS, Placed, Thing};
 use crate::rules::{Diagnostic, Rule};
-use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 pub type ByNamespace<'a> = FxHashMap<&'a str, Vec<Placed<'a>>>;
@@ -18,7 +17,7 @@ pub fn label<'a>(labels: &'a [Text], key: &str) -> Option<&'a str> {
 pub fn selects(selector: &Node, labels: &[Text]) -> bool {
     let holds = |expression: &Node| {
         let value = label(labels, expression.text_at(&["key"]));
-        let is_listed = items(expression, &["values"]).iter().any(|listed| Some(listed.text()) == value);
+        let is_listed = expression.items_at(&["values"]).iter().any(|listed| Some(listed.text()) == value);
         match expression.text_at(&["operator"]) {
             "In" => is_listed,
             "NotIn" => !is_listed,
@@ -27,7 +26,7 @@ pub fn selects(selector: &Node, labels: &[Text]) -> bool {
         }
     };
     selector.get("matchLabels").is_none_or(|wanted| has_labels(wanted, labels))
-        && items(selector, &["matchExpressions"]).iter().all(holds)
+        && selector.items_at(&["matchExpressions"]).iter().all(holds)
 }
 
 fn has_labels(wanted: &Node, labels: &[Text]) -> bool {
@@ -48,7 +47,7 @@ impl Thing {
 
     /// Of pods, the entries of their containers' `ports`.
     pub fn ports(&self) -> impl Iterator<Item = &Node> {
-        self.facts.containers().flat_map(|container| items(container, &["ports"]))
+        self.facts.containers().flat_map(|container| container.items_at(&["ports"]))
     }
 
     /// The entry of [`Self::ports`] that has this name or number.

@@ -151,7 +151,7 @@ fn keys_of_external_secret(spec: &Node) -> Option<Box<[Text]>> {
     {
         return None;
     }
-    let templated = spec.at(&["target", "template", "data"]).map_or(&[][..], Node::entries);
+    let templated = spec.entries_at(&["target", "template", "data"]);
     let mut keys = Vec::from_iter(templated.iter().map(|entry| entry.key.clone()));
     if keys.is_empty() || spec.text_at(&["target", "template", "mergePolicy"]) == "Merge" {
         if has("dataFrom") {

@@ -7,7 +7,6 @@ use super::makers;
 use super::references::{PODS, is_never_applied, pod_template};
 use crate::baseline::ObjectId;
 use crate::gitops::{Delivery, Existing, is_partial_on_purpose, place_of};
-use crate::validate::tree::items;
 use crate::yaml::{Node, Origin, Text};
 
 /// An object, or what a controller makes of one.
@@ -78,8 +77,9 @@ impl Thing {
         if let Some(template) = pod_template(object) {
             let mut pods = all[0].made(PODS, &all[0].id.name);
             pods.labels = template.at(&["metadata", "labels"]).map(pairs).unwrap_or_default();
-            let containers = ["containers", "initContainers"].into_iter().flat_map(|it| items(template, &["spec", it]));
-            let ports = containers.flat_map(|container| items(container, &["ports"]));
+            let containers =
+                ["containers", "initContainers"].into_iter().flat_map(|it| template.items_at(&["spec", it]));
+            let ports = containers.flat_map(|container| container.items_at(&["ports"]));
             pods.parts = Some(ports.filter_map(|port| Some(port.get("name")?.text().into())).collect());
             if let (Some(spec), true) = (template.get("spec"), all[0].is_sure && !is_never_applied(object)) {
                 (pods.facts, pods.is_sure) = (Facts::of_pods(object, spec), true);
@@ -109,7 +109,8 @@ fn parts_of(id: &ObjectId, object: &Node) -> Option<Box<[Text]>> {
             maps.flat_map(Node::entries).map(|entry| entry.key.clone()).collect()
         }
         ("", "Service") => {
-            let fields = items(object, &["spec", "ports"]).iter().flat_map(|port| [port.get("name"), port.get("port")]);
+            let fields =
+                object.items_at(&["spec", "ports"]).iter().flat_map(|port| [port.get("name"), port.get("port")]);
             fields.flatten().map(|field| field.text().into()).collect()
         }
         _ => return None,

@@ -6,7 +6,6 @@ use super::RULE;
 use crate::discover::RootKind;
 use crate::rules::cluster::{ClusterView, Placed};
 use crate::rules::{Diagnostic, Severity};
-use crate::validate::tree::items;
 use crate::yaml::Origin;
 
 /// By what they claim, in words.
@@ -62,7 +61,7 @@ pub(super) fn routes(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
         let class = class.map(|class| format!(" of the class {}", class.text())).unwrap_or_default();
         for rule in facts.list("rules") {
             let Some(host) = rule.get("host") else { continue };
-            for path in items(rule, &["http", "paths"]) {
+            for path in rule.items_at(&["http", "paths"]) {
                 let exact = if path.text_at(&["pathType"]) == "Exact" { "exact " } else { "" };
                 let claim = format!("the {exact}address {}{}{class}", host.text(), path.text_at(&["path"]));
                 claims.entry(claim).or_default().push((ingress, host.origin));

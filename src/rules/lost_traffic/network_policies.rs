@@ -6,7 +6,6 @@ use super::RULE;
 use super::services::target_of;
 use crate::rules::cluster::{ClusterView, Placed};
 use crate::rules::{Diagnostic, Severity};
-use crate::validate::tree::items;
 use crate::yaml::Node;
 
 /// These may allow what no NetworkPolicy does, or make more of those.
@@ -61,7 +60,7 @@ fn opens(rule: &Node, wanted: &[&str]) -> bool {
             |it: &&str| range.zip(it.parse::<i64>().ok()).is_some_and(|((low, high), it)| (low..=high).contains(&it));
         wanted.contains(&port.text()) || port.text().contains('$') || wanted.iter().any(is_within)
     };
-    items(rule, &["ports"]).is_empty() || items(rule, &["ports"]).iter().any(covers)
+    rule.items_at(&["ports"]).is_empty() || rule.items_at(&["ports"]).iter().any(covers)
 }
 
 impl<'a> Guarded<'a> {
@@ -89,7 +88,7 @@ impl<'a> Guarded<'a> {
             }
             for (policy, rule) in self.rules("Ingress") {
                 let Some(port) =
-                    items(rule, &["ports"]).iter().filter_map(|it| it.get("port")).find(|it| it.text() == outer)
+                    rule.items_at(&["ports"]).iter().filter_map(|it| it.get("port")).find(|it| it.text() == outer)
                 else {
                     continue;
                 };
@@ -112,13 +111,13 @@ impl<'a> Guarded<'a> {
     fn without_names(&self) -> Option<(usize, Diagnostic)> {
         let is_local = |peer: &Node| peer.get("namespaceSelector").is_none() && peer.get("ipBlock").is_none();
         let may_reach_dns = |rule: &Node| {
-            let peers = items(rule, &["to"]);
+            let peers = rule.items_at(&["to"]);
             opens(rule, &["53", "5353", "dns", "dns-tcp"]) && (peers.is_empty() || !peers.iter().all(is_local))
         };
         if self.pods.namespace == "kube-system" || self.rules("Egress").any(|(_, rule)| may_reach_dns(rule)) {
             return None;
         }
-        let is_for_pods = |rule: &Node| items(rule, &["to"]).iter().any(|peer| peer.get("ipBlock").is_none());
+        let is_for_pods = |rule: &Node| rule.items_at(&["to"]).iter().any(|peer| peer.get("ipBlock").is_none());
         let (policy, rule) = self.rules("Egress").find(|(_, rule)| is_for_pods(rule))?;
         let diagnostic =
             policy.diagnostic(&RULE, "it lets its pods reach no DNS server, so they cannot look up any name");

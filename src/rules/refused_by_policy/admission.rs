@@ -12,7 +12,6 @@ use crate::rules::Diagnostic;
 use crate::rules::cluster::lookup::selects;
 use crate::rules::cluster::{ClusterView, Placed, Thing, pod_template};
 use crate::validate::PolicyInput;
-use crate::validate::tree::items;
 use crate::yaml::{Node, Text};
 
 const MAX_EXPRESSION_BYTES: usize = 4 << 10;
@@ -76,7 +75,7 @@ pub(super) fn check(view: &ClusterView<'_>) -> Vec<(usize, Diagnostic)> {
 fn denials<'a>(view: &ClusterView<'a>, policy: &Placed<'a>, binding: &Placed<'a>) -> Vec<(usize, Diagnostic)> {
     let mut found = Vec::new();
     let Some(constraints) = policy.thing.facts.get("matchConstraints") else { return found };
-    let is_covered = |id: &ObjectId| items(constraints, &["resourceRules"]).iter().any(|rule| names(rule, id));
+    let is_covered = |id: &ObjectId| constraints.items_at(&["resourceRules"]).iter().any(|rule| names(rule, id));
     let covers_pods = is_covered(&ObjectId { kind: "Pod".into(), ..ObjectId::default() });
     for (owner, member) in view.members.iter().enumerate().filter(|(_, member)| member.is_applied) {
         let is_judged = |it: &&Thing| {
@@ -171,7 +170,7 @@ fn inlined(expression: &str, variables: &[Node]) -> Option<String> {
 }
 
 fn lists(rule: &Node, key: &str, value: &str) -> bool {
-    items(rule, &[key]).iter().any(|it| it.text() == value || matches!(it.text(), "*" | "*/*"))
+    rule.items_at(&[key]).iter().any(|it| it.text() == value || matches!(it.text(), "*" | "*/*"))
 }
 
 /// Whether a rule has the object's group and resource.
@@ -180,7 +179,7 @@ fn names(rule: &Node, id: &ObjectId) -> bool {
     let plurals = [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
     lists(rule, "apiGroups", &id.group)
         && plurals.iter().any(|plural| lists(rule, "resources", plural))
-        && (items(rule, &["resourceNames"]).is_empty() || lists(rule, "resourceNames", &id.name))
+        && (rule.items_at(&["resourceNames"]).is_empty() || lists(rule, "resourceNames", &id.name))
 }
 
 impl Request<'_> {
@@ -219,8 +218,8 @@ impl Request<'_> {
                 && (self.is_from_template || lists(rule, "operations", "UPDATE"))
                 && rule.text_at(&["scope"]) != if self.is_cluster_scoped { "Namespaced" } else { "Cluster" }
         };
-        let rules = items(matcher, &["resourceRules"]);
-        let own = self.object.at(&["metadata", "labels"]).map_or(&[][..], Node::entries);
+        let rules = matcher.items_at(&["resourceRules"]);
+        let own = self.object.entries_at(&["metadata", "labels"]);
         let own = Vec::from_iter(own.iter().map(|it| Text::from(format!("{}={}", it.key, it.value.text()))));
         let is_in_namespace = |selector: &Node| {
             selector.is_blank()
@@ -228,11 +227,11 @@ impl Request<'_> {
                 || self.namespace_labels.as_ref().is_some_and(|it| selects(selector, it))
         };
         let is_selected = |selector: &Node| {
-            let mut keys = items(selector, &["matchExpressions"]).iter().map(|it| it.text_at(&["key"]));
+            let mut keys = selector.items_at(&["matchExpressions"]).iter().map(|it| it.text_at(&["key"]));
             selects(selector, &own) && !keys.any(|key| self.is_beyond_knowing(key))
         };
         (rules.is_empty() || rules.iter().any(is_sure))
-            && !items(matcher, &["excludeResourceRules"]).iter().any(|rule| names(rule, &self.id))
+            && !matcher.items_at(&["excludeResourceRules"]).iter().any(|rule| names(rule, &self.id))
             && matcher.get("objectSelector").is_none_or(is_selected)
             && matcher.get("namespaceSelector").is_none_or(is_in_namespace)
     }

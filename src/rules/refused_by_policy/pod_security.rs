@@ -4,7 +4,6 @@ use super::{RULE, running_pods, severity_unless_mutated};
 use crate::rules::cluster::lookup::label;
 use crate::rules::cluster::{ClusterView, Thing};
 use crate::rules::{Diagnostic, Severity};
-use crate::validate::tree::items;
 use crate::yaml::{Node, Origin};
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
@@ -74,7 +73,7 @@ fn is_among(words: &str, word: &str) -> bool {
 }
 
 fn added(container: &Node) -> &[Node] {
-    items(container, &["securityContext", "capabilities", "add"])
+    container.items_at(&["securityContext", "capabilities", "add"])
 }
 
 fn baseline(pods: &Thing) -> Vec<Violation> {
@@ -84,7 +83,7 @@ fn baseline(pods: &Thing) -> Vec<Violation> {
     for key in ["hostNetwork", "hostPID", "hostIPC"] {
         add("a namespace of the host", pod.get(key).filter(is_on));
     }
-    for volume in items(pod, &["volumes"]) {
+    for volume in pod.items_at(&["volumes"]) {
         add("a hostPath volume", volume.get("hostPath").filter(|it| !it.is_null()));
     }
     for container in pods.facts.containers() {
@@ -105,7 +104,7 @@ fn baseline(pods: &Thing) -> Vec<Violation> {
 
 fn restricted(pods: &Thing) -> Vec<Violation> {
     let (pod, mut found) = (&*pods.facts, Vec::new());
-    for volume in items(pod, &["volumes"]) {
+    for volume in pod.items_at(&["volumes"]) {
         let other = volume
             .entries()
             .iter()
@@ -132,7 +131,7 @@ fn restricted(pods: &Thing) -> Vec<Violation> {
             require("no `allowPrivilegeEscalation: false`", escalation.is_some_and(|it| it.as_bool() != Some(true)));
             let has_profile = [container, pod].iter().any(|it| setting(it, &["seccompProfile", "type"]).is_some());
             require("no `seccompProfile`", has_profile);
-            let dropped = items(container, &["securityContext", "capabilities", "drop"]);
+            let dropped = container.items_at(&["securityContext", "capabilities", "drop"]);
             require("no `drop: [ALL]`", dropped.iter().any(|it| is_among("ALL", it.text())));
             require("an added capability", added(container).iter().all(|it| is_among("NET_BIND_SERVICE", it.text())));
         }

@@ -43,7 +43,7 @@ impl Reads {
             if matches!(path, "Chart.yaml" | "requirements.yaml")
                 && let Some(listed) = document(text)
             {
-                dependencies.extend(listed.get("dependencies").map_or(&[][..], Node::items).iter().cloned());
+                dependencies.extend(listed.items_at(&["dependencies"]).iter().cloned());
             }
         }
         let conditions = dependencies.iter().flat_map(|dependency| dependency.text_at(&["condition"]).split(','));

@@ -21,17 +21,19 @@ const LOADING_FIELDS: &str = "resources bases components crds configurations gen
 const MAX_EXPANSIONS: usize = 1000;
 
 /// `key: value`, `"key": "value"` or `key=value`. The value may hold placeholders, have an anchor or be folded.
-static SETTING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     let key = r#"([\w$]+)["']?(?::[ \t]+|":|[ \t]*=[ \t]*)"#;
     let value =
         r#"(?:&\S+[ \t]+)?(?:[>|][-+]?\s+)?["']?((?:\$\{[^}]*\}|\{\{.*?\}\}|\[[\d:a-fA-F]+\]|[^\s"',{}\[\]])+)"#;
-    Regex::new(&format!("{key}{value}")).ok()
+    Regex::new(&format!("{key}{value}")).expect("a constant")
 });
 /// A release's reference to its source, up to the source's kind.
-static REFERENCE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)(sourceRef|chartRef).*?kind\W+\w+").ok());
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)(sourceRef|chartRef).*?kind\W+\w+").expect("a constant"));
 /// `${NAME}`, `${NAME:=default}`, `{{ name }}` or `{{ .Values.a.name | quote }}`.
-static PLACEHOLDER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\$\{(\w+)(?::?[-=]([^}]*))?\}|\{\{-?\s*[\w$.]*?(\w+)(?:[\s|].*?)?\}\}").ok());
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{(\w+)(?::?[-=]([^}]*))?\}|\{\{-?\s*[\w$.]*?(\w+)(?:[\s|].*?)?\}\}").expect("a constant")
+});
 
 /// A file that cannot be read names nothing, which only refuses more.
 pub fn named_in(commit: &Source) -> BTreeSet<Endpoint> {
@@ -71,13 +73,12 @@ fn without_comments(text: &str) -> String {
 }
 
 fn settings(text: &str) -> impl Iterator<Item = [&str; 2]> {
-    SETTING.iter().flat_map(move |setting| setting.captures_iter(text)).map(|found| found.extract().1)
+    SETTING.captures_iter(text).map(|found| found.extract().1)
 }
 
 fn sources_in(document: &str, file_name: &str) -> Vec<String> {
     // A HelmRelease has the word HelmRepository too, but a `url` in its values is the application's.
-    let mut between_references = REFERENCE.iter().flat_map(|reference| reference.split(document));
-    let describes_source = between_references.any(|text| SOURCE_MARKS.iter().any(|mark| text.contains(mark)));
+    let describes_source = REFERENCE.split(document).any(|text| SOURCE_MARKS.iter().any(|mark| text.contains(mark)));
     let patches_source = document.contains("/spec/url") || document.contains("/repoURL");
     let mut sources = Vec::new();
     for [key, value] in settings(document) {
@@ -143,7 +144,7 @@ impl Variables {
         for _ in 0..MAX_EXPANSIONS {
             let Some(address) = open.pop() else { break };
             let origin = without_path(&address);
-            let Some(found) = PLACEHOLDER.as_ref().and_then(|placeholder| placeholder.captures(origin)) else {
+            let Some(found) = PLACEHOLDER.captures(origin) else {
                 done.push(origin.to_owned());
                 continue;
             };

@@ -4,7 +4,7 @@ use super::budget::{BYTES_OF_STEP, Budget};
 use super::{Place, formats, is_embedded, pattern};
 use crate::schema::Schema;
 use crate::validate::field::{Field, Problems};
-use crate::validate::tree::{holds_template, is_templated, is_true, items};
+use crate::validate::tree::{holds_template, is_templated, is_true};
 use crate::validate::{ApplyProblem, ProblemKind};
 use crate::yaml::{Node, Number};
 
@@ -31,7 +31,7 @@ impl<'a> Keywords<'a> {
         }
         // Alternatives visit one value many times.
         let steps = 1 + place.node.text().len() / BYTES_OF_STEP + place.node.items().len() + place.node.entries().len();
-        let lists = ["enum", "required"].map(|keyword| items(place.schema, &[keyword]).len());
+        let lists = ["enum", "required"].map(|keyword| place.schema.items_at(&[keyword]).len());
         if self.budget.as_mut().is_some_and(|budget| budget.spend(steps + lists[0] + lists[1]).is_none()) {
             self.is_incomplete = true;
             return;
@@ -61,7 +61,7 @@ impl<'a> Keywords<'a> {
     }
 
     fn choice(&mut self, place: &Place) {
-        let allowed = items(place.schema, &["enum"]);
+        let allowed = place.schema.items_at(&["enum"]);
         let is_same = |it: &Node| it == place.node || number(it).is_some_and(|it| number(place.node) == Some(it));
         if allowed.is_empty() || allowed.iter().any(is_same) || holds_template(place.node) {
             return;
@@ -83,7 +83,7 @@ impl<'a> Keywords<'a> {
 
     fn required(&mut self, place: &Place) {
         let implied = if is_embedded(place.schema) { &["apiVersion", "kind"][..] } else { &[] };
-        let listed = items(place.schema, &["required"]).iter().map(Node::text).filter(|key| !implied.contains(key));
+        let listed = place.schema.items_at(&["required"]).iter().map(Node::text).filter(|key| !implied.contains(key));
         for key in listed.chain(implied.iter().copied()) {
             let is_excused = || {
                 (key == "status" && place.trail.is_start())
@@ -166,14 +166,14 @@ impl<'a> Keywords<'a> {
     }
 
     fn alternatives(&mut self, place: &Place) {
-        for schema in items(place.schema, &["allOf"]) {
+        for schema in place.schema.items_at(&["allOf"]) {
             self.check(&Place { schema, ..*place });
         }
-        let any_of = items(place.schema, &["anyOf"]);
+        let any_of = place.schema.items_at(&["anyOf"]);
         if !any_of.is_empty() && any_of.iter().all(|schema| self.fits(place, schema) == Some(false)) {
             self.refuse(place, demand("at least one", "anyOf", any_of));
         }
-        let one_of = items(place.schema, &["oneOf"]);
+        let one_of = place.schema.items_at(&["oneOf"]);
         if !one_of.is_empty() {
             let fits: Vec<Option<bool>> = one_of.iter().map(|schema| self.fits(place, schema)).collect();
             if fits.iter().all(|fits| *fits == Some(false)) || fits.iter().filter(|it| **it == Some(true)).count() > 1 {
@@ -214,7 +214,7 @@ fn required_fields(schema: &Node) -> Option<String> {
     let is_idle = |properties: &Node| properties.children().all(Node::is_blank);
     let asks_no_more =
         schema.entries().iter().all(|it| it.key == "required" || it.key == "properties" && is_idle(&it.value));
-    let fields: Vec<&str> = items(schema, &["required"]).iter().map(Node::text).collect();
+    let fields: Vec<&str> = schema.items_at(&["required"]).iter().map(Node::text).collect();
     (asks_no_more && !fields.is_empty()).then(|| fields.join(" with "))
 }
 

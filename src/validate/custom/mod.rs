@@ -9,7 +9,7 @@ mod keywords;
 mod pattern;
 mod rules;
 
-pub(super) use go::Url;
+pub(super) use go::{Url, duration};
 pub(super) use pattern::is_refused_by_go;
 pub(super) use rules::field_path;
 
@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ApplyProblem;
 use super::field::{Field, Problems};
 use super::trail::Trail;
-use super::tree::{Lookup, is_templated, is_true, items};
+use super::tree::{Lookup, is_templated, is_true};
 use crate::yaml::{self, Node};
 use budget::Budget;
 use keywords::Keywords;
@@ -103,7 +103,7 @@ impl Place<'_> {
 
     /// What tells an element of this set or keyed list from the others.
     fn identity(&self, element: &Node) -> String {
-        let keys = items(self.schema, &["x-kubernetes-list-map-keys"]);
+        let keys = self.schema.items_at(&["x-kubernetes-list-map-keys"]);
         if keys.is_empty() {
             return yaml::go_json(element, false);
         }

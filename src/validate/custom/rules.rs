@@ -3,7 +3,7 @@
 use super::Place;
 use super::budget::Budget;
 use super::cel::{self, Verdict};
-use crate::validate::tree::{holds_template, is_true, items};
+use crate::validate::tree::{holds_template, is_true};
 use crate::validate::{Action, ApplyProblem};
 use crate::yaml::{Node, Step};
 
@@ -28,7 +28,7 @@ impl<'a> Rules<'a> {
 
         let old = place.old.filter(|old| !old.is_null());
         let mut values = None;
-        for rule in items(place.schema, &["x-kubernetes-validations"]) {
+        for rule in place.schema.items_at(&["x-kubernetes-validations"]) {
             let source = rule.text_at(&["rule"]);
             let (is_transition, is_optional) = (source.contains("oldSelf"), is_true(rule, &["optionalOldSelf"]));
             // A value that has not changed may break a rule, unless the rule is about changes.

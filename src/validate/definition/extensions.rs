@@ -3,7 +3,7 @@
 use super::schema::{EMBEDDED, INT_OR_STRING, PRESERVES, Walk, is_set};
 use crate::validate::custom::field_path;
 use crate::validate::trail::Trail;
-use crate::validate::tree::{holds_template, is_true, items};
+use crate::validate::tree::{holds_template, is_true};
 use crate::yaml::Node;
 
 const LIST_TYPE: &str = "x-kubernetes-list-type";
@@ -61,7 +61,7 @@ fn elements(walk: &mut Walk, here: (&Node, &Trail), element: &Node) {
         let is_atomic = matches!(element.text_at(&[LIST_TYPE]), "" | "atomic");
         return walk.refuse_if(declared == "array" && !is_atomic, inner, LIST_TYPE, "must be atomic in a set");
     }
-    let keys = items(list, &[KEYS]);
+    let keys = list.items_at(&[KEYS]);
     walk.refuse_if(keys.is_empty(), here, KEYS, "is required for a keyed list");
     if declared != "object" {
         return walk.refuse_if(true, inner, "type", "must be object in a keyed list");
@@ -73,7 +73,7 @@ fn elements(walk: &mut Walk, here: (&Node, &Trail), element: &Node) {
             Some(field) if matches!(field.text_at(&["type"]), "array" | "object") => "is no scalar",
             Some(field) if is_true(field, &["nullable"]) => "is nullable",
             Some(field) if field.get("default").is_some_and(|default| !default.is_null()) => continue,
-            Some(_) if items(element, &["required"]).contains(key) => continue,
+            Some(_) if element.items_at(&["required"]).contains(key) => continue,
             Some(_) => "is neither required nor has a default",
         };
         walk.refuse_if(true, here, KEYS, &format!("has {}, which {fault}", key.text()));

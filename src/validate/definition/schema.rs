@@ -8,7 +8,7 @@ use crate::validate::ApplyProblem;
 use crate::validate::custom::{check_default, is_refused_by_go};
 use crate::validate::field::{Field, Problems};
 use crate::validate::trail::Trail;
-use crate::validate::tree::{is_templated, is_true, items};
+use crate::validate::tree::{is_templated, is_true};
 use crate::yaml::Node;
 
 pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
@@ -213,14 +213,14 @@ impl Walk<'_> {
         let trail = trail.key(keyword);
         match schema.get(keyword) {
             Some(inner) if inner.is_map() => visit(self, inner, &trail),
-            _ => (items(schema, &[keyword]).iter().zip(0..))
+            _ => (schema.items_at(&[keyword]).iter().zip(0..))
                 .for_each(|(it, index)| visit(self, it, &trail.item(it, index))),
         }
     }
 
     fn alternatives(&mut self, schema: &Node, keyword: &str, trail: &Trail) {
         let is_int_or_string =
-            |it: &Node| items(it, &["anyOf"]).iter().map(|it| it.text_at(&["type"])).eq(["integer", "string"]);
+            |it: &Node| it.items_at(&["anyOf"]).iter().map(|it| it.text_at(&["type"])).eq(["integer", "string"]);
         if keyword == "anyOf" && is_int_or_string(schema) {
             return;
         }
@@ -259,7 +259,7 @@ impl Walk<'_> {
     /// An alternative may limit only the fields that `outer` declares. The server asks that only of those at the root.
     fn completeness(&mut self, schema: &Node, outer: &Node, trail: &Trail) {
         let properties = trail.key("properties");
-        for field in schema.get("properties").map_or(&[][..], Node::entries) {
+        for field in schema.entries_at(&["properties"]) {
             match outer.at(&["properties", &field.key]).or(outer.get("additionalProperties")) {
                 Some(own) => self.completeness(&field.value, own, &properties.key(&field.key)),
                 None => self.refuse_if(

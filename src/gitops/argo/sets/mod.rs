@@ -43,7 +43,7 @@ pub struct Expansion {
 /// Whether it has a `clusters` generator, at any depth.
 pub fn needs_clusters(set: &Node) -> bool {
     fn among_children(parent: &Node) -> bool {
-        parent.get("generators").map_or(&[][..], Node::items).iter().any(|generator| {
+        parent.items_at(&["generators"]).iter().any(|generator| {
             generator.get("clusters").is_some_and(Node::is_map)
                 || ["matrix", "merge"].iter().filter_map(|kind| generator.get(kind)).any(among_children)
         })

@@ -32,7 +32,7 @@ pub fn is_release(object: &Node) -> bool {
 
 /// The names of the ConfigMaps and Secrets that hold its values.
 pub fn values_sources(release: &Node) -> impl Iterator<Item = &str> {
-    release.at(&["spec", "valuesFrom"]).map_or(&[][..], Node::items).iter().map(|it| it.text_at(&["name"]))
+    release.items_at(&["spec", "valuesFrom"]).iter().map(|it| it.text_at(&["name"]))
 }
 
 /// Where a release finds the objects that it names.

@@ -29,7 +29,7 @@ pub fn deployer(set: &Node, sources: &dyn Sources) -> Deployer {
 pub fn possible_objects(set: &Node) -> Vec<Node> {
     let (mut objects, gaps) = expansion::expand(set);
     if !gaps.is_empty() {
-        objects.extend(set.at(&["spec", "resources"]).map_or(&[][..], Node::items).iter().cloned());
+        objects.extend(set.items_at(&["spec", "resources"]).iter().cloned());
     }
     objects
 }
