@@ -247,6 +247,7 @@ mod tests {
             "a: |\n  \tb\n",
             "a: |\n  b\n \t\nc: 1\n",
             "a: # c\n \t# d\n  b: 1\n",
+            "a: b\t# c\n\t# d\n",
         ] {
             assert!(matches!(parse(text, FileId(0)).unwrap_err().problem, ParseErrorKind::LeadingTab), "{text}");
         }
@@ -259,6 +260,7 @@ mod tests {
             "a: b\t# c\n",
             "a:\n- b\n \t\n- c\n",
             "a:\n  # c\n  \t# d\n  b: 1\n",
+            "a: b\n  \t# c\n  \t# d\n",
         ] {
             assert_eq!(node(text).entries().len(), 1, "{text}");
         }

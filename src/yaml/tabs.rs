@@ -24,7 +24,8 @@ pub(super) fn refused_tab(text: &str, gap: Range<usize>, mut plain_indent: Optio
             }
         }
         if let Some((before, _)) = line.split_once('#') {
-            follows_comment |= before.contains(['-', '?']) || indent_before(text, start + before.len()).is_some();
+            let ahead = text[..start + before.len()].trim_end_matches([' ', '\t']);
+            follows_comment |= before.contains(['-', '?']) || ahead.is_empty() || ahead.ends_with('\n');
         }
         if !line.trim().is_empty() {
             plain_indent = None;
