@@ -30,7 +30,9 @@ pub(super) fn between<'a>(before: &'a Inflation, after: &'a Inflation) -> Vec<Ne
         }
         let Some(&old) = earlier.first() else { continue };
         let (were, are) = (chosen(before, name), chosen(after, name));
-        let versions = were.iter().find(|it| !are.contains(it)).zip(are.iter().find(|it| !were.contains(it)));
+        // Under another alias, the old version may stay.
+        let was = were.iter().find(|it| !are.contains(it)).or(were.first());
+        let versions = was.zip(are.iter().find(|it| !were.contains(it)));
         if !versions.is_some_and(|(was, is)| is_bump([old, new], [was, is])) {
             found.push(NewRange { chart: name, from: or_any(old), to: or_any(new), origin: new.origin });
         }

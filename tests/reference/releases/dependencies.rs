@@ -237,3 +237,15 @@ fn a_dependency_that_gets_a_range_is_not_routine() {
     assert_eq!(attention, ["Chart `db` `1.0.0` → `*`"]);
     assert_eq!(report["routine"], false);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_range_is_bumped_while_another_alias_keeps_the_old_one() {
+    let registry = Registry::http();
+    registry.publish("db", "1.0.0", MAP).publish("db", "1.1.0", MAP);
+    let entry = |alias| format!("{{name: db, alias: {alias}, version: 1.0.x, repository: '{}'}}", registry.url);
+    let repo = under_argo_cd(&format!("{},\n  {}", entry("one"), entry("two")));
+    let report = check(repo.commit().edit(CHART, "two, version: 1.0.x", "two, version: 1.1.x")).json();
+    assert!(!report["changes"].as_array().unwrap().is_empty(), "{report}");
+    assert!(report["attention"].as_array().unwrap().iter().all(|it| it["kind"] != "unknown-version"), "{report}");
+}
