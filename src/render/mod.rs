@@ -64,7 +64,7 @@ pub use release::{
 pub use renderer::{Extent, Object, Options, Rendered, Renderer};
 pub use resource::{Composition, KustomizeId, Resource};
 pub use resources::Resources;
-pub use revision::{Revision, is_fixed_revision};
+pub use revision::Revision;
 pub use selector::Selector;
 pub use sketch::Roster;
 pub use transform::images::{Image, split as split_image};

@@ -286,6 +286,7 @@ pub fn fetch_file(build: &mut Build<'_>, url: &Word) -> Result<Option<Arc<File>>
     if !can_be_had(build, url, url, "file", url.origin) {
         return Ok(None);
     }
+    build.layer.revisions.extend(Revision::of_file(url, url.origin));
     let downloaded = download(build.renderer, url, &|_| true);
     unless_refused(build, downloaded, url, "file", url.origin)
 }

@@ -163,6 +163,7 @@ fn a_bump_of_a_revision_shows_its_effect_once_it_may_be_fetched() {
 #[test]
 fn a_revision_that_becomes_a_branch_is_not_routine() {
     let upstream = Repo::new("=== deploy/kustomization.yaml\nresources: [map.yaml]");
+    upstream.write("more/kustomization.yaml", "resources: [map.yaml]").write("more/map.yaml", config_map("more"));
     upstream.write("deploy/map.yaml", config_map("settings")).commit().git(&["tag", "v1.0.0"]);
     upstream.edit("deploy/map.yaml", "value", "other").commit().git(&["tag", "v1.0.1"]);
     upstream.git(&["branch", "next"]);
@@ -170,9 +171,15 @@ fn a_revision_that_becomes_a_branch_is_not_routine() {
     let application =
         argo("jobs", "deploy, targetRevision: v1.0.0", "name: prod, namespace: shop").replace(OWN_URL, &url);
     let overlay = format!("resources: ['{url}//deploy?ref=v1.0.0']\n");
-    for (file, content) in [("argocd/jobs.yaml", application), ("app/kustomization.yaml", overlay)] {
+    let with_sibling = format!("resources: ['{url}//more?ref=v1.0.0', '{url}//deploy?ref=v1.0.0']\n");
+    for (file, content, old) in [
+        ("argocd/jobs.yaml", application, "v1.0.0"),
+        ("app/kustomization.yaml", overlay, "v1.0.0"),
+        ("app/kustomization.yaml", with_sibling, "deploy?ref=v1.0.0"),
+    ] {
         let repo = hosted(&format!("=== {file}\n{content}=== .gitignore\n.patchlint"), OWN_URL);
-        let report = repo.edit(file, "v1.0.0", "v1.0.1").check("--base-ref HEAD --allow-remote").json();
+        let bumped = old.replace("v1.0.0", "v1.0.1");
+        let report = repo.edit(file, old, &bumped).check("--base-ref HEAD --allow-remote").json();
         assert_eq!(report["routine"], true, "{report}");
         let report = repo.edit(file, "v1.0.1", "next").check("--base-ref HEAD --allow-remote").json();
         assert_eq!(report["routine"], false, "{report}");

@@ -136,6 +136,17 @@ fn https_opens_with_a_tls_handshake() {
 }
 
 #[test]
+fn a_file_that_moves_to_a_branch_is_not_routine() {
+    let server = Server::start(|request| Some(Response::ok(SETTINGS.replace("one", &request.path))));
+    for (revision, is_routine) in [("v1.0.1", true), ("main", false)] {
+        let repo = listing(&format!("{}/v1.0.0/settings.yaml", server.url));
+        repo.commit().edit("kustomization.yaml", "v1.0.0", revision);
+        let report = repo.check("--base-ref HEAD --allow-remote").json();
+        assert_eq!(report["routine"], is_routine, "{report}");
+    }
+}
+
+#[test]
 fn only_an_allowed_host_is_contacted() {
     let (allowed, other) = (Server::empty(), Server::start(|_| Some(Response::ok(SETTINGS))));
     let flags = format!("--allow-remote --allow-host {}", allowed.host);

@@ -1,14 +1,20 @@
 //! The sources that are another repository: one whose checkout was given, or one that is fetched.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::{SourceResolver, is_usual_branch};
 use crate::gitops::addresses::{Address, normalised, remote_urls};
 use crate::gitops::{SourceDoubt, Sources, Tree};
-use crate::render::{Renderer, Repository, is_fixed_revision};
+use crate::render::{Renderer, Repository};
 use crate::source::{Files, Source, paths};
 use crate::text::{markup, without_credentials};
 use crate::yaml::Node;
+
+/// A version or a commit. A branch may be the very one that the pull request is for.
+static FIXED_REVISION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(refs/tags/.+|[0-9a-f]{40}|v\d+\.\d+|.*\d+\.\d+\.\d+.*)$").expect("a constant"));
 
 /// Another repository, as it is on disk.
 pub struct Checkout {
@@ -45,6 +51,10 @@ impl Checkout {
     }
 }
 
+fn is_fixed(revision: &str) -> bool {
+    FIXED_REVISION.is_match(revision)
+}
+
 /// `None` if it is not in the cache and may not be fetched, or the fetch fails.
 fn fetch(renderer: &Renderer, url: &str, revision: &str) -> Option<Tree> {
     if markup(url).is_some() || markup(revision).is_some() {
@@ -73,17 +83,14 @@ impl SourceResolver<'_> {
         match (self.checkout_at(url), self.addresses.of(url)) {
             (Some(checkout), _) if is_usual_branch(revision) => Some(checkout.tree(revision)),
             (Some(checkout), _) => fetched().or_else(|| Some(checkout.tree(revision))),
-            (None, Address::Own(_) | Address::OnAnotherHost) if is_fixed_revision(revision) => {
+            (None, Address::Own(_) | Address::OnAnotherHost) if is_fixed(revision) => {
                 let tree = fetched()?;
                 self.guesses().pinned_folders.extend(paths::join("", path));
                 Some(tree)
             }
-            // A branch may be the very one that the pull request is for.
             (None, Address::Own(_) | Address::OnAnotherHost) => None,
             // It may be this repository under an address that nobody has declared, and then a fetch would hide each edit.
-            (None, Address::Unknown | Address::Fork | Address::Other)
-                if self.exists(path) && !is_fixed_revision(revision) =>
-            {
+            (None, Address::Unknown | Address::Fork | Address::Other) if self.exists(path) && !is_fixed(revision) => {
                 None
             }
             (None, Address::Unknown | Address::Fork | Address::Other) => fetched(),

@@ -3,17 +3,22 @@
 use super::Attention;
 use crate::analysis::evaluate::{Evaluated, Run};
 use crate::baseline::ObjectId;
-use crate::render::{Revision, is_fixed_revision};
+use crate::render::Revision;
 use crate::review::{AttentionKind, Concern};
 
 fn revisions(evaluated: &Evaluated) -> &[Revision] {
     evaluated.outcome.as_ref().map_or(&[], |outcome| &outcome.summary.revisions)
 }
 
-/// Those of `own` that `other` lacks.
+/// Those of `own` that `other` lacks. A build can read one several times, and each counts.
 fn only_in<'a>(own: &'a [Revision], other: &[Revision]) -> Vec<&'a Revision> {
-    let is_shared = |it: &Revision| other.iter().any(|twin| twin.repository == it.repository && twin.name == it.name);
-    own.iter().filter(|it| !is_shared(it)).collect()
+    let mut left = Vec::from_iter(own);
+    for twin in other {
+        if let Some(at) = left.iter().position(|it| it.repository == twin.repository && it.name == twin.name) {
+            left.remove(at);
+        }
+    }
+    left
 }
 
 pub(super) fn attention(run: &Run) -> Vec<Attention<'_>> {
@@ -27,7 +32,7 @@ pub(super) fn attention(run: &Run) -> Vec<Attention<'_>> {
         let gone = only_in(before, after);
         for new in only_in(after, before) {
             let Some(old) = gone.iter().find(|old| old.repository == new.repository).or(gone.first()) else { continue };
-            if is_fixed_revision(&new.name) {
+            if !new.may_be_new_branch(old) {
                 continue;
             }
             let id =
