@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::{Outlines, Supply, Target};
-use crate::render::{Inputs, KUSTOMIZATION_FILES, PathSet, Renderer};
-use crate::source::paths;
+use crate::render::{Inputs, PathSet, Renderer};
+use crate::source::{File, paths};
 
 /// The supplies of each of the numbered targets whose files mention one of `words`.
 pub(super) fn suppliers(
@@ -29,12 +29,19 @@ pub(super) fn suppliers(
     for (_, target) in &targets {
         renderer.add_built_inputs(&target.recipe, &mut inputs);
     }
-    let kustomizations = inputs.folders.iter().flat_map(|it| KUSTOMIZATION_FILES.map(|name| paths::child(it, name)));
-    let mut files: Vec<String> = kustomizations.filter(|path| renderer.source().is_file(path)).collect();
-    files.extend(inputs.files.into_iter().filter(|path| paths::has_manifest_extension(path)));
-    let mentions = |path: &&String| renderer.source().read(path).is_ok_and(|it| mention.is_match(it.text().as_bytes()));
-    let files: Vec<&String> = files.par_iter().filter(mentions).collect();
-    let files = PathSet::new(files.into_iter().map(String::as_str));
+    let mentions = |file: &File| mention.is_match(file.text().as_bytes());
+    let is_manifest_with_mention = |path: &String| {
+        paths::has_manifest_extension(path) && renderer.source().read(path).is_ok_and(|file| mentions(&file))
+    };
+    let mut files: Vec<String> = inputs.files.into_par_iter().filter(is_manifest_with_mention).collect();
+    for folder in &inputs.folders {
+        if let Some((file, name)) = &renderer.graph().links(folder).file
+            && mentions(file)
+        {
+            files.push(paths::child(folder, name));
+        }
+    }
+    let files = PathSet::new(files.iter().map(String::as_str));
 
     let affected = targets.into_par_iter().filter(|(_, target)| renderer.is_affected(&target.recipe, &files));
     affected.map(|(number, target)| (number, outlines.supplies(target))).collect()

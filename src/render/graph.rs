@@ -9,12 +9,14 @@ use super::folder::kustomization_file;
 use super::generate::ksops;
 use super::inputs::{Inputs, PathSet};
 use super::plugins::file_of;
-use crate::source::{OnceMap, Source, paths};
+use crate::source::{File, OnceMap, Source, paths};
 use crate::yaml::{Document, FirstDocument, Node, Origin};
 
 /// Read leniently, so that a kustomization with a mistake in it still claims its files.
 #[derive(Default)]
 pub struct Links {
+    /// The kustomization itself, and its name in the folder.
+    pub file: Option<(Arc<File>, &'static str)>,
     pub is_component: bool,
     pub includes: Vec<(String, Origin)>,
     /// Files that hold resources.
@@ -139,6 +141,7 @@ struct Scan<'a> {
 impl Scan<'_> {
     fn kustomization(&mut self) {
         let Ok((file, name)) = kustomization_file(self.source, self.folder) else { return };
+        self.links.file = Some((file.clone(), name));
         if let Some(found) =
             self.source.resolve(&paths::child(self.folder, name)).ok().filter(|found| !found.links.is_empty())
         {
