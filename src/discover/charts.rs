@@ -82,8 +82,8 @@ pub(super) fn may_print_applications(renderer: &Renderer, target: &Target) -> bo
     renderer.add_built_inputs(&target.recipe, &mut inputs);
     inputs.folders.iter().any(|folder| {
         let links = renderer.graph().links(folder);
-        let kustomizations = crate::render::KUSTOMIZATION_FILES.map(|name| paths::child(folder, name));
-        let mut files = links.others.iter().chain(&kustomizations);
+        let kustomization = links.file.as_ref().map(|(_, name)| paths::child(folder, name));
+        let mut files = links.others.iter().chain(&kustomization);
         !links.charts.is_empty()
             && (files.any(|path| file_mentioning(source, path, &[APPLICATION_WORD]).is_some())
                 || links.charts.iter().any(|chart| prints_applications(source, chart)))
